@@ -1,0 +1,149 @@
+#include "collectors/base/file.h"
+
+#include "collectors/base/mem.h"
+#include "collectors/base/text.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 4096 };
+
+int file_read(const char *path, size_t limit, struct buf *out)
+{
+    /* Opening a pipe that nobody writes would wait for ever; reading one that is written may. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    size_t start = out->length;
+
+    if (fd < 0)
+        return -errno;
+
+    int err = fcntl(fd, F_SETFL, 0) == 0 ? 0 : -errno;
+    for (ssize_t got = 1; !err && got != 0;) {
+        got = read(fd, buf_reserve(out, READ_SIZE), READ_SIZE);
+        if (got > 0)
+            out->length += (size_t)got;
+        if (got < 0 && errno != EINTR)
+            err = -errno;
+        if (out->length - start > limit)
+            err = -EFBIG;
+    }
+    close(fd);
+    return err;
+}
+
+static int normalise_text(const char *path, struct buf *text, struct error *error)
+{
+    const char *from = buf_str(text);
+    const char *end = from + text->length;
+    unsigned line = 1;
+
+    if (text_after(from, "\xff\xfe") || text_after(from, "\xfe\xff"))
+        return error_set(error, "%s: the file is UTF-16; save it as UTF-8", path);
+    if (text_after(from, "\xef\xbb\xbf"))
+        from += 3;
+    for (text->length = 0; from < end; from++) {
+        if (*from == '\0')
+            return error_set(error, "%s:%u: a NUL byte; this is not a text file", path, line);
+        if (from[0] == '\r' && from[1] == '\n')
+            continue;
+        line += *from == '\r' || *from == '\n';
+        text->data[text->length++] = (char)(*from == '\r' ? '\n' : *from);
+    }
+    if (text->length == 0 || text->data[text->length - 1] != '\n')
+        buf_put_char(text, '\n');
+    return 0;
+}
+
+int file_read_text(const char *path, size_t limit, struct buf *out, struct error *error)
+{
+    int err = file_read(path, limit, out);
+
+    if (err == -EFBIG)
+        error_format(error, "%s: larger than the limit of %zu KiB", path, limit / 1024);
+    else if (err)
+        error_format(error, "cannot read %s: %s", path, strerror(-err));
+    return err ? err : normalise_text(path, out, error);
+}
+
+int file_write_all(int fd, const void *data, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(fd, (const char *)data + done, length - done);
+
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return -errno;
+    }
+    return 0;
+}
+
+static int write_in_place(const char *path, const void *data, size_t length)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return -errno;
+
+    int err = file_write_all(fd, data, length);
+    close(fd);
+    return err;
+}
+
+/* Makes a rename last through a loss of power. */
+static void sync_folder_of(const char *path)
+{
+    char *copy = mem_strdup(path);
+    int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd >= 0) {
+        fsync(fd);
+        close(fd);
+    }
+    free(copy);
+}
+
+static int write_then_rename(const char *path, const struct stat *old, const void *data,
+                             size_t length)
+{
+    uint32_t unique = (uint32_t)getpid();
+
+    if (getrandom(&unique, sizeof(unique), GRND_NONBLOCK) < 0 && errno != EAGAIN)
+        return -errno;
+
+    char *temporary = mem_format("%s.%08x.tmp", path, unique);
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int err = fd < 0 ? -errno : file_write_all(fd, data, length);
+
+    if (!err && old && fchmod(fd, old->st_mode & 0777) != 0)
+        err = -errno;
+    if (!err && (fsync(fd) != 0 || rename(temporary, path) != 0))
+        err = -errno;
+    if (fd >= 0)
+        close(fd);
+    if (!err)
+        sync_folder_of(path);
+    else if (fd >= 0)
+        unlink(temporary);
+    free(temporary);
+    return err;
+}
+
+int file_replace(const char *path, const void *data, size_t length)
+{
+    struct stat old;
+
+    if (stat(path, &old) != 0)
+        return write_then_rename(path, NULL, data, length);
+    if (!S_ISREG(old.st_mode))
+        return write_in_place(path, data, length);
+
+    char *target = realpath(path, NULL);
+    int err = target ? write_then_rename(target, &old, data, length) : -errno;
+    free(target);
+    return err;
+}

@@ -1,0 +1,19 @@
+/* Whole files. */
+#pragma once
+
+#include "collectors/base/buf.h"
+#include "collectors/base/error.h"
+
+/* Appends a file to `out`. Returns 0 or -errno; -EFBIG past `limit` bytes. */
+MUST_CHECK int file_read(const char *path, size_t limit, struct buf *out);
+
+/* Reads a file that a person saved into an empty `out`: without a byte order mark, with LF for
+ * CRLF or CR, and ending in LF. Refuses UTF-16 and NUL bytes. */
+MUST_CHECK int file_read_text(const char *path, size_t limit, struct buf *out, struct error *error);
+
+/* Returns 0 or -errno. */
+MUST_CHECK int file_write_all(int fd, const void *data, size_t length);
+
+/* Replaces a file so that a reader, or a crash, meets the old contents or the new and never a
+ * mixture. An existing file keeps its mode; a link is followed; a device or pipe is written to. */
+MUST_CHECK int file_replace(const char *path, const void *data, size_t length);

@@ -1,0 +1,46 @@
+#include "collectors/base/link.h"
+
+#include <strings.h>
+
+static const struct {
+    const char *name;
+    uint64_t nominal_mbps;
+    uint64_t data_bps; /* 8b/10b up to QDR, 64b/66b up to EDR */
+} lanes_by_speed[SPEED_COUNT] = {
+    [SPEED_UNKNOWN] = {"", 0, 0},
+    [SPEED_SDR] = {"SDR", 2500, 2000000000},
+    [SPEED_DDR] = {"DDR", 5000, 4000000000},
+    [SPEED_QDR] = {"QDR", 10000, 8000000000},
+    [SPEED_FDR10] = {"FDR10", 10000, 10000000000},
+    [SPEED_FDR] = {"FDR", 14000, 14062500000 * 64 / 66},
+    [SPEED_EDR] = {"EDR", 25000, 25000000000},
+    [SPEED_HDR] = {"HDR", 50000, 50000000000},
+    [SPEED_NDR] = {"NDR", 100000, 100000000000},
+    [SPEED_XDR] = {"XDR", 200000, 200000000000},
+};
+
+const char *link_speed_name(enum link_speed speed)
+{
+    return lanes_by_speed[speed].name;
+}
+
+enum link_speed link_speed_by_name(const char *name)
+{
+    for (enum link_speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++)
+        if (strcasecmp(name, lanes_by_speed[speed].name) == 0)
+            return speed;
+    return SPEED_UNKNOWN;
+}
+
+enum link_speed link_speed_by_nominal(uint64_t lane_mbps)
+{
+    for (enum link_speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++)
+        if (lane_mbps == lanes_by_speed[speed].nominal_mbps)
+            return speed;
+    return SPEED_UNKNOWN;
+}
+
+uint64_t link_data_rate(enum link_speed speed, unsigned lanes)
+{
+    return lanes_by_speed[speed].data_bps * lanes / 8;
+}

@@ -1,0 +1,44 @@
+/* What every view of an InfiniBand link shares: states, speeds and addresses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum link_state { LINK_DOWN = 1, LINK_INIT = 2, LINK_ARMED = 3, LINK_ACTIVE = 4 };
+enum { PHYSICAL_LINK_UP = 5 };
+
+/* Slowest first. */
+enum link_speed {
+    SPEED_UNKNOWN,
+    SPEED_SDR,
+    SPEED_DDR,
+    SPEED_QDR,
+    SPEED_FDR10,
+    SPEED_FDR,
+    SPEED_EDR,
+    SPEED_HDR,
+    SPEED_NDR,
+    SPEED_XDR,
+    SPEED_COUNT,
+};
+
+/* Empty if unknown. */
+const char *link_speed_name(enum link_speed speed);
+enum link_speed link_speed_by_name(const char *name);
+
+/* From the figure that the kernel and ibstat give one lane, in Mb/s. */
+enum link_speed link_speed_by_nominal(uint64_t lane_mbps);
+
+/* Bytes a second after line coding; 0 if the speed is unknown. */
+uint64_t link_data_rate(enum link_speed speed, unsigned lanes);
+
+static inline uint64_t bytes_per_second_of_mbps(uint64_t mbps)
+{
+    return mbps * (1000 * 1000 / 8);
+}
+
+/* A port has LID 0 before an SM assigns one; from 0xc000 on they are multicast or permissive. */
+static inline bool lid_is_unicast(uint64_t lid)
+{
+    return lid > 0 && lid < 0xc000;
+}

@@ -1,0 +1,170 @@
+#include "collectors/base/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Well-formed UTF-8 that still is not printable. */
+static const struct {
+    uint32_t first;
+    uint32_t last;
+} unprintable_ranges[] = {
+    {0x80, 0x9f},           /* C1 controls, which terminals obey */
+    {0x2028, 0x202e},       /* line separators and direction overrides */
+    {0x2066, 0x2069},       /* direction isolates */
+    {0xd800, 0xdfff},       /* surrogates */
+    {0x110000, UINT32_MAX}, /* past Unicode */
+};
+
+static size_t multibyte_length(const unsigned char *bytes)
+{
+    static const uint32_t smallest_of_length[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+
+    size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    for (size_t i = 0; i < COUNT_OF(unprintable_ranges); i++)
+        if (code >= unprintable_ranges[i].first && code <= unprintable_ranges[i].last)
+            return 0;
+    return code >= smallest_of_length[length] ? length : 0;
+}
+
+size_t text_printable_length(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+
+    if (bytes[0] < 0x80)
+        return bytes[0] >= ' ' && bytes[0] != 0x7f;
+    return multibyte_length(bytes);
+}
+
+/* Appends the first character of `text` and returns the rest. */
+static const char *put_character(struct buf *out, const char *text, const char *backslash)
+{
+    size_t length = text_printable_length(text);
+
+    if (length == 0) {
+        buf_printf(out, "%sx%02x", backslash, (unsigned char)*text);
+        return text + 1;
+    }
+    while (length--)
+        buf_put_char(out, *text++);
+    return text;
+}
+
+void text_put_printable(struct buf *out, const char *text)
+{
+    while (*text)
+        text = put_character(out, text, "\\");
+}
+
+void text_put_quoted(struct buf *out, const char *text)
+{
+    buf_put_char(out, '"');
+    while (*text) {
+        if (*text == '\n' || *text == '"' || *text == '\\') {
+            buf_put_char(out, '\\');
+            buf_put(out, *text == '\n' ? "n" : text, 1);
+            text++;
+        } else {
+            text = put_character(out, text, "\\\\");
+        }
+    }
+    buf_put_char(out, '"');
+}
+
+static bool is_space(char character)
+{
+    return character == ' ' || (character >= '\t' && character <= '\r');
+}
+
+char *text_trim(char *text)
+{
+    size_t length = strlen(text);
+
+    while (length > 0 && is_space(text[length - 1]))
+        text[--length] = '\0';
+    while (is_space(*text))
+        text++;
+    return text;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+void text_copy(char *out, size_t size, const char *text)
+{
+    size_t length = strnlen(text, size - 1);
+
+    memmove(out, text, length);
+    out[length] = '\0';
+}
+
+int text_compare_index(const char *left, const char *right)
+{
+    size_t left_length = strlen(left);
+    size_t right_length = strlen(right);
+
+    if (left_length != right_length)
+        return left_length < right_length ? -1 : 1;
+    return memcmp(left, right, left_length);
+}
+
+unsigned text_distance(const char *left, const char *right)
+{
+    enum { LONGEST = 64 };
+    unsigned costs[LONGEST + 1];
+    size_t right_length = strnlen(right, LONGEST);
+
+    for (unsigned j = 0; j <= LONGEST; j++)
+        costs[j] = j;
+    for (unsigned i = 0; i < LONGEST && left[i]; i++) {
+        unsigned diagonal = costs[0]++;
+
+        for (size_t j = 0; j < right_length; j++) {
+            bool differ = tolower((unsigned char)left[i]) != tolower((unsigned char)right[j]);
+            unsigned replaced = diagonal + differ;
+
+            diagonal = costs[j + 1];
+            costs[j + 1] = MIN(replaced, MIN(costs[j], diagonal) + 1);
+        }
+    }
+    return costs[right_length];
+}
+
+/* 32-bit FNV-1a. */
+uint32_t text_hash(const char *text)
+{
+    uint32_t hash = 2166136261U;
+
+    while (*text)
+        hash = (hash ^ (unsigned char)*text++) * 16777619U;
+    return hash;
+}
+
+struct short_text text_of_number(uint64_t number)
+{
+    struct short_text result;
+
+    snprintf(result.text, sizeof(result.text), "%" PRIu64, number);
+    return result;
+}
+
+struct short_text text_of_guid(uint64_t guid)
+{
+    struct short_text result;
+
+    snprintf(result.text, sizeof(result.text), "0x%016" PRIx64, guid);
+    return result;
+}

@@ -1,0 +1,41 @@
+/* Strings, above all untrusted ones: names from the fabric, from drivers and from users. */
+#pragma once
+
+#include "collectors/base/buf.h"
+
+#include <stdbool.h>
+
+/* Bytes in the UTF-8 character at `text`; 0 if it is invalid or could steer a terminal. */
+size_t text_printable_length(const char *text);
+
+/* Appends `text` with each byte that is not printable written as \xNN. */
+void text_put_printable(struct buf *out, const char *text);
+
+/* The same between double quotes, with \\, \" and \n, as Prometheus reads a label value. */
+void text_put_quoted(struct buf *out, const char *text);
+
+/* Cuts trailing white space in place, and returns the first character that is not white space. */
+char *text_trim(char *text);
+
+/* What follows `prefix` in `text`, or NULL if it does not start so. */
+const char *text_after(const char *text, const char *prefix);
+
+/* Copies as much as fits, always with a terminator. */
+void text_copy(char *out, size_t size, const char *text);
+
+/* Shorter first, then bytewise: the order of SNMP indexes, and of mlx5_2 before mlx5_10. */
+int text_compare_index(const char *left, const char *right);
+
+/* Edits that turn one word into the other, ignoring case. Only 64 bytes of each are compared. */
+unsigned text_distance(const char *left, const char *right);
+
+/* Stable between runs and releases. */
+uint32_t text_hash(const char *text);
+
+/* A few characters returned by value, for use within one statement. */
+struct short_text {
+    char text[24];
+};
+
+struct short_text text_of_number(uint64_t number);
+struct short_text text_of_guid(uint64_t guid);

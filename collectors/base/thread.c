@@ -1,0 +1,63 @@
+#include "collectors/base/thread.h"
+
+#include "collectors/base/clock.h"
+
+enum { STACK_BYTES = 512 * 1024 };
+
+static struct timespec timespec_of(uint64_t ns)
+{
+    const uint64_t ns_per_second = SECOND_MS * NS_PER_MS;
+
+    return (struct timespec){(time_t)(ns / ns_per_second), (long)(ns % ns_per_second)};
+}
+
+void thread_block_signals(sigset_t *previous)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, previous);
+}
+
+int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *arg)
+{
+    pthread_attr_t attributes;
+    sigset_t previous;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    thread_block_signals(&previous);
+    int err = pthread_create(thread, &attributes, run, arg);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_attr_destroy(&attributes);
+    if (!err)
+        pthread_setname_np(*thread, name);
+    return -err;
+}
+
+bool thread_join_within(pthread_t thread, uint64_t timeout_ms)
+{
+    struct timespec deadline = timespec_of((clock_wall_ms() + timeout_ms) * NS_PER_MS);
+
+    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+        return true;
+    pthread_detach(thread);
+    return false;
+}
+
+void thread_cond_init(pthread_cond_t *cond)
+{
+    pthread_condattr_t attributes;
+
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(cond, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+void thread_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, uint64_t deadline_ns)
+{
+    struct timespec deadline = timespec_of(deadline_ns);
+
+    pthread_cond_timedwait(cond, mutex, &deadline);
+}

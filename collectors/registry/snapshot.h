@@ -1,0 +1,29 @@
+/* A set of tables, at most one for each schema. It is built aside by one thread, sealed, and then
+ * shared by reference without ever changing. */
+#pragma once
+
+#include "collectors/registry/table.h"
+
+struct snapshot;
+
+struct snapshot *snapshot_new(void);
+const struct snapshot *snapshot_acquire(const struct snapshot *snapshot);
+void snapshot_release(const struct snapshot *snapshot);
+
+struct row snapshot_add_row(struct snapshot *snapshot, const struct table_schema *schema,
+                            const char *const *key);
+
+/* The key of a row, written in place: snapshot_add_row(out, &schema, KEY(device, port)). */
+#define KEY(...) ((const char *const[]){__VA_ARGS__})
+
+void snapshot_seal(struct snapshot *snapshot);
+
+/* A sealed snapshot with the rows of all `parts`, earlier ones taking precedence as table_seal()
+ * describes. A table that only one part has is shared, not copied. */
+const struct snapshot *snapshot_merge(const struct snapshot *const *parts, size_t count);
+
+/* NULL if it has no such table. */
+const struct table *snapshot_table(const struct snapshot *snapshot,
+                                   const struct table_schema *schema);
+
+bool snapshot_is_empty(const struct snapshot *snapshot);

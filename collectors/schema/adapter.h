@@ -1,0 +1,59 @@
+/* An RDMA device as a card: identity, PCIe and temperature. */
+#pragma once
+
+#include "collectors/registry/descriptor.h"
+
+enum host_column { HOST_DEVICES };
+
+extern const struct table_schema host_schema;
+
+enum device_column { DEVICE_INFO };
+enum device_label {
+    DEVICE_LABEL_DEVICE,
+    DEVICE_LABEL_FIRMWARE,
+    DEVICE_LABEL_BOARD,
+    DEVICE_LABEL_MODEL,
+    DEVICE_LABEL_GUID,
+    DEVICE_LABEL_SYSTEM_GUID,
+    DEVICE_LABEL_DESCRIPTION,
+    DEVICE_LABEL_NODE_TYPE,
+    DEVICE_LABEL_DRIVER,
+    DEVICE_LABEL_PCI_ADDRESS,
+    DEVICE_LABEL_FUNCTION,
+};
+
+extern const struct table_schema device_schema;
+
+/* Keyed by counter name and device; the one column is the count. */
+extern const struct table_schema device_hw_schema;
+
+enum pcie_column {
+    /* The card's own link and each hop above it have these. */
+    PCIE_LANES,
+    PCIE_EXPECTED_LANES,
+    PCIE_MAX_LANES,
+    PCIE_SPEED,
+    PCIE_EXPECTED_SPEED,
+    PCIE_MAX_SPEED,
+    PCIE_CORRECTABLE_ERRORS,
+    PCIE_NONFATAL_ERRORS,
+    PCIE_FATAL_ERRORS,
+    PCIE_HOP_COLUMNS,
+
+    PCIE_BANDWIDTH = PCIE_HOP_COLUMNS,
+};
+
+extern const struct table_schema pcie_schema;
+
+/* Keyed by device, hop and address. */
+extern const struct table_schema pcie_hop_schema;
+
+enum temperature_column {
+    TEMPERATURE_NOW,
+    TEMPERATURE_HIGHEST,
+    TEMPERATURE_MAX,
+    TEMPERATURE_CRITICAL
+};
+
+/* Keyed by device and sensor. */
+extern const struct table_schema temperature_schema;

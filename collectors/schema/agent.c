@@ -1,0 +1,78 @@
+#include "collectors/schema/agent.h"
+
+#include "collectors/schema/schema.h"
+
+/* clang-format off */
+static const struct column collector_columns[] = {
+    [COLLECTOR_SUCCESS] = {GAUGE("success", "0 if part of the last run failed or is overdue.")},
+    [COLLECTOR_AVAILABLE] = {GAUGE("available", "0 if there is nothing to read, which is no failure.")},
+    [COLLECTOR_DURATION] = {
+        GAUGE("duration_seconds", "Time the last run spent reading, over all devices."), .decimals = 6},
+    [COLLECTOR_RUNS] = {COUNTER("runs", "Runs of the collector.")},
+    [COLLECTOR_READ_ERRORS] = {COUNTER("read_errors", "Values that could not be read or parsed.")},
+    [COLLECTOR_OVERDUE] = {GAUGE("overdue_reads", "Devices left out because they did not answer in time.")},
+};
+
+static const struct column mad_columns[] = {
+    [MAD_SENT] = {COUNTER("sent", "Management datagrams sent, retries included.")},
+    [MAD_TIMEOUTS] = {COUNTER("timeouts", "Management datagrams that got no reply.")},
+    [MAD_BUSY] = {COUNTER("busy", "Replies that said busy.")},
+    [MAD_REFUSED] = {COUNTER("refused", "Replies with an error status, or malformed.")},
+};
+
+static const struct column build_columns[] = {
+    [BUILD_INFO] = {INFO("Version of ibwatch.")},
+};
+
+static const struct column http_columns[] = {
+    [HTTP_CONNECTIONS] = {GAUGE("connections", "Open HTTP connections.")},
+    [HTTP_CONNECTIONS_CUT] = {COUNTER("connections_cut", "Connections closed as slow or to make room.")},
+    [HTTP_DENIED] = {COUNTER("denied_requests", "Requests without a valid password or certificate.")},
+};
+
+static const struct column process_columns[] = {
+    [PROCESS_CPU] = {COUNTER("cpu_seconds", "User and system CPU time."), .decimals = 6},
+    [PROCESS_RESIDENT_MEMORY] = {GAUGE("resident_memory_bytes", "Resident memory.")},
+    [PROCESS_VIRTUAL_MEMORY] = {GAUGE("virtual_memory_bytes", "Virtual memory.")},
+    [PROCESS_OPEN_FDS] = {GAUGE("open_fds", "Open file descriptors.")},
+    [PROCESS_MAX_FDS] = {GAUGE("max_fds", "Limit on open file descriptors.")},
+    [PROCESS_THREADS] = {GAUGE("threads", "Threads.")},
+    [PROCESS_START_TIME] = {GAUGE("start_time_seconds", "When the daemon started."), .decimals = 3},
+};
+/* clang-format on */
+
+static const struct label collector_labels[] = {{.name = "collector"}};
+
+const struct table_schema collector_schema = {
+    .prefix = "ibwatch_collector_",
+    .title = "Collectors",
+    LABELS(collector_labels, 1),
+    COLUMNS(collector_columns),
+};
+
+const struct table_schema mad_schema = {
+    .prefix = "ibwatch_mad_",
+    .title = "Management datagrams",
+    COLUMNS(mad_columns),
+};
+
+static const struct label build_labels[] = {[BUILD_LABEL_VERSION] = {.name = "version"}};
+
+const struct table_schema build_schema = {
+    .prefix = "ibwatch_build_",
+    .title = "The build",
+    LABELS(build_labels, 0),
+    COLUMNS(build_columns),
+};
+
+const struct table_schema http_schema = {
+    .prefix = "ibwatch_http_",
+    .title = "The HTTP server",
+    COLUMNS(http_columns),
+};
+
+const struct table_schema process_schema = {
+    .prefix = "process_",
+    .title = "The daemon's process",
+    COLUMNS(process_columns),
+};

@@ -1,0 +1,40 @@
+/* ibwatch's own health. */
+#pragma once
+
+#include "collectors/registry/descriptor.h"
+
+enum collector_column {
+    COLLECTOR_SUCCESS,
+    COLLECTOR_AVAILABLE,
+    COLLECTOR_DURATION,
+    COLLECTOR_RUNS,
+    COLLECTOR_READ_ERRORS,
+    COLLECTOR_OVERDUE,
+};
+
+extern const struct table_schema collector_schema;
+
+enum mad_column { MAD_SENT, MAD_TIMEOUTS, MAD_BUSY, MAD_REFUSED, MAD_COLUMNS };
+
+extern const struct table_schema mad_schema;
+
+enum build_column { BUILD_INFO };
+enum build_label { BUILD_LABEL_VERSION };
+
+extern const struct table_schema build_schema;
+
+enum http_column { HTTP_CONNECTIONS, HTTP_CONNECTIONS_CUT, HTTP_DENIED };
+
+extern const struct table_schema http_schema;
+
+enum process_column {
+    PROCESS_CPU,
+    PROCESS_RESIDENT_MEMORY,
+    PROCESS_VIRTUAL_MEMORY,
+    PROCESS_OPEN_FDS,
+    PROCESS_MAX_FDS,
+    PROCESS_THREADS,
+    PROCESS_START_TIME,
+};
+
+extern const struct table_schema process_schema;
