@@ -1,0 +1,382 @@
+#include "collectors/mad/engine.h"
+
+#include "collectors/base/mem.h"
+#include "collectors/base/thread.h"
+
+#include <errno.h>
+
+enum {
+    FLIGHTS = MAD_SMP_WINDOW + MAD_PERFORMANCE_WINDOW,
+    FLIGHT_BITS = 8, /* of a transaction ID, which thus leads straight to its flight */
+    BUSY_PAUSE_MS = 10,
+    MAX_BUSY_REPLIES = 5,
+    MAX_REDIRECTIONS = 2,
+    GRACE_MS = 20,        /* for the kernel's own notice of a time-out to come first */
+    LONGEST_WAIT_MS = 50, /* so that a batch that joins later has its deadlines kept too */
+    TOKEN = 1000,
+};
+
+static const unsigned window_of_kind[] = {MAD_PERFORMANCE_WINDOW, MAD_SMP_WINDOW};
+
+struct mad_request {
+    struct mad_request *next;
+    struct mad_question question;
+    mad_callback *callback;
+    void *context;
+};
+
+/* A request that holds a place in a window. */
+struct flight {
+    struct mad_request *request; /* NULL if the place is free */
+    struct mad_target *target;
+    struct mad_batch *batch;
+    uint32_t transaction;
+    uint32_t answers_before; /* the target's, when the request set out */
+    uint64_t due_ms;         /* of the reply if `on_wire`, else of the next attempt */
+    bool on_wire;
+    unsigned timeouts;
+    unsigned busy_replies;
+    unsigned redirections;
+};
+
+struct mad_engine {
+    struct mad_transport *transport;
+    struct mad_statistics *statistics;
+    pthread_mutex_t lock;
+    pthread_cond_t progress;
+    bool receiving; /* one thread receives for all */
+    atomic_bool broken;
+    TAILQ_HEAD(, mad_batch) batches;
+    struct flight flights[FLIGHTS];
+    unsigned in_flight[2];
+    unsigned next_flight;
+    uint32_t sequence;
+    uint64_t now_ms;
+    uint64_t next_due_ms; /* no flight is due before this */
+    uint64_t max_per_second;
+    uint64_t tokens;
+};
+
+struct mad_engine *mad_engine_new(struct mad_transport *transport, unsigned max_per_second,
+                                  struct mad_statistics *statistics)
+{
+    struct mad_engine *engine = mem_alloc(1, sizeof(*engine));
+
+    engine->transport = transport;
+    engine->statistics = statistics;
+    engine->max_per_second = max_per_second;
+    engine->tokens = TOKEN;
+    engine->next_due_ms = UINT64_MAX;
+    pthread_mutex_init(&engine->lock, NULL);
+    thread_cond_init(&engine->progress);
+    TAILQ_INIT(&engine->batches);
+    return engine;
+}
+
+void mad_engine_free(struct mad_engine *engine)
+{
+    if (!engine)
+        return;
+    engine->transport->close(engine->transport);
+    pthread_cond_destroy(&engine->progress);
+    pthread_mutex_destroy(&engine->lock);
+    free(engine);
+}
+
+struct mad_transport *mad_engine_transport(const struct mad_engine *engine)
+{
+    return engine->transport;
+}
+
+bool mad_engine_is_broken(const struct mad_engine *engine)
+{
+    return engine->broken;
+}
+
+static unsigned kind_of(const struct mad_target *target)
+{
+    return target->destination.route != ROUTE_PERFORMANCE;
+}
+
+static bool target_has_room(const struct mad_target *target)
+{
+    return target->first && target->in_flight < (target->silent ? 1 : MAD_TARGET_WINDOW);
+}
+
+static void offer_target(struct mad_batch *batch, struct mad_target *target)
+{
+    if (target->ready || !target_has_room(target))
+        return;
+    target->ready = true;
+    STAILQ_INSERT_TAIL(&batch->ready[kind_of(target)], target, link);
+}
+
+void mad_batch_init(struct mad_batch *batch)
+{
+    *batch = (struct mad_batch){0};
+    STAILQ_INIT(&batch->ready[0]);
+    STAILQ_INIT(&batch->ready[1]);
+}
+
+void mad_batch_ask(struct mad_batch *batch, struct mad_target *target, struct mad_question question,
+                   mad_callback *callback, void *context)
+{
+    struct mad_request *request = mem_alloc(1, sizeof(*request));
+
+    *request = (struct mad_request){NULL, question, callback, context};
+    if (target->first)
+        target->last->next = request;
+    else
+        target->first = request;
+    target->last = request;
+    batch->unanswered++;
+    offer_target(batch, target);
+}
+
+static void answer(struct mad_batch *batch, struct mad_request *request, int error,
+                   const uint8_t *mad)
+{
+    struct mad_reply reply = {request->question, error, error ? NULL : mad + MAD_DATA_OFFSET};
+
+    request->callback(batch, request->context, &reply);
+    batch->unanswered--;
+    free(request);
+}
+
+static void land(struct mad_engine *engine, struct flight *flight, int error, const uint8_t *mad)
+{
+    struct flight landed = *flight;
+    struct mad_target *target = landed.target;
+    struct mad_request *abandoned = NULL;
+
+    flight->request = NULL;
+    engine->in_flight[kind_of(target)]--;
+    target->in_flight--;
+    if (error == -ETIMEDOUT && target->answers == landed.answers_before) {
+        target->silent = true;
+        abandoned = target->first;
+        target->first = NULL;
+    }
+    answer(landed.batch, landed.request, error, mad);
+    while (abandoned) {
+        struct mad_request *request = abandoned;
+
+        abandoned = request->next;
+        answer(landed.batch, request, error, NULL);
+    }
+    offer_target(landed.batch, target);
+}
+
+static void set_due(struct mad_engine *engine, struct flight *flight, bool on_wire, uint64_t in_ms)
+{
+    flight->on_wire = on_wire;
+    flight->due_ms = engine->now_ms + in_ms;
+    engine->next_due_ms = MIN(engine->next_due_ms, flight->due_ms);
+}
+
+static void attempt(struct mad_engine *engine, struct flight *flight)
+{
+    const struct mad_target *target = flight->target;
+    unsigned timeout_ms = target->timeout_ms ? target->timeout_ms : MAD_TIMEOUT_MS;
+    uint8_t mad[MAD_SIZE];
+
+    if (engine->broken) {
+        land(engine, flight, -ENODEV, NULL);
+        return;
+    }
+    if (engine->tokens < TOKEN) {
+        set_due(engine, flight, false, 1);
+        return;
+    }
+    engine->tokens -= TOKEN;
+
+    /* A new ID for each attempt: the kernel refuses one that it still waits for. */
+    flight->transaction = ++engine->sequence << FLIGHT_BITS | (uint32_t)(flight - engine->flights);
+    packet_build(mad, &target->destination, &flight->request->question, flight->transaction);
+
+    int err =
+        engine->transport->send(engine->transport, &target->destination.address, mad, timeout_ms);
+    if (err == -EIO || err == -ENODEV)
+        engine->broken = true;
+    if (err) {
+        land(engine, flight, engine->broken ? -ENODEV : err, NULL);
+        return;
+    }
+    engine->statistics->counts[MAD_SENT]++;
+    set_due(engine, flight, true, timeout_ms + GRACE_MS);
+}
+
+static void time_out(struct mad_engine *engine, struct flight *flight)
+{
+    engine->statistics->counts[MAD_TIMEOUTS]++;
+    if (++flight->timeouts >= MAD_ATTEMPTS || flight->target->silent)
+        land(engine, flight, -ETIMEDOUT, NULL);
+    else
+        attempt(engine, flight);
+}
+
+static void take_reply(struct mad_engine *engine, struct flight *flight, const uint8_t *mad,
+                       size_t length)
+{
+    struct mad_target *target = flight->target;
+    int err = packet_check_reply(mad, length, &target->destination, &flight->request->question);
+
+    target->answers++;
+    target->silent = false;
+    if (err == -EBUSY) {
+        engine->statistics->counts[MAD_BUSY]++;
+        if (++flight->busy_replies < MAX_BUSY_REPLIES) {
+            set_due(engine, flight, false, (uint64_t)BUSY_PAUSE_MS << (flight->busy_replies - 1));
+            return;
+        }
+    } else if (err == -EREMOTE && target->destination.route == ROUTE_PERFORMANCE &&
+               flight->redirections++ < MAX_REDIRECTIONS &&
+               packet_redirection(mad, &target->destination.address)) {
+        attempt(engine, flight);
+        return;
+    } else if (err) {
+        engine->statistics->counts[MAD_REFUSED]++;
+    }
+    land(engine, flight, err, mad);
+}
+
+static void take_off(struct mad_engine *engine, struct mad_batch *batch, struct mad_target *target)
+{
+    while (engine->flights[engine->next_flight].request)
+        engine->next_flight = (engine->next_flight + 1) % FLIGHTS;
+
+    struct flight *flight = &engine->flights[engine->next_flight];
+    *flight = (struct flight){
+        .request = target->first,
+        .target = target,
+        .batch = batch,
+        .answers_before = target->answers,
+    };
+    target->first = flight->request->next;
+    target->in_flight++;
+    engine->in_flight[kind_of(target)]++;
+    offer_target(batch, target);
+    attempt(engine, flight);
+}
+
+/* Starts one request of the batch, if there is one and room for it. */
+static bool launch_one(struct mad_engine *engine, struct mad_batch *batch, unsigned kind)
+{
+    struct mad_target *target = STAILQ_FIRST(&batch->ready[kind]);
+
+    if (!target || engine->in_flight[kind] >= window_of_kind[kind])
+        return false;
+    STAILQ_REMOVE_HEAD(&batch->ready[kind], link);
+    target->ready = false;
+    if (target_has_room(target))
+        take_off(engine, batch, target);
+    return true;
+}
+
+/* Newer batches come first, so that a host's few questions do not wait for a whole fabric's. */
+static void launch(struct mad_engine *engine)
+{
+    struct mad_batch *batch;
+
+    TAILQ_FOREACH(batch, &engine->batches, link)
+        while (launch_one(engine, batch, 1) || launch_one(engine, batch, 0))
+            continue;
+}
+
+static void advance_time(struct mad_engine *engine)
+{
+    uint64_t now_ms = engine->transport->now_ms(engine->transport);
+    uint64_t burst = MAX(engine->max_per_second * 10, TOKEN);
+    uint64_t elapsed_ms = MIN(now_ms - engine->now_ms, TOKEN);
+
+    engine->tokens = MIN(engine->tokens + elapsed_ms * engine->max_per_second, burst);
+    engine->now_ms = now_ms;
+}
+
+static void serve_due_flights(struct mad_engine *engine)
+{
+    if (engine->now_ms < engine->next_due_ms && !engine->broken)
+        return;
+    engine->next_due_ms = UINT64_MAX;
+    for (struct flight *flight = engine->flights; flight < engine->flights + FLIGHTS; flight++) {
+        if (!flight->request)
+            continue;
+        if (flight->due_ms > engine->now_ms && !engine->broken)
+            engine->next_due_ms = MIN(engine->next_due_ms, flight->due_ms);
+        else if (flight->on_wire && !engine->broken)
+            time_out(engine, flight);
+        else
+            attempt(engine, flight);
+    }
+}
+
+static struct flight *find_flight(struct mad_engine *engine, const uint8_t *mad)
+{
+    uint32_t transaction = packet_transaction(mad);
+    uint32_t place = transaction & ((1U << FLIGHT_BITS) - 1);
+
+    if (place >= FLIGHTS)
+        return NULL;
+
+    struct flight *flight = &engine->flights[place];
+    return flight->request && flight->on_wire && flight->transaction == transaction ? flight : NULL;
+}
+
+static void receive(struct mad_engine *engine)
+{
+    uint64_t wait_ms = engine->next_due_ms - MIN(engine->now_ms, engine->next_due_ms);
+    uint8_t mad[MAD_SIZE];
+
+    engine->receiving = true;
+    pthread_mutex_unlock(&engine->lock);
+    int length =
+        engine->transport->receive(engine->transport, mad, (unsigned)MIN(wait_ms, LONGEST_WAIT_MS));
+    pthread_mutex_lock(&engine->lock);
+    engine->receiving = false;
+    advance_time(engine);
+
+    /* A late or repeated reply finds no flight, and is dropped. */
+    bool has_header = length == -ETIMEDOUT || length >= MAD_HEADER_SIZE;
+    struct flight *flight = has_header ? find_flight(engine, mad) : NULL;
+    if (flight && length == -ETIMEDOUT)
+        time_out(engine, flight);
+    else if (flight)
+        take_reply(engine, flight, mad, (size_t)length);
+    else if (length < 0 && length != -EAGAIN && length != -ETIMEDOUT)
+        engine->broken = true;
+}
+
+/* Targets whose requests were all abandoned may still be on a list. */
+static void forget_targets(struct mad_batch *batch)
+{
+    struct mad_target *target;
+
+    for (size_t kind = 0; kind < COUNT_OF(batch->ready); kind++) {
+        STAILQ_FOREACH(target, &batch->ready[kind], link)
+            target->ready = false;
+        STAILQ_INIT(&batch->ready[kind]);
+    }
+}
+
+void mad_engine_run(struct mad_engine *engine, struct mad_batch *batch)
+{
+    pthread_mutex_lock(&engine->lock);
+    TAILQ_INSERT_HEAD(&engine->batches, batch, link);
+    advance_time(engine);
+    for (;;) {
+        serve_due_flights(engine);
+        launch(engine);
+        if (batch->unanswered == 0)
+            break;
+        if (engine->receiving) {
+            pthread_cond_wait(&engine->progress, &engine->lock);
+        } else {
+            receive(engine);
+            pthread_cond_broadcast(&engine->progress);
+        }
+    }
+    TAILQ_REMOVE(&engine->batches, batch, link);
+    forget_targets(batch);
+    pthread_cond_broadcast(&engine->progress);
+    pthread_mutex_unlock(&engine->lock);
+}

@@ -1,0 +1,83 @@
+/* Sends many MADs at once through one port, without flooding anything.
+ *
+ * A caller queues requests in a batch and runs it; each reply goes to a callback, which may queue
+ * more. Several threads may run batches on one engine at the same time and share its limits. A
+ * callback can come on any of those threads, but only while its own batch is being run. */
+#pragma once
+
+#include "collectors/mad/packet.h"
+#include "collectors/schema/agent.h"
+
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+enum {
+    /* SMPs have no flow control, and crowd out the subnet manager's: this is OpenSM's own limit. */
+    MAD_SMP_WINDOW = 4,
+    MAD_PERFORMANCE_WINDOW = 64,
+    MAD_TARGET_WINDOW = 4,
+    MAD_ATTEMPTS = 3,
+    MAD_TIMEOUT_MS = 200,
+    MAD_MAX_PER_SECOND = 200000,
+};
+
+struct mad_engine;
+struct mad_request;
+
+/* Indexed by enum mad_column. */
+struct mad_statistics {
+    atomic_uint_fast64_t counts[MAD_COLUMNS];
+};
+
+/* One agent on the fabric. The caller keeps it from run to run, since the engine notes in it where
+ * the agent redirects to and whether it has gone silent. Zero all but the destination. */
+struct mad_target {
+    struct mad_destination destination;
+    uint16_t timeout_ms; /* if not the default */
+
+    /* A silent agent gets one attempt at one request; if that fails, so do all that wait for it. */
+    bool silent;
+
+    /* The engine's. */
+    bool ready;
+    uint16_t in_flight;
+    uint32_t answers;
+    struct mad_request *first;
+    struct mad_request *last;
+    STAILQ_ENTRY(mad_target) link;
+};
+
+struct mad_reply {
+    struct mad_question question;
+    int error;           /* -ETIMEDOUT, -ENODEV if our port is gone, or as packet_check_reply() */
+    const uint8_t *data; /* the attribute, if there is no error; valid during the callback */
+};
+
+struct mad_batch;
+
+typedef void mad_callback(struct mad_batch *batch, void *context, const struct mad_reply *reply);
+
+struct mad_batch {
+    STAILQ_HEAD(, mad_target) ready[2]; /* performance, subnet management */
+    size_t unanswered;
+    TAILQ_ENTRY(mad_batch) link;
+};
+
+/* Takes over the transport. */
+struct mad_engine *mad_engine_new(struct mad_transport *transport, unsigned max_per_second,
+                                  struct mad_statistics *statistics);
+void mad_engine_free(struct mad_engine *engine);
+
+struct mad_transport *mad_engine_transport(const struct mad_engine *engine);
+
+/* Whether the port has gone away; every request then fails at once. */
+bool mad_engine_is_broken(const struct mad_engine *engine);
+
+void mad_batch_init(struct mad_batch *batch);
+
+/* A target belongs to one batch at a time, and must stay where it is until the run has ended. */
+void mad_batch_ask(struct mad_batch *batch, struct mad_target *target, struct mad_question question,
+                   mad_callback *callback, void *context);
+
+/* Returns when every request has had its callback. */
+void mad_engine_run(struct mad_engine *engine, struct mad_batch *batch);

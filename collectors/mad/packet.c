@@ -1,0 +1,121 @@
+#include "collectors/mad/packet.h"
+
+#include "collectors/base/link.h"
+
+#include <errno.h>
+#include <infiniband/mad.h>
+#include <string.h>
+
+enum {
+    PERMISSIVE_LID = 0xffff,
+    PATH_OFFSET = 128,
+    STATUS_BUSY = 0x01,
+    STATUS_REDIRECT = 0x02,
+    STATUS_CODE_MASK = 0x1c,
+    CODE_BAD_VERSION = 0x04,
+    CODE_BAD_METHOD = 0x08,
+    CODE_BAD_ATTRIBUTE = 0x0c,
+};
+
+static const uint8_t class_of_route[] = {
+    [ROUTE_DIRECTED] = IB_SMI_DIRECT_CLASS,
+    [ROUTE_SUBNET] = IB_SMI_CLASS,
+    [ROUTE_PERFORMANCE] = IB_PERFORMANCE_CLASS,
+};
+
+uint32_t packet_field(const uint8_t *data, int field)
+{
+    return mad_get_field((void *)data, 0, (enum MAD_FIELDS)field);
+}
+
+uint64_t packet_field64(const uint8_t *data, int field)
+{
+    return mad_get_field64((void *)data, 0, (enum MAD_FIELDS)field);
+}
+
+struct mad_destination mad_by_path(const struct mad_path *path)
+{
+    return (struct mad_destination){ROUTE_DIRECTED, {.lid = PERMISSIVE_LID}, *path};
+}
+
+struct mad_destination mad_by_lid(enum mad_route route, uint16_t lid)
+{
+    struct mad_destination destination = {.route = route, .address.lid = lid};
+
+    if (route == ROUTE_PERFORMANCE) {
+        destination.address.queue_pair = 1;
+        destination.address.queue_key = IB_DEFAULT_QP1_QKEY;
+    }
+    return destination;
+}
+
+void packet_build(uint8_t mad[MAD_SIZE], const struct mad_destination *to,
+                  const struct mad_question *question, uint32_t transaction)
+{
+    memset(mad, 0, MAD_SIZE);
+    mad_set_field(mad, 0, IB_MAD_BASEVER_F, 1);
+    mad_set_field(mad, 0, IB_MAD_MGMTCLASS_F, class_of_route[to->route]);
+    mad_set_field(mad, 0, IB_MAD_CLASSVER_F, 1);
+    mad_set_field(mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
+    mad_set_field64(mad, 0, IB_MAD_TRID_F, transaction);
+    mad_set_field(mad, 0, IB_MAD_ATTRID_F, question->attribute);
+
+    if (to->route == ROUTE_PERFORMANCE) {
+        mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_PORT_SELECT_F, question->port);
+        return;
+    }
+    mad_set_field(mad, 0, IB_MAD_ATTRMOD_F, question->port);
+    if (to->route == ROUTE_DIRECTED) {
+        mad_set_field(mad, 0, IB_DRSMP_HOPCNT_F, to->path.hops);
+        mad_set_field(mad, 0, IB_DRSMP_DRSLID_F, PERMISSIVE_LID);
+        mad_set_field(mad, 0, IB_DRSMP_DRDLID_F, PERMISSIVE_LID);
+        memcpy(mad + PATH_OFFSET + 1, to->path.ports, to->path.hops);
+    }
+}
+
+uint32_t packet_transaction(const uint8_t mad[MAD_HEADER_SIZE])
+{
+    return (uint32_t)packet_field64(mad, IB_MAD_TRID_F);
+}
+
+static int error_of_status(uint32_t status)
+{
+    uint32_t code = status & STATUS_CODE_MASK;
+
+    if (status & STATUS_BUSY)
+        return -EBUSY;
+    if (status & STATUS_REDIRECT)
+        return -EREMOTE;
+    if (code == CODE_BAD_VERSION || code == CODE_BAD_METHOD || code == CODE_BAD_ATTRIBUTE)
+        return -EOPNOTSUPP;
+    return status ? -EINVAL : 0;
+}
+
+int packet_check_reply(const uint8_t mad[MAD_SIZE], size_t length, const struct mad_destination *to,
+                       const struct mad_question *question)
+{
+    if (length < MAD_SIZE || !packet_field(mad, IB_MAD_RESPONSE_F) ||
+        packet_field(mad, IB_MAD_MGMTCLASS_F) != class_of_route[to->route])
+        return -EBADMSG;
+
+    int err = error_of_status(
+        packet_field(mad, to->route == ROUTE_DIRECTED ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F));
+    if (!err && packet_field(mad, IB_MAD_ATTRID_F) != question->attribute)
+        return -EBADMSG;
+    return err;
+}
+
+bool packet_redirection(const uint8_t mad[MAD_SIZE], struct mad_address *address)
+{
+    const uint8_t *info = mad + MAD_DATA_OFFSET;
+
+    if (!lid_is_unicast(packet_field(info, IB_CPI_REDIRECT_LID_F)))
+        return false;
+    *address = (struct mad_address){
+        .lid = (uint16_t)packet_field(info, IB_CPI_REDIRECT_LID_F),
+        .service_level = (uint8_t)packet_field(info, IB_CPI_REDIRECT_SL_F),
+        .queue_pair = packet_field(info, IB_CPI_REDIRECT_QP_F),
+        .queue_key = packet_field(info, IB_CPI_REDIRECT_QKEY_F),
+    };
+    return true;
+}
