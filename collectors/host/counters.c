@@ -1,0 +1,148 @@
+#include "collectors/host/counters.h"
+
+#include "collectors/base/text.h"
+#include "collectors/schema/adapter.h"
+#include "collectors/schema/port.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+
+static const struct counter_file {
+    enum port_column column;
+    const char *name;
+    const char *extended_name; /* in counters_ext/, which only traffic counters have */
+} counter_files[] = {
+    {PORT_RECEIVE_BYTES, "port_rcv_data", "port_rcv_data_64"},
+    {PORT_TRANSMIT_BYTES, "port_xmit_data", "port_xmit_data_64"},
+    {PORT_RECEIVE_PACKETS, "port_rcv_packets", "port_rcv_packets_64"},
+    {PORT_TRANSMIT_PACKETS, "port_xmit_packets", "port_xmit_packets_64"},
+    {PORT_UNICAST_RECEIVE_PACKETS, "unicast_rcv_packets", "port_unicast_rcv_packets"},
+    {PORT_UNICAST_TRANSMIT_PACKETS, "unicast_xmit_packets", "port_unicast_xmit_packets"},
+    {PORT_MULTICAST_RECEIVE_PACKETS, "multicast_rcv_packets", "port_multicast_rcv_packets"},
+    {PORT_MULTICAST_TRANSMIT_PACKETS, "multicast_xmit_packets", "port_multicast_xmit_packets"},
+    {PORT_SYMBOL_ERRORS, "symbol_error", NULL},
+    {PORT_LINK_ERROR_RECOVERIES, "link_error_recovery", NULL},
+    {PORT_LINK_DOWNED, "link_downed", NULL},
+    {PORT_RECEIVE_ERRORS, "port_rcv_errors", NULL},
+    {PORT_RECEIVE_REMOTE_PHYSICAL_ERRORS, "port_rcv_remote_physical_errors", NULL},
+    {PORT_RECEIVE_SWITCH_RELAY_ERRORS, "port_rcv_switch_relay_errors", NULL},
+    {PORT_TRANSMIT_DISCARDS, "port_xmit_discards", NULL},
+    {PORT_TRANSMIT_CONSTRAINT_ERRORS, "port_xmit_constraint_errors", NULL},
+    {PORT_RECEIVE_CONSTRAINT_ERRORS, "port_rcv_constraint_errors", NULL},
+    {PORT_LOCAL_LINK_INTEGRITY_ERRORS, "local_link_integrity_errors", NULL},
+    {PORT_EXCESSIVE_BUFFER_OVERRUN_ERRORS, "excessive_buffer_overrun_errors", NULL},
+    {PORT_VL15_DROPPED, "VL15_dropped", NULL},
+    {PORT_TRANSMIT_WAIT, "port_xmit_wait", NULL},
+    {PORT_RECEIVE_DISCARDS, "port_rcv_discards", NULL},
+};
+
+bool counters_read(const struct device_port *port, struct row row, uint64_t *ever_wide)
+{
+    struct sysfs_folder *counters = sysfs_child(port->folder, "counters");
+    struct sysfs_folder *extended = sysfs_child(port->folder, "counters_ext");
+    /* The kernel offers unicast counts only where its traffic counters have 64 bits. */
+    bool wide_traffic = names_contain(sysfs_list(counters), "unicast_rcv_packets");
+
+    for (size_t i = 0; i < COUNT_OF(counter_files); i++) {
+        const struct counter_file *file = &counter_files[i];
+        bool has_extended =
+            file->extended_name && names_contain(sysfs_list(extended), file->extended_name);
+        bool wide = file->extended_name && (wide_traffic || has_extended);
+        uint64_t plain = 0;
+        uint64_t count = 0;
+        bool found =
+            has_extended && sysfs_number(extended, file->extended_name, SYSFS_COUNTER, &count);
+
+        /* Where both folders show the 64-bit register, the higher value is the later one. */
+        if (!has_extended || wide_traffic)
+            found |= sysfs_number(counters, file->name, SYSFS_COUNTER, &plain);
+        count = MAX(count, plain);
+
+        if (found && (wide || count > UINT32_MAX))
+            *ever_wide |= BIT(file->column);
+        if (found)
+            row_set_register(row, file->column, count, wide || count > UINT32_MAX);
+        else if (*ever_wide & BIT(file->column))
+            row_claim(row, file->column);
+    }
+    return sysfs_exists(counters) || sysfs_exists(extended);
+}
+
+/* Twice a file's name, for an underscore before each letter, and a hash. */
+struct metric_word {
+    char text[2 * NAME_MAX + 16];
+};
+
+/* "ip4InDiscards" becomes "ip4_in_discards", and "Rx Pkts, total" becomes "rx_pkts". */
+static void make_word(const char *file, struct metric_word *word)
+{
+    static const char *const reserved_endings[] = {"_total", "_created"};
+    size_t length = 0;
+    bool gap = false;
+
+    for (const unsigned char *at = (const unsigned char *)file; *at; at++) {
+        if (*at >= 0x80 || !isalnum(*at)) {
+            gap = true;
+            continue;
+        }
+        if (length > 0 && (gap || (isupper(*at) && !isupper(at[-1]))))
+            word->text[length++] = '_';
+        word->text[length++] = (char)tolower(*at);
+        gap = false;
+    }
+    word->text[length] = '\0';
+
+    const char *ending = strrchr(word->text, '_');
+    for (size_t i = 0; ending && i < COUNT_OF(reserved_endings); i++)
+        if (strcmp(ending, reserved_endings[i]) == 0)
+            word->text[ending - word->text] = '\0';
+}
+
+static bool word_is_taken(const struct names *files, size_t own, const char *word)
+{
+    struct metric_word other;
+
+    for (size_t i = 0; i < files->count; i++) {
+        make_word(files->items[i].text, &other);
+        if (i != own && strcmp(other.text, word) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A file whose name had to change gets a hash of it, if it would otherwise share a series. */
+static void make_distinct_word(const struct names *files, size_t own, struct metric_word *word)
+{
+    const char *file = files->items[own].text;
+
+    make_word(file, word);
+    if (strcmp(word->text, file) == 0 || (*word->text && !word_is_taken(files, own, word->text)))
+        return;
+
+    size_t length = strlen(word->text);
+    snprintf(word->text + length, sizeof(word->text) - length, "%sx%08x", length ? "_" : "",
+             text_hash(file));
+}
+
+bool hw_counters_read(const struct reading *reading, const struct device_port *port)
+{
+    struct sysfs_folder *owner = port ? port->folder : device_folder(reading->sysfs, reading->name);
+    struct sysfs_folder *folder = sysfs_child(owner, "hw_counters");
+    const struct names *files = sysfs_list(folder);
+
+    for (size_t i = 0; i < files->count; i++) {
+        struct metric_word word;
+        uint64_t count;
+
+        /* lifespan is the driver's cache time. */
+        if (strcmp(files->items[i].text, "lifespan") == 0 ||
+            !sysfs_number(folder, files->items[i].text, SYSFS_COUNTER, &count))
+            continue;
+        make_distinct_word(files, i, &word);
+        row_set(snapshot_add_row(reading->out, port ? &port_hw_schema : &device_hw_schema,
+                                 KEY(word.text, reading->name, port ? port->label : "")),
+                0, count);
+    }
+    return sysfs_exists(folder);
+}

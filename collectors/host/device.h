@@ -1,0 +1,61 @@
+/* Finding one's way around /sys/class/infiniband and /sys/class/net. */
+#pragma once
+
+#include "collectors/runner/collector.h"
+
+/* Lists the RDMA devices that the settings let in. The others are never opened. */
+void devices_list(const struct collector_config *config, struct names *devices);
+bool device_is_watched(const struct collector_config *config, const char *device);
+
+/* Lists the network interfaces. */
+void netdevs_list(const struct collector_config *config, struct names *netdevs);
+
+struct sysfs_folder *device_folder(struct sysfs *sysfs, const char *device);
+struct sysfs_folder *netdev_folder(struct sysfs *sysfs, const char *netdev);
+
+struct device_port {
+    const char *label; /* the number as text */
+    unsigned number;
+    struct sysfs_folder *folder;
+};
+
+/* Steps through a device's ports; `*cursor` starts at 0. */
+bool device_next_port(struct sysfs_folder *device, size_t *cursor, struct device_port *port);
+
+/* A port that does not say, as under ibsim and old kernels, is InfiniBand. */
+struct sysfs_text port_link_layer(const struct device_port *port);
+bool is_infiniband(const char *link_layer);
+
+/* Of an InfiniBand port; 0 if unknown. */
+uint64_t port_guid(const struct device_port *port);
+
+/* The interface of a port; empty if it has none. */
+struct sysfs_text port_netdev(struct sysfs_folder *device, const struct device_port *port,
+                              bool infiniband);
+
+bool netdev_is_ipoib(struct sysfs_folder *netdev);
+
+/* The port GUID within an IPoIB interface's address; 0 if unknown. */
+uint64_t netdev_port_guid(struct sysfs_folder *netdev);
+
+/* The port of its adapter that an interface says it belongs to. */
+unsigned netdev_port_number(struct sysfs_folder *netdev);
+
+/* In bytes a second. False without carrier. */
+MUST_CHECK bool netdev_speed(struct sysfs_folder *netdev, uint64_t *speed);
+
+/* The hardware that a device sits on. */
+struct sysfs_folder *device_hardware_folder(struct sysfs *sysfs, const char *device);
+
+struct device_hardware {
+    char *path; /* without links; NULL for a device with none, such as Soft-RoCE on a bond */
+    char pci_address[32];
+    char driver[64];
+    bool is_virtual_function;
+};
+
+void device_hardware_init(struct device_hardware *hardware, struct sysfs_folder *folder);
+void device_hardware_fini(struct device_hardware *hardware);
+
+/* Such as 0000:3b:00.1. */
+bool is_pci_address(const char *name);

@@ -1,0 +1,194 @@
+/* The `pcie` collector: each link between an adapter and the root complex. */
+#include "collectors/base/mem.h"
+#include "collectors/base/parse.h"
+#include "collectors/base/text.h"
+#include "collectors/host/device.h"
+#include "collectors/schema/adapter.h"
+
+enum { MAX_LANES = 32, MAX_MEGATRANSFERS = 1000 * 1000 };
+
+/* 0 is unknown. */
+struct link {
+    uint64_t lanes;
+    uint64_t megatransfers;
+};
+
+/* The state is a list of addresses: the card first, then each bridge above it. A link joins each
+ * even entry to the next, as the two ports of a PCIe switch have no link between them. */
+static bool pcie_open(const struct reading *reading, void **state)
+{
+    struct sysfs_folder *card = device_hardware_folder(reading->sysfs, reading->name);
+    struct device_hardware hardware;
+
+    device_hardware_init(&hardware, card);
+    /* A virtual function has no link of its own, whatever its files say. */
+    if (!hardware.path || hardware.is_virtual_function ||
+        !names_contain(sysfs_list(card), "current_link_speed")) {
+        device_hardware_fini(&hardware);
+        return false;
+    }
+
+    struct names *addresses = mem_alloc(1, sizeof(*addresses));
+    names_add(addresses, hardware.pci_address, 0);
+    for (char *slash; (slash = strrchr(hardware.path, '/'));) {
+        *slash = '\0';
+        if (!is_pci_address(basename(hardware.path)))
+            break;
+        names_add(addresses, basename(hardware.path), 0);
+    }
+    device_hardware_fini(&hardware);
+    *state = addresses;
+    return true;
+}
+
+static void pcie_close(void *addresses)
+{
+    names_fini(addresses);
+    free(addresses);
+}
+
+static struct link read_link(struct sysfs_folder *function, const char *width, const char *speed)
+{
+    struct sysfs_text speed_text = sysfs_text(function, speed, SYSFS_PLAIN);
+    const char *cursor = speed_text.text;
+    struct link link;
+
+    /* An unknown width reads 0 or 255, and an unknown speed "Unknown". */
+    if (!sysfs_number(function, width, SYSFS_PLAIN, &link.lanes) || link.lanes > MAX_LANES)
+        link.lanes = 0;
+    if (!parse_thousandths(&cursor, &link.megatransfers) || link.megatransfers > MAX_MEGATRANSFERS)
+        link.megatransfers = 0;
+    return link;
+}
+
+static struct link read_capability(struct sysfs_folder *function)
+{
+    return read_link(function, "max_link_width", "max_link_speed");
+}
+
+static uint64_t bytes_per_second(struct link link)
+{
+    uint64_t raw = link.lanes * link.megatransfers * 1000 * 1000 / 8;
+
+    if (link.megatransfers < 8000)
+        return raw * 8 / 10;
+    if (link.megatransfers < 64000)
+        return raw * 128 / 130;
+    return raw * 242 / 256; /* a flit's payload */
+}
+
+/* The last field of the last line, which is the kernel's total. */
+static bool read_aer_total(struct sysfs_folder *function, const char *file, uint64_t *total)
+{
+    char text[1024];
+
+    if (!sysfs_read(function, file, SYSFS_PLAIN, text, sizeof(text)))
+        return false;
+
+    const char *line = strstr(text, "TOTAL_ERR_");
+    const char *field = line ? strrchr(line, ' ') : NULL;
+    if (field && parse_u64(field + 1, total))
+        return true;
+    sysfs_reject(function, file, text);
+    return false;
+}
+
+/* The hop's row, and then the device's if the hop is the card's own. */
+struct hop_rows {
+    struct row rows[2];
+    size_t count;
+};
+
+static void set_value(const struct hop_rows *hop, enum pcie_column column, uint64_t value)
+{
+    for (size_t i = 0; i < hop->count; i++)
+        row_set(hop->rows[i], column, value);
+}
+
+static void set_link(const struct hop_rows *hop, struct link link, enum pcie_column lanes,
+                     enum pcie_column speed)
+{
+    if (link.lanes)
+        set_value(hop, lanes, link.lanes);
+    if (link.megatransfers)
+        set_value(hop, speed, link.megatransfers * 1000 * 1000);
+}
+
+/* Either end may be the one to see a link's errors: a hop counts both, a device only its own. */
+static void read_errors(const struct hop_rows *hop, struct sysfs_folder *lower,
+                        struct sysfs_folder *upper)
+{
+    static const struct {
+        enum pcie_column column;
+        const char *file;
+    } kinds[] = {
+        {PCIE_CORRECTABLE_ERRORS, "aer_dev_correctable"},
+        {PCIE_NONFATAL_ERRORS, "aer_dev_nonfatal"},
+        {PCIE_FATAL_ERRORS, "aer_dev_fatal"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        uint64_t below = 0;
+        uint64_t above = 0;
+        bool found = read_aer_total(lower, kinds[i].file, &below);
+
+        if (found && hop->count > 1)
+            row_set(hop->rows[1], kinds[i].column, below);
+        if ((upper && read_aer_total(upper, kinds[i].file, &above)) || found)
+            row_set(hop->rows[0], kinds[i].column, below + above);
+    }
+}
+
+/* Returns what the hop carries, or 0. */
+static uint64_t read_hop(const struct hop_rows *hop, struct sysfs_folder *lower,
+                         struct sysfs_folder *upper)
+{
+    struct link trained = read_link(lower, "current_link_width", "current_link_speed");
+    struct link own = read_capability(lower);
+
+    set_link(hop, trained, PCIE_LANES, PCIE_SPEED);
+    set_link(hop, own, PCIE_MAX_LANES, PCIE_MAX_SPEED);
+    /* Without the slot, as in a virtual machine, a slower link cannot be called a fault. */
+    if (upper) {
+        struct link slot = read_capability(upper);
+        struct link both = {MIN(own.lanes, slot.lanes), MIN(own.megatransfers, slot.megatransfers)};
+
+        set_link(hop, both, PCIE_EXPECTED_LANES, PCIE_EXPECTED_SPEED);
+    }
+    read_errors(hop, lower, upper);
+    return bytes_per_second(trained);
+}
+
+static int pcie_read(const struct reading *reading, void *state)
+{
+    const struct names *addresses = state;
+    struct row device = snapshot_add_row(reading->out, &pcie_schema, KEY(reading->name));
+    struct sysfs_folder *lower = device_hardware_folder(reading->sysfs, reading->name);
+    uint64_t narrowest = UINT64_MAX;
+
+    for (size_t i = 0; i < addresses->count; i += 2) {
+        struct sysfs_folder *upper = i + 1 < addresses->count ? sysfs_child(lower, "..") : NULL;
+        struct row own = snapshot_add_row(
+            reading->out, &pcie_hop_schema,
+            KEY(reading->name, text_of_number(i / 2).text, addresses->items[i].text));
+        struct hop_rows hop = {{own, device}, i == 0 ? 2 : 1};
+        uint64_t bandwidth = read_hop(&hop, lower, upper);
+
+        if (bandwidth || i == 0)
+            narrowest = MIN(narrowest, bandwidth);
+        if (i + 2 < addresses->count)
+            lower = sysfs_child(lower, "../..");
+    }
+    if (narrowest)
+        row_set(device, PCIE_BANDWIDTH, narrowest);
+    return 0;
+}
+
+const struct collector pcie_collector = {
+    .name = "pcie",
+    .unavailable = "no RDMA device shows a PCIe link",
+    .list = devices_list,
+    .open = pcie_open,
+    .close = pcie_close,
+    .read = pcie_read,
+};

@@ -1,0 +1,184 @@
+/* The `ports` collector: every RDMA device and port, as sysfs shows it. */
+#include "collectors/base/link.h"
+#include "collectors/base/log.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/parse.h"
+#include "collectors/base/simulator.h"
+#include "collectors/base/text.h"
+#include "collectors/host/counters.h"
+#include "collectors/host/rate.h"
+#include "collectors/schema/adapter.h"
+#include "collectors/schema/port.h"
+
+struct device_state {
+    struct device_hardware hardware;
+    uint64_t ever_wide; /* a device's ports all have the same counter files */
+};
+
+static bool ports_open(const struct reading *reading, void **state)
+{
+    struct device_state *device = mem_alloc(1, sizeof(*device));
+
+    device_hardware_init(&device->hardware, device_hardware_folder(reading->sysfs, reading->name));
+    *state = device;
+    return true;
+}
+
+static void ports_close(void *state)
+{
+    struct device_state *device = state;
+
+    device_hardware_fini(&device->hardware);
+    free(device);
+}
+
+static void set_guid_label(struct row row, unsigned label, uint64_t guid)
+{
+    if (guid)
+        row_set_label(row, label, text_of_guid(guid).text);
+}
+
+static void read_identity(const struct reading *reading, struct sysfs_folder *folder,
+                          const struct device_hardware *hardware)
+{
+    static const struct {
+        const char *file;
+        enum device_label label;
+        bool is_guid;
+    } files[] = {
+        {"fw_ver", DEVICE_LABEL_FIRMWARE, false},
+        {"board_id", DEVICE_LABEL_BOARD, false},
+        {"hca_type", DEVICE_LABEL_MODEL, false},
+        {"node_desc", DEVICE_LABEL_DESCRIPTION, false},
+        {"node_guid", DEVICE_LABEL_GUID, true},
+        {"sys_image_guid", DEVICE_LABEL_SYSTEM_GUID, true},
+    };
+    struct row row = snapshot_add_row(reading->out, &device_schema, KEY(reading->name));
+
+    row_set(row, DEVICE_INFO, 1);
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        struct sysfs_text value = sysfs_text(folder, files[i].file, SYSFS_PLAIN);
+        uint64_t guid;
+
+        if (!files[i].is_guid)
+            row_set_label(row, files[i].label, value.text);
+        else if (parse_guid(value.text, &guid))
+            set_guid_label(row, files[i].label, guid);
+    }
+
+    struct sysfs_text type = sysfs_text(folder, "node_type", SYSFS_PLAIN);
+    const char *type_name = strstr(type.text, ": ");
+    row_set_label(row, DEVICE_LABEL_NODE_TYPE, type_name ? type_name + 2 : type.text);
+    row_set_label(row, DEVICE_LABEL_DRIVER, hardware->driver);
+    row_set_label(row, DEVICE_LABEL_PCI_ADDRESS, hardware->pci_address);
+    if (hardware->path)
+        row_set_label(row, DEVICE_LABEL_FUNCTION,
+                      hardware->is_virtual_function ? "virtual" : "physical");
+}
+
+/* Returns false if the link is known to be down. */
+static bool read_states(const struct device_port *port, struct row row)
+{
+    uint64_t state;
+    uint64_t physical;
+    bool has_state = sysfs_number(port->folder, "state", SYSFS_PLAIN, &state);
+    bool has_physical = sysfs_number(port->folder, "phys_state", SYSFS_PLAIN, &physical);
+
+    if (has_state)
+        row_set(row, PORT_STATE, state);
+    if (has_physical)
+        row_set(row, PORT_PHYSICAL_STATE, physical);
+    return has_state ? state > LINK_DOWN : !has_physical || physical == PHYSICAL_LINK_UP;
+}
+
+static void read_rate(const struct device_port *port, bool infiniband, struct row row)
+{
+    struct port_rate rate =
+        rate_parse(sysfs_text(port->folder, "rate", SYSFS_PLAIN).text, infiniband);
+
+    if (rate.lanes)
+        row_set(row, PORT_LANES, rate.lanes);
+    if (rate.bytes_per_second)
+        row_set(row, PORT_RATE, rate.bytes_per_second);
+    row_set_label(row, PORT_LABEL_SPEED, rate.speed);
+}
+
+static void read_lids(const struct device_port *port, struct row row)
+{
+    uint64_t lid;
+
+    if (sysfs_number(port->folder, "lid", SYSFS_PLAIN, &lid) && lid_is_unicast(lid))
+        row_set_label(row, PORT_LABEL_LID, text_of_number(lid).text);
+    if (sysfs_number(port->folder, "sm_lid", SYSFS_PLAIN, &lid) && lid_is_unicast(lid))
+        row_set(row, PORT_SM_LID, lid);
+}
+
+/* Returns whether the port has counters of any kind. */
+static bool read_port(const struct reading *reading, struct sysfs_folder *folder,
+                      const struct device_port *port, struct device_state *device)
+{
+    struct row row = snapshot_add_row(reading->out, &port_schema, KEY(reading->name, port->label));
+    struct sysfs_text link_layer = port_link_layer(port);
+    bool infiniband = is_infiniband(link_layer.text);
+
+    row_set(row, PORT_INFO, 1);
+    row_set_label(row, PORT_LABEL_LINK_LAYER, link_layer.text);
+    row_set_label(row, PORT_LABEL_NETDEV, port_netdev(folder, port, infiniband).text);
+    if (infiniband)
+        set_guid_label(row, PORT_LABEL_GUID, port_guid(port));
+
+    /* A port that is down goes on showing its last rate and LID, or made-up ones. */
+    if (read_states(port, row)) {
+        read_rate(port, infiniband, row);
+        if (infiniband)
+            read_lids(port, row);
+    }
+
+    bool has_counters = counters_read(port, row, &device->ever_wide);
+    return hw_counters_read(reading, port) || has_counters;
+}
+
+static void explain_missing_counters(const struct reading *reading)
+{
+    if (simulator_is_loaded() ||
+        atomic_exchange(&reading->context->explained_missing_counters, true))
+        return;
+    log_warning("%s shows no counters in %s. In a container, that is a sysfs of another network "
+                "namespace, which hides counters and bonds: use the host's network, or mount the "
+                "host's /sys and name it in path.sysfs",
+                reading->name, reading->context->config.sysfs);
+}
+
+static int ports_read(const struct reading *reading, void *state)
+{
+    struct device_state *device = state;
+    struct sysfs_folder *folder = device_folder(reading->sysfs, reading->name);
+    struct device_port port;
+    bool has_ports = false;
+
+    if (!sysfs_exists(folder))
+        return 0;
+    read_identity(reading, folder, &device->hardware);
+
+    bool has_counters = hw_counters_read(reading, NULL);
+    for (size_t cursor = 0; device_next_port(folder, &cursor, &port); has_ports = true)
+        has_counters |= read_port(reading, folder, &port, device);
+    if (has_ports && !has_counters)
+        explain_missing_counters(reading);
+    return 0;
+}
+
+static void count_devices(const struct names *devices, struct snapshot *out)
+{
+    row_set(snapshot_add_row(out, &host_schema, NULL), HOST_DEVICES, devices->count);
+}
+
+const struct collector ports_collector = {
+    .name = "ports",
+    .unavailable = "no RDMA device",
+    .list = devices_list,
+    .summarise = count_devices,
+    .open = ports_open,
+    .close = ports_close,
+    .read = ports_read,
+};

@@ -1,0 +1,244 @@
+/* The `sm` collector: the master subnet manager that each port sees, and the far end of its cable.
+ *
+ * Each turn looks only at the local port. Nothing goes onto the fabric unless the link or the SM's
+ * LID has changed, or a long and jittered interval has passed. */
+#include "collectors/base/clock.h"
+#include "collectors/base/link.h"
+#include "collectors/base/log.h"
+#include "collectors/host/local_ports.h"
+#include "collectors/mad/smp.h"
+#include "collectors/schema/port.h"
+
+#include <errno.h>
+#include <sys/random.h>
+
+enum {
+    SM_TIMEOUT_MS = 400, /* a process answers, not the adapter, and it may be busy sweeping */
+    RETRIES_PER_INTERVAL = 5,
+    /* After this long on a device's earlier ports, the later ones wait for the next turn. */
+    TURN_BUDGET_MS = 200,
+};
+
+struct watch {
+    struct mad_target self;
+    bool self_answered;
+    bool failure_logged;
+    struct port_info port;
+    uint64_t link_downs;
+    uint64_t ask_at_ms;
+
+    struct mad_target peer_target;
+    struct node_info peer; /* GUID 0 if unknown */
+    struct node_description peer_description;
+
+    struct mad_target sm_target;
+    bool sm_answered;
+    struct sm_info sm; /* GUID 0 if unknown */
+    struct node_description sm_description;
+    uint64_t asked_wall_ms;
+};
+
+static void on_description(struct mad_batch *batch, void *context, const struct mad_reply *reply)
+{
+    (void)batch;
+    if (!reply->error)
+        *(struct node_description *)context = smp_node_description(reply->data);
+}
+
+static void ask_description(struct mad_batch *batch, struct mad_target *target,
+                            struct node_description *description)
+{
+    mad_batch_ask(batch, target, (struct mad_question){SMP_NODE_DESCRIPTION, 0}, on_description,
+                  description);
+}
+
+static void on_peer(struct mad_batch *batch, void *context, const struct mad_reply *reply)
+{
+    struct watch *watch = context;
+
+    if (reply->error)
+        return;
+    watch->peer = smp_node_info(reply->data);
+    ask_description(batch, &watch->peer_target, &watch->peer_description);
+}
+
+static void on_sm(struct mad_batch *batch, void *context, const struct mad_reply *reply)
+{
+    struct watch *watch = context;
+
+    watch->sm_answered = !reply->error;
+    if (reply->error)
+        return;
+    watch->sm = smp_sm_info(reply->data);
+    ask_description(batch, &watch->sm_target, &watch->sm_description);
+}
+
+static void forget_far_side(struct watch *watch, bool link_changed)
+{
+    if (link_changed) {
+        watch->peer = (struct node_info){0};
+        watch->peer_description = (struct node_description){0};
+    }
+    watch->sm = (struct sm_info){0};
+    watch->sm_description = (struct node_description){0};
+    watch->sm_answered = false;
+    watch->asked_wall_ms = 0;
+    watch->ask_at_ms = 0;
+}
+
+static void on_self(struct mad_batch *batch, void *context, const struct mad_reply *reply)
+{
+    struct watch *watch = context;
+
+    (void)batch;
+    watch->self_answered = !reply->error;
+    if (reply->error)
+        return;
+
+    struct port_info now = smp_port_info(reply->data);
+    bool link_changed = now.state != watch->port.state || now.lid != watch->port.lid;
+    if (link_changed || now.sm_lid != watch->port.sm_lid)
+        forget_far_side(watch, link_changed);
+    watch->port = now;
+}
+
+static void look_at_self(const struct reading *reading, const struct local_port *port,
+                         struct watch *watch)
+{
+    struct sysfs_folder *counters = sysfs_folder(
+        reading->sysfs, "class/infiniband/%s/ports/%u/counters", reading->name, port->number);
+    uint64_t link_downs;
+    struct mad_batch batch;
+
+    /* A cable that was moved between two turns leaves no other trace. */
+    if (sysfs_number(counters, "link_downed", SYSFS_COUNTER | SYSFS_QUIET, &link_downs)) {
+        if (link_downs > watch->link_downs)
+            forget_far_side(watch, true);
+        watch->link_downs = link_downs;
+    }
+    watch->self.destination = mad_by_path(&(struct mad_path){0});
+    mad_batch_init(&batch);
+    mad_batch_ask(&batch, &watch->self, (struct mad_question){SMP_PORT_INFO, (uint8_t)port->number},
+                  on_self, watch);
+    mad_engine_run(port->engine, &batch);
+}
+
+/* Half to one and a half times the interval, so that hosts that started together drift apart. */
+static uint64_t jittered(uint64_t interval_ms)
+{
+    uint64_t random;
+
+    if (getrandom(&random, sizeof(random), GRND_NONBLOCK) != sizeof(random))
+        random = clock_now_ns();
+    return interval_ms / 2 + random % (interval_ms + 1);
+}
+
+/* In Init, the LID that a port remembers belongs to a subnet manager that has not found it. */
+static bool has_sm(const struct watch *watch)
+{
+    return watch->port.state > LINK_INIT && lid_is_unicast(watch->port.sm_lid);
+}
+
+static void ask_far_side(const struct reading *reading, const struct local_port *port,
+                         struct watch *watch)
+{
+    uint64_t interval_ms = reading->context->config.sm_interval_ms;
+    struct mad_batch batch;
+
+    mad_batch_init(&batch);
+    /* Port 0 is a switch's own, and has no cable. */
+    if (port->number > 0) {
+        watch->peer_target.destination =
+            mad_by_path(&(struct mad_path){1, {(uint8_t)port->number}});
+        mad_batch_ask(&batch, &watch->peer_target, (struct mad_question){SMP_NODE_INFO, 0}, on_peer,
+                      watch);
+    }
+    if (has_sm(watch)) {
+        watch->sm_target.destination = mad_by_lid(ROUTE_SUBNET, watch->port.sm_lid);
+        watch->sm_target.timeout_ms = SM_TIMEOUT_MS;
+        mad_batch_ask(&batch, &watch->sm_target, (struct mad_question){SMP_SM_INFO, 0}, on_sm,
+                      watch);
+        watch->asked_wall_ms = clock_wall_ms();
+    }
+    mad_engine_run(port->engine, &batch);
+
+    if (has_sm(watch) && !watch->sm_answered)
+        interval_ms /= RETRIES_PER_INTERVAL;
+    watch->ask_at_ms = reading->now_ms + jittered(interval_ms);
+}
+
+static void publish(const struct reading *reading, const struct local_port *port,
+                    const struct watch *watch)
+{
+    const char *const key[] = {reading->name, port->label.text};
+
+    if (watch->peer.guid) {
+        struct row row = snapshot_add_row(reading->out, &port_schema, key);
+
+        row_set_label(row, PORT_LABEL_PEER_GUID, text_of_guid(watch->peer.guid).text);
+        row_set_label(row, PORT_LABEL_PEER_NODE, watch->peer_description.text);
+        row_set_label(row, PORT_LABEL_PEER_PORT, text_of_number(watch->peer.arrival_port).text);
+    }
+
+    struct row row = snapshot_add_row(reading->out, &sm_schema, key);
+    if (watch->asked_wall_ms || !has_sm(watch))
+        row_set(row, SM_UP, watch->sm_answered);
+    if (!watch->asked_wall_ms)
+        return;
+    row_set(row, SM_INFO, 1);
+    row_set(row, SM_QUERY_TIME, watch->asked_wall_ms);
+    row_set_label(row, SM_LABEL_LID, text_of_number(watch->port.sm_lid).text);
+    row_set_label(row, SM_LABEL_NODE, watch->sm_description.text);
+    if (watch->sm.guid)
+        row_set_label(row, SM_LABEL_GUID, text_of_guid(watch->sm.guid).text);
+    if (watch->sm_answered) {
+        row_set(row, SM_STATE, watch->sm.state);
+        row_set(row, SM_PRIORITY, watch->sm.priority);
+        row_set(row, SM_ACTIVITY, watch->sm.activity);
+    }
+}
+
+static void read_port(const struct reading *reading, const struct local_port *port, bool may_ask)
+{
+    struct watch *watch = port->state;
+
+    look_at_self(reading, port, watch);
+    /* If our own port ignores us, so will the SM; calling it dead would be a false alarm. */
+    if (!watch->self_answered && !watch->failure_logged)
+        log_warning("collector sm: %s port %u ignores subnet management queries, as it does "
+                    "under M_Key protection and on most virtual functions",
+                    reading->name, port->number);
+    watch->failure_logged = !watch->self_answered;
+    if (!watch->self_answered || watch->port.state <= LINK_DOWN)
+        return;
+    if (may_ask && reading->now_ms >= watch->ask_at_ms)
+        ask_far_side(reading, port, watch);
+    publish(reading, port, watch);
+}
+
+static bool sm_open(const struct reading *reading, void **state)
+{
+    *state = local_ports_open(reading, true, sizeof(struct watch));
+    return *state != NULL;
+}
+
+static int sm_read(const struct reading *reading, void *state)
+{
+    const struct local_ports *ports = state;
+    uint64_t budget_ends_ms = clock_now_ms() + TURN_BUDGET_MS;
+
+    if (local_ports_are_stale(ports, reading->now_ms))
+        return -ESTALE;
+    for (size_t i = 0; i < ports->count; i++)
+        read_port(reading, &ports->items[i], i == 0 || clock_now_ms() < budget_ends_ms);
+    return 0;
+}
+
+const struct collector sm_collector = {
+    .name = "sm",
+    .unavailable = "no InfiniBand port with a link that it can query",
+    .list = devices_list,
+    .open = sm_open,
+    .close = local_ports_close,
+    .read = sm_read,
+};

@@ -1,0 +1,373 @@
+#include "collectors/host/sysfs.h"
+
+#include "collectors/base/clock.h"
+#include "collectors/base/log.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/parse.h"
+#include "collectors/base/simulator.h"
+#include "collectors/base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* How long a listing, or a file's absence, is believed. */
+#define LISTING_LIFE_MS (10 * SECOND_MS)
+/* File times are coarse: a folder changed this recently may change again and keep its time. */
+#define SETTLE_MS 20
+#define FIRST_RETRY_MS MINUTE_MS
+#define LAST_RETRY_MS HOUR_MS
+
+struct file {
+    char *name;
+    int fd;
+    bool missing;
+    bool logged;
+    uint32_t retry_after_ms;
+    uint64_t retry_at_ms;
+};
+
+struct stamp {
+    uint64_t inode; /* 0 if there is no such folder */
+    uint64_t changed_ns;
+    uint64_t links;
+};
+
+struct sysfs_folder {
+    struct sysfs *sysfs;
+    char *path;
+    uint64_t pass;
+    struct stamp stamp;
+    bool settled;
+    bool listed;
+    uint64_t believed_until_ms;
+    struct names entries;
+    struct file *files;
+    size_t file_count;
+    size_t file_capacity;
+    size_t next_file;
+};
+
+struct sysfs {
+    char *root;
+    bool simulated;
+    uint64_t pass;
+    uint64_t now_ms;
+    unsigned failures;
+    struct sysfs_folder **folders;
+    size_t folder_count;
+    size_t folder_capacity;
+    size_t next_folder;
+};
+
+/* Descriptors are a resource of the process, so their budget is too. */
+static atomic_uint descriptor_budget = 512;
+static atomic_uint descriptors_kept;
+
+void sysfs_set_descriptor_budget(unsigned descriptors)
+{
+    descriptor_budget = descriptors;
+}
+
+static void close_file(struct file *file)
+{
+    if (file->fd < 0)
+        return;
+    close(file->fd);
+    file->fd = -1;
+    descriptors_kept--;
+}
+
+static void free_folder(struct sysfs_folder *folder)
+{
+    for (size_t i = 0; i < folder->file_count; i++) {
+        close_file(&folder->files[i]);
+        free(folder->files[i].name);
+    }
+    names_fini(&folder->entries);
+    free(folder->files);
+    free(folder->path);
+    free(folder);
+}
+
+struct sysfs *sysfs_new(const char *root)
+{
+    struct sysfs *sysfs = mem_alloc(1, sizeof(*sysfs));
+
+    sysfs->root = mem_strdup(root);
+    sysfs->simulated = simulator_is_loaded();
+    return sysfs;
+}
+
+void sysfs_free(struct sysfs *sysfs)
+{
+    if (!sysfs)
+        return;
+    for (size_t i = 0; i < sysfs->folder_count; i++)
+        free_folder(sysfs->folders[i]);
+    free(sysfs->folders);
+    free(sysfs->root);
+    free(sysfs);
+}
+
+void sysfs_begin_pass(struct sysfs *sysfs, uint64_t now_ms)
+{
+    sysfs->pass++;
+    sysfs->now_ms = now_ms;
+    sysfs->failures = 0;
+}
+
+unsigned sysfs_end_pass(struct sysfs *sysfs)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < sysfs->folder_count; i++) {
+        if (sysfs->folders[i]->pass == sysfs->pass)
+            sysfs->folders[kept++] = sysfs->folders[i];
+        else
+            free_folder(sysfs->folders[i]);
+    }
+    sysfs->folder_count = kept;
+    return sysfs->failures;
+}
+
+static struct stamp stamp_of(const struct sysfs_folder *folder)
+{
+    struct stat status;
+    bool found;
+
+    if (folder->sysfs->simulated) {
+        int fd = open(folder->path, O_PATH | O_CLOEXEC);
+
+        found = fd >= 0 && fstat(fd, &status) == 0;
+        if (fd >= 0)
+            close(fd);
+    } else {
+        found = stat(folder->path, &status) == 0;
+    }
+    if (!found || !S_ISDIR(status.st_mode))
+        return (struct stamp){0};
+    return (struct stamp){
+        .inode = MAX(status.st_ino, 1),
+        .changed_ns = (uint64_t)status.st_ctim.tv_sec * SECOND_MS * NS_PER_MS +
+                      (uint64_t)status.st_ctim.tv_nsec,
+        .links = status.st_nlink,
+    };
+}
+
+/* One stat() a pass tells whether what we keep for the folder still belongs to it. */
+static void revalidate(struct sysfs_folder *folder)
+{
+    struct stamp stamp = stamp_of(folder);
+    bool changed = !folder->settled || memcmp(&stamp, &folder->stamp, sizeof(stamp)) != 0;
+
+    if (!changed && folder->sysfs->now_ms < folder->believed_until_ms)
+        return;
+    folder->stamp = stamp;
+    folder->settled = clock_wall_ms() - stamp.changed_ns / NS_PER_MS > SETTLE_MS;
+    folder->believed_until_ms = folder->sysfs->now_ms + LISTING_LIFE_MS;
+    folder->listed = false;
+    for (size_t i = 0; i < folder->file_count; i++) {
+        folder->files[i].missing = false;
+        if (changed)
+            close_file(&folder->files[i]);
+    }
+}
+
+/* Each pass asks in the same order, so the search starts where the last one ended. */
+static struct sysfs_folder *find_folder(struct sysfs *sysfs, const char *path)
+{
+    for (size_t tried = 0; tried < sysfs->folder_count; tried++) {
+        sysfs->next_folder %= sysfs->folder_count;
+
+        struct sysfs_folder *folder = sysfs->folders[sysfs->next_folder++];
+        if (strcmp(folder->path, path) == 0)
+            return folder;
+    }
+
+    struct sysfs_folder *folder = mem_alloc(1, sizeof(*folder));
+    folder->sysfs = sysfs;
+    folder->path = mem_strdup(path);
+    sysfs->folders =
+        mem_grow(sysfs->folders, &sysfs->folder_capacity, sysfs->folder_count + 1, sizeof(void *));
+    sysfs->folders[sysfs->folder_count++] = folder;
+    return folder;
+}
+
+static void join_path(char out[PATH_MAX], const char *parent, const char *child)
+{
+    text_copy(out, PATH_MAX - 1, parent);
+
+    size_t length = strlen(out);
+    out[length++] = '/';
+    text_copy(out + length, PATH_MAX - length, child);
+}
+
+static struct sysfs_folder *enter(struct sysfs *sysfs, const char *parent, const char *child)
+{
+    char path[PATH_MAX];
+
+    join_path(path, parent, child);
+
+    struct sysfs_folder *folder = find_folder(sysfs, path);
+    if (folder->pass != sysfs->pass) {
+        folder->pass = sysfs->pass;
+        revalidate(folder);
+    }
+    return folder;
+}
+
+struct sysfs_folder *sysfs_folder(struct sysfs *sysfs, const char *format, ...)
+{
+    char relative[PATH_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(relative, sizeof(relative), format, arguments);
+    va_end(arguments);
+    return enter(sysfs, sysfs->root, relative);
+}
+
+struct sysfs_folder *sysfs_child(struct sysfs_folder *parent, const char *path)
+{
+    return enter(parent->sysfs, parent->path, path);
+}
+
+bool sysfs_exists(const struct sysfs_folder *folder)
+{
+    return folder->stamp.inode != 0;
+}
+
+const char *sysfs_path(const struct sysfs_folder *folder)
+{
+    return folder->path;
+}
+
+const struct names *sysfs_list(struct sysfs_folder *folder)
+{
+    if (!folder->listed) {
+        names_fini(&folder->entries);
+        if (sysfs_exists(folder))
+            names_read_folder(&folder->entries, folder->path);
+        folder->listed = true;
+    }
+    return &folder->entries;
+}
+
+static struct file *find_file(struct sysfs_folder *folder, const char *name)
+{
+    for (size_t tried = 0; tried < folder->file_count; tried++) {
+        folder->next_file %= folder->file_count;
+
+        struct file *file = &folder->files[folder->next_file++];
+        if (strcmp(file->name, name) == 0)
+            return file;
+    }
+    folder->files = mem_grow(folder->files, &folder->file_capacity, folder->file_count + 1,
+                             sizeof(struct file));
+    folder->files[folder->file_count] = (struct file){.name = mem_strdup(name), .fd = -1};
+    return &folder->files[folder->file_count++];
+}
+
+static void report(struct sysfs_folder *folder, struct file *file, const char *cause)
+{
+    folder->sysfs->failures++;
+    if (!file->logged)
+        log_warning("leaving out %s/%s: %s", folder->path, file->name, cause);
+    file->logged = true;
+}
+
+/* Returns the length or -errno. */
+static ssize_t read_file(const struct sysfs_folder *folder, struct file *file, char *out,
+                         size_t size)
+{
+    if (file->fd < 0) {
+        char path[PATH_MAX];
+
+        join_path(path, folder->path, file->name);
+        file->fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (file->fd < 0)
+            return -errno;
+        descriptors_kept++;
+    }
+
+    ssize_t length = pread(file->fd, out, size, 0);
+    ssize_t result = length < 0 ? -errno : length;
+    if (length < 0 || descriptors_kept > descriptor_budget)
+        close_file(file);
+    return result;
+}
+
+static void note_failure(struct sysfs_folder *folder, struct file *file, enum sysfs_flags flags,
+                         int err)
+{
+    /* ENODEV: the device is being unplugged. */
+    if (err == -ENOENT || err == -ENODEV || err == -EISDIR) {
+        file->missing = err != -ENODEV;
+        return;
+    }
+    if (err == -EINVAL && (flags & SYSFS_COUNTER)) {
+        file->retry_after_ms = MIN(MAX(2UL * file->retry_after_ms, FIRST_RETRY_MS), LAST_RETRY_MS);
+        file->retry_at_ms = folder->sysfs->now_ms + file->retry_after_ms;
+    }
+    if (!(flags & SYSFS_QUIET))
+        report(folder, file, strerror(-err));
+}
+
+bool sysfs_read(struct sysfs_folder *folder, const char *name, enum sysfs_flags flags, char *out,
+                size_t size)
+{
+    out[0] = '\0';
+    if (!sysfs_exists(folder))
+        return false;
+
+    struct file *file = find_file(folder, name);
+    if (file->missing || folder->sysfs->now_ms < file->retry_at_ms)
+        return false;
+
+    ssize_t length = read_file(folder, file, out, size - 1);
+    if (length < 0) {
+        note_failure(folder, file, flags, (int)length);
+        return false;
+    }
+    file->retry_after_ms = 0;
+    out[length] = '\0';
+    text_trim(out);
+    return true;
+}
+
+struct sysfs_text sysfs_text(struct sysfs_folder *folder, const char *name, enum sysfs_flags flags)
+{
+    struct sysfs_text result;
+
+    sysfs_read(folder, name, flags, result.text, sizeof(result.text));
+    return result;
+}
+
+bool sysfs_number(struct sysfs_folder *folder, const char *name, enum sysfs_flags flags,
+                  uint64_t *value)
+{
+    char text[64];
+
+    if (!sysfs_read(folder, name, flags, text, sizeof(text)))
+        return false;
+    text[strcspn(text, ":")] = '\0';
+    if (parse_u64(text_trim(text), value))
+        return true;
+    if (!(flags & SYSFS_QUIET))
+        sysfs_reject(folder, name, text);
+    return false;
+}
+
+void sysfs_reject(struct sysfs_folder *folder, const char *name, const char *contents)
+{
+    char cause[96];
+
+    snprintf(cause, sizeof(cause), "it holds \"%.64s\"", contents);
+    report(folder, find_file(folder, name), *contents ? cause : "it is empty");
+}

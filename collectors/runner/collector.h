@@ -1,0 +1,75 @@
+/* What a collector is. Its work comes in parts, one for each device or interface, which run and
+ * fail apart from each other. Calls for one part never overlap, but may block. */
+#pragma once
+
+#include "collectors/host/sysfs.h"
+#include "collectors/registry/snapshot.h"
+
+#include <stdatomic.h>
+
+struct mad_ports;
+
+struct collector_config {
+    char *sysfs;
+    char *procfs;
+    struct names include;
+    struct names exclude;
+    uint64_t sm_interval_ms;
+    bool ethtool_on_virtual_functions;
+};
+
+/* What all parts share. */
+struct collector_context {
+    struct collector_config config;
+    struct mad_ports *mad_ports;
+    atomic_bool explained_missing_counters;
+};
+
+/* One turn of one part. */
+struct reading {
+    struct collector_context *context;
+    const char *name;
+    uint64_t now_ms;
+    struct sysfs *sysfs;
+    struct snapshot *out;
+};
+
+struct collector {
+    const char *name;
+    const char *unavailable; /* what the log says when no part has anything to show */
+
+    /* Names the parts, sorted. It runs within a scrape, so it must never enter a driver. */
+    void (*list)(const struct collector_config *config, struct names *parts);
+
+    /* Optional: adds what can be told from the list alone. */
+    void (*summarise)(const struct names *parts, struct snapshot *out);
+
+    /* Optional: makes the part's state. False if it is not one for this collector, or not yet; it
+     * is then asked again now and then. */
+    bool (*open)(const struct reading *reading, void **state);
+    void (*close)(void *state);
+
+    /* Returns 0, or -errno after logging why. -ESTALE is no failure: it asks for close and open. */
+    int (*read)(const struct reading *reading, void *state);
+};
+
+/* In order of precedence, where two give the same value equally well. */
+enum collector_id {
+    COLLECTOR_PORTS,
+    COLLECTOR_PMA,
+    COLLECTOR_SM,
+    COLLECTOR_PCIE,
+    COLLECTOR_HWMON,
+    COLLECTOR_ETHTOOL,
+    COLLECTOR_IPOIB,
+    COLLECTOR_BOND,
+    COLLECTOR_COUNT,
+};
+
+extern const struct collector ports_collector, pma_collector, sm_collector, pcie_collector,
+    hwmon_collector, ethtool_collector, ipoib_collector, bond_collector;
+
+extern const struct collector *const all_collectors[COLLECTOR_COUNT];
+
+void collector_config_copy(struct collector_config *copy, const struct collector_config *config);
+void collector_config_fini(struct collector_config *config);
