@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.16)
+project(ibwatch VERSION 0.1.0 LANGUAGES C)
+
+option(IBWATCH_TESTS "Build the unit tests, which need check" OFF)
+option(IBWATCH_WERROR "Treat warnings as errors" OFF)
+set(IBWATCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+# Without NDEBUG: the assertions are cheap, and guard against our own faults only.
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-std=gnu17 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    -fstack-protector-strong)
+add_compile_definitions(_GNU_SOURCE IBWATCH_VERSION="${PROJECT_VERSION}")
+add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
+include_directories(${PROJECT_SOURCE_DIR})
+if(IBWATCH_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(IBWATCH_SANITIZE)
+    add_compile_options(-fsanitize=${IBWATCH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${IBWATCH_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibumad libibmad)
+pkg_check_modules(SERVING REQUIRED IMPORTED_TARGET libmicrohttpd gnutls libconfig zlib libxcrypt)
+# net-snmp's pkg-config file would add its MIB modules, libsensors and libpci.
+find_library(NETSNMP_AGENT netsnmpagent)
+find_library(NETSNMP netsnmp)
+if(NOT NETSNMP_AGENT OR NOT NETSNMP)
+    message(FATAL_ERROR "net-snmp's development files are missing (Debian: libsnmp-dev)")
+endif()
+
+# Includes run one way: exporter -> snmp -> collectors.
+function(add_layer name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
+    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    add_library(${name} STATIC ${sources})
+    target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+add_layer(collectors PkgConfig::RDMA Threads::Threads)
+add_layer(snmp collectors ${NETSNMP_AGENT} ${NETSNMP})
+add_layer(exporter snmp PkgConfig::SERVING)
+
+add_executable(ibwatch exporter/main.c)
+target_link_libraries(ibwatch exporter)
+
+add_executable(ibwatch-reference docs/generate/reference.c)
+target_link_libraries(ibwatch-reference exporter)
+add_custom_target(docs COMMAND ibwatch-reference ${PROJECT_SOURCE_DIR}/docs)
+
+if(IBWATCH_TESTS)
+    pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+    file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.c)
+    add_executable(unit-tests ${unit_sources})
+    target_link_libraries(unit-tests exporter PkgConfig::CHECK)
+endif()

@@ -1,0 +1,160 @@
+/* Writes the reference pages from the C tables: ibwatch-reference FOLDER */
+#include "collectors/base/file.h"
+#include "collectors/base/log.h"
+#include "collectors/base/mem.h"
+#include "collectors/schema/schema.h"
+#include "exporter/command.h"
+#include "snmp/mib.h"
+
+static void put_heading(struct buf *out, const char *title, const char *source,
+                        const char *introduction)
+{
+    buf_printf(out,
+               "# %s\n\n<!-- Generated from %s by `cmake --build build --target docs`. -->\n\n%s\n",
+               title, source, introduction);
+}
+
+static void put_label_names(struct buf *out, const struct table_schema *schema, unsigned first,
+                            unsigned end)
+{
+    for (unsigned i = first; i < end; i++)
+        buf_printf(out, "%s`%s`", i > first ? ", " : "", schema->labels[i].name);
+}
+
+static void put_metric(struct buf *out, const struct table_schema *schema,
+                       const struct column *column)
+{
+    buf_printf(out, "| `%s%s%s` | %s | %s", schema->prefix,
+               schema->named_by_first_label ? schema->labels[0].name : "", column->name,
+               column->kind == METRIC_COUNTER ? "counter" : "gauge", column->help);
+    if (column->kind == METRIC_INFO) {
+        buf_put_str(out, " Adds ");
+        put_label_names(out, schema, schema->key_count, schema->label_count);
+        buf_put_char(out, '.');
+    }
+    if (column->kind == METRIC_SATURATION)
+        buf_put_str(out, " Adds `counter`.");
+    if (column->ceiling)
+        buf_printf(out, " Narrow register: %d bits.", __builtin_popcount(column->ceiling));
+    buf_put_str(out, " |\n");
+}
+
+static void write_metrics(struct buf *out)
+{
+    put_heading(
+        out, "Metrics", "collectors/schema",
+        "A value that cannot be read is absent, never 0, and so is a label. Counters are what the\n"
+        "hardware holds: a clear shows as a reset. [Collectors](collectors.md) says where each "
+        "comes from.");
+    for (const struct table_schema *const *at = all_schemas; *at; at++) {
+        const struct table_schema *schema = *at;
+
+        buf_printf(out, "\n## %s\n\n", schema->title);
+        if (schema->key_count > 0) {
+            buf_put_str(out, "Labels: ");
+            put_label_names(out, schema, schema->named_by_first_label, schema->key_count);
+            buf_put_str(out, ".\n\n");
+        }
+        buf_put_str(out, "| Metric | Type | Meaning |\n|---|---|---|\n");
+        for (unsigned i = 0; i < schema->column_count; i++)
+            put_metric(out, schema, &schema->columns[i]);
+    }
+}
+
+static void put_values(struct buf *out, const struct setting *setting)
+{
+    switch (setting->type) {
+    case SETTING_SWITCH:
+        buf_put_str(out, "true, false");
+        break;
+    case SETTING_NUMBER:
+    case SETTING_DURATION:
+        setting_format_range(setting, out);
+        break;
+    case SETTING_CHOICE:
+        for (size_t i = 0; setting->choices[i]; i++)
+            buf_printf(out, "%s%s", i ? ", " : "", setting->choices[i]);
+        break;
+    case SETTING_TEXT:
+    case SETTING_LIST:
+        buf_printf(out, "%s%s", setting->placeholder, setting->type == SETTING_LIST ? ", ..." : "");
+        break;
+    }
+}
+
+static void write_settings(struct buf *out)
+{
+    put_heading(out, "Commands and settings", "exporter/config/table.c",
+                "[Configuration](configuration.md) says how to give a setting as a flag, a "
+                "variable or in the file.\n");
+    buf_put_str(out, "| Command | Does |\n|---|---|\n");
+    for (const struct command *command = all_commands; command->name; command++) {
+        buf_put_str(out, "| `ibwatch ");
+        command_synopsis(command, out);
+        buf_printf(out, "` | %s |\n", command->help);
+    }
+    buf_put_str(out, "\n| Setting | Default | Takes | Meaning |\n|---|---|---|---|\n");
+    for (const struct setting *setting = all_settings; setting->name; setting++) {
+        const char *quote = *setting->fallback ? "`" : "";
+
+        buf_printf(out, "| `%s` | %s%s%s | ", setting->name, quote, setting->fallback, quote);
+        put_values(out, setting);
+        buf_printf(out, " | %s%s |\n", setting->help,
+                   setting->needs_restart ? " A change takes a restart." : "");
+    }
+}
+
+static void write_oids(struct buf *out)
+{
+    static const char *const types[] = {
+        [MIB_TEXT] = "OCTET STRING", [MIB_GAUGE32] = "Gauge32", [MIB_COUNTER64] = "Counter64"};
+    struct mib *mib = mib_new();
+    size_t count;
+    const struct mib_object *objects = mib_objects(mib, &count);
+
+    put_heading(out, "OIDs", "collectors/schema",
+                "Each is below `snmp.root-oid`. [SNMP](snmp.md) explains the index.\n");
+    buf_put_str(out, "| OID | Type | Holds |\n|---|---|---|\n");
+    for (const struct mib_object *object = objects; object < objects + count; object++) {
+        const struct table_schema *schema = object->schema;
+
+        buf_printf(out, "| `.%d.%u.%d.%u` | %s | ", MIB_OBJECTS, schema->snmp_table, MIB_ENTRY,
+                   object->number, types[object->type]);
+        if (object->is_label) {
+            buf_printf(out, "label `%s` |\n", schema->labels[object->position].name);
+        } else {
+            const struct column *column = &schema->columns[object->position];
+
+            buf_printf(out, "`%s%s`%s |\n", schema->prefix, column->name,
+                       column->snmp_divisor ? ", in Mb/s" : "");
+        }
+    }
+    mib_free(mib);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *file;
+        void (*write)(struct buf *out);
+    } pages[] = {
+        {"metrics.md", write_metrics}, {"settings.md", write_settings}, {"oids.md", write_oids}};
+    int err = 0;
+
+    if (argc != 2) {
+        log_error("usage: ibwatch-reference FOLDER");
+        return EXIT_USAGE;
+    }
+    for (size_t i = 0; !err && i < COUNT_OF(pages); i++) {
+        char *path = mem_format("%s/%s", argv[1], pages[i].file);
+        struct buf page = {0};
+
+        pages[i].write(&page);
+        err = file_replace(path, page.data, page.length);
+        if (err)
+            log_error("cannot write %s: %s", path, strerror(-err));
+        buf_fini(&page);
+        free(path);
+    }
+    return err ? EXIT_FAILED : EXIT_OK;
+}

@@ -1,0 +1,49 @@
+/* The commands, and the command line that selects one. */
+#pragma once
+
+#include "exporter/config/load.h"
+
+enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+
+/* Flags that belong to a command rather than to the settings. */
+enum option_id { OPTION_HELP, OPTION_VERSION, OPTION_OUTPUT, OPTION_CHECK, OPTION_COUNT };
+
+struct option {
+    const char *name;
+    const char *placeholder; /* NULL if it takes no value */
+};
+
+struct invocation {
+    const struct command *command;
+    const char *options[OPTION_COUNT]; /* NULL if not given */
+    struct setting_flags flags;
+    struct settings settings;
+};
+
+struct command {
+    const char *name;
+    const char *help;
+    uint64_t options; /* a bit for each that it takes, besides --help and --version */
+    enum exit_status (*run)(struct invocation *invocation);
+};
+
+/* The first is the default; ended by an entry without a name. */
+extern const struct command all_commands[];
+extern const struct option all_options[OPTION_COUNT];
+
+/* Points into `argv`. Afterwards `flags.items` needs free(), whatever the result. */
+MUST_CHECK int command_line_parse(struct invocation *invocation, char *const *argv,
+                                  struct error *error);
+
+/* Appends "dump [--output FILE]". */
+void command_synopsis(const struct command *command, struct buf *out);
+
+/* The text of --help. */
+void command_help(struct buf *out);
+
+/* Writes to standard output and ends the buffer. */
+enum exit_status command_print(struct buf *text);
+
+enum exit_status command_serve(struct invocation *invocation);
+enum exit_status command_dump(struct invocation *invocation);
+enum exit_status command_config(struct invocation *invocation);

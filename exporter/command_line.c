@@ -1,0 +1,138 @@
+#include "collectors/base/mem.h"
+#include "collectors/base/text.h"
+#include "exporter/command.h"
+
+const struct option all_options[OPTION_COUNT] = {
+    [OPTION_HELP] = {"help", NULL},
+    [OPTION_VERSION] = {"version", NULL},
+    [OPTION_OUTPUT] = {"output", "FILE"},
+    [OPTION_CHECK] = {"check", NULL},
+};
+
+const struct command all_commands[] = {
+    {"serve", "Run the daemon. This is the default.", 0, command_serve},
+    {"dump", "Collect once and print Prometheus text, or replace FILE with it atomically.",
+     BIT(OPTION_OUTPUT), command_dump},
+    {"config", "Print the settings in force; with --check, only validate them.", BIT(OPTION_CHECK),
+     command_config},
+    {0},
+};
+
+static int take_command(struct invocation *invocation, const char *word, struct error *error)
+{
+    const struct command *nearest = all_commands;
+
+    if (invocation->command)
+        return error_set(
+            error, "unexpected argument \"%.80s\"; a switch takes its value after \"=\"", word);
+    for (const struct command *command = nearest + 1; command->name; command++)
+        if (text_distance(word, command->name) < text_distance(word, nearest->name))
+            nearest = command;
+    if (strcmp(word, nearest->name) != 0)
+        return error_set(error, "unknown command \"%.80s\"; the nearest is %s", word,
+                         nearest->name);
+    invocation->command = nearest;
+    return 0;
+}
+
+struct flag {
+    const char *name;
+    const char *value; /* NULL without "=" */
+    char *const **rest;
+};
+
+static int need_value(struct flag *flag, struct error *error)
+{
+    if (!flag->value && **flag->rest && !text_after(**flag->rest, "--"))
+        flag->value = *(*flag->rest)++;
+    return flag->value ? 0 : error_set(error, "--%s needs a value", flag->name);
+}
+
+static int take_option(struct invocation *invocation, enum option_id id, struct flag *flag,
+                       struct error *error)
+{
+    if (!all_options[id].placeholder && flag->value)
+        return error_set(error, "--%s takes no value", flag->name);
+    if (all_options[id].placeholder && need_value(flag, error))
+        return -EINVAL;
+    invocation->options[id] = flag->value ? flag->value : "";
+    return 0;
+}
+
+static int refuse_flag(const char *name, struct error *error)
+{
+    const char *positive = text_after(name, "no-");
+    const struct setting *setting = setting_nearest(positive ? positive : name);
+    const char *prefix = positive && setting->type == SETTING_SWITCH ? "no-" : "";
+    const char *nearest = setting->name;
+
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        if (text_distance(name, all_options[id].name) <= 2) {
+            prefix = "";
+            nearest = all_options[id].name;
+        }
+    }
+    return error_set(error, "unknown flag --%.80s; the nearest is --%s%s", name, prefix, nearest);
+}
+
+static int take_flag(struct invocation *invocation, struct flag *flag, struct error *error)
+{
+    const char *negated = text_after(flag->name, "no-");
+    const struct setting *setting = setting_find(negated ? negated : flag->name);
+
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        if (strcmp(flag->name, all_options[id].name) == 0)
+            return take_option(invocation, id, flag, error);
+    if (!setting || (negated && setting->type != SETTING_SWITCH))
+        return refuse_flag(flag->name, error);
+    if (negated && flag->value)
+        return error_set(error, "--%s takes no value", flag->name);
+    if (setting->type == SETTING_SWITCH && !flag->value)
+        flag->value = negated ? "false" : "true";
+    if (need_value(flag, error))
+        return -EINVAL;
+    invocation->flags.items[invocation->flags.count++] =
+        (struct setting_flag){setting, flag->value};
+    return 0;
+}
+
+static int take_argument(struct invocation *invocation, const char *word, char *const **rest,
+                         struct error *error)
+{
+    if (*word != '-')
+        return take_command(invocation, word, error);
+    if (strcmp(word, "-h") == 0)
+        word = "--help";
+    word += word[1] == '-' ? 2 : 1;
+
+    size_t length = strcspn(word, "=");
+    char *name = mem_strndup(word, length);
+    struct flag flag = {name, word[length] ? word + length + 1 : NULL, rest};
+    int err = take_flag(invocation, &flag, error);
+    free(name);
+    return err;
+}
+
+int command_line_parse(struct invocation *invocation, char *const *argv, struct error *error)
+{
+    uint64_t allowed = BIT(OPTION_HELP) | BIT(OPTION_VERSION);
+    size_t count = 0;
+
+    while (argv[count])
+        count++;
+    *invocation = (struct invocation){.flags.items = mem_alloc(count, sizeof(struct setting_flag))};
+    for (char *const *rest = argv + (count > 0); *rest;) {
+        const char *word = *rest++;
+
+        if (take_argument(invocation, word, &rest, error))
+            return -EINVAL;
+    }
+    if (!invocation->command)
+        invocation->command = all_commands;
+    allowed |= invocation->command->options;
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        if (invocation->options[id] && !(allowed & BIT(id)))
+            return error_set(error, "%s takes no --%s", invocation->command->name,
+                             all_options[id].name);
+    return 0;
+}

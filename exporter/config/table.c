@@ -1,0 +1,122 @@
+#include "collectors/base/clock.h"
+#include "collectors/base/log.h"
+#include "collectors/base/text.h"
+#include "exporter/config/settings.h"
+#include "exporter/http/listener.h"
+#include "snmp/mib.h"
+
+#include <assert.h>
+
+static const char *check_not_empty(const char *value)
+{
+    return *value ? NULL : "a path";
+}
+
+static const char *check_address(const char *value)
+{
+    struct listen_address address;
+
+    return listen_address_parse(value, &address)
+               ? NULL
+               : "an address such as :10315, 127.0.0.1:10315, localhost:10315 or [::1]:10315";
+}
+
+/* A regular expression would quietly match no device. */
+static const char *check_pattern(const char *value)
+{
+    bool is_regex = *value == '^' || strpbrk(value, "$|(+\\") || strstr(value, ".*");
+
+    if (is_regex)
+        return "a shell pattern such as mlx5_[0-3] or smi*, not a regular expression";
+    return strchr(value, ' ') ? "patterns with commas between them, not spaces" : NULL;
+}
+
+static const char *check_root(const char *value)
+{
+    struct mib_oid root;
+
+    return mib_parse_root(value, &root) ? NULL : "an OID of 2 to 32 numbers, such as 1.3.6.1.4.1.1";
+}
+
+#define AT(field) .offset = offsetof(struct settings, field)
+#define SWITCH(field, value) .type = SETTING_SWITCH, AT(field), .fallback = (value)
+#define NUMBER(field, value, least, most)                                                          \
+    .type = SETTING_NUMBER, AT(field), .fallback = (value), .minimum = (least), .maximum = (most)
+#define DURATION(field, value, least, most)                                                        \
+    .type = SETTING_DURATION, AT(field), .fallback = (value), .minimum = (least), .maximum = (most)
+#define TEXT(field, value, what)                                                                   \
+    .type = SETTING_TEXT, AT(field), .fallback = (value), .placeholder = (what)
+#define LIST(field, value, what)                                                                   \
+    .type = SETTING_LIST, AT(field), .fallback = (value), .placeholder = (what)
+#define COLLECTOR(id) SWITCH(runner.enabled[id], "true")
+
+/* clang-format off */
+const struct setting all_settings[] = {
+    {"config.file", TEXT(config_file, "/etc/ibwatch/ibwatch.conf", "FILE"),
+     .help = "Settings in libconfig's syntax. The default need not exist; empty reads none."},
+    {"log.level", .type = SETTING_CHOICE, AT(log_level), .fallback = "info", .choices = log_level_names,
+     .help = "The least that is logged. Commands other than serve default to warning."},
+
+    {"web.listen-address", LIST(web.addresses, ":10315", "ADDRESS"), .check = check_address,
+     .help = "Where to serve HTTP. Without a host, on all IPv4 and IPv6 addresses; empty, nowhere."},
+    {"web.tls-cert-file", TEXT(web.certificate_file, "", "FILE"),
+     .help = "Certificate chain in PEM. Turns on TLS 1.2 and 1.3."},
+    {"web.tls-key-file", TEXT(web.key_file, "", "FILE"),
+     .help = "The certificate's private key in PEM."},
+    {"web.tls-client-ca-file", TEXT(web.client_ca_file, "", "FILE"),
+     .help = "Clients must show a certificate from one of these authorities."},
+    {"web.users", TEXT(web.users_file, "", "FILE"),
+     .help = "Clients must log in as a user of this file, as htpasswd -B writes it."},
+    {"web.max-connections", NUMBER(web.max_connections, "64", 1, 256),
+     .help = "Past this many, the connection that has waited longest is closed."},
+    {"web.request-timeout", DURATION(web.request_timeout_ms, "10s", 100, 5 * MINUTE_MS),
+     .help = "How long a new connection may take to send its request."},
+
+    {"path.sysfs", TEXT(runner.collectors.sysfs, "/sys", "FOLDER"), .check = check_not_empty,
+     .help = "Where the host's sysfs is mounted."},
+    {"path.procfs", TEXT(runner.collectors.procfs, "/proc", "FOLDER"), .check = check_not_empty,
+     .help = "Where the host's procfs is mounted, for bonds that sysfs does not describe."},
+
+    {"collector.ports", COLLECTOR(COLLECTOR_PORTS),
+     .help = "Devices and ports: identity, state, rate and counters, from sysfs."},
+    {"collector.pma", COLLECTOR(COLLECTOR_PMA),
+     .help = "The local ports' counters by MAD: 64-bit errors, and all that sysfs lacks."},
+    {"collector.sm", COLLECTOR(COLLECTOR_SM),
+     .help = "Each port's master subnet manager, and the far end of its cable."},
+    {"collector.pcie", COLLECTOR(COLLECTOR_PCIE),
+     .help = "Speed, width and errors of each PCIe link up to the root."},
+    {"collector.hwmon", COLLECTOR(COLLECTOR_HWMON),
+     .help = "Adapter temperatures and their limits."},
+    {"collector.ethtool", COLLECTOR(COLLECTOR_ETHTOOL),
+     .help = "Pause, PFC, CRC, FEC and discards of ports in Ethernet mode."},
+    {"collector.ipoib", COLLECTOR(COLLECTOR_IPOIB),
+     .help = "IPoIB interfaces and their P_Key children."},
+    {"collector.bond", COLLECTOR(COLLECTOR_BOND),
+     .help = "Bonds and their members."},
+
+    {"host.interval", DURATION(runner.interval_ms, "15s", 100, DAY_MS),
+     .help = "How often the host is read when nothing scrapes it."},
+    {"host.max-age", DURATION(runner.max_age_ms, "1s", 0, DAY_MS),
+     .help = "A scrape reads the host again if its data is older; 0s, every time."},
+    {"host.timeout", DURATION(runner.timeout_ms, "2s", 100, MINUTE_MS),
+     .help = "How long a scrape waits for a device before leaving it out."},
+    {"host.include", LIST(runner.collectors.include, "", "PATTERN"), .check = check_pattern,
+     .help = "Only devices that match one of these shell patterns are watched."},
+    {"host.exclude", LIST(runner.collectors.exclude, "", "PATTERN"), .check = check_pattern,
+     .help = "Devices that match one of these are never opened."},
+
+    {"sm.interval", DURATION(runner.collectors.sm_interval_ms, "5m", 100, DAY_MS),
+     .help = "The mean time between queries to a subnet manager while nothing changes."},
+    {"ethtool.virtual-functions", SWITCH(runner.collectors.ethtool_on_virtual_functions, "false"),
+     .help = "Ask virtual functions too, although their requests can hang."},
+
+    {"snmp.agentx", TEXT(agentx, "", "SOCKET"), .needs_restart = true,
+     .help = "The AgentX master's socket, such as /var/agentx/master. Turns on SNMP."},
+    {"snmp.root-oid", TEXT(root_oid, "1.3.6.1.4.1.8072.9999.9999.4391", "OID"), .check = check_root,
+     .needs_restart = true,
+     .help = "Where the tables are served. The default is in net-snmp's space for experiments."},
+    {0},
+};
+/* clang-format on */
+
+static_assert(COUNT_OF(all_settings) <= MAX_SETTINGS, "each setting has a place for its origin");

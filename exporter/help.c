@@ -1,0 +1,70 @@
+#include "exporter/command.h"
+
+enum { WIDTH = 80, INDENT = 6 };
+
+static void put_paragraph(struct buf *out, const char *text)
+{
+    while (*text) {
+        size_t length = strlen(text);
+
+        if (length > WIDTH - INDENT) {
+            const char *gap = memrchr(text, ' ', WIDTH - INDENT + 1);
+
+            length = gap ? (size_t)(gap - text) : length;
+        }
+        buf_printf(out, "%*s%.*s\n", INDENT, "", (int)length, text);
+        text += length + (text[length] == ' ');
+    }
+}
+
+void command_synopsis(const struct command *command, struct buf *out)
+{
+    buf_put_str(out, command->name);
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        const char *placeholder = all_options[id].placeholder;
+
+        if (command->options & BIT(id))
+            buf_printf(out, " [--%s%s%s]", all_options[id].name, placeholder ? " " : "",
+                       placeholder ? placeholder : "");
+    }
+}
+
+static void put_setting(const struct setting *setting, struct buf *out)
+{
+    static const char *const placeholders[] = {
+        [SETTING_NUMBER] = "NUMBER", [SETTING_DURATION] = "DURATION"};
+
+    buf_printf(out, "  --%s%s", setting->type == SETTING_SWITCH ? "[no-]" : "", setting->name);
+    if (setting->type == SETTING_CHOICE) {
+        for (size_t i = 0; setting->choices[i]; i++)
+            buf_printf(out, "%c%s", i ? '|' : '=', setting->choices[i]);
+    } else if (setting->type != SETTING_SWITCH) {
+        buf_printf(out, "=%s%s",
+                   setting->placeholder ? setting->placeholder : placeholders[setting->type],
+                   setting->type == SETTING_LIST ? ",..." : "");
+    }
+    if (*setting->fallback)
+        buf_printf(out, "  (%s)", setting->fallback);
+    buf_put_char(out, '\n');
+    put_paragraph(out, setting->help);
+}
+
+void command_help(struct buf *out)
+{
+    buf_put_str(out, "Usage: ibwatch [COMMAND] [--SETTING=VALUE]...\n"
+                     "       ibwatch --help | --version\n\n"
+                     "Watches InfiniBand and RoCE networks, for Prometheus and SNMP.\n\n"
+                     "Commands:\n");
+    for (const struct command *command = all_commands; command->name; command++) {
+        buf_put_str(out, "  ");
+        command_synopsis(command, out);
+        buf_put_char(out, '\n');
+        put_paragraph(out, command->help);
+    }
+    buf_put_str(out,
+                "\nSettings, with their defaults. --host.max-age=0s is IBWATCH_HOST_MAX_AGE=0s in\n"
+                "the environment, and host = { max-age = \"0s\"; }; in the file. Flags win over\n"
+                "variables, and variables over the file.\n");
+    for (const struct setting *setting = all_settings; setting->name; setting++)
+        put_setting(setting, out);
+}

@@ -1,0 +1,34 @@
+/* What is served, apart from how. Each route only reads. */
+#pragma once
+
+#include "exporter/agent.h"
+#include "exporter/http/guard.h"
+#include "exporter/http/gzip.h"
+#include "exporter/process.h"
+
+#include <microhttpd.h>
+
+/* What the routes draw on. It outlasts reloads. */
+struct site {
+    struct agent *agent;
+    struct guard *guard;
+    struct gzip *gzip;
+    struct process process;
+    atomic_uint_fast64_t denied_requests;
+};
+
+struct reply {
+    unsigned status;
+    struct MHD_Response *response; /* NULL if it could not be made */
+};
+
+struct route {
+    const char *path;
+    struct reply (*answer)(struct site *site, struct MHD_Connection *connection);
+    bool open_to_all; /* probes have no credentials, and learn nothing */
+};
+
+/* NULL if there is none. */
+const struct route *route_find(const char *path);
+
+struct reply reply_text(unsigned status, const char *text);

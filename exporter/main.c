@@ -1,0 +1,55 @@
+#include "collectors/base/log.h"
+#include "exporter/command.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static enum exit_status run(struct invocation *invocation)
+{
+    struct settings *settings = &invocation->settings;
+    enum exit_status status = EXIT_USAGE;
+    struct buf text = {0};
+    struct error error;
+
+    if (invocation->options[OPTION_HELP]) {
+        command_help(&text);
+        return command_print(&text);
+    }
+    if (invocation->options[OPTION_VERSION]) {
+        buf_put_str(&text, "ibwatch " IBWATCH_VERSION "\n");
+        return command_print(&text);
+    }
+    if (settings_load(settings, &invocation->flags, environ, &error)) {
+        log_error("%s", error.text);
+    } else {
+        bool quiet = invocation->command->run != command_serve &&
+                     setting_origin(settings, setting_find("log.level")) == FROM_DEFAULT;
+
+        log_set_level(quiet ? LEVEL_WARNING : settings->log_level);
+        status = invocation->command->run(invocation);
+    }
+    settings_fini(settings);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    enum exit_status status = EXIT_USAGE;
+    struct invocation invocation;
+    struct error error;
+
+    (void)argc;
+    signal(SIGPIPE, SIG_IGN);
+#ifdef M_ARENA_MAX
+    /* Our threads mostly take turns, and each further arena would keep its own peak of memory. */
+    mallopt(M_ARENA_MAX, 1);
+#endif
+    if (command_line_parse(&invocation, argv, &error))
+        log_error("%s", error.text);
+    else
+        status = run(&invocation);
+    free(invocation.flags.items);
+    return (int)status;
+}

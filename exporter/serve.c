@@ -1,0 +1,111 @@
+/* The daemon: starts its parts, then sleeps until a signal says to reload or to stop. */
+#include "collectors/base/log.h"
+#include "collectors/base/text.h"
+#include "exporter/agent.h"
+#include "exporter/command.h"
+#include "snmp/subagent.h"
+
+#include <semaphore.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* A handler rather than sigwait(), as a preloaded library may have a thread that takes signals. */
+static sem_t signalled;
+static atomic_bool stop_wanted;
+
+static void on_signal(int number)
+{
+    if (number != SIGHUP)
+        stop_wanted = true;
+    sem_post(&signalled);
+}
+
+static void catch_signals(void)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+
+    sem_init(&signalled, 0, 0);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaction(numbers[i], &action, NULL);
+}
+
+static bool belongs_to_runner(const struct setting *setting)
+{
+    return setting->offset - offsetof(struct settings, runner) < sizeof(struct runner_config);
+}
+
+static void reload(struct invocation *invocation, struct agent *agent, struct http_server *server)
+{
+    struct settings next;
+    struct error error;
+    bool runner_changed = false;
+
+    if (settings_load(&next, &invocation->flags, environ, &error) ||
+        http_server_configure(server, &next.web, &error)) {
+        log_error("%s; the old settings stay in force", error.text);
+        settings_fini(&next);
+        return;
+    }
+    log_set_level(next.log_level);
+    for (const struct setting *setting = all_settings; setting->name; setting++) {
+        if (!setting_differs(&invocation->settings, &next, setting))
+            continue;
+        runner_changed |= belongs_to_runner(setting);
+        if (setting->needs_restart)
+            log_warning("%s has changed, which takes a restart", setting->name);
+    }
+    /* Otherwise a reload across a fleet would have every host ask the subnet manager at once. */
+    if (runner_changed) {
+        agent_check_paths(&next.runner);
+        runner_configure(agent->runner, &next.runner);
+    }
+    settings_fini(&invocation->settings);
+    invocation->settings = next;
+    log_info("reloaded the settings");
+}
+
+static int start(const struct settings *settings, struct agent *agent, struct subagent **subagent,
+                 struct http_server **server, struct error *error)
+{
+    struct mib_oid root;
+
+    if (*settings->agentx && mib_parse_root(settings->root_oid, &root) &&
+        subagent_start(settings->agentx, &root, agent->registry, subagent))
+        return error_set(error, "cannot start the AgentX subagent's thread");
+    *server = http_server_new(agent);
+    if (!*server)
+        return error_set(error, "cannot start the HTTP server's thread");
+    if (http_server_configure(*server, &settings->web, error))
+        return -EINVAL;
+    return runner_start(agent->runner) ? error_set(error, "cannot start the timer's thread") : 0;
+}
+
+enum exit_status command_serve(struct invocation *invocation)
+{
+    struct subagent *subagent = NULL;
+    struct http_server *server = NULL;
+    struct agent agent;
+    struct error error;
+
+    if (http_config_check(&invocation->settings.web, &error)) {
+        log_error("%s", error.text);
+        return EXIT_USAGE;
+    }
+    catch_signals();
+    log_info("version %s is starting", IBWATCH_VERSION);
+    agent_init(&agent, &invocation->settings.runner);
+
+    int err = start(&invocation->settings, &agent, &subagent, &server, &error);
+    if (err)
+        log_error("%s", error.text);
+    while (!err && !stop_wanted)
+        if (sem_wait(&signalled) == 0 && !stop_wanted)
+            reload(invocation, &agent, server);
+
+    runner_interrupt(agent.runner);
+    http_server_free(server);
+    agent.registry_in_use = !subagent_stop(subagent);
+    agent_fini(&agent);
+    return err ? EXIT_FAILED : EXIT_OK;
+}
