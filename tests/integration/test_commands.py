@@ -1,0 +1,143 @@
+"""The command line, the settings and the life of the daemon."""
+
+import os
+import re
+import signal
+import socket
+
+import pytest
+
+from rig import PROGRAM, ROOT, Daemon, Metrics, Process, host_flags, run
+from servers import DIRECT
+
+
+def test_help_and_version():
+    assert re.fullmatch(r"ibwatch \d+\.\d+\.\d+\n", run(PROGRAM, "--version").stdout)
+    text = run(PROGRAM, "dump", "--help").stdout
+    assert "--host.max-age=DURATION  (1s)" in text and "dump [--output FILE]" in text
+    assert max(map(len, text.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (["--host.intervall=1s"], "unknown flag --host.intervall; the nearest is --host.interval"),
+    (["--no-collector.bonds"], "the nearest is --no-collector.bond"),
+    (["--listen-address=:1"], "the nearest is --web.listen-address"),
+    (["dump", "--ouput", "x"], "the nearest is --output"),
+    (["dupm"], 'unknown command "dupm"; the nearest is dump'),
+    (["config", "--collector.pma", "false"], 'unexpected argument "false"'),
+    (["config", "--host.interval"], "--host.interval needs a value"),
+    (["config", "--host.interval=15"], "--host.interval: expected a duration with a unit"),
+    (["config", "--output=x"], "config takes no --output"),
+    (["config", "--config.file=/no/such.conf"], "cannot read /no/such.conf: No such file"),
+    (["config", "--config.file=/tmp"], "cannot read /tmp: Is a directory"),
+    (["config", "--config.file=/dev/zero"], "larger than the limit of 64 KiB"),
+    (["config", "--path.sysfs=" + "x" * 5000], "longer than the limit of 4096 bytes"),
+    (["config", "--log.level=\x1b[2J"], 'but got "\\x1b[2J"'),
+])
+def test_a_mistake_exits_2_and_names_the_cause(arguments, message):
+    done = run(PROGRAM, *arguments, check=False)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def test_a_misspelt_variable_is_a_mistake():
+    done = run(PROGRAM, "config", env={"IBWATCH_HOST_MAXAGE": "1s"}, check=False)
+    assert done.returncode == 2 and "the nearest is IBWATCH_HOST_MAX_AGE" in done.stderr
+
+
+def test_a_nul_byte_is_reported_with_its_line(folder):
+    (folder / "conf").write_bytes(b"log = {};\n\0host = {};")
+    done = run(PROGRAM, "config", "--check", f"--config.file={folder}/conf", check=False)
+    assert done.returncode == 2 and "conf:2: a NUL byte" in done.stderr
+
+
+def test_flags_win_over_variables_and_variables_over_the_file(folder):
+    (folder / "conf").write_text(
+        'host = { interval = "1m"; max-age = "1m"; timeout = "1m"; exclude = ["a"]; };')
+    text = run(PROGRAM, "config", "--host.timeout", "3s", "--host.exclude=b", "--host.exclude=c",
+               env={"IBWATCH_CONFIG_FILE": str(folder / "conf"), "IBWATCH_HOST_MAX_AGE": "2s",
+                    "IBWATCH_HOST_TIMEOUT": "2s"}).stdout
+    assert 'interval = "1m"; # from the file' in text
+    assert 'max-age = "2s"; # from a variable' in text
+    assert 'timeout = "3s"; # from a flag' in text
+    assert 'exclude = ["b", "c"]; # from a flag' in text
+
+
+def test_dump_replaces_its_output_whole(folder, sample):
+    output = folder / "out/ib.prom"
+    output.parent.mkdir()
+    output.write_text("old")
+    with open(output) as reader:
+        done = run(PROGRAM, "dump", *host_flags(sample), "--output", output)
+        assert reader.read() == "old"
+    assert done.stdout + done.stderr == ""
+    assert os.listdir(output.parent) == ["ib.prom"]
+    metrics = Metrics(output.read_text())
+    assert metrics.get("infiniband_devices") == 3
+    # These would clash with those of the exporter that picks the file up.
+    assert not [name for name in metrics.samples if name.startswith("process_")]
+
+
+@pytest.mark.parametrize("path, cause", [("/no/such/file", "No such file"),
+                                         ("/dev/full", "No space left")])
+def test_dump_says_why_it_cannot_write(sample, path, cause):
+    done = run(PROGRAM, "dump", *host_flags(sample), "--output", path, check=False)
+    assert done.returncode == 1 and f"cannot write {path}: {cause}" in done.stderr
+
+
+def test_sighup_reloads_and_a_bad_file_changes_nothing(folder, sample, serve):
+    config = folder / "conf"
+    config.write_text("")
+    daemon = serve(sample, f"--config.file={config}")
+    assert daemon.scrape().get("infiniband_devices") == 3
+
+    config.write_text('host = { exclude = "mlx5_2"; }; collector = { bond = false; };\n'
+                      'snmp = { root-oid = "1.3.6.1.4.1.99"; };')
+    assert daemon.reload()
+    assert "snmp.root-oid has changed, which takes a restart" in daemon.log
+    for bad in 'host = { exclud = "x"; };', 'web = { users = "/no/such"; };':
+        config.write_text(bad)
+        assert not daemon.reload()
+        metrics = daemon.scrape()
+        assert metrics.values_of("device", "infiniband_port_state") == {"mlx5_0", "mlx5_1"}
+        assert "bond" not in metrics.text
+    assert "conf:1: unknown setting host.exclud; the nearest is host.exclude" in daemon.log
+
+
+def test_a_low_descriptor_limit_loses_nothing(host):
+    for number in range(8):
+        host.add_adapter(f"mlx5_{number}")
+    done = run("prlimit", "--nofile=64:64", PROGRAM, "dump", *host_flags(host))
+    assert len(Metrics(done.stdout).find("infiniband_port_hw_np_cnp_sent_total")) == 8
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_the_daemon_cleanly(folder, sample, started, how):
+    daemon = started(Daemon(folder, "serve", *host_flags(sample)))
+    metrics = daemon.scrape()
+    assert metrics.get("process_resident_memory_bytes") > 1e6
+    assert metrics.get("process_open_fds") > 3
+    with socket.create_connection(("127.0.0.1", daemon.port)):
+        assert daemon.stop(how) == 0
+
+
+def test_the_reference_pages_are_current(folder):
+    run(PROGRAM.with_name("ibwatch-reference"), folder)
+    pages = list(folder.glob("*.md"))
+    assert pages
+    for page in pages:
+        assert (ROOT / "docs" / page.name).read_text() == page.read_text(), (
+            "run: cmake --build build --target docs")
+
+
+@pytest.mark.release_only
+@pytest.mark.skipif(os.path.isdir("/sys/class/infiniband"), reason="it would use real hardware")
+def test_quickstart_serves_the_sample_host(folder, started):
+    quickstart = started(Process(folder, ROOT / "deploy/quickstart",
+                                 "--web.listen-address=127.0.0.1:0"))
+    url = quickstart.wait_for_log(r"http://127.0.0.1:\d+/metrics")
+    assert "no RDMA hardware" in quickstart.log
+    with DIRECT.open(url) as response:
+        assert Metrics(response.read().decode()).get("infiniband_bond_members_up") == 2
+    assert quickstart.stop(signal.SIGINT) == 0

@@ -1,0 +1,114 @@
+"""The pma and sm collectors on ibsim, against perfquery, sminfo and smpquery."""
+
+import re
+
+import pytest
+
+from rig import PROGRAM, ROOT, Daemon, Metrics, dump
+from sample_host import with_colons, write
+from simulator import Simulator, fields
+
+ERRORS = {
+    "SymbolErrorCounter": "symbol_errors", "LinkErrorRecoveryCounter": "link_error_recoveries",
+    "LinkDownedCounter": "link_downed", "PortRcvErrors": "receive_errors",
+    "PortRcvRemotePhysicalErrors": "receive_remote_physical_errors",
+    "PortRcvSwitchRelayErrors": "receive_switch_relay_errors",
+    "PortXmitDiscards": "transmit_discards",
+    "PortXmitConstraintErrors": "transmit_constraint_errors",
+    "PortRcvConstraintErrors": "receive_constraint_errors",
+    "LocalLinkIntegrityErrors": "local_link_integrity_errors",
+    "ExcessiveBufferOverrunErrors": "excessive_buffer_overrun_errors",
+    "VL15Dropped": "vl15_dropped", "PortXmitWait": "transmit_wait_ticks",
+}
+TRAFFIC = {
+    "PortRcvData": "receive_bytes", "PortXmitData": "transmit_bytes",
+    "PortRcvPkts": "receive_packets", "PortXmitPkts": "transmit_packets",
+    "PortUnicastRcvPkts": "unicast_receive_packets",
+    "PortUnicastXmitPkts": "unicast_transmit_packets",
+    "PortMulticastXmitPkts": "multicast_transmit_packets",
+}
+
+
+@pytest.fixture
+def fabric(folder, started):
+    return started(Simulator(folder, ROOT / "tests/fixtures/one-switch.topo"))
+
+
+def sminfo(fabric):
+    found = re.search(r"sm lid (\d+) sm guid (\S+), activity count (\d+) priority (\d+) "
+                      r"state (\d+)", fabric.run("node07", "sminfo").stdout)
+    return dict(zip(("lid", "guid", "activity", "priority", "state"),
+                    (int(number, 0) for number in found.groups())))
+
+
+def test_dump_equals_perfquery_and_sminfo(fabric):
+    fabric.start_sm("manager", "--priority", "9", "--sweep", "0")
+    fabric.console(*(f'PerformanceSet "node07"[1] PortCounters.{name}={number + 1}'
+                     for number, name in enumerate(ERRORS)))
+    fabric.console(*(f'PerformanceSet "node07"[1] PortCountersExtended.{name}={number + 1 << 40}'
+                     for number, name in enumerate(TRAFFIC)))
+
+    # Asking is itself traffic and activity, so ours must lie between two of theirs.
+    before = fields(fabric.run("node07", "perfquery", "-x").stdout), sminfo(fabric)
+    done = fabric.run("node07", PROGRAM, "dump")
+    after = fields(fabric.run("node07", "perfquery", "-x").stdout), sminfo(fabric)
+    metrics = Metrics(done.stdout)
+    assert "ibwatch" not in done.stderr
+
+    errors = fields(fabric.run("node07", "perfquery").stdout)
+    for name, ending in ERRORS.items():
+        assert metrics.get(f"infiniband_port_{ending}_total", device="ibsim0") == int(errors[name])
+    assert len({errors[name] for name in ERRORS}) == len(ERRORS)
+    for name, ending in TRAFFIC.items():
+        ours = metrics.get(f"infiniband_port_{ending}_total") / (4 if "Data" in name else 1)
+        assert 1 << 40 <= int(before[0][name]) <= ours <= int(after[0][name])
+
+    labels = metrics.labels("infiniband_sm_info", device="ibsim0", port=1, node="manager")
+    assert (int(labels["guid"], 16), int(labels["lid"])) == (after[1]["guid"], after[1]["lid"])
+    assert metrics.get("infiniband_sm_up") == 1
+    assert metrics.get("infiniband_sm_state") == after[1]["state"] == 3
+    assert metrics.get("infiniband_sm_priority") == after[1]["priority"] == 9
+    activity = metrics.get("infiniband_sm_activity_total")
+    assert before[1]["activity"] < activity < after[1]["activity"]
+
+    switch = fields(fabric.run("node07", "smpquery", "-D", "nodeinfo", "0,1").stdout)
+    assert metrics.get("infiniband_port_info", peer_guid=switch["Guid"], peer_node="leaf01",
+                       peer_port=7, speed="HDR") == 1
+    assert metrics.get("infiniband_port_rate_bytes_per_second") == 25e9
+
+
+def test_without_an_sm_the_far_end_is_still_known(fabric):
+    metrics = Metrics(fabric.run("node07", PROGRAM, "dump").stdout)
+    assert metrics.get("infiniband_port_state") == 2
+    assert metrics.get("infiniband_sm_up") == 0
+    assert metrics.labels("infiniband_port_info")["peer_node"] == "leaf01"
+    assert {sample.value for sample in metrics.find("ibwatch_collector_success")} == {1}
+
+
+def test_a_daemon_sees_the_sm_die_and_another_take_over(folder, started, fabric):
+    first = fabric.start_sm("manager")
+    daemon = started(Daemon(folder, "--host.max-age=0s", "--sm.interval=200ms",
+                            env=fabric.env("node07")))
+    daemon.scrape_until(lambda m: m.get("infiniband_sm_up") == 1, "the first master")
+    first.stop()
+    metrics = daemon.scrape_until(lambda m: m.get("infiniband_sm_up") == 0, "its death")
+    assert metrics.get("infiniband_port_symbol_errors_total") == 0
+    fabric.start_sm("leaf01")
+    daemon.scrape_until(lambda m: m.find("infiniband_sm_info", node="leaf01"), "the next master")
+
+
+def test_a_port_is_tied_to_sysfs_by_guid(folder, fabric, host):
+    fabric.start_sm("manager")
+    fabric.console('PerformanceSet "node07"[1] PortCounters.LinkDownedCounter=255')
+    own = fields(fabric.run("node07", "smpquery", "-D", "nodeinfo", "0").stdout)
+    guid = int(own["PortGuid"], 0)
+    port = host.add_adapter("mlx5_0").port()
+    write(port, {"gids/0": with_colons(guid, 32, 4), "counters/link_downed": "N/A (no PMA)",
+                 "counters/port_rcv_packets": 7})
+    host.add_adapter("mlx5_1")
+    metrics = dump(host, env=fabric.env("node07"), cwd=folder)
+    assert metrics.values_of("device", "infiniband_sm_up") == {"mlx5_0"}
+    assert metrics.get("infiniband_port_receive_packets_total", device="mlx5_0") == 7
+    assert metrics.get("infiniband_port_counter_saturated", device="mlx5_0",
+                       counter="link_downed") == 1
+    assert "ibsim0" not in metrics.text

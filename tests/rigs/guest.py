@@ -1,0 +1,83 @@
+"""Debian's kernel in QEMU, running this machine's programs from a read-only share of its root."""
+
+import shutil
+from pathlib import Path
+
+from rig import ENVIRONMENT, TOOL_PATH, TOOLS, run, tool
+
+KERNEL = TOOLS / "kernel"
+MODULES = "virtio_pci 9pnet_virtio 9p crc32_generic rdma_rxe rdma_ucm ib_umad veth e1000e".split()
+
+INIT = f"""#!/bin/busybox sh
+/bin/busybox --install -s /bin
+modprobe bonding max_bonds=0
+modprobe -a {" ".join(MODULES)}
+mount -t 9p -o trans=virtio,msize=512000,ro,cache=loose host /host
+cd /host
+mount -t 9p -o trans=virtio out mnt
+mount -t proc proc proc
+mount -t sysfs sysfs sys
+mount -t devtmpfs dev dev
+mount -t tmpfs run run
+chroot . /bin/bash -ex /mnt/guest.sh >mnt/log 2>&1
+echo $? >mnt/status
+sync
+poweroff -f
+"""
+
+
+def is_available():
+    return (KERNEL / ".unpacked").exists()
+
+
+def module_files(names, available):
+    """The modules and all that they depend on."""
+    for name in names:
+        if path := available.pop(name.replace("-", "_"), None):
+            yield path
+            depends = path.read_bytes().partition(b"\0depends=")[2].partition(b"\0")[0]
+            yield from module_files(depends.decode().split(","), available)
+
+
+def make_initrd(folder):
+    (modules,) = KERNEL.glob("**/lib/modules/*")
+    tree = folder / "initrd"
+    for name in "bin", "host", f"lib/modules/{modules.name}":
+        (tree / name).mkdir(parents=True)
+    available = {path.stem.replace("-", "_"): path for path in modules.rglob("*.ko")}
+    for path in module_files(["bonding", *MODULES], available):
+        shutil.copy(path, tree / "lib/modules" / modules.name)
+    shutil.copy(tool("busybox"), tree / "bin")
+    (tree / "init").write_text(INIT)
+    (tree / "init").chmod(0o755)
+    run(tool("busybox"), "depmod", "-b", tree, modules.name)
+    run("cpio", "-o", "-H", "newc", "-O", folder / "initrd.cpio", cwd=tree,
+        input="\n".join(str(path.relative_to(tree)) for path in sorted(tree.rglob("*"))))
+    return folder / "initrd.cpio"
+
+
+def boot(folder, script, **variables):
+    """Runs a bash script as root, and returns the folder that it saw as /mnt."""
+    out = folder / "out"
+    out.mkdir()
+    variables = {
+        "TOOLS": TOOLS, "LD_LIBRARY_PATH": ENVIRONMENT["LD_LIBRARY_PATH"],
+        "PATH": TOOL_PATH + ":/usr/sbin:/usr/bin:/sbin:/bin",
+        **variables,
+    }
+    exports = "".join(f"export {name}='{value}'\n" for name, value in variables.items())
+    (out / "guest.sh").write_text(exports + Path(script).read_text())
+    (kernel,) = KERNEL.glob("boot/vmlinuz-*")
+    share = "local,security_model=none,mount_tag="
+    console = run(
+        tool("qemu-system-x86_64"), "-accel", "tcg", "-M", "q35", "-m", "1024", "-nic", "none",
+        "-vga", "none", "-nographic", "-no-reboot", "-L", TOOLS / "usr/share/seabios",
+        "-kernel", kernel, "-initrd", make_initrd(folder),
+        "-append", "console=ttyS0 quiet panic=-1",
+        "-virtfs", f"{share}host,path=/,readonly=on,multidevs=remap",
+        "-virtfs", f"{share}out,path={out}",
+        "-device", "pcie-root-port,id=riser,chassis=1,x-speed=16,x-width=16",
+        "-device", "e1000e,bus=riser,romfile=", input="", timeout=600, errors="replace").stdout
+    assert (out / "status").exists(), console
+    assert (out / "status").read_text() == "0\n", (out / "log").read_text()[-4000:]
+    return out

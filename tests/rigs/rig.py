@@ -1,0 +1,182 @@
+"""Starts ibwatch and the real servers around it, for the integration tests and the benchmark."""
+
+import contextlib
+import http.client
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sysconfig
+import time
+from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
+
+ROOT = Path(__file__).resolve().parents[2]
+TOOLS = ROOT / "build/tools"
+PROGRAM = ROOT / os.environ.get("PROGRAM_UNDER_TEST", "build/ibwatch")
+LIBRARIES = [TOOLS / lib / sysconfig.get_config_var("MULTIARCH") for lib in ("usr/lib", "lib")]
+TOOL_PATH = ":".join(str(TOOLS / folder) for folder in ("usr/bin", "usr/sbin", "bin", "sbin"))
+PATIENCE = 60  # seconds; only so that a hang ends
+
+# Nothing of the machine's own configuration may reach ibwatch.
+ENVIRONMENT = {
+    "PATH": f"{TOOL_PATH}:{os.environ['PATH']}",
+    "LD_LIBRARY_PATH": os.pathsep.join(map(str, LIBRARIES)),
+    "IBWATCH_CONFIG_FILE": "",
+    "ASAN_OPTIONS": f"verify_asan_link_order=0:suppressions={ROOT}/tests/rigs/asan.supp",
+    "LSAN_OPTIONS": f"print_suppressions=0:suppressions={ROOT}/tests/rigs/lsan.supp",
+    "TSAN_OPTIONS": f"suppressions={ROOT}/tests/rigs/tsan.supp",
+    "MIBS": "",
+    "SNMPCONFPATH": "/nowhere",
+    "SNMP_PERSISTENT_DIR": "/dev/null",
+}
+
+
+def tool(name):
+    path = shutil.which(name, path=ENVIRONMENT["PATH"])
+    assert path, f"{name} is missing; tests/run unpacks it"
+    return path
+
+
+def run(*command, env=None, check=True, **options):
+    done = subprocess.run(list(map(str, command)), env={**ENVIRONMENT, **(env or {})}, text=True,
+                          capture_output=True, timeout=options.pop("timeout", PATIENCE), **options)
+    assert not check or done.returncode == 0, f"{command}: {done.stdout[-2000:]}{done.stderr}"
+    return done
+
+
+def wait_until(condition, what, patience=PATIENCE):
+    """Returns the first result of `condition` that is true."""
+    deadline = time.monotonic() + patience
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+class Metrics:
+    """A scrape, as the Prometheus project's own parser reads it."""
+
+    def __init__(self, text, parser=text_string_to_metric_families):
+        self.text = text
+        self.samples = {}
+        seen = set()
+        for family in parser(text):
+            for sample in family.samples:
+                identity = sample.name, frozenset(sample.labels.items())
+                assert identity not in seen, f"{sample} stands twice"
+                seen.add(identity)
+                self.samples.setdefault(sample.name, []).append(sample)
+
+    def find(self, name, **labels):
+        wanted = {key: str(value) for key, value in labels.items()}.items()
+        return [sample for sample in self.samples.get(name, []) if wanted <= sample.labels.items()]
+
+    def get(self, name, **labels):
+        """The value of the one such series, or None."""
+        found = self.find(name, **labels)
+        assert len(found) <= 1, found
+        return found[0].value if found else None
+
+    def labels(self, name, **labels):
+        (sample,) = self.find(name, **labels)
+        return sample.labels
+
+    def values_of(self, label, name, **labels):
+        return {sample.labels[label] for sample in self.find(name, **labels)}
+
+
+class Process(contextlib.AbstractContextManager):
+    """A server that writes to a log file, and is ended by its process ID."""
+
+    def __init__(self, folder, *command, env=None, **options):
+        name = Path(str(command[0])).name
+        self.log_path = folder / f"{name}-{len(list(folder.glob('*.log')))}.log"
+        with open(self.log_path, "wb") as log:
+            options = {"stdin": subprocess.DEVNULL, "stdout": log, "cwd": folder, **options}
+            self.process = subprocess.Popen(list(map(str, command)), stderr=log,
+                                            env={**ENVIRONMENT, **(env or {})}, **options)
+
+    @property
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    def wait_for_log(self, pattern, count=1):
+        """Returns the last match."""
+        def matches():
+            alive = self.process.poll() is None
+            found = re.findall(pattern, self.log)
+            assert alive or len(found) >= count, self.log
+            return found[count - 1:]
+        return wait_until(matches, f"{pattern} in {self.log_path}")[-1]
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process.poll() is None:
+            self.process.send_signal(how)
+            self.process.send_signal(signal.SIGCONT)
+        try:
+            return self.process.wait(PATIENCE)
+        finally:
+            self.process.kill()
+
+    def __exit__(self, *exception):
+        self.stop()
+
+
+class Daemon(Process):
+    def __init__(self, folder, *flags, env=None, **options):
+        env = {"IBWATCH_WEB_LISTEN_ADDRESS": "127.0.0.1:0", **(env or {})}
+        env = {name: value for name, value in env.items() if value is not None}
+        super().__init__(folder, PROGRAM, *flags, env=env, **options)
+        try:
+            self.address = self.wait_for_log(r"serving https?://(\S+)/metrics")
+        except AssertionError:
+            self.stop()
+            raise
+        self.port = int(self.address.rsplit(":", 1)[1])
+        self.reloads = 0
+
+    def connect(self, tls=None):
+        if tls:
+            return http.client.HTTPSConnection(self.address, timeout=PATIENCE, context=tls)
+        return http.client.HTTPConnection(self.address, timeout=PATIENCE)
+
+    def request(self, path="/metrics", method="GET", headers=None, body=None, tls=None):
+        with contextlib.closing(self.connect(tls)) as connection:
+            connection.request(method, path, body, headers or {})
+            response = connection.getresponse()
+            response.body = response.read()
+            return response
+
+    def scrape(self, query=""):
+        response = self.request("/metrics" + query)
+        assert response.status == 200, response.body
+        return Metrics(response.body.decode())
+
+    def scrape_until(self, condition, what, query=""):
+        def attempt():
+            metrics = self.scrape(query)
+            return metrics if condition(metrics) else None
+        return wait_until(attempt, what)
+
+    def reload(self):
+        """Returns whether the new settings were taken."""
+        self.reloads += 1
+        self.process.send_signal(signal.SIGHUP)
+        return self.wait_for_log("reloaded|stay in force", self.reloads) == "reloaded"
+
+    def __exit__(self, *exception):
+        assert self.stop() == 0, self.log
+
+
+def host_flags(host):
+    return [f"--path.sysfs={host.sysfs}", f"--path.procfs={host.procfs}"]
+
+
+def dump(host, *flags, **options):
+    done = run(PROGRAM, "dump", *host_flags(host), *flags, **options)
+    metrics = Metrics(done.stdout)
+    metrics.log = done.stderr
+    return metrics

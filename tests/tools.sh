@@ -1,0 +1,21 @@
+# shellcheck shell=bash
+# The servers and tools that the tests and the benchmark run, unpacked under build/tools.
+
+# shellcheck source=deploy/packages.sh
+. deploy/packages.sh
+
+tools=$PWD/build/tools
+
+unpack_kernel() {
+    local image
+    [ ! -e "$tools/kernel/.unpacked" ] || return 0
+    update_package_lists
+    image=$(apt-cache depends linux-image-amd64 2>/dev/null | awk '/Depends/ { print $2; exit }') || true
+    # The test that boots it says that it is skipped.
+    [ -n "$image" ] && [ "$(uname -m)" = x86_64 ] || return 0
+    unpack_packages "$tools" qemu-system-x86 busybox-static iproute2 ethtool rdmacm-utils \
+        ibverbs-providers
+    echo "Unpacking $image into $tools/kernel"
+    extract_packages "$tools/kernel" "$image"
+    touch "$tools/kernel/.unpacked"
+}
