@@ -28,6 +28,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibumad libibmad)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(SERVING REQUIRED IMPORTED_TARGET libmicrohttpd gnutls libconfig zlib libxcrypt)
 # net-snmp's pkg-config file would add its MIB modules, libsensors and libpci.
 find_library(NETSNMP_AGENT netsnmpagent)
@@ -44,7 +45,7 @@ function(add_layer name)
     target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-add_layer(collectors PkgConfig::RDMA Threads::Threads)
+add_layer(collectors PkgConfig::RDMA PkgConfig::JANSSON Threads::Threads)
 add_layer(snmp collectors ${NETSNMP_AGENT} ${NETSNMP})
 add_layer(exporter snmp PkgConfig::SERVING)
 
@@ -54,6 +55,9 @@ target_link_libraries(ibwatch exporter)
 add_executable(ibwatch-reference docs/generate/reference.c)
 target_link_libraries(ibwatch-reference exporter)
 add_custom_target(docs COMMAND ibwatch-reference ${PROJECT_SOURCE_DIR}/docs)
+
+add_executable(mad-ceiling EXCLUDE_FROM_ALL tests/bench/mad_ceiling.c)
+target_link_libraries(mad-ceiling collectors)
 
 if(IBWATCH_TESTS)
     pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)

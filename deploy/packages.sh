@@ -9,7 +9,7 @@
 build_packages=(
     gcc libc6-dev make cmake pkg-config python3
     libmicrohttpd-dev libgnutls28-dev libcrypt-dev libconfig-dev zlib1g-dev
-    libibumad-dev libibmad-dev libsnmp-dev
+    libibumad-dev libibmad-dev libsnmp-dev libjansson-dev
 )
 
 as_root() {

@@ -1,21 +1,41 @@
 /* The collectors and their registry, set up from the settings: what every command starts from. */
 #pragma once
 
-#include "collectors/runner/runner.h"
+#include "collectors/baseline/host.h"
+#include "collectors/fabric/service.h"
+#include "exporter/config/settings.h"
 
 struct agent {
     struct registry *registry;
     struct mad_ports *mad_ports;
     struct runner *runner;
+    struct host_baseline *host_baseline;
+    struct fabric_service *fabric;
     bool registry_in_use; /* by a thread that could not be stopped */
 };
 
-void agent_init(struct agent *agent, const struct runner_config *config);
+/* The files that the collectors' settings name, read before anything is changed. */
+struct agent_inputs {
+    struct fabric_plan *plan; /* NULL if the fabric collector is off */
+    uint64_t m_key;
+};
+
+MUST_CHECK int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settings,
+                                 struct error *error);
+
+/* Both take over the inputs. The host's collectors start afresh only if `host_changed`. */
+void agent_init(struct agent *agent, const struct settings *settings, struct agent_inputs inputs);
+void agent_configure(struct agent *agent, const struct settings *settings,
+                     struct agent_inputs inputs, bool host_changed);
+
 void agent_fini(struct agent *agent);
 
 /* Reads the `sources` if their data is too old, and returns it with the rows of `own`, which it
- * takes over and completes with the agent's figures. The caller releases the result. */
+ * takes over and completes with the agent's figures. The caller releases the result. NULL if the
+ * runner has been interrupted. */
 const struct snapshot *agent_collect(struct agent *agent, uint64_t sources, struct snapshot *own);
 
-/* Warns if path.sysfs cannot be a sysfs, which would otherwise look like a host without devices. */
-void agent_check_paths(const struct runner_config *config);
+/* A bit for each enabled source. */
+uint64_t agent_enabled(struct agent *agent);
+const char *agent_source_name(unsigned source);
+bool agent_is_ready(struct agent *agent);

@@ -6,7 +6,14 @@
 enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
 /* Flags that belong to a command rather than to the settings. */
-enum option_id { OPTION_HELP, OPTION_VERSION, OPTION_OUTPUT, OPTION_CHECK, OPTION_COUNT };
+enum option_id {
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_OUTPUT,
+    OPTION_CHECK,
+    OPTION_FORMAT,
+    OPTION_COUNT
+};
 
 struct option {
     const char *name;
@@ -16,6 +23,7 @@ struct option {
 struct invocation {
     const struct command *command;
     const char *options[OPTION_COUNT]; /* NULL if not given */
+    const char *operand;
     struct setting_flags flags;
     struct settings settings;
 };
@@ -25,6 +33,7 @@ struct command {
     const char *help;
     uint64_t options; /* a bit for each that it takes, besides --help and --version */
     enum exit_status (*run)(struct invocation *invocation);
+    const char *operand; /* what the one word after it may be; NULL if it takes none */
 };
 
 /* The first is the default; ended by an entry without a name. */
@@ -46,4 +55,6 @@ enum exit_status command_print(struct buf *text);
 
 enum exit_status command_serve(struct invocation *invocation);
 enum exit_status command_dump(struct invocation *invocation);
+enum exit_status command_topology(struct invocation *invocation);
+enum exit_status command_accept(struct invocation *invocation);
 enum exit_status command_config(struct invocation *invocation);

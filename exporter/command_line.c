@@ -7,21 +7,32 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_VERSION] = {"version", NULL},
     [OPTION_OUTPUT] = {"output", "FILE"},
     [OPTION_CHECK] = {"check", NULL},
+    [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot"},
 };
 
+/* clang-format off */
 const struct command all_commands[] = {
-    {"serve", "Run the daemon. This is the default.", 0, command_serve},
+    {"serve", "Run the daemon. This is the default.", .run = command_serve},
     {"dump", "Collect once and print Prometheus text, or replace FILE with it atomically.",
-     BIT(OPTION_OUTPUT), command_dump},
-    {"config", "Print the settings in force; with --check, only validate them.", BIT(OPTION_CHECK),
-     command_config},
+     BIT(OPTION_OUTPUT), .run = command_dump},
+    {"topology", "Discover the fabric and print it, or replace FILE with it atomically.",
+     BIT(OPTION_FORMAT) | BIT(OPTION_OUTPUT), .run = command_topology},
+    {"accept", "Take the present state as normal, whole or in part. A running daemon follows.",
+     .run = command_accept, .operand = "GUID[:PORT] | DEVICE[:PORT]"},
+    {"config", "Print the settings in force; with --check, only validate them.",
+     BIT(OPTION_CHECK), .run = command_config},
     {0},
 };
+/* clang-format on */
 
 static int take_command(struct invocation *invocation, const char *word, struct error *error)
 {
     const struct command *nearest = all_commands;
 
+    if (invocation->command && invocation->command->operand && !invocation->operand) {
+        invocation->operand = word;
+        return 0;
+    }
     if (invocation->command)
         return error_set(
             error, "unexpected argument \"%.80s\"; a switch takes its value after \"=\"", word);

@@ -5,9 +5,11 @@
 #include "collectors/schema/schema.h"
 
 struct exposition {
+    struct text_source source;
     const struct snapshot *snapshot;
     enum exposition_format format;
-    const struct table_schema *const *next_schema;
+    size_t next_schema;
+    size_t end_schema;
     bool finished;
 
     /* The table being written. Each row's key labels are escaped once for all its series. */
@@ -23,27 +25,6 @@ struct exposition {
     struct buf name;
     const char *name_label;
 };
-
-struct exposition *exposition_new(const struct snapshot *snapshot, enum exposition_format format)
-{
-    struct exposition *exposition = mem_alloc(1, sizeof(*exposition));
-
-    exposition->snapshot = snapshot_acquire(snapshot);
-    exposition->format = format;
-    exposition->next_schema = all_schemas;
-    return exposition;
-}
-
-void exposition_free(struct exposition *exposition)
-{
-    if (!exposition)
-        return;
-    snapshot_release(exposition->snapshot);
-    buf_fini(&exposition->keys);
-    buf_fini(&exposition->name);
-    free(exposition->key_ends);
-    free(exposition);
-}
 
 static size_t column_stem_length(const struct column *column)
 {
@@ -179,19 +160,24 @@ static void put_cell(struct exposition *exposition, struct buf *out)
 
 static void next_table(struct exposition *exposition, struct buf *out)
 {
-    const struct table_schema *schema = *exposition->next_schema++;
-    const struct table *table = schema ? snapshot_table(exposition->snapshot, schema) : NULL;
-
     exposition->table = NULL;
+    exposition->finished = exposition->next_schema == exposition->end_schema;
+    if (exposition->finished)
+        return;
+
+    const struct table_schema *schema = all_schemas[exposition->next_schema++];
+    const struct table *table = schema ? snapshot_table(exposition->snapshot, schema) : NULL;
     exposition->finished = !schema;
     if (table)
         begin_table(exposition, table);
-    if (exposition->finished && exposition->format == FORMAT_OPENMETRICS)
+    if (!schema && exposition->format == FORMAT_OPENMETRICS)
         buf_put_str(out, "# EOF\n");
 }
 
-bool exposition_write(struct exposition *exposition, struct buf *out, size_t enough)
+static bool write_exposition(struct text_source *self, struct buf *out, size_t enough)
 {
+    struct exposition *exposition = (struct exposition *)self;
+
     while (!exposition->finished && out->length < enough) {
         if (!exposition->table || exposition->column == exposition->schema->column_count) {
             next_table(exposition, out);
@@ -205,4 +191,33 @@ bool exposition_write(struct exposition *exposition, struct buf *out, size_t eno
         }
     }
     return !exposition->finished;
+}
+
+static void free_exposition(struct text_source *self)
+{
+    struct exposition *exposition = (struct exposition *)self;
+
+    snapshot_release(exposition->snapshot);
+    buf_fini(&exposition->keys);
+    buf_fini(&exposition->name);
+    free(exposition->key_ends);
+    free(exposition);
+}
+
+struct text_source *exposition_of_tables(const struct snapshot *snapshot,
+                                         enum exposition_format format, size_t first, size_t end)
+{
+    struct exposition *exposition = mem_alloc(1, sizeof(*exposition));
+
+    exposition->source = (struct text_source){write_exposition, free_exposition};
+    exposition->snapshot = snapshot_acquire(snapshot);
+    exposition->format = format;
+    exposition->next_schema = first;
+    exposition->end_schema = end;
+    return &exposition->source;
+}
+
+struct text_source *exposition_new(const struct snapshot *snapshot, enum exposition_format format)
+{
+    return exposition_of_tables(snapshot, format, 0, SIZE_MAX);
 }

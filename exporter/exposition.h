@@ -1,17 +1,14 @@
-/* Snapshots as Prometheus text or OpenMetrics, a piece at a time, so that a slow reader of a large
- * fabric holds only a piece in memory. */
+/* Snapshots as Prometheus text or OpenMetrics. */
 #pragma once
 
-#include "collectors/base/buf.h"
 #include "collectors/registry/snapshot.h"
+#include "exporter/text_source.h"
 
-enum exposition_format { FORMAT_TEXT, FORMAT_OPENMETRICS };
-
-struct exposition;
+enum exposition_format { FORMAT_TEXT, FORMAT_OPENMETRICS, FORMAT_COUNT };
 
 /* Takes its own reference to the snapshot. */
-struct exposition *exposition_new(const struct snapshot *snapshot, enum exposition_format format);
-void exposition_free(struct exposition *exposition);
+struct text_source *exposition_new(const struct snapshot *snapshot, enum exposition_format format);
 
-/* Appends until `out` holds at least `enough` bytes. False once all has been written. */
-bool exposition_write(struct exposition *exposition, struct buf *out, size_t enough);
+/* Only the tables from all_schemas[first] up to `end`. The terminator counts as the last. */
+struct text_source *exposition_of_tables(const struct snapshot *snapshot,
+                                         enum exposition_format format, size_t first, size_t end);

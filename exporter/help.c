@@ -27,6 +27,8 @@ void command_synopsis(const struct command *command, struct buf *out)
             buf_printf(out, " [--%s%s%s]", all_options[id].name, placeholder ? " " : "",
                        placeholder ? placeholder : "");
     }
+    if (command->operand)
+        buf_printf(out, " [%s]", command->operand);
 }
 
 static void put_setting(const struct setting *setting, struct buf *out)

@@ -41,10 +41,15 @@ int main(int argc, char **argv)
     struct error error;
 
     (void)argc;
+    /* Both then show as errors of write(). */
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 #ifdef M_ARENA_MAX
-    /* Our threads mostly take turns, and each further arena would keep its own peak of memory. */
-    mallopt(M_ARENA_MAX, 1);
+    /* Each arena keeps its own peak of memory, and few of our threads ever run at once. */
+    mallopt(M_ARENA_MAX, 4);
+    /* Fixed, so that a fabric's tables go back to the system instead of fragmenting the heap. */
+    mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+    mallopt(M_TRIM_THRESHOLD, 1024 * 1024);
 #endif
     if (command_line_parse(&invocation, argv, &error))
         log_error("%s", error.text);

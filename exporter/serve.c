@@ -12,11 +12,17 @@
 /* A handler rather than sigwait(), as a preloaded library may have a thread that takes signals. */
 static sem_t signalled;
 static atomic_bool stop_wanted;
+static _Atomic(struct runner *) interruptible;
 
 static void on_signal(int number)
 {
+    struct runner *runner = interruptible;
+
     if (number != SIGHUP)
         stop_wanted = true;
+    /* The main thread may be in a reload, waiting for a scrape that waits for a device. */
+    if (number != SIGHUP && runner)
+        runner_interrupt(runner); // NOLINT(bugprone-signal-handler,cert-sig30-c)
     sem_post(&signalled);
 }
 
@@ -37,13 +43,16 @@ static bool belongs_to_runner(const struct setting *setting)
 
 static void reload(struct invocation *invocation, struct agent *agent, struct http_server *server)
 {
+    struct agent_inputs inputs = {0};
     struct settings next;
     struct error error;
     bool runner_changed = false;
 
     if (settings_load(&next, &invocation->flags, environ, &error) ||
+        agent_inputs_load(&inputs, &next, &error) ||
         http_server_configure(server, &next.web, &error)) {
         log_error("%s; the old settings stay in force", error.text);
+        fabric_plan_free(inputs.plan);
         settings_fini(&next);
         return;
     }
@@ -55,11 +64,8 @@ static void reload(struct invocation *invocation, struct agent *agent, struct ht
         if (setting->needs_restart)
             log_warning("%s has changed, which takes a restart", setting->name);
     }
-    /* Otherwise a reload across a fleet would have every host ask the subnet manager at once. */
-    if (runner_changed) {
-        agent_check_paths(&next.runner);
-        runner_configure(agent->runner, &next.runner);
-    }
+    /* Starting afresh each time would have a whole fleet ask the subnet manager at once. */
+    agent_configure(agent, &next, inputs, runner_changed);
     settings_fini(&invocation->settings);
     invocation->settings = next;
     log_info("reloaded the settings");
@@ -78,23 +84,28 @@ static int start(const struct settings *settings, struct agent *agent, struct su
         return error_set(error, "cannot start the HTTP server's thread");
     if (http_server_configure(*server, &settings->web, error))
         return -EINVAL;
-    return runner_start(agent->runner) ? error_set(error, "cannot start the timer's thread") : 0;
+    if (runner_start(agent->runner) || fabric_service_start(agent->fabric))
+        return error_set(error, "cannot start the collectors' threads");
+    return 0;
 }
 
 enum exit_status command_serve(struct invocation *invocation)
 {
     struct subagent *subagent = NULL;
     struct http_server *server = NULL;
+    struct agent_inputs inputs;
     struct agent agent;
     struct error error;
 
-    if (http_config_check(&invocation->settings.web, &error)) {
+    if (http_config_check(&invocation->settings.web, &error) ||
+        agent_inputs_load(&inputs, &invocation->settings, &error)) {
         log_error("%s", error.text);
         return EXIT_USAGE;
     }
     catch_signals();
     log_info("version %s is starting", IBWATCH_VERSION);
-    agent_init(&agent, &invocation->settings.runner);
+    agent_init(&agent, &invocation->settings, inputs);
+    interruptible = agent.runner;
 
     int err = start(&invocation->settings, &agent, &subagent, &server, &error);
     if (err)
@@ -103,6 +114,7 @@ enum exit_status command_serve(struct invocation *invocation)
         if (sem_wait(&signalled) == 0 && !stop_wanted)
             reload(invocation, &agent, server);
 
+    interruptible = NULL;
     runner_interrupt(agent.runner);
     http_server_free(server);
     agent.registry_in_use = !subagent_stop(subagent);

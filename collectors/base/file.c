@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { READ_SIZE = 4096 };
@@ -82,14 +83,14 @@ int file_write_all(int fd, const void *data, size_t length)
     return 0;
 }
 
-static int write_in_place(const char *path, const void *data, size_t length)
+static int write_in_place(const char *path, file_filler *fill, void *context)
 {
     int fd = open(path, O_WRONLY | O_CLOEXEC);
 
     if (fd < 0)
         return -errno;
 
-    int err = file_write_all(fd, data, length);
+    int err = fill(fd, context);
     close(fd);
     return err;
 }
@@ -107,8 +108,8 @@ static void sync_folder_of(const char *path)
     free(copy);
 }
 
-static int write_then_rename(const char *path, const struct stat *old, const void *data,
-                             size_t length)
+static int write_then_rename(const char *path, const struct stat *old, file_filler *fill,
+                             void *context)
 {
     uint32_t unique = (uint32_t)getpid();
 
@@ -117,8 +118,12 @@ static int write_then_rename(const char *path, const struct stat *old, const voi
 
     char *temporary = mem_format("%s.%08x.tmp", path, unique);
     int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    int err = fd < 0 ? -errno : file_write_all(fd, data, length);
+    int err = fd < 0 ? -errno : fill(fd, context);
 
+    /* Only root can give a file away, and only root's would be closed to the old owner. */
+    if (!err && old && geteuid() == 0 && fchown(fd, old->st_uid, old->st_gid) != 0 &&
+        errno != EPERM)
+        err = -errno;
     if (!err && old && fchmod(fd, old->st_mode & 0777) != 0)
         err = -errno;
     if (!err && (fsync(fd) != 0 || rename(temporary, path) != 0))
@@ -133,17 +138,29 @@ static int write_then_rename(const char *path, const struct stat *old, const voi
     return err;
 }
 
-int file_replace(const char *path, const void *data, size_t length)
+int file_replace_with(const char *path, file_filler *fill, void *context)
 {
     struct stat old;
 
     if (stat(path, &old) != 0)
-        return write_then_rename(path, NULL, data, length);
+        return write_then_rename(path, NULL, fill, context);
     if (!S_ISREG(old.st_mode))
-        return write_in_place(path, data, length);
+        return write_in_place(path, fill, context);
 
     char *target = realpath(path, NULL);
-    int err = target ? write_then_rename(target, &old, data, length) : -errno;
+    int err = target ? write_then_rename(target, &old, fill, context) : -errno;
     free(target);
     return err;
+}
+
+static int fill_from_memory(int fd, void *context)
+{
+    const struct iovec *memory = context;
+
+    return file_write_all(fd, memory->iov_base, memory->iov_len);
+}
+
+int file_replace(const char *path, const void *data, size_t length)
+{
+    return file_replace_with(path, fill_from_memory, &(struct iovec){(void *)data, length});
 }

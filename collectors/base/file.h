@@ -15,5 +15,10 @@ MUST_CHECK int file_read_text(const char *path, size_t limit, struct buf *out, s
 MUST_CHECK int file_write_all(int fd, const void *data, size_t length);
 
 /* Replaces a file so that a reader, or a crash, meets the old contents or the new and never a
- * mixture. An existing file keeps its mode; a link is followed; a device or pipe is written to. */
+ * mixture. An existing file keeps its mode and owner; a link is followed; a device or pipe is
+ * written to. */
 MUST_CHECK int file_replace(const char *path, const void *data, size_t length);
+
+/* The same for contents too large to hold: `fill` writes them, and returns 0 or -errno. */
+typedef int file_filler(int fd, void *context);
+MUST_CHECK int file_replace_with(const char *path, file_filler *fill, void *context);

@@ -1,5 +1,7 @@
 #include "collectors/base/link.h"
 
+#include "collectors/base/parse.h"
+
 #include <strings.h>
 
 static const struct {
@@ -43,4 +45,27 @@ enum link_speed link_speed_by_nominal(uint64_t lane_mbps)
 uint64_t link_data_rate(enum link_speed speed, unsigned lanes)
 {
     return lanes_by_speed[speed].data_bps * lanes / 8;
+}
+
+struct short_text link_mode_text(struct link_mode mode)
+{
+    if (link_mode_rate(mode) == 0)
+        return (struct short_text){""};
+
+    struct short_text result = text_of_number(mode.lanes);
+    const char *name = link_speed_name((enum link_speed)mode.speed);
+    memcpy(stpcpy(strchr(result.text, '\0'), "X "), name, strlen(name) + 1);
+    return result;
+}
+
+struct link_mode link_mode_parse(const char *text)
+{
+    uint64_t lanes;
+
+    if (!parse_digits(&text, 10, &lanes) || lanes == 0 || lanes > 12 ||
+        (*text != 'x' && *text != 'X'))
+        return (struct link_mode){0};
+
+    enum link_speed speed = link_speed_by_name(text + 1 + (text[1] == ' '));
+    return (struct link_mode){speed ? (uint8_t)lanes : 0, speed};
 }

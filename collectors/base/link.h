@@ -1,6 +1,8 @@
 /* What every view of an InfiniBand link shares: states, speeds and addresses. */
 #pragma once
 
+#include "collectors/base/text.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -31,6 +33,29 @@ enum link_speed link_speed_by_nominal(uint64_t lane_mbps);
 
 /* Bytes a second after line coding; 0 if the speed is unknown. */
 uint64_t link_data_rate(enum link_speed speed, unsigned lanes);
+
+/* How a link runs. Zeroed is unknown. */
+struct link_mode {
+    uint8_t lanes;
+    uint8_t speed; /* enum link_speed */
+};
+
+static inline uint64_t link_mode_rate(struct link_mode mode)
+{
+    return link_data_rate((enum link_speed)mode.speed, mode.lanes);
+}
+
+/* "4X HDR"; empty if unknown. */
+struct short_text link_mode_text(struct link_mode mode);
+
+/* The reverse, in any case and with or without the space. Unknown if `text` is something else. */
+struct link_mode link_mode_parse(const char *text);
+
+/* Below XDR nobody cables a single lane on purpose: it is what a bad 4X cable falls back to. */
+static inline struct link_mode link_mode_intended(struct link_mode mode)
+{
+    return mode.lanes == 1 && mode.speed < SPEED_XDR ? (struct link_mode){4, mode.speed} : mode;
+}
 
 static inline uint64_t bytes_per_second_of_mbps(uint64_t mbps)
 {

@@ -1,8 +1,6 @@
 #include "collectors/base/text.h"
 
 #include <ctype.h>
-#include <inttypes.h>
-#include <stdio.h>
 
 /* Well-formed UTF-8 that still is not printable. */
 static const struct {
@@ -153,18 +151,30 @@ uint32_t text_hash(const char *text)
     return hash;
 }
 
-struct short_text text_of_number(uint64_t number)
+/* By hand, as a large fabric needs half a million of these for each sweep. */
+static struct short_text digits_of(uint64_t number, unsigned base, size_t least, const char *prefix)
 {
+    char digits[sizeof(struct short_text)] = {0};
+    char *first = digits + sizeof(digits) - 1;
     struct short_text result;
 
-    snprintf(result.text, sizeof(result.text), "%" PRIu64, number);
+    for (size_t count = 0; number || count < least; count++, number /= base)
+        *--first = "0123456789abcdef"[number % base];
+    memcpy(stpcpy(result.text, prefix), first, strlen(first) + 1);
     return result;
+}
+
+struct short_text text_of_number(uint64_t number)
+{
+    return digits_of(number, 10, 1, "");
+}
+
+struct short_text text_of_hex(uint64_t number, unsigned digits)
+{
+    return digits_of(number, 16, MIN(digits, 16), "0x");
 }
 
 struct short_text text_of_guid(uint64_t guid)
 {
-    struct short_text result;
-
-    snprintf(result.text, sizeof(result.text), "0x%016" PRIx64, guid);
-    return result;
+    return text_of_hex(guid, 16);
 }

@@ -38,4 +38,5 @@ struct short_text {
 };
 
 struct short_text text_of_number(uint64_t number);
+struct short_text text_of_hex(uint64_t number, unsigned digits); /* with 0x, padded */
 struct short_text text_of_guid(uint64_t guid);

@@ -24,8 +24,7 @@ bool device_is_watched(const struct collector_config *config, const char *device
            !names_match(&config->exclude, device);
 }
 
-/* A copied tree can hold a link to nothing. Looking at a folder enters no driver. */
-static bool device_exists(const struct collector_config *config, const char *device)
+bool device_exists(const struct collector_config *config, const char *device)
 {
     char *path = mem_format("%s/class/infiniband/%s", config->sysfs, device);
     int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -7,6 +7,9 @@
 void devices_list(const struct collector_config *config, struct names *devices);
 bool device_is_watched(const struct collector_config *config, const char *device);
 
+/* A copied tree can hold a link to nothing. Looking at a folder enters no driver. */
+bool device_exists(const struct collector_config *config, const char *device);
+
 /* Lists the network interfaces. */
 void netdevs_list(const struct collector_config *config, struct names *netdevs);
 

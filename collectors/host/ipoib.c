@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <net/if.h>
-#include <stdio.h>
 
 /* A 4096-byte InfiniBand MTU less the IPoIB header. Only connected mode can go higher. */
 enum { LARGEST_DATAGRAM_MTU = 4092 };
@@ -39,9 +38,22 @@ static struct sysfs_text find_parent(const struct reading *reading, struct sysfs
     return parent;
 }
 
+/* ConnectX-8 has a second device with the same GUID for subnet management. The one that carries
+ * the data says so by declining to be a subnet manager. */
+static bool is_data_half(const struct device_port *port)
+{
+    enum { IS_SM_DISABLED = 0x400 };
+    uint64_t capabilities;
+
+    return sysfs_number(port->folder, "cap_mask", SYSFS_QUIET, &capabilities) &&
+           (capabilities & IS_SM_DISABLED);
+}
+
 static bool find_port_by_guid(const struct reading *reading, const struct names *devices,
                               uint64_t guid, struct interface *interface)
 {
+    bool found = false;
+
     for (size_t i = 0; guid && i < devices->count; i++) {
         const char *device = devices->items[i].text;
         struct device_port port;
@@ -49,14 +61,14 @@ static bool find_port_by_guid(const struct reading *reading, const struct names 
         if (!device_is_watched(&reading->context->config, device))
             continue;
         for (size_t at = 0; device_next_port(device_folder(reading->sysfs, device), &at, &port);) {
-            if (port_guid(&port) == guid) {
+            if (port_guid(&port) == guid && (!found || is_data_half(&port))) {
                 text_copy(interface->device.text, sizeof(interface->device.text), device);
                 interface->port = text_of_number(port.number);
-                return true;
+                found = true;
             }
         }
     }
-    return false;
+    return found;
 }
 
 /* The GUID is the surest sign of the port: old kernels give every interface dev_port 0. */
@@ -128,11 +140,8 @@ static void read_configuration(struct sysfs_folder *netdev, struct row row)
     row_set_label(row, IPOIB_LABEL_MODE, mode.text);
 
     if (read_pkey(netdev, &pkey)) {
-        struct short_text label;
-
-        snprintf(label.text, sizeof(label.text), "0x%04x", (unsigned)pkey);
         row_set(row, IPOIB_PKEY, pkey);
-        row_set_label(row, IPOIB_LABEL_PKEY, label.text);
+        row_set_label(row, IPOIB_LABEL_PKEY, text_of_hex(pkey, 4).text);
     }
 }
 

@@ -1,6 +1,7 @@
 /* The `pma` collector: the local ports' counters, as perfquery and perfquery -x read them. Its rows
  * fold into those of `ports`, where the wider register wins. */
 #include "collectors/mad/pma.h"
+#include "collectors/base/backoff.h"
 #include "collectors/base/log.h"
 #include "collectors/host/local_ports.h"
 
@@ -13,6 +14,7 @@ struct agent {
     bool abilities_known;
     bool has_answered;
     bool failure_logged;
+    struct backoff backoff;
     struct pma_abilities abilities;
     uint32_t claimed; /* wide counters that sysfs could not stand in for without a jump */
 
@@ -40,12 +42,11 @@ static void on_counters(struct mad_batch *batch, void *context, const struct mad
 
 static void ask_counters(struct mad_batch *batch, struct agent *agent)
 {
-    mad_batch_ask(batch, &agent->target, (struct mad_question){PMA_PORT_COUNTERS, agent->port},
-                  on_counters, agent);
+    mad_batch_ask(batch, &agent->target, QUESTION(PMA_PORT_COUNTERS, agent->port), on_counters,
+                  agent);
     if (agent->abilities.wide)
-        mad_batch_ask(batch, &agent->target,
-                      (struct mad_question){PMA_PORT_COUNTERS_EXTENDED, agent->port}, on_counters,
-                      agent);
+        mad_batch_ask(batch, &agent->target, QUESTION(PMA_PORT_COUNTERS_EXTENDED, agent->port),
+                      on_counters, agent);
 }
 
 static void on_abilities(struct mad_batch *batch, void *context, const struct mad_reply *reply)
@@ -75,8 +76,8 @@ static void query(const struct local_port *port, struct agent *agent, uint16_t l
     if (agent->abilities_known)
         ask_counters(&batch, agent);
     else
-        mad_batch_ask(&batch, &agent->target, (struct mad_question){PMA_CLASS_PORT_INFO, 0},
-                      on_abilities, agent);
+        mad_batch_ask(&batch, &agent->target, QUESTION(PMA_CLASS_PORT_INFO, 0), on_abilities,
+                      agent);
     mad_engine_run(port->engine, &batch);
 }
 
@@ -106,11 +107,17 @@ static int read_port(const struct reading *reading, const struct local_port *por
     struct agent *agent = port->state;
 
     agent->narrow = agent->wide = (struct pma_counters){0};
-    agent->error = 0;
+    if (!local.active || backoff_allows(&agent->backoff, reading->now_ms))
+        agent->error = 0;
     /* Even our own agent is reached by LID, which takes an active port. */
-    if (local.active)
+    if (local.active && backoff_allows(&agent->backoff, reading->now_ms)) {
         query(port, agent, local.lid);
-    agent->has_answered |= agent->narrow.present != 0;
+        agent->has_answered |= agent->narrow.present != 0;
+        /* On a management function, each refusal writes to the kernel's log. */
+        backoff_note(&agent->backoff,
+                     agent->error && (agent->error == -EINVAL || !agent->has_answered),
+                     reading->now_ms);
+    }
     if (agent->has_answered)
         publish(agent,
                 snapshot_add_row(reading->out, &port_schema, KEY(reading->name, port->label.text)));

@@ -2,7 +2,7 @@
  *
  * Each turn looks only at the local port. Nothing goes onto the fabric unless the link or the SM's
  * LID has changed, or a long and jittered interval has passed. */
-#include "collectors/base/clock.h"
+#include "collectors/base/backoff.h"
 #include "collectors/base/link.h"
 #include "collectors/base/log.h"
 #include "collectors/host/local_ports.h"
@@ -23,6 +23,7 @@ struct watch {
     struct mad_target self;
     bool self_answered;
     bool failure_logged;
+    struct backoff backoff; /* under M_Key protection, each query counts as a violation */
     struct port_info port;
     uint64_t link_downs;
     uint64_t ask_at_ms;
@@ -48,8 +49,7 @@ static void on_description(struct mad_batch *batch, void *context, const struct 
 static void ask_description(struct mad_batch *batch, struct mad_target *target,
                             struct node_description *description)
 {
-    mad_batch_ask(batch, target, (struct mad_question){SMP_NODE_DESCRIPTION, 0}, on_description,
-                  description);
+    mad_batch_ask(batch, target, QUESTION(SMP_NODE_DESCRIPTION, 0), on_description, description);
 }
 
 static void on_peer(struct mad_batch *batch, void *context, const struct mad_reply *reply)
@@ -118,8 +118,7 @@ static void look_at_self(const struct reading *reading, const struct local_port 
     }
     watch->self.destination = mad_by_path(&(struct mad_path){0});
     mad_batch_init(&batch);
-    mad_batch_ask(&batch, &watch->self, (struct mad_question){SMP_PORT_INFO, (uint8_t)port->number},
-                  on_self, watch);
+    mad_batch_ask(&batch, &watch->self, QUESTION(SMP_PORT_INFO, port->number), on_self, watch);
     mad_engine_run(port->engine, &batch);
 }
 
@@ -150,14 +149,12 @@ static void ask_far_side(const struct reading *reading, const struct local_port 
     if (port->number > 0) {
         watch->peer_target.destination =
             mad_by_path(&(struct mad_path){1, {(uint8_t)port->number}});
-        mad_batch_ask(&batch, &watch->peer_target, (struct mad_question){SMP_NODE_INFO, 0}, on_peer,
-                      watch);
+        mad_batch_ask(&batch, &watch->peer_target, QUESTION(SMP_NODE_INFO, 0), on_peer, watch);
     }
     if (has_sm(watch)) {
         watch->sm_target.destination = mad_by_lid(ROUTE_SUBNET, watch->port.sm_lid);
         watch->sm_target.timeout_ms = SM_TIMEOUT_MS;
-        mad_batch_ask(&batch, &watch->sm_target, (struct mad_question){SMP_SM_INFO, 0}, on_sm,
-                      watch);
+        mad_batch_ask(&batch, &watch->sm_target, QUESTION(SMP_SM_INFO, 0), on_sm, watch);
         watch->asked_wall_ms = clock_wall_ms();
     }
     mad_engine_run(port->engine, &batch);
@@ -202,11 +199,14 @@ static void read_port(const struct reading *reading, const struct local_port *po
 {
     struct watch *watch = port->state;
 
+    if (!backoff_allows(&watch->backoff, reading->now_ms))
+        return;
     look_at_self(reading, port, watch);
+    backoff_note(&watch->backoff, !watch->self_answered, reading->now_ms);
     /* If our own port ignores us, so will the SM; calling it dead would be a false alarm. */
     if (!watch->self_answered && !watch->failure_logged)
         log_warning("collector sm: %s port %u ignores subnet management queries, as it does "
-                    "under M_Key protection and on most virtual functions",
+                    "under M_Key protection (see fabric.m-key-file) and on most virtual functions",
                     reading->name, port->number);
     watch->failure_logged = !watch->self_answered;
     if (!watch->self_answered || watch->port.state <= LINK_DOWN)

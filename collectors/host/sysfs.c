@@ -1,6 +1,6 @@
 #include "collectors/host/sysfs.h"
 
-#include "collectors/base/clock.h"
+#include "collectors/base/backoff.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
@@ -20,16 +20,13 @@
 #define LISTING_LIFE_MS (10 * SECOND_MS)
 /* File times are coarse: a folder changed this recently may change again and keep its time. */
 #define SETTLE_MS 20
-#define FIRST_RETRY_MS MINUTE_MS
-#define LAST_RETRY_MS HOUR_MS
 
 struct file {
     char *name;
     int fd;
     bool missing;
     bool logged;
-    uint32_t retry_after_ms;
-    uint64_t retry_at_ms;
+    struct backoff backoff;
 };
 
 struct stamp {
@@ -311,10 +308,7 @@ static void note_failure(struct sysfs_folder *folder, struct file *file, enum sy
         file->missing = err != -ENODEV;
         return;
     }
-    if (err == -EINVAL && (flags & SYSFS_COUNTER)) {
-        file->retry_after_ms = MIN(MAX(2UL * file->retry_after_ms, FIRST_RETRY_MS), LAST_RETRY_MS);
-        file->retry_at_ms = folder->sysfs->now_ms + file->retry_after_ms;
-    }
+    backoff_note(&file->backoff, err == -EINVAL && (flags & SYSFS_COUNTER), folder->sysfs->now_ms);
     if (!(flags & SYSFS_QUIET))
         report(folder, file, strerror(-err));
 }
@@ -327,7 +321,7 @@ bool sysfs_read(struct sysfs_folder *folder, const char *name, enum sysfs_flags 
         return false;
 
     struct file *file = find_file(folder, name);
-    if (file->missing || folder->sysfs->now_ms < file->retry_at_ms)
+    if (file->missing || !backoff_allows(&file->backoff, folder->sysfs->now_ms))
         return false;
 
     ssize_t length = read_file(folder, file, out, size - 1);
@@ -335,7 +329,7 @@ bool sysfs_read(struct sysfs_folder *folder, const char *name, enum sysfs_flags 
         note_failure(folder, file, flags, (int)length);
         return false;
     }
-    file->retry_after_ms = 0;
+    file->backoff = (struct backoff){0};
     out[length] = '\0';
     text_trim(out);
     return true;

@@ -41,7 +41,7 @@ struct flight {
 
 struct mad_engine {
     struct mad_transport *transport;
-    struct mad_statistics *statistics;
+    struct mad_shared *shared;
     pthread_mutex_t lock;
     pthread_cond_t progress;
     bool receiving; /* one thread receives for all */
@@ -58,12 +58,12 @@ struct mad_engine {
 };
 
 struct mad_engine *mad_engine_new(struct mad_transport *transport, unsigned max_per_second,
-                                  struct mad_statistics *statistics)
+                                  struct mad_shared *shared)
 {
     struct mad_engine *engine = mem_alloc(1, sizeof(*engine));
 
     engine->transport = transport;
-    engine->statistics = statistics;
+    engine->shared = shared;
     engine->max_per_second = max_per_second;
     engine->tokens = TOKEN;
     engine->next_due_ms = UINT64_MAX;
@@ -184,6 +184,10 @@ static void attempt(struct mad_engine *engine, struct flight *flight)
         land(engine, flight, -ENODEV, NULL);
         return;
     }
+    if (flight->batch->cancelled && *flight->batch->cancelled) {
+        land(engine, flight, -ECANCELED, NULL);
+        return;
+    }
     if (engine->tokens < TOKEN) {
         set_due(engine, flight, false, 1);
         return;
@@ -192,7 +196,8 @@ static void attempt(struct mad_engine *engine, struct flight *flight)
 
     /* A new ID for each attempt: the kernel refuses one that it still waits for. */
     flight->transaction = ++engine->sequence << FLIGHT_BITS | (uint32_t)(flight - engine->flights);
-    packet_build(mad, &target->destination, &flight->request->question, flight->transaction);
+    packet_build(mad, &target->destination, &flight->request->question, flight->transaction,
+                 engine->shared->m_key);
 
     int err =
         engine->transport->send(engine->transport, &target->destination.address, mad, timeout_ms);
@@ -202,13 +207,13 @@ static void attempt(struct mad_engine *engine, struct flight *flight)
         land(engine, flight, engine->broken ? -ENODEV : err, NULL);
         return;
     }
-    engine->statistics->counts[MAD_SENT]++;
+    engine->shared->counts[MAD_SENT]++;
     set_due(engine, flight, true, timeout_ms + GRACE_MS);
 }
 
 static void time_out(struct mad_engine *engine, struct flight *flight)
 {
-    engine->statistics->counts[MAD_TIMEOUTS]++;
+    engine->shared->counts[MAD_TIMEOUTS]++;
     if (++flight->timeouts >= MAD_ATTEMPTS || flight->target->silent)
         land(engine, flight, -ETIMEDOUT, NULL);
     else
@@ -224,7 +229,7 @@ static void take_reply(struct mad_engine *engine, struct flight *flight, const u
     target->answers++;
     target->silent = false;
     if (err == -EBUSY) {
-        engine->statistics->counts[MAD_BUSY]++;
+        engine->shared->counts[MAD_BUSY]++;
         if (++flight->busy_replies < MAX_BUSY_REPLIES) {
             set_due(engine, flight, false, (uint64_t)BUSY_PAUSE_MS << (flight->busy_replies - 1));
             return;
@@ -235,7 +240,7 @@ static void take_reply(struct mad_engine *engine, struct flight *flight, const u
         attempt(engine, flight);
         return;
     } else if (err) {
-        engine->statistics->counts[MAD_REFUSED]++;
+        engine->shared->counts[MAD_REFUSED]++;
     }
     land(engine, flight, err, mad);
 }

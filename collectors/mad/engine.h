@@ -24,9 +24,10 @@ enum {
 struct mad_engine;
 struct mad_request;
 
-/* Indexed by enum mad_column. */
-struct mad_statistics {
+/* What all engines have in common. */
+struct mad_shared {
     atomic_uint_fast64_t counts[MAD_COLUMNS];
+    atomic_uint_fast64_t m_key;
 };
 
 /* One agent on the fabric. The caller keeps it from run to run, since the engine notes in it where
@@ -60,12 +61,13 @@ typedef void mad_callback(struct mad_batch *batch, void *context, const struct m
 struct mad_batch {
     STAILQ_HEAD(, mad_target) ready[2]; /* performance, subnet management */
     size_t unanswered;
+    const atomic_bool *cancelled; /* optional: once true, what has not been sent gets -ECANCELED */
     TAILQ_ENTRY(mad_batch) link;
 };
 
 /* Takes over the transport. */
 struct mad_engine *mad_engine_new(struct mad_transport *transport, unsigned max_per_second,
-                                  struct mad_statistics *statistics);
+                                  struct mad_shared *shared);
 void mad_engine_free(struct mad_engine *engine);
 
 struct mad_transport *mad_engine_transport(const struct mad_engine *engine);

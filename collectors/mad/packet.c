@@ -50,7 +50,7 @@ struct mad_destination mad_by_lid(enum mad_route route, uint16_t lid)
 }
 
 void packet_build(uint8_t mad[MAD_SIZE], const struct mad_destination *to,
-                  const struct mad_question *question, uint32_t transaction)
+                  const struct mad_question *question, uint32_t transaction, uint64_t m_key)
 {
     memset(mad, 0, MAD_SIZE);
     mad_set_field(mad, 0, IB_MAD_BASEVER_F, 1);
@@ -62,8 +62,15 @@ void packet_build(uint8_t mad[MAD_SIZE], const struct mad_destination *to,
 
     if (to->route == ROUTE_PERFORMANCE) {
         mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_PORT_SELECT_F, question->port);
+        if (question->clear) {
+            mad_set_field(mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_SET);
+            mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_COUNTER_SELECT_F,
+                          question->clear & UINT16_MAX);
+            mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_COUNTER_SELECT2_F, question->clear >> 16);
+        }
         return;
     }
+    mad_set_field64(mad, 0, IB_MAD_MKEY_F, m_key);
     mad_set_field(mad, 0, IB_MAD_ATTRMOD_F, question->port);
     if (to->route == ROUTE_DIRECTED) {
         mad_set_field(mad, 0, IB_DRSMP_HOPCNT_F, to->path.hops);

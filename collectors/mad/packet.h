@@ -25,14 +25,20 @@ struct mad_destination {
 struct mad_question {
     uint16_t attribute;
     uint8_t port; /* the attribute modifier of an SMP; PortSelect for the PMA */
+
+    /* If not 0, this is no question but a Set of PortCounters: CounterSelect in the low half, and
+     * CounterSelect2 above it. */
+    uint32_t clear;
 };
+
+#define QUESTION(what, which_port)                                                                 \
+    ((struct mad_question){.attribute = (what), .port = (uint8_t)(which_port)})
 
 struct mad_destination mad_by_path(const struct mad_path *path);
 struct mad_destination mad_by_lid(enum mad_route route, uint16_t lid);
 
-/* Always a Get. */
 void packet_build(uint8_t mad[MAD_SIZE], const struct mad_destination *to,
-                  const struct mad_question *question, uint32_t transaction);
+                  const struct mad_question *question, uint32_t transaction, uint64_t m_key);
 
 /* The lower half; the kernel takes the upper for itself. */
 uint32_t packet_transaction(const uint8_t mad[MAD_HEADER_SIZE]);

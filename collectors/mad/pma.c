@@ -9,6 +9,7 @@ enum capability {
     HAS_EXTENDED = 0x0200,
     HAS_EXTENDED_WITHOUT_CASTS = 0x0400,
     HAS_TRANSMIT_WAIT = 0x1000,
+    HAS_REED_SOLOMON = 0x4000,
     HAS_QP1_DROPPED = 0x8000,
     HAS_WIDE_ERRORS = 0x2 << 16, /* CapabilityMask2, which we put above the first mask */
     HAS_WIDE_TRAFFIC = HAS_EXTENDED | HAS_EXTENDED_WITHOUT_CASTS,
@@ -67,6 +68,7 @@ struct pma_abilities pma_abilities(const uint8_t *data)
         if (has & counter->wide_needs)
             abilities.wide |= BIT(i);
     }
+    abilities.reed_solomon = has & HAS_REED_SOLOMON;
     return abilities;
 }
 
@@ -91,6 +93,68 @@ void pma_decode_wide(const uint8_t *data, uint32_t wanted, struct pma_counters *
             counters->values[i] = packet_field64(data, counters_of_pma[i].wide);
     counters->present |= wanted;
     counters->wide |= wanted;
+}
+
+void pma_decode_details(const uint8_t *data, uint64_t columns, struct pma_counters *counters)
+{
+    int field = columns == PMA_RECEIVE_DETAILS ? IB_PC_RCV_LOCAL_PHY_ERR_F : IB_PC_XMT_INACT_DISC_F;
+
+    for (unsigned i = PORT_PMA_COUNTERS; i < PORT_ALL_PMA_COUNTERS; i++)
+        if (columns & BIT(i))
+            counters->values[i] = packet_field(data, field++);
+    counters->present |= columns;
+}
+
+void pma_decode_fec(const uint8_t *data, enum fec_mode mode, struct pma_counters *counters)
+{
+    uint64_t *values = counters->values;
+
+    counters->present |= BIT(PORT_FEC_CORRECTED_BLOCKS) | BIT(PORT_FEC_UNCORRECTABLE_BLOCKS);
+    if (mode == FEC_REED_SOLOMON) {
+        values[PORT_FEC_CORRECTED_BLOCKS] = packet_field(data, IB_PESC_PORT_FEC_CORR_BLOCK_CTR_F);
+        values[PORT_FEC_UNCORRECTABLE_BLOCKS] =
+            packet_field(data, IB_PESC_PORT_FEC_UNCORR_BLOCK_CTR_F);
+        values[PORT_FEC_CORRECTED_SYMBOLS] = packet_field(data, IB_PESC_PORT_FEC_CORR_SYMBOL_CTR_F);
+        counters->present |= BIT(PORT_FEC_CORRECTED_SYMBOLS);
+        return;
+    }
+    values[PORT_FEC_CORRECTED_BLOCKS] = values[PORT_FEC_UNCORRECTABLE_BLOCKS] = 0;
+    for (int lane = 0; lane < 12; lane++) {
+        values[PORT_FEC_CORRECTED_BLOCKS] +=
+            packet_field(data, IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F + lane);
+        values[PORT_FEC_UNCORRECTABLE_BLOCKS] +=
+            packet_field(data, IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F + lane);
+    }
+}
+
+uint32_t pma_selection(uint64_t columns)
+{
+    static const enum port_column by_select_bit[] = {
+        PORT_SYMBOL_ERRORS,
+        PORT_LINK_ERROR_RECOVERIES,
+        PORT_LINK_DOWNED,
+        PORT_RECEIVE_ERRORS,
+        PORT_RECEIVE_REMOTE_PHYSICAL_ERRORS,
+        PORT_RECEIVE_SWITCH_RELAY_ERRORS,
+        PORT_TRANSMIT_DISCARDS,
+        PORT_TRANSMIT_CONSTRAINT_ERRORS,
+        PORT_RECEIVE_CONSTRAINT_ERRORS,
+        PORT_LOCAL_LINK_INTEGRITY_ERRORS,
+        PORT_EXCESSIVE_BUFFER_OVERRUN_ERRORS,
+        PORT_VL15_DROPPED,
+        PORT_TRANSMIT_BYTES,
+        PORT_RECEIVE_BYTES,
+        PORT_TRANSMIT_PACKETS,
+        PORT_RECEIVE_PACKETS,
+        PORT_TRANSMIT_WAIT,
+        PORT_QP1_DROPPED,
+    };
+    uint32_t selection = 0;
+
+    for (size_t bit = 0; bit < COUNT_OF(by_select_bit); bit++)
+        if (columns & BIT(by_select_bit[bit]))
+            selection |= BIT(bit);
+    return selection;
 }
 
 void pma_fill_row(const struct pma_counters *counters, struct row row)

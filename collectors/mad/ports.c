@@ -18,7 +18,7 @@ struct entry {
 
 struct mad_ports {
     const struct mad_backend *backend;
-    struct mad_statistics statistics;
+    struct mad_shared shared;
     pthread_mutex_t lock;
     LIST_HEAD(, entry) entries;
     atomic_bool explained;
@@ -40,6 +40,11 @@ void mad_ports_free(struct mad_ports *ports)
         return;
     pthread_mutex_destroy(&ports->lock);
     free(ports);
+}
+
+void mad_ports_set_m_key(struct mad_ports *ports, uint64_t m_key)
+{
+    ports->shared.m_key = m_key;
 }
 
 static bool entry_serves(const struct entry *entry, const struct mad_port_id *id)
@@ -90,10 +95,11 @@ static void explain(struct mad_ports *ports, const struct mad_port_id *id, int e
     if (err == -ENODEV || atomic_exchange(&ports->explained, true))
         return;
     if (err == -EOPNOTSUPP)
-        log_warning("the pma and sm collectors need a kernel module: run \"modprobe ib_umad\"");
+        log_warning(
+            "the pma, sm and fabric collectors need a kernel module: run \"modprobe ib_umad\"");
     else if (err == -EACCES || err == -EPERM)
         log_warning(
-            "the pma and sm collectors have no access to /dev/infiniband/umad*. To grant "
+            "the pma, sm and fabric collectors have no access to /dev/infiniband/umad*. To grant "
             "it, put this user in a group and add the udev rule SUBSYSTEM==\"infiniband_mad\", "
             "KERNEL==\"umad*\", GROUP=\"<group>\", MODE=\"0660\"; in a container, also pass "
             "the devices in. Whoever has that access can reconfigure the fabric");
@@ -112,7 +118,7 @@ struct mad_engine *mad_ports_acquire(struct mad_ports *ports, const struct mad_p
     if (!entry->engine) {
         err = ports->backend->open(ports->backend, id, &transport);
         if (!err)
-            entry->engine = mad_engine_new(transport, MAD_MAX_PER_SECOND, &ports->statistics);
+            entry->engine = mad_engine_new(transport, MAD_MAX_PER_SECOND, &ports->shared);
     }
     pthread_mutex_unlock(&entry->opening);
     if (!err)
@@ -142,5 +148,5 @@ void mad_ports_describe(struct mad_ports *ports, struct snapshot *out)
     struct row row = snapshot_add_row(out, &mad_schema, NULL);
 
     for (unsigned column = 0; column < MAD_COLUMNS; column++)
-        row_set(row, column, ports->statistics.counts[column]);
+        row_set(row, column, ports->shared.counts[column]);
 }

@@ -1,17 +1,27 @@
 /* Subnet management attributes. The keys that some replies carry are never decoded. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "collectors/base/link.h"
 
 enum smp_attribute {
     SMP_NODE_DESCRIPTION = 0x0010,
     SMP_NODE_INFO = 0x0011,
+    SMP_SWITCH_INFO = 0x0012,
     SMP_PORT_INFO = 0x0015,
     SMP_SM_INFO = 0x0020,
+    SMP_PORT_INFO_EXTENDED = 0x0033,
+    SMP_MELLANOX_PORT_INFO = 0xff90,
 };
 
 enum node_type { NODE_ADAPTER = 1, NODE_SWITCH = 2, NODE_ROUTER = 3 };
+
+enum { SM_STANDBY = 2, SM_MASTER = 3 };
+
+/* CapabilityMask, with CapabilityMask2 above it. */
+#define PORT_IS_SM BIT(1)
+#define PORT_HAS_EXTENDED_INFO BIT(32 + 1)
+
+enum fec_mode { FEC_OTHER, FEC_FIRE_CODE, FEC_REED_SOLOMON };
 
 struct node_description {
     char text[65];
@@ -20,16 +30,35 @@ struct node_description {
 struct node_info {
     uint64_t guid;
     uint64_t port_guid;
+    uint64_t system_guid;
+    uint32_t vendor_id;
+    uint16_t device_id;
     uint8_t type;
     uint8_t port_count;
     uint8_t arrival_port; /* where the question came in; not to be trusted as an index */
 };
 
+/* Of a switch, only port 0 has the prefix, the capabilities and the LIDs. */
 struct port_info {
+    uint64_t prefix;
+    uint64_t capabilities;
+    uint8_t lmc;
     uint16_t lid;
     uint16_t sm_lid;
     uint8_t state;
     uint8_t physical_state;
+};
+
+/* A bit for each number of lanes, and for each enum link_speed. */
+struct link_choices {
+    uint16_t lanes;
+    uint16_t speeds;
+};
+
+struct port_link {
+    struct link_mode active;
+    struct link_choices supported;
+    struct link_choices enabled; /* never more than is supported */
 };
 
 struct sm_info {
@@ -43,3 +72,24 @@ struct node_description smp_node_description(const uint8_t *data);
 struct node_info smp_node_info(const uint8_t *data);
 struct port_info smp_port_info(const uint8_t *data);
 struct sm_info smp_sm_info(const uint8_t *data);
+bool smp_has_enhanced_port_zero(const uint8_t *switch_info);
+enum fec_mode smp_fec_mode(const uint8_t *port_info_extended);
+
+/* `capabilities` say which of the speed fields count. */
+struct port_link smp_port_link(const uint8_t *port_info, uint64_t capabilities);
+
+/* FDR10 looks like QDR in PortInfo. Nodes that may have it tell in an attribute of their own. */
+bool smp_may_have_fdr10(const struct node_info *node);
+
+struct fdr10 {
+    bool supported;
+    bool enabled;
+    bool active;
+};
+
+struct fdr10 smp_fdr10(const uint8_t *mellanox_port_info);
+struct port_link smp_with_fdr10(struct port_link link, struct fdr10 fdr10);
+
+/* The best mode that both allow, at no more than `most_lanes`. */
+struct link_mode link_best_common(struct link_choices one, struct link_choices other,
+                                  unsigned most_lanes);

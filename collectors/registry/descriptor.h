@@ -50,6 +50,7 @@ struct table_schema {
 
     const struct column *columns;
     unsigned column_count;
+    uint64_t unused_columns; /* where two tables share descriptors: those that this one never has */
 
     uint32_t snmp_table; /* 0 if not served */
 };

@@ -89,6 +89,14 @@ void registry_publish(struct registry_slot *slot, const struct snapshot *snapsho
     snapshot_release(outdated_view);
 }
 
+void registry_withdraw(struct registry_slot *slot)
+{
+    pthread_mutex_lock(&slot->registry->lock);
+    const struct snapshot *claims = slot->snapshot ? snapshot_claims(slot->snapshot) : NULL;
+    pthread_mutex_unlock(&slot->registry->lock);
+    registry_publish(slot, claims);
+}
+
 static const struct snapshot *merge_slots(const struct registry *registry, uint64_t sources)
 {
     const struct snapshot **parts = mem_alloc(registry->slot_count, sizeof(void *));
@@ -115,4 +123,24 @@ const struct snapshot *registry_acquire(struct registry *registry, uint64_t sour
     const struct snapshot *view = snapshot_acquire(registry->view);
     pthread_mutex_unlock(&registry->lock);
     return view;
+}
+
+const struct table *registry_acquire_table(struct registry *registry,
+                                           const struct table_schema *schema,
+                                           const struct registry_slot *except)
+{
+    struct table *merged = table_new(schema);
+    const struct registry_slot *slot;
+
+    pthread_mutex_lock(&registry->lock);
+    TAILQ_FOREACH(slot, &registry->slots, link) {
+        const struct table *part =
+            slot->snapshot && slot != except ? snapshot_table(slot->snapshot, schema) : NULL;
+
+        if (part)
+            table_add_rows(merged, part);
+    }
+    pthread_mutex_unlock(&registry->lock);
+    table_seal(merged);
+    return merged;
 }

@@ -108,6 +108,19 @@ const struct snapshot *snapshot_merge(const struct snapshot *const *parts, size_
     return merged;
 }
 
+const struct snapshot *snapshot_claims(const struct snapshot *snapshot)
+{
+    struct snapshot *claims = snapshot_new();
+
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct table *table = snapshot->entries[i].table;
+
+        table_add_claims(unsealed_table(claims, table_schema(table)), table);
+    }
+    snapshot_seal(claims);
+    return claims;
+}
+
 const struct table *snapshot_table(const struct snapshot *snapshot,
                                    const struct table_schema *schema)
 {

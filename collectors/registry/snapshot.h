@@ -13,14 +13,14 @@ void snapshot_release(const struct snapshot *snapshot);
 struct row snapshot_add_row(struct snapshot *snapshot, const struct table_schema *schema,
                             const char *const *key);
 
-/* The key of a row, written in place: snapshot_add_row(out, &schema, KEY(device, port)). */
-#define KEY(...) ((const char *const[]){__VA_ARGS__})
-
 void snapshot_seal(struct snapshot *snapshot);
 
 /* A sealed snapshot with the rows of all `parts`, earlier ones taking precedence as table_seal()
  * describes. A table that only one part has is shared, not copied. */
 const struct snapshot *snapshot_merge(const struct snapshot *const *parts, size_t count);
+
+/* A sealed snapshot without values, that claims the wide counters of this one. */
+const struct snapshot *snapshot_claims(const struct snapshot *snapshot);
 
 /* NULL if it has no such table. */
 const struct table *snapshot_table(const struct snapshot *snapshot,

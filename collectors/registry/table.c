@@ -6,41 +6,87 @@
 #include <assert.h>
 #include <stdatomic.h>
 
-/* Followed by one 32-bit offset into the string pool for each label. */
-struct record {
-    uint64_t present;
-    uint64_t wide;
-    uint64_t values[];
+/* One number for each row, in as few bytes as the largest needs. Most error counters of a fabric
+ * are 0, and so take no memory at all. */
+struct cells {
+    void *data;
+    size_t width; /* 0, 1, 4 or 8 */
 };
+
+/* After these come the labels, as offsets into `strings`, and then the values. */
+enum { CELLS_PRESENT, CELLS_WIDE, FIRST_LABEL };
 
 struct table {
     atomic_uint references;
     const struct table_schema *schema;
-    size_t record_size;
+    uint64_t serial;
     size_t count;
-    struct buf records;
+    size_t capacity;
     struct buf strings; /* offset 0 is the empty string */
+    size_t first_value;
+    size_t cells_count;
+    struct cells cells[];
 };
 
-static struct record *record_at(const struct table *table, size_t row)
+static uint64_t load(const struct cells *cells, size_t row)
 {
-    return (struct record *)(void *)(table->records.data + row * table->record_size);
+    switch (cells->width) {
+    case sizeof(uint8_t):
+        return ((const uint8_t *)cells->data)[row];
+    case sizeof(uint32_t):
+        return ((const uint32_t *)cells->data)[row];
+    case sizeof(uint64_t):
+        return ((const uint64_t *)cells->data)[row];
+    default:
+        return 0;
+    }
 }
 
-static uint32_t *labels_of(const struct table *table, struct record *record)
+static void store(struct cells *cells, size_t row, uint64_t value)
 {
-    return (uint32_t *)(record->values + table->schema->column_count);
+    if (cells->width == sizeof(uint8_t))
+        ((uint8_t *)cells->data)[row] = (uint8_t)value;
+    else if (cells->width == sizeof(uint32_t))
+        ((uint32_t *)cells->data)[row] = (uint32_t)value;
+    else if (cells->width == sizeof(uint64_t))
+        ((uint64_t *)cells->data)[row] = value;
+}
+
+static uint64_t get(const struct table *table, size_t which, size_t row)
+{
+    return load(&table->cells[which], row);
+}
+
+static void set(struct table *table, size_t which, size_t row, uint64_t value)
+{
+    struct cells *cells = &table->cells[which];
+    size_t width = value > UINT32_MAX  ? sizeof(uint64_t)
+                   : value > UINT8_MAX ? sizeof(uint32_t)
+                                       : value > 0;
+
+    if (width > cells->width) {
+        struct cells wider = {mem_resize(NULL, table->capacity, width), width};
+
+        for (size_t i = 0; i < table->count; i++)
+            store(&wider, i, load(cells, i));
+        free(cells->data);
+        *cells = wider;
+    }
+    store(cells, row, value);
 }
 
 struct table *table_new(const struct table_schema *schema)
 {
-    struct table *table = mem_alloc(1, sizeof(*table));
-    size_t words = schema->column_count + (schema->label_count + 1) / 2;
+    static atomic_uint_fast64_t serials;
+    size_t cells_count = FIRST_LABEL + schema->label_count + schema->column_count;
+    struct table *table = mem_alloc(1, sizeof(*table) + cells_count * sizeof(struct cells));
 
     assert(schema->column_count <= MAX_COLUMNS);
     table->references = 1;
     table->schema = schema;
-    table->record_size = sizeof(struct record) + words * sizeof(uint64_t);
+    table->serial = ++serials;
+    table->first_value = FIRST_LABEL + schema->label_count;
+    table->cells_count = cells_count;
     buf_put_char(&table->strings, '\0');
     return table;
 }
@@ -57,17 +103,30 @@ void table_release(const struct table *table)
 
     if (!owned || --owned->references > 0)
         return;
-    buf_fini(&owned->records);
+    for (size_t i = 0; i < owned->cells_count; i++)
+        free(owned->cells[i].data);
     buf_fini(&owned->strings);
     free(owned);
 }
 
+static size_t add_empty_row(struct table *table)
+{
+    bool full = table->count == table->capacity;
+
+    if (full)
+        table->capacity = MAX(2 * table->capacity, 8);
+    for (struct cells *cells = table->cells; cells < table->cells + table->cells_count; cells++) {
+        if (full && cells->width)
+            cells->data = mem_resize(cells->data, table->capacity, cells->width);
+        store(cells, table->count, 0);
+    }
+    return table->count++;
+}
+
 struct row table_add_row(struct table *table, const char *const *key)
 {
-    struct row row = {table, table->count++};
+    struct row row = {table, add_empty_row(table)};
 
-    memset(buf_reserve(&table->records, table->record_size), 0, table->record_size);
-    table->records.length += table->record_size;
     for (unsigned i = 0; i < table->schema->key_count; i++)
         row_set_label(row, i, key[i]);
     return row;
@@ -75,38 +134,69 @@ struct row table_add_row(struct table *table, const char *const *key)
 
 void table_add_rows(struct table *table, const struct table *more)
 {
-    uint32_t shift = (uint32_t)table->strings.length;
+    size_t shift = table->strings.length;
 
     assert(table->schema == more->schema);
     buf_put(&table->strings, more->strings.data, more->strings.length);
-    buf_put(&table->records, more->records.data, more->records.length);
-    for (size_t i = 0; i < more->count; i++) {
-        uint32_t *labels = labels_of(table, record_at(table, table->count++));
+    for (size_t from = 0; from < more->count; from++) {
+        size_t row = add_empty_row(table);
 
-        for (unsigned label = 0; label < table->schema->label_count; label++)
-            if (labels[label])
-                labels[label] += shift;
+        for (size_t i = 0; i < table->cells_count; i++) {
+            uint64_t value = get(more, i, from);
+
+            if (value)
+                set(table, i, row,
+                    value + (i >= FIRST_LABEL && i < table->first_value ? shift : 0));
+        }
+    }
+}
+
+void table_add_claims(struct table *table, const struct table *more)
+{
+    for (size_t from = 0; from < more->count; from++) {
+        if (!get(more, CELLS_WIDE, from))
+            continue;
+
+        struct row row = {table, add_empty_row(table)};
+        for (unsigned i = 0; i < table->schema->key_count; i++)
+            row_set_label(row, i, table_label(more, from, i));
+        set(table, CELLS_WIDE, row.index, get(more, CELLS_WIDE, from));
     }
 }
 
 void row_set_label(struct row row, unsigned label, const char *text)
 {
     struct table *table = row.table;
+    size_t which = FIRST_LABEL + label;
 
     assert(label < table->schema->label_count);
     if (!*text)
         return;
-    labels_of(table, record_at(table, row.index))[label] = (uint32_t)table->strings.length;
+    /* The ports of a switch follow each other, and share most of their labels. */
+    if (row.index > 0 && strcmp(table_label(table, row.index - 1, label), text) == 0) {
+        set(table, which, row.index, get(table, which, row.index - 1));
+        return;
+    }
+    set(table, which, row.index, table->strings.length);
     buf_put(&table->strings, text, strlen(text) + 1);
+}
+
+static void set_bit(struct row row, size_t which, unsigned column)
+{
+    assert(column < row.table->schema->column_count);
+    set(row.table, which, row.index, get(row.table, which, row.index) | BIT(column));
 }
 
 void row_set(struct row row, unsigned column, uint64_t value)
 {
-    struct record *record = record_at(row.table, row.index);
+    set_bit(row, CELLS_PRESENT, column);
+    set(row.table, row.table->first_value + column, row.index, value);
+}
 
-    assert(column < row.table->schema->column_count);
-    record->values[column] = value;
-    record->present |= BIT(column);
+void row_flag(struct row row, unsigned column, bool holds)
+{
+    if (holds)
+        row_set(row, column, 1);
 }
 
 static uint64_t scaled(const struct column *column, uint64_t count)
@@ -125,7 +215,7 @@ void row_set_register(struct row row, unsigned column, uint64_t count, bool wide
 
 void row_claim(struct row row, unsigned column)
 {
-    record_at(row.table, row.index)->wide |= BIT(column);
+    set_bit(row, CELLS_WIDE, column);
 }
 
 static int compare_keys(const struct table *table, size_t left, size_t right)
@@ -146,19 +236,19 @@ static int compare_rows(const void *left, const void *right, void *table)
     return order ? order : (left_row > right_row) - (left_row < right_row);
 }
 
-static void fold_record(const struct table *table, struct record *kept, struct record *later)
+static void fold_row(struct table *table, size_t kept, size_t later)
 {
-    uint64_t taken = ~kept->wide & (later->wide | (later->present & ~kept->present));
-    uint32_t *labels = labels_of(table, kept);
+    uint64_t kept_present = get(table, CELLS_PRESENT, kept);
+    uint64_t kept_wide = get(table, CELLS_WIDE, kept);
+    uint64_t later_present = get(table, CELLS_PRESENT, later);
+    uint64_t later_wide = get(table, CELLS_WIDE, later);
+    uint64_t taken = ~kept_wide & (later_wide | (later_present & ~kept_present));
 
-    for (unsigned i = 0; i < table->schema->column_count; i++)
-        if (taken & BIT(i))
-            kept->values[i] = later->values[i];
-    kept->present = (kept->present & ~taken) | (later->present & taken);
-    kept->wide |= later->wide;
-    for (unsigned i = 0; i < table->schema->label_count; i++)
-        if (!labels[i])
-            labels[i] = labels_of(table, later)[i];
+    set(table, CELLS_PRESENT, kept, (kept_present & ~taken) | (later_present & taken));
+    set(table, CELLS_WIDE, kept, kept_wide | later_wide);
+    for (size_t i = FIRST_LABEL; i < table->cells_count; i++)
+        if (i < table->first_value ? !get(table, i, kept) : taken & BIT(i - table->first_value))
+            set(table, i, kept, get(table, i, later));
 }
 
 static bool is_in_order(const struct table *table)
@@ -169,28 +259,38 @@ static bool is_in_order(const struct table *table)
     return true;
 }
 
+static void keep_rows(struct table *table, const size_t *rows, size_t count)
+{
+    for (struct cells *cells = table->cells; cells < table->cells + table->cells_count; cells++) {
+        if (!cells->width)
+            continue;
+
+        struct cells kept = {mem_resize(NULL, count, cells->width), cells->width};
+        for (size_t i = 0; i < count; i++)
+            store(&kept, i, load(cells, rows[i]));
+        free(cells->data);
+        *cells = kept;
+    }
+    table->count = table->capacity = count;
+}
+
 void table_seal(struct table *table)
 {
     if (is_in_order(table))
         return;
 
     size_t *order = mem_alloc(table->count, sizeof(*order));
+    size_t kept = 1;
     for (size_t i = 0; i < table->count; i++)
         order[i] = i;
     qsort_r(order, table->count, sizeof(*order), compare_rows, table);
-
-    struct buf sorted = {0};
-    buf_reserve(&sorted, table->records.length);
-    for (size_t i = 0; i < table->count;) {
-        size_t first = order[i++];
-
-        for (; i < table->count && compare_keys(table, first, order[i]) == 0; i++)
-            fold_record(table, record_at(table, first), record_at(table, order[i]));
-        buf_put(&sorted, record_at(table, first), table->record_size);
+    for (size_t i = 1; i < table->count; i++) {
+        if (compare_keys(table, order[kept - 1], order[i]) == 0)
+            fold_row(table, order[kept - 1], order[i]);
+        else
+            order[kept++] = order[i];
     }
-    buf_fini(&table->records);
-    table->records = sorted;
-    table->count = sorted.length / table->record_size;
+    keep_rows(table, order, kept);
     free(order);
 }
 
@@ -199,36 +299,68 @@ const struct table_schema *table_schema(const struct table *table)
     return table->schema;
 }
 
+uint64_t table_serial(const struct table *table)
+{
+    return table->serial;
+}
+
 size_t table_row_count(const struct table *table)
 {
-    return table->count;
+    return table ? table->count : 0;
 }
 
 const char *table_label(const struct table *table, size_t row, unsigned label)
 {
-    return table->strings.data + labels_of(table, record_at(table, row))[label];
+    return table->strings.data + get(table, FIRST_LABEL + label, row);
 }
 
 bool table_get(const struct table *table, size_t row, unsigned column, uint64_t *value)
 {
-    const struct record *record = record_at(table, row);
+    *value = get(table, table->first_value + column, row);
+    return get(table, CELLS_PRESENT, row) & BIT(column);
+}
 
-    *value = record->values[column];
-    return record->present & BIT(column);
+uint64_t table_value(const struct table *table, size_t row, unsigned column)
+{
+    uint64_t value;
+
+    return table_get(table, row, column, &value) ? value : 0;
+}
+
+bool table_find(const struct table *table, const char *const *key, unsigned key_count, size_t *row)
+{
+    size_t high = table_row_count(table);
+    bool found = false;
+
+    for (*row = 0; *row < high;) {
+        size_t middle = *row + (high - *row) / 2;
+        int order = 0;
+
+        for (unsigned i = 0; order == 0 && i < key_count; i++)
+            order = text_compare_index(table_label(table, middle, i), key[i]);
+        found |= order == 0;
+        if (order < 0)
+            *row = middle + 1;
+        else
+            high = middle;
+    }
+    return found;
 }
 
 uint64_t table_saturated(const struct table *table, size_t row)
 {
-    const struct record *record = record_at(table, row);
+    uint64_t wide = get(table, CELLS_WIDE, row);
     uint64_t saturated = 0;
 
-    for (unsigned i = 0; i < table->schema->column_count; i++) {
+    for (uint64_t left = get(table, CELLS_PRESENT, row); left; left &= left - 1) {
+        unsigned i = (unsigned)__builtin_ctzll(left);
         const struct column *column = &table->schema->columns[i];
-        bool narrow = column->ceiling && !(record->wide & BIT(i));
-        uint64_t ceiling = narrow ? scaled(column, column->ceiling) : UINT64_MAX;
+        bool narrow = column->ceiling && !(wide & BIT(i));
 
-        if (column->kind == METRIC_COUNTER && record->values[i] == ceiling)
+        if (column->kind == METRIC_COUNTER &&
+            get(table, table->first_value + i, row) ==
+                (narrow ? scaled(column, column->ceiling) : UINT64_MAX))
             saturated |= BIT(i);
     }
-    return saturated & record->present;
+    return saturated;
 }

@@ -20,12 +20,21 @@ struct table *table_new(const struct table_schema *schema);
 const struct table *table_acquire(const struct table *table);
 void table_release(const struct table *table);
 
+/* The key of a row, written in place: table_add_row(table, KEY(device, port)). */
+#define KEY(...) ((const char *const[]){__VA_ARGS__})
+
 /* `key` holds the schema's `key_count` labels. */
 struct row table_add_row(struct table *table, const char *const *key);
 void table_add_rows(struct table *table, const struct table *more);
 
+/* Of each row that has wide counters, only the key and a claim to them. */
+void table_add_claims(struct table *table, const struct table *more);
+
 void row_set_label(struct row row, unsigned label, const char *text);
 void row_set(struct row row, unsigned column, uint64_t value);
+
+/* For a series that is 1 while something holds, and otherwise absent. */
+void row_flag(struct row row, unsigned column, bool holds);
 
 /* Stores a hardware counter times its column's scale. `wide` says that the register has 64 bits. */
 void row_set_register(struct row row, unsigned column, uint64_t count, bool wide);
@@ -39,6 +48,11 @@ void row_claim(struct row row, unsigned column);
 void table_seal(struct table *table);
 
 const struct table_schema *table_schema(const struct table *table);
+
+/* No two tables of a process have the same. */
+uint64_t table_serial(const struct table *table);
+
+/* 0 for NULL. */
 size_t table_row_count(const struct table *table);
 
 /* Empty if not set. */
@@ -46,6 +60,12 @@ const char *table_label(const struct table *table, size_t row, unsigned label);
 
 /* False if the value is absent. */
 bool table_get(const struct table *table, size_t row, unsigned column, uint64_t *value);
+
+/* 0 if the value is absent. */
+uint64_t table_value(const struct table *table, size_t row, unsigned column);
+
+/* Finds the first row whose key starts so. The table may be NULL. */
+bool table_find(const struct table *table, const char *const *key, unsigned key_count, size_t *row);
 
 /* One bit for each column whose counter is stuck at its ceiling. */
 uint64_t table_saturated(const struct table *table, size_t row);

@@ -18,12 +18,12 @@ struct runner {
     uint64_t enabled;
     uint64_t interval_ns;
     uint64_t max_age_ns;
-    uint64_t timeout_ns;
     uint64_t configured_ns; /* data from before this was read with other settings */
     pthread_t scheduler;
     pthread_cond_t schedule_changed;
     bool started;
-    bool stopping;
+    atomic_bool stopping;
+    struct runner_observer observer;
 };
 
 /* Counts `id` through the bits of `mask`. */
@@ -39,7 +39,7 @@ static void apply_config(struct runner *runner, const struct runner_config *conf
     runner->workplace.discard_after_ms = config->interval_ms + config->timeout_ms;
     runner->interval_ns = config->interval_ms * NS_PER_MS;
     runner->max_age_ns = config->max_age_ms * NS_PER_MS;
-    runner->timeout_ns = config->timeout_ms * NS_PER_MS;
+    runner->workplace.timeout_ms = config->timeout_ms;
     runner->configured_ns = clock_now_ns();
     runner->enabled = 0;
     for (unsigned id = 0; id < COLLECTOR_COUNT; id++) {
@@ -108,7 +108,7 @@ static void refresh(struct runner *runner, uint64_t sources, uint64_t max_age_ns
 {
     struct workplace *workplace = &runner->workplace;
     uint64_t now_ns = clock_now_ns();
-    uint64_t deadline_ns = now_ns + runner->timeout_ns;
+    uint64_t deadline_ns = now_ns + workplace->timeout_ms * NS_PER_MS;
     uint64_t since_ns = MAX(now_ns - MIN(now_ns, max_age_ns), runner->configured_ns);
 
     start_runs(runner, sources & runner->enabled, since_ns, now_ns);
@@ -121,18 +121,31 @@ static void refresh(struct runner *runner, uint64_t sources, uint64_t max_age_ns
         now_ns = clock_now_ns();
     } while (now_ns < deadline_ns);
 
+    if (runner->stopping)
+        return;
     FOR_EACH_SOURCE(sources & runner->enabled) {
-        source_give_up(runner->sources[id], since_ns, !runner->stopping);
+        source_give_up(runner->sources[id], since_ns, now_ns);
         if (source_run_time_ns(runner->sources[id]))
             source_publish_status(runner->sources[id]);
     }
+    if (runner->observer.on_reading && (sources & runner->enabled)) {
+        pthread_mutex_unlock(&workplace->lock);
+        runner->observer.on_reading(runner->observer.context);
+        pthread_mutex_lock(&workplace->lock);
+    }
 }
 
-void runner_refresh(struct runner *runner, uint64_t sources)
+bool runner_refresh(struct runner *runner, uint64_t sources)
 {
     pthread_mutex_lock(&runner->workplace.lock);
     refresh(runner, sources, runner->max_age_ns);
     pthread_mutex_unlock(&runner->workplace.lock);
+    return !runner->stopping;
+}
+
+void runner_observe(struct runner *runner, struct runner_observer observer)
+{
+    runner->observer = observer;
 }
 
 /* A run for a scrape counts, so a host that is scraped every interval never reads twice. */
@@ -172,15 +185,20 @@ int runner_start(struct runner *runner)
 
 void runner_interrupt(struct runner *runner)
 {
-    pthread_mutex_lock(&runner->workplace.lock);
     runner->stopping = true;
-    pthread_cond_signal(&runner->schedule_changed);
-    pthread_mutex_unlock(&runner->workplace.lock);
+}
+
+bool runner_is_interrupted(const struct runner *runner)
+{
+    return runner->stopping;
 }
 
 bool runner_stop(struct runner *runner)
 {
-    runner_interrupt(runner);
+    pthread_mutex_lock(&runner->workplace.lock);
+    runner->stopping = true;
+    pthread_cond_signal(&runner->schedule_changed);
+    pthread_mutex_unlock(&runner->workplace.lock);
     if (runner->started)
         pthread_join(runner->scheduler, NULL);
     if (!pool_stop(runner->workplace.pool, STOP_TIMEOUT_MS))

@@ -19,11 +19,20 @@ struct runner_config {
 struct runner *runner_new(const struct collector *const *collectors, struct registry *registry,
                           struct mad_ports *mad_ports, const struct runner_config *config);
 
+/* Told after each reading, on the thread that waited for it. Set before the first. */
+struct runner_observer {
+    void (*on_reading)(void *context);
+    void *context;
+};
+
+void runner_observe(struct runner *runner, struct runner_observer observer);
+
 /* Starts the runs on the interval. Returns 0 or -errno. */
 MUST_CHECK int runner_start(struct runner *runner);
 
-/* Ends the runs on the interval, and all waiting in runner_refresh(), now and later. */
+/* Ends all waiting in runner_refresh(), now and later. A signal handler may call it. */
 void runner_interrupt(struct runner *runner);
+bool runner_is_interrupted(const struct runner *runner);
 
 /* Frees the runner, unless a read is blocked. Then it returns false, and the registry and the MAD
  * ports must be left alone until the process ends. */
@@ -33,8 +42,9 @@ bool runner_stop(struct runner *runner);
 void runner_configure(struct runner *runner, const struct runner_config *config);
 
 /* Returns when the `sources` hold data no older than the maximum age. Callers at the same time
- * share one reading. What has not answered within the time-out is withdrawn instead. */
-void runner_refresh(struct runner *runner, uint64_t sources);
+ * share one reading. What has not answered within the time-out is withdrawn instead.
+ * False if it was interrupted, and the data may be incomplete. */
+bool runner_refresh(struct runner *runner, uint64_t sources);
 
 /* A bit for each enabled collector. */
 uint64_t runner_enabled(struct runner *runner);

@@ -20,9 +20,11 @@ struct task {
     struct part *part;
     const struct collector_context *part_context; /* NULL asks for a new part */
 
-    bool busy; /* queued or running */
-    bool overdue;
-    bool overdue_logged;
+    bool busy;     /* queued or running */
+    bool awaited;  /* scrapes wait for it: not once it is overdue, nor if it was so last time */
+    bool given_up; /* on the reading under way */
+    bool slow;
+    bool slow_logged;
     bool has_data;
     bool failed;
     uint64_t wanted_ns; /* a reading that started at or after this is asked for */
@@ -91,8 +93,9 @@ void source_free(struct source *source)
 static void queue_task(struct task *task)
 {
     task->busy = true;
-    task->overdue = false;
-    task->source->workplace->awaited++;
+    task->given_up = false;
+    task->awaited = task->slot && !task->slow;
+    task->source->workplace->awaited += task->awaited;
     pool_submit(task->source->workplace->pool, &task->job);
 }
 
@@ -100,8 +103,9 @@ static void stop_awaiting(struct task *task)
 {
     struct workplace *workplace = task->source->workplace;
 
-    if (task->busy && !task->overdue && --workplace->awaited == 0)
+    if (task->awaited && --workplace->awaited == 0)
         pthread_cond_broadcast(&workplace->all_done);
+    task->awaited = false;
 }
 
 static void accept_result(struct task *task, struct part_result *result, uint64_t started_ns)
@@ -114,15 +118,19 @@ static void accept_result(struct task *task, struct part_result *result, uint64_
         snapshot_release(result->snapshot);
         *result = (struct part_result){.failed = true};
     }
-    if (task->overdue_logged && !task->overdue) {
+    task->slow = task->given_up || task->duration_ns > source->workplace->timeout_ms * NS_PER_MS;
+    if (task->slow_logged && !task->slow) {
         log_info("collector %s: %s answers in time again", source->collector->name, task->name);
-        task->overdue_logged = false;
+        task->slow_logged = false;
     }
     task->has_data = result->snapshot != NULL;
     task->failed = result->failed;
     task->dormant_until_ms = result->dormant_until_ms;
     source->read_errors += result->read_errors;
-    registry_publish(task->slot, result->snapshot);
+    if (result->snapshot)
+        registry_publish(task->slot, result->snapshot);
+    else
+        registry_withdraw(task->slot);
 }
 
 /* Called and returns with the lock held, but reads without it. */
@@ -158,7 +166,7 @@ static void run_task(struct pool_job *job)
     if (task->slot)
         read_task(task);
     stop_awaiting(task);
-    task->busy = task->overdue = false;
+    task->busy = false;
 
     bool retired = !task->slot;
     if (retired)
@@ -182,7 +190,6 @@ static void retire_task(struct task *task)
     if (!task->busy)
         queue_task(task);
     stop_awaiting(task);
-    task->overdue = true;
 }
 
 static struct task *insert_task(struct source *source, struct task *before, const char *name)
@@ -267,7 +274,7 @@ uint64_t source_run_time_ns(const struct source *source)
 
 static bool task_is_behind(const struct task *task, uint64_t since_ns)
 {
-    return task->busy && !task->overdue && task->read_ns < since_ns;
+    return task->awaited && task->read_ns < since_ns;
 }
 
 bool source_is_behind(const struct source *source, uint64_t since_ns)
@@ -280,22 +287,31 @@ bool source_is_behind(const struct source *source, uint64_t since_ns)
     return false;
 }
 
-void source_give_up(struct source *source, uint64_t since_ns, bool warn)
+/* A slow device's last reading is served while the next is under way, but not for ever. */
+static bool has_expired(const struct task *task, uint64_t now_ns)
+{
+    uint64_t age_ns = now_ns - MIN(now_ns, task->read_ns + task->duration_ns);
+
+    return task->busy && task->slow && task->has_data &&
+           age_ns > task->source->workplace->discard_after_ms * NS_PER_MS;
+}
+
+void source_give_up(struct source *source, uint64_t since_ns, uint64_t now_ns)
 {
     struct task *task;
 
     TAILQ_FOREACH(task, &source->tasks, link) {
-        if (!task_is_behind(task, since_ns))
+        if (!task_is_behind(task, since_ns) && !has_expired(task, now_ns))
             continue;
         stop_awaiting(task);
-        task->overdue = true;
+        task->slow = task->given_up = true;
         task->has_data = false;
-        registry_publish(task->slot, NULL);
-        if (warn && !task->overdue_logged)
-            log_warning("collector %s: %s did not answer within host.timeout; it is left out "
-                        "until it does",
+        registry_withdraw(task->slot);
+        if (!task->slow_logged)
+            log_warning("collector %s: %s did not answer within host.timeout; scrapes no longer "
+                        "wait for it",
                         source->collector->name, task->name);
-        task->overdue_logged |= warn;
+        task->slow_logged = true;
     }
 }
 
@@ -311,8 +327,8 @@ void source_publish_status(struct source *source)
 
     TAILQ_FOREACH(task, &source->tasks, link) {
         duration_ns += task->duration_ns;
-        overdue += task->overdue;
-        failed |= task->failed || task->overdue;
+        overdue += task->slow && !task->has_data;
+        failed |= task->failed || overdue;
         available |= task->has_data || failed;
     }
     row_set(row, COLLECTOR_SUCCESS, !failed);

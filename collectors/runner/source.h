@@ -13,10 +13,11 @@ struct source;
 struct workplace {
     pthread_mutex_t lock;
     pthread_cond_t all_done; /* signalled when `awaited` falls to 0 */
-    unsigned awaited;        /* tasks queued or running that are not yet overdue */
+    unsigned awaited;        /* tasks that scrapes wait for */
     struct pool *pool;
     struct registry *registry;
     struct collector_context *context;
+    uint64_t timeout_ms;
     uint64_t discard_after_ms; /* a reading that took longer is too old to publish */
 };
 
@@ -39,7 +40,7 @@ uint64_t source_run_time_ns(const struct source *source);
 bool source_is_behind(const struct source *source, uint64_t since_ns);
 
 /* Gives up on such readings, and withdraws their parts' data. */
-void source_give_up(struct source *source, uint64_t since_ns, bool warn);
+void source_give_up(struct source *source, uint64_t since_ns, uint64_t now_ns);
 
 /* Publishes the collector's health, after a wait has ended. */
 void source_publish_status(struct source *source);

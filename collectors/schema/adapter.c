@@ -63,6 +63,18 @@ const struct table_schema device_schema = {
     COLUMNS(device_columns),
 };
 
+static const struct label missing_labels[] = {
+    {.name = "device"}, {.name = "guid"}, {.name = "pci_address"}};
+static const struct column missing_columns[] = {
+    {GAUGE("missing", "1 while a device that had a port up is gone.")}};
+
+const struct table_schema missing_device_schema = {
+    .prefix = "infiniband_device_",
+    .title = "Devices that have gone",
+    LABELS(missing_labels, 3),
+    COLUMNS(missing_columns),
+};
+
 static const struct label hw_labels[] = {{.name = "NAME"}, {.name = "device"}};
 static const struct column hw_columns[] = {{COUNTER("", "From the driver's hw_counters.")}};
 

@@ -24,6 +24,9 @@ enum device_label {
 
 extern const struct table_schema device_schema;
 
+/* Keyed by device, GUID and PCI address; the one column is 1. */
+extern const struct table_schema missing_device_schema;
+
 /* Keyed by counter name and device; the one column is the count. */
 extern const struct table_schema device_hw_schema;
 

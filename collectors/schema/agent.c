@@ -56,6 +56,17 @@ const struct table_schema mad_schema = {
     COLUMNS(mad_columns),
 };
 
+static const struct label state_labels[] = {{.name = "file"}};
+static const struct column state_columns[] = {
+    {GAUGE("stored", "0 if the baseline lives in memory alone, or a copy of it is damaged.")}};
+
+const struct table_schema state_schema = {
+    .prefix = "ibwatch_state_",
+    .title = "State files",
+    LABELS(state_labels, 1),
+    COLUMNS(state_columns),
+};
+
 static const struct label build_labels[] = {[BUILD_LABEL_VERSION] = {.name = "version"}};
 
 const struct table_schema build_schema = {

@@ -18,6 +18,9 @@ enum mad_column { MAD_SENT, MAD_TIMEOUTS, MAD_BUSY, MAD_REFUSED, MAD_COLUMNS };
 
 extern const struct table_schema mad_schema;
 
+/* Keyed by file; the one column says whether the baseline is on disk. */
+extern const struct table_schema state_schema;
+
 enum build_column { BUILD_INFO };
 enum build_label { BUILD_LABEL_VERSION };
 

@@ -1,6 +1,9 @@
 #include "collectors/schema/port.h"
 
+#include "collectors/base/text.h"
 #include "collectors/schema/schema.h"
+
+#include <fnmatch.h>
 
 enum {
     NIBBLE_MAX = 15,
@@ -11,7 +14,7 @@ enum {
 /* clang-format off */
 static const struct column port_columns[] = {
     [PORT_INFO] = {
-        INFO("Link layer, speed, addresses, interface and far end of the port.")},
+        INFO("Link layer, speed, addresses and far end of the port.")},
     [PORT_STATE] = {
         GAUGE("state", "Logical state: 1 Down, 2 Init, 3 Armed, 4 Active."),
         .snmp_column = 5},
@@ -25,6 +28,19 @@ static const struct column port_columns[] = {
     [PORT_RATE] = {
         GAUGE("rate_bytes_per_second", "Data rate after line coding. Absent while the link is down."),
         .snmp_column = 8, .snmp_divisor = BYTES_PER_MEGABIT},
+    [PORT_EXPECTED_RATE] = {
+        GAUGE("expected_rate_bytes_per_second", "Data rate that is normal for the link, up or down."),
+        .snmp_column = 16, .snmp_divisor = BYTES_PER_MEGABIT},
+    [PORT_LIMITED] = {
+        GAUGE("limited_by_configuration", "1 if it is set below what both ends support, and always was.")},
+    [PORT_CABLING_CHANGED] = {
+        GAUGE("cabling_changed", "1 while the port, or its usual far end, is cabled elsewhere.")},
+    [PORT_PEER_UNRESPONSIVE] = {
+        GAUGE("peer_unresponsive", "1 while the link is up but its far end does not answer.")},
+    [PORT_PEER_DUPLICATE] = {
+        GAUGE("peer_duplicate", "1 while the far end has a GUID and port that were also found elsewhere.")},
+    [PORT_CLEARS] = {
+        COUNTER("outside_clears", "Times another program was seen to clear counters; absent while 0.")},
     [PORT_SM_LID] = {
         GAUGE("sm_lid", "LID of the subnet manager that last configured the port."),
         .snmp_column = 9},
@@ -98,6 +114,36 @@ static const struct column port_columns[] = {
     [PORT_RECEIVE_DISCARDS] = {
         COUNTER("receive_discards", "Packets received and dropped, where the driver counts them."),
         .snmp_column = 42},
+#define DETAIL(ending, text) {COUNTER(ending, text), .ceiling = UINT16_MAX}
+    [PORT_RECEIVE_LOCAL_PHYSICAL_ERRORS] =
+        DETAIL("receive_local_physical_errors", "Of the receive errors: bad checksums and symbols."),
+    [PORT_RECEIVE_MALFORMED_PACKETS] =
+        DETAIL("receive_malformed_packets", "Of the receive errors: bad lengths, versions and lanes."),
+    [PORT_RECEIVE_BUFFER_OVERRUNS] =
+        DETAIL("receive_buffer_overruns", "Of the receive errors: buffer overruns."),
+    [PORT_RECEIVE_DLID_MAPPING_ERRORS] =
+        DETAIL("receive_dlid_mapping_errors", "Of the relay errors: no route to the LID."),
+    [PORT_RECEIVE_VL_MAPPING_ERRORS] =
+        DETAIL("receive_vl_mapping_errors", "Of the relay errors: no virtual lane for the packet."),
+    [PORT_RECEIVE_LOOPING_ERRORS] =
+        DETAIL("receive_looping_errors", "Of the relay errors: routed back out of the same port."),
+    [PORT_TRANSMIT_INACTIVE_DISCARDS] =
+        DETAIL("transmit_inactive_discards", "Of the discards: the port was not active."),
+    [PORT_TRANSMIT_MTU_DISCARDS] =
+        DETAIL("transmit_mtu_discards", "Of the discards: too large for the far end."),
+    [PORT_TRANSMIT_LIFETIME_DISCARDS] =
+        DETAIL("transmit_lifetime_discards", "Of the discards: too long in the switch."),
+    [PORT_TRANSMIT_HEAD_OF_QUEUE_DISCARDS] =
+        DETAIL("transmit_head_of_queue_discards", "Of the discards: too long at the head of a queue."),
+    [PORT_FEC_CORRECTED_BLOCKS] = {
+        COUNTER("fec_corrected_blocks", "Blocks that FEC corrected, which is normal."),
+        .ceiling = UINT32_MAX},
+    [PORT_FEC_UNCORRECTABLE_BLOCKS] = {
+        COUNTER("fec_uncorrectable_blocks", "Blocks that FEC could not correct."),
+        .ceiling = UINT32_MAX},
+    [PORT_FEC_CORRECTED_SYMBOLS] = {
+        COUNTER("fec_corrected_symbols", "Symbols that Reed-Solomon FEC corrected."),
+        .ceiling = UINT32_MAX},
     [PORT_SATURATED] = {
         .name = "counter_saturated", .kind = METRIC_SATURATION,
         .help = "1 while the counter is stuck at its ceiling, and so blind; otherwise absent."},
@@ -115,6 +161,12 @@ static const struct column sm_columns[] = {
 };
 /* clang-format on */
 
+#define EXPECTED_PEER_LABELS                                                                       \
+    {.name = "expected_peer_guid"}, {.name = "expected_peer_node"},                                \
+    {                                                                                              \
+        .name = "expected_peer_port", .numeric = true                                              \
+    }
+
 static const struct label port_labels[] = {
     [PORT_LABEL_DEVICE] = {.name = "device", .snmp_column = 1},
     [PORT_LABEL_PORT] = {.name = "port", .numeric = true, .snmp_column = 2},
@@ -126,6 +178,8 @@ static const struct label port_labels[] = {
     [PORT_LABEL_PEER_GUID] = {.name = "peer_guid", .snmp_column = 13},
     [PORT_LABEL_PEER_NODE] = {.name = "peer_node", .snmp_column = 14},
     [PORT_LABEL_PEER_PORT] = {.name = "peer_port", .numeric = true, .snmp_column = 15},
+    [PORT_LABEL_EXPECTED_LINK] = {.name = "expected_link"},
+    [PORT_LABEL_EXPECTED_PEER] = EXPECTED_PEER_LABELS,
 };
 
 const struct table_schema port_schema = {
@@ -133,8 +187,50 @@ const struct table_schema port_schema = {
     .title = "Ports",
     LABELS(port_labels, 2),
     COLUMNS(port_columns),
+    .unused_columns = (BIT(PORT_ALL_PMA_COUNTERS) - BIT(PORT_PMA_COUNTERS)) | BIT(PORT_CLEARS) |
+                      BIT(PORT_LIMITED) | BIT(PORT_PEER_UNRESPONSIVE) | BIT(PORT_PEER_DUPLICATE),
     .snmp_table = 4,
 };
+
+static const struct label end_labels[] = {
+    [END_LABEL_GUID] = {.name = "guid"},
+    [END_LABEL_NODE] = {.name = "node"},
+    [END_LABEL_PORT] = {.name = "port", .numeric = true},
+    [END_LABEL_SUBNET] = {.name = "subnet"},
+    [END_LABEL_LINK_LAYER] = {.name = "link_layer"},
+    [END_LABEL_SPEED] = {.name = "speed"},
+    [END_LABEL_LID] = {.name = "lid", .numeric = true},
+    [END_LABEL_LMC] = {.name = "lmc", .numeric = true},
+    [END_LABEL_PORT_GUID] = {.name = "port_guid"},
+    [END_LABEL_PEER_GUID] = {.name = "peer_guid"},
+    [END_LABEL_PEER_NODE] = {.name = "peer_node"},
+    [END_LABEL_PEER_PORT] = {.name = "peer_port", .numeric = true},
+    [END_LABEL_EXPECTED_LINK] = {.name = "expected_link"},
+    [END_LABEL_EXPECTED_PEER] = EXPECTED_PEER_LABELS,
+};
+
+const struct table_schema end_schema = {
+    .prefix = "infiniband_fabric_port_",
+    .title = "A fabric's ports: each end of each link that is or was up",
+    LABELS(end_labels, 3),
+    COLUMNS(port_columns),
+    .unused_columns = BIT(PORT_RECEIVE_DISCARDS) | BIT(PORT_SM_LID),
+};
+
+uint64_t port_counters_matching(const char *pattern)
+{
+    uint64_t matching = 0;
+
+    for (unsigned i = 0; i < PORT_ALL_PMA_COUNTERS; i++) {
+        char stem[64];
+
+        text_copy(stem, strlen(port_columns[i].name) - strlen("_total") + 1, port_columns[i].name);
+        if (fnmatch(pattern, stem, FNM_CASEFOLD) == 0 ||
+            fnmatch(pattern, port_columns[i].name, FNM_CASEFOLD) == 0)
+            matching |= BIT(i);
+    }
+    return matching;
+}
 
 static const struct label hw_labels[] = {{.name = "NAME"}, {.name = "device"}, {.name = "port"}};
 static const struct column hw_columns[] = {{COUNTER("", "From the driver's hw_counters.")}};

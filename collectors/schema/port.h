@@ -29,13 +29,35 @@ enum port_column {
     PORT_QP1_DROPPED,
     PORT_PMA_COUNTERS,
 
-    PORT_RECEIVE_DISCARDS = PORT_PMA_COUNTERS,
+    /* Those of its optional attributes, in their order there. */
+    PORT_RECEIVE_LOCAL_PHYSICAL_ERRORS = PORT_PMA_COUNTERS,
+    PORT_RECEIVE_MALFORMED_PACKETS,
+    PORT_RECEIVE_BUFFER_OVERRUNS,
+    PORT_RECEIVE_DLID_MAPPING_ERRORS,
+    PORT_RECEIVE_VL_MAPPING_ERRORS,
+    PORT_RECEIVE_LOOPING_ERRORS,
+    PORT_TRANSMIT_INACTIVE_DISCARDS,
+    PORT_TRANSMIT_MTU_DISCARDS,
+    PORT_TRANSMIT_LIFETIME_DISCARDS,
+    PORT_TRANSMIT_HEAD_OF_QUEUE_DISCARDS,
+    PORT_FEC_CORRECTED_BLOCKS,
+    PORT_FEC_UNCORRECTABLE_BLOCKS,
+    PORT_FEC_CORRECTED_SYMBOLS,
+    PORT_ALL_PMA_COUNTERS,
+
+    PORT_RECEIVE_DISCARDS = PORT_ALL_PMA_COUNTERS,
     PORT_SATURATED,
+    PORT_CLEARS,
     PORT_INFO,
     PORT_STATE,
     PORT_PHYSICAL_STATE,
     PORT_LANES,
     PORT_RATE,
+    PORT_EXPECTED_RATE,
+    PORT_LIMITED,
+    PORT_CABLING_CHANGED,
+    PORT_PEER_UNRESPONSIVE,
+    PORT_PEER_DUPLICATE,
     PORT_SM_LID,
 };
 
@@ -50,9 +72,34 @@ enum port_label {
     PORT_LABEL_PEER_GUID,
     PORT_LABEL_PEER_NODE,
     PORT_LABEL_PEER_PORT,
+    PORT_LABEL_EXPECTED_LINK,
+    PORT_LABEL_EXPECTED_PEER, /* three, in the order of the peer's */
 };
 
 extern const struct table_schema port_schema;
+
+/* One end of a link in a fabric. It has the same columns. */
+enum end_label {
+    END_LABEL_GUID,
+    END_LABEL_NODE,
+    END_LABEL_PORT,
+    END_LABEL_SUBNET,
+    END_LABEL_LINK_LAYER,
+    END_LABEL_SPEED,
+    END_LABEL_LID,
+    END_LABEL_LMC,
+    END_LABEL_PORT_GUID,
+    END_LABEL_PEER_GUID,
+    END_LABEL_PEER_NODE,
+    END_LABEL_PEER_PORT,
+    END_LABEL_EXPECTED_LINK,
+    END_LABEL_EXPECTED_PEER,
+};
+
+extern const struct table_schema end_schema;
+
+/* A bit for each counter column whose name, less _total, matches the shell pattern. */
+uint64_t port_counters_matching(const char *pattern);
 
 /* Keyed by counter name, device and port; the one column is the count. */
 extern const struct table_schema port_hw_schema;

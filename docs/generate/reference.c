@@ -57,7 +57,8 @@ static void write_metrics(struct buf *out)
         }
         buf_put_str(out, "| Metric | Type | Meaning |\n|---|---|---|\n");
         for (unsigned i = 0; i < schema->column_count; i++)
-            put_metric(out, schema, &schema->columns[i]);
+            if (!(schema->unused_columns & BIT(i)))
+                put_metric(out, schema, &schema->columns[i]);
     }
 }
 
@@ -77,7 +78,8 @@ static void put_values(struct buf *out, const struct setting *setting)
         break;
     case SETTING_TEXT:
     case SETTING_LIST:
-        buf_printf(out, "%s%s", setting->placeholder, setting->type == SETTING_LIST ? ", ..." : "");
+        buf_printf(out, "`%s`%s", setting->placeholder,
+                   setting->type == SETTING_LIST ? ", ..." : "");
         break;
     }
 }
@@ -89,8 +91,13 @@ static void write_settings(struct buf *out)
                 "variable or in the file.\n");
     buf_put_str(out, "| Command | Does |\n|---|---|\n");
     for (const struct command *command = all_commands; command->name; command++) {
+        struct buf synopsis = {0};
+
+        command_synopsis(command, &synopsis);
         buf_put_str(out, "| `ibwatch ");
-        command_synopsis(command, out);
+        for (const char *at = buf_str(&synopsis); *at; at++)
+            buf_printf(out, "%s%c", *at == '|' ? "\\" : "", *at);
+        buf_fini(&synopsis);
         buf_printf(out, "` | %s |\n", command->help);
     }
     buf_put_str(out, "\n| Setting | Default | Takes | Meaning |\n|---|---|---|---|\n");

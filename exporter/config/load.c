@@ -176,7 +176,11 @@ int settings_load(struct settings *settings, const struct setting_flags *flags,
         err = read_file(settings, early.config_file,
                         setting_origin(&early, setting_find("config.file")) == FROM_DEFAULT, error);
     settings_fini(&early);
-    return err ? err : read_overrides(settings, flags, environment, error);
+    if (!err)
+        err = read_overrides(settings, flags, environment, error);
+    settings->baseline.create_folder =
+        setting_origin(settings, setting_find("path.state")) != FROM_DEFAULT;
+    return err;
 }
 
 void settings_format(const struct settings *settings, struct buf *out)

@@ -6,6 +6,7 @@
 
 enum { MAX_DEPTH = 8 };
 
+#define NO_BREAK_SPACE "\302\240" /* comes with text that is pasted from a page */
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_-"
 #define VALUE_CHARACTERS NAME_CHARACTERS ".+"
@@ -97,7 +98,8 @@ static int scan_bare_value(struct scan *scan)
     const char *next = scan->at + length;
     int shown = (int)MIN(strcspn(scan->at, " \t\n;,"), 60);
 
-    if (!strchr(" \t\f\n;,])}#", *next) && !text_after(next, "//") && !text_after(next, "/*"))
+    if (!strchr(" \t\f\n;,])}#", *next) && !text_after(next, NO_BREAK_SPACE) &&
+        !text_after(next, "//") && !text_after(next, "/*"))
         return error_set(scan->error, "%.*s needs plain double quotes around it", shown, scan->at);
     buf_put_char(scan->out, '"');
     buf_put(scan->out, scan->at, without_size_suffix(scan->at, length));
@@ -154,6 +156,11 @@ static int scan_token(struct scan *scan)
     if (strchr(" \t\f\n", *scan->at)) {
         scan->line += *scan->at == '\n';
         buf_put_char(scan->out, *scan->at++);
+        return 0;
+    }
+    if (text_after(scan->at, NO_BREAK_SPACE)) {
+        buf_put_char(scan->out, ' ');
+        scan->at += strlen(NO_BREAK_SPACE);
         return 0;
     }
     if (*scan->at == '#' || text_after(scan->at, "//") || text_after(scan->at, "/*"))

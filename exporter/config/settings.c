@@ -133,12 +133,27 @@ static bool assign_text(const struct setting *setting, const char *value, char *
     return true;
 }
 
+/* A comma within brackets, as in mlx5_[4,5], belongs to its pattern. */
+static void split_list(const char *value, struct names *items)
+{
+    char *copy = mem_strdup(value);
+    bool in_brackets = false;
+
+    for (char *at = copy; *at; at++) {
+        in_brackets = *at == '[' || (in_brackets && *at != ']');
+        if (*at == ',' && !in_brackets)
+            *at = '\n';
+    }
+    names_split(items, copy, "\n");
+    free(copy);
+}
+
 static bool assign_list(const struct setting *setting, const char *value, struct names *field,
                         struct buf *expected)
 {
     size_t first = field->count;
 
-    names_split(field, value, ",");
+    split_list(value, field);
     for (size_t i = first; i < field->count; i++)
         if (!passes_check(setting, field->items[i].text, expected))
             return false;

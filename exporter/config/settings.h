@@ -3,6 +3,7 @@
 
 #include "collectors/base/buf.h"
 #include "collectors/base/error.h"
+#include "collectors/fabric/plan.h"
 #include "collectors/runner/runner.h"
 #include "exporter/http/server.h"
 
@@ -39,6 +40,8 @@ struct settings {
     unsigned log_level;
     struct http_config web;
     struct runner_config runner;
+    struct fabric_config fabric;
+    struct baseline_config baseline;
     char *agentx;
     char *root_oid;
     enum setting_origin origins[MAX_SETTINGS];

@@ -1,6 +1,7 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/text.h"
+#include "collectors/baseline/host.h"
 #include "exporter/config/settings.h"
 #include "exporter/http/listener.h"
 #include "snmp/mib.h"
@@ -28,6 +29,8 @@ static const char *check_pattern(const char *value)
 
     if (is_regex)
         return "a shell pattern such as mlx5_[0-3] or smi*, not a regular expression";
+    if (strchr(value, '[') && !strchr(value, ']'))
+        return "a ] to close the [";
     return strchr(value, ' ') ? "patterns with commas between them, not spaces" : NULL;
 }
 
@@ -36,6 +39,28 @@ static const char *check_root(const char *value)
     struct mib_oid root;
 
     return mib_parse_root(value, &root) ? NULL : "an OID of 2 to 32 numbers, such as 1.3.6.1.4.1.1";
+}
+
+static const char *check_shard(const char *value)
+{
+    struct shard shard;
+
+    return shard_parse(value, &shard) ? NULL
+                                      : "K/N, with K from 0 to N-1 and N up to 256, such as 0/4";
+}
+
+static const char *check_counters(const char *value)
+{
+    return port_counters_matching(value)
+               ? NULL
+               : "a counter such as symbol_errors, or a pattern such as *_bytes";
+}
+
+static const char *check_rate(const char *value)
+{
+    return expected_rate_mbps(value)
+               ? NULL
+               : "Gb/s such as 400, or a pattern and Gb/s such as mlx5_[0-3]=400";
 }
 
 #define AT(field) .offset = offsetof(struct settings, field)
@@ -76,6 +101,8 @@ const struct setting all_settings[] = {
      .help = "Where the host's sysfs is mounted."},
     {"path.procfs", TEXT(runner.collectors.procfs, "/proc", "FOLDER"), .check = check_not_empty,
      .help = "Where the host's procfs is mounted, for bonds that sysfs does not describe."},
+    {"path.state", TEXT(baseline.folder, "/var/lib/ibwatch", "FOLDER"),
+     .help = "Where the baseline is kept. Any folder but the default is created; empty keeps it in memory."},
 
     {"collector.ports", COLLECTOR(COLLECTOR_PORTS),
      .help = "Devices and ports: identity, state, rate and counters, from sysfs."},
@@ -93,6 +120,8 @@ const struct setting all_settings[] = {
      .help = "IPoIB interfaces and their P_Key children."},
     {"collector.bond", COLLECTOR(COLLECTOR_BOND),
      .help = "Bonds and their members."},
+    {"collector.fabric", SWITCH(fabric.enabled, "false"),
+     .help = "Every port and subnet manager of each subnet that this host is attached to."},
 
     {"host.interval", DURATION(runner.interval_ms, "15s", 100, DAY_MS),
      .help = "How often the host is read when nothing scrapes it."},
@@ -109,6 +138,30 @@ const struct setting all_settings[] = {
      .help = "The mean time between queries to a subnet manager while nothing changes."},
     {"ethtool.virtual-functions", SWITCH(runner.collectors.ethtool_on_virtual_functions, "false"),
      .help = "Ask virtual functions too, although their requests can hang."},
+
+    {"fabric.interval", DURATION(fabric.interval_ms, "15s", 1, DAY_MS),
+     .help = "How often link states and counters are read."},
+    {"fabric.discovery-interval", DURATION(fabric.discovery_interval_ms, "5m", 0, DAY_MS),
+     .help = "How often a sweep also verifies every peer and description."},
+    {"fabric.ports", LIST(fabric.ports, "", "DEVICE[:PORT]"), .check = check_pattern,
+     .help = "The local ports to sweep from, as names or patterns; by default, all."},
+    {"fabric.counters", LIST(fabric.counters, "*", "PATTERN"), .check = check_counters,
+     .help = "The counters to read and export, such as *_bytes,symbol_errors; empty, none."},
+    {"fabric.node-name-map", TEXT(fabric.node_name_map, "", "FILE"),
+     .help = "Names for nodes, in the format of infiniband-diags."},
+    {"fabric.topology", TEXT(fabric.topology, "", "FILE"),
+     .help = "Saved output of ibnetdiscover that says what is normal."},
+    {"fabric.shard", TEXT(fabric.shard, "", "K/N"), .check = check_shard,
+     .help = "Export only this share of the cables, as one of N agents counted from 0."},
+    {"fabric.m-key-file", TEXT(fabric.m_key_file, "", "FILE"),
+     .help = "Holds the subnet's M_Key. The sm collector uses it too."},
+    {"fabric.reset-saturated", SWITCH(fabric.reset_saturated, "false"),
+     .help = "Clear narrow counters that are three quarters full, after publishing them."},
+
+    {"expect.rate", LIST(baseline.expected_rates, "", "[PATTERN=]GBPS"), .check = check_rate,
+     .help = "The rate of this host's ports as ibstat prints it, in place of the best they have had."},
+    {"baseline.forget-after", DURATION(baseline.forget_after_ms, "30d", SECOND_MS, 3650 * DAY_MS),
+     .help = "A cable, port or subnet manager that has been gone this long is forgotten."},
 
     {"snmp.agentx", TEXT(agentx, "", "SOCKET"), .needs_restart = true,
      .help = "The AgentX master's socket, such as /var/agentx/master. Turns on SNMP."},

@@ -77,6 +77,19 @@ void access_fini(struct access *access)
     access->users = NULL;
 }
 
+static bool same_text(const struct buf *one, const struct buf *other)
+{
+    return one->length == other->length &&
+           (one->length == 0 || memcmp(one->data, other->data, one->length) == 0);
+}
+
+bool access_equals(const struct access *one, const struct access *other)
+{
+    return same_text(&one->certificate, &other->certificate) && same_text(&one->key, &other->key) &&
+           same_text(&one->client_authorities, &other->client_authorities) &&
+           users_equal(one->users, other->users);
+}
+
 /* libmicrohttpd asks for a certificate, but lets in clients without one or with any. */
 static bool has_trusted_certificate(struct MHD_Connection *connection)
 {

@@ -19,6 +19,7 @@ struct access {
 MUST_CHECK int access_load(struct access *access, const struct http_config *config,
                            struct error *error);
 void access_fini(struct access *access);
+bool access_equals(const struct access *one, const struct access *other);
 
 /* MHD_HTTP_OK, or the status to refuse the request with. */
 unsigned access_decide(const struct access *access, struct MHD_Connection *connection);

@@ -1,5 +1,5 @@
-/* Compresses expositions. Any thread may; they take turns, so that many scrapes at once cost one
- * compressor's memory and at most one core. */
+/* Compresses expositions. A large table is compressed once, and shared by all who scrape it. Any
+ * thread may call; they take turns, so that many scrapes cost two compressors' memory at most. */
 #pragma once
 
 #include "exporter/exposition.h"
@@ -9,5 +9,6 @@ struct gzip;
 struct gzip *gzip_new(void);
 void gzip_free(struct gzip *gzip);
 
-void gzip_exposition(struct gzip *gzip, const struct snapshot *snapshot,
-                     enum exposition_format format, struct buf *out);
+/* The source gives gzip's bytes. `*length` is how many. */
+struct text_source *gzip_exposition(struct gzip *gzip, const struct snapshot *snapshot,
+                                    enum exposition_format format, size_t *length);

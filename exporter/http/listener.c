@@ -36,6 +36,21 @@ bool listen_address_parse(const char *text, struct listen_address *address)
                      &address->v4.sin_addr) == 1;
 }
 
+bool listen_addresses_equal(const char *one, const char *other)
+{
+    struct listen_address left;
+    struct listen_address right;
+
+    if (!listen_address_parse(one, &left) || !listen_address_parse(other, &right) ||
+        left.any.sa_family != right.any.sa_family)
+        return false;
+    if (left.any.sa_family == AF_INET)
+        return left.v4.sin_port == right.v4.sin_port &&
+               left.v4.sin_addr.s_addr == right.v4.sin_addr.s_addr;
+    return left.v6.sin6_port == right.v6.sin6_port && left.all_families == right.all_families &&
+           IN6_ARE_ADDR_EQUAL(&left.v6.sin6_addr, &right.v6.sin6_addr);
+}
+
 static int bind_and_listen(const struct listen_address *address)
 {
     bool v6 = address->any.sa_family == AF_INET6;

@@ -18,6 +18,9 @@ struct listen_address {
 /* ":10315", "127.0.0.1:10315", "localhost:10315" or "[::1]:10315". Port 0 takes a free one. */
 MUST_CHECK bool listen_address_parse(const char *text, struct listen_address *address);
 
+/* Whether two spellings mean the same. */
+bool listen_addresses_equal(const char *one, const char *other);
+
 /* Returns the socket, or -errno. */
 MUST_CHECK int listener_open(const char *text, struct error *error);
 

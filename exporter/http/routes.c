@@ -3,7 +3,9 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 #include "collectors/schema/agent.h"
+#include "collectors/schema/fabric.h"
 #include "exporter/http/negotiate.h"
+#include "exporter/topology/topology.h"
 
 enum {
     WHOLE_BODY_LIMIT = 256 * 1024, /* a longer one is streamed */
@@ -41,7 +43,7 @@ struct reply reply_text(unsigned status, const char *text)
 }
 
 struct stream {
-    struct exposition *exposition;
+    struct text_source *source;
     struct buf piece;
     size_t sent;
 };
@@ -53,7 +55,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     (void)position;
     if (stream->sent == stream->piece.length) {
         stream->sent = stream->piece.length = 0;
-        exposition_write(stream->exposition, &stream->piece, STREAM_PIECE);
+        stream->source->write(stream->source, &stream->piece, STREAM_PIECE);
     }
 
     size_t length = MIN(room, stream->piece.length - stream->sent);
@@ -68,27 +70,26 @@ static void free_stream(void *context)
 {
     struct stream *stream = context;
 
-    exposition_free(stream->exposition);
+    stream->source->free(stream->source);
     buf_fini(&stream->piece);
     free(stream);
 }
 
-static struct MHD_Response *plain_response(const struct snapshot *snapshot,
-                                           enum exposition_format format)
+/* Takes over the source. `length` may be MHD_SIZE_UNKNOWN. */
+static struct MHD_Response *response_from(struct text_source *source, uint64_t length)
 {
-    struct exposition *exposition = exposition_new(snapshot, format);
     struct buf start = {0};
 
-    if (!exposition_write(exposition, &start, WHOLE_BODY_LIMIT)) {
-        exposition_free(exposition);
+    if (!source->write(source, &start, WHOLE_BODY_LIMIT)) {
+        source->free(source);
         return response_taking(&start);
     }
 
     struct stream *stream = mem_alloc(1, sizeof(*stream));
-    *stream = (struct stream){.exposition = exposition, .piece = start};
+    *stream = (struct stream){.source = source, .piece = start};
 
-    struct MHD_Response *response = MHD_create_response_from_callback(
-        MHD_SIZE_UNKNOWN, STREAM_PIECE, read_stream, stream, free_stream);
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(length, STREAM_PIECE, read_stream, stream, free_stream);
     if (!response)
         free_stream(stream);
     return response;
@@ -97,11 +98,10 @@ static struct MHD_Response *plain_response(const struct snapshot *snapshot,
 static struct MHD_Response *gzip_response(struct site *site, const struct snapshot *snapshot,
                                           enum exposition_format format)
 {
-    struct buf body = {0};
+    size_t length;
+    struct text_source *body = gzip_exposition(site->gzip, snapshot, format, &length);
+    struct MHD_Response *response = response_from(body, length);
 
-    gzip_exposition(site->gzip, snapshot, format, &body);
-
-    struct MHD_Response *response = response_taking(&body);
     if (response)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
     return response;
@@ -121,8 +121,8 @@ static enum MHD_Result select_collector(void *context, enum MHD_ValueKind kind, 
     (void)kind;
     if (strcmp(key, "collect[]") != 0)
         return MHD_YES;
-    for (unsigned id = 0; value && id < COLLECTOR_COUNT; id++) {
-        if ((selection->enabled & BIT(id)) && strcmp(value, all_collectors[id]->name) == 0) {
+    for (unsigned id = 0; value && id < SOURCE_COUNT; id++) {
+        if ((selection->enabled & BIT(id)) && strcmp(value, agent_source_name(id)) == 0) {
             selection->wanted |= BIT(id);
             return MHD_YES;
         }
@@ -138,9 +138,9 @@ static struct reply refuse_selection(const struct selection *selection)
     buf_put_str(&text, "collect[]: ");
     text_put_quoted(&text, selection->refused);
     buf_put_str(&text, " is not one of the enabled collectors:");
-    for (unsigned id = 0; id < COLLECTOR_COUNT; id++)
+    for (unsigned id = 0; id < SOURCE_COUNT; id++)
         if (selection->enabled & BIT(id))
-            buf_printf(&text, " %s", all_collectors[id]->name);
+            buf_printf(&text, " %s", agent_source_name(id));
     buf_put_char(&text, '\n');
 
     struct reply reply = reply_text(MHD_HTTP_BAD_REQUEST, buf_str(&text));
@@ -171,7 +171,7 @@ static struct reply answer_metrics(struct site *site, struct MHD_Connection *con
         [FORMAT_OPENMETRICS] = "application/openmetrics-text; version=1.0.0; charset=utf-8",
     };
     enum exposition_format format = negotiate_format(header(connection, MHD_HTTP_HEADER_ACCEPT));
-    struct selection selection = {.enabled = runner_enabled(site->agent->runner)};
+    struct selection selection = {.enabled = agent_enabled(site->agent)};
 
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, select_collector, &selection);
     if (selection.refused)
@@ -179,14 +179,37 @@ static struct reply answer_metrics(struct site *site, struct MHD_Connection *con
 
     const struct snapshot *snapshot = agent_collect(
         site->agent, selection.wanted ? selection.wanted : ALL_SOURCES, describe_server(site));
+    /* Half a scrape would make the rest look gone. */
+    if (!snapshot)
+        return reply_text(MHD_HTTP_SERVICE_UNAVAILABLE, "ibwatch is stopping\n");
+
     struct MHD_Response *response =
         negotiate_gzip(header(connection, MHD_HTTP_HEADER_ACCEPT_ENCODING))
             ? gzip_response(site, snapshot, format)
-            : plain_response(snapshot, format);
+            : response_from(exposition_new(snapshot, format), MHD_SIZE_UNKNOWN);
     snapshot_release(snapshot);
     if (response)
         MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, "Accept, Accept-Encoding");
     return reply_with(MHD_HTTP_OK, response, content_types[format]);
+}
+
+static struct reply answer_topology(struct site *site, struct MHD_Connection *connection)
+{
+    (void)connection;
+    if (!fabric_service_is_on(site->agent->fabric))
+        return reply_text(MHD_HTTP_NOT_FOUND,
+                          "the fabric collector is off; see collector.fabric\n");
+
+    const struct snapshot *snapshot =
+        agent_collect(site->agent, BIT(SOURCE_FABRIC), snapshot_new());
+    struct reply reply =
+        snapshot && snapshot_table(snapshot, &sweep_schema)
+            ? reply_with(MHD_HTTP_OK,
+                         response_from(topology_new(snapshot, TOPOLOGY_JSON), MHD_SIZE_UNKNOWN),
+                         "application/json")
+            : reply_text(MHD_HTTP_SERVICE_UNAVAILABLE, "there is no current sweep of the fabric\n");
+    snapshot_release(snapshot);
+    return reply;
 }
 
 static struct reply answer_healthy(struct site *site, struct MHD_Connection *connection)
@@ -198,7 +221,7 @@ static struct reply answer_healthy(struct site *site, struct MHD_Connection *con
 static struct reply answer_ready(struct site *site, struct MHD_Connection *connection)
 {
     (void)connection;
-    if (runner_is_ready(site->agent->runner))
+    if (agent_is_ready(site->agent))
         return reply_text(MHD_HTTP_OK, "ibwatch is ready\n");
     return reply_text(MHD_HTTP_SERVICE_UNAVAILABLE, "a collector has not finished its first run\n");
 }
@@ -218,6 +241,7 @@ const struct route *route_find(const char *path)
     static const struct route routes[] = {
         {"/", answer_index, false},
         {"/metrics", answer_metrics, false},
+        {"/api/v1/topology", answer_topology, false},
         {"/-/healthy", answer_healthy, true},
         {"/-/ready", answer_ready, true},
     };

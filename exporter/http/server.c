@@ -34,6 +34,7 @@ struct generation {
     struct access access;
     struct listener listeners[MAX_ADDRESSES];
     size_t count;
+    uint64_t max_connections;
     atomic_uint requests; /* under way */
 };
 
@@ -163,8 +164,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return MHD_YES;
 }
 
-static struct MHD_Daemon *start_daemon(struct generation *generation, int fd,
-                                       uint64_t max_connections)
+static struct MHD_Daemon *start_daemon(struct generation *generation, int fd)
 {
     const struct access *access = &generation->access;
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
@@ -190,7 +190,7 @@ static struct MHD_Daemon *start_daemon(struct generation *generation, int fd,
         flags, 0, NULL, NULL, on_request, generation,
         MHD_OPTION_EXTERNAL_LOGGER, on_log, NULL,
         MHD_OPTION_LISTEN_SOCKET, fd,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(max_connections + CLOSING_CONNECTIONS),
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(generation->max_connections + CLOSING_CONNECTIONS),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)REQUEST_LIMIT,
         MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, generation,
@@ -212,8 +212,11 @@ static void free_generation(struct generation *generation, uint64_t drain_ms)
     for (size_t i = 0; i < generation->count; i++)
         if (generation->listeners[i].daemon)
             MHD_quiesce_daemon(generation->listeners[i].daemon);
-    while (generation->requests > 0 && clock_now_ms() < deadline_ms)
+    while (generation->requests > 0 && clock_now_ms() < deadline_ms) {
+        if (runner_is_interrupted(generation->site->agent->runner))
+            deadline_ms = MIN(deadline_ms, clock_now_ms() + EXIT_DRAIN_MS);
         usleep(10 * 1000);
+    }
     for (size_t i = 0; i < generation->count; i++) {
         if (generation->listeners[i].daemon)
             MHD_stop_daemon(generation->listeners[i].daemon);
@@ -228,7 +231,7 @@ static const struct listener *find_listener(const struct generation *generation,
                                             const char *address)
 {
     for (size_t i = 0; generation && i < generation->count; i++)
-        if (strcmp(generation->listeners[i].address, address) == 0)
+        if (listen_addresses_equal(generation->listeners[i].address, address))
             return &generation->listeners[i];
     return NULL;
 }
@@ -242,6 +245,9 @@ static int add_listener(struct generation *next, const struct generation *curren
         return 0;
 
     int fd = kept ? fcntl(kept->fd, F_DUPFD_CLOEXEC, 0) : listener_open(address, error);
+    if (fd == -EADDRINUSE && current)
+        return error_set(error, "%s (another address with the same port takes a restart)",
+                         error->text);
     if (fd < 0)
         return kept ? error_set(error, "cannot keep %s: %s", address, strerror(errno)) : fd;
     next->listeners[next->count++] = (struct listener){mem_strdup(address), fd, NULL};
@@ -278,6 +284,17 @@ static void announce(const struct generation *next, const struct generation *cur
                      listener_name(next->listeners[i].fd).text);
 }
 
+static bool is_same(const struct generation *next, const struct generation *current)
+{
+    bool same = current && next->count == current->count &&
+                next->max_connections == current->max_connections &&
+                access_equals(&next->access, &current->access);
+
+    for (size_t i = 0; same && i < next->count; i++)
+        same = find_listener(current, next->listeners[i].address) != NULL;
+    return same;
+}
+
 int http_server_configure(struct http_server *server, const struct http_config *config,
                           struct error *error)
 {
@@ -285,18 +302,22 @@ int http_server_configure(struct http_server *server, const struct http_config *
     int err = load_access(&next->access, config, error);
 
     next->site = &server->site;
+    next->max_connections = config->max_connections;
     for (size_t i = 0; !err && i < config->addresses.count; i++)
         err = add_listener(next, server->current, config->addresses.items[i].text, error);
     if (!err)
         guard_set_limits(server->site.guard, config->max_connections, config->request_timeout_ms);
-    for (size_t i = 0; !err && i < next->count; i++) {
+
+    /* Starting anew would close the connections that are between requests. */
+    bool unchanged = !err && is_same(next, server->current);
+    for (size_t i = 0; !err && !unchanged && i < next->count; i++) {
         struct listener *listener = &next->listeners[i];
 
-        listener->daemon = start_daemon(next, listener->fd, config->max_connections);
+        listener->daemon = start_daemon(next, listener->fd);
         if (!listener->daemon)
             err = error_set(error, "cannot start the HTTP server on %s", listener->address);
     }
-    if (err) {
+    if (err || unchanged) {
         free_generation(next, EXIT_DRAIN_MS);
         return err;
     }

@@ -125,6 +125,19 @@ void users_free(struct users *users)
     free(users);
 }
 
+bool users_equal(const struct users *one, const struct users *other)
+{
+    if (!one || !other || one->count != other->count)
+        return one == other;
+    for (size_t i = 0; i < one->count; i++) {
+        const struct user *twin = find_user(other, one->items[i].name);
+
+        if (!twin || strcmp(twin->hash, one->items[i].hash) != 0)
+            return false;
+    }
+    return true;
+}
+
 static bool bcrypt_matches(struct users *users, const char *password, const char *hash)
 {
     struct crypt_data *scratch = mem_alloc(1, sizeof(*scratch));

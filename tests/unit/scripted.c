@@ -18,9 +18,9 @@ struct scripted_event {
     uint8_t mad[MAD_SIZE];
 };
 
-static struct scripted_arrival follow_path(const struct scripted *fabric, const uint8_t *mad)
+static struct scripted_arrival follow_path(const struct scripted_door *door, const uint8_t *mad)
 {
-    struct scripted_arrival at = {fabric->host, 1};
+    struct scripted_arrival at = {door->node, 1};
 
     for (unsigned hop = 1; hop <= mad[7]; hop++) {
         uint8_t out = mad[128 + hop];
@@ -72,9 +72,10 @@ static bool take_one(unsigned *count)
 static int send_mad(struct mad_transport *self, const struct mad_address *to,
                     const uint8_t mad[MAD_SIZE], unsigned timeout_ms)
 {
-    struct scripted *fabric = (struct scripted *)self;
-    struct scripted_arrival at =
-        mad[1] == CLASS_DIRECTED ? follow_path(fabric, mad) : find_lid(fabric, to->lid);
+    struct scripted *fabric = ((struct scripted_door *)self)->fabric;
+    struct scripted_arrival at = mad[1] == CLASS_DIRECTED
+                                     ? follow_path((struct scripted_door *)self, mad)
+                                     : find_lid(fabric, to->lid);
     struct scripted_event event = {
         .at_ms = fabric->now_ms + timeout_ms,
         .result = fabric->kernel_reports_timeouts ? -ETIMEDOUT : -EAGAIN,
@@ -84,6 +85,7 @@ static int send_mad(struct mad_transport *self, const struct mad_address *to,
     if (fabric->unplugged)
         return -EIO;
     fabric->sent++;
+    fabric->by_attribute[mad[1] != CLASS_PERFORMANCE][mad[17]]++;
     fabric->sent_beyond_host += at.node != fabric->host;
     fabric->sets += mad[3] != METHOD_GET;
     memcpy(event.mad, mad, MAD_SIZE);
@@ -105,7 +107,7 @@ static int send_mad(struct mad_transport *self, const struct mad_address *to,
 
 static int receive_mad(struct mad_transport *self, uint8_t mad[MAD_SIZE], unsigned timeout_ms)
 {
-    struct scripted *fabric = (struct scripted *)self;
+    struct scripted *fabric = ((struct scripted_door *)self)->fabric;
     size_t first = 0;
 
     if (fabric->unplugged)
@@ -129,12 +131,12 @@ static int receive_mad(struct mad_transport *self, uint8_t mad[MAD_SIZE], unsign
 
 static uint64_t tell_time(struct mad_transport *self)
 {
-    return ((struct scripted *)self)->now_ms;
+    return ((struct scripted_door *)self)->fabric->now_ms;
 }
 
 static struct mad_local describe_host(struct mad_transport *self)
 {
-    const struct scripted_port *port = &((struct scripted *)self)->host->ports[1];
+    const struct scripted_port *port = &((struct scripted_door *)self)->node->ports[1];
 
     return (struct mad_local){port->lid, port->state == LINK_ACTIVE};
 }
@@ -150,12 +152,14 @@ static int open_port(const struct mad_backend *self, const struct mad_port_id *i
     struct scripted *fabric =
         (struct scripted *)((char *)self - offsetof(struct scripted, backend));
 
-    if (id->guid != fabric->host->guid + 1 || fabric->unplugged)
+    struct scripted_door *door = &fabric->doors[id->guid != fabric->host->guid + 1];
+
+    if (!door->node || id->guid != door->node->guid + 1 || fabric->unplugged)
         return -ENODEV;
     if (fabric->open_error)
         return fabric->open_error;
     fabric->opened++;
-    *transport = &fabric->transport;
+    *transport = &door->transport;
     return 0;
 }
 
@@ -163,13 +167,14 @@ struct scripted *scripted_new(void)
 {
     struct scripted *fabric = mem_alloc(1, sizeof(*fabric));
 
-    fabric->transport = (struct mad_transport){send_mad,      receive_mad,   tell_time,
-                                               describe_host, close_nothing, true};
+    for (size_t i = 0; i < COUNT_OF(fabric->doors); i++)
+        fabric->doors[i] = (struct scripted_door){
+            {send_mad, receive_mad, tell_time, describe_host, close_nothing, true}, fabric, NULL};
     fabric->backend.open = open_port;
     fabric->now_ms = 1000;
     fabric->kernel_reports_timeouts = true;
     fabric->next_lid = 1;
-    fabric->host = scripted_add(fabric, NODE_ADAPTER, 1, "host");
+    fabric->host = fabric->doors[0].node = scripted_add(fabric, NODE_ADAPTER, 1, "host");
     return fabric;
 }
 
@@ -199,6 +204,7 @@ struct scripted_node *scripted_add(struct scripted *fabric, enum node_type type,
     };
     text_copy(node->description, sizeof(node->description), description);
     for (unsigned port = 0; port <= ports; port++) {
+        node->ports[port].link = (struct scripted_link)LINK_4X_HDR;
         node->ports[port].state = port == 0 ? LINK_ACTIVE : LINK_DOWN;
         if ((type == NODE_SWITCH) == (port == 0))
             node->ports[port].lid = fabric->next_lid++;

@@ -10,18 +10,39 @@ enum {
     CAN_EXTEND = 0x0200,
     CAN_EXTEND_WITHOUT_CASTS = 0x0400,
     CAN_TRANSMIT_WAIT = 0x1000,
+    CAN_REED_SOLOMON = 0x4000,
     CAN_QP1_DROPPED = 0x8000,
     CAN_WIDE_ERRORS = 0x20000,
     REDIRECTED_QUEUE_PAIR = 77,
 };
 
+/* The raw fields of PortInfo: active, supported and enabled. */
+struct scripted_link {
+    uint8_t width[3];
+    uint8_t speed[3];
+    uint8_t extended[3];
+    uint8_t second[3];
+    uint8_t fdr10[3];
+};
+
+#define LINK_4X_HDR                                                                                \
+    {                                                                                              \
+        {2, 3, 3}, {1, 7, 7}, {4, 7, 7}, {0},                                                      \
+        {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
+    }
+
 struct scripted_port {
+    struct scripted_link link;
+    uint8_t fec_mode;
+    uint8_t lmc;
     struct scripted_node *peer;
     uint8_t peer_port;
     uint8_t state;
     uint16_t lid; /* of a switch: port 0's */
     uint16_t sm_lid;
-    uint64_t counters[PORT_PMA_COUNTERS]; /* the narrow registers stop at their ceilings */
+    uint64_t counters[PORT_ALL_PMA_COUNTERS]; /* the narrow registers stop at their ceilings */
     bool has_sm;
     bool sm_hangs;
     struct sm_info sm;
@@ -35,6 +56,10 @@ struct scripted_node {
     uint8_t port_count;
     struct scripted_port *ports;
     uint32_t pma_capabilities;
+    bool has_extended_info;
+    uint16_t device_id;
+    uint64_t m_key;   /* SMPs with another are dropped */
+    int arrival_port; /* if not 0, what it claims in NodeInfo */
 
     bool silent;
     bool pma_silent;
@@ -51,11 +76,18 @@ struct scripted_node {
     unsigned most_in_flight;
 };
 
-struct scripted {
+/* A local port: port 1 of an adapter. */
+struct scripted_door {
     struct mad_transport transport;
+    struct scripted *fabric;
+    struct scripted_node *node;
+};
+
+struct scripted {
+    struct scripted_door doors[2];
     struct mad_backend backend;
     struct scripted_node *nodes;
-    struct scripted_node *host; /* we are at its port 1 */
+    struct scripted_node *host; /* behind the first door */
     uint16_t next_lid;
 
     uint64_t now_ms;
@@ -69,6 +101,7 @@ struct scripted {
     unsigned sent;
     unsigned sent_beyond_host;
     unsigned sm_queries;
+    unsigned by_attribute[2][0x100]; /* performance, then SMPs; by the low byte */
     unsigned sets;
     unsigned smps_in_flight;
     unsigned most_smps_in_flight;

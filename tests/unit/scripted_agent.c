@@ -72,9 +72,45 @@ static void put_counters(const struct scripted_node *node, const struct scripted
     }
 }
 
-static int answer_performance(struct scripted_arrival at, const struct mad_address *to,
-                              unsigned attribute, uint8_t *data)
+static void clear_counters(struct scripted_port *port, const uint8_t *data)
 {
+    /* CounterSelect follows the order of the fields, but for QP1Dropped. */
+    uint64_t selected = get_bits(data, 16, 16) | get_bits(data, 144, 8) << 16;
+
+    for (unsigned i = 0; i < PORT_PMA_COUNTERS; i++) {
+        unsigned bit = i == PORT_QP1_DROPPED ? 17 : 0;
+
+        for (unsigned other = 0; i != PORT_QP1_DROPPED && other < PORT_PMA_COUNTERS; other++)
+            bit += layout[other].width && other != PORT_QP1_DROPPED &&
+                   layout[other].offset < layout[i].offset;
+        if (layout[i].width && (selected & BIT(bit)))
+            port->counters[i] = 0;
+    }
+}
+
+static void put_details(const uint64_t *counters, unsigned count, uint8_t *data)
+{
+    for (unsigned i = 0; i < count; i++)
+        put_bits(data, 32 + 16 * i, 16, counters[i]);
+}
+
+/* Without Reed-Solomon, the counts are split between the first and the last lane. */
+static void put_fec(const struct scripted_port *port, uint8_t *data)
+{
+    const uint64_t *counts = &port->counters[PORT_FEC_CORRECTED_BLOCKS];
+
+    for (unsigned i = 0; i < 3 && port->fec_mode != 1; i++)
+        put_bits(data, 1120 + 32 * i, 32, counts[i]);
+    for (unsigned i = 0; i < 2 && port->fec_mode == 1; i++) {
+        put_bits(data, 352 + 384 * i, 32, counts[i] / 2);
+        put_bits(data, 352 + 384 * i + 32 * 11, 32, counts[i] - counts[i] / 2);
+    }
+}
+
+static int answer_performance(struct scripted_arrival at, const struct mad_address *to,
+                              unsigned attribute, uint8_t *mad)
+{
+    uint8_t *data = mad + 64;
     const struct scripted_node *node = at.node;
     unsigned port = (unsigned)get_bits(data, 8, 8);
     bool can_extend = node->pma_capabilities & (CAN_EXTEND | CAN_EXTEND_WITHOUT_CASTS);
@@ -93,11 +129,22 @@ static int answer_performance(struct scripted_arrival at, const struct mad_addre
         put_bits(data, 59, 5, 0x12); /* RespTimeValue, next to the second mask */
         return 0;
     }
-    if (attribute != 0x0012 && !(attribute == 0x001d && can_extend))
-        return UNSUPPORTED;
     if (port > node->port_count || (node->type != NODE_SWITCH && port != at.port))
         return BAD_VALUE;
-    put_counters(node, &node->ports[port], attribute == 0x001d, data);
+
+    struct scripted_port *own = &node->ports[port];
+    if (mad[3] == 0x02)
+        clear_counters(own, data);
+    if (attribute == 0x0012 || (attribute == 0x001d && can_extend))
+        put_counters(node, own, attribute == 0x001d, data);
+    else if (attribute == 0x0015)
+        put_details(&own->counters[PORT_RECEIVE_LOCAL_PHYSICAL_ERRORS], 6, data);
+    else if (attribute == 0x0016)
+        put_details(&own->counters[PORT_TRANSMIT_INACTIVE_DISCARDS], 4, data);
+    else if (attribute == 0x001f)
+        put_fec(own, data);
+    else
+        return UNSUPPORTED;
     return 0;
 }
 
@@ -107,6 +154,19 @@ static unsigned home_port(struct scripted_arrival at)
     return at.node->type == NODE_SWITCH ? 0 : at.port;
 }
 
+static void put_link(const struct scripted_link *link, uint8_t *data)
+{
+    static const unsigned offsets[][3] = {
+        {248, 240, 232}, {280, 256, 284}, {496, 500, 507}, {449, 451, 453}};
+
+    for (unsigned i = 0; i < 3; i++) {
+        put_bits(data, offsets[0][i], 8, link->width[i]);
+        put_bits(data, offsets[1][i], 4, link->speed[i]);
+        put_bits(data, offsets[2][i], 4 + (i == 2), link->extended[i]);
+        put_bits(data, offsets[3][i], 2 + (i == 2), link->second[i]);
+    }
+}
+
 static int answer_port_info(struct scripted_arrival at, unsigned number, uint8_t *data)
 {
     if (number > at.node->port_count)
@@ -114,6 +174,14 @@ static int answer_port_info(struct scripted_arrival at, unsigned number, uint8_t
 
     const struct scripted_port *port = &at.node->ports[number ? number : home_port(at)];
     put_bits(data, 0, 64, SECRET_KEY);
+    put_link(&port->link, data);
+    /* A switch's outer ports have no capabilities of their own. */
+    if (port == &at.node->ports[home_port(at)]) {
+        put_bits(data, 64, 64, UINT64_C(0xfe80) << 48);
+        put_bits(data, 160, 32, 0xc000U | (port->has_sm ? 0x2 : 0));
+        put_bits(data, 480, 16, 0x800U | (at.node->has_extended_info ? 0x2 : 0));
+    }
+    put_bits(data, 277, 3, port->lmc);
     put_bits(data, 128, 16, port->lid);
     put_bits(data, 144, 16, port->sm_lid);
     put_bits(data, 260, 4, port->state);
@@ -137,9 +205,23 @@ static int answer_sm_info(struct scripted *fabric, struct scripted_port *port, u
 static int answer_subnet(struct scripted *fabric, struct scripted_arrival at, unsigned attribute,
                          uint8_t *mad)
 {
+    const struct scripted_port *port = &at.node->ports[MIN(mad[23], at.node->port_count)];
     uint8_t *data = mad + 64;
 
+    if (at.node->m_key && get_bits(mad, 192, 64) != at.node->m_key)
+        return NO_REPLY;
     switch (attribute) {
+    case 0x0012:
+        return 0;
+    case 0x0033:
+        put_bits(data, 0, 32, 1);
+        put_bits(data, 32, 16, port->fec_mode);
+        return 0;
+    case 0xff90:
+        put_bits(data, 120, 8, port->link.fdr10[0]);
+        put_bits(data, 56, 8, port->link.fdr10[1]);
+        put_bits(data, 88, 8, port->link.fdr10[2]);
+        return 0;
     case 0x0010:
         memcpy(data, at.node->description, 64);
         return 0;
@@ -148,7 +230,8 @@ static int answer_subnet(struct scripted *fabric, struct scripted_arrival at, un
         put_bits(data, 24, 8, at.node->port_count);
         put_bits(data, 96, 64, at.node->guid);
         put_bits(data, 160, 64, at.node->guid + home_port(at));
-        put_bits(data, 288, 8, at.port);
+        put_bits(data, 240, 16, at.node->device_id);
+        put_bits(data, 288, 8, at.node->arrival_port ? (unsigned)at.node->arrival_port : at.port);
         return 0;
     case 0x0015:
         return answer_port_info(at, (unsigned)get_bits(mad, 184, 8), data);
@@ -170,7 +253,7 @@ bool scripted_answer(struct scripted *fabric, struct scripted_arrival at,
     else if (attribute == at.node->refused_attribute)
         status = UNSUPPORTED;
     else if (mad[1] == 0x04)
-        status = answer_performance(at, to, attribute, mad + 64);
+        status = answer_performance(at, to, attribute, mad);
     else
         status = answer_subnet(fabric, at, attribute, mad);
     if (status == NO_REPLY)

@@ -9,7 +9,7 @@ enum { RETRY_BUDGET_MS = MAD_ATTEMPTS * MAD_TIMEOUT_MS, SWITCH_PORTS = 100 };
 
 static struct scripted *fabric;
 static struct scripted_node *leaf;
-static struct mad_statistics statistics;
+static struct mad_shared shared;
 static struct mad_engine *engine;
 static struct mad_target leaf_pma;
 
@@ -28,7 +28,7 @@ static void set_up(unsigned max_per_second)
     for (unsigned port = 1; port <= SWITCH_PORTS; port++)
         leaf->ports[port].counters[PORT_SYMBOL_ERRORS] = port;
     fabric->latency_ms = 1;
-    engine = mad_engine_new(&fabric->transport, max_per_second, &statistics);
+    engine = mad_engine_new(&fabric->doors[0].transport, max_per_second, &shared);
     leaf_pma.destination = mad_by_lid(ROUTE_PERFORMANCE, leaf->ports[0].lid);
 }
 
@@ -53,8 +53,7 @@ static struct tally read_ports(struct mad_target *target, unsigned count)
 
     mad_batch_init(&batch);
     for (unsigned port = 1; port <= count; port++)
-        mad_batch_ask(&batch, target, (struct mad_question){PMA_PORT_COUNTERS, (uint8_t)port},
-                      count_reply, &tally);
+        mad_batch_ask(&batch, target, QUESTION(PMA_PORT_COUNTERS, port), count_reply, &tally);
     mad_engine_run(engine, &batch);
     return tally;
 }
@@ -82,10 +81,9 @@ TEST(many_agents_fill_the_windows_and_no_more)
         scripted_link(leaf, (uint8_t)port, node, 1);
         targets[0][port].destination = mad_by_path(&(struct mad_path){2, {1, (uint8_t)port}});
         targets[1][port].destination = mad_by_lid(ROUTE_PERFORMANCE, node->ports[1].lid);
-        mad_batch_ask(&batch, &targets[0][port], (struct mad_question){SMP_NODE_INFO, 0},
-                      count_reply, &tally);
-        mad_batch_ask(&batch, &targets[1][port], (struct mad_question){PMA_CLASS_PORT_INFO, 0},
-                      count_reply, &tally);
+        mad_batch_ask(&batch, &targets[0][port], QUESTION(SMP_NODE_INFO, 0), count_reply, &tally);
+        mad_batch_ask(&batch, &targets[1][port], QUESTION(PMA_CLASS_PORT_INFO, 0), count_reply,
+                      &tally);
     }
     mad_engine_run(engine, &batch);
     ck_assert_uint_eq(tally.good, 2UL * (SWITCH_PORTS - 2));
@@ -109,8 +107,8 @@ TEST_TIMES(a_lost_request_is_sent_again, 2)
     fabric->kernel_reports_timeouts = _i;
     leaf->lose_next = 2;
     ck_assert_uint_eq(read_ports(&leaf_pma, 1).good, 1);
-    ck_assert_uint_eq(statistics.counts[MAD_SENT], 3);
-    ck_assert_uint_eq(statistics.counts[MAD_TIMEOUTS], 2);
+    ck_assert_uint_eq(shared.counts[MAD_SENT], 3);
+    ck_assert_uint_eq(shared.counts[MAD_TIMEOUTS], 2);
 }
 
 TEST(a_silent_agent_costs_one_retry_budget_and_then_one_attempt)
@@ -155,7 +153,7 @@ TEST(busy_is_waited_out_but_not_for_ever)
     set_up(MAD_MAX_PER_SECOND);
     leaf->busy_next = 3;
     ck_assert_uint_eq(read_ports(&leaf_pma, 1).good, 1);
-    ck_assert_uint_eq(statistics.counts[MAD_BUSY], 3);
+    ck_assert_uint_eq(shared.counts[MAD_BUSY], 3);
     leaf->busy_next = 1000;
     ck_assert_int_eq(read_ports(&leaf_pma, 1).error, -EBUSY);
     ck_assert_uint_gt(leaf->busy_next, 990);
@@ -180,7 +178,7 @@ TEST(refusals_and_short_replies_are_errors_without_retries)
     leaf->refused_attribute = PMA_PORT_COUNTERS;
     ck_assert_int_eq(read_ports(&leaf_pma, 1).error, -EOPNOTSUPP);
     ck_assert_uint_eq(fabric->sent, 2);
-    ck_assert_uint_eq(statistics.counts[MAD_REFUSED], 2);
+    ck_assert_uint_eq(shared.counts[MAD_REFUSED], 2);
 }
 
 static void unplug(struct mad_batch *batch, void *context, const struct mad_reply *reply)
@@ -197,8 +195,7 @@ TEST(an_unplugged_adapter_fails_everything_at_once)
     set_up(MAD_MAX_PER_SECOND);
     mad_batch_init(&batch);
     for (uint8_t port = 1; port <= 50; port++)
-        mad_batch_ask(&batch, &leaf_pma, (struct mad_question){PMA_PORT_COUNTERS, port}, unplug,
-                      &tally);
+        mad_batch_ask(&batch, &leaf_pma, QUESTION(PMA_PORT_COUNTERS, port), unplug, &tally);
     mad_engine_run(engine, &batch);
     ck_assert_uint_eq(tally.good, 1);
     ck_assert_uint_eq(tally.bad, 49);
@@ -251,10 +248,10 @@ TEST(threads_share_one_engine)
     unsigned good[COUNT_OF(threads)] = {0};
 
     set_up(MAD_MAX_PER_SECOND);
-    unlocked = fabric->transport;
-    fabric->transport.send = send_locked;
-    fabric->transport.receive = receive_locked;
-    fabric->transport.now_ms = slow_time;
+    unlocked = fabric->doors[0].transport;
+    fabric->doors[0].transport.send = send_locked;
+    fabric->doors[0].transport.receive = receive_locked;
+    fabric->doors[0].transport.now_ms = slow_time;
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         pthread_create(&threads[i], NULL, read_repeatedly, &good[i]);
     for (size_t i = 0; i < COUNT_OF(threads); i++) {

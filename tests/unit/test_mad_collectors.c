@@ -178,6 +178,16 @@ TEST(a_new_lid_is_followed_and_the_old_one_left_to_its_new_owner)
     assert_contains(text, SERIES("port_symbol_errors_total", 5));
 }
 
+TEST_TIMES(a_port_that_never_answers_is_asked_rarely, 2)
+{
+    set_up("InfiniBand");
+    fabric->host->silent = true;
+    for (uint64_t end_ms = now_ms + HOUR_MS; now_ms < end_ms; now_ms += 15 * SECOND_MS)
+        collect(_i ? COLLECTOR_SM : COLLECTOR_PMA);
+    ck_assert_uint_le(fabric->sent, MAD_ATTEMPTS + 5);
+    ck_assert(!failed);
+}
+
 TEST(an_ethernet_port_gets_no_mads)
 {
     set_up("Ethernet");
@@ -315,7 +325,7 @@ TEST_TIMES(nothing_is_said_of_the_sm_without_a_way_to_ask, 3)
     if (_i == 0)
         scripted_unlink(fabric->host, 1);
     fabric->host->silent = _i == 1;
-    fabric->transport.can_send_smps = _i != 2;
+    fabric->doors[0].transport.can_send_smps = _i != 2;
     const char *text = collect(COLLECTOR_SM);
     assert_lacks(text, "infiniband_sm_");
     ck_assert(!failed);

@@ -64,6 +64,23 @@ TEST(a_reader_keeps_its_snapshot_and_sources_can_be_chosen)
     snapshot_release(held);
 }
 
+TEST(a_withdrawn_wide_counter_leaves_a_gap)
+{
+    struct registry *registry = registry_new();
+    struct registry_slot *narrow = registry_slot_new(registry, 0);
+    struct registry_slot *wide = registry_slot_new(registry, 1);
+
+    registry_publish(narrow, one_counter("a", 65535, false));
+    registry_publish(wide, one_counter("a", 70000, true));
+    for (int round = 0; round < 2; round++) {
+        registry_withdraw(wide);
+        ck_assert_str_eq(view_of(registry, ALL_SOURCES), "");
+    }
+    registry_slot_free(narrow);
+    registry_slot_free(wide);
+    registry_free(registry);
+}
+
 TEST(a_table_with_one_source_is_not_copied)
 {
     const struct snapshot *part = one_counter("a", 1, false);
@@ -102,14 +119,14 @@ TEST(the_size_of_the_pieces_does_not_change_the_text)
     }
     snapshot_seal(snapshot);
 
-    struct exposition *exposition = exposition_new(snapshot, FORMAT_TEXT);
-    while (exposition_write(exposition, &pieces, pieces.length + 1))
+    struct text_source *exposition = exposition_new(snapshot, FORMAT_TEXT);
+    while (exposition->write(exposition, &pieces, pieces.length + 1))
         continue;
     ck_assert_str_eq(buf_str(&pieces), render(snapshot));
     assert_contains(pieces.data, "# TYPE infiniband_port_hw_odd_total counter\n"
                                  "infiniband_port_hw_odd_total{device=\"a\",port=\"1\"} 1\n"
                                  "infiniband_port_hw_odd_total{device=\"a\",port=\"3\"} 3\n");
-    exposition_free(exposition);
+    exposition->free(exposition);
     snapshot_release(snapshot);
     buf_fini(&pieces);
 }

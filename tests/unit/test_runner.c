@@ -153,6 +153,24 @@ TEST(a_stuck_device_is_withdrawn_holds_one_worker_and_comes_back)
     tear_down();
 }
 
+TEST(a_slow_device_is_served_from_its_last_reading_without_a_wait)
+{
+    set_up(0, SECOND_MS);
+    host.blocking = true;
+    scrape();
+    sem_post(&host.release);
+
+    /* Its second reading blocks too, and nothing releases that until the end. */
+    while (!strstr(scrape(), "{device=\"a\",port=\"1\"} 1\n") || host.readings[0] < 2)
+        sched_yield();
+    const char *text = scrape();
+    assert_contains(text, "{device=\"a\",port=\"1\"} 1\n");
+    assert_contains(text, "success{collector=\"fake\"} 1\n");
+    host.blocking = false;
+    sem_post(&host.release);
+    tear_down();
+}
+
 TEST(a_failure_shows_beside_the_data_that_was_read)
 {
     set_up(0, MINUTE_MS);

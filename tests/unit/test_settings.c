@@ -46,6 +46,8 @@ static const char *const accepted[][3] = {
     {"host = { exclude = [1, 2.0, 3L, mlx5_0]; };", "host.exclude",
      "[\"1\", \"2.0\", \"3\", \"mlx5_0\"]"},
     {"host = { exclude = \"a, b\"; };", "host.exclude", "[\"a\", \"b\"]"},
+    {"host = { exclude = \"a[4,5],b\"; };", "host.exclude", "[\"a[4,5]\", \"b\"]"},
+    {"host\302\240= {\302\240max-age = 7s\302\240};", "host.max-age", "\"7s\""},
     {"web = { listen-address = []; };", "web.listen-address", "[]"},
     {"path = { sysfs = \"/a#b//c/*d\"; };", "path.sysfs", "\"/a#b//c/*d\""},
     {"path = { sysfs = \"/a\\db\\\"\"; };", "path.sysfs", "\"/a\\\\db\\\"\""},
@@ -99,6 +101,9 @@ static const char *const refused[][2] = {
     {"a = (((((((((1)))))))));", "deeper than the limit of 8"},
     {"config = { file = \"other\"; };", "can only be a flag or a variable"},
     {"\xff\xfeh", "UTF-16"},
+    {"fabric = { shard = \"4/4\"; };", "K from 0 to N-1"},
+    {"fabric = { counters = [\"symbol_error\"]; };", "a counter such as symbol_errors"},
+    {"expect = { rate = \"400G\"; };", "Gb/s such as 400"},
     {"web = { listen-address = \"10315\"; };", "an address such as :10315"},
     {"snmp = { root-oid = \"1.3.6.4294967296\"; };", "an OID of 2 to 32 numbers"},
 };

@@ -70,10 +70,10 @@ const char *render(const struct snapshot *snapshot)
 
     text.length = 0;
     if (snapshot) {
-        struct exposition *exposition = exposition_new(snapshot, FORMAT_TEXT);
+        struct text_source *exposition = exposition_new(snapshot, FORMAT_TEXT);
 
-        exposition_write(exposition, &text, SIZE_MAX);
-        exposition_free(exposition);
+        exposition->write(exposition, &text, SIZE_MAX);
+        exposition->free(exposition);
     }
     return buf_str(&text);
 }

@@ -1,0 +1,33 @@
+/* The baseline of the host's own ports: each that was once up, its far end and its best rate.
+ * It reads what the collectors have published, and publishes its verdicts beside that. Any thread
+ * may call anything. */
+#pragma once
+
+#include "collectors/baseline/store.h"
+#include "collectors/registry/registry.h"
+#include "collectors/runner/collector.h"
+
+struct host_baseline;
+
+struct host_baseline *host_baseline_new(struct registry *registry);
+void host_baseline_free(struct host_baseline *baseline);
+
+/* Without the `ports` collector it knows nothing, and says nothing. */
+void host_baseline_configure(struct host_baseline *baseline, const struct baseline_config *config,
+                             const struct collector_config *host, bool enabled);
+
+/* After each reading. `now` is in seconds since 1970. */
+void host_baseline_update(struct host_baseline *baseline, uint64_t now);
+
+/* A device, or one port of it; NULL is everything. */
+struct host_scope {
+    const char *device;
+    const char *port;
+};
+
+/* Takes the last reading as normal, and stores it. `*ports` is the number in the scope. */
+MUST_CHECK int host_baseline_accept(struct host_baseline *baseline, struct host_scope scope,
+                                    size_t *ports, struct error *error);
+
+/* An item of expect.rate: Gb/s, perhaps after a pattern of devices and "=". 0 if it is none. */
+uint64_t expected_rate_mbps(const char *item);

@@ -1,0 +1,120 @@
+/* The JSON within a state file. */
+#include "collectors/baseline/records.h"
+
+#include "collectors/base/text.h"
+
+struct store_writer {
+    struct buf *out;
+    bool in_list;
+    bool list_is_empty;
+};
+
+static int append_text(const char *text, size_t length, void *out)
+{
+    buf_put(out, text, length);
+    return 0;
+}
+
+void json_put(struct buf *out, json_t *value)
+{
+    if (!value ||
+        json_dump_callback(value, append_text, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) != 0)
+        abort(); /* out of memory */
+    json_decref(value);
+}
+
+static void begin_member(struct store_writer *writer, const char *name)
+{
+    buf_printf(writer->out, "%s,\n\"%s\": ", writer->in_list ? "\n]" : "", name);
+    writer->in_list = false;
+}
+
+void store_put_member(struct store_writer *writer, const char *name, json_t *value)
+{
+    begin_member(writer, name);
+    json_put(writer->out, value);
+}
+
+void store_begin_list(struct store_writer *writer, const char *name)
+{
+    begin_member(writer, name);
+    buf_put_char(writer->out, '[');
+    writer->in_list = writer->list_is_empty = true;
+}
+
+void store_put_item(struct store_writer *writer, json_t *item)
+{
+    buf_put_str(writer->out, writer->list_is_empty ? "\n" : ",\n");
+    writer->list_is_empty = false;
+    json_put(writer->out, item);
+}
+
+void records_write(const struct store_format *format, void *context, struct buf *out)
+{
+    struct store_writer writer = {.out = out};
+
+    buf_printf(out, "{\n\"version\": %d", format->version);
+    format->save(context, &writer);
+    buf_put_str(out, writer.in_list ? "\n]\n}\n" : "\n}\n");
+}
+
+int records_read(const struct store_format *format, void *context, const struct buf *text,
+                 struct error *error)
+{
+    json_error_t problem;
+    json_t *root = json_loadb(text->data, text->length, JSON_REJECT_DUPLICATES, &problem);
+    json_int_t version = json_integer_value(json_object_get(root, "version"));
+    int err;
+
+    if (!root)
+        err = error_set(error, "line %d: %s", problem.line, problem.text);
+    else if (version > format->version)
+        err = error_set(error, "version %lld is from a later ibwatch", version);
+    else if (version < 1)
+        err = error_set(error, "it has no version");
+    else
+        err = format->load(context, root, error);
+    json_decref(root);
+    return err;
+}
+
+int store_read_list(json_t *root, const char *name, bool (*take)(void *context, json_t *item),
+                    void *context, struct error *error)
+{
+    json_t *list = json_object_get(root, name);
+
+    if (!json_is_array(list))
+        return error_set(error, "the list \"%s\" is missing", name);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!take(context, json_array_get(list, i)))
+            return error_set(error, "item %zu of \"%s\" is wrong", i + 1, name);
+    return 0;
+}
+
+json_t *json_of_bytes(const char *text)
+{
+    json_t *value = json_string(text);
+
+    if (value)
+        return value;
+    value = json_array();
+    while (*text)
+        json_array_append_new(value, json_integer((unsigned char)*text++));
+    return value;
+}
+
+bool bytes_of_json(json_t *value, char *out, size_t size)
+{
+    size_t length = json_array_size(value);
+
+    if (json_is_string(value)) {
+        text_copy(out, size, json_string_value(value));
+        return json_string_length(value) < size;
+    }
+    if (!json_is_array(value) || length >= size)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        out[i] = (char)json_integer_value(json_array_get(value, i));
+    out[length] = '\0';
+    return true;
+}

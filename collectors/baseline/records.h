@@ -1,0 +1,12 @@
+/* Between a state file's text and its format's callbacks. */
+#pragma once
+
+#include "collectors/base/buf.h"
+#include "collectors/baseline/store.h"
+
+void records_write(const struct store_format *format, void *context, struct buf *out);
+MUST_CHECK int records_read(const struct store_format *format, void *context,
+                            const struct buf *text, struct error *error);
+
+/* Appends a value on one line, and takes it over. */
+void json_put(struct buf *out, json_t *value);

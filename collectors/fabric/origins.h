@@ -1,0 +1,26 @@
+/* The local ports that a fabric can be swept from. */
+#pragma once
+
+#include "collectors/fabric/plan.h"
+#include "collectors/fabric/walk.h"
+#include "collectors/mad/ports.h"
+
+struct origin {
+    char *device;
+    unsigned port;
+    struct mad_engine *engine;
+    struct walk_origin self;
+    uint32_t walk; /* the number of its walk in this sweep; 0 if another port's covered it */
+};
+
+struct origins {
+    struct origin *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Finds the InfiniBand ports that the plan allows and that answer, active ones first. Those that
+ * stay are kept open throughout. */
+void origins_update(struct origins *origins, const struct fabric_plan *plan,
+                    struct mad_ports *pool);
+void origins_close(struct origins *origins, struct mad_ports *pool);

@@ -1,0 +1,46 @@
+/* The fabric's settings, with the files that they name read and checked. */
+#pragma once
+
+#include "collectors/baseline/store.h"
+#include "collectors/fabric/model.h"
+#include "collectors/fabric/name_map.h"
+#include "collectors/runner/collector.h"
+
+struct fabric_config {
+    bool enabled;
+    uint64_t interval_ms;
+    uint64_t discovery_interval_ms;
+    struct names ports;
+    struct names counters;
+    char *node_name_map;
+    char *topology;
+    char *m_key_file;
+    char *shard;
+    bool reset_saturated;
+};
+
+struct fabric_plan {
+    struct collector_config host;
+    struct baseline_config baseline;
+    uint64_t interval_ms;
+    uint64_t discovery_interval_ms;
+    struct names ports;
+    uint64_t counters;
+    struct shard shard;
+    bool reset_saturated;
+    bool keeps_declaration; /* without a topology file, a stored declaration is left as it is */
+    struct name_map *names;
+    struct model *declared;
+};
+
+MUST_CHECK int fabric_plan_load(const struct fabric_config *config,
+                                const struct collector_config *host,
+                                const struct baseline_config *baseline, struct fabric_plan **plan,
+                                struct error *error);
+void fabric_plan_free(struct fabric_plan *plan);
+
+/* "0/4" to "3/4"; empty is the whole. */
+MUST_CHECK bool shard_parse(const char *text, struct shard *shard);
+
+/* 0 for an empty path. An error never quotes the file. */
+MUST_CHECK int m_key_load(const char *path, uint64_t *m_key, struct error *error);

@@ -1,0 +1,241 @@
+#include "collectors/fabric/service.h"
+
+#include "collectors/base/clock.h"
+#include "collectors/base/log.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/thread.h"
+#include "collectors/schema/agent.h"
+
+#define LONGEST_SWEEP_MS (2 * MINUTE_MS)
+#define STOP_TIMEOUT_MS (2 * SECOND_MS)
+
+struct fabric_service {
+    struct mad_ports *pool;
+    struct registry_slot *data_slot;
+    struct registry_slot *status_slot;
+    pthread_t thread;
+    bool started;
+    atomic_bool stopping;
+
+    /* The sweeping thread's. */
+    struct sweeper *sweeper;
+    uint64_t interval_ms;
+    uint64_t discovery_interval_ms;
+    uint64_t full_due_ms;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct fabric_plan *next_plan;
+    bool has_next_plan;
+    bool is_on;
+    bool has_run;
+    bool overdue;
+    uint64_t sweep_started_ms; /* 0 between sweeps */
+    uint64_t duration_ns;
+    uint64_t runs;
+    int error;
+};
+
+struct fabric_service *fabric_service_new(struct registry *registry, struct mad_ports *pool)
+{
+    struct fabric_service *service = mem_alloc(1, sizeof(*service));
+
+    service->pool = pool;
+    service->data_slot = registry_slot_new(registry, SOURCE_FABRIC);
+    service->status_slot = registry_slot_new(registry, SOURCE_FABRIC);
+    pthread_mutex_init(&service->lock, NULL);
+    thread_cond_init(&service->changed);
+    return service;
+}
+
+void fabric_service_plan(struct fabric_service *service, struct fabric_plan *plan)
+{
+    pthread_mutex_lock(&service->lock);
+    fabric_plan_free(service->next_plan);
+    service->next_plan = plan;
+    service->has_next_plan = true;
+    service->is_on = plan != NULL;
+    if (!plan) {
+        service->has_run = false;
+        registry_publish(service->data_slot, NULL);
+        registry_publish(service->status_slot, NULL);
+    }
+    pthread_cond_signal(&service->changed);
+    pthread_mutex_unlock(&service->lock);
+}
+
+static void take_next_plan(struct fabric_service *service)
+{
+    pthread_mutex_lock(&service->lock);
+    struct fabric_plan *plan = service->next_plan;
+    bool has_plan = service->has_next_plan;
+    service->next_plan = NULL;
+    service->has_next_plan = false;
+    pthread_mutex_unlock(&service->lock);
+
+    if (has_plan && !plan) {
+        sweeper_free(service->sweeper);
+        service->sweeper = NULL;
+    } else if (plan) {
+        service->interval_ms = plan->interval_ms;
+        service->discovery_interval_ms = plan->discovery_interval_ms;
+        service->full_due_ms = 0;
+        if (service->sweeper)
+            sweeper_replan(service->sweeper, plan);
+        else
+            service->sweeper = sweeper_new(plan, service->pool);
+    }
+}
+
+/* With the lock held. It was asked for, so having no port to sweep from is a failure. */
+static void publish_status(struct fabric_service *service)
+{
+    struct snapshot *status = snapshot_new();
+    struct row row = snapshot_add_row(status, &collector_schema, KEY(FABRIC_NAME));
+
+    row_set(row, COLLECTOR_SUCCESS, !service->error && !service->overdue);
+    row_set(row, COLLECTOR_AVAILABLE, service->error != -ENODEV);
+    row_set(row, COLLECTOR_DURATION, service->duration_ns / 1000);
+    row_set(row, COLLECTOR_RUNS, service->runs);
+    row_set(row, COLLECTOR_OVERDUE, service->overdue);
+    snapshot_seal(status);
+    registry_publish(service->status_slot, status);
+}
+
+static void publish(struct fabric_service *service, int err, uint64_t started_ns)
+{
+    struct snapshot *snapshot = snapshot_new();
+
+    sweeper_describe(service->sweeper, snapshot);
+    snapshot_seal(snapshot);
+    pthread_mutex_lock(&service->lock);
+    if (err && !service->error)
+        log_warning("collector fabric: no local InfiniBand port answers subnet management queries; "
+                    "check fabric.ports, access to umad, and fabric.m-key-file");
+    service->error = err;
+    service->duration_ns = clock_now_ns() - started_ns;
+    service->runs++;
+    service->sweep_started_ms = 0;
+    service->overdue = false;
+    service->has_run = service->is_on;
+    if (service->is_on) {
+        registry_publish(service->data_slot, snapshot);
+        publish_status(service);
+    } else {
+        snapshot_release(snapshot);
+    }
+    pthread_mutex_unlock(&service->lock);
+    log_debug("collector fabric: swept in %u ms", (unsigned)(service->duration_ns / NS_PER_MS));
+}
+
+int fabric_service_sweep(struct fabric_service *service, struct sweep_order order)
+{
+    take_next_plan(service);
+    if (!service->sweeper)
+        return 0;
+
+    uint64_t started_ns = clock_now_ns();
+    pthread_mutex_lock(&service->lock);
+    service->sweep_started_ms = started_ns / NS_PER_MS;
+    pthread_mutex_unlock(&service->lock);
+
+    order.now = clock_wall_ms() / SECOND_MS;
+    order.cancelled = &service->stopping;
+    order.full = started_ns / NS_PER_MS >= service->full_due_ms;
+    if (order.full)
+        service->full_due_ms = started_ns / NS_PER_MS + service->discovery_interval_ms;
+
+    int err = sweeper_sweep(service->sweeper, &order);
+    if (err == -ECANCELED)
+        return err;
+    /* Stored first: whatever a scrape has shown must survive a kill. */
+    sweeper_save(service->sweeper);
+    publish(service, err, started_ns);
+    return err;
+}
+
+static void *run(void *argument)
+{
+    struct fabric_service *service = argument;
+
+    while (!service->stopping) {
+        uint64_t started_ns = clock_now_ns();
+
+        if (fabric_service_sweep(service, (struct sweep_order){0}) == 0 && service->sweeper)
+            sweeper_reset_counters(service->sweeper);
+
+        uint64_t due_ns = started_ns + service->interval_ms * NS_PER_MS;
+        pthread_mutex_lock(&service->lock);
+        while (!service->stopping && !service->has_next_plan &&
+               (!service->sweeper || clock_now_ns() < due_ns)) {
+            if (service->sweeper)
+                thread_cond_wait_until(&service->changed, &service->lock, due_ns);
+            else
+                pthread_cond_wait(&service->changed, &service->lock);
+        }
+        pthread_mutex_unlock(&service->lock);
+    }
+    return NULL;
+}
+
+int fabric_service_start(struct fabric_service *service)
+{
+    int err = thread_start(&service->thread, "ibwatch-fabric", run, service);
+
+    service->started = !err;
+    return err;
+}
+
+struct sweeper *fabric_service_sweeper(const struct fabric_service *service)
+{
+    return service->sweeper;
+}
+
+bool fabric_service_stop(struct fabric_service *service)
+{
+    pthread_mutex_lock(&service->lock);
+    service->stopping = true;
+    pthread_cond_signal(&service->changed);
+    pthread_mutex_unlock(&service->lock);
+    if (service->started && !thread_join_within(service->thread, STOP_TIMEOUT_MS))
+        return false;
+
+    sweeper_free(service->sweeper);
+    fabric_plan_free(service->next_plan);
+    registry_slot_free(service->data_slot);
+    registry_slot_free(service->status_slot);
+    pthread_cond_destroy(&service->changed);
+    pthread_mutex_destroy(&service->lock);
+    free(service);
+    return true;
+}
+
+bool fabric_service_is_on(struct fabric_service *service)
+{
+    pthread_mutex_lock(&service->lock);
+    bool is_on = service->is_on;
+    pthread_mutex_unlock(&service->lock);
+    return is_on;
+}
+
+bool fabric_service_is_ready(struct fabric_service *service)
+{
+    pthread_mutex_lock(&service->lock);
+    bool ready = !service->is_on || service->has_run || service->overdue;
+    pthread_mutex_unlock(&service->lock);
+    return ready;
+}
+
+void fabric_service_expire(struct fabric_service *service)
+{
+    pthread_mutex_lock(&service->lock);
+    if (service->is_on && !service->overdue && service->sweep_started_ms &&
+        clock_now_ms() - service->sweep_started_ms > LONGEST_SWEEP_MS) {
+        log_warning("collector fabric: the sweep has not ended after two minutes; the last one is "
+                    "withdrawn");
+        service->overdue = true;
+        registry_publish(service->data_slot, NULL);
+        publish_status(service);
+    }
+    pthread_mutex_unlock(&service->lock);
+}

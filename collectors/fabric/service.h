@@ -1,0 +1,36 @@
+/* The `fabric` collector: a sweeper on a thread of its own, as a sweep is too long for a scrape to
+ * wait for. Any thread may call anything until fabric_service_stop(). */
+#pragma once
+
+#include "collectors/fabric/sweeper.h"
+#include "collectors/registry/registry.h"
+
+#define FABRIC_NAME "fabric"
+
+enum { SOURCE_FABRIC = COLLECTOR_COUNT, SOURCE_COUNT };
+
+struct fabric_service;
+
+/* It is off until it gets a plan. */
+struct fabric_service *fabric_service_new(struct registry *registry, struct mad_ports *pool);
+
+/* Takes over the plan, and sweeps at once if it has been started. NULL turns it off. */
+void fabric_service_plan(struct fabric_service *service, struct fabric_plan *plan);
+
+/* Starts the sweeps on the interval. Returns 0 or -errno. */
+MUST_CHECK int fabric_service_start(struct fabric_service *service);
+
+/* Instead of that: one full sweep on this thread, if it is on. Returns as sweeper_sweep(). */
+MUST_CHECK int fabric_service_sweep(struct fabric_service *service, struct sweep_order order);
+
+/* The sweeper of that one sweep; NULL if it is off. */
+struct sweeper *fabric_service_sweeper(const struct fabric_service *service);
+
+/* Frees it, unless it is stuck in a driver. Then it returns false, as runner_stop() does. */
+bool fabric_service_stop(struct fabric_service *service);
+
+bool fabric_service_is_on(struct fabric_service *service);
+bool fabric_service_is_ready(struct fabric_service *service);
+
+/* Withdraws the last sweep if the next is long overdue. Readers call this first. */
+void fabric_service_expire(struct fabric_service *service);

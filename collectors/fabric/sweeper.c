@@ -1,0 +1,205 @@
+#include "collectors/fabric/sweeper.h"
+
+#include "collectors/base/clock.h"
+#include "collectors/base/mem.h"
+#include "collectors/fabric/counters.h"
+#include "collectors/fabric/origins.h"
+#include "collectors/fabric/publish.h"
+#include "collectors/fabric/state_file.h"
+#include "collectors/fabric/verdicts.h"
+#include "collectors/schema/fabric.h"
+
+struct sweeper {
+    struct fabric_plan *plan;
+    struct mad_ports *pool;
+    struct model *model;
+    struct store *store;
+    struct origins origins;
+    bool plan_is_new;
+    uint64_t ended_wall_ms;
+    uint64_t full_walks;
+    uint64_t outside_clears;
+    uint64_t resets;
+};
+
+struct sweeper *sweeper_new(struct fabric_plan *plan, struct mad_ports *pool)
+{
+    struct sweeper *sweeper = mem_alloc(1, sizeof(*sweeper));
+
+    sweeper->pool = pool;
+    sweeper->model = model_new();
+    sweeper->store = store_new(&fabric_state_format, sweeper->model);
+    sweeper_replan(sweeper, plan);
+    return sweeper;
+}
+
+void sweeper_replan(struct sweeper *sweeper, struct fabric_plan *plan)
+{
+    fabric_plan_free(sweeper->plan);
+    sweeper->plan = plan;
+    sweeper->plan_is_new = true;
+    sweeper->model->baseline_changed |= store_configure(sweeper->store, &plan->baseline);
+}
+
+void sweeper_free(struct sweeper *sweeper)
+{
+    if (!sweeper)
+        return;
+    origins_close(&sweeper->origins, sweeper->pool);
+    store_free(sweeper->store);
+    model_free(sweeper->model);
+    fabric_plan_free(sweeper->plan);
+    free(sweeper);
+}
+
+/* A topology file is taken in once. What is learned or accepted afterwards builds on it. */
+static void apply_declaration(struct sweeper *sweeper)
+{
+    struct fabric_plan *plan = sweeper->plan;
+    struct model *model = sweeper->model;
+
+    if (plan->declared && plan->declared->declared_from != model->declared_from) {
+        memory_adopt(model, plan->declared);
+        model->baseline_changed = true;
+    } else if (!plan->declared && model->declared_from && !plan->keeps_declaration) {
+        memory_undeclare(model);
+    }
+    model_free(plan->declared);
+    plan->declared = NULL;
+    sweeper->plan_is_new = false;
+}
+
+static bool is_covered(const struct model *model, const struct origin *origin)
+{
+    const struct node *node = model_find(model, origin->self.node.guid);
+    unsigned port = origin->self.node.arrival_port;
+    const struct end *end = node && port < node->end_slots ? node->ends[port] : NULL;
+
+    return end && (end->seen == model->sweep || (end->peer && end->peer->seen == model->sweep));
+}
+
+/* Returns whether a full walk has to follow. */
+static bool walk_all(struct sweeper *sweeper, const struct walk_options *options)
+{
+    struct model *model = sweeper->model;
+    bool surprised = false;
+    const struct end *end;
+
+    model->sweep++;
+    for (struct origin *origin = sweeper->origins.items;
+         origin < sweeper->origins.items + sweeper->origins.count; origin++) {
+        struct subnet *subnet;
+
+        origin->walk = 0;
+        if (is_covered(model, origin))
+            continue;
+        surprised |=
+            walk_subnet(model, origin->engine, &origin->self, options, &subnet) == WALK_SURPRISED;
+        origin->walk = model->walks;
+        if (!subnet || subnet->collected == model->sweep)
+            continue;
+        subnet->collected = model->sweep;
+        subnet->prefix = origin->self.port.prefix;
+        subnet->port = origin->port;
+        text_copy(subnet->device, sizeof(subnet->device), origin->device);
+    }
+    model->silent_peers = 0;
+    FOR_EACH_END(end, model)
+    model->silent_peers += end->peer_silent && end->seen == model->sweep;
+    mark_duplicate_lids(model, options->full || options->shard.count == 1);
+    sweeper->outside_clears += counters_settle(model);
+    sweeper->full_walks += options->full;
+    return surprised && !options->full;
+}
+
+static uint64_t forget_after_s(const struct sweeper *sweeper)
+{
+    return MAX(sweeper->plan->baseline.forget_after_ms / SECOND_MS, 1);
+}
+
+int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
+{
+    const struct fabric_plan *plan = sweeper->plan;
+    struct model *model = sweeper->model;
+    struct walk_options options = {
+        order->full,      plan->counters,  plan->shard,
+        order->cancelled, order->progress, order->progress_context,
+    };
+
+    model->now = order->now;
+    store_refresh(sweeper->store);
+    if (sweeper->plan_is_new)
+        apply_declaration(sweeper);
+    origins_update(&sweeper->origins, plan, sweeper->pool);
+    while (walk_all(sweeper, &options))
+        options.full = true;
+    if (order->cancelled && *order->cancelled)
+        return -ECANCELED;
+
+    memory_learn(model, forget_after_s(sweeper));
+    model_tidy(model);
+    follow_masters(model);
+    sweeper->ended_wall_ms = clock_wall_ms();
+    return sweeper->origins.count > 0 ? 0 : -ENODEV;
+}
+
+void sweeper_save(struct sweeper *sweeper)
+{
+    struct model *model = sweeper->model;
+
+    if (model->baseline_changed && (model->node_count > 0 || store_has_file(sweeper->store)) &&
+        store_save(sweeper->store))
+        model->baseline_changed = false;
+    /* Another process may have been quicker, and its baseline has then been loaded. */
+    model_tidy(model);
+}
+
+void sweeper_describe(const struct sweeper *sweeper, struct snapshot *out)
+{
+    const struct fabric_plan *plan = sweeper->plan;
+    struct row row = snapshot_add_row(out, &sweep_schema, NULL);
+
+    row_set(row, SWEEP_TIME, sweeper->ended_wall_ms);
+    row_set(row, SWEEP_FULL_WALKS, sweeper->full_walks);
+    row_set(row, SWEEP_OUTSIDE_CLEARS, sweeper->outside_clears);
+    row_set(row, SWEEP_RESETS, sweeper->resets);
+    store_describe(sweeper->store, out);
+    publish_fabric(
+        &(struct publication){sweeper->model, plan->names, plan->shard, plan->counters, out});
+}
+
+void sweeper_reset_counters(struct sweeper *sweeper)
+{
+    for (size_t i = 0; sweeper->plan->reset_saturated && i < sweeper->origins.count; i++) {
+        const struct origin *origin = &sweeper->origins.items[i];
+
+        if (origin->walk)
+            sweeper->resets +=
+                counters_reset_nearly_full(sweeper->model, origin->engine, origin->walk);
+    }
+}
+
+struct acceptance {
+    struct sweeper *sweeper;
+    struct fabric_scope scope;
+    size_t *ends;
+};
+
+static bool accept_now(void *context)
+{
+    const struct acceptance *acceptance = context;
+    struct model *model = acceptance->sweeper->model;
+
+    memory_learn(model, forget_after_s(acceptance->sweeper));
+    *acceptance->ends = memory_accept(model, acceptance->scope);
+    model_tidy(model);
+    return *acceptance->ends > 0;
+}
+
+int sweeper_accept(struct sweeper *sweeper, struct fabric_scope scope, size_t *ends,
+                   struct error *error)
+{
+    *ends = 0;
+    return store_change(sweeper->store, accept_now, &(struct acceptance){sweeper, scope, ends},
+                        error);
+}

@@ -1,0 +1,182 @@
+#include "collectors/fabric/topology_file.h"
+
+#include "collectors/base/file.h"
+#include "collectors/base/parse.h"
+#include "collectors/fabric/memory.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <strings.h>
+
+enum { FILE_LIMIT = 128 * 1024 * 1024 };
+
+struct parser {
+    struct model *model;
+    struct node *node; /* whose record this is */
+    struct error *error;
+    uint32_t hash;
+    size_t cables;
+};
+
+/* Reads "S-0002c903007b78b0" with its quotes. */
+static struct node *take_node(struct parser *parser, const char **cursor)
+{
+    static const char letters[] = {[NODE_ADAPTER] = 'H', [NODE_SWITCH] = 'S', [NODE_ROUTER] = 'R'};
+    const char *at = *cursor + strcspn(*cursor, "\"#");
+    const char *letter = *at == '"' && at[1]
+                             ? memchr(letters, toupper((unsigned char)at[1]), sizeof(letters))
+                             : NULL;
+    uint64_t guid = 0;
+
+    if (letter && at[2] == '-') {
+        at += 3;
+        if (!parse_digits(&at, 16, &guid) || *at != '"')
+            guid = 0;
+    }
+    if (!guid) {
+        error_format(parser->error, "expected a node such as \"S-0002c903007b78b0\"");
+        return NULL;
+    }
+
+    enum node_type type = (enum node_type)(letter - letters);
+    struct node *node = model_node(parser->model, guid, type);
+    *cursor = at + 1;
+    if (node && node->info.type == type)
+        return node;
+    error_format(parser->error, node ? "this GUID belongs to another kind of node"
+                                     : "more nodes or ports than the limit");
+    return NULL;
+}
+
+/* The text between the first and the last quote of the comment. */
+static void take_description(const char *rest, struct node *node)
+{
+    const char *first = strchr(rest, '"');
+    const char *last = strrchr(rest, '"');
+    char *text = node->description.text;
+
+    if (first == last)
+        return;
+    text_copy(text, MIN(sizeof(node->description.text), (size_t)(last - first)), first + 1);
+    text_copy(text, sizeof(node->description.text), text_trim(text));
+}
+
+static bool take_port(const char **cursor, uint64_t *port)
+{
+    if (**cursor != '[')
+        return false;
+    ++*cursor;
+    return parse_digits(cursor, 10, port) && *(*cursor)++ == ']' && *port > 0 && *port < UINT8_MAX;
+}
+
+/* A word such as 4xHDR after the description. */
+static struct link_mode find_mode(const char *rest)
+{
+    const char *quote = strrchr(rest, '"');
+    struct link_mode mode = {0};
+
+    for (const char *at = quote ? quote + 1 : rest; *at && !mode.lanes; at += strspn(at, " \t")) {
+        size_t length = strcspn(at, " \t");
+        struct short_text word;
+
+        text_copy(word.text, MIN(sizeof(word.text), length + 1), at);
+        mode = link_mode_parse(word.text);
+        at += length;
+    }
+    return mode;
+}
+
+static int parse_link(struct parser *parser, const char *line)
+{
+    uint64_t own_port;
+    uint64_t far_port;
+
+    if (!parser->node)
+        return error_set(parser->error, "a port before any Switch, Ca or Rt line");
+    if (!take_port(&line, &own_port))
+        return error_set(parser->error, "expected a port from [1] to [254]");
+
+    struct node *far_node = take_node(parser, &line);
+    if (!far_node)
+        return -EINVAL;
+    if (!take_port(&line, &far_port))
+        return error_set(parser->error, "expected the far end's port, from [1] to [254]");
+    if (!*far_node->description.text)
+        take_description(line, far_node);
+
+    struct end *own = model_end(parser->model, parser->node, (uint8_t)own_port);
+    struct end *far = model_end(parser->model, far_node, (uint8_t)far_port);
+    if (cable_other_end(own) == far)
+        return 0;
+    if (own->cable || far->cable)
+        return error_set(parser->error, "an earlier line cables one of these two ports elsewhere");
+
+    struct link_mode mode = find_mode(line);
+    char summary[128];
+    memory_add_cable(own, far,
+                     (struct cable){.best = mode, .declared = true, .pinned = mode.lanes > 0});
+    snprintf(summary, sizeof(summary), "%s %u %s %u %s", text_of_guid(own->node->info.guid).text,
+             own->number, text_of_guid(far_node->info.guid).text, far->number,
+             link_mode_text(mode).text);
+    parser->hash += text_hash(summary);
+    parser->cables++;
+    return 0;
+}
+
+static int parse_node(struct parser *parser, const char *rest)
+{
+    uint64_t ports;
+
+    rest += strspn(rest, " \t");
+    if (!parse_digits(&rest, 10, &ports) || ports >= UINT8_MAX)
+        return error_set(parser->error, "expected a number of ports up to 254");
+    parser->node = take_node(parser, &rest);
+    if (!parser->node)
+        return -EINVAL;
+    parser->node->info.port_count = (uint8_t)ports;
+    take_description(rest, parser->node);
+    return 0;
+}
+
+static int parse_line(struct parser *parser, const char *line)
+{
+    static const char *const node_words[] = {"Switch", "Ca", "Hca", "Rt"};
+    /* Headings of --grouping, and warnings that were saved along with the output. */
+    static const char *const skipped[] = {"Chassis", "Non-Chassis", "Hostname:", "ibwarn:", "src/"};
+    size_t word = strcspn(line, " \t");
+
+    if (*line == '[')
+        return parse_link(parser, line);
+    if (!*line || *line == '#' || line[strcspn(line, "= \t")] == '=')
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(node_words); i++)
+        if (word == strlen(node_words[i]) && strncasecmp(line, node_words[i], word) == 0)
+            return parse_node(parser, line + word);
+    for (size_t i = 0; i < COUNT_OF(skipped); i++)
+        if (text_after(line, skipped[i]))
+            return 0;
+    return error_set(parser->error, "this is no line of ibnetdiscover's output: %.40s", line);
+}
+
+int topology_file_load(const char *path, struct model **declared, struct error *error)
+{
+    struct parser parser = {.model = model_new(), .error = error};
+    struct buf text = {0};
+    int err = file_read_text(path, FILE_LIMIT, &text, error);
+    char *rest = buf_str(&text);
+
+    for (unsigned number = 1; !err && rest; number++)
+        if (parse_line(&parser, text_trim(strsep(&rest, "\n"))))
+            err = error_set(error, "%s:%u: %s", path, number, error->text);
+    if (!err && parser.cables == 0)
+        err = error_set(error, "%s lists no cable", path);
+    buf_fini(&text);
+    if (err) {
+        model_free(parser.model);
+        return err;
+    }
+    /* Of the cables alone, so that a new comment does not undo what was accepted since. */
+    parser.model->declared_from = parser.hash ? parser.hash : 1;
+    *declared = parser.model;
+    return 0;
+}

@@ -1,0 +1,13 @@
+/* A long text that is made a piece at a time, so that a slow reader holds only a piece in memory.
+ */
+#pragma once
+
+#include "collectors/base/buf.h"
+
+#include <stdbool.h>
+
+struct text_source {
+    /* Appends until `out` holds at least `enough` bytes. False once all has been written. */
+    bool (*write)(struct text_source *self, struct buf *out, size_t enough);
+    void (*free)(struct text_source *self);
+};

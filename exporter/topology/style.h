@@ -1,0 +1,27 @@
+/* Inside topology.c: what makes one format. */
+#pragma once
+
+#include "collectors/base/buf.h"
+#include "collectors/registry/table.h"
+
+struct fabric_view {
+    const struct table *nodes;
+    const struct table *ends;
+};
+
+/* A text is `start`, the nodes, `middle`, the links and `end`. */
+struct topology_style {
+    const char *name;
+    const char *start;
+    const char *middle;
+    const char *end;
+    const char *separator; /* between two nodes or two links */
+    void (*put_node)(const struct fabric_view *view, size_t node, struct buf *out);
+    void (*put_link)(const struct fabric_view *view, size_t end, struct buf *out); /* optional */
+};
+
+extern const struct topology_style ibnetdiscover_style, json_style, dot_style;
+
+/* The row of an end's far end, if that names this end in turn. */
+bool view_far_end(const struct fabric_view *view, size_t end, size_t *far);
+bool view_is_switch(const struct fabric_view *view, size_t node);

@@ -1,0 +1,69 @@
+"""10,240 hosts scraped by Prometheus, and memory over 500 sweeps with links flapping."""
+
+import random
+import tempfile
+import time
+from pathlib import Path
+
+from meter import megabytes, scrape_gzip, sweep_figures
+from rig import Daemon
+from sample_fabric import fat_tree
+from servers import Prometheus
+from simulator import SimulatedFabric
+
+SCRAPES, SWEEPS = 4, 500
+
+
+def watch(folder, simulator, *flags):
+    return Daemon(folder, "--collector.fabric", f"--path.state={folder}/state", "--log.level=debug",
+                  *flags, env=simulator.env("node001"))
+
+
+def large_fabric(folder):
+    fabric = fat_tree(leaves=32, spines=32, ports=64, pods=10, cores=160)
+    with SimulatedFabric(folder, fabric) as simulator:
+        simulator.start_sm("node002", "--sweep", "0").stop()
+        with watch(folder, simulator) as daemon:
+            daemon.wait_for_log("collector fabric: swept", 2)
+            started = time.perf_counter()
+            body = scrape_gzip(daemon)
+            answer = time.perf_counter() - started
+            sweep = sweep_figures(body)["seconds"]
+            with Prometheus(folder, daemon.address, "15s") as prometheus:
+                prometheus.wait_for(f"count_over_time(up[10m]) >= {SCRAPES}", 600)
+                rows = [(title, prometheus.query(query)[0][1], form) for title, query, form in (
+                    ("Link ends in Prometheus", "count(infiniband_fabric_port_state)", ",.0f"),
+                    ("Series", "scrape_samples_scraped", ",.0f"),
+                    ("Scrapes inside the 10 s time-out", "avg_over_time(up[10m])", ".0%"),
+                    ("Prometheus's last scrape with storing, s", "scrape_duration_seconds", ".1f"),
+                    ("Its first, which creates the series, s",
+                     "max_over_time(scrape_duration_seconds[10m])", ".1f"))]
+            return [("Steady sweep, s", sweep, ".1f"),
+                    ("First gzip scrape of a sweep, s", answer, ".1f"), *rows,
+                    ("Peak memory, MB", megabytes(daemon), ".1f")]
+
+
+def flapping(folder):
+    choose = random.Random(1).choice
+    with SimulatedFabric(folder, fat_tree(leaves=8, spines=4, ports=16)) as simulator:
+        simulator.start_sm("node002", "--sweep", "1")
+        with watch(folder, simulator, "--fabric.interval=50ms") as daemon:
+            rows = []
+            for sweep in range(10, SWEEPS + 1, 10):
+                port = f'"leaf0{choose(range(2, 9))}"[{choose(range(1, 17))}]'
+                for command, until in (f"Unlink {port}", sweep - 5), (f"ReLink {port}", sweep):
+                    simulator.console(command)
+                    daemon.wait_for_log("collector fabric: swept", until)
+                    scrape_gzip(daemon)
+                if sweep in (100, 300, SWEEPS):
+                    rows.append((f"64 hosts with links flapping: memory after {sweep} sweeps, MB",
+                                 megabytes(daemon, "VmRSS"), ".2f"))
+            return rows
+
+
+if __name__ == "__main__":
+    print("| 10,240 hosts and 800 switches | |\n|---|---|")
+    for part in large_fabric, flapping:
+        with tempfile.TemporaryDirectory() as scratch:
+            for title, value, form in part(Path(scratch)):
+                print(f"| {title} | {value:{form}} |", flush=True)

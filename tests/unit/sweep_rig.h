@@ -1,0 +1,48 @@
+/* A sweeper on a scripted fat tree, for the tests of the fabric collector. */
+#pragma once
+
+#include "collectors/fabric/sweeper.h"
+#include "collectors/schema/fabric.h"
+#include "tests/unit/scripted.h"
+#include "tests/unit/unit.h"
+
+enum { ABSENT = -1 };
+
+struct rig {
+    struct scripted *fabric;
+    struct scripted_node *leaves[64];
+    struct scripted_node *spines[32];
+    struct scripted_node *hosts[2048]; /* the first is ours, and the second has the master */
+    struct fabric_config config;
+    struct mad_ports *pool;
+    struct sweeper *sweeper;
+    const struct snapshot *view; /* of the last sweep */
+    uint64_t now;
+    uint64_t took_ms;
+};
+
+extern struct rig rig;
+
+/* Each leaf has its hosts from port 1, then a link to each spine, and two free ports. */
+void rig_build(unsigned leaves, unsigned spines, unsigned hosts_per_leaf);
+
+/* Makes the port behind a door one of ours. */
+void rig_add_local_port(unsigned door, struct scripted_node *node);
+
+/* Starts a sweeper with `rig.config`, in place of any before it, on the same state folder. */
+void rig_restart(void);
+
+/* Each starts the first sweeper if need be, and zeroes the fabric's counts of MADs. */
+void sweep(void);
+void full_sweep(void);
+
+int64_t end_value(const struct scripted_node *node, unsigned port, enum port_column column);
+const char *end_label(const struct scripted_node *node, unsigned port, enum end_label label);
+int64_t node_value(const struct scripted_node *node, enum node_column column);
+int64_t subnet_value(enum subnet_column column);
+
+/* Rows in which the column has this value. */
+unsigned count_rows(const struct table_schema *schema, unsigned column, uint64_t value);
+
+/* Everything is up and answers, with nothing flagged. */
+void assert_all_well(void);
