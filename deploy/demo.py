@@ -1,0 +1,109 @@
+"""Runs ibwatch on the sample host, plugged into the sample fabric under ibsim and OpenSM.
+
+deploy/quickstart calls this: demo.py BUILD-FOLDER [IBWATCH-ARGUMENT...]
+"""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Callable, Dict, List
+
+import sample_fabric
+import sample_host
+
+PATIENCE = 60  # seconds; only so that a hang ends
+
+FAULTS = """The simulated fabric has 6 switches, 16 hosts and these faults:
+  leaf02 port 3 to node007 runs at 1X
+  leaf03 port 6 to spine02 has symbol errors
+  leaf04 port 2 to node014 has a counter stuck at its ceiling
+  leaf04 port 4 to node016 is unplugged
+Ctrl-C ends it all."""
+
+
+class Demo(contextlib.ExitStack):
+    def __init__(self, build: Path) -> None:
+        super().__init__()
+        self.tools = build / "tools"
+        self.program = build / "ibwatch"
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="ibwatch-")))
+        self.fabric = sample_fabric.build_sample()
+        # Without this library OpenSM would go to real hardware, so its absence is an error.
+        (self.preload,) = self.tools.glob("usr/lib/*/umad2sim/libumad2sim.so")
+
+    def environment(self, node: str = "") -> Dict[str, str]:
+        attachment = {"SIM_HOST": self.fabric.nodes[node].id,
+                      "LD_PRELOAD": str(self.preload)} if node else {}
+        return {**os.environ, **attachment, "IBSIM_SOCKNAME": self.folder.name,
+                "LD_LIBRARY_PATH": str(self.preload.parents[1]),
+                "OSM_CACHE_DIR": str(self.folder), "OSM_TMP_DIR": str(self.folder)}
+
+    def start(self, program: str, *arguments: str, node: str = "") -> "subprocess.Popen[bytes]":
+        """In a session of its own, as it must outlive ibwatch on Ctrl-C."""
+        with open(self.folder / f"{Path(program).name}.out", "wb") as output:
+            process = self.enter_context(subprocess.Popen(
+                [str(self.tools / program), *arguments], env=self.environment(node),
+                cwd=self.folder, stdin=subprocess.PIPE, stdout=output, stderr=output,
+                start_new_session=True))
+        self.callback(process.kill)
+        return process
+
+    def wait_for(self, file: str, condition: Callable[[str], bool]) -> None:
+        path = self.folder / file
+        deadline = time.monotonic() + PATIENCE
+        while not (path.exists() and condition(path.read_text(errors="replace"))):
+            if time.monotonic() > deadline:
+                sys.exit(f"The simulation did not start; see {file}:\n" + "".join(
+                    output.read_text(errors="replace") for output in self.folder.glob("*.out")))
+            time.sleep(0.05)
+
+    def start_fabric(self) -> None:
+        nodes = self.fabric.nodes
+        (self.folder / "fabric.topo").write_text(str(self.fabric))
+        (self.folder / "opensm.conf").write_text(
+            f"force_log_flush TRUE\ndump_files_dir {self.folder}\n")
+        simulator = self.start("usr/bin/ibsim", "-s", "fabric.topo")
+        faults = [
+            f'PerformanceSet "{nodes["leaf03"].id}"[6] PortCounters.SymbolErrorCounter=600',
+            f'PerformanceSet "{nodes["leaf04"].id}"[2] PortCounters.PortRcvErrors=65535',
+            f'Unlink "{nodes["leaf04"].id}"[4]',
+        ]
+        assert simulator.stdin
+        simulator.stdin.write("".join(f"{fault}\n" for fault in faults).encode())
+        simulator.stdin.flush()
+        self.wait_for("ibsim.out", lambda text: text.count("sim> ") > len(faults))
+        self.start("usr/sbin/opensm", "-F", "opensm.conf", "-f", "opensm.log", node="node002")
+        self.wait_for("opensm.log", lambda text: "SUBNET UP" in text)
+
+    def make_host(self) -> sample_host.Host:
+        """Its first port has the GUID of the simulated node001, which ties the two together."""
+        host = sample_host.build_sample(self.folder / "host")
+        gid = sample_host.with_colons(0xFE80 << 112 | self.fabric.nodes["node001"].guid + 1, 32, 4)
+        sample_host.write(host.sysfs / "class/infiniband/mlx5_0", {"ports/1/gids/0": gid})
+        # As planned, with every link at 4X.
+        (self.folder / "planned.topo").write_text(str(self.fabric).replace("1xHDR", "4xHDR"))
+        return host
+
+    def run(self, arguments: List[str]) -> int:
+        self.start_fabric()
+        host = self.make_host()
+        print(FAULTS, flush=True)
+        daemon = self.enter_context(subprocess.Popen(
+            [str(self.program), f"--path.sysfs={host.sysfs}", f"--path.procfs={host.procfs}",
+             "--collector.fabric", f"--fabric.topology={self.folder}/planned.topo", *arguments],
+            env=self.environment("node001"), cwd=self.folder))
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            signal.signal(number, lambda *_: daemon.terminate())
+        return daemon.wait()
+
+
+if __name__ == "__main__":
+    for ending in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        signal.signal(ending, lambda *_: sys.exit(1))
+    with Demo(Path(sys.argv[1])) as demo:
+        sys.exit(demo.run(sys.argv[2:]))
