@@ -21,6 +21,7 @@ is_listening() {
     rdma resource show cm_id | grep -q LISTEN
 }
 
+export IBWATCH_PATH_STATE=
 as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups --bounding-set -all --no-new-privs)
 # The checkout may be closed to others.
 cp "$PROGRAM" /run/ibwatch

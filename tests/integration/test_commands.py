@@ -4,10 +4,12 @@ import os
 import re
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 
-from rig import PROGRAM, ROOT, Daemon, Metrics, Process, host_flags, run
+from fabric_view import View
+from rig import PROGRAM, ROOT, Daemon, Metrics, Process, host_flags, run, wait_until
 from servers import DIRECT
 
 
@@ -133,11 +135,26 @@ def test_the_reference_pages_are_current(folder):
 
 @pytest.mark.release_only
 @pytest.mark.skipif(os.path.isdir("/sys/class/infiniband"), reason="it would use real hardware")
-def test_quickstart_serves_the_sample_host(folder, started):
+def test_quickstart_serves_a_simulated_fabric_and_cleans_up(folder, started):
     quickstart = started(Process(folder, ROOT / "deploy/quickstart",
-                                 "--web.listen-address=127.0.0.1:0"))
+                                 "--web.listen-address=127.0.0.1:0", env={"TMPDIR": str(folder)}))
     url = quickstart.wait_for_log(r"http://127.0.0.1:\d+/metrics")
-    assert "no RDMA hardware" in quickstart.log
-    with DIRECT.open(url) as response:
-        assert Metrics(response.read().decode()).get("infiniband_bond_members_up") == 2
+    assert "no RDMA hardware" in quickstart.log and "simulated" in quickstart.log
+
+    def swept():
+        with DIRECT.open(url) as response:
+            view = View(response.read().decode())
+        return view.value("links_up") and view
+    view = wait_until(swept, "the first sweep")
+    assert view.findings() == {
+        "slow": {("leaf02", 3), ("node007", 1)}, "down": {("leaf04", 4), ("node016", 1)},
+        "port_counter_saturated": {("leaf04", 2)}}
+    assert view.port("symbol_errors_total", "leaf03", 6) == 600
+    assert view.peer("leaf03", 6)[0] == "spine02" and view.peer("leaf04", 2)[0] == "node014"
+    assert view.get("infiniband_bond_members_up") == 2 and view.get("infiniband_sm_up") == 1
+
+    pid = quickstart.process.pid
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     assert quickstart.stop(signal.SIGINT) == 0
+    assert len(children) == 3 and not any(os.path.exists(f"/proc/{child}") for child in children)
+    assert [path.suffix for path in folder.iterdir()] == [".log"]

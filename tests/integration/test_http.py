@@ -74,8 +74,9 @@ def test_every_form_of_a_scrape_says_the_same(host, serve, adapters):
     assert stable(Metrics(strict.body.decode(), openmetrics)) == expected
 
 
-def test_keep_alive_and_head(sample, serve):
-    with contextlib.closing(serve(sample).connect()) as connection:
+def test_keep_alive_and_head_even_across_a_reload(sample, serve):
+    daemon = serve(sample)
+    with contextlib.closing(daemon.connect()) as connection:
         sockets = set()
         for method in "GET", "HEAD", "GET":
             connection.request(method, "/metrics")
@@ -83,6 +84,7 @@ def test_keep_alive_and_head(sample, serve):
             assert response.status == 200
             assert bool(response.read()) == (method == "GET")
             sockets.add(connection.sock.getsockname())
+            assert daemon.reload()
         assert len(sockets) == 1
 
 
@@ -181,9 +183,23 @@ def test_a_scrape_in_progress_outlives_a_move_to_another_address(folder, host, s
     with contextlib.closing(daemon.connect()) as connection:
         connection.request("GET", "/metrics")
         release(earlier)
-        config.write_text('web = { listen-address = "localhost:0"; };')
+        config.write_text('web = { listen-address = "127.0.0.2:0"; };')
         daemon.process.send_signal(signal.SIGHUP)
         daemon.address = daemon.wait_for_log(r"http://(\S+)/metrics", 2)
         assert daemon.request("/-/healthy").status == 200
         release(later)
         assert b"infiniband_devices 1" in connection.getresponse().read()
+
+
+def test_a_scrape_that_is_cut_short_by_the_exit_is_an_error(host, serve):
+    device = host.add_adapter("mlx5_0").folder
+    daemon = serve(host, "--host.interval=1h", "--host.timeout=1m")
+    daemon.scrape()
+    for pipe in device / "fw_ver", device / "board_id":
+        pipe.unlink()
+        os.mkfifo(pipe)
+    with contextlib.closing(daemon.connect()) as connection:
+        connection.request("GET", "/metrics")
+        release(device / "fw_ver")
+        assert daemon.stop() == 0
+        assert connection.getresponse().status == 503

@@ -3,7 +3,7 @@
 import shutil
 
 from rig import dump
-from sample_host import write
+from sample_host import link, write
 
 
 def two_port_adapter(host):
@@ -146,3 +146,13 @@ MII Status: down"""})
     assert metrics.labels("infiniband_bond_info", bond="pair") == {
         "bond": "pair", "mode": "active-backup", "primary": "ib0"}
     assert metrics.get("infiniband_bond_up", bond="pair") == 0
+
+
+def test_ipoib_belongs_to_the_data_half_of_a_connectx_8(host):
+    adapter = host.add_adapter("mlx5_0")
+    host.add_ipoib("ib0", adapter)
+    planes = adapter.folder.with_name("smi1")
+    shutil.copytree(adapter.folder, planes, symlinks=True)
+    link(host.sysfs / "class/infiniband/smi1", planes)
+    write(adapter.port(), {"cap_mask": "0xa751ec48"})
+    assert dump(host).labels("infiniband_ipoib_info")["device"] == "mlx5_0"

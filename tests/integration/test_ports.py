@@ -1,6 +1,7 @@
 """The ports collector, on the inputs that break monitors in the field."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -58,7 +59,7 @@ def test_identity(host):
     }
     assert metrics.labels("infiniband_port_info") == {
         "device": "mlx5_0", "port": "1", "link_layer": "InfiniBand", "speed": "NDR", "lid": "932",
-        "port_guid": "0x02005e1000000101", "netdev": "ib0",
+        "port_guid": "0x02005e1000000101", "netdev": "ib0", "expected_link": "4X NDR",
     }
     assert metrics.get("infiniband_port_sm_lid") == 16
     assert metrics.get("infiniband_port_state") == 4
@@ -166,7 +167,7 @@ def test_counters_ext_replaces_the_narrow_traffic_counters(host):
     assert not metrics.find("infiniband_port_counter_saturated")
 
 
-@pytest.mark.parametrize("flag", ["--host.exclude=mgmt*,other", "--host.include=mlx5_[0-3]"])
+@pytest.mark.parametrize("flag", ["--host.exclude=mgmt*,other", "--host.include=mlx5_[0,3]"])
 def test_an_excluded_device_is_never_opened(host, flag):
     host.add_adapter("mlx5_0")
     management = host.add_adapter("mgmt0")
@@ -263,7 +264,7 @@ def test_devices_come_and_go(host, serve):
         assert metrics.get("infiniband_port_symbol_errors_total") == errors
         (host.sysfs / "class/infiniband/mlx5_0").unlink()
         shutil.rmtree(adapter.function)
-        assert "mlx5_0" not in daemon.scrape().text
+        assert re.findall(r"(\w+){device=", daemon.scrape().text) == ["infiniband_device_missing"]
     assert daemon.log.count("collector bond is unavailable") == 1
     assert "warning" not in daemon.log
 

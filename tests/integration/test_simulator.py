@@ -6,27 +6,7 @@ import pytest
 
 from rig import PROGRAM, ROOT, Daemon, Metrics, dump
 from sample_host import with_colons, write
-from simulator import Simulator, fields
-
-ERRORS = {
-    "SymbolErrorCounter": "symbol_errors", "LinkErrorRecoveryCounter": "link_error_recoveries",
-    "LinkDownedCounter": "link_downed", "PortRcvErrors": "receive_errors",
-    "PortRcvRemotePhysicalErrors": "receive_remote_physical_errors",
-    "PortRcvSwitchRelayErrors": "receive_switch_relay_errors",
-    "PortXmitDiscards": "transmit_discards",
-    "PortXmitConstraintErrors": "transmit_constraint_errors",
-    "PortRcvConstraintErrors": "receive_constraint_errors",
-    "LocalLinkIntegrityErrors": "local_link_integrity_errors",
-    "ExcessiveBufferOverrunErrors": "excessive_buffer_overrun_errors",
-    "VL15Dropped": "vl15_dropped", "PortXmitWait": "transmit_wait_ticks",
-}
-TRAFFIC = {
-    "PortRcvData": "receive_bytes", "PortXmitData": "transmit_bytes",
-    "PortRcvPkts": "receive_packets", "PortXmitPkts": "transmit_packets",
-    "PortUnicastRcvPkts": "unicast_receive_packets",
-    "PortUnicastXmitPkts": "unicast_transmit_packets",
-    "PortMulticastXmitPkts": "multicast_transmit_packets",
-}
+from simulator import ERRORS, TRAFFIC, Simulator, fields
 
 
 @pytest.fixture

@@ -25,6 +25,7 @@ ENVIRONMENT = {
     "PATH": f"{TOOL_PATH}:{os.environ['PATH']}",
     "LD_LIBRARY_PATH": os.pathsep.join(map(str, LIBRARIES)),
     "IBWATCH_CONFIG_FILE": "",
+    "IBWATCH_PATH_STATE": "",
     "ASAN_OPTIONS": f"verify_asan_link_order=0:suppressions={ROOT}/tests/rigs/asan.supp",
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions={ROOT}/tests/rigs/lsan.supp",
     "TSAN_OPTIONS": f"suppressions={ROOT}/tests/rigs/tsan.supp",
@@ -137,6 +138,11 @@ class Daemon(Process):
             raise
         self.port = int(self.address.rsplit(":", 1)[1])
         self.reloads = 0
+        self.killed = False
+
+    def kill(self):
+        self.killed = True
+        self.stop(signal.SIGKILL)
 
     def connect(self, tls=None):
         if tls:
@@ -168,7 +174,7 @@ class Daemon(Process):
         return self.wait_for_log("reloaded|stay in force", self.reloads) == "reloaded"
 
     def __exit__(self, *exception):
-        assert self.stop() == 0, self.log
+        assert self.killed or self.stop() == 0, self.log
 
 
 def host_flags(host):

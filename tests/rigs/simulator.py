@@ -7,6 +7,27 @@ from pathlib import Path
 
 from rig import LIBRARIES, Process, run, tool, wait_until
 
+# What perfquery calls our counters.
+ERRORS = {
+    "SymbolErrorCounter": "symbol_errors", "LinkErrorRecoveryCounter": "link_error_recoveries",
+    "LinkDownedCounter": "link_downed", "PortRcvErrors": "receive_errors",
+    "PortRcvRemotePhysicalErrors": "receive_remote_physical_errors",
+    "PortRcvSwitchRelayErrors": "receive_switch_relay_errors",
+    "PortXmitDiscards": "transmit_discards",
+    "PortXmitConstraintErrors": "transmit_constraint_errors",
+    "PortRcvConstraintErrors": "receive_constraint_errors",
+    "LocalLinkIntegrityErrors": "local_link_integrity_errors",
+    "ExcessiveBufferOverrunErrors": "excessive_buffer_overrun_errors",
+    "VL15Dropped": "vl15_dropped", "PortXmitWait": "transmit_wait_ticks",
+}
+TRAFFIC = {
+    "PortRcvData": "receive_bytes", "PortXmitData": "transmit_bytes",
+    "PortRcvPkts": "receive_packets", "PortXmitPkts": "transmit_packets",
+    "PortUnicastRcvPkts": "unicast_receive_packets",
+    "PortUnicastXmitPkts": "unicast_transmit_packets",
+    "PortMulticastXmitPkts": "multicast_transmit_packets",
+}
+
 
 def preload_library():
     """Without it, OpenSM and the tools would go to real hardware: so it must be found."""
@@ -19,6 +40,18 @@ def preload_library():
 def fields(output):
     """The "Name:.....value" lines of perfquery and smpquery."""
     return dict(re.findall(r"^(\w+):\.*(.*)$", output, re.M))
+
+
+def parse_topology(text):
+    """The nodes and the link ends in ibnetdiscover's format, each with all that is said of it."""
+    nodes, ends = {}, {}
+    for line in text.splitlines():
+        if found := re.match(r'(Switch|Ca|Rt)\s+(\d+) "(\S+)"\s+# "(.*)"(.*)', line):
+            node = found[3]
+            nodes[node] = found[1], int(found[2]), found[4].strip(), found[5].split()
+        elif found := re.match(r'\[(\d+)\](.*?)#(.*)"(.*)"(.*)', line):
+            ends[node, int(found[1])] = [part.split() for part in found.groups()[1:]]
+    return nodes, ends
 
 
 class Simulator(Process):
@@ -37,11 +70,10 @@ class Simulator(Process):
 
     def console(self, *commands):
         """Returns once ibsim has carried them out."""
-        for command in commands:
-            self.commands += 1
-            self.process.stdin.write(command.encode() + b"\n")
-            self.process.stdin.flush()
-            self.wait_for_log("sim> ", self.commands + 1)
+        self.commands += len(commands)
+        self.process.stdin.write("".join(f"{command}\n" for command in commands).encode())
+        self.process.stdin.flush()
+        self.wait_for_log("sim> ", self.commands + 1)
 
     def run(self, node, program, *arguments, **options):
         return run(tool(str(program)), *arguments, env=self.env(node), cwd=self.folder, **options)
@@ -64,3 +96,26 @@ class Simulator(Process):
             manager.process.wait()
         self.stop()
         self.process.stdin.close()
+
+
+class SimulatedFabric(Simulator):
+    """A sample_fabric.Fabric, whose nodes can be called by their names."""
+
+    def __init__(self, folder, fabric):
+        self.nodes = fabric.nodes
+        topology = folder / "fabric.topo"
+        topology.write_text(str(fabric))
+        ports = sum(node.ports + 1 for node in self.nodes.values())
+        switches = sum(node.is_switch for node in self.nodes.values())
+        super().__init__(folder, topology, "-N", len(self.nodes) + 1, "-S", switches + 1,
+                         "-P", ports + 1)
+
+    def env(self, node):
+        return super().env(self.nodes[node].id)
+
+    def console(self, *commands):
+        super().console(*(re.sub(r'"(\w+)"', lambda name: f'"{self.nodes[name[1]].id}"', command)
+                          for command in commands))
+
+    def guid(self, node):
+        return f"0x{self.nodes[node].guid:016x}"
