@@ -1,5 +1,4 @@
-/* A long text that is made a piece at a time, so that a slow reader holds only a piece in memory.
- */
+/* A long text that is made a piece at a time, so that a slow reader pins little memory. */
 #pragma once
 
 #include "collectors/base/buf.h"

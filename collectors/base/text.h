@@ -22,6 +22,7 @@ const char *text_after(const char *text, const char *prefix);
 
 /* Copies as much as fits, always with a terminator. */
 void text_copy(char *out, size_t size, const char *text);
+#define COPY_TEXT(array, text) text_copy(array, sizeof(array), text)
 
 /* Shorter first, then bytewise: the order of SNMP indexes, and of mlx5_2 before mlx5_10. */
 int text_compare_index(const char *left, const char *right);

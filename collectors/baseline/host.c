@@ -13,8 +13,6 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#define COPY_TEXT(field, text) text_copy(field, sizeof(field), text)
-
 enum { PEER_GUID, PEER_NODE, PEER_PORT, PEER_LABELS };
 
 struct host_baseline {

@@ -176,8 +176,7 @@ static void on_optional(struct end *end, const struct mad_reply *reply)
             columns = detail->columns;
     if (reply->error) {
         end->counters->present &= ~columns;
-        /* Some agents ignore what they do not know; the totals have shown that this one is there.
-         */
+        /* Some agents ignore what they do not know; the totals show that this one is there. */
         if (reply->error == -EOPNOTSUPP || (reply->error == -ETIMEDOUT && !end->counters->failed))
             address->refused |= columns;
         return;
@@ -325,11 +324,12 @@ unsigned counters_reset_nearly_full(struct model *model, struct mad_engine *engi
     FOR_EACH_END(end, model)
     {
         struct counters *counters = end->counters;
-        uint64_t columns = counters && counters->sweep == model->sweep && counters->walk == walk
-                               ? nearly_full(counters)
-                               : 0;
-        struct mad_question clear = {PMA_PORT_COUNTERS, end->number, pma_selection(columns)};
 
+        if (!counters || counters->sweep != model->sweep || counters->walk != walk)
+            continue;
+
+        uint64_t columns = nearly_full(counters);
+        struct mad_question clear = {PMA_PORT_COUNTERS, end->number, pma_selection(columns)};
         if (!clear.clear)
             continue;
         mad_batch_ask(&batch, &end_home(end)->address->target, clear, on_reset, &done);

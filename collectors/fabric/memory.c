@@ -60,22 +60,23 @@ static void replace_far_end(struct end *end)
 static void learn_link(struct model *model, struct end *end)
 {
     struct link_mode active = end_witness(model, end)->link.active;
+    bool is_spare = leads_to_replacement(model, end);
+    bool is_new = !end->cable && !end->peer->cable;
 
-    if (leads_to_replacement(model, end))
+    if (is_spare)
         replace_far_end(end);
-    else if (!end->cable && !end->peer->cable)
+    if (is_new)
         memory_add_cable(end, end->peer, (struct cable){0});
-    else if (cable_other_end(end) != end->peer)
-        return;
-    else if (!end->cable->gone_since &&
-             (end->cable->pinned || link_mode_rate(active) <= link_mode_rate(end->cable->best)))
-        return;
 
     struct cable *cable = end->cable;
-    if (!cable->pinned && link_mode_rate(active) > link_mode_rate(cable->best))
+    if (!cable || cable_other_end(end) != end->peer)
+        return;
+
+    bool is_faster = !cable->pinned && link_mode_rate(active) > link_mode_rate(cable->best);
+    model->baseline_changed |= is_spare || is_new || is_faster || cable->gone_since;
+    if (is_faster)
         cable->best = active;
     cable->gone_since = 0;
-    model->baseline_changed = true;
 }
 
 /* Returns whether it is time to forget. */

@@ -101,7 +101,7 @@ static bool walk_all(struct sweeper *sweeper, const struct walk_options *options
         subnet->collected = model->sweep;
         subnet->prefix = origin->self.port.prefix;
         subnet->port = origin->port;
-        text_copy(subnet->device, sizeof(subnet->device), origin->device);
+        COPY_TEXT(subnet->device, origin->device);
     }
     model->silent_peers = 0;
     FOR_EACH_END(end, model)

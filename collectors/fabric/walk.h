@@ -27,8 +27,7 @@ enum walk_result {
 /* Returns 0, or -errno if the port does not answer. */
 MUST_CHECK int walk_look_at_origin(struct mad_engine *engine, struct walk_origin *origin);
 
-/* Updates the model for its current sweep. `*subnet` is NULL if nothing beyond the port answered.
- */
+/* Updates the model for its current sweep. `*subnet` is NULL if nothing beyond answered. */
 enum walk_result walk_subnet(struct model *model, struct mad_engine *engine,
                              const struct walk_origin *origin, const struct walk_options *options,
                              struct subnet **subnet);

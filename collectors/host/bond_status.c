@@ -6,8 +6,6 @@
 #include "collectors/base/text.h"
 #include "collectors/host/device.h"
 
-#define COPY_TEXT(field, text) text_copy(field, sizeof(field), text)
-
 void bond_status_fini(struct bond_status *bond)
 {
     free(bond->members);

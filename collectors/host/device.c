@@ -87,7 +87,7 @@ struct sysfs_text port_link_layer(const struct device_port *port)
     struct sysfs_text layer = sysfs_text(port->folder, "link_layer", SYSFS_PLAIN);
 
     if (!*layer.text)
-        text_copy(layer.text, sizeof(layer.text), "InfiniBand");
+        COPY_TEXT(layer.text, "InfiniBand");
     return layer;
 }
 
@@ -176,7 +176,7 @@ struct sysfs_text port_netdev(struct sysfs_folder *device, const struct device_p
         struct sysfs_folder *netdev = sysfs_child(folder, netdevs->items[i].text);
 
         if (netdev_serves_port(netdev, port) && (netdevs->count == 1 || !is_child_netdev(netdev)))
-            text_copy(name.text, sizeof(name.text), netdevs->items[i].text);
+            COPY_TEXT(name.text, netdevs->items[i].text);
     }
     return name;
 }
@@ -202,7 +202,7 @@ static void read_driver(struct device_hardware *hardware)
     if (length <= 0)
         return;
     target[length] = '\0';
-    text_copy(hardware->driver, sizeof(hardware->driver), basename(target));
+    COPY_TEXT(hardware->driver, basename(target));
 }
 
 struct sysfs_folder *device_hardware_folder(struct sysfs *sysfs, const char *device)
@@ -225,7 +225,7 @@ void device_hardware_init(struct device_hardware *hardware, struct sysfs_folder 
 
     const char *name = basename(hardware->path);
     if (is_pci_address(name))
-        text_copy(hardware->pci_address, sizeof(hardware->pci_address), name);
+        COPY_TEXT(hardware->pci_address, name);
     read_driver(hardware);
     /* A sub-function is as virtual as an SR-IOV one, but is known by its number. */
     hardware->is_virtual_function = sysfs_exists(sysfs_child(folder, "physfn")) ||

@@ -24,7 +24,7 @@ static int request(int fd, const char *netdev, unsigned long command, struct ifr
 {
     if (strlen(netdev) >= sizeof(arguments->ifr_name))
         return -ENODEV;
-    text_copy(arguments->ifr_name, sizeof(arguments->ifr_name), netdev);
+    COPY_TEXT(arguments->ifr_name, netdev);
     return ioctl(fd, command, arguments) == 0 ? 0 : -errno;
 }
 

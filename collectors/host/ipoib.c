@@ -33,7 +33,7 @@ static struct sysfs_text find_parent(const struct reading *reading, struct sysfs
         struct sysfs_folder *other = netdev_folder(reading->sysfs, netdevs->items[i].text);
 
         if (strcmp(link.text, sysfs_text(other, "ifindex", SYSFS_QUIET).text) == 0)
-            text_copy(parent.text, sizeof(parent.text), netdevs->items[i].text);
+            COPY_TEXT(parent.text, netdevs->items[i].text);
     }
     return parent;
 }
@@ -62,7 +62,7 @@ static bool find_port_by_guid(const struct reading *reading, const struct names 
             continue;
         for (size_t at = 0; device_next_port(device_folder(reading->sysfs, device), &at, &port);) {
             if (port_guid(&port) == guid && (!found || is_data_half(&port))) {
-                text_copy(interface->device.text, sizeof(interface->device.text), device);
+                COPY_TEXT(interface->device.text, device);
                 interface->port = text_of_number(port.number);
                 found = true;
             }
@@ -81,7 +81,7 @@ static void find_port(const struct reading *reading, struct sysfs_folder *netdev
 
     if (find_port_by_guid(reading, candidates, netdev_port_guid(netdev), interface) || !own->count)
         return;
-    text_copy(interface->device.text, sizeof(interface->device.text), own->items[0].text);
+    COPY_TEXT(interface->device.text, own->items[0].text);
     interface->port = text_of_number(netdev_port_number(netdev));
 }
 
@@ -134,7 +134,7 @@ static void read_configuration(struct sysfs_folder *netdev, struct row row)
     if (sysfs_number(netdev, "mtu", SYSFS_PLAIN, &mtu))
         row_set(row, IPOIB_MTU, mtu);
     if (!*mode.text && mtu > LARGEST_DATAGRAM_MTU)
-        text_copy(mode.text, sizeof(mode.text), "connected");
+        COPY_TEXT(mode.text, "connected");
     if (*mode.text)
         row_set(row, IPOIB_CONNECTED_MODE, strcmp(mode.text, "connected") == 0);
     row_set_label(row, IPOIB_LABEL_MODE, mode.text);

@@ -38,7 +38,7 @@ struct port_rate rate_parse(const char *text, bool infiniband)
 
         buf_put_decimal(&name, (int64_t)mbps, 3);
         buf_put_str(&name, "GbE");
-        text_copy(rate.speed, sizeof(rate.speed), buf_str(&name));
+        COPY_TEXT(rate.speed, buf_str(&name));
         buf_fini(&name);
         rate.bytes_per_second = bytes_per_second_of_mbps(mbps);
         return rate;
@@ -49,7 +49,7 @@ struct port_rate rate_parse(const char *text, bool infiniband)
     enum link_speed speed =
         *rate.speed ? link_speed_by_name(rate.speed) : link_speed_by_nominal(mbps / rate.lanes);
     if (speed != SPEED_UNKNOWN) {
-        text_copy(rate.speed, sizeof(rate.speed), link_speed_name(speed));
+        COPY_TEXT(rate.speed, link_speed_name(speed));
         rate.bytes_per_second = link_data_rate(speed, rate.lanes);
     } else if (bytes_per_second_of_mbps(mbps) > link_data_rate(SPEED_XDR, rate.lanes)) {
         /* Newer than XDR: since EDR the kernel's figure is the data rate. */

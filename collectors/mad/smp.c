@@ -21,7 +21,7 @@ struct node_description smp_node_description(const uint8_t *data)
     struct node_description description = {0};
 
     memcpy(description.text, data, sizeof(description.text) - 1);
-    text_copy(description.text, sizeof(description.text), text_trim(description.text));
+    COPY_TEXT(description.text, text_trim(description.text));
     return description;
 }
 

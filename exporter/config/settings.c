@@ -38,7 +38,7 @@ const struct setting *setting_find(const char *name)
 {
     char canonical[64];
 
-    text_copy(canonical, sizeof(canonical), name);
+    COPY_TEXT(canonical, name);
     for (char *at = canonical; (at = strchr(at, '_'));)
         *at = '-';
     for (const struct setting *setting = all_settings; setting->name; setting++)

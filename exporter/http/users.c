@@ -76,7 +76,7 @@ static const char *add_user(struct users *users, char *line)
 
     struct user *user = &users->items[users->count++];
     *user = (struct user){.name = mem_strdup(name)};
-    text_copy(user->hash, sizeof(user->hash), hash);
+    COPY_TEXT(user->hash, hash);
     return NULL;
 }
 

@@ -9,6 +9,8 @@ struct fabric_view {
     const struct table *ends;
 };
 
+typedef void topology_putter(const struct fabric_view *view, size_t row, struct buf *out);
+
 /* A text is `start`, the nodes, `middle`, the links and `end`. */
 struct topology_style {
     const char *name;
@@ -16,8 +18,8 @@ struct topology_style {
     const char *middle;
     const char *end;
     const char *separator; /* between two nodes or two links */
-    void (*put_node)(const struct fabric_view *view, size_t node, struct buf *out);
-    void (*put_link)(const struct fabric_view *view, size_t end, struct buf *out); /* optional */
+    topology_putter *put_node;
+    topology_putter *put_link; /* optional; gets the row of the link's first end */
 };
 
 extern const struct topology_style ibnetdiscover_style, json_style, dot_style;

@@ -77,13 +77,14 @@ static void put_item(struct topology *topology, struct buf *out)
     const struct fabric_view *view = &topology->view;
     size_t row = topology->row++;
     bool is_link = topology->stage == STAGE_LINKS;
+    topology_putter *put = is_link ? style->put_link : style->put_node;
 
-    if (is_link ? !starts_link(view, row)
-                : view_is_switch(view, row) != (topology->stage == STAGE_SWITCHES))
+    if (!put || (is_link ? !starts_link(view, row)
+                         : view_is_switch(view, row) != (topology->stage == STAGE_SWITCHES)))
         return;
     buf_put_str(out, topology->has_items ? style->separator : "");
     topology->has_items = true;
-    (is_link ? style->put_link : style->put_node)(view, row, out);
+    put(view, row, out);
 }
 
 static bool write_topology(struct text_source *self, struct buf *out, size_t enough)
@@ -95,7 +96,7 @@ static bool write_topology(struct text_source *self, struct buf *out, size_t eno
     const size_t rows[STAGE_DONE] = {
         [STAGE_SWITCHES] = table_row_count(topology->view.nodes),
         [STAGE_OTHER_NODES] = table_row_count(topology->view.nodes),
-        [STAGE_LINKS] = style->put_link ? table_row_count(topology->view.ends) : 0,
+        [STAGE_LINKS] = table_row_count(topology->view.ends),
     };
 
     while (topology->stage < STAGE_DONE && out->length < enough) {

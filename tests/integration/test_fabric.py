@@ -273,6 +273,33 @@ def test_a_declared_topology_knows_what_was_never_seen(folder, simulate):
         "down": {("leaf04", 4), ("NODE016", 1)}, "slow": {("leaf02", 4), ("node008", 1)}}
 
 
+def test_a_kill_or_a_damaged_file_loses_no_cable(folder, fabric, watch):
+    """Each kill falls among the writes that a flapping link causes."""
+    watch(fabric).stop()
+    fabric.console('Unlink "leaf02"[3]')
+    for round in range(6):  # ibsim keeps a killed client's place, and has ten
+        watcher = watch(fabric, "--fabric.interval=1ms")
+        for _ in range(round + 1):
+            fabric.console('Unlink "leaf04"[4]', 'ReLink "leaf04"[4]')
+        watcher.kill()
+        assert "cannot" not in watcher.log
+
+    stored = folder / "state/fabric.json"
+    damaged = stored.read_bytes()[:500]
+    stored.write_bytes(damaged)
+    watcher = watch(fabric)
+    watcher.expect(down={("leaf02", 3), ("node007", 1)})
+    assert stored.read_bytes() == damaged and watcher.log.count(f"cannot use {stored}") == 1
+
+
+def test_the_m_key_is_never_shown(folder, fabric):
+    (folder / "key").write_text("0x5ec2e75ec2e75ec2\n")
+    for command in "dump", "topology", "config":
+        done = fabric.run(US, PROGRAM, command, "--collector.fabric", "--log.level=debug",
+                          f"--fabric.m-key-file={folder}/key")
+        assert not re.search(f"5ec2e7|{0x5ec2e75ec2e75ec2}", done.stdout + done.stderr)
+
+
 def test_the_name_map_is_reloaded(folder, fabric, watch):
     names = folder / "names"
     names.write_bytes(b"\xef\xbb\xbf# rack 7\r\n%s \"caf\xe9 leaf\"\r\nleaf02\r\n\r\n%s\tplain" % (

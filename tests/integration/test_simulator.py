@@ -92,3 +92,20 @@ def test_a_port_is_tied_to_sysfs_by_guid(folder, fabric, host):
     assert metrics.get("infiniband_port_counter_saturated", device="mlx5_0",
                        counter="link_downed") == 1
     assert "ibsim0" not in metrics.text
+
+
+def test_a_host_remembers_the_far_end_of_its_cable(folder, fabric):
+    def look():
+        return Metrics(fabric.run("node07", PROGRAM, "dump", f"--path.state={folder}/state").stdout)
+    look()
+    fabric.console('Unlink "leaf01"[7]')
+    metrics = look()
+    assert metrics.get("infiniband_port_state") == 1
+    assert metrics.get("infiniband_port_info", peer_node="leaf01", peer_port=7) == 1
+
+    fabric.console('Link "leaf01"[4] "node07"[1]')
+    metrics = look()
+    assert metrics.get("infiniband_port_cabling_changed") == 1
+    assert metrics.get("infiniband_port_info", peer_port=4, expected_peer_port=7) == 1
+    fabric.run("node07", PROGRAM, "accept", f"--path.state={folder}/state", "ibsim0")
+    assert look().get("infiniband_port_cabling_changed") is None

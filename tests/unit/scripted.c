@@ -202,7 +202,7 @@ struct scripted_node *scripted_add(struct scripted *fabric, enum node_type type,
         .ports = mem_alloc(ports + 1U, sizeof(struct scripted_port)),
         .pma_capabilities = CAN_EXTEND | CAN_TRANSMIT_WAIT,
     };
-    text_copy(node->description, sizeof(node->description), description);
+    COPY_TEXT(node->description, description);
     for (unsigned port = 0; port <= ports; port++) {
         node->ports[port].link = (struct scripted_link)LINK_4X_HDR;
         node->ports[port].state = port == 0 ? LINK_ACTIVE : LINK_DOWN;
