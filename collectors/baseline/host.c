@@ -300,7 +300,8 @@ void host_baseline_update(struct host_baseline *baseline, uint64_t now)
         struct snapshot *out = snapshot_new();
 
         baseline->now = now;
-        store_refresh(baseline->store);
+        if (store_refresh(baseline->store))
+            baseline->records.changed = true;
         judge_all(baseline, out);
         if (baseline->records.changed && store_save(baseline->store))
             baseline->records.changed = false;

@@ -25,6 +25,7 @@ struct copy {
     char *path;
     struct stamp stamp; /* when it was last read or written */
     bool damaged;
+    bool read_again; /* it failed for a reason that may pass */
 };
 
 struct store {
@@ -104,7 +105,7 @@ static bool has_changed(const struct store *store)
     for (size_t i = 0; *store->folder && i < COPIES; i++) {
         struct stamp now = stamp_of(store->copies[i].path);
 
-        if (memcmp(&now, &store->copies[i].stamp, sizeof(now)) != 0)
+        if (store->copies[i].read_again || memcmp(&now, &store->copies[i].stamp, sizeof(now)) != 0)
             return true;
     }
     return false;
@@ -119,11 +120,12 @@ static bool read_copy(struct store *store, struct copy *copy, void *context)
     struct error error;
 
     copy->stamp = stamp;
-    copy->damaged = false;
+    copy->damaged = copy->read_again = false;
     if (!stamp.inode)
         return false;
 
     int err = file_read(copy->path, FILE_LIMIT, &text);
+    copy->read_again = err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -EIO;
     if (err)
         error_format(&error, "%s", strerror(-err));
     copy->damaged = err || records_read(store->format, context, &text, &error);
@@ -141,10 +143,12 @@ static void load(struct store *store)
     read_copy(store, &store->copies[1], loaded ? NULL : store->context);
 }
 
-void store_refresh(struct store *store)
+bool store_refresh(struct store *store)
 {
-    if (has_changed(store))
-        load(store);
+    if (!has_changed(store))
+        return false;
+    load(store);
+    return !store->copies[0].stamp.inode || !store->copies[1].stamp.inode;
 }
 
 /* Returns the locked folder, or -errno. Closing it unlocks. */

@@ -38,8 +38,9 @@ void store_free(struct store *store);
 /* Returns whether the folder is another than before. */
 bool store_configure(struct store *store, const struct baseline_config *config);
 
-/* Loads the file if it is not the one that was last read or written. */
-void store_refresh(struct store *store);
+/* Loads the file if it is not the one that was last read or written. Returns true if a copy
+ * has gone, and wants writing again. */
+bool store_refresh(struct store *store);
 
 /* False if it has to be tried again: it failed, which is logged once, or another process had
  * written in the meantime, and that has been loaded instead. */

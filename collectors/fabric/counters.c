@@ -25,10 +25,10 @@ static void ask(struct walk *walk, struct end *end, enum pma_attribute attribute
                   on_counters, end);
 }
 
-/* With the totals that tell when wanted details are due. */
-static uint64_t needed_columns(const struct walk *walk)
+/* With the totals that tell when wanted details are due, and when a cable may have been moved. */
+static uint64_t needed_columns(const struct walk *walk, const struct end *end)
 {
-    uint64_t needed = walk->options->counters;
+    uint64_t needed = walk->options->counters | (is_switch(end->node) ? BIT(PORT_LINK_DOWNED) : 0);
 
     for (const struct detail *detail = details; detail < details + COUNT_OF(details); detail++)
         if (needed & detail->columns)
@@ -57,7 +57,7 @@ static void finish(struct walk *walk, struct end *end)
 static void ask_totals(struct walk *walk, struct end *end)
 {
     const struct address *address = end_home(end)->address;
-    uint64_t needed = needed_columns(walk);
+    uint64_t needed = needed_columns(walk, end);
     bool has_fec = end->fec_mode == FEC_FIRE_CODE ||
                    (end->fec_mode == FEC_REED_SOLOMON && address->abilities.reed_solomon);
 
@@ -133,8 +133,10 @@ static void take_totals(struct walk *walk, struct end *end, const struct pma_cou
     uint64_t moved = store(counters, read);
 
     /* The link went down and came back between two sweeps, perhaps with another cable. */
-    if (had_link_downs && (moved & BIT(PORT_LINK_DOWNED)) && end->verified != walk->model->sweep)
+    if (had_link_downs && (moved & BIT(PORT_LINK_DOWNED)) && end->verified != walk->model->sweep) {
         end->doubted = true;
+        walk_queue_identify(walk, end);
+    }
     for (const struct detail *detail = details; detail < details + COUNT_OF(details); detail++) {
         if (moved & detail->totals)
             counters->details_due |= detail->columns;
@@ -270,8 +272,7 @@ unsigned counters_settle(struct model *model)
     unsigned cleared = 0;
     struct end *end;
 
-    FOR_EACH_END(end, model)
-    {
+    FOR_EACH_END(end, model) {
         struct counters *counters = end->counters;
         const struct address *address = end_home(end)->address;
 
@@ -321,8 +322,7 @@ unsigned counters_reset_nearly_full(struct model *model, struct mad_engine *engi
     struct end *end;
 
     mad_batch_init(&batch);
-    FOR_EACH_END(end, model)
-    {
+    FOR_EACH_END(end, model) {
         struct counters *counters = end->counters;
 
         if (!counters || counters->sweep != model->sweep || counters->walk != walk)

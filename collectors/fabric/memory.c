@@ -24,8 +24,8 @@ static bool has_left(const struct model *model, const struct end *end)
     if (!is_switch(end->node))
         return !end->peer || !end_is_up(model, end);
     FOR_EACH_PORT(other, end->node)
-    if (other->peer && end_is_up(model, other))
-        return false;
+        if (other->peer && end_is_up(model, other))
+            return false;
     return true;
 }
 
@@ -123,8 +123,7 @@ static void drop_the_unseen(struct model *model)
 {
     struct end *end;
 
-    FOR_EACH_END(end, model)
-    {
+    FOR_EACH_END(end, model) {
         if (!end->subnet && end->cable)
             end->subnet = cable_other_end(end)->subnet;
         if (end->seen != model->sweep)
@@ -141,10 +140,9 @@ void memory_learn(struct model *model, uint64_t forget_after_s)
     struct end *end;
 
     FOR_EACH_END(end, model)
-    if (end->peer && end_is_up(model, end))
-        learn_link(model, end);
-    FOR_EACH_END(end, model)
-    {
+        if (end->peer && end_is_up(model, end))
+            learn_link(model, end);
+    FOR_EACH_END(end, model) {
         if (end->cable && end->cable->ends[0] == end)
             age_cable(model, end, forget_after_s);
         if (end->address)
@@ -159,23 +157,6 @@ static bool is_in_scope(const struct end *end, struct fabric_scope scope)
         return false;
     return !scope.guid || end->node->info.guid == scope.guid ||
            (end->address && end->address->port_guid == scope.guid);
-}
-
-/* Only where the whole subnet could be walked is a cable that nobody saw really gone. */
-static void mark_whole_subnets(struct model *model)
-{
-    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
-        subnet->walked_whole = subnet->collected == model->sweep;
-    for (size_t i = 0; i < model->node_count; i++) {
-        const struct node *node = model->nodes[i];
-        const struct end *end;
-
-        if (!is_switch(node) || node->ends[0]->seen == model->sweep)
-            continue;
-        FOR_EACH_PORT(end, node)
-        if (end->subnet && end_is_up(model, end))
-            end->subnet->walked_whole = false;
-    }
 }
 
 static void accept_end(struct model *model, struct end *end, bool named)
@@ -197,14 +178,14 @@ size_t memory_accept(struct model *model, struct fabric_scope scope)
     size_t count = 0;
     struct end *end;
 
-    mark_whole_subnets(model);
     FOR_EACH_END(end, model)
-    count += is_in_scope(end, scope) && end_is_cabled(end);
-    FOR_EACH_END(end, model)
-    {
+        count += is_in_scope(end, scope) && end_is_cabled(end);
+    FOR_EACH_END(end, model) {
         if (!is_in_scope(end, scope))
             continue;
         accept_end(model, end, scope.guid != 0);
+        if (end->claimed == model->sweep && end->subnet)
+            end->home_subnet = end->subnet;
         if (end->address && (scope.guid || !end->subnet || end->subnet->walked_whole))
             end->address->sm_known = runs_sm(model, end->address);
     }
@@ -240,15 +221,13 @@ void memory_adopt(struct model *model, const struct model *other)
     const struct end *theirs;
     struct end *end;
 
-    FOR_EACH_END(end, model)
-    {
+    FOR_EACH_END(end, model) {
         end_forget_cable(end);
         end->node->first_seen = model->now;
         if (end->address)
             end->address->sm_known = false;
     }
-    FOR_EACH_END(theirs, other)
-    {
+    FOR_EACH_END(theirs, other) {
         if (theirs->cable && theirs->cable->ends[0] == theirs) {
             struct end *one = counterpart(model, theirs);
             struct end *far = counterpart(model, theirs->cable->ends[1]);
@@ -269,8 +248,8 @@ void memory_undeclare(struct model *model)
     const struct end *end;
 
     FOR_EACH_END(end, model)
-    if (end->cable)
-        end->cable->declared = end->cable->pinned = false;
+        if (end->cable)
+            end->cable->declared = end->cable->pinned = false;
     model->declared_from = 0;
     model->baseline_changed = true;
 }

@@ -181,8 +181,8 @@ static bool is_needed(const struct model *model, const struct node *node)
     const struct end *end;
 
     FOR_EACH_PORT(end, node)
-    if (end_is_cabled(end))
-        return true;
+        if (end_is_cabled(end))
+            return true;
     return node->visited == model->sweep || node->duplicate == model->sweep;
 }
 
@@ -193,8 +193,8 @@ static void drop_empty_subnets(struct model *model)
         const struct end *end;
 
         FOR_EACH_END(end, model)
-        if (end->subnet == subnet || end->home_subnet == subnet)
-            break;
+            if (end->subnet == subnet || end->home_subnet == subnet)
+                break;
         *link = end ? subnet : subnet->next;
         if (end)
             link = &subnet->next;
@@ -217,12 +217,8 @@ void model_tidy(struct model *model)
     struct end *end;
 
     FOR_EACH_END(end, model)
-    {
         if (end->duplicate_of && !is_needed(model, end->duplicate_of->node))
             end->duplicate_of = NULL;
-        if (end->node->bad_way_in && !end_is_cabled(end->node->bad_way_in))
-            end->node->bad_way_in = NULL;
-    }
     for (size_t i = 0; i < model->node_count; i++) {
         if (is_needed(model, model->nodes[i]))
             model->nodes[kept++] = model->nodes[i];

@@ -28,6 +28,7 @@ struct address {
     uint16_t lid;
     uint8_t lmc;
     uint32_t confirmed; /* the sweep in which the node itself gave this LID */
+    uint32_t walk;      /* and the walk */
     bool duplicate;
 
     /* The performance agent. */
@@ -87,6 +88,7 @@ struct end {
     uint32_t probed;   /* the last sweep that asked */
     bool doubted;      /* the far end may no longer be `peer` */
     bool peer_silent;
+    bool peer_pma_silent; /* the cause was its performance agent, or that too */
     struct end *peer;
     struct end *duplicate_of; /* the far end claims to be this, which is taken */
     struct cable *cable;
@@ -114,7 +116,6 @@ struct node {
     bool enhanced_port_zero;
     bool refuses_fdr10;
     bool refuses_extended_info;
-    struct end *bad_way_in; /* a switch did not answer through this, so another is tried */
     struct mad_path path;
     struct visit *visit; /* during that walk */
     struct node *next_in_bucket;
@@ -125,7 +126,8 @@ struct subnet {
     uint64_t id; /* its lowest switch GUID when it was first seen: most prefixes are the default */
     uint64_t prefix;
     uint32_t collected; /* the last sweep that walked it */
-    bool walked_whole;
+    bool walked_whole;  /* in the current sweep, with no silent switch in the way */
+    size_t votes;       /* for this name, while a walk is being named */
     char device[64];
     unsigned port;
     uint64_t master_guid;

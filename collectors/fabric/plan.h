@@ -28,7 +28,7 @@ struct fabric_plan {
     uint64_t counters;
     struct shard shard;
     bool reset_saturated;
-    bool keeps_declaration; /* without a topology file, a stored declaration is left as it is */
+    bool keeps_declaration; /* a stored baseline is not declared anew, or undeclared */
     struct name_map *names;
     struct model *declared;
 };

@@ -131,7 +131,7 @@ static void add_node(const struct publication *publication, const struct node *n
     row_flag(row, NODE_LOST, presence == NODE_IS_LOST);
     row_flag(row, NODE_DUPLICATE_GUID, node->duplicate == model->sweep);
     FOR_EACH_PORT(end, node)
-    row_flag(row, NODE_DUPLICATE_LID, end->address && end->address->duplicate);
+        row_flag(row, NODE_DUPLICATE_LID, end->address && end->address->duplicate);
 }
 
 /* A node goes with the shard that has its first cable, and so reads its counters. */
@@ -142,8 +142,7 @@ static void add_node_and_ends(const struct publication *publication, const struc
     const struct end *first = NULL;
     const struct end *end;
 
-    FOR_EACH_PORT(end, node)
-    {
+    FOR_EACH_PORT(end, node) {
         if (!end_is_cabled(end))
             continue;
         if (!first)
@@ -157,11 +156,13 @@ static void add_node_and_ends(const struct publication *publication, const struc
         add_node(publication, node, first, key);
 }
 
-static void add_manager(const struct publication *publication, const struct end *end,
+/* Returns whether it may be there, but behind a silent switch. */
+static bool add_manager(const struct publication *publication, const struct end *end,
                         uint64_t *counts)
 {
     const struct address *address = end->address;
     bool answered = address->sm_answered == publication->model->sweep;
+    bool hidden = !end->subnet->walked_whole && !end_witness(publication->model, end);
     struct row row = snapshot_add_row(
         publication->out, &manager_schema,
         KEY(subnet_label(end->subnet).text, text_of_guid(end->node->info.guid).text,
@@ -172,15 +173,16 @@ static void add_manager(const struct publication *publication, const struct end 
         row_set_label(row, MANAGER_LABEL_PORT_GUID, text_of_guid(address->port_guid).text);
     if (lid_is_unicast(address->lid))
         row_set_label(row, MANAGER_LABEL_LID, text_of_number(address->lid).text);
-    if (end->subnet->collected == publication->model->sweep)
+    if (end->subnet->collected == publication->model->sweep && !hidden)
         row_set(row, MANAGER_UP, answered);
     if (!answered)
-        return;
+        return hidden;
     row_set(row, MANAGER_STATE, address->sm.state);
     row_set(row, MANAGER_PRIORITY, address->sm.priority);
     row_set(row, MANAGER_ACTIVITY, address->sm.activity);
     counts[SUBNET_MASTERS] += address->sm.state == SM_MASTER;
     counts[SUBNET_STANDBYS] += address->sm.state == SM_STANDBY;
+    return false;
 }
 
 static void count_link(const struct model *model, const struct end *end, uint64_t *counts)
@@ -209,14 +211,14 @@ static void add_subnet(const struct publication *publication, const struct subne
         [SUBNET_INFO] = 1, [SUBNET_MASTER_CHANGES] = subnet->master_changes};
     const struct node *counted = NULL;
     bool has_cables = false;
+    bool hides_manager = false;
     const struct end *end;
 
-    FOR_EACH_END(end, model)
-    {
+    FOR_EACH_END(end, model) {
         if (end->subnet != subnet)
             continue;
         if (end->address && end->address->sm_known)
-            add_manager(publication, end, counts);
+            hides_manager |= add_manager(publication, end, counts);
         if (!end_is_cabled(end))
             continue;
         has_cables = true;
@@ -232,9 +234,14 @@ static void add_subnet(const struct publication *publication, const struct subne
 
     struct row row =
         snapshot_add_row(publication->out, &subnet_schema, KEY(subnet_label(subnet).text));
-    for (unsigned i = 0; i < SUBNET_COLUMNS; i++)
-        if (counts[SUBNET_COLLECTED] || i <= SUBNET_COLLECTED || i == SUBNET_MASTER_CHANGES)
+    for (unsigned i = 0; i < SUBNET_COLUMNS; i++) {
+        bool in_doubt =
+            hides_manager && !counts[i] && (i == SUBNET_MASTERS || i == SUBNET_STANDBYS);
+
+        if ((counts[SUBNET_COLLECTED] && !in_doubt) || i <= SUBNET_COLLECTED ||
+            i == SUBNET_MASTER_CHANGES)
             row_set(row, i, counts[i]);
+    }
     if (!counts[SUBNET_COLLECTED])
         return;
     row_set_label(row, SUBNET_LABEL_PREFIX, text_of_guid(subnet->prefix).text);

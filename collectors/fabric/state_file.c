@@ -47,14 +47,14 @@ static void save(void *context, struct store_writer *writer)
     }
     store_begin_list(writer, "cables");
     FOR_EACH_END(end, model)
-    if (end->cable && end->cable->ends[0] == end)
-        store_put_item(writer, cable_record(end->cable));
+        if (end->cable && end->cable->ends[0] == end)
+            store_put_item(writer, cable_record(end->cable));
     store_begin_list(writer, "managers");
     FOR_EACH_END(end, model)
-    if (end->address && end->address->sm_known)
-        store_put_item(writer,
-                       json_pack("[oioI]", json_of_guid(end->node->info.guid), end->number,
-                                 json_of_subnet(end), (json_int_t)end->address->sm_gone_since));
+        if (end->address && end->address->sm_known)
+            store_put_item(writer,
+                           json_pack("[oioI]", json_of_guid(end->node->info.guid), end->number,
+                                     json_of_subnet(end), (json_int_t)end->address->sm_gone_since));
 }
 
 static bool load_node(void *context, json_t *record)

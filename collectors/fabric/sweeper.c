@@ -16,6 +16,7 @@ struct sweeper {
     struct store *store;
     struct origins origins;
     bool plan_is_new;
+    bool is_trial; /* of another topology file than the stored baseline's, so nothing is stored */
     uint64_t ended_wall_ms;
     uint64_t full_walks;
     uint64_t outside_clears;
@@ -59,6 +60,7 @@ static void apply_declaration(struct sweeper *sweeper)
     struct model *model = sweeper->model;
 
     if (plan->declared && plan->declared->declared_from != model->declared_from) {
+        sweeper->is_trial = plan->keeps_declaration && store_has_file(sweeper->store);
         memory_adopt(model, plan->declared);
         model->baseline_changed = true;
     } else if (!plan->declared && model->declared_from && !plan->keeps_declaration) {
@@ -105,11 +107,11 @@ static bool walk_all(struct sweeper *sweeper, const struct walk_options *options
     }
     model->silent_peers = 0;
     FOR_EACH_END(end, model)
-    model->silent_peers += end->peer_silent && end->seen == model->sweep;
+        model->silent_peers += end->peer_silent && end->seen == model->sweep;
     mark_duplicate_lids(model, options->full || options->shard.count == 1);
     sweeper->outside_clears += counters_settle(model);
     sweeper->full_walks += options->full;
-    return surprised && !options->full;
+    return surprised && !options->trusts_no_lid;
 }
 
 static uint64_t forget_after_s(const struct sweeper *sweeper)
@@ -122,20 +124,26 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
     const struct fabric_plan *plan = sweeper->plan;
     struct model *model = sweeper->model;
     struct walk_options options = {
-        order->full,      plan->counters,  plan->shard,
-        order->cancelled, order->progress, order->progress_context,
+        .full = order->full,
+        .counters = plan->counters,
+        .shard = plan->shard,
+        .cancelled = order->cancelled,
+        .progress = order->progress,
+        .progress_context = order->progress_context,
     };
 
     model->now = order->now;
-    store_refresh(sweeper->store);
+    if (store_refresh(sweeper->store))
+        model->baseline_changed = true;
     if (sweeper->plan_is_new)
         apply_declaration(sweeper);
     origins_update(&sweeper->origins, plan, sweeper->pool);
     while (walk_all(sweeper, &options))
-        options.full = true;
+        options.full = options.trusts_no_lid = true;
     if (order->cancelled && *order->cancelled)
         return -ECANCELED;
 
+    mark_whole_subnets(model);
     memory_learn(model, forget_after_s(sweeper));
     model_tidy(model);
     follow_masters(model);
@@ -147,8 +155,8 @@ void sweeper_save(struct sweeper *sweeper)
 {
     struct model *model = sweeper->model;
 
-    if (model->baseline_changed && (model->node_count > 0 || store_has_file(sweeper->store)) &&
-        store_save(sweeper->store))
+    if (model->baseline_changed && !sweeper->is_trial &&
+        (model->node_count > 0 || store_has_file(sweeper->store)) && store_save(sweeper->store))
         model->baseline_changed = false;
     /* Another process may have been quicker, and its baseline has then been loaded. */
     model_tidy(model);

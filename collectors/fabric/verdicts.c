@@ -40,8 +40,7 @@ static bool switch_is_silent(const struct model *model, const struct node *node)
 {
     if (node->ends[0]->seen == model->sweep)
         return agent_is_unresponsive(model, node->ends[0]->address);
-    /* A switch with one way in is tried only in every other sweep. */
-    return node->silent + 1 >= model->sweep;
+    return node->silent == model->sweep;
 }
 
 bool end_has_silent_peer(const struct model *model, const struct end *end)
@@ -95,8 +94,7 @@ enum presence node_presence(const struct model *model, const struct node *node)
     bool seen_down = false;
     const struct end *end;
 
-    FOR_EACH_PORT(end, node)
-    {
+    FOR_EACH_PORT(end, node) {
         const struct end *witness = end->number ? end_witness(model, end) : NULL;
         const struct end *far = end_far(end);
 
@@ -122,7 +120,7 @@ static void claim_lids(struct address **owners, struct address *address)
     unsigned end = MIN(address->lid + (1U << address->lmc), LID_COUNT);
 
     for (unsigned lid = address->lid; lid < end; lid++) {
-        if (owners[lid])
+        if (owners[lid] && owners[lid]->walk == address->walk)
             owners[lid]->duplicate = address->duplicate = true;
         owners[lid] = address;
     }
@@ -134,17 +132,33 @@ void mark_duplicate_lids(struct model *model, bool full)
     const struct end *end;
 
     FOR_EACH_END(end, model)
-    if (end->address && full)
-        end->address->duplicate = false;
+        if (end->address && full)
+            end->address->duplicate = false;
     for (const struct subnet *subnet = model->subnets; subnet; subnet = subnet->next) {
         if (subnet != model->subnets)
             memset(owners, 0, LID_COUNT * sizeof(void *));
         FOR_EACH_END(end, model)
-        if (end->subnet == subnet && end->address && end->address->confirmed == model->sweep &&
-            lid_is_unicast(end->address->lid))
-            claim_lids(owners, end->address);
+            if (end->subnet == subnet && end->address && end->address->confirmed == model->sweep &&
+                lid_is_unicast(end->address->lid))
+                claim_lids(owners, end->address);
     }
     free(owners);
+}
+
+void mark_whole_subnets(struct model *model)
+{
+    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
+        subnet->walked_whole = subnet->collected == model->sweep;
+    for (size_t i = 0; i < model->node_count; i++) {
+        const struct node *node = model->nodes[i];
+        const struct end *end;
+
+        if (!is_switch(node) || node->ends[0]->seen == model->sweep)
+            continue;
+        FOR_EACH_PORT(end, node)
+            if (end->subnet && end_is_up(model, end))
+                end->subnet->walked_whole = false;
+    }
 }
 
 void follow_masters(struct model *model)
@@ -154,8 +168,7 @@ void follow_masters(struct model *model)
         const struct end *end;
 
         /* Beside a second master, the first has not been replaced. */
-        FOR_EACH_END(end, model)
-        {
+        FOR_EACH_END(end, model) {
             const struct address *address = end->address;
 
             if (end->subnet == subnet && address && address->sm_answered == model->sweep &&

@@ -25,5 +25,8 @@ enum presence node_presence(const struct model *model, const struct node *node);
  * `full` sweep, one that has asked every port for its LID, takes a verdict back. */
 void mark_duplicate_lids(struct model *model, bool full);
 
+/* Sets `walked_whole`. Only in such a subnet is something that nobody saw really gone. */
+void mark_whole_subnets(struct model *model);
+
 /* Counts a change of master in each subnet that has had one. */
 void follow_masters(struct model *model);

@@ -67,7 +67,6 @@ static void enter(struct walk *walk, struct visit *visit, const struct node_info
         node->visited = sweep;
         node->entered = walk->model->walks;
         node->path = visit->target.destination.path;
-        node->bad_way_in = NULL;
         node->visit = visit;
         visit->entered = true;
     }
@@ -108,6 +107,21 @@ static bool is_taken(const struct model *model, const struct end *near, const st
             (far->node->duplicate + 1 >= model->sweep && far->peer->seen + 1 >= model->sweep));
 }
 
+/* A cable has moved without being seen down: what was taken on trust must be asked after all. */
+static void displace(struct walk *walk, struct end *end)
+{
+    walk->surprised = true;
+    /* Whoever gave its LID in this sweep may have been the newcomer. */
+    if (end->address && end != walk->origin) {
+        end->address->confirmed = 0;
+        end->seen = 0;
+    }
+    if (end->awaits_peer)
+        read_switch_port(walk, end);
+    else
+        walk_queue_identify(walk, end);
+}
+
 static void link_ends(struct walk *walk, struct end *near, struct end *far)
 {
     struct end *displaced[] = {near->peer, far->peer};
@@ -122,15 +136,11 @@ static void link_ends(struct walk *walk, struct end *near, struct end *far)
     near->peer_silent = far->peer_silent = false;
     near->duplicate_of = far->duplicate_of = NULL;
 
-    if (displaced[0] && displaced[0] != far && is_switch(displaced[0]->node))
-        walk->surprised = true;
-    /* What was taken on trust in this sweep has to be asked after all. */
-    for (size_t i = 0; i < COUNT_OF(displaced); i++) {
-        if (displaced[i] && displaced[i]->awaits_peer)
-            read_switch_port(walk, displaced[i]);
-        else if (displaced[i] && !displaced[i]->peer)
-            walk_queue_identify(walk, displaced[i]);
-    }
+    if (far->awaits_peer)
+        read_switch_port(walk, far);
+    for (size_t i = 0; i < COUNT_OF(displaced); i++)
+        if (displaced[i] && !displaced[i]->peer)
+            displace(walk, displaced[i]);
 }
 
 static void on_node_info(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
@@ -140,6 +150,7 @@ static void on_node_info(struct walk *walk, struct visit *visit, const struct ma
     struct end *far = arrival_end(walk->model, &info, false);
 
     visit->far = NULL;
+    visit->target.attempts = 0;
     near->peer_silent = !far;
     if (!far || near->state <= LINK_DOWN)
         return;
@@ -172,6 +183,7 @@ static void take_address(struct walk *walk, struct visit *visit, struct end *hom
     address->lid = info->lid;
     address->lmc = info->lmc;
     address->confirmed = walk->model->sweep;
+    address->walk = walk->model->walks;
     if (walk->options->full)
         address->refused = 0;
     if (address->capabilities & PORT_IS_SM) {
@@ -303,6 +315,10 @@ static void on_adapter_port(struct walk *walk, struct visit *visit, const struct
         visit_identify(walk, visit);
         return;
     }
+    /* It seemed silent because its LID had changed, and so may any number of others. */
+    if (info.lid != end->address->lid && lid_is_unicast(info.lid) && end->address->silent &&
+        end->address->silent + 1 >= walk->model->sweep)
+        walk->surprised = true;
     take_address(walk, visit, end, &info);
     take_state(walk, end, &info, reply->data);
     if (visit->near)
@@ -377,10 +393,10 @@ static void on_silence(struct walk *walk, struct visit *visit)
         near->peer_silent = true;
         near->doubted |= !visit->far;
     }
-    if (far && is_switch(far->node)) {
+    if (far && is_switch(far->node))
         far->node->silent = walk->model->sweep;
-        far->node->bad_way_in = near;
-    }
+    if (visit->has_second_try && !visit->far)
+        walk_try_another_way(walk, visit);
 }
 
 static void on_failure(struct walk *walk, struct visit *visit, const struct mad_reply *reply)

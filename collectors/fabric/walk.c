@@ -34,10 +34,22 @@ static struct end *pop(struct end_queue *queue)
 }
 
 /* The engine may still look at a target whose callback is running, so its fields are left alone. */
+static void aim(struct visit *visit, struct end *near)
+{
+    struct mad_path path = near && is_switch(near->node) ? near->node->path : (struct mad_path){0};
+
+    if (near)
+        path.ports[path.hops++] = near->number;
+    visit->target.destination = mad_by_path(&path);
+    visit->target.silent = near && near->peer_silent;
+    visit->target.timeout_ms = 0;
+    visit->near = near;
+}
+
+/* A known switch gets the last of its attempts through another cable, in case this one is bad. */
 static struct visit *new_visit(struct walk *walk, struct end *near)
 {
     struct visit *visit = walk->idle_visits;
-    struct mad_path path = {0};
 
     if (visit) {
         walk->idle_visits = visit->next_idle;
@@ -46,14 +58,10 @@ static struct visit *new_visit(struct walk *walk, struct end *near)
         visit->next = walk->all_visits;
         walk->all_visits = visit;
     }
-    if (near && is_switch(near->node))
-        path = near->node->path;
-    if (near)
-        path.ports[path.hops++] = near->number;
-    visit->target.destination = mad_by_path(&path);
-    visit->target.silent = near && near->peer_silent;
-    visit->target.timeout_ms = 0;
-    visit->near = near;
+    aim(visit, near);
+    visit->has_second_try = near && near->peer && is_switch(near->peer->node) &&
+                            near->peer->node->visited != walk->model->sweep;
+    visit->target.attempts = MAD_ATTEMPTS - visit->has_second_try;
     visit->far = NULL;
     visit->identified = visit->entered = false;
     visit->counts = true;
@@ -65,15 +73,16 @@ static void start_visits(struct walk *walk)
 {
     while (walk->visits_under_way < MAX_VISITS &&
            (walk->to_identify.first || walk->to_check.first)) {
-        bool identify = walk->to_identify.first != NULL;
-        struct end *near = pop(identify ? &walk->to_identify : &walk->to_check);
+        bool urgent = walk->to_identify.first != NULL;
+        struct end *near = pop(urgent ? &walk->to_identify : &walk->to_check);
+        bool identify = urgent || walk->options->full || near->doubted || !near->peer;
         bool to_switch = near->peer && is_switch(near->peer->node);
 
         if (near->state <= LINK_DOWN || (identify && near->verified == walk->model->sweep))
             continue;
         if (walk->failed_visits >= MAX_FAILED_VISITS && !to_switch)
             near->doubted |= identify;
-        else if (identify || !near->peer)
+        else if (identify)
             visit_identify(walk, new_visit(walk, near));
         else
             visit_check(walk, new_visit(walk, near));
@@ -96,18 +105,40 @@ void walk_end_visit(struct walk *walk, struct visit *visit)
     walk_release_place(walk, visit);
 }
 
-/* Only a port that this walk has a path to can be left through. */
-static void queue_visit(struct walk *walk, struct end_queue *queue, struct end *near)
+static bool can_leave_through(const struct walk *walk, const struct end *near)
 {
     const struct node *node = near->node;
-    bool has_path = is_switch(node)
-                        ? node->entered == walk->model->walks && node->path.hops < MAD_MAX_HOPS
-                        : near == walk->origin;
 
-    if (has_path && near->seen == walk->model->sweep) {
+    if (near->seen != walk->model->sweep || near->state <= LINK_DOWN)
+        return false;
+    if (!is_switch(node))
+        return near == walk->origin;
+    return node->entered == walk->model->walks && node->path.hops < MAD_MAX_HOPS;
+}
+
+static void queue_visit(struct walk *walk, struct end_queue *queue, struct end *near)
+{
+    if (can_leave_through(walk, near)) {
         push(queue, near);
         start_visits(walk);
     }
+}
+
+void walk_try_another_way(struct walk *walk, struct visit *visit)
+{
+    struct end *near = visit->near;
+    const struct end *far;
+
+    visit->has_second_try = false;
+    if (!near->peer || near->peer->node->visited == walk->model->sweep)
+        return;
+    FOR_EACH_PORT(far, visit->near->peer->node)
+        if (far->peer && can_leave_through(walk, far->peer) && near->peer_silent &&
+            (!far->peer->peer_silent || far->peer->probed < near->probed))
+            near = far->peer;
+    aim(visit, near);
+    visit->target.silent = true;
+    visit_identify(walk, visit);
 }
 
 void walk_queue_identify(struct walk *walk, struct end *near)
@@ -127,43 +158,68 @@ static bool may_retry(struct walk *walk, const struct end *near)
 
     if (hosts_sm(near->peer))
         return true;
-    if (walk->retries_left == 0 || walk->model->sweep - near->probed < turn)
+    if (walk->retries_left == 0 || (near->probed && walk->model->sweep - near->probed < turn))
         return false;
     walk->retries_left--;
     return true;
 }
 
-static void follow_to_switch(struct walk *walk, struct end *near, bool must_ask)
+static bool is_waiting_to_be_entered(const struct walk *walk, const struct node *node)
 {
-    struct node *node = near->peer->node;
-    bool is_way_in = node->visited != walk->model->sweep && node->approached != walk->model->walks;
+    return node->visited != walk->model->sweep && node->approached != walk->model->walks;
+}
+
+static void approach(struct walk *walk, struct end *near)
+{
+    near->peer->node->approached = walk->model->walks;
+    walk_queue_identify(walk, near);
+}
+
+static void follow_to_switch(struct walk *walk, struct end *near)
+{
+    const struct node *node = near->peer->node;
     bool was_silent = node->silent + 1 >= walk->model->sweep && node->visited != walk->model->sweep;
 
-    if (is_way_in && node->bad_way_in == near && near != walk->origin) {
-        node->bad_way_in = NULL;
-    } else if (is_way_in) {
-        node->approached = walk->model->walks;
+    if (is_waiting_to_be_entered(walk, node) && near->peer_silent)
+        push(&walk->last_resort, near);
+    else if (is_waiting_to_be_entered(walk, node))
+        approach(walk, near);
+    else if ((walk->options->full || near->doubted) && !was_silent)
         walk_queue_identify(walk, near);
-    } else if (must_ask && !was_silent) {
-        walk_queue_identify(walk, near);
+}
+
+static void take_last_resorts(struct walk *walk)
+{
+    while (walk->last_resort.first) {
+        struct end *near = pop(&walk->last_resort);
+
+        if (!near->peer)
+            walk_queue_identify(walk, near);
+        else if (is_waiting_to_be_entered(walk, near->peer->node))
+            approach(walk, near);
     }
+}
+
+static void follow_to_adapter(struct walk *walk, struct end *near)
+{
+    struct end *far = near->peer;
+
+    if (walk->options->trusts_no_lid ||
+        (near->peer_silent ? may_retry(walk, near) : near->doubted || !far))
+        walk_queue_identify(walk, near);
+    else if (far && far != walk->origin && !counters_start(walk, far) && !near->peer_silent &&
+             (walk->options->full || hosts_sm(far) || shard_owns(walk->options->shard, far)))
+        queue_visit(walk, &walk->to_check, near);
 }
 
 void walk_follow(struct walk *walk, struct end *near)
 {
-    struct end *far = near->peer;
-    bool must_ask = walk->options->full || near->doubted || !far;
-
     if (near->verified == walk->model->sweep)
         return;
-    if (far && is_switch(far->node)) {
-        follow_to_switch(walk, near, must_ask);
-    } else if (near->peer_silent ? may_retry(walk, near) : must_ask) {
-        walk_queue_identify(walk, near);
-    } else if (far && far != walk->origin && !counters_start(walk, far) && !near->peer_silent &&
-               (hosts_sm(far) || shard_owns(walk->options->shard, far))) {
-        queue_visit(walk, &walk->to_check, near);
-    }
+    if (near->peer && is_switch(near->peer->node))
+        follow_to_switch(walk, near);
+    else
+        follow_to_adapter(walk, near);
 }
 
 void walk_counters_done(struct walk *walk, struct end *end)
@@ -172,9 +228,18 @@ void walk_counters_done(struct walk *walk, struct end *end)
 
     if (is_switch(end->node) || end == walk->origin || !near)
         return;
-    near->peer_silent = agent_is_unresponsive(walk->model, end->address);
+
+    /* An answer here means that the node is back only if this agent had been silent too. */
+    bool silent = agent_is_unresponsive(walk->model, end->address);
+    if (silent && !near->peer_silent && near->probed != walk->model->sweep)
+        near->probed = 0; /* first in line for a retry */
+    if (silent || near->peer_pma_silent)
+        near->peer_silent = near->peer_pma_silent = silent;
     /* A reply names no GUID: the counters are the adapter's only if it still has that LID. */
-    if (end->address->confirmed != walk->model->sweep && (!near->peer_silent || hosts_sm(end)))
+    if (end->address->confirmed == walk->model->sweep)
+        return;
+    if (!near->peer_silent || hosts_sm(end) ||
+        (walk->options->full && near->probed != walk->model->sweep && may_retry(walk, near)))
         queue_visit(walk, &walk->to_check, near);
 }
 
@@ -232,32 +297,54 @@ static bool is_unclaimed(const struct model *model, const struct end *end)
            (end->seen == model->sweep || (peer && peer->seen == model->sweep));
 }
 
-/* Better sources of a subnet's name have a lower rank; among equals, the lower number wins. */
-static void consider_name(const struct end *end, unsigned *best_rank, uint64_t *best_id)
+/* Two walks share a name only for want of another, as the halves of a split subnet do. */
+static bool is_better_name(const struct model *model, const struct subnet *one,
+                           const struct subnet *other)
 {
-    unsigned rank = (is_switch(end->node) ? 0U : 2U) + (end->home_subnet ? 0U : 1U);
-    uint64_t id = end->home_subnet ? end->home_subnet->id : end_home(end)->address->port_guid;
+    bool is_free = one->collected != model->sweep;
 
-    if (id && (rank < *best_rank || (rank == *best_rank && id < *best_id))) {
-        *best_rank = rank;
-        *best_id = id;
+    if (!other)
+        return true;
+    return is_free == (other->collected != model->sweep) ? one->votes > other->votes : is_free;
+}
+
+/* The name that most of the ports had, so that one switch from elsewhere does not bring its own. */
+static uint64_t choose_name(struct model *model, bool by_switches)
+{
+    const struct subnet *favourite = NULL;
+    uint64_t lowest = 0;
+    const struct end *end;
+
+    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
+        subnet->votes = 0;
+    FOR_EACH_END(end, model) {
+        uint64_t guid = end_home(end)->address->port_guid;
+
+        if (!is_unclaimed(model, end) || is_switch(end->node) != by_switches)
+            continue;
+        if (end->home_subnet) {
+            end->home_subnet->votes++;
+            if (is_better_name(model, end->home_subnet, favourite))
+                favourite = end->home_subnet;
+        }
+        if (guid && (!lowest || guid < lowest))
+            lowest = guid;
     }
+    return favourite ? favourite->id : lowest;
 }
 
 /* A walk that got nowhere cannot tell the subnet, and leaves its ports in the one they had. */
 static struct subnet *claim_for_subnet(struct model *model, bool got_anywhere)
 {
-    unsigned rank = UINT8_MAX;
-    uint64_t id = 0;
+    uint64_t id = choose_name(model, true);
     struct end *end;
 
-    FOR_EACH_END(end, model)
-    if (is_unclaimed(model, end))
-        consider_name(end, &rank, &id);
+    if (!id)
+        id = choose_name(model, false);
 
     struct subnet *subnet = id && got_anywhere ? model_subnet(model, id) : NULL;
-    FOR_EACH_END(end, model)
-    {
+    FOR_EACH_END(end, model) {
+        end->awaits_peer = false; /* the visits are gone */
         if (!is_unclaimed(model, end))
             continue;
         end->claimed = model->sweep;
@@ -293,7 +380,10 @@ enum walk_result walk_subnet(struct model *model, struct mad_engine *engine,
     mad_batch_init(&walk.batch);
     walk.batch.cancelled = options->cancelled;
     visit_origin(&walk, new_visit(&walk, NULL), &origin->node);
-    mad_engine_run(engine, &walk.batch);
+    while (walk.batch.unanswered > 0) {
+        mad_engine_run(engine, &walk.batch);
+        take_last_resorts(&walk);
+    }
 
     /* A switch's LID was read before its counters. Had it changed meanwhile, they are another's. */
     for (struct visit *visit = walk.all_visits; visit; visit = visit->next)

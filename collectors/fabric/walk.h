@@ -11,6 +11,7 @@ struct walk_options {
     const atomic_bool *cancelled;
     void (*progress)(void *context, size_t nodes, size_t replies); /* optional */
     void *progress_context;
+    bool trusts_no_lid; /* after a surprise: even silent adapters are asked by route */
 };
 
 /* What the local port says of itself. */
@@ -21,7 +22,7 @@ struct walk_origin {
 
 enum walk_result {
     WALK_DONE,
-    WALK_SURPRISED, /* a switch was not where it had been, so a full walk must follow */
+    WALK_SURPRISED, /* a node was not where it had been, so a full walk must follow */
 };
 
 /* Returns 0, or -errno if the port does not answer. */

@@ -20,6 +20,7 @@ struct walk {
     /* Ports whose far end is to be visited. Those that may lead to switches go first. */
     struct end_queue to_identify;
     struct end_queue to_check;
+    struct end_queue last_resort; /* ways into switches that have failed before */
     unsigned visits_under_way;
     unsigned failed_visits;
     unsigned retries_left; /* of far ends that were silent before */
@@ -31,11 +32,12 @@ struct walk {
 struct visit {
     struct mad_target target;
     struct end *near;
-    struct end *far; /* where we came in; NULL until that is known */
-    bool identified; /* NodeInfo was asked in this visit */
-    bool entered;    /* it is the one visit that reads this switch */
-    bool confirming; /* it has come back for the switch's LID */
-    bool counts;     /* against the limit on visits under way */
+    struct end *far;     /* where we came in; NULL until that is known */
+    bool identified;     /* NodeInfo was asked in this visit */
+    bool has_second_try; /* on the way into a known switch */
+    bool entered;        /* it is the one visit that reads this switch */
+    bool confirming;     /* it has come back for the switch's LID */
+    bool counts;         /* against the limit on visits under way */
     unsigned pending;
     struct visit *next;
     struct visit *next_idle;
@@ -50,6 +52,7 @@ void visit_confirm_lid(struct walk *walk, struct visit *visit);
 /* walk.c */
 void walk_follow(struct walk *walk, struct end *near);
 void walk_queue_identify(struct walk *walk, struct end *near);
+void walk_try_another_way(struct walk *walk, struct visit *visit);
 void walk_release_place(struct walk *walk, struct visit *visit);
 void walk_end_visit(struct walk *walk, struct visit *visit);
 void walk_counters_done(struct walk *walk, struct end *end);

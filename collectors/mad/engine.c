@@ -213,8 +213,11 @@ static void attempt(struct mad_engine *engine, struct flight *flight)
 
 static void time_out(struct mad_engine *engine, struct flight *flight)
 {
+    const struct mad_target *target = flight->target;
+
     engine->shared->counts[MAD_TIMEOUTS]++;
-    if (++flight->timeouts >= MAD_ATTEMPTS || flight->target->silent)
+    if (++flight->timeouts >= (target->attempts ? target->attempts : MAD_ATTEMPTS) ||
+        target->silent)
         land(engine, flight, -ETIMEDOUT, NULL);
     else
         attempt(engine, flight);

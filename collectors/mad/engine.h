@@ -35,6 +35,7 @@ struct mad_shared {
 struct mad_target {
     struct mad_destination destination;
     uint16_t timeout_ms; /* if not the default */
+    uint8_t attempts;    /* likewise */
 
     /* A silent agent gets one attempt at one request; if that fails, so do all that wait for it. */
     bool silent;

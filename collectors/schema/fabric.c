@@ -12,7 +12,7 @@ static const struct column subnet_columns[] = {
     [SUBNET_LINKS_UP] = {GAUGE("links_up", "Cables with a link.")},
     [SUBNET_LINKS_DOWN] = {GAUGE("links_down", "Known cables that were seen to be down.")},
     [SUBNET_LINKS_UNKNOWN] = {GAUGE("links_unknown", "Known cables of which neither end could be asked.")},
-    [SUBNET_MASTERS] = {GAUGE("master_sms", "Subnet managers that say they are master.")},
+    [SUBNET_MASTERS] = {GAUGE("master_sms", "Subnet managers that are master; absent if one may be hidden.")},
     [SUBNET_STANDBYS] = {GAUGE("standby_sms", "Subnet managers that say they are standing by.")},
     [SUBNET_MASTER_CHANGES] = {COUNTER("master_changes", "Times another subnet manager took over.")},
 };

@@ -268,9 +268,12 @@ def test_a_declared_topology_knows_what_was_never_seen(folder, simulate):
     connect(planned.nodes["leaf02"], 4, planned.nodes["node008"], 1, "4xEDR")
     fabric = simulate(planned, sm=False)
     fabric.console('Unlink "leaf04"[4]')
-    assert dump(fabric).findings() == {}
-    assert dump(fabric, f"--fabric.topology={folder}/planned.topo").findings() == {
+    state = f"--path.state={folder}/state"
+    assert dump(fabric, state).findings() == {}
+    stored = (folder / "state/fabric.json").read_bytes()
+    assert dump(fabric, state, f"--fabric.topology={folder}/planned.topo").findings() == {
         "down": {("leaf04", 4), ("NODE016", 1)}, "slow": {("leaf02", 4), ("node008", 1)}}
+    assert (folder / "state/fabric.json").read_bytes() == stored
 
 
 def test_a_kill_or_a_damaged_file_loses_no_cable(folder, fabric, watch):
@@ -334,7 +337,8 @@ def test_the_counter_set_can_be_trimmed(fabric):
     assert set(re.findall(r"infiniband_fabric_port\w+_total", trimmed.text)) == {
         f"infiniband_fabric_port_{name}_total"
         for name in ("receive_bytes", "transmit_bytes", "receive_packets")}
-    assert whole.get("ibwatch_mad_sent_total") - trimmed.get("ibwatch_mad_sent_total") == 64
+    # One less for each adapter; a switch's link_downed is still needed, to notice moved cables.
+    assert whole.get("ibwatch_mad_sent_total") - trimmed.get("ibwatch_mad_sent_total") == 16
 
 
 def test_topology_as_json_and_dot(simulate, watch):

@@ -26,7 +26,8 @@ static struct scripted_arrival follow_path(const struct scripted_door *door, con
         uint8_t out = mad[128 + hop];
         bool may_leave = hop == 1 ? out == 1 : at.node->type == NODE_SWITCH;
 
-        if (!may_leave || out > at.node->port_count || !at.node->ports[out].peer)
+        if (!may_leave || out > at.node->port_count || !at.node->ports[out].peer ||
+            at.node->ports[out].mute)
             return (struct scripted_arrival){0};
         at = (struct scripted_arrival){at.node->ports[out].peer, at.node->ports[out].peer_port};
     }

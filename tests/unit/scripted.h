@@ -43,6 +43,7 @@ struct scripted_port {
     uint16_t lid; /* of a switch: port 0's */
     uint16_t sm_lid;
     uint64_t counters[PORT_ALL_PMA_COUNTERS]; /* the narrow registers stop at their ceilings */
+    bool mute;
     bool has_sm;
     bool sm_hangs;
     struct sm_info sm;

@@ -150,11 +150,13 @@ TEST_TIMES(a_reassigned_lid_never_gives_another_node_s_counters, 3)
     ck_assert_uint_eq(count_rows(&end_schema, PORT_CLEARS, 1), 0);
 }
 
-TEST(an_adapter_whose_lid_has_vanished_is_found_again)
+/* One, and far more than are retried in a sweep. */
+TEST_TIMES(adapters_whose_lids_have_vanished_are_found_again, 2)
 {
-    rig_build(1, 1, 3);
+    rig_build(4, 1, 30);
     sweep();
-    rig.hosts[2]->ports[1].lid = 999;
+    for (int i = 2; i < (_i ? 120 : 3); i++)
+        rig.hosts[i]->ports[1].lid = (uint16_t)(1000 + i);
     sweep();
     sweep();
     assert_all_well();

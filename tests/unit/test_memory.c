@@ -3,6 +3,9 @@
 #include "collectors/fabric/topology_file.h"
 #include "tests/unit/sweep_rig.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 enum { DAY_S = 24 * 60 * 60 };
 
 static struct error error;
@@ -35,6 +38,40 @@ TEST(a_cable_is_forgotten_after_thirty_days_down_even_across_restarts)
     sweep();
     assert_all_well();
     ck_assert_int_eq(node_value(rig.hosts[2], NODE_INFO), ABSENT);
+}
+
+static void pull_a_host_s_cable(void)
+{
+    rig_build(1, 1, 3);
+    sweep();
+    scripted_unlink(rig.hosts[2], 1);
+    sweep();
+}
+
+TEST(state_files_removed_under_a_running_daemon_are_written_again)
+{
+    pull_a_host_s_cable();
+    ck_assert_int_eq(unlink(scratch_write("fabric.json", "")), 0);
+    ck_assert_int_eq(unlink(scratch_write("fabric.json.copy", "")), 0);
+    sweep();
+    rig_restart();
+    sweep();
+    ck_assert_int_eq(end_value(rig.hosts[2], 1, PORT_STATE), LINK_DOWN);
+}
+
+TEST(a_state_file_that_could_not_be_opened_once_is_read_later)
+{
+    struct rlimit usual;
+
+    pull_a_host_s_cable();
+    rig_restart();
+    ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){.rlim_max = usual.rlim_max}), 0);
+    int err = sweeper_sweep(rig.sweeper, &(struct sweep_order){.now = rig.now});
+    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &usual), 0);
+    ck_assert_int_eq(err, -ENODEV);
+    sweep();
+    ck_assert_int_eq(end_value(rig.hosts[2], 1, PORT_STATE), LINK_DOWN);
 }
 
 TEST(the_best_rate_outlives_a_restart_and_a_lower_setting)
