@@ -179,11 +179,8 @@ static void learn(struct host_baseline *baseline, struct port_record *record,
 /* Returns false once it has been forgotten. */
 static bool age(struct host_baseline *baseline, struct port_record *record)
 {
-    if (!record->gone_since || record->gone_since > baseline->now) {
-        record->gone_since = baseline->now;
-        baseline->records.changed = true;
-    }
-    if (baseline->now - record->gone_since < MAX(baseline->config.forget_after_ms / SECOND_MS, 1))
+    if (!baseline_age(&record->gone_since, baseline->now, baseline->config.forget_after_ms,
+                      &baseline->records.changed))
         return true;
     port_records_remove(&baseline->records, record);
     return false;

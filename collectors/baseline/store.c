@@ -1,5 +1,6 @@
 #include "collectors/baseline/store.h"
 
+#include "collectors/base/clock.h"
 #include "collectors/base/file.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
@@ -50,6 +51,16 @@ void baseline_config_fini(struct baseline_config *config)
 {
     free(config->folder);
     names_fini(&config->expected_rates);
+}
+
+bool baseline_age(uint64_t *gone_since, uint64_t now, uint64_t forget_after_ms, bool *changed)
+{
+    /* A clock that was set back must not make the wait longer. */
+    if (!*gone_since || *gone_since > now) {
+        *gone_since = now;
+        *changed = true;
+    }
+    return now - *gone_since >= MAX(forget_after_ms / SECOND_MS, 1);
 }
 
 struct store *store_new(const struct store_format *format, void *context)

@@ -2,6 +2,7 @@
 
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
+#include "collectors/baseline/store.h"
 #include "collectors/fabric/verdicts.h"
 
 struct cable *memory_add_cable(struct end *one, struct end *other, struct cable pattern)
@@ -80,22 +81,17 @@ static void learn_link(struct model *model, struct end *end)
 }
 
 /* Returns whether it is time to forget. */
-static bool age(struct model *model, uint64_t *gone_since, uint64_t forget_after_s)
+static bool age(struct model *model, uint64_t *gone_since, uint64_t forget_after_ms)
 {
-    /* A clock that was set back must not make the wait longer. */
-    if (!*gone_since || *gone_since > model->now) {
-        *gone_since = model->now;
-        model->baseline_changed = true;
-    }
-    return model->now - *gone_since >= forget_after_s;
+    return baseline_age(gone_since, model->now, forget_after_ms, &model->baseline_changed);
 }
 
-static void age_cable(struct model *model, struct end *end, uint64_t forget_after_s)
+static void age_cable(struct model *model, struct end *end, uint64_t forget_after_ms)
 {
     /* A far end that is merely silent is still there. */
     if (end_is_up(model, end) && !end_is_recabled(model, end))
         return;
-    if (age(model, &end->cable->gone_since, forget_after_s) && !end->cable->declared) {
+    if (age(model, &end->cable->gone_since, forget_after_ms) && !end->cable->declared) {
         end_forget_cable(end);
         model->baseline_changed = true;
     }
@@ -106,13 +102,13 @@ static bool runs_sm(const struct model *model, const struct address *address)
     return address->confirmed == model->sweep && (address->capabilities & PORT_IS_SM);
 }
 
-static void learn_manager(struct model *model, struct address *address, uint64_t forget_after_s)
+static void learn_manager(struct model *model, struct address *address, uint64_t forget_after_ms)
 {
     if (runs_sm(model, address)) {
         model->baseline_changed |= !address->sm_known || address->sm_gone_since;
         address->sm_known = true;
         address->sm_gone_since = 0;
-    } else if (address->sm_known && age(model, &address->sm_gone_since, forget_after_s)) {
+    } else if (address->sm_known && age(model, &address->sm_gone_since, forget_after_ms)) {
         address->sm_known = false;
         model->baseline_changed = true;
     }
@@ -135,7 +131,7 @@ static void drop_the_unseen(struct model *model)
     }
 }
 
-void memory_learn(struct model *model, uint64_t forget_after_s)
+void memory_learn(struct model *model, uint64_t forget_after_ms)
 {
     struct end *end;
 
@@ -144,9 +140,9 @@ void memory_learn(struct model *model, uint64_t forget_after_s)
             learn_link(model, end);
     FOR_EACH_END(end, model) {
         if (end->cable && end->cable->ends[0] == end)
-            age_cable(model, end, forget_after_s);
+            age_cable(model, end, forget_after_ms);
         if (end->address)
-            learn_manager(model, end->address, forget_after_s);
+            learn_manager(model, end->address, forget_after_ms);
     }
     drop_the_unseen(model);
 }

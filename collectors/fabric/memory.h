@@ -4,7 +4,7 @@
 #include "collectors/fabric/model.h"
 
 /* Takes in what the current sweep has found, and forgets what has been gone for so long. */
-void memory_learn(struct model *model, uint64_t forget_after_s);
+void memory_learn(struct model *model, uint64_t forget_after_ms);
 
 /* A node by its own or a port's GUID, or one port of it; GUID 0 is everything. */
 struct fabric_scope {

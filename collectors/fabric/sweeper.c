@@ -114,11 +114,6 @@ static bool walk_all(struct sweeper *sweeper, const struct walk_options *options
     return surprised && !options->trusts_no_lid;
 }
 
-static uint64_t forget_after_s(const struct sweeper *sweeper)
-{
-    return MAX(sweeper->plan->baseline.forget_after_ms / SECOND_MS, 1);
-}
-
 int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
 {
     const struct fabric_plan *plan = sweeper->plan;
@@ -144,7 +139,7 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
         return -ECANCELED;
 
     mark_whole_subnets(model);
-    memory_learn(model, forget_after_s(sweeper));
+    memory_learn(model, plan->baseline.forget_after_ms);
     model_tidy(model);
     follow_masters(model);
     sweeper->ended_wall_ms = clock_wall_ms();
@@ -155,8 +150,10 @@ void sweeper_save(struct sweeper *sweeper)
 {
     struct model *model = sweeper->model;
 
-    if (model->baseline_changed && !sweeper->is_trial &&
-        (model->node_count > 0 || store_has_file(sweeper->store)) && store_save(sweeper->store))
+    if (!model->baseline_changed || sweeper->is_trial ||
+        (model->node_count == 0 && !store_has_file(sweeper->store)))
+        return;
+    if (store_save(sweeper->store))
         model->baseline_changed = false;
     /* Another process may have been quicker, and its baseline has then been loaded. */
     model_tidy(model);
@@ -198,7 +195,7 @@ static bool accept_now(void *context)
     const struct acceptance *acceptance = context;
     struct model *model = acceptance->sweeper->model;
 
-    memory_learn(model, forget_after_s(acceptance->sweeper));
+    memory_learn(model, acceptance->sweeper->plan->baseline.forget_after_ms);
     *acceptance->ends = memory_accept(model, acceptance->scope);
     model_tidy(model);
     return *acceptance->ends > 0;
