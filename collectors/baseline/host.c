@@ -4,7 +4,7 @@
 #include "collectors/base/link.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
-#include "collectors/baseline/host_records.h"
+#include "collectors/baseline/expected_ports.h"
 #include "collectors/host/device.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
@@ -274,6 +274,9 @@ static void judge_all(struct host_baseline *baseline, struct snapshot *out)
                                      KEY(record->device, record->guid, record->pci_address)),
                     0, 1);
     }
+    expected_ports_publish(&(struct port_census){&baseline->config, &baseline->host,
+                                                 &baseline->records, baseline->ports,
+                                                 baseline->devices, out});
 }
 
 static void begin_update(struct host_baseline *baseline)

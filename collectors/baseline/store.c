@@ -43,7 +43,8 @@ void baseline_config_copy(struct baseline_config *copy, const struct baseline_co
 {
     *copy = *config;
     copy->folder = mem_strdup(config->folder);
-    copy->expected_rates = (struct names){0};
+    copy->expected_rates = copy->expected_ports = (struct names){0};
+    names_add_all(&copy->expected_ports, &config->expected_ports);
     names_add_all(&copy->expected_rates, &config->expected_rates);
 }
 
@@ -51,6 +52,7 @@ void baseline_config_fini(struct baseline_config *config)
 {
     free(config->folder);
     names_fini(&config->expected_rates);
+    names_fini(&config->expected_ports);
 }
 
 bool baseline_age(uint64_t *gone_since, uint64_t now, uint64_t forget_after_ms, bool *changed)

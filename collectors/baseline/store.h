@@ -15,6 +15,7 @@ struct baseline_config {
     bool create_folder; /* it was named on purpose; the default is left to the package */
     uint64_t forget_after_ms;
     struct names expected_rates;
+    struct names expected_ports;
 };
 
 void baseline_config_copy(struct baseline_config *copy, const struct baseline_config *config);

@@ -102,8 +102,17 @@ static bool runs_sm(const struct model *model, const struct address *address)
     return address->confirmed == model->sweep && (address->capabilities & PORT_IS_SM);
 }
 
+static bool stands_by(const struct model *model, const struct address *address)
+{
+    return address->sm_answered == model->sweep && address->sm.state == SM_STANDBY;
+}
+
 static void learn_manager(struct model *model, struct address *address, uint64_t forget_after_ms)
 {
+    bool stood_by = (address->sm_known && address->sm_stood_by) || stands_by(model, address);
+
+    model->baseline_changed |= address->sm_stood_by != stood_by;
+    address->sm_stood_by = stood_by;
     if (runs_sm(model, address)) {
         model->baseline_changed |= !address->sm_known || address->sm_gone_since;
         address->sm_known = true;
@@ -182,8 +191,10 @@ size_t memory_accept(struct model *model, struct fabric_scope scope)
         accept_end(model, end, scope.guid != 0);
         if (end->claimed == model->sweep && end->subnet)
             end->home_subnet = end->subnet;
-        if (end->address && (scope.guid || !end->subnet || end->subnet->walked_whole))
+        if (end->address && (scope.guid || !end->subnet || end->subnet->walked_whole)) {
             end->address->sm_known = runs_sm(model, end->address);
+            end->address->sm_stood_by = stands_by(model, end->address);
+        }
     }
     drop_the_unseen(model);
     model->baseline_changed = true;
@@ -233,6 +244,7 @@ void memory_adopt(struct model *model, const struct model *other)
         }
         if (theirs->address && theirs->address->sm_known && (end = counterpart(model, theirs))) {
             end->address->sm_known = true;
+            end->address->sm_stood_by = theirs->address->sm_stood_by;
             end->address->sm_gone_since = theirs->address->sm_gone_since;
         }
     }

@@ -46,6 +46,7 @@ struct address {
     struct sm_info sm;
     uint32_t sm_answered;
     bool sm_known;
+    bool sm_stood_by; /* at any time since it has been known */
     uint64_t sm_gone_since;
 };
 
@@ -127,6 +128,7 @@ struct subnet {
     uint64_t prefix;
     uint32_t collected; /* the last sweep that walked it */
     bool walked_whole;  /* in the current sweep, with no silent switch in the way */
+    bool is_managed;    /* in the current sweep, it has a master or an Active link */
     size_t votes;       /* for this name, while a walk is being named */
     char device[64];
     unsigned port;

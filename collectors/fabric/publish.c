@@ -24,6 +24,20 @@ static void set_end_labels(const struct publication *publication, struct row row
     row_set_label(row, first + 2, text_of_number(end->number).text);
 }
 
+/* A cable is named after its side a. The old place of one that has moved stands for itself. */
+static void set_cable_labels(struct row row, const struct end *end)
+{
+    const struct end *leading = end_leading(end);
+    char name[2 * sizeof(struct short_text)];
+
+    if (end_far(leading) != end || leading->duplicate_of)
+        leading = end;
+    text_copy(stpcpy(stpcpy(name, text_of_guid(leading->node->info.guid).text), ":"),
+              sizeof(struct short_text), text_of_number(leading->number).text);
+    row_set_label(row, END_LABEL_CABLE, name);
+    row_set_label(row, END_LABEL_SIDE, leading == end ? "a" : "b");
+}
+
 static void set_link(struct row row, const struct end *end, const struct end *witness)
 {
     const struct address *address = end_home(end)->address;
@@ -47,8 +61,13 @@ static void set_link(struct row row, const struct end *end, const struct end *wi
         row_set(row, PORT_RATE, link_mode_rate(mode));
 }
 
+static bool is_on_lost_switch(const struct model *model, const struct end *end)
+{
+    return end && is_switch(end->node) && node_presence(model, end->node) == NODE_IS_LOST;
+}
+
 static void set_verdicts(const struct publication *publication, struct row row,
-                         const struct end *end)
+                         const struct end *end, enum link_state state)
 {
     const struct model *model = publication->model;
     struct link_mode expected = end_expected_mode(model, end);
@@ -61,6 +80,11 @@ static void set_verdicts(const struct publication *publication, struct row row,
     row_flag(row, PORT_CABLING_CHANGED, recabled);
     row_flag(row, PORT_PEER_UNRESPONSIVE, end_has_silent_peer(model, end));
     row_flag(row, PORT_PEER_DUPLICATE, end->duplicate_of != NULL);
+    row_flag(row, PORT_SWITCH_LOST,
+             state == LINK_DOWN &&
+                 (is_on_lost_switch(model, end) || is_on_lost_switch(model, end_far(end))));
+    row_flag(row, PORT_UNCONFIGURED,
+             (state == LINK_INIT || state == LINK_ARMED) && end->subnet && end->subnet->is_managed);
     if (recabled && end->cable)
         set_end_labels(publication, row, END_LABEL_EXPECTED_PEER, cable_other_end(end));
 }
@@ -97,11 +121,14 @@ static void add_end(const struct publication *publication, const struct end *end
     row_set_label(row, END_LABEL_LINK_LAYER, "InfiniBand");
     if (end->address && end->address->port_guid)
         row_set_label(row, END_LABEL_PORT_GUID, text_of_guid(end->address->port_guid).text);
-    if (far)
+    if (far) {
         set_end_labels(publication, row, END_LABEL_PEER_GUID, far);
+        row_set_label(row, END_LABEL_PEER_KIND, node_kind(far->node->info.type));
+    }
+    set_cable_labels(row, end);
     if (witness)
         set_link(row, end, witness);
-    set_verdicts(publication, row, end);
+    set_verdicts(publication, row, end, witness ? witness->state : 0);
     set_counters(publication, row, end, witness && witness->state <= LINK_DOWN);
 }
 
@@ -168,6 +195,7 @@ static bool add_manager(const struct publication *publication, const struct end 
         KEY(subnet_label(end->subnet).text, text_of_guid(end->node->info.guid).text,
             name_of(publication, end->node), text_of_number(end->number).text));
 
+    counts[SUBNET_STANDBY_KNOWN] |= address->sm_stood_by;
     row_set(row, MANAGER_INFO, 1);
     if (address->port_guid)
         row_set_label(row, MANAGER_LABEL_PORT_GUID, text_of_guid(address->port_guid).text);
@@ -239,7 +267,7 @@ static void add_subnet(const struct publication *publication, const struct subne
             hides_manager && !counts[i] && (i == SUBNET_MASTERS || i == SUBNET_STANDBYS);
 
         if ((counts[SUBNET_COLLECTED] && !in_doubt) || i <= SUBNET_COLLECTED ||
-            i == SUBNET_MASTER_CHANGES)
+            i >= SUBNET_STANDBY_KNOWN)
             row_set(row, i, counts[i]);
     }
     if (!counts[SUBNET_COLLECTED])

@@ -53,8 +53,9 @@ static void save(void *context, struct store_writer *writer)
     FOR_EACH_END(end, model)
         if (end->address && end->address->sm_known)
             store_put_item(writer,
-                           json_pack("[oioI]", json_of_guid(end->node->info.guid), end->number,
-                                     json_of_subnet(end), (json_int_t)end->address->sm_gone_since));
+                           json_pack("[oioIb]", json_of_guid(end->node->info.guid), end->number,
+                                     json_of_subnet(end), (json_int_t)end->address->sm_gone_since,
+                                     end->address->sm_stood_by));
 }
 
 static bool load_node(void *context, json_t *record)
@@ -136,14 +137,17 @@ static bool load_manager(void *context, json_t *record)
     const char *subnet;
     int port;
     json_int_t gone_since;
+    int stood_by;
 
-    if (json_unpack(record, "[sisI]", &guid, &port, &subnet, &gone_since) != 0 || gone_since < 0)
+    if (json_unpack(record, "[sisIb]", &guid, &port, &subnet, &gone_since, &stood_by) != 0 ||
+        gone_since < 0)
         return false;
 
     struct end *end = load_end(context, guid, port, subnet);
     if (!end || !end->address)
         return false;
     end->address->sm_known = true;
+    end->address->sm_stood_by = stood_by;
     end->address->sm_gone_since = (uint64_t)gone_since;
     return true;
 }

@@ -139,6 +139,7 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
         return -ECANCELED;
 
     mark_whole_subnets(model);
+    mark_managed_subnets(model);
     memory_learn(model, plan->baseline.forget_after_ms);
     model_tidy(model);
     follow_masters(model);

@@ -161,6 +161,24 @@ void mark_whole_subnets(struct model *model)
     }
 }
 
+static bool is_master(const struct model *model, const struct address *address)
+{
+    return address && address->sm_answered == model->sweep && address->sm.state == SM_MASTER;
+}
+
+void mark_managed_subnets(struct model *model)
+{
+    const struct end *end;
+
+    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
+        subnet->is_managed = false;
+    FOR_EACH_END(end, model)
+        if (end->subnet && !end->subnet->is_managed)
+            end->subnet->is_managed =
+                is_master(model, end->address) ||
+                (end->number && end->seen == model->sweep && end->state == LINK_ACTIVE);
+}
+
 void follow_masters(struct model *model)
 {
     for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next) {
@@ -171,8 +189,7 @@ void follow_masters(struct model *model)
         FOR_EACH_END(end, model) {
             const struct address *address = end->address;
 
-            if (end->subnet == subnet && address && address->sm_answered == model->sweep &&
-                address->sm.state == SM_MASTER &&
+            if (end->subnet == subnet && is_master(model, address) &&
                 (!master || address->port_guid == subnet->master_guid))
                 master = address->port_guid;
         }

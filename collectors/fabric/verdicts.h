@@ -28,5 +28,8 @@ void mark_duplicate_lids(struct model *model, bool full);
 /* Sets `walked_whole`. Only in such a subnet is something that nobody saw really gone. */
 void mark_whole_subnets(struct model *model);
 
+/* Sets `is_managed`. Where nothing is, a link in Init is no fault of its own. */
+void mark_managed_subnets(struct model *model);
+
 /* Counts a change of master in each subnet that has had one. */
 void follow_masters(struct model *model);

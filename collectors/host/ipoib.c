@@ -10,8 +10,6 @@
 #include <net/if.h>
 
 /* A 4096-byte InfiniBand MTU less the IPoIB header. Only connected mode can go higher. */
-enum { LARGEST_DATAGRAM_MTU = 4092 };
-
 struct interface {
     struct sysfs_text parent; /* of a child */
     struct sysfs_text device; /* empty if unknown */
@@ -133,7 +131,7 @@ static void read_configuration(struct sysfs_folder *netdev, struct row row)
 
     if (sysfs_number(netdev, "mtu", SYSFS_PLAIN, &mtu))
         row_set(row, IPOIB_MTU, mtu);
-    if (!*mode.text && mtu > LARGEST_DATAGRAM_MTU)
+    if (!*mode.text && mtu > IPOIB_LARGEST_DATAGRAM_MTU)
         COPY_TEXT(mode.text, "connected");
     if (*mode.text)
         row_set(row, IPOIB_CONNECTED_MODE, strcmp(mode.text, "connected") == 0);
@@ -143,6 +141,15 @@ static void read_configuration(struct sysfs_folder *netdev, struct row row)
         row_set(row, IPOIB_PKEY, pkey);
         row_set_label(row, IPOIB_LABEL_PKEY, text_of_hex(pkey, 4).text);
     }
+}
+
+static void set_expectations(const struct collector_config *config, struct row row)
+{
+    if (config->expected_ipoib_mode != IPOIB_MODE_ANY)
+        row_set(row, IPOIB_EXPECTED_CONNECTED_MODE,
+                config->expected_ipoib_mode == IPOIB_MODE_CONNECTED);
+    if (config->expected_ipoib_mtu)
+        row_set(row, IPOIB_EXPECTED_MTU, config->expected_ipoib_mtu);
 }
 
 static void read_carrier(struct sysfs_folder *netdev, struct row row)
@@ -194,6 +201,7 @@ static int ipoib_read(const struct reading *reading, void *state)
     row_set(row, IPOIB_INFO, 1);
     row_set_label(row, IPOIB_LABEL_PARENT, interface->parent.text);
     read_configuration(netdev, row);
+    set_expectations(&reading->context->config, row);
     read_carrier(netdev, row);
     read_traffic(netdev, row);
     return 0;

@@ -9,6 +9,8 @@
 
 struct mad_ports;
 
+enum ipoib_mode { IPOIB_MODE_ANY, IPOIB_MODE_DATAGRAM, IPOIB_MODE_CONNECTED };
+
 struct collector_config {
     char *sysfs;
     char *procfs;
@@ -16,6 +18,8 @@ struct collector_config {
     struct names exclude;
     uint64_t sm_interval_ms;
     bool ethtool_on_virtual_functions;
+    unsigned expected_ipoib_mode;
+    uint64_t expected_ipoib_mtu; /* 0 is any */
 };
 
 /* What all parts share. */

@@ -5,6 +5,11 @@
 /* clang-format off */
 static const struct column host_columns[] = {
     [HOST_DEVICES] = {GAUGE("devices", "RDMA devices on this host, less the excluded ones.")},
+    [HOST_EXPECTED_PORTS] = {GAUGE("expected_ports", "The number of ports in expect.ports.")},
+    [HOST_EXPECTED_PORTS_DOWN] = {
+        GAUGE("expected_ports_down", "Of these, how many are down, if it cannot be told which.")},
+    [HOST_EXPECTED_PORTS_MISSING] = {
+        GAUGE("expected_ports_missing", "Of these, how many are on devices that were never seen.")},
 };
 
 static const struct column device_columns[] = {
@@ -66,7 +71,7 @@ const struct table_schema device_schema = {
 static const struct label missing_labels[] = {
     {.name = "device"}, {.name = "guid"}, {.name = "pci_address"}};
 static const struct column missing_columns[] = {
-    {GAUGE("missing", "1 while a device that had a port up is gone.")}};
+    {GAUGE("missing", "1 while a device that had a port up, or is expected, is gone.")}};
 
 const struct table_schema missing_device_schema = {
     .prefix = "infiniband_device_",

@@ -3,7 +3,12 @@
 
 #include "collectors/registry/descriptor.h"
 
-enum host_column { HOST_DEVICES };
+enum host_column {
+    HOST_DEVICES,
+    HOST_EXPECTED_PORTS,
+    HOST_EXPECTED_PORTS_DOWN,
+    HOST_EXPECTED_PORTS_MISSING
+};
 
 extern const struct table_schema host_schema;
 

@@ -14,6 +14,7 @@ static const struct column subnet_columns[] = {
     [SUBNET_LINKS_UNKNOWN] = {GAUGE("links_unknown", "Known cables of which neither end could be asked.")},
     [SUBNET_MASTERS] = {GAUGE("master_sms", "Subnet managers that are master; absent if one may be hidden.")},
     [SUBNET_STANDBYS] = {GAUGE("standby_sms", "Subnet managers that say they are standing by.")},
+    [SUBNET_STANDBY_KNOWN] = {GAUGE("standby_sm_known", "1 if a known subnet manager has stood by.")},
     [SUBNET_MASTER_CHANGES] = {COUNTER("master_changes", "Times another subnet manager took over.")},
 };
 

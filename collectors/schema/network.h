@@ -3,10 +3,14 @@
 
 #include "collectors/registry/descriptor.h"
 
+enum { IPOIB_LARGEST_DATAGRAM_MTU = 4092 };
+
 enum ipoib_column {
     IPOIB_INFO,
     IPOIB_CONNECTED_MODE,
     IPOIB_MTU,
+    IPOIB_EXPECTED_CONNECTED_MODE,
+    IPOIB_EXPECTED_MTU,
     IPOIB_PKEY,
     IPOIB_ENABLED,
     IPOIB_CARRIER,

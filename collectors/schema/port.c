@@ -31,6 +31,12 @@ static const struct column port_columns[] = {
     [PORT_EXPECTED_RATE] = {
         GAUGE("expected_rate_bytes_per_second", "Data rate that is normal for the link, up or down."),
         .snmp_column = 16, .snmp_divisor = BYTES_PER_MEGABIT},
+    [PORT_EXPECTED_UP] = {
+        GAUGE("expected_up", "1 if the port was up before, or expect.ports names it.")},
+    [PORT_SWITCH_LOST] = {
+        GAUGE("switch_lost", "1 while the link is down because the switch at either end is lost.")},
+    [PORT_UNCONFIGURED] = {
+        GAUGE("unconfigured", "1 while the link is up but not Active, in a subnet that otherwise works.")},
     [PORT_LIMITED] = {
         GAUGE("limited_by_configuration", "1 if it is set below what both ends support, and always was.")},
     [PORT_CABLING_CHANGED] = {
@@ -188,7 +194,8 @@ const struct table_schema port_schema = {
     LABELS(port_labels, 2),
     COLUMNS(port_columns),
     .unused_columns = (BIT(PORT_ALL_PMA_COUNTERS) - BIT(PORT_PMA_COUNTERS)) | BIT(PORT_CLEARS) |
-                      BIT(PORT_LIMITED) | BIT(PORT_PEER_UNRESPONSIVE) | BIT(PORT_PEER_DUPLICATE),
+                      BIT(PORT_LIMITED) | BIT(PORT_PEER_UNRESPONSIVE) | BIT(PORT_PEER_DUPLICATE) |
+                      BIT(PORT_SWITCH_LOST) | BIT(PORT_UNCONFIGURED),
     .snmp_table = 4,
 };
 
@@ -205,6 +212,9 @@ static const struct label end_labels[] = {
     [END_LABEL_PEER_GUID] = {.name = "peer_guid"},
     [END_LABEL_PEER_NODE] = {.name = "peer_node"},
     [END_LABEL_PEER_PORT] = {.name = "peer_port", .numeric = true},
+    [END_LABEL_PEER_KIND] = {.name = "peer_kind"},
+    [END_LABEL_CABLE] = {.name = "cable"},
+    [END_LABEL_SIDE] = {.name = "side"},
     [END_LABEL_EXPECTED_LINK] = {.name = "expected_link"},
     [END_LABEL_EXPECTED_PEER] = EXPECTED_PEER_LABELS,
 };
@@ -214,8 +224,21 @@ const struct table_schema end_schema = {
     .title = "A fabric's ports: each end of each link that is or was up",
     LABELS(end_labels, 3),
     COLUMNS(port_columns),
-    .unused_columns = BIT(PORT_RECEIVE_DISCARDS) | BIT(PORT_SM_LID),
+    .unused_columns = BIT(PORT_RECEIVE_DISCARDS) | BIT(PORT_SM_LID) | BIT(PORT_EXPECTED_UP),
 };
+
+bool end_find_far(const struct table *ends, size_t end, size_t *far)
+{
+    return table_find(ends,
+                      KEY(table_label(ends, end, END_LABEL_PEER_GUID),
+                          table_label(ends, end, END_LABEL_PEER_NODE),
+                          table_label(ends, end, END_LABEL_PEER_PORT)),
+                      3, far) &&
+           strcmp(table_label(ends, *far, END_LABEL_PEER_GUID),
+                  table_label(ends, end, END_LABEL_GUID)) == 0 &&
+           strcmp(table_label(ends, *far, END_LABEL_PEER_PORT),
+                  table_label(ends, end, END_LABEL_PORT)) == 0;
+}
 
 uint64_t port_counters_matching(const char *pattern)
 {

@@ -1,7 +1,7 @@
 /* A port, its counters, and the subnet manager that it sees. */
 #pragma once
 
-#include "collectors/registry/descriptor.h"
+#include "collectors/registry/table.h"
 
 enum port_column {
     /* The counters of the performance management agent (PMA) come first. */
@@ -59,6 +59,9 @@ enum port_column {
     PORT_PEER_UNRESPONSIVE,
     PORT_PEER_DUPLICATE,
     PORT_SM_LID,
+    PORT_EXPECTED_UP,
+    PORT_SWITCH_LOST,
+    PORT_UNCONFIGURED,
 };
 
 enum port_label {
@@ -92,11 +95,17 @@ enum end_label {
     END_LABEL_PEER_GUID,
     END_LABEL_PEER_NODE,
     END_LABEL_PEER_PORT,
+    END_LABEL_PEER_KIND,
+    END_LABEL_CABLE,
+    END_LABEL_SIDE,
     END_LABEL_EXPECTED_LINK,
     END_LABEL_EXPECTED_PEER,
 };
 
 extern const struct table_schema end_schema;
+
+/* The row of an end's far end, if that names this end in turn. */
+bool end_find_far(const struct table *ends, size_t end, size_t *far);
 
 /* A bit for each counter column whose name, less _total, matches the shell pattern. */
 uint64_t port_counters_matching(const char *pattern);

@@ -1,6 +1,7 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/text.h"
+#include "collectors/baseline/expected_ports.h"
 #include "collectors/baseline/host.h"
 #include "exporter/config/settings.h"
 #include "exporter/http/listener.h"
@@ -63,6 +64,18 @@ static const char *check_rate(const char *value)
                : "Gb/s such as 400, or a pattern and Gb/s such as mlx5_[0-3]=400";
 }
 
+static const char *check_ports(const char *value)
+{
+    return expected_ports_item_is_valid(value)
+               ? check_pattern(value)
+               : "a number of ports up to 65536, or names such as mlx5_0 or mlx5_0:1";
+}
+
+static const char *const ipoib_modes[] = {[IPOIB_MODE_ANY] = "any",
+                                          [IPOIB_MODE_DATAGRAM] = "datagram",
+                                          [IPOIB_MODE_CONNECTED] = "connected",
+                                          NULL};
+
 #define AT(field) .offset = offsetof(struct settings, field)
 #define SWITCH(field, value) .type = SETTING_SWITCH, AT(field), .fallback = (value)
 #define NUMBER(field, value, least, most)                                                          \
@@ -73,13 +86,15 @@ static const char *check_rate(const char *value)
     .type = SETTING_TEXT, AT(field), .fallback = (value), .placeholder = (what)
 #define LIST(field, value, what)                                                                   \
     .type = SETTING_LIST, AT(field), .fallback = (value), .placeholder = (what)
+#define CHOICE(field, value, names)                                                                \
+    .type = SETTING_CHOICE, AT(field), .fallback = (value), .choices = (names)
 #define COLLECTOR(id) SWITCH(runner.enabled[id], "true")
 
 /* clang-format off */
 const struct setting all_settings[] = {
     {"config.file", TEXT(config_file, "/etc/ibwatch/ibwatch.conf", "FILE"),
      .help = "Settings in libconfig's syntax. The default need not exist; empty reads none."},
-    {"log.level", .type = SETTING_CHOICE, AT(log_level), .fallback = "info", .choices = log_level_names,
+    {"log.level", CHOICE(log_level, "info", log_level_names),
      .help = "The least that is logged. Commands other than serve default to warning."},
 
     {"web.listen-address", LIST(web.addresses, ":10315", "ADDRESS"), .check = check_address,
@@ -158,8 +173,14 @@ const struct setting all_settings[] = {
     {"fabric.reset-saturated", SWITCH(fabric.reset_saturated, "false"),
      .help = "Clear narrow counters that are three quarters full, after publishing them."},
 
+    {"expect.ports", LIST(baseline.expected_ports, "", "NUMBER or DEVICE[:PORT]"), .check = check_ports,
+     .help = "How many of this host's ports must be active, or which."},
     {"expect.rate", LIST(baseline.expected_rates, "", "[PATTERN=]GBPS"), .check = check_rate,
      .help = "The rate of this host's ports as ibstat prints it, in place of the best they have had."},
+    {"expect.ipoib-mode", CHOICE(runner.collectors.expected_ipoib_mode, "any", ipoib_modes),
+     .help = "The mode of each IPoIB interface that is set up."},
+    {"expect.ipoib-mtu", NUMBER(runner.collectors.expected_ipoib_mtu, "0", 0, 65520),
+     .help = "Their MTU; 0 is any."},
     {"baseline.forget-after", DURATION(baseline.forget_after_ms, "30d", SECOND_MS, 3650 * DAY_MS),
      .help = "A cable, port or subnet manager that has been gone this long is forgotten."},
 

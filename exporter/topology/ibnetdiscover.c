@@ -64,7 +64,7 @@ static void put_port(const struct fabric_view *view, size_t end, bool of_switch,
     size_t far_node;
     size_t far;
 
-    if (table_value(ends, end, PORT_STATE) <= LINK_DOWN || !view_far_end(view, end, &far) ||
+    if (table_value(ends, end, PORT_STATE) <= LINK_DOWN || !end_find_far(view->ends, end, &far) ||
         !table_find(view->nodes, KEY(table_label(ends, far, END_LABEL_GUID)), 1, &far_node))
         return;
     buf_printf(out, "[%s]", table_label(ends, end, END_LABEL_PORT));

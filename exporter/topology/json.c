@@ -80,7 +80,7 @@ static void put_link(const struct fabric_view *view, size_t end, struct buf *out
         json_pack("{soss}", "ends", pair, "state", state_name(table_value(ends, end, PORT_STATE)));
     size_t far;
 
-    if (view_far_end(view, end, &far))
+    if (end_find_far(view->ends, end, &far))
         json_array_append_new(pair, describe_end(ends, far));
     else if (*table_label(ends, end, END_LABEL_PEER_GUID))
         json_array_append_new(pair, end_named_by(ends, end, END_LABEL_PEER_GUID));

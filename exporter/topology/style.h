@@ -24,6 +24,4 @@ struct topology_style {
 
 extern const struct topology_style ibnetdiscover_style, json_style, dot_style;
 
-/* The row of an end's far end, if that names this end in turn. */
-bool view_far_end(const struct fabric_view *view, size_t end, size_t *far);
 bool view_is_switch(const struct fabric_view *view, size_t node);

@@ -41,21 +41,6 @@ bool topology_format_parse(const char *name, enum topology_format *format)
     return false;
 }
 
-bool view_far_end(const struct fabric_view *view, size_t end, size_t *far)
-{
-    const struct table *ends = view->ends;
-
-    return table_find(ends,
-                      KEY(table_label(ends, end, END_LABEL_PEER_GUID),
-                          table_label(ends, end, END_LABEL_PEER_NODE),
-                          table_label(ends, end, END_LABEL_PEER_PORT)),
-                      3, far) &&
-           strcmp(table_label(ends, *far, END_LABEL_PEER_GUID),
-                  table_label(ends, end, END_LABEL_GUID)) == 0 &&
-           strcmp(table_label(ends, *far, END_LABEL_PEER_PORT),
-                  table_label(ends, end, END_LABEL_PORT)) == 0;
-}
-
 bool view_is_switch(const struct fabric_view *view, size_t node)
 {
     return strcmp(table_label(view->nodes, node, NODE_LABEL_KIND), "switch") == 0;
@@ -66,7 +51,7 @@ static bool starts_link(const struct fabric_view *view, size_t end)
 {
     size_t far;
 
-    if (view_far_end(view, end, &far))
+    if (end_find_far(view->ends, end, &far))
         return end <= far;
     return !table_value(view->ends, end, PORT_CABLING_CHANGED);
 }

@@ -158,3 +158,31 @@ def test_version_1_of_the_state_files_opens_whole(host, state, look):
         ("leaf01", "8", "gateway", "2X NDR"), ("gateway", "2", "leaf01", "2X NDR")}
     assert metrics.get("infiniband_fabric_sm_info", node="manager",
                        subnet="0x02005e2000000010") == 1
+
+
+@pytest.mark.parametrize("wanted, expected_up, missing, down, unseen", [
+    ("2", "a b", "", 0, 0),
+    ("3", "a b", "", 1, 0),
+    ("4", "a b c d", "", 0, 0),
+    ("6", "a b c d", "", 0, 2),
+    ("c:1,3", "a b c", "", 0, 0),
+    ("[cd],e:1,5", "a b c d", "e", 0, 0),
+    ("c:2,e*", "a b", "e*", None, None),
+])
+def test_expected_ports(host, look, wanted, expected_up, missing, down, unseen):
+    for name in "abcd":
+        write(host.add_adapter(name).port(), DOWN if name in "cd" else {})
+    metrics = look(f"--expect.ports={wanted}")
+    assert metrics.values_of("device", "infiniband_port_expected_up") == set(expected_up.split())
+    assert metrics.values_of("device", "infiniband_device_missing") == set(missing.split())
+    assert metrics.get("infiniband_expected_ports_down") == down
+    assert metrics.get("infiniband_expected_ports_missing") == unseen
+
+
+def test_a_remembered_adapter_is_not_missed_twice(host, look):
+    adapter = host.add_adapter("mlx5_0")
+    look()
+    unplug(host, adapter)
+    metrics = look("--expect.ports=mlx5_0,1")
+    assert metrics.labels("infiniband_device_missing")["pci_address"] == "0001:01:00.0"
+    assert metrics.get("infiniband_expected_ports_missing") == 0
