@@ -29,6 +29,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibumad libibmad)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.66)
 pkg_check_modules(SERVING REQUIRED IMPORTED_TARGET libmicrohttpd gnutls libconfig zlib libxcrypt)
 # net-snmp's pkg-config file would add its MIB modules, libsensors and libpci.
 find_library(NETSNMP_AGENT netsnmpagent)
@@ -37,7 +38,7 @@ if(NOT NETSNMP_AGENT OR NOT NETSNMP)
     message(FATAL_ERROR "net-snmp's development files are missing (Debian: libsnmp-dev)")
 endif()
 
-# Includes run one way: exporter -> snmp -> collectors.
+# Includes run one way: exporter -> snmp -> alerts -> collectors.
 function(add_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
     list(FILTER sources EXCLUDE REGEX "/main\\.c$")
@@ -46,7 +47,8 @@ function(add_layer name)
 endfunction()
 
 add_layer(collectors PkgConfig::RDMA PkgConfig::JANSSON Threads::Threads)
-add_layer(snmp collectors ${NETSNMP_AGENT} ${NETSNMP})
+add_layer(alerts collectors PkgConfig::CURL)
+add_layer(snmp alerts ${NETSNMP_AGENT} ${NETSNMP})
 add_layer(exporter snmp PkgConfig::SERVING)
 
 add_executable(ibwatch exporter/main.c)
@@ -54,7 +56,7 @@ target_link_libraries(ibwatch exporter)
 
 add_executable(ibwatch-reference docs/generate/reference.c)
 target_link_libraries(ibwatch-reference exporter)
-add_custom_target(docs COMMAND ibwatch-reference ${PROJECT_SOURCE_DIR}/docs)
+add_custom_target(docs COMMAND ibwatch-reference ${PROJECT_SOURCE_DIR})
 
 add_executable(mad-ceiling EXCLUDE_FROM_ALL tests/bench/mad_ceiling.c)
 target_link_libraries(mad-ceiling collectors)
@@ -64,4 +66,6 @@ if(IBWATCH_TESTS)
     file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.c)
     add_executable(unit-tests ${unit_sources})
     target_link_libraries(unit-tests exporter PkgConfig::CHECK)
+    add_executable(alert-replay tests/rigs/alert_replay.c)
+    target_link_libraries(alert-replay exporter)
 endif()

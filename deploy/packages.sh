@@ -11,6 +11,8 @@ build_packages=(
     libmicrohttpd-dev libgnutls28-dev libcrypt-dev libconfig-dev zlib1g-dev
     libibumad-dev libibmad-dev libsnmp-dev libjansson-dev
 )
+# Debian has three builds of it, and installing one would remove another.
+pkg-config --exists libcurl 2>/dev/null || build_packages+=(libcurl4-gnutls-dev)
 
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then

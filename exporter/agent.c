@@ -5,6 +5,7 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/simulator.h"
 #include "collectors/mad/ports.h"
+#include "collectors/schema/adapter.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,7 +52,7 @@ static void check_paths(const struct runner_config *config)
     free(classes);
 }
 
-int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settings,
+int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settings, bool for_daemon,
                       struct error *error)
 {
     *inputs = (struct agent_inputs){0};
@@ -60,15 +61,82 @@ int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settin
     if (!err && settings->fabric.enabled)
         err = fabric_plan_load(&settings->fabric, &settings->runner.collectors, &settings->baseline,
                                &inputs->plan, error);
+    if (!err && for_daemon)
+        err = alert_plan_load(&settings->alerts, &settings->baseline, &inputs->alerts, error);
+    if (err)
+        agent_inputs_fini(inputs);
     return err;
 }
 
-static void on_reading(void *baseline)
+void agent_inputs_fini(struct agent_inputs *inputs)
 {
-    host_baseline_update(baseline, clock_wall_ms() / SECOND_MS);
+    fabric_plan_free(inputs->plan);
+    alert_plan_free(inputs->alerts);
+    *inputs = (struct agent_inputs){0};
 }
 
-void agent_init(struct agent *agent, const struct settings *settings, struct agent_inputs inputs)
+static void on_new_data(void *context)
+{
+    const struct agent *agent = context;
+
+    if (agent->alerts)
+        alert_service_wake(agent->alerts);
+}
+
+static void on_reading(void *context)
+{
+    struct agent *agent = context;
+    bool is_whole = agent->host_is_judged || runner_is_ready(agent->runner);
+
+    host_baseline_update(agent->host_baseline, clock_wall_ms() / SECOND_MS);
+    if (is_whole)
+        agent->host_is_judged = true;
+    on_new_data(agent);
+}
+
+struct alert_input agent_alert_input(struct agent *agent)
+{
+    struct alert_input input = {.now_ms = clock_now_ms(), .wall_ms = clock_wall_ms()};
+
+    fabric_service_expire(agent->fabric);
+    input.awaited[SCOPE_HOST] = !agent->host_is_judged && runner_enabled(agent->runner);
+    input.awaited[SCOPE_FABRIC] = !fabric_service_is_ready(agent->fabric);
+    input.snapshot = registry_acquire(agent->registry, ALL_SOURCES);
+    return input;
+}
+
+static struct alert_input look(void *agent)
+{
+    return agent_alert_input(agent);
+}
+
+static const char *blindness(const struct alert_input *input)
+{
+    const struct table *host = snapshot_table(input->snapshot, &host_schema);
+
+    if (input->awaited[SCOPE_HOST] || input->awaited[SCOPE_FABRIC])
+        return "a collector has not finished its first run";
+    if (snapshot_table(input->snapshot, &end_schema) ||
+        snapshot_table(input->snapshot, &missing_device_schema))
+        return NULL;
+    if (!host)
+        return "no port is watched, as the ports collector is off";
+    return table_value(host, 0, HOST_DEVICES) || table_value(host, 0, HOST_EXPECTED_PORTS)
+               ? NULL
+               : "no RDMA device, and none is expected; see expect.ports";
+}
+
+void agent_note_blindness(struct agent *agent, json_t *report)
+{
+    struct alert_input input = agent_alert_input(agent);
+    const char *cause = blindness(&input);
+
+    if (cause)
+        json_object_set_new(report, "unknown", json_string(cause));
+    snapshot_release(input.snapshot);
+}
+
+int agent_init(struct agent *agent, const struct settings *settings, struct agent_inputs inputs)
 {
     budget_descriptors();
     check_paths(&settings->runner);
@@ -76,9 +144,13 @@ void agent_init(struct agent *agent, const struct settings *settings, struct age
     agent->runner =
         runner_new(all_collectors, agent->registry, agent->mad_ports, &settings->runner);
     agent->host_baseline = host_baseline_new(agent->registry);
-    agent->fabric = fabric_service_new(agent->registry, agent->mad_ports);
-    runner_observe(agent->runner, (struct runner_observer){on_reading, agent->host_baseline});
+    agent->fabric = fabric_service_new(agent->registry, agent->mad_ports,
+                                       (struct runner_observer){on_new_data, agent});
+    runner_observe(agent->runner, (struct runner_observer){on_reading, agent});
     agent_configure(agent, settings, inputs, false);
+    return inputs.alerts ? alert_service_start((struct alert_source){look, agent}, inputs.alerts,
+                                               &agent->alerts)
+                         : 0;
 }
 
 void agent_configure(struct agent *agent, const struct settings *settings,
@@ -94,15 +166,22 @@ void agent_configure(struct agent *agent, const struct settings *settings,
         check_paths(host);
         runner_configure(agent->runner, host);
     }
+    if (agent->alerts)
+        alert_service_replan(agent->alerts, inputs.alerts);
 }
 
 void agent_fini(struct agent *agent)
 {
+    /* It looks at all the rest, so if a disk holds it up, nothing can be freed. */
+    if (agent->alerts && !alert_service_stop(agent->alerts))
+        return;
+
     bool fabric_stopped = fabric_service_stop(agent->fabric);
 
     /* A read that is stuck in a driver cannot be ended, and may wake up to use these. */
     if (!runner_stop(agent->runner) || !fabric_stopped)
         return;
+    alert_service_free(agent->alerts);
     host_baseline_free(agent->host_baseline);
     mad_ports_free(agent->mad_ports);
     if (!agent->registry_in_use)
@@ -139,9 +218,11 @@ const struct snapshot *agent_collect(struct agent *agent, uint64_t sources, stru
     mad_ports_describe(agent->mad_ports, own);
     snapshot_seal(own);
 
-    const struct snapshot *parts[] = {registry_acquire(agent->registry, sources), own};
+    const struct snapshot *parts[] = {registry_acquire(agent->registry, sources), own,
+                                      agent->alerts ? alert_service_figures(agent->alerts)
+                                                    : snapshot_new()};
     const struct snapshot *all = snapshot_merge(parts, COUNT_OF(parts));
-    snapshot_release(parts[0]);
-    snapshot_release(own);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        snapshot_release(parts[i]);
     return all;
 }

@@ -11,20 +11,26 @@ struct agent {
     struct runner *runner;
     struct host_baseline *host_baseline;
     struct fabric_service *fabric;
-    bool registry_in_use; /* by a thread that could not be stopped */
+    struct alert_service *alerts; /* only a daemon has it */
+    atomic_bool host_is_judged;   /* the baseline has seen a whole reading */
+    bool registry_in_use;         /* by a thread that could not be stopped */
 };
 
 /* The files that the collectors' settings name, read before anything is changed. */
 struct agent_inputs {
-    struct fabric_plan *plan; /* NULL if the fabric collector is off */
+    struct fabric_plan *plan;  /* NULL if the fabric collector is off */
+    struct alert_plan *alerts; /* NULL unless it is for a daemon */
     uint64_t m_key;
 };
 
 MUST_CHECK int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settings,
-                                 struct error *error);
+                                 bool for_daemon, struct error *error);
+void agent_inputs_fini(struct agent_inputs *inputs);
 
-/* Both take over the inputs. The host's collectors start afresh only if `host_changed`. */
-void agent_init(struct agent *agent, const struct settings *settings, struct agent_inputs inputs);
+/* Both take over the inputs. The host's collectors start afresh only if `host_changed`.
+ * agent_init() returns 0 or -errno, and needs agent_fini() either way. */
+MUST_CHECK int agent_init(struct agent *agent, const struct settings *settings,
+                          struct agent_inputs inputs);
 void agent_configure(struct agent *agent, const struct settings *settings,
                      struct agent_inputs inputs, bool host_changed);
 
@@ -39,3 +45,9 @@ const struct snapshot *agent_collect(struct agent *agent, uint64_t sources, stru
 uint64_t agent_enabled(struct agent *agent);
 const char *agent_source_name(unsigned source);
 bool agent_is_ready(struct agent *agent);
+
+/* The newest data, without reading anything. The caller releases its snapshot. */
+struct alert_input agent_alert_input(struct agent *agent);
+
+/* Adds "unknown" and the cause to a list of alerts if an empty one would prove nothing. */
+void agent_note_blindness(struct agent *agent, json_t *report);

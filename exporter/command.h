@@ -3,7 +3,7 @@
 
 #include "exporter/config/load.h"
 
-enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_UNKNOWN = 3 };
 
 /* Flags that belong to a command rather than to the settings. */
 enum option_id {
@@ -12,6 +12,9 @@ enum option_id {
     OPTION_OUTPUT,
     OPTION_CHECK,
     OPTION_FORMAT,
+    OPTION_JSON,
+    OPTION_URL,
+    OPTION_SAMPLE,
     OPTION_COUNT
 };
 
@@ -34,6 +37,9 @@ struct command {
     uint64_t options; /* a bit for each that it takes, besides --help and --version */
     enum exit_status (*run)(struct invocation *invocation);
     const char *operand; /* what the one word after it may be; NULL if it takes none */
+
+    /* Optional: reports a wrong flag or setting in its own way. */
+    enum exit_status (*refuse)(const struct invocation *invocation, const struct error *error);
 };
 
 /* The first is the default; ended by an entry without a name. */
@@ -53,8 +59,20 @@ void command_help(struct buf *out);
 /* Writes to standard output and ends the buffer. */
 enum exit_status command_print(struct buf *text);
 
+/* For a command that collects once. `links_only`: the whole fabric whatever the shard, without
+ * counters. */
+MUST_CHECK int command_start_agent(struct agent *agent, const struct settings *settings,
+                                   bool links_only, struct error *error);
+
+/* One sweep, with progress on a terminal. Returns as fabric_service_sweep(). */
+int command_sweep(struct agent *agent);
+
 enum exit_status command_serve(struct invocation *invocation);
 enum exit_status command_dump(struct invocation *invocation);
+enum exit_status command_check(struct invocation *invocation);
+enum exit_status command_check_refuse(const struct invocation *invocation,
+                                      const struct error *error);
+enum exit_status command_rules(struct invocation *invocation);
 enum exit_status command_topology(struct invocation *invocation);
 enum exit_status command_accept(struct invocation *invocation);
 enum exit_status command_config(struct invocation *invocation);

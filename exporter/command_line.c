@@ -8,6 +8,9 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "FILE"},
     [OPTION_CHECK] = {"check", NULL},
     [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot"},
+    [OPTION_JSON] = {"json", NULL},
+    [OPTION_URL] = {"url", "URL"},
+    [OPTION_SAMPLE] = {"sample", "DURATION"},
 };
 
 /* clang-format off */
@@ -15,6 +18,12 @@ const struct command all_commands[] = {
     {"serve", "Run the daemon. This is the default.", .run = command_serve},
     {"dump", "Collect once and print Prometheus text, or replace FILE with it atomically.",
      BIT(OPTION_OUTPUT), .run = command_dump},
+    {"check", "Print the alerts that hold now, collected here or asked of the daemon at URL. Exits 0 for "
+              "OK, 1 warning, 2 critical, 3 unknown. --sample reads twice, that far apart, for error rates.",
+     BIT(OPTION_JSON) | BIT(OPTION_URL) | BIT(OPTION_SAMPLE), .run = command_check,
+     .refuse = command_check_refuse},
+    {"rules", "Print the alert rules for Prometheus, with the alerts.* settings in force.",
+     BIT(OPTION_OUTPUT), .run = command_rules},
     {"topology", "Discover the fabric and print it, or replace FILE with it atomically.",
      BIT(OPTION_FORMAT) | BIT(OPTION_OUTPUT), .run = command_topology},
     {"accept", "Take the present state as normal, whole or in part. A running daemon follows.",
@@ -128,6 +137,7 @@ int command_line_parse(struct invocation *invocation, char *const *argv, struct 
 {
     uint64_t allowed = BIT(OPTION_HELP) | BIT(OPTION_VERSION);
     size_t count = 0;
+    int err = 0;
 
     while (argv[count])
         count++;
@@ -135,11 +145,13 @@ int command_line_parse(struct invocation *invocation, char *const *argv, struct 
     for (char *const *rest = argv + (count > 0); *rest;) {
         const char *word = *rest++;
 
-        if (take_argument(invocation, word, &rest, error))
-            return -EINVAL;
+        /* The first mistake is reported, but the words after it may say how. */
+        err |= take_argument(invocation, word, &rest, err ? &(struct error){""} : error);
     }
     if (!invocation->command)
         invocation->command = all_commands;
+    if (err)
+        return -EINVAL;
     allowed |= invocation->command->options;
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         if (invocation->options[id] && !(allowed & BIT(id)))

@@ -1,4 +1,5 @@
 /* The commands that do one thing and end. */
+#include "alerts/prometheus/rule_file.h"
 #include "collectors/base/file.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
@@ -45,39 +46,52 @@ static int fill_from_source(int fd, void *context)
     return err;
 }
 
+/* NULL for standard output. */
+static const char *output_path(const struct invocation *invocation)
+{
+    const char *path = invocation->options[OPTION_OUTPUT];
+
+    return path && strcmp(path, "-") != 0 ? path : NULL;
+}
+
 /* To --output or standard output. Ends the source. */
 static enum exit_status deliver(const struct invocation *invocation, struct text_source *source)
 {
-    const char *path = invocation->options[OPTION_OUTPUT];
-    bool to_file = path && strcmp(path, "-") != 0;
-    int err = to_file ? file_replace_with(path, fill_from_source, source)
-                      : fill_from_source(STDOUT_FILENO, source);
+    const char *path = output_path(invocation);
+    int err = path ? file_replace_with(path, fill_from_source, source)
+                   : fill_from_source(STDOUT_FILENO, source);
 
     source->free(source);
-    return after_writing(err, to_file ? path : "to standard output");
+    return after_writing(err, path ? path : "to standard output");
 }
 
-/* `links_only`: the whole fabric whatever the shard, without counters. */
-static bool start_agent(struct agent *agent, const struct settings *settings, bool links_only)
+int command_start_agent(struct agent *agent, const struct settings *settings, bool links_only,
+                        struct error *error)
 {
     struct agent_inputs inputs;
-    struct error error;
 
-    if (agent_inputs_load(&inputs, settings, &error)) {
-        log_error("%s", error.text);
-        return false;
-    }
+    if (agent_inputs_load(&inputs, settings, false, error))
+        return -EINVAL;
     if (inputs.plan) {
         /* Our settings need not be the daemon's, whose baseline this may be. */
         inputs.plan->keeps_declaration = true;
         inputs.plan->counters = links_only ? 0 : inputs.plan->counters;
         inputs.plan->shard = links_only ? (struct shard){0, 1} : inputs.plan->shard;
     }
-    agent_init(agent, settings, inputs);
-    return true;
+    return agent_init(agent, settings, inputs);
 }
 
-static int sweep_once(struct agent *agent)
+static bool start_agent(struct agent *agent, const struct settings *settings, bool links_only)
+{
+    struct error error;
+    int err = command_start_agent(agent, settings, links_only, &error);
+
+    if (err)
+        log_error("%s", error.text);
+    return !err;
+}
+
+int command_sweep(struct agent *agent)
 {
     struct progress progress = progress_begin();
     int err =
@@ -95,7 +109,7 @@ enum exit_status command_dump(struct invocation *invocation)
     if (!start_agent(&agent, &invocation->settings, false))
         return EXIT_USAGE;
 
-    bool swept = sweep_once(&agent) == 0 && fabric_service_sweeper(agent.fabric);
+    bool swept = command_sweep(&agent) == 0 && fabric_service_sweeper(agent.fabric);
     const struct snapshot *snapshot = agent_collect(&agent, ALL_SOURCES, snapshot_new());
     enum exit_status status = deliver(invocation, exposition_new(snapshot, FORMAT_TEXT));
     snapshot_release(snapshot);
@@ -103,6 +117,22 @@ enum exit_status command_dump(struct invocation *invocation)
         sweeper_reset_counters(fabric_service_sweeper(agent.fabric));
     agent_fini(&agent);
     return status;
+}
+
+enum exit_status command_rules(struct invocation *invocation)
+{
+    struct alert_policy *policy = policy_new(&invocation->settings.alerts.policy);
+    const char *path = output_path(invocation);
+    struct buf text = {0};
+
+    rule_file_write(policy, &text);
+    policy_free(policy);
+    if (!path)
+        return command_print(&text);
+
+    int err = file_replace(path, text.data, text.length);
+    buf_fini(&text);
+    return after_writing(err, path);
 }
 
 enum exit_status command_topology(struct invocation *invocation)
@@ -122,7 +152,7 @@ enum exit_status command_topology(struct invocation *invocation)
     *settings->fabric.topology = *settings->baseline.folder = '\0';
     if (!start_agent(&agent, settings, true))
         return EXIT_USAGE;
-    if (sweep_once(&agent) == 0) {
+    if (command_sweep(&agent) == 0) {
         const struct snapshot *snapshot = registry_acquire(agent.registry, BIT(SOURCE_FABRIC));
 
         status = deliver(invocation, topology_new(snapshot, format));
@@ -173,7 +203,7 @@ static int accept_target(struct agent *agent, const struct target *target, struc
         buf_printf(report, "Host ports taken as normal: %zu\n", ports);
     }
     if (!err && fabric_service_is_on(agent->fabric)) {
-        if (sweep_once(agent))
+        if (command_sweep(agent))
             return error_set(error,
                              "the fabric cannot be seen from here, so its baseline is unchanged");
         err = sweeper_accept(fabric_service_sweeper(agent->fabric), target->fabric, &ends, error);
@@ -228,11 +258,11 @@ enum exit_status command_config(struct invocation *invocation)
     /* The fabric's files are checked whether or not it is on. */
     invocation->settings.fabric.enabled = true;
     if (http_config_check(&invocation->settings.web, &error) ||
-        agent_inputs_load(&inputs, &invocation->settings, &error)) {
+        agent_inputs_load(&inputs, &invocation->settings, true, &error)) {
         log_error("%s", error.text);
         return EXIT_USAGE;
     }
-    fabric_plan_free(inputs.plan);
+    agent_inputs_fini(&inputs);
     buf_put_str(&text, "The settings are valid.\n");
     return command_print(&text);
 }

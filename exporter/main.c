@@ -6,10 +6,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static enum exit_status refuse(const struct invocation *invocation, const struct error *error)
+{
+    if (invocation->command->refuse)
+        return invocation->command->refuse(invocation, error);
+    log_error("%s", error->text);
+    return EXIT_USAGE;
+}
+
 static enum exit_status run(struct invocation *invocation)
 {
     struct settings *settings = &invocation->settings;
-    enum exit_status status = EXIT_USAGE;
+    enum exit_status status;
     struct buf text = {0};
     struct error error;
 
@@ -22,7 +30,7 @@ static enum exit_status run(struct invocation *invocation)
         return command_print(&text);
     }
     if (settings_load(settings, &invocation->flags, environ, &error)) {
-        log_error("%s", error.text);
+        status = refuse(invocation, &error);
     } else {
         bool quiet = invocation->command->run != command_serve &&
                      setting_origin(settings, setting_find("log.level")) == FROM_DEFAULT;
@@ -36,7 +44,7 @@ static enum exit_status run(struct invocation *invocation)
 
 int main(int argc, char **argv)
 {
-    enum exit_status status = EXIT_USAGE;
+    enum exit_status status;
     struct invocation invocation;
     struct error error;
 
@@ -52,7 +60,7 @@ int main(int argc, char **argv)
     mallopt(M_TRIM_THRESHOLD, 1024 * 1024);
 #endif
     if (command_line_parse(&invocation, argv, &error))
-        log_error("%s", error.text);
+        status = refuse(&invocation, &error);
     else
         status = run(&invocation);
     free(invocation.flags.items);

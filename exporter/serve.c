@@ -49,10 +49,10 @@ static void reload(struct invocation *invocation, struct agent *agent, struct ht
     bool runner_changed = false;
 
     if (settings_load(&next, &invocation->flags, environ, &error) ||
-        agent_inputs_load(&inputs, &next, &error) ||
+        agent_inputs_load(&inputs, &next, true, &error) ||
         http_server_configure(server, &next.web, &error)) {
         log_error("%s; the old settings stay in force", error.text);
-        fabric_plan_free(inputs.plan);
+        agent_inputs_fini(&inputs);
         settings_fini(&next);
         return;
     }
@@ -98,16 +98,18 @@ enum exit_status command_serve(struct invocation *invocation)
     struct error error;
 
     if (http_config_check(&invocation->settings.web, &error) ||
-        agent_inputs_load(&inputs, &invocation->settings, &error)) {
+        agent_inputs_load(&inputs, &invocation->settings, true, &error)) {
         log_error("%s", error.text);
         return EXIT_USAGE;
     }
     catch_signals();
     log_info("version %s is starting", IBWATCH_VERSION);
-    agent_init(&agent, &invocation->settings, inputs);
-    interruptible = agent.runner;
+    subagent_prepare_environment();
 
-    int err = start(&invocation->settings, &agent, &subagent, &server, &error);
+    int err = agent_init(&agent, &invocation->settings, inputs);
+    interruptible = agent.runner;
+    err = err ? error_set(&error, "cannot start the alert thread: %s", strerror(-err))
+              : start(&invocation->settings, &agent, &subagent, &server, &error);
     if (err)
         log_error("%s", error.text);
     while (!err && !stop_wanted)

@@ -172,16 +172,19 @@ static void free_subagent(struct subagent *subagent)
     free(subagent);
 }
 
-int subagent_start(const char *address, const struct mib_oid *root, struct registry *registry,
-                   struct subagent **started)
+void subagent_prepare_environment(void)
 {
-    struct subagent *subagent = mem_alloc(1, sizeof(*subagent));
-
     /* What no call can set: load no MIB, and make no folder for certificates. The locale stays
      * ours, although net-snmp sets it from the environment. */
     setenv("MIBS", "", 1);
     setenv("SNMP_PERSISTENT_DIR", "/dev/null", 1);
     setenv("LC_ALL", "C", 1);
+}
+
+int subagent_start(const char *address, const struct mib_oid *root, struct registry *registry,
+                   struct subagent **started)
+{
+    struct subagent *subagent = mem_alloc(1, sizeof(*subagent));
 
     subagent->address = mem_strdup(address);
     subagent->root = *root;

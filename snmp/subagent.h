@@ -7,8 +7,10 @@
 
 struct subagent;
 
-/* Connects to the master at `address` now or whenever it appears. Call this before there are other
- * threads, as it changes the environment. Returns 0 or -errno. */
+/* Before there are other threads. */
+void subagent_prepare_environment(void);
+
+/* Connects to the master at `address` now or whenever it appears. Returns 0 or -errno. */
 MUST_CHECK int subagent_start(const char *address, const struct mib_oid *root,
                               struct registry *registry, struct subagent **started);
 

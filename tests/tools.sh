@@ -6,6 +6,13 @@
 
 tools=$PWD/build/tools
 
+# Debian's build does not start without its two templates in their usual place.
+unpack_alertmanager() {
+    local templates=/usr/share/prometheus/alertmanager
+    unpack_packages "$tools" prometheus-alertmanager
+    [ -e $templates/default.tmpl ] || as_root install -D -m 644 -t $templates "$tools$templates"/*.tmpl
+}
+
 unpack_kernel() {
     local image
     [ ! -e "$tools/kernel/.unpacked" ] || return 0

@@ -47,6 +47,13 @@ uint64_t link_data_rate(enum link_speed speed, unsigned lanes)
     return lanes_by_speed[speed].data_bps * lanes / 8;
 }
 
+double link_coding_factor(enum link_speed speed)
+{
+    if (speed == SPEED_UNKNOWN || speed >= SPEED_HDR)
+        return 17.0 / 16; /* 256b/257b within Reed-Solomon (544, 514) */
+    return speed <= SPEED_QDR ? 10.0 / 8 : 66.0 / 64;
+}
+
 struct short_text link_mode_text(struct link_mode mode)
 {
     if (link_mode_rate(mode) == 0)

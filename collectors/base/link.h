@@ -34,6 +34,9 @@ enum link_speed link_speed_by_nominal(uint64_t lane_mbps);
 /* Bytes a second after line coding; 0 if the speed is unknown. */
 uint64_t link_data_rate(enum link_speed speed, unsigned lanes);
 
+/* Bits on the wire for each bit of data. A speed that is unknown is taken for a recent one. */
+double link_coding_factor(enum link_speed speed);
+
 /* How a link runs. Zeroed is unknown. */
 struct link_mode {
     uint8_t lanes;

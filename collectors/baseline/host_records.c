@@ -103,4 +103,4 @@ static int load(void *context, json_t *root, struct error *error)
     return 0;
 }
 
-const struct store_format host_state_format = {"host.json", 1, load, save};
+const struct store_format host_state_format = {"host.json", "the baseline", 1, load, save};

@@ -23,6 +23,17 @@ void json_put(struct buf *out, json_t *value)
     json_decref(value);
 }
 
+json_t *json_of_printable(const char *text)
+{
+    struct buf printable = {0};
+
+    text_put_printable(&printable, text);
+
+    json_t *value = json_string(buf_str(&printable));
+    buf_fini(&printable);
+    return value;
+}
+
 static void begin_member(struct store_writer *writer, const char *name)
 {
     buf_printf(writer->out, "%s,\n\"%s\": ", writer->in_list ? "\n]" : "", name);

@@ -10,3 +10,6 @@ MUST_CHECK int records_read(const struct store_format *format, void *context,
 
 /* Appends a value on one line, and takes it over. */
 void json_put(struct buf *out, json_t *value);
+
+/* A string of untrusted text, as text_put_printable() writes it. */
+json_t *json_of_printable(const char *text);

@@ -34,6 +34,7 @@ struct store {
     void *context;
     char *folder;
     bool create_folder;
+    bool read_only;
     struct copy copies[COPIES];
     bool has_tried;
     int last_error;
@@ -93,6 +94,7 @@ bool store_configure(struct store *store, const struct baseline_config *config)
     bool moved = store->folder != NULL;
 
     store->create_folder = config->create_folder;
+    store->read_only = config->read_only;
     if (store->folder && strcmp(store->folder, config->folder) == 0)
         return false;
     forget_folder(store);
@@ -222,7 +224,7 @@ static const char *cause_of(int err)
 
 bool store_save(struct store *store)
 {
-    if (!*store->folder)
+    if (!*store->folder || store->read_only)
         return true;
 
     int fd = lock_folder(store);
@@ -240,8 +242,8 @@ bool store_save(struct store *store)
     /* Running without a state folder is a choice; anything else is a fault. */
     if (err && err != store->last_error)
         log_write(err == -ENOENT || err == -EACCES || err == -EROFS ? LEVEL_INFO : LEVEL_WARNING,
-                  "cannot write %s: %s. Until that changes, the baseline lives in memory only",
-                  store->copies[0].path, cause_of(err));
+                  "cannot write %s: %s. Until that changes, %s lives in memory only",
+                  store->copies[0].path, cause_of(err), store->format->contents);
     store->last_error = err;
     store->has_tried = true;
     return !err;

@@ -13,6 +13,7 @@
 struct baseline_config {
     char *folder;       /* empty: memory only */
     bool create_folder; /* it was named on purpose; the default is left to the package */
+    bool read_only;
     uint64_t forget_after_ms;
     struct names expected_rates;
     struct names expected_ports;
@@ -30,6 +31,7 @@ struct store_writer;
 
 struct store_format {
     const char *name;
+    const char *contents; /* for the log */
     int version;
 
     /* Replaces what is in memory, or on an error leaves all of it. A NULL context only checks. */

@@ -11,6 +11,7 @@
 
 struct fabric_service {
     struct mad_ports *pool;
+    struct runner_observer observer;
     struct registry_slot *data_slot;
     struct registry_slot *status_slot;
     pthread_t thread;
@@ -36,11 +37,13 @@ struct fabric_service {
     int error;
 };
 
-struct fabric_service *fabric_service_new(struct registry *registry, struct mad_ports *pool)
+struct fabric_service *fabric_service_new(struct registry *registry, struct mad_ports *pool,
+                                          struct runner_observer observer)
 {
     struct fabric_service *service = mem_alloc(1, sizeof(*service));
 
     service->pool = pool;
+    service->observer = observer;
     service->data_slot = registry_slot_new(registry, SOURCE_FABRIC);
     service->status_slot = registry_slot_new(registry, SOURCE_FABRIC);
     pthread_mutex_init(&service->lock, NULL);
@@ -151,6 +154,7 @@ int fabric_service_sweep(struct fabric_service *service, struct sweep_order orde
     /* Stored first: whatever a scrape has shown must survive a kill. */
     sweeper_save(service->sweeper);
     publish(service, err, started_ns);
+    service->observer.on_reading(service->observer.context);
     return err;
 }
 

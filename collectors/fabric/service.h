@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collectors/fabric/sweeper.h"
-#include "collectors/registry/registry.h"
+#include "collectors/runner/runner.h"
 
 #define FABRIC_NAME "fabric"
 
@@ -11,8 +11,9 @@ enum { SOURCE_FABRIC = COLLECTOR_COUNT, SOURCE_COUNT };
 
 struct fabric_service;
 
-/* It is off until it gets a plan. */
-struct fabric_service *fabric_service_new(struct registry *registry, struct mad_ports *pool);
+/* It is off until it gets a plan. The observer is told of each sweep once it is published. */
+struct fabric_service *fabric_service_new(struct registry *registry, struct mad_ports *pool,
+                                          struct runner_observer observer);
 
 /* Takes over the plan, and sweeps at once if it has been started. NULL turns it off. */
 void fabric_service_plan(struct fabric_service *service, struct fabric_plan *plan);

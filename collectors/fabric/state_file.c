@@ -168,7 +168,7 @@ static int load(void *context, json_t *root, struct error *error)
     return err;
 }
 
-const struct store_format fabric_state_format = {"fabric.json", 1, load, save};
+const struct store_format fabric_state_format = {"fabric.json", "the baseline", 1, load, save};
 
 bool fabric_state_exists(const char *folder)
 {

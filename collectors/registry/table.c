@@ -327,6 +327,11 @@ uint64_t table_value(const struct table *table, size_t row, unsigned column)
     return table_get(table, row, column, &value) ? value : 0;
 }
 
+uint64_t table_present(const struct table *table, size_t row)
+{
+    return get(table, CELLS_PRESENT, row);
+}
+
 bool table_find(const struct table *table, const char *const *key, unsigned key_count, size_t *row)
 {
     size_t high = table_row_count(table);

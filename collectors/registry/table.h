@@ -64,6 +64,9 @@ bool table_get(const struct table *table, size_t row, unsigned column, uint64_t 
 /* 0 if the value is absent. */
 uint64_t table_value(const struct table *table, size_t row, unsigned column);
 
+/* One bit for each column that has a value. */
+uint64_t table_present(const struct table *table, size_t row);
+
 /* Finds the first row whose key starts so. The table may be NULL. */
 bool table_find(const struct table *table, const char *const *key, unsigned key_count, size_t *row);
 

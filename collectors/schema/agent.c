@@ -20,6 +20,24 @@ static const struct column mad_columns[] = {
     [MAD_REFUSED] = {COUNTER("refused", "Replies with an error status, or malformed.")},
 };
 
+static const struct column evaluation_columns[] = {
+    [EVALUATIONS] = {COUNTER("evaluations", "Times the rules were evaluated.")},
+    [EVALUATION_DURATION] = {GAUGE("evaluation_duration_seconds", "Time the last took."), .decimals = 6},
+};
+
+static const struct column alert_count_columns[] = {
+    [ALERTS_PENDING] = {GAUGE("pending", "Alerts that hold, but not yet for long enough.")},
+    [ALERTS_FIRING] = {GAUGE("firing", "Alerts that fire.")},
+};
+
+static const struct column sink_columns[] = {
+    [SINK_UP] = {GAUGE("up", "0 while the last request failed and is being tried again.")},
+    [SINK_DELIVERED] = {COUNTER("delivered_alerts", "Alerts that the receiver took, resends included.")},
+    [SINK_FAILURES] = {COUNTER("failed_requests", "Requests that failed.")},
+    [SINK_DROPPED] = {COUNTER("dropped_alerts", "Alerts that it refused, or that a full queue lost.")},
+    [SINK_QUEUED] = {GAUGE("queued_alerts", "Changes of alerts that it has yet to take.")},
+};
+
 static const struct column build_columns[] = {
     [BUILD_INFO] = {INFO("Version of ibwatch.")},
 };
@@ -58,13 +76,37 @@ const struct table_schema mad_schema = {
 
 static const struct label state_labels[] = {{.name = "file"}};
 static const struct column state_columns[] = {
-    {GAUGE("stored", "0 if the baseline lives in memory alone, or a copy of it is damaged.")}};
+    {GAUGE("stored", "0 if its contents live in memory alone, or a copy of it is damaged.")}};
 
 const struct table_schema state_schema = {
     .prefix = "ibwatch_state_",
     .title = "State files",
     LABELS(state_labels, 1),
     COLUMNS(state_columns),
+};
+
+const struct table_schema evaluation_schema = {
+    .prefix = "ibwatch_rule_",
+    .title = "The alert engine",
+    COLUMNS(evaluation_columns),
+};
+
+static const struct label alert_count_labels[] = {{.name = "severity"}};
+
+const struct table_schema alert_count_schema = {
+    .prefix = "ibwatch_alerts_",
+    .title = "The agent's alerts",
+    LABELS(alert_count_labels, 1),
+    COLUMNS(alert_count_columns),
+};
+
+static const struct label sink_labels[] = {{.name = "sink"}, {.name = "receiver"}};
+
+const struct table_schema sink_schema = {
+    .prefix = "ibwatch_sink_",
+    .title = "Receivers of alerts",
+    LABELS(sink_labels, 2),
+    COLUMNS(sink_columns),
 };
 
 static const struct label build_labels[] = {[BUILD_LABEL_VERSION] = {.name = "version"}};

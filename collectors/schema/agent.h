@@ -21,6 +21,20 @@ extern const struct table_schema mad_schema;
 /* Keyed by file; the one column says whether the baseline is on disk. */
 extern const struct table_schema state_schema;
 
+enum evaluation_column { EVALUATIONS, EVALUATION_DURATION };
+
+extern const struct table_schema evaluation_schema;
+
+/* Keyed by severity. */
+enum alert_count_column { ALERTS_PENDING, ALERTS_FIRING };
+
+extern const struct table_schema alert_count_schema;
+
+/* Keyed by kind and receiver. */
+enum sink_column { SINK_UP, SINK_DELIVERED, SINK_FAILURES, SINK_DROPPED, SINK_QUEUED };
+
+extern const struct table_schema sink_schema;
+
 enum build_column { BUILD_INFO };
 enum build_label { BUILD_LABEL_VERSION };
 

@@ -9,13 +9,14 @@
 #include <stddef.h>
 
 const struct table_schema *const all_schemas[] = {
-    &host_schema,        &device_schema,    &missing_device_schema,
-    &device_hw_schema,   &port_schema,      &port_hw_schema,
-    &sm_schema,          &pcie_schema,      &pcie_hop_schema,
-    &temperature_schema, &ipoib_schema,     &bond_schema,
-    &bond_member_schema, &ethernet_schema,  &ethernet_priority_schema,
-    &subnet_schema,      &manager_schema,   &node_schema,
-    &end_schema,         &collector_schema, &sweep_schema,
-    &state_schema,       &mad_schema,       &build_schema,
-    &http_schema,        &process_schema,   NULL,
+    &host_schema,        &device_schema,     &missing_device_schema,
+    &device_hw_schema,   &port_schema,       &port_hw_schema,
+    &sm_schema,          &pcie_schema,       &pcie_hop_schema,
+    &temperature_schema, &ipoib_schema,      &bond_schema,
+    &bond_member_schema, &ethernet_schema,   &ethernet_priority_schema,
+    &subnet_schema,      &manager_schema,    &node_schema,
+    &end_schema,         &collector_schema,  &sweep_schema,
+    &state_schema,       &evaluation_schema, &alert_count_schema,
+    &sink_schema,        &mad_schema,        &build_schema,
+    &http_schema,        &process_schema,    NULL,
 };

@@ -1,7 +1,9 @@
-/* Writes the reference pages from the C tables: ibwatch-reference FOLDER */
+/* Writes the files that come from the C tables, below a checkout: ibwatch-reference FOLDER */
+#include "alerts/prometheus/rule_file.h"
 #include "collectors/base/file.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
+#include "collectors/base/parse.h"
 #include "collectors/schema/schema.h"
 #include "exporter/command.h"
 #include "snmp/mib.h"
@@ -139,13 +141,71 @@ static void write_oids(struct buf *out)
     mib_free(mib);
 }
 
+static struct alert_policy *default_policy(void)
+{
+    struct settings settings;
+
+    settings_init(&settings);
+
+    struct alert_policy *policy = policy_new(&settings.alerts.policy);
+    settings_fini(&settings);
+    return policy;
+}
+
+static void write_rule_file(struct buf *out)
+{
+    struct alert_policy *policy = default_policy();
+
+    rule_file_write(policy, out);
+    policy_free(policy);
+}
+
+static void put_rule(const struct alert_policy *policy, const struct rule *rule, struct buf *out)
+{
+    uint64_t severities = 0;
+    uint64_t scopes = 0;
+
+    for (const struct condition *condition = rule->conditions; condition->subject; condition++) {
+        severities |= BIT(policy_severity(policy, rule, condition));
+        scopes |= BIT(condition->subject->scope);
+    }
+    buf_printf(out, "| `" RULE_PREFIX "%s` | %s | ", rule->name, rule->meaning);
+    for (; severities; severities &= severities - 1)
+        buf_printf(out, "%s%s", severity_name((enum severity)__builtin_ctzll(severities)),
+                   severities & (severities - 1) ? ", " : " | ");
+    for (; scopes; scopes &= scopes - 1)
+        buf_printf(out, "%s%s", scope_name((enum scope)__builtin_ctzll(scopes)),
+                   scopes & (scopes - 1) ? ", " : " | ");
+    format_duration(out, rule->hold_ms);
+    buf_put_str(out, " |\n");
+}
+
+static void write_catalogue(struct buf *out)
+{
+    struct alert_policy *policy = default_policy();
+
+    put_heading(out, "The catalogue of alerts", "alerts/rules.c",
+                "The [runbook](alerts.md) says what to do about each, and the `alerts.*` "
+                "[settings](settings.md) give\nthe thresholds. Only Prometheus has the alerts "
+                "whose scope is `fleet`.\n");
+    buf_put_str(out, "| Alert | Meaning | Severity | Scope | Hold |\n|---|---|---|---|---|\n");
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        put_rule(policy, &all_rules[i], out);
+    policy_free(policy);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *file;
         void (*write)(struct buf *out);
     } pages[] = {
-        {"metrics.md", write_metrics}, {"settings.md", write_settings}, {"oids.md", write_oids}};
+        {"docs/metrics.md", write_metrics},
+        {"docs/settings.md", write_settings},
+        {"docs/oids.md", write_oids},
+        {"docs/catalogue.md", write_catalogue},
+        {"alerts/prometheus/alerts.yml", write_rule_file},
+    };
     int err = 0;
 
     if (argc != 2) {

@@ -195,8 +195,9 @@ int setting_assign(struct settings *settings, const struct setting *setting, con
 
     char *copy = mem_strdup(value);
     if (!assign(setting, text_trim(copy), field_of(settings, setting), &expected))
-        err = error_set(error, "%s: expected %s, but got \"%.80s\"", setting->name,
-                        buf_str(&expected), value);
+        err = error_set(error, "%s: expected %s", setting->name, buf_str(&expected));
+    if (err && !setting->may_hold_secret)
+        error_format(error, "%s, but got \"%.80s\"", error->text, value);
     buf_fini(&expected);
     free(copy);
     return err;

@@ -1,13 +1,14 @@
 /* Every setting, stated once. One dotted name is the flag, the libconfig path and the variable. */
 #pragma once
 
+#include "alerts/service.h"
 #include "collectors/base/buf.h"
 #include "collectors/base/error.h"
 #include "collectors/fabric/plan.h"
 #include "collectors/runner/runner.h"
 #include "exporter/http/server.h"
 
-enum { MAX_SETTINGS = 96, MAX_VALUE_LENGTH = 4096, MAX_LIST_ITEMS = 1024 };
+enum { MAX_SETTINGS = 128, MAX_VALUE_LENGTH = 4096, MAX_LIST_ITEMS = 1024 };
 
 enum setting_type {
     SETTING_SWITCH,   /* bool */
@@ -22,7 +23,8 @@ struct setting {
     const char *name;
     enum setting_type type;
     bool needs_restart;
-    size_t offset; /* in struct settings */
+    bool may_hold_secret; /* so an error does not quote it */
+    size_t offset;        /* in struct settings */
     const char *fallback;
     const char *help;
     const char *placeholder; /* for a text or a list, in --help */
@@ -42,6 +44,9 @@ struct settings {
     struct runner_config runner;
     struct fabric_config fabric;
     struct baseline_config baseline;
+    struct alert_config alerts;
+    struct client_config client;
+    char *client_credentials_file;
     char *agentx;
     char *root_oid;
     enum setting_origin origins[MAX_SETTINGS];

@@ -2,6 +2,7 @@
 
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
+#include "collectors/baseline/records.h"
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "exporter/http/negotiate.h"
@@ -212,6 +213,26 @@ static struct reply answer_topology(struct site *site, struct MHD_Connection *co
     return reply;
 }
 
+static struct reply answer_alerts(struct site *site, struct MHD_Connection *connection)
+{
+    struct buf body = {0};
+
+    (void)connection;
+    if (!runner_refresh(site->agent->runner, ALL_SOURCES))
+        return reply_text(MHD_HTTP_SERVICE_UNAVAILABLE, "ibwatch is stopping\n");
+
+    /* Asked first: the list is then at least as new. */
+    json_t *report = json_object();
+    agent_note_blindness(site->agent, report);
+
+    json_t *list = alert_service_json(site->agent->alerts);
+    json_object_update(list, report);
+    json_decref(report);
+    json_put(&body, list);
+    buf_put_char(&body, '\n');
+    return reply_with(MHD_HTTP_OK, response_taking(&body), "application/json");
+}
+
 static struct reply answer_healthy(struct site *site, struct MHD_Connection *connection)
 {
     (void)site, (void)connection;
@@ -241,6 +262,7 @@ const struct route *route_find(const char *path)
     static const struct route routes[] = {
         {"/", answer_index, false},
         {"/metrics", answer_metrics, false},
+        {"/api/v1/alerts", answer_alerts, false},
         {"/api/v1/topology", answer_topology, false},
         {"/-/healthy", answer_healthy, true},
         {"/-/ready", answer_ready, true},

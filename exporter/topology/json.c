@@ -12,17 +12,14 @@ static void add_label(json_t *object, const char *name, const struct table *tabl
 {
     const struct label *descriptor = &table_schema(table)->labels[label];
     const char *value = table_label(table, row, label);
-    struct buf printable = {0};
     uint64_t number;
 
     if (!*value)
         return;
-    text_put_printable(&printable, value);
     json_object_set_new(object, name ? name : descriptor->name,
                         descriptor->numeric && parse_u64(value, &number)
                             ? json_integer((json_int_t)number)
-                            : json_string(buf_str(&printable)));
-    buf_fini(&printable);
+                            : json_of_printable(value));
 }
 
 static void add_value(json_t *object, const struct table *table, size_t row, unsigned column,

@@ -124,12 +124,14 @@ def test_a_signal_ends_the_daemon_cleanly(folder, sample, started, how):
         assert daemon.stop(how) == 0
 
 
-def test_the_reference_pages_are_current(folder):
+def test_the_generated_files_are_current(folder):
+    for name in "docs", "alerts/prometheus":
+        (folder / name).mkdir(parents=True)
     run(PROGRAM.with_name("ibwatch-reference"), folder)
-    pages = list(folder.glob("*.md"))
-    assert pages
-    for page in pages:
-        assert (ROOT / "docs" / page.name).read_text() == page.read_text(), (
+    files = list(folder.rglob("*.*"))
+    assert files
+    for file in files:
+        assert (ROOT / file.relative_to(folder)).read_text() == file.read_text(), (
             "run: cmake --build build --target docs")
 
 

@@ -1,0 +1,55 @@
+#include "alerts/alert.h"
+
+#include "collectors/base/clock.h"
+
+#include <time.h>
+
+const char *alert_label(const struct alert *alert, const char *name)
+{
+    const char *value = json_string_value(json_object_get(alert->labels, name));
+
+    return value ? value : "";
+}
+
+enum severity alert_severity(const struct alert *alert)
+{
+    return severity_parse(alert_label(alert, "severity"));
+}
+
+json_t *json_of_time(uint64_t wall_ms)
+{
+    time_t seconds = (time_t)(wall_ms / SECOND_MS);
+    char text[64] = "";
+    struct tm parts;
+
+    if (gmtime_r(&seconds, &parts))
+        strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", &parts);
+    return json_sprintf("%s.%03uZ", text, (unsigned)(wall_ms % SECOND_MS));
+}
+
+static json_t *described(const struct alert *alert)
+{
+    return json_pack("{sO s{ss ss}}", "labels", alert->labels, "annotations", "summary",
+                     alert->summary, "description", alert->rule->advice);
+}
+
+json_t *alert_json(const struct alert *alert)
+{
+    json_t *object = described(alert);
+
+    json_object_set_new(object, "state",
+                        json_string(alert->state == ALERT_FIRING ? "firing" : "pending"));
+    json_object_set_new(object, "activeAt", json_of_time(alert->active_wall_ms));
+    return object;
+}
+
+json_t *alert_event(const struct alert *alert, uint64_t wall_ms)
+{
+    json_t *object = described(alert);
+
+    /* The clock may have been set back since. */
+    json_object_set_new(object, "startsAt", json_of_time(MIN(alert->fired_wall_ms, wall_ms)));
+    if (alert->state == ALERT_RESOLVED)
+        json_object_set_new(object, "endsAt", json_of_time(wall_ms));
+    return object;
+}

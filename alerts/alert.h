@@ -1,0 +1,32 @@
+/* One alert, and its forms as JSON. */
+#pragma once
+
+#include "alerts/rule.h"
+#include "collectors/base/buf.h"
+
+#include <jansson.h>
+
+enum alert_state { ALERT_PENDING, ALERT_FIRING, ALERT_RESOLVED };
+
+struct alert {
+    const struct rule *rule;
+    const struct subject *subject;
+    char *identity; /* among the rule's alerts on such subjects */
+    enum alert_state state;
+    json_t *labels; /* fixed once it fires: receivers know it by them */
+    char *summary;  /* printable */
+    uint64_t active_wall_ms;
+    uint64_t fired_wall_ms;
+};
+
+const char *alert_label(const struct alert *alert, const char *name); /* empty if it has none */
+enum severity alert_severity(const struct alert *alert);
+
+/* As /api/v1/alerts lists it. */
+json_t *alert_json(const struct alert *alert);
+
+/* As receivers take it: labels, annotations, startsAt, and endsAt once it has resolved. */
+json_t *alert_event(const struct alert *alert, uint64_t wall_ms);
+
+/* RFC 3339, in UTC. */
+json_t *json_of_time(uint64_t wall_ms);

@@ -1,0 +1,29 @@
+/* Each rule's conditions, with the C and the PromQL side by side. */
+#pragma once
+
+#include "alerts/rule.h"
+
+/* link.c: the same for a host's port and for a fabric's cable. */
+extern const struct condition port_unconfigured[], link_degraded[], symbol_errors[], link_errors[],
+    link_flapping[], congestion[], counter_saturated[], cabling_changed[];
+
+/* host.c */
+extern const struct condition port_down[], adapter_missing[], pcie_degraded[], pcie_bottleneck[],
+    adapter_hot[], bond_degraded[], bond_down[], ipoib_misconfigured[], collector_failing[];
+
+/* fabric.c */
+extern const struct condition link_down[], switch_lost[], node_unresponsive[], duplicate_address[],
+    no_master[], multiple_masters[], failover[], no_standby[];
+
+/* fleet.c: these compare hosts, which only Prometheus can. */
+extern const struct condition exporter_down[], ipoib_mismatch[], firmware_drift[], subnet_split[];
+
+/* The counters that count as errors, by name, ended by PORT_ALL_PMA_COUNTERS. */
+extern const unsigned error_counters[];
+
+/* A host's port that is down although it should not be. */
+bool port_is_missed(const struct place *port);
+
+#define PORT_IS_MISSED "infiniband_port_state == 1 and infiniband_port_expected_up"
+
+#define DEFERS_ON(column) .defers = true, .evidence = (column)

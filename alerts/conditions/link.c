@@ -1,0 +1,237 @@
+#include "collectors/base/link.h"
+#include "alerts/conditions/conditions.h"
+#include "alerts/history.h"
+#include "alerts/policy.h"
+#include "collectors/base/clock.h"
+#include "collectors/schema/port.h"
+
+#define ON_CABLE(...)                                                                              \
+    {                                                                                              \
+        &cable_subject, __VA_ARGS__                                                                \
+    }
+#define ON_PORT(column, ...)                                                                       \
+    {                                                                                              \
+        &port_subject, __VA_ARGS__, DEFERS_ON(column)                                              \
+    }
+
+static bool is_of_fabric(const struct place *at)
+{
+    return table_schema(at->table) == &end_schema;
+}
+
+/* Without a state, nobody has seen the link. */
+static enum truth unless_unseen(const struct place *at, bool holds)
+{
+    return has_value(at, PORT_STATE) ? truth_of(holds) : IS_UNKNOWN;
+}
+
+static enum truth cable_is_unconfigured(struct place *at)
+{
+    return unless_unseen(at, value_at(at, PORT_UNCONFIGURED));
+}
+
+static enum truth port_is_unconfigured(struct place *at)
+{
+    uint64_t state = value_at(at, PORT_STATE);
+
+    return unless_unseen(at, (state == LINK_INIT || state == LINK_ARMED) &&
+                                 strcmp(label_at(at, PORT_LABEL_LINK_LAYER), "InfiniBand") == 0);
+}
+
+#define UNCONFIGURED "${link} is LinkUp but stays in Init or Armed: no subnet manager activates it"
+
+const struct condition port_unconfigured[] = {
+    ON_CABLE(UNCONFIGURED, cable_is_unconfigured, .promql = "${prefix}unconfigured"),
+    ON_PORT(PORT_STATE, UNCONFIGURED, port_is_unconfigured,
+            .promql = "(${prefix}state == 2 or ${prefix}state == 3)\n"
+                      "and on (${on}) ${prefix}info{link_layer=\"InfiniBand\"}"),
+    {0},
+};
+
+static enum truth is_degraded(struct place *at)
+{
+    if (!has_value(at, PORT_RATE))
+        return value_at(at, PORT_STATE) == LINK_DOWN ? IS_FALSE : IS_UNKNOWN;
+    return truth_of(value_at(at, PORT_RATE) < value_at(at, PORT_EXPECTED_RATE));
+}
+
+#define DEGRADED                                                                                   \
+    "${link} runs at ${rate}, expected ${expected_rate}", is_degraded,                             \
+        .promql = "${prefix}rate_bytes_per_second < ${prefix}expected_rate_bytes_per_second"
+
+const struct condition link_degraded[] = {ON_CABLE(DEGRADED), ON_PORT(PORT_RATE, DEGRADED), {0}};
+
+/* A link that is down adds nothing to a count, but one that cannot be read might have. */
+static enum truth count_reaches(struct place *at, enum tally tally, uint64_t least)
+{
+    at->value = (double)history_count(at, tally);
+    if (at->value >= (double)least)
+        return IS_TRUE;
+    return value_at(at, PORT_STATE) == LINK_DOWN || history_can_count(at, tally) ? IS_FALSE
+                                                                                 : IS_UNKNOWN;
+}
+
+static enum truth spends_budget(struct place *at, double ratio, uint64_t least)
+{
+    enum truth enough = count_reaches(at, TALLY_SYMBOL_ERRORS, least);
+
+    if (enough != IS_TRUE)
+        return enough;
+    if (!has_value(at, PORT_RATE))
+        return IS_UNKNOWN;
+
+    const char *speed = label_at(at, is_of_fabric(at) ? END_LABEL_SPEED : PORT_LABEL_SPEED);
+    double bits = (double)value_at(at, PORT_RATE) * 8 *
+                  link_coding_factor(link_speed_by_name(speed)) *
+                  (double)limit_at(at, LIMIT_SYMBOL_WINDOW) / SECOND_MS;
+    return truth_of(at->value / bits > ratio);
+}
+
+static enum truth has_far_too_many_symbol_errors(struct place *at)
+{
+    return spends_budget(at, at->view->policy->critical_ratio, 1);
+}
+
+static enum truth has_too_many_symbol_errors(struct place *at)
+{
+    return spends_budget(at, at->view->policy->warning_ratio, limit_at(at, LIMIT_SYMBOL_MINIMUM));
+}
+
+#define SYMBOLS "${link} had ${value} symbol errors in the last ${symbol-window}"
+#define FAR_TOO_MANY_SYMBOLS                                                                       \
+    SYMBOLS, has_far_too_many_symbol_errors,                                                       \
+        .severity = SEVERITY_CRITICAL,                                                             \
+        .promql = "${count:symbol_errors}\n"                                                       \
+                  "and ibwatch:${prefix}bit_errors:ratio > ${symbol-critical-ratio}"
+#define TOO_MANY_SYMBOLS                                                                           \
+    SYMBOLS, has_too_many_symbol_errors,                                                           \
+        .yields = true,                                                                            \
+        .promql = "${count:symbol_errors} >= ${symbol-minimum}\n"                                  \
+                  "and ibwatch:${prefix}bit_errors:ratio > ${symbol-warning-ratio}"
+
+const struct condition symbol_errors[] = {
+    ON_CABLE(FAR_TOO_MANY_SYMBOLS),
+    ON_CABLE(TOO_MANY_SYMBOLS),
+    ON_PORT(PORT_SYMBOL_ERRORS, FAR_TOO_MANY_SYMBOLS),
+    ON_PORT(PORT_SYMBOL_ERRORS, TOO_MANY_SYMBOLS),
+    {0},
+};
+
+static enum truth damages_packets(struct place *at)
+{
+    return count_reaches(at, TALLY_BAD_PACKETS, limit_at(at, LIMIT_BAD_PACKETS));
+}
+
+static enum truth has_faults(struct place *at)
+{
+    return count_reaches(at, TALLY_LINK_FAULTS, limit_at(at, LIMIT_LINK_FAULTS));
+}
+
+#define BAD_PACKETS                                                                                \
+    "${link} had ${value} receive or uncorrectable FEC errors in the last ${error-window}",        \
+        damages_packets, .reason = "packets", .promql = "${count:bad_packets} >= ${bad-packets}"
+#define FAULTS                                                                                     \
+    "${link} had recoveries, integrity errors or overruns: ${value} in the last ${error-window}",  \
+        has_faults, .reason = "link", .yields = true,                                              \
+                    .promql = "${count:link_faults} >= ${link-faults}"
+
+const struct condition link_errors[] = {
+    ON_CABLE(BAD_PACKETS),
+    ON_CABLE(FAULTS),
+    ON_PORT(PORT_RECEIVE_ERRORS, BAD_PACKETS),
+    ON_PORT(PORT_LINK_ERROR_RECOVERIES, FAULTS),
+    {0},
+};
+
+/* link_downed has what fell between two readings; the state serves where that counter is stuck. */
+static enum truth is_flapping(struct place *at)
+{
+    uint64_t stable_ms = limit_at(at, LIMIT_STABLE_PERIOD);
+
+    if (!history_count_within(at, TALLY_DOWNS, stable_ms) &&
+        !history_count_within(at, TALLY_SEEN_DOWN, stable_ms))
+        return unless_unseen(at, false);
+
+    uint64_t counted = history_count(at, TALLY_DOWNS);
+    uint64_t seen = history_count(at, TALLY_SEEN_DOWN);
+    return MAX(counted, seen) >= limit_at(at, LIMIT_FLAPS) ? IS_TRUE : IS_UNKNOWN;
+}
+
+#define NOT_YET_STABLE                                                                             \
+    "sum_over_time(ibwatch:${prefix}downs:increase1m[${stable-period}])\n"                         \
+    "or sum_over_time(ibwatch:${prefix}seen_down:increase1m[${stable-period}])"
+#define FLAPPING                                                                                   \
+    "${link} is flapping: it went down ${flaps} or more times within ${flap-window}", is_flapping, \
+        .promql = "(${count:downs} >= ${flaps}\nor ${count:seen_down} >= ${flaps})\n"              \
+                  "and (" NOT_YET_STABLE ")",                                                      \
+        .holding = NOT_YET_STABLE
+
+const struct condition link_flapping[] = {
+    ON_CABLE(FLAPPING), ON_PORT(PORT_LINK_DOWNED, FLAPPING), {0}};
+
+static enum truth drops_packets(struct place *at)
+{
+    return count_reaches(at, TALLY_DISCARDS, limit_at(at, LIMIT_DISCARDS));
+}
+
+#define CONGESTED                                                                                  \
+    "${link} dropped ${value} packets in the last ${error-window}", drops_packets,                 \
+        .promql = "${count:discards} >= ${discards}"
+
+const struct condition congestion[] = {
+    ON_CABLE(CONGESTED), ON_PORT(PORT_TRANSMIT_DISCARDS, CONGESTED), {0}};
+
+const unsigned error_counters[] = {
+    PORT_EXCESSIVE_BUFFER_OVERRUN_ERRORS,
+    PORT_FEC_UNCORRECTABLE_BLOCKS,
+    PORT_LINK_DOWNED,
+    PORT_LINK_ERROR_RECOVERIES,
+    PORT_LOCAL_LINK_INTEGRITY_ERRORS,
+    PORT_RECEIVE_CONSTRAINT_ERRORS,
+    PORT_RECEIVE_ERRORS,
+    PORT_RECEIVE_REMOTE_PHYSICAL_ERRORS,
+    PORT_RECEIVE_SWITCH_RELAY_ERRORS,
+    PORT_SYMBOL_ERRORS,
+    PORT_TRANSMIT_CONSTRAINT_ERRORS,
+    PORT_TRANSMIT_DISCARDS,
+    PORT_VL15_DROPPED,
+    PORT_ALL_PMA_COUNTERS,
+};
+
+/* On a link that is down there is nothing to be blind to, and an adapter cannot be cleared. */
+static enum truth is_saturated(struct place *at)
+{
+    uint64_t saturated = table_saturated(at->table, at->row);
+    bool has_counters = false;
+
+    if (value_at(at, PORT_STATE) == LINK_DOWN)
+        return IS_FALSE;
+    for (const unsigned *column = error_counters; *column != PORT_ALL_PMA_COUNTERS; column++) {
+        if (saturated & BIT(*column))
+            return IS_TRUE;
+        has_counters = has_counters || has_value(at, *column);
+    }
+    return has_counters ? IS_FALSE : IS_UNKNOWN;
+}
+
+#define SATURATED                                                                                  \
+    "${link} is blind, with counters stuck at their ceiling: ${saturated}", is_saturated,          \
+        .promql = "max without (counter) (${prefix}counter_saturated{${error_counters}})\n"        \
+                  "unless ${prefix}state == 1"
+
+const struct condition counter_saturated[] = {
+    ON_CABLE(SATURATED), ON_PORT(PORT_SYMBOL_ERRORS, SATURATED), {0}};
+
+/* The port that a cable has left is flagged too, but the alert is where it is now. */
+static enum truth is_recabled(struct place *at)
+{
+    if (!value_at(at, PORT_CABLING_CHANGED))
+        return unless_unseen(at, false);
+    return truth_of(value_at(at, PORT_STATE) > LINK_DOWN);
+}
+
+#define RECABLED                                                                                   \
+    "${link} is not the usual cabling: ${usual_cabling}", is_recabled,                             \
+        .promql = "${prefix}cabling_changed and ${prefix}state > 1"
+
+const struct condition cabling_changed[] = {ON_CABLE(RECABLED), ON_PORT(PORT_STATE, RECABLED), {0}};

@@ -1,0 +1,261 @@
+#include "alerts/delivery/client.h"
+
+#include "collectors/base/file.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/text.h"
+
+#include <assert.h>
+#include <curl/curl.h>
+#include <pthread.h>
+#include <stdio.h>
+
+enum {
+    CREDENTIALS_LIMIT = 16 * 1024,
+    PEM_LIMIT = 1024 * 1024,
+    POST_REPLY_LIMIT = 1024,
+    GET_REPLY_LIMIT = 256 * 1024 * 1024
+};
+
+static_assert(sizeof(((struct request *)0)->problem) >= CURL_ERROR_SIZE, "libcurl writes into it");
+
+struct client {
+    struct client_config config;
+    struct buf credentials;
+};
+
+static void start_library(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+void client_library_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, start_library);
+}
+
+/* libcurl reads them for each connection, but a wrong name should show now. */
+static int check_pem_files(const struct client_config *config, struct error *error)
+{
+    const char *paths[] = {config->ca_file, config->certificate_file, config->key_file};
+    int err = 0;
+
+    if (*config->key_file && !*config->certificate_file)
+        return error_set(error, "tls-key-file needs tls-cert-file");
+    for (size_t i = 0; !err && i < COUNT_OF(paths); i++) {
+        struct buf text = {0};
+
+        err = *paths[i] ? file_read_text(paths[i], PEM_LIMIT, &text, error) : 0;
+        if (!err && *paths[i] && !strstr(buf_str(&text), "-----BEGIN "))
+            err = error_set(error, "%s is not in PEM format", paths[i]);
+        explicit_bzero(buf_str(&text), text.length);
+        buf_fini(&text);
+    }
+    return err;
+}
+
+static int read_credentials(const char *path, struct buf *credentials, struct error *error)
+{
+    int err = file_read_text(path, CREDENTIALS_LIMIT, credentials, error);
+    const char *line = text_trim(buf_str(credentials));
+
+    credentials->length = strlen(line);
+    memmove(credentials->data, line, credentials->length + 1);
+    if (!err && (!credentials->length || strchr(credentials->data, '\n')))
+        return error_set(error, "%s: expected one line, with USER:PASSWORD or a bearer token",
+                         path);
+    return err;
+}
+
+int client_new(const struct client_config *config, const char *credentials_file,
+               struct client **client, struct error *error)
+{
+    struct client *made = mem_alloc(1, sizeof(*made));
+    int err = check_pem_files(config, error);
+
+    made->config =
+        (struct client_config){mem_strdup(config->ca_file), mem_strdup(config->certificate_file),
+                               mem_strdup(config->key_file), config->timeout_ms};
+    if (!err && *credentials_file)
+        err = read_credentials(credentials_file, &made->credentials, error);
+    if (err)
+        client_free(made);
+    else
+        *client = made;
+    return err;
+}
+
+void client_free(struct client *client)
+{
+    if (!client)
+        return;
+    free(client->config.ca_file);
+    free(client->config.certificate_file);
+    free(client->config.key_file);
+    if (client->credentials.data)
+        explicit_bzero(client->credentials.data, client->credentials.capacity);
+    buf_fini(&client->credentials);
+    free(client);
+}
+
+/* Empty if it has none, or is no URL. The caller frees it. */
+static char *url_part(const char *url, CURLUPart which)
+{
+    CURLU *parsed = curl_url();
+    char *part = NULL;
+
+    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK)
+        curl_url_get(parsed, which, &part, CURLU_DEFAULT_PORT);
+
+    char *copy = mem_strdup(part ? part : "");
+    curl_free(part);
+    curl_url_cleanup(parsed);
+    return copy;
+}
+
+const char *client_check_url(const char *url)
+{
+    char *scheme = url_part(url, CURLUPART_SCHEME);
+    const char *authority = strstr(url, "://");
+    bool is_http = authority && (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0);
+
+    free(scheme);
+    if (!is_http)
+        return "a URL that starts with http:// or https://";
+    authority += strlen("://");
+    return memchr(authority, '@', strcspn(authority, "/?#"))
+               ? "a URL without credentials, which belong in a file"
+               : NULL;
+}
+
+char *client_url_with(const char *url, const char *path)
+{
+    size_t query = strcspn(url, "?#");
+    size_t end = query;
+
+    while (end > 0 && url[end - 1] == '/')
+        end--;
+
+    bool has_it = end >= strlen(path) && text_after(url + end - strlen(path), path);
+    return mem_format("%.*s%s%s", (int)end, url, has_it ? "" : path, url + query);
+}
+
+char *client_url_shown(const char *url)
+{
+    char *host = url_part(url, CURLUPART_HOST);
+    char *port = url_part(url, CURLUPART_PORT);
+    char *shown = mem_format("%s:%s", host, port);
+
+    free(host);
+    free(port);
+    return shown;
+}
+
+static bool is_loopback(const char *url)
+{
+    char *host = url_part(url, CURLUPART_HOST);
+    bool loopback =
+        strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 || text_after(host, "127.");
+
+    free(host);
+    return loopback;
+}
+
+/* Of a POST's reply only the start is of interest; a GET's is of no use in part. */
+static size_t take_reply(char *data, size_t size, size_t count, void *context)
+{
+    struct request *request = context;
+    size_t room = request->reply_limit - request->reply.length;
+
+    buf_put(&request->reply, data, MIN(size * count, room));
+    return size * count > room && request->reply_limit == GET_REPLY_LIMIT ? 0 : size * count;
+}
+
+static void set_security(struct request *request, const struct client *client)
+{
+    const struct client_config *config = &client->config;
+    const char *credentials = client->credentials.data;
+    CURL *handle = request->handle;
+
+    curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    if (*config->ca_file) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, config->ca_file);
+        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    }
+    if (*config->certificate_file)
+        curl_easy_setopt(handle, CURLOPT_SSLCERT, config->certificate_file);
+    if (*config->key_file)
+        curl_easy_setopt(handle, CURLOPT_SSLKEY, config->key_file);
+    if (credentials && strchr(credentials, ':')) {
+        curl_easy_setopt(handle, CURLOPT_USERPWD, credentials);
+    } else if (credentials) {
+        curl_easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        curl_easy_setopt(handle, CURLOPT_XOAUTH2_BEARER, credentials);
+    }
+}
+
+void request_prepare(struct request *request, const struct client *client, const char *url,
+                     const char *body)
+{
+    client_library_start();
+    if (!request->handle) {
+        request->handle = curl_easy_init();
+        request->headers =
+            curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:");
+    }
+
+    CURL *handle = request->handle;
+    if (!handle)
+        abort(); /* out of memory */
+    request->reply.length = 0;
+    request->reply_limit = body ? POST_REPLY_LIMIT : GET_REPLY_LIMIT;
+    *request->problem = '\0';
+    curl_easy_reset(handle);
+    curl_easy_setopt(handle, CURLOPT_URL, url);
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "ibwatch/" IBWATCH_VERSION);
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)client->config.timeout_ms);
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, request->problem);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_reply);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, request);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Or else a time-out waits for a name server that does not answer. */
+    curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
+#endif
+    if (is_loopback(url))
+        curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    if (body) {
+        curl_easy_setopt(handle, CURLOPT_HTTPHEADER, request->headers);
+        curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, body);
+    }
+    set_security(request, client);
+}
+
+void request_fini(struct request *request)
+{
+    curl_easy_cleanup(request->handle);
+    curl_slist_free_all(request->headers);
+    buf_fini(&request->reply);
+    *request = (struct request){0};
+}
+
+unsigned request_status(struct request *request, int code)
+{
+    long status = 0;
+
+    if (code != CURLE_OK) {
+        if (!*request->problem)
+            COPY_TEXT(request->problem, curl_easy_strerror((CURLcode)code));
+        return 0;
+    }
+    curl_easy_getinfo(request->handle, CURLINFO_RESPONSE_CODE, &status);
+    snprintf(request->problem, sizeof(request->problem), "HTTP status %ld", status);
+    return (unsigned)status;
+}
+
+unsigned client_get(const struct client *client, const char *url, struct request *request)
+{
+    request_prepare(request, client, url, NULL);
+    return request_status(request, (int)curl_easy_perform(request->handle));
+}

@@ -1,0 +1,53 @@
+/* HTTP requests, on libcurl. */
+#pragma once
+
+#include "collectors/base/buf.h"
+#include "collectors/base/error.h"
+
+struct client_config {
+    char *ca_file;
+    char *certificate_file;
+    char *key_file;
+    uint64_t timeout_ms;
+};
+
+/* The settings, with the credentials read. */
+struct client;
+
+/* `credentials_file` may be empty. An error never quotes it. */
+MUST_CHECK int client_new(const struct client_config *config, const char *credentials_file,
+                          struct client **client, struct error *error);
+void client_free(struct client *client);
+
+/* NULL for a good URL, or else what is expected. */
+const char *client_check_url(const char *url);
+
+/* The URL with `path` after its own, unless it ends so already. The caller frees it. */
+char *client_url_with(const char *url, const char *path);
+
+/* Host and port, which is all that may be shown: a path can hold a secret. The caller frees it. */
+char *client_url_shown(const char *url);
+
+/* A request that its owner hands to a multi handle, or that client_get() performs. */
+struct request {
+    void *handle;
+    struct curl_slist *headers;
+    struct buf reply;
+    size_t reply_limit;
+    char problem[256];
+};
+
+/* With a `body`, a POST of that JSON. Zeroed or used before, `request` keeps its connection. */
+void request_prepare(struct request *request, const struct client *client, const char *url,
+                     const char *body);
+void request_fini(struct request *request);
+
+/* After the transfer, with libcurl's code: the HTTP status, or 0. Unless it is 2xx, `problem` says
+ * what went wrong. */
+unsigned request_status(struct request *request, int code);
+
+/* Blocks. Returns as request_status(). */
+unsigned client_get(const struct client *client, const char *url, struct request *request);
+
+/* Before the first multi handle. */
+void client_library_start(void);

@@ -1,0 +1,95 @@
+#include "alerts/delivery/formats.h"
+
+#include "alerts/alert.h"
+
+#include <inttypes.h>
+
+static bool has_resolved(json_t *event)
+{
+    return json_object_get(event, "endsAt") != NULL;
+}
+
+static json_t *name_of(json_t *event)
+{
+    return json_object_get(json_object_get(event, "labels"), "alertname");
+}
+
+/* `sender` lets an inhibition tell our alerts from Prometheus's. */
+static json_t *alertmanager_body(json_t *events, uint64_t expiry_wall_ms)
+{
+    json_t *body = json_deep_copy(events);
+    json_t *alert;
+    size_t i;
+
+    json_array_foreach(body, i, alert) {
+        json_object_set_new(json_object_get(alert, "labels"), "sender", json_string("ibwatch"));
+        if (!has_resolved(alert))
+            json_object_set_new(alert, "endsAt", json_of_time(expiry_wall_ms));
+    }
+    return body;
+}
+
+static bool is_of_same_group(json_t *first, json_t *event)
+{
+    return has_resolved(first) == has_resolved(event) && json_equal(name_of(first), name_of(event));
+}
+
+/* 64-bit FNV-1a of the labels in order. */
+static json_t *fingerprint_of(json_t *event)
+{
+    char *text = json_dumps(json_object_get(event, "labels"), JSON_SORT_KEYS);
+    uint64_t hash = UINT64_C(14695981039346656037);
+
+    for (const char *at = text; at && *at; at++)
+        hash = (hash ^ (unsigned char)*at) * UINT64_C(1099511628211);
+    free(text);
+    return json_sprintf("%016" PRIx64, hash);
+}
+
+/* The labels, or the annotations, that all have alike. */
+static json_t *common(json_t *events, const char *member)
+{
+    json_t *first = json_object_get(json_array_get(events, 0), member);
+    json_t *shared = json_copy(first);
+    const char *name;
+    json_t *value;
+
+    for (size_t i = 1; i < json_array_size(events); i++) {
+        json_object_foreach(first, name, value) {
+            if (!json_equal(value, json_object_get(
+                                       json_object_get(json_array_get(events, i), member), name)))
+                json_object_del(shared, name);
+        }
+    }
+    return shared;
+}
+
+static json_t *webhook_body(json_t *events, uint64_t expiry_wall_ms)
+{
+    json_t *first = json_array_get(events, 0);
+    const char *status = has_resolved(first) ? "resolved" : "firing";
+    json_t *alerts = json_deep_copy(events);
+    json_t *alert;
+    size_t i;
+
+    (void)expiry_wall_ms;
+    json_array_foreach(alerts, i, alert) {
+        json_t *rest =
+            json_pack("{ss ss ss so}", "status", status, "endsAt", "0001-01-01T00:00:00Z",
+                      "generatorURL", "", "fingerprint", fingerprint_of(alert));
+
+        json_object_update_missing(alert, rest);
+        json_decref(rest);
+    }
+    return json_pack("{ss so si ss ss s{sO} so so ss so}", "version", "4", "groupKey",
+                     json_sprintf("{}:{alertname=\"%s\"}", json_string_value(name_of(first))),
+                     "truncatedAlerts", 0, "status", status, "receiver", "ibwatch", "groupLabels",
+                     "alertname", name_of(first), "commonLabels", common(events, "labels"),
+                     "commonAnnotations", common(events, "annotations"), "externalURL", "",
+                     "alerts", alerts);
+}
+
+const struct sink_kind all_sink_kinds[SINK_KINDS] = {
+    [SINK_ALERTMANAGER] = {"alertmanager", "/api/v2/alerts", true, NULL, alertmanager_body},
+    [SINK_WEBHOOK] = {"webhook", NULL, false, is_of_same_group, webhook_body},
+};

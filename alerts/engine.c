@@ -1,0 +1,365 @@
+#include "alerts/engine.h"
+
+#include "alerts/history.h"
+#include "alerts/summary.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/text.h"
+#include "collectors/baseline/records.h"
+
+#include <search.h>
+#include <sys/queue.h>
+
+struct tracked {
+    struct alert alert;
+    TAILQ_ENTRY(tracked) link;
+    uint64_t since_ms;
+    uint64_t first_table; /* the serial of the sweep that showed it, if that needs confirming */
+    bool restored;        /* and its rule's history does not yet reach back far enough */
+
+    /* What the current step has found. */
+    bool judged;
+    enum truth truth;
+    const struct condition *condition;
+    struct place place;
+};
+
+struct alerts_of_rule {
+    TAILQ_HEAD(, tracked) entries;
+    void *by_identity;
+};
+
+struct alert_engine {
+    struct history *history;
+    struct alerts_of_rule rules[RULE_COUNT];
+    struct buf scratch;
+    bool has_seen_fabric;
+};
+
+struct step {
+    struct alert_engine *engine;
+    const struct alert_input *input;
+    struct alert_visitor listener;
+    struct view view;
+    const struct rule *rule;
+    struct alerts_of_rule *alerts;
+};
+
+struct alert_engine *alert_engine_new(void)
+{
+    struct alert_engine *engine = mem_alloc(1, sizeof(*engine));
+
+    engine->history = history_new();
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        TAILQ_INIT(&engine->rules[i].entries);
+    return engine;
+}
+
+static int compare_alerts(const void *left, const void *right)
+{
+    const struct alert *one = left;
+    const struct alert *other = right;
+
+    return one->subject == other->subject ? strcmp(one->identity, other->identity)
+                                          : strcmp(one->subject->name, other->subject->name);
+}
+
+static struct tracked *find_entry(const struct alerts_of_rule *alerts, const struct alert *like)
+{
+    struct tracked **found = tfind(like, &alerts->by_identity, compare_alerts);
+
+    return found ? *found : NULL;
+}
+
+static struct tracked *add_entry(struct alerts_of_rule *alerts, const struct alert *like)
+{
+    struct tracked *entry = mem_alloc(1, sizeof(*entry));
+
+    entry->alert = *like;
+    entry->alert.identity = mem_strdup(like->identity);
+    if (!tsearch(entry, &alerts->by_identity, compare_alerts))
+        abort(); /* out of memory */
+    TAILQ_INSERT_TAIL(&alerts->entries, entry, link);
+    return entry;
+}
+
+static void remove_entry(struct alerts_of_rule *alerts, struct tracked *entry)
+{
+    tdelete(entry, &alerts->by_identity, compare_alerts);
+    TAILQ_REMOVE(&alerts->entries, entry, link);
+    json_decref(entry->alert.labels);
+    free(entry->alert.summary);
+    free(entry->alert.identity);
+    free(entry);
+}
+
+void alert_engine_free(struct alert_engine *engine)
+{
+    for (struct alerts_of_rule *alerts = engine->rules; alerts < engine->rules + RULE_COUNT;
+         alerts++) {
+        for (struct tracked *entry = TAILQ_FIRST(&alerts->entries), *next; entry; entry = next) {
+            next = TAILQ_NEXT(entry, link);
+            remove_entry(alerts, entry);
+        }
+    }
+    history_free(engine->history);
+    buf_fini(&engine->scratch);
+    free(engine);
+}
+
+void alert_engine_restore(struct alert_engine *engine, const struct alert *alert)
+{
+    struct alerts_of_rule *alerts = &engine->rules[alert->rule - all_rules];
+
+    if (find_entry(alerts, alert))
+        return;
+
+    struct tracked *entry = add_entry(alerts, alert);
+    json_incref(entry->alert.labels);
+    entry->alert.summary = mem_strdup(alert->summary);
+    entry->restored = true;
+}
+
+static char *identity_of(struct buf *out, const struct subject *subject, const struct place *at)
+{
+    out->length = 0;
+    for (uint64_t left = subject->identity; left; left &= left - 1) {
+        buf_put_str(out, out->length ? "/" : "");
+        text_put_printable(out, label_at(at, (unsigned)__builtin_ctzll(left)));
+    }
+    return buf_str(out);
+}
+
+/* The fabric collector sees both ends of a host's cable, so its alert is the better one. */
+static enum truth after_deferring(const struct step *step, const struct condition *condition,
+                                  const struct place *at, enum truth truth)
+{
+    struct place end;
+
+    if (!condition->defers || truth == IS_FALSE)
+        return truth;
+    if (step->input->awaited[SCOPE_FABRIC])
+        return IS_UNKNOWN;
+    return place_in_fabric(at, &end) && has_value(&end, condition->evidence) ? IS_FALSE : truth;
+}
+
+/* A sweep takes time, and a cable that is pulled during one looks like a silent node. So a change
+ * of state has to show in two, however short the hold. */
+static bool may_be_torn(const struct step *step, const struct subject *subject)
+{
+    return subject->scope == SCOPE_FABRIC && !step->rule->memory && step->engine->has_seen_fabric &&
+           !step->input->is_last;
+}
+
+/* Of an alert's rows and conditions, the first condition that is true wins, at its worst row. */
+static void record(struct step *step, const struct condition *condition, const struct place *at,
+                   enum truth truth)
+{
+    struct alert like = {.rule = step->rule,
+                         .subject = condition->subject,
+                         .identity = identity_of(&step->engine->scratch, condition->subject, at)};
+    struct tracked *entry = find_entry(step->alerts, &like);
+
+    if (!entry && truth != IS_TRUE)
+        return;
+    truth = after_deferring(step, condition, at, truth);
+    if (!entry && truth != IS_TRUE)
+        return;
+    if (!entry) {
+        like.active_wall_ms = step->input->wall_ms;
+        entry = add_entry(step->alerts, &like);
+        entry->since_ms = step->input->now_ms;
+        entry->first_table = may_be_torn(step, condition->subject) ? table_serial(at->table) : 0;
+    }
+    if (truth > entry->truth ||
+        (truth == IS_TRUE && condition == entry->condition && at->value > entry->place.value)) {
+        entry->condition = condition;
+        entry->place = *at;
+    }
+    entry->truth = MAX(entry->truth, truth);
+    entry->judged = true;
+}
+
+static void judge_rows(struct step *step, const struct condition *condition)
+{
+    const struct subject *subject = condition->subject;
+    struct place at = {&step->view, snapshot_table(step->view.snapshot, subject->schema), 0, 0};
+    /* Unless the collector fails, whatever is not recorded is false. */
+    enum truth least = view_is_failing(&step->view, subject->collector) ? IS_FALSE : IS_UNKNOWN;
+
+    if (TAILQ_EMPTY(&step->alerts->entries))
+        least = IS_TRUE;
+    for (size_t rows = table_row_count(at.table); at.row < rows; at.row++) {
+        enum truth truth = condition->judge(&at);
+
+        if (truth >= least)
+            record(step, condition, &at, truth);
+    }
+}
+
+static void set_label(json_t *labels, const char *name, const char *value)
+{
+    if (value && *value)
+        json_object_set_new(labels, name, json_of_printable(value));
+}
+
+static json_t *labels_of(const struct step *step, const struct tracked *entry)
+{
+    const struct alert_policy *policy = step->view.policy;
+    const struct condition *condition = entry->condition;
+    const struct subject *subject = condition->subject;
+    struct place at = place_leading(&entry->place);
+    json_t *labels =
+        json_pack("{ss+ ss ss}", "alertname", RULE_PREFIX, step->rule->name, "severity",
+                  severity_name(policy_severity(policy, step->rule, condition)), "scope",
+                  scope_name(subject->scope));
+
+    set_label(labels, "reason", condition->reason);
+    /* Without it, two agents that watch one fabric raise the same alerts. */
+    if (subject->scope == SCOPE_HOST)
+        set_label(labels, "instance", policy->instance);
+    for (unsigned i = 0; i < subject->schema->label_count; i++)
+        if ((subject->identity | subject->details) & BIT(i))
+            set_label(labels, subject->schema->labels[i].name, label_at(&at, i));
+    if (condition->names_switch)
+        set_label(labels, "switch_guid", label_at(&at, condition->switch_label));
+    json_object_update_missing(labels, policy->labels);
+    return labels;
+}
+
+static void announce(const struct step *step, struct tracked *entry, enum alert_state state)
+{
+    entry->alert.state = state;
+    if (state == ALERT_FIRING)
+        entry->alert.fired_wall_ms = step->input->wall_ms;
+    if (step->listener.visit)
+        step->listener.visit(step->listener.context, &entry->alert);
+}
+
+/* Another severity is another alert to a receiver, which takes over without a new hold. */
+static bool has_become_another(const struct step *step, const struct tracked *entry)
+{
+    const char *reason = entry->condition->reason;
+
+    return alert_severity(&entry->alert) !=
+               policy_severity(step->view.policy, step->rule, entry->condition) ||
+           strcmp(alert_label(&entry->alert, "reason"), reason ? reason : "") != 0;
+}
+
+/* Returns whether the alert is due to fire. */
+static bool confirm(struct step *step, struct tracked *entry)
+{
+    struct alert *alert = &entry->alert;
+    struct buf *text = &step->engine->scratch;
+
+    if (alert->state == ALERT_FIRING && has_become_another(step, entry))
+        announce(step, entry, ALERT_RESOLVED);
+    if (alert->state != ALERT_FIRING) {
+        json_decref(alert->labels);
+        alert->labels = labels_of(step, entry);
+    }
+    text->length = 0;
+    summary_write(entry->condition, &entry->place, text);
+    free(alert->summary);
+    alert->summary = mem_strdup(buf_str(text));
+    return alert->state == ALERT_RESOLVED ||
+           (alert->state == ALERT_PENDING &&
+            table_serial(entry->place.table) != entry->first_table &&
+            step->input->now_ms - entry->since_ms >=
+                policy_of(step->view.policy, step->rule)->hold_ms);
+}
+
+/* What was counted before a restart is gone, so less than before proves nothing for a while. */
+static enum truth with_doubt(struct step *step, struct tracked *entry)
+{
+    const struct subject *subject = entry->alert.subject;
+    const struct alert_policy *policy = step->view.policy;
+
+    if (entry->restored && !entry->since_ms)
+        entry->since_ms = step->input->now_ms;
+    entry->restored &= step->input->now_ms - entry->since_ms < policy->limits[step->rule->memory];
+    if (entry->restored &&
+        (entry->truth != IS_TRUE ||
+         policy_severity(policy, step->rule, entry->condition) < alert_severity(&entry->alert)))
+        return IS_UNKNOWN;
+    if (entry->judged)
+        return entry->truth;
+    /* The fabric's own status is among the host's rows. */
+    bool is_awaited = step->input->awaited[subject->scope] ||
+                      (subject == &collector_subject && step->input->awaited[SCOPE_FABRIC]);
+    return is_awaited || view_is_failing(&step->view, subject->collector) ? IS_UNKNOWN : IS_FALSE;
+}
+
+static void settle(struct step *step, struct tracked *entry)
+{
+    const struct alert_policy *policy = step->view.policy;
+    enum truth truth = policy_of(policy, step->rule)->disabled ? IS_FALSE : with_doubt(step, entry);
+    bool is_due = truth == IS_TRUE && confirm(step, entry);
+
+    entry->judged = false;
+    entry->truth = IS_FALSE;
+    if (truth == IS_FALSE || policy_ignores(policy, step->rule, entry->alert.labels)) {
+        if (entry->alert.state == ALERT_FIRING)
+            announce(step, entry, ALERT_RESOLVED);
+        remove_entry(step->alerts, entry);
+    } else if (is_due) {
+        announce(step, entry, ALERT_FIRING);
+    }
+}
+
+static void apply_rule(struct step *step)
+{
+    bool disabled = policy_of(step->view.policy, step->rule)->disabled;
+
+    for (const struct condition *condition = step->rule->conditions; !disabled && condition->judge;
+         condition++)
+        if (!step->input->awaited[condition->subject->scope])
+            judge_rows(step, condition);
+    for (struct tracked *entry = TAILQ_FIRST(&step->alerts->entries), *next; entry; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        settle(step, entry);
+    }
+}
+
+void alert_engine_step(struct alert_engine *engine, const struct alert_policy *policy,
+                       const struct alert_input *input, struct alert_visitor listener)
+{
+    struct step step = {.engine = engine,
+                        .input = input,
+                        .listener = listener,
+                        .view = {input->snapshot, policy, engine->history, input->now_ms, NULL}};
+
+    for (enum scope scope = SCOPE_HOST; scope < SCOPE_FLEET; scope++)
+        if (!input->awaited[scope])
+            history_update(engine->history, &step.view, scope);
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        step.rule = &all_rules[i];
+        step.alerts = &engine->rules[i];
+        apply_rule(&step);
+    }
+    engine->has_seen_fabric = !input->awaited[SCOPE_FABRIC];
+    free(step.view.node_names);
+}
+
+void alert_engine_visit(const struct alert_engine *engine, struct alert_visitor visitor)
+{
+    const struct tracked *entry;
+
+    for (enum severity severity = SEVERITY_CRITICAL; severity; severity--)
+        for (size_t i = 0; i < RULE_COUNT; i++)
+            TAILQ_FOREACH(entry, &engine->rules[i].entries, link)
+                if (alert_severity(&entry->alert) == severity)
+                    visitor.visit(visitor.context, &entry->alert);
+}
+
+static void append_json(void *list, const struct alert *alert)
+{
+    json_array_append_new(list, alert_json(alert));
+}
+
+json_t *alert_engine_json(const struct alert_engine *engine)
+{
+    json_t *list = json_array();
+
+    alert_engine_visit(engine, (struct alert_visitor){append_json, list});
+    return json_pack("{so}", "alerts", list);
+}

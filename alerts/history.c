@@ -1,0 +1,319 @@
+#include "alerts/history.h"
+
+#include "alerts/policy.h"
+#include "collectors/base/link.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/text.h"
+#include "collectors/schema/agent.h"
+#include "collectors/schema/fabric.h"
+#include "collectors/schema/network.h"
+#include "collectors/schema/port.h"
+
+/* Movements within this part of a window are kept as one, which leaves the window with the last. */
+enum { SLICES = 20 };
+
+/* clang-format off */
+const struct tally_kind all_tallies[TALLY_COUNT] = {
+    [TALLY_SYMBOL_ERRORS] = {"symbol_errors", LIMIT_SYMBOL_WINDOW, true,
+        BIT(PORT_SYMBOL_ERRORS), BIT(ETHERNET_PCS_SYMBOL_ERRORS)},
+    [TALLY_BAD_PACKETS] = {"bad_packets", LIMIT_ERROR_WINDOW, true,
+        BIT(PORT_RECEIVE_ERRORS) | BIT(PORT_FEC_UNCORRECTABLE_BLOCKS),
+        BIT(ETHERNET_CRC_ERRORS) | BIT(ETHERNET_SYMBOL_ERRORS) | BIT(ETHERNET_FEC_UNCORRECTABLE_BLOCKS)},
+    [TALLY_LINK_FAULTS] = {"link_faults", LIMIT_ERROR_WINDOW, true,
+        BIT(PORT_LINK_ERROR_RECOVERIES) | BIT(PORT_LOCAL_LINK_INTEGRITY_ERRORS) |
+        BIT(PORT_EXCESSIVE_BUFFER_OVERRUN_ERRORS), 0},
+    [TALLY_DISCARDS] = {"discards", LIMIT_ERROR_WINDOW, true,
+        BIT(PORT_TRANSMIT_DISCARDS), BIT(ETHERNET_RECEIVE_DISCARDS) | BIT(ETHERNET_TRANSMIT_DISCARDS)},
+    [TALLY_DOWNS] = {"downs", LIMIT_FLAP_WINDOW, false, BIT(PORT_LINK_DOWNED), BIT(ETHERNET_LINK_DOWNED)},
+    [TALLY_SEEN_DOWN] = {"seen_down", LIMIT_FLAP_WINDOW, false, 0, 0},
+    [TALLY_FAILOVERS] = {"failovers", LIMIT_FAILOVER_WINDOW, false, BIT(SUBNET_MASTER_CHANGES), 0},
+};
+/* clang-format on */
+
+struct movement {
+    enum tally tally;
+    uint64_t at_ms;
+    uint64_t count;
+};
+
+struct record {
+    uint64_t unsteady_until_run; /* of the collector */
+    struct movement *movements;
+    size_t count;
+    size_t capacity;
+};
+
+static const struct {
+    const struct subject *subject;
+    unsigned keys[2]; /* a node's name is no part of what a port is */
+} ledger_kinds[] = {
+    {&port_subject, {PORT_LABEL_DEVICE, PORT_LABEL_PORT}},
+    {&cable_subject, {END_LABEL_GUID, END_LABEL_PORT}},
+    {&subnet_subject, {SUBNET_LABEL_SUBNET, SUBNET_LABEL_SUBNET}},
+};
+
+struct ledger {
+    const struct table *table;
+    const struct table *ethernet;
+    struct record **records; /* by row; NULL until one has moved */
+};
+
+struct history {
+    struct ledger ledgers[COUNT_OF(ledger_kinds)];
+};
+
+/* One thing, in the last table and in the new. */
+struct pair {
+    struct place before;
+    struct place now;
+    struct place ethernet_before; /* the table is NULL unless both have it */
+    struct place ethernet_now;
+    uint64_t run;
+};
+
+struct history *history_new(void)
+{
+    return mem_alloc(1, sizeof(struct history));
+}
+
+static void free_record(struct record *record)
+{
+    if (record)
+        free(record->movements);
+    free(record);
+}
+
+static void clear_ledger(struct ledger *ledger)
+{
+    for (size_t row = 0; ledger->records && row < table_row_count(ledger->table); row++)
+        free_record(ledger->records[row]);
+    free(ledger->records);
+    table_release(ledger->table);
+    table_release(ledger->ethernet);
+}
+
+void history_free(struct history *history)
+{
+    for (size_t i = 0; i < COUNT_OF(history->ledgers); i++)
+        clear_ledger(&history->ledgers[i]);
+    free(history);
+}
+
+/* A fall is a clear. A rise from the ceiling is a wider counter that has taken over. */
+static uint64_t largest_rise(const struct place *before, const struct place *now, uint64_t columns)
+{
+    uint64_t largest = 0;
+
+    for (; before->table && columns; columns &= columns - 1) {
+        unsigned column = (unsigned)__builtin_ctzll(columns);
+        uint64_t new = value_at(now, column);
+        uint64_t old;
+
+        if (new &&table_get(before->table, before->row, column, &old) && new > old &&
+            !(table_saturated(before->table, before->row) & BIT(column)))
+            largest = MAX(largest, new - old);
+    }
+    return largest;
+}
+
+static uint64_t rise_of(const struct pair *pair, enum tally tally)
+{
+    uint64_t own = largest_rise(&pair->before, &pair->now, all_tallies[tally].columns);
+    uint64_t ethernet = largest_rise(&pair->ethernet_before, &pair->ethernet_now,
+                                     all_tallies[tally].ethernet_columns);
+
+    return MAX(own, ethernet);
+}
+
+static uint64_t kept_for_ms(const struct place *at, enum tally tally)
+{
+    enum limit window = all_tallies[tally].window;
+
+    return MAX(limit_at(at, window),
+               window == LIMIT_FLAP_WINDOW ? limit_at(at, LIMIT_STABLE_PERIOD) : 1);
+}
+
+static struct record *needed(struct record **record)
+{
+    if (!*record)
+        *record = mem_alloc(1, sizeof(**record));
+    return *record;
+}
+
+static void note(struct record **place, const struct place *at, enum tally tally, uint64_t count)
+{
+    if (count == 0)
+        return;
+
+    struct record *record = needed(place);
+    uint64_t slice_ms = kept_for_ms(at, tally) / SLICES + 1;
+    uint64_t now_ms = at->view->now_ms;
+    size_t i = 0;
+
+    while (i < record->count && (record->movements[i].tally != tally ||
+                                 record->movements[i].at_ms / slice_ms != now_ms / slice_ms))
+        i++;
+    if (i == record->count) {
+        record->movements = mem_grow(record->movements, &record->capacity, ++record->count,
+                                     sizeof(struct movement));
+        record->movements[i] = (struct movement){.tally = tally};
+    }
+    record->movements[i].at_ms = now_ms;
+    record->movements[i].count += MIN(count, UINT32_MAX);
+}
+
+/* Training can straddle a reading, so the one after a change does not count either. */
+static void compare_link(struct record **record, const struct pair *pair)
+{
+    uint64_t state_before = value_at(&pair->before, PORT_STATE);
+    uint64_t state = value_at(&pair->now, PORT_STATE);
+    uint64_t downs = rise_of(pair, TALLY_DOWNS);
+
+    note(record, &pair->now, TALLY_DOWNS, downs);
+    note(record, &pair->now, TALLY_SEEN_DOWN, state_before > LINK_DOWN && state == LINK_DOWN);
+    if (downs || (state_before && state_before != LINK_ACTIVE && state == LINK_ACTIVE))
+        needed(record)->unsteady_until_run = pair->run + 2;
+    if (state_before != LINK_ACTIVE || state != LINK_ACTIVE ||
+        (*record && pair->run < (*record)->unsteady_until_run))
+        return;
+    for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
+        if (all_tallies[tally].needs_steady_link)
+            note(record, &pair->now, tally, rise_of(pair, tally));
+}
+
+/* Returns NULL once nothing is left of it. */
+static struct record *expire(struct record *record, const struct pair *pair)
+{
+    size_t kept = 0;
+
+    if (!record)
+        return NULL;
+    for (size_t i = 0; i < record->count; i++)
+        if (pair->now.view->now_ms - record->movements[i].at_ms <
+            kept_for_ms(&pair->now, record->movements[i].tally))
+            record->movements[kept++] = record->movements[i];
+    record->count = kept;
+    /* A collector that was turned off and on again may count from the start. */
+    record->unsteady_until_run = MIN(record->unsteady_until_run, pair->run + 2);
+    if (kept || pair->run < record->unsteady_until_run)
+        return record;
+    free_record(record);
+    return NULL;
+}
+
+static bool find_ethernet(const struct table *ethernet, const struct place *port,
+                          struct place *found)
+{
+    *found = (struct place){.view = port->view, .table = ethernet};
+    return ethernet &&
+           table_find(ethernet,
+                      KEY(label_at(port, PORT_LABEL_DEVICE), label_at(port, PORT_LABEL_PORT)), 2,
+                      &found->row);
+}
+
+/* Moves `before` up to the row that `now` is. Both tables are sorted by these keys. */
+static bool catch_up(struct pair *pair, const unsigned *keys)
+{
+    for (; pair->before.row < table_row_count(pair->before.table); pair->before.row++) {
+        int order =
+            text_compare_index(label_at(&pair->before, keys[0]), label_at(&pair->now, keys[0]));
+
+        if (order == 0)
+            order =
+                text_compare_index(label_at(&pair->before, keys[1]), label_at(&pair->now, keys[1]));
+        if (order >= 0)
+            return order == 0;
+    }
+    return false;
+}
+
+static void carry_over(struct ledger *last, struct ledger *next, struct pair *pair,
+                       const unsigned *keys)
+{
+    for (size_t rows = table_row_count(next->table); pair->now.row < rows; pair->now.row++) {
+        if (!catch_up(pair, keys))
+            continue;
+
+        struct record *record = last->records ? last->records[pair->before.row] : NULL;
+        if (record)
+            last->records[pair->before.row] = NULL;
+        if (!find_ethernet(next->ethernet, &pair->now, &pair->ethernet_now) ||
+            !find_ethernet(last->ethernet, &pair->now, &pair->ethernet_before))
+            pair->ethernet_before.table = NULL;
+        if (table_schema(next->table) == &subnet_schema)
+            note(&record, &pair->now, TALLY_FAILOVERS, rise_of(pair, TALLY_FAILOVERS));
+        else
+            compare_link(&record, pair);
+        if (!(record = expire(record, pair)))
+            continue;
+        if (!next->records)
+            next->records = mem_alloc(rows, sizeof(void *));
+        next->records[pair->now.row] = record;
+    }
+}
+
+static const struct table *kept(const struct view *view, const struct table_schema *schema)
+{
+    const struct table *table = snapshot_table(view->snapshot, schema);
+
+    return table ? table_acquire(table) : NULL;
+}
+
+void history_update(struct history *history, struct view *view, enum scope scope)
+{
+    for (size_t i = 0; i < COUNT_OF(ledger_kinds); i++) {
+        const struct subject *subject = ledger_kinds[i].subject;
+        const struct table *table = snapshot_table(view->snapshot, subject->schema);
+        struct ledger *last = &history->ledgers[i];
+        struct place status;
+
+        if (subject->scope != scope || table == last->table ||
+            (!table && view_is_failing(view, subject->collector)))
+            continue;
+
+        struct ledger next = {kept(view, subject->schema),
+                              scope == SCOPE_HOST ? kept(view, &ethernet_schema) : NULL, NULL};
+        struct pair pair = {.before = {view, last->table, 0, 0}, .now = {view, table, 0, 0}};
+        if (view_find(view, &collector_schema, KEY(subject->collector), 1, &status))
+            pair.run = value_at(&status, COLLECTOR_RUNS);
+        carry_over(last, &next, &pair, ledger_kinds[i].keys);
+        clear_ledger(last);
+        *last = next;
+    }
+}
+
+static const struct ledger *ledger_of(const struct place *at)
+{
+    const struct ledger *ledger = at->view->history->ledgers;
+
+    while (ledger->table != at->table)
+        ledger++;
+    return ledger;
+}
+
+uint64_t history_count_within(const struct place *at, enum tally tally, uint64_t window_ms)
+{
+    const struct ledger *ledger = ledger_of(at);
+    const struct record *record = ledger->records ? ledger->records[at->row] : NULL;
+    uint64_t count = 0;
+
+    for (size_t i = 0; record && i < record->count; i++)
+        if (record->movements[i].tally == tally &&
+            at->view->now_ms - record->movements[i].at_ms < window_ms)
+            count += record->movements[i].count;
+    return count;
+}
+
+uint64_t history_count(const struct place *at, enum tally tally)
+{
+    return history_count_within(at, tally, limit_at(at, all_tallies[tally].window));
+}
+
+bool history_can_count(const struct place *at, enum tally tally)
+{
+    struct place ethernet;
+
+    return (table_present(at->table, at->row) & all_tallies[tally].columns) ||
+           (find_ethernet(ledger_of(at)->ethernet, at, &ethernet) &&
+            (table_present(ethernet.table, ethernet.row) & all_tallies[tally].ethernet_columns));
+}

@@ -1,0 +1,41 @@
+/* How far counters have moved lately. Only those that have moved take memory. */
+#pragma once
+
+#include "alerts/rule.h"
+
+enum tally {
+    TALLY_SYMBOL_ERRORS,
+    TALLY_BAD_PACKETS,
+    TALLY_LINK_FAULTS,
+    TALLY_DISCARDS,
+    TALLY_DOWNS,
+    TALLY_SEEN_DOWN, /* from the state, not from a counter */
+    LINK_TALLIES,
+
+    TALLY_FAILOVERS = LINK_TALLIES,
+    TALLY_COUNT,
+};
+
+/* Between two readings a tally grows by the most that one of its counters has: they overlap. */
+struct tally_kind {
+    const char *name;
+    enum limit window;
+    bool needs_steady_link; /* what happens while a link comes up does not count */
+    uint64_t columns;
+    uint64_t ethernet_columns;
+};
+
+extern const struct tally_kind all_tallies[TALLY_COUNT];
+
+struct history *history_new(void);
+void history_free(struct history *history);
+
+/* Compares the view's tables of one scope with the last ones, and keeps a reference to them. */
+void history_update(struct history *history, struct view *view, enum scope scope);
+
+/* For a row of the tables that were last given: within the tally's own window, or another. */
+uint64_t history_count(const struct place *at, enum tally tally);
+uint64_t history_count_within(const struct place *at, enum tally tally, uint64_t window_ms);
+
+/* Whether a link has any of the tally's counters at present. */
+bool history_can_count(const struct place *at, enum tally tally);

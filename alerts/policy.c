@@ -1,0 +1,277 @@
+#include "alerts/policy.h"
+
+#include "collectors/base/clock.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/parse.h"
+#include "collectors/base/text.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define LONGEST_HOLD_MS (30 * DAY_MS)
+
+const struct name_label name_labels[] = {
+    {"device", "port"},
+    {"guid", "port"},
+    {"node", "port"},
+    {"peer_guid", "peer_port"},
+    {"peer_node", "peer_port"},
+    {"bond", ""},
+    {"netdev", ""},
+    {"collector", ""},
+    {0},
+};
+
+/* An item of the form [NAME=]VALUE. */
+struct assignment {
+    char name[128];
+    const char *value;
+};
+
+static struct assignment split(const char *item)
+{
+    const char *equals = strchr(item, '=');
+    struct assignment parts = {.value = equals ? equals + 1 + strspn(equals + 1, " ") : item};
+
+    text_copy(parts.name, equals ? MIN((size_t)(equals - item) + 1, sizeof(parts.name)) : 1, item);
+    text_trim(parts.name);
+    return parts;
+}
+
+const char *policy_check_rule(const char *item)
+{
+    static char complaint[96];
+
+    if (rule_find(item))
+        return NULL;
+    snprintf(complaint, sizeof(complaint), "the name of an alert (the nearest is %s)",
+             rule_nearest(item)->name);
+    return complaint;
+}
+
+static const char *check_assignment(const struct assignment *parts, bool value_is_good,
+                                    const char *expected)
+{
+    if (!value_is_good)
+        return expected;
+    return *parts->name ? policy_check_rule(parts->name) : NULL;
+}
+
+static bool parse_hold(const char *text, uint64_t *hold_ms)
+{
+    *hold_ms = 0;
+    return (strcmp(text, "0") == 0 || parse_duration(text, hold_ms)) && *hold_ms <= LONGEST_HOLD_MS;
+}
+
+const char *policy_check_hold(const char *item)
+{
+    struct assignment parts = split(item);
+    uint64_t hold_ms;
+
+    return check_assignment(&parts, parse_hold(parts.value, &hold_ms),
+                            "a duration with a unit, up to 30d, such as 30s or LinkDown=30s");
+}
+
+const char *policy_check_severity(const char *item)
+{
+    struct assignment parts = split(item);
+
+    return check_assignment(&parts, *parts.name && severity_parse(parts.value),
+                            "an alert and info, warning or critical, such as LinkDown=critical");
+}
+
+const char *policy_check_ignored(const char *item)
+{
+    struct assignment parts = split(item);
+    const char *pattern = parts.value;
+    const char *bracket = strrchr(pattern, '[');
+
+    return check_assignment(&parts,
+                            *pattern && !strchr("^:", *pattern) && !strpbrk(pattern, "|\\") &&
+                                !strstr(pattern, ".*") && !strstr(pattern, "[:") &&
+                                !strstr(pattern, "[]") && (!bracket || strchr(bracket, ']')),
+                            "a shell pattern such as mlx5_[4-7], leaf02:7 or LinkDown=test*");
+}
+
+const char *policy_check_label(const char *item)
+{
+    static const char *const taken[] = {
+        "alertname", "severity",  "scope", "reason", "sender",      "port",       "cable",
+        "subnet",    "peer_port", "hop",   "sensor", "pci_address", "switch_guid"};
+    struct assignment parts = split(item);
+    const char *name = parts.name;
+    json_t *value = json_string(parts.value);
+    bool is_valid = strspn(name, LETTERS) > 0 && !name[strspn(name, LETTERS "0123456789_")] &&
+                    json_string_length(value);
+
+    json_decref(value);
+    if (!is_valid)
+        return "a label such as cluster=alpha, with letters, digits and _ in its name";
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        is_valid &= strcmp(name, taken[i]) != 0;
+    for (const struct name_label *label = name_labels; label->name; label++)
+        is_valid &= strcmp(name, label->name) != 0;
+    return is_valid ? NULL : "a label that the alerts do not have already";
+}
+
+const char *policy_check_ratio(const char *item)
+{
+    char *end;
+    double ratio = strtod(item, &end);
+
+    return !*end && ratio >= 1e-24 && ratio <= 1 ? NULL : "a ratio from 1e-24 to 1, such as 1e-12";
+}
+
+/* One that names a rule wins over one for all, whichever comes first. */
+static void apply_holds(struct alert_policy *policy, const struct names *holds, bool named)
+{
+    for (size_t i = 0; i < holds->count; i++) {
+        struct assignment parts = split(holds->items[i].text);
+        const struct rule *rule = rule_find(parts.name);
+        uint64_t hold_ms;
+
+        if (named != (rule != NULL) || !parse_hold(parts.value, &hold_ms))
+            continue;
+        for (size_t j = 0; j < RULE_COUNT; j++)
+            if (!rule || rule == &all_rules[j])
+                policy->rules[j].hold_ms = hold_ms;
+    }
+}
+
+/* A name may have colons too, as a managed switch's has. */
+static struct ignored parse_ignored(const char *item)
+{
+    struct assignment parts = split(item);
+    struct ignored ignored = {rule_find(parts.name), mem_strdup(parts.value), NULL};
+    char *colon = strrchr(ignored.name, ':');
+
+    if (colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789*?[]!,-")]) {
+        *colon = '\0';
+        ignored.port = colon + 1;
+    }
+    return ignored;
+}
+
+static void apply_labels(struct alert_policy *policy, const struct names *labels)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+
+    gethostname(host, sizeof(host) - 1);
+    policy->instance = mem_strdup(host);
+    policy->labels = json_object();
+    for (size_t i = 0; i < labels->count; i++) {
+        struct assignment parts = split(labels->items[i].text);
+
+        if (strcmp(parts.name, "instance") == 0) {
+            free(policy->instance);
+            policy->instance = mem_strdup(parts.value);
+        } else {
+            json_object_set_new(policy->labels, parts.name, json_string(parts.value));
+        }
+    }
+}
+
+struct alert_policy *policy_new(const struct policy_config *config)
+{
+    struct alert_policy *policy = mem_alloc(1, sizeof(*policy));
+
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        policy->rules[i].hold_ms = all_rules[i].hold_ms;
+    apply_holds(policy, &config->holds, false);
+    apply_holds(policy, &config->holds, true);
+    for (size_t i = 0; i < config->disabled.count; i++)
+        policy->rules[rule_find(config->disabled.items[i].text) - all_rules].disabled = true;
+    for (size_t i = 0; i < config->severities.count; i++) {
+        struct assignment parts = split(config->severities.items[i].text);
+
+        policy->rules[rule_find(parts.name) - all_rules].severity = severity_parse(parts.value);
+    }
+    policy->ignored = mem_alloc(config->ignored.count, sizeof(struct ignored));
+    for (size_t i = 0; i < config->ignored.count; i++)
+        policy->ignored[policy->ignored_count++] = parse_ignored(config->ignored.items[i].text);
+    apply_labels(policy, &config->labels);
+    memcpy(policy->limits, config->limits, sizeof(policy->limits));
+    policy->warning_ratio = strtod(config->warning_ratio, NULL);
+    policy->critical_ratio = strtod(config->critical_ratio, NULL);
+    return policy;
+}
+
+void policy_free(struct alert_policy *policy)
+{
+    if (!policy)
+        return;
+    for (size_t i = 0; i < policy->ignored_count; i++)
+        free(policy->ignored[i].name);
+    free(policy->ignored);
+    json_decref(policy->labels);
+    free(policy->instance);
+    free(policy);
+}
+
+enum severity policy_severity(const struct alert_policy *policy, const struct rule *rule,
+                              const struct condition *condition)
+{
+    enum severity chosen = policy_of(policy, rule)->severity;
+
+    if (chosen)
+        return chosen;
+    return condition->severity ? condition->severity : rule->severity;
+}
+
+bool policy_put_limit(const struct alert_policy *policy, const char *name, struct buf *out)
+{
+    static const struct {
+        const char *name;
+        void (*format)(struct buf *out, uint64_t value);
+    } limits[LIMIT_COUNT] = {
+        [LIMIT_SYMBOL_WINDOW] = {"symbol-window", format_duration},
+        [LIMIT_SYMBOL_MINIMUM] = {"symbol-minimum", buf_put_u64},
+        [LIMIT_ERROR_WINDOW] = {"error-window", format_duration},
+        [LIMIT_BAD_PACKETS] = {"bad-packets", buf_put_u64},
+        [LIMIT_LINK_FAULTS] = {"link-faults", buf_put_u64},
+        [LIMIT_DISCARDS] = {"discards", buf_put_u64},
+        [LIMIT_FLAP_WINDOW] = {"flap-window", format_duration},
+        [LIMIT_FLAPS] = {"flaps", buf_put_u64},
+        [LIMIT_STABLE_PERIOD] = {"stable-period", format_duration},
+        [LIMIT_FAILOVER_WINDOW] = {"failover-window", format_duration},
+        [LIMIT_TEMPERATURE_MARGIN] = {"temperature-margin", buf_put_u64},
+    };
+    bool is_warning = strcmp(name, "symbol-warning-ratio") == 0;
+
+    if (is_warning || strcmp(name, "symbol-critical-ratio") == 0) {
+        buf_printf(out, "%g", is_warning ? policy->warning_ratio : policy->critical_ratio);
+        return true;
+    }
+    for (enum limit limit = NO_LIMIT + 1; limit < LIMIT_COUNT; limit++) {
+        if (strcmp(name, limits[limit].name) == 0) {
+            limits[limit].format(out, policy->limits[limit]);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool label_matches(json_t *labels, const char *name, const char *pattern)
+{
+    const char *value = json_string_value(json_object_get(labels, name));
+
+    return value && fnmatch(pattern, value, FNM_CASEFOLD) == 0;
+}
+
+bool policy_ignores(const struct alert_policy *policy, const struct rule *rule, json_t *labels)
+{
+    for (size_t i = 0; i < policy->ignored_count; i++) {
+        const struct ignored *ignored = &policy->ignored[i];
+
+        if (ignored->rule && ignored->rule != rule)
+            continue;
+        for (const struct name_label *label = name_labels; label->name; label++)
+            if (label_matches(labels, label->name, ignored->name) &&
+                (!ignored->port || label_matches(labels, label->port, ignored->port)))
+                return true;
+    }
+    return false;
+}

@@ -1,0 +1,1198 @@
+# Written by `ibwatch rules`, which takes a site's own alerts.* settings.
+groups:
+  - name: ibwatch-states
+    rules:
+      - alert: InfiniBandPortDown
+        expr: |-
+          (
+            (infiniband_port_state == 1 and infiniband_port_expected_up)
+            * on (job, instance, device, port) group_left (switch_guid) topk by (job, instance, device, port) (1,
+              label_replace(infiniband_port_info, "switch_guid", "$1", "peer_guid", "(.*)"))
+            unless on (switch_guid)
+              label_replace(infiniband_fabric_node_lost, "switch_guid", "$1", "guid", "(.*)")
+          )
+        for: 30s
+        labels:
+          severity: critical
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is down
+          description: |-
+            Reseat the cable and check the far end. If it was removed on purpose, run ibwatch accept.
+
+      - alert: InfiniBandPortDown
+        expr: |-
+          (
+            infiniband_expected_ports_down > 0
+          )
+        for: 30s
+        labels:
+          severity: critical
+          scope: host
+          reason: count
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q}" $labels.instance }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} lacks a link on {{ printf "%.0f" $value }} of its {{ with query (print "infiniband_expected_ports" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} expected ports
+          description: |-
+            Reseat the cable and check the far end. If it was removed on purpose, run ibwatch accept.
+
+      - alert: InfiniBandAdapterMissing
+        expr: |-
+          (
+            infiniband_device_missing
+          )
+        for: 30s
+        labels:
+          severity: critical
+          scope: host
+        annotations:
+          summary: |-
+            {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} has no adapter {{ $labels.device }}
+          description: |-
+            Look for the card in lspci and for driver errors in dmesg. If it was removed, run ibwatch accept.
+
+      - alert: InfiniBandAdapterMissing
+        expr: |-
+          (
+            infiniband_expected_ports_missing > 0
+          )
+        for: 30s
+        labels:
+          severity: critical
+          scope: host
+          reason: count
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q}" $labels.instance }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} lacks the adapter for {{ printf "%.0f" $value }} of its {{ with query (print "infiniband_expected_ports" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} expected ports
+          description: |-
+            Look for the card in lspci and for driver errors in dmesg. If it was removed, run ibwatch accept.
+
+      - alert: InfiniBandPortNoSubnetManager
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_unconfigured
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        for: 2m
+        labels:
+          severity: critical
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is LinkUp but stays in Init or Armed: no subnet manager activates it
+          description: |-
+            Check with sminfo that a subnet manager runs, and read its log.
+
+      - alert: InfiniBandPortNoSubnetManager
+        expr: |-
+          (
+            (infiniband_port_state == 2 or infiniband_port_state == 3)
+            and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_state))
+        for: 2m
+        labels:
+          severity: critical
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is LinkUp but stays in Init or Armed: no subnet manager activates it
+          description: |-
+            Check with sminfo that a subnet manager runs, and read its log.
+
+      - alert: InfiniBandLinkDown
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_info{side="a", peer_kind="switch"}
+              and on (job, instance, guid, port) (
+                infiniband_fabric_port_state == 1
+                unless infiniband_fabric_port_switch_lost unless infiniband_fabric_port_cabling_changed)
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        for: 1m
+        labels:
+          severity: critical
+          scope: fabric
+          reason: switches
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is down
+          description: |-
+            Check that both ends have power, then reseat or replace the cable. If it was removed, run ibwatch accept.
+
+      - alert: InfiniBandLinkDown
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_info{side="a", peer_kind!="switch"}
+              and on (job, instance, guid, port) (
+                infiniband_fabric_port_state == 1
+                unless infiniband_fabric_port_switch_lost unless infiniband_fabric_port_cabling_changed)
+              unless on (cable) (
+                infiniband_fabric_port_info{port_guid!=""} and on (port_guid) (
+                  infiniband_port_info and on (job, instance, device, port) (
+                    infiniband_port_state == 1 and infiniband_port_expected_up)))
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is down
+          description: |-
+            Check that both ends have power, then reseat or replace the cable. If it was removed, run ibwatch accept.
+
+      - alert: InfiniBandSwitchLost
+        expr: |-
+          max without (instance) (
+            label_replace(infiniband_fabric_node_lost, "switch_guid", "$1", "guid", "(.*)")
+          )
+        for: 30s
+        labels:
+          severity: critical
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}switch {{ template "node" (args $labels.node $labels.guid) }} is lost, with its links and what lay behind it
+          description: |-
+            Check the switch's power and fans. If it was removed, run ibwatch accept.
+
+      - alert: InfiniBandNodeUnresponsive
+        expr: |-
+          max without (instance) (
+            infiniband_fabric_node_responsive == 0
+          )
+        for: 2m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }} has a link but does not answer
+          description: |-
+            See whether the host hangs or its driver is loaded; a switch may need a restart.
+
+      - alert: InfiniBandNodeUnresponsive
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_peer_unresponsive
+              and on (job, instance, guid, port) infiniband_fabric_port_info{peer_guid=""}
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        for: 2m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: unknown
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}the node on {{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} has a link but has never answered
+          description: |-
+            See whether the host hangs or its driver is loaded; a switch may need a restart.
+
+      - alert: InfiniBandLinkDegraded
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_rate_bytes_per_second < infiniband_fabric_port_expected_rate_bytes_per_second
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q,port=%q}" $labels.guid $labels.port }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} runs at {{ with query (print "infiniband_fabric_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.speed }}{{ with query (print "infiniband_fabric_port_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}X {{ .Labels.speed }} ({{ with query (print "infiniband_fabric_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_fabric_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, expected {{ with query (print "infiniband_fabric_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.expected_link }}{{ .Labels.expected_link }} ({{ with query (print "infiniband_fabric_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_fabric_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}
+          description: |-
+            Reseat both ends, then replace the cable. If the rate is intended, run ibwatch accept.
+
+      - alert: InfiniBandLinkDegraded
+        expr: |-
+          (
+            infiniband_port_rate_bytes_per_second < infiniband_port_expected_rate_bytes_per_second
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_rate_bytes_per_second))
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} runs at {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.speed }}{{ with query (print "infiniband_port_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}X {{ .Labels.speed }} ({{ with query (print "infiniband_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, expected {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.expected_link }}{{ .Labels.expected_link }} ({{ with query (print "infiniband_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}
+          description: |-
+            Reseat both ends, then replace the cable. If the rate is intended, run ibwatch accept.
+
+      - alert: InfiniBandCounterSaturated
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              max without (counter) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"})
+              unless infiniband_fabric_port_state == 1
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is blind, with counters stuck at their ceiling: {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"} * on (job, instance, guid, port) group_left (side) infiniband_fabric_port_info{cable=%q})` $labels.cable) | sortByLabel "side" | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }} at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ end }}
+          description: |-
+            Clear the port's counters with perfquery -R, and watch whether they rise again.
+
+      - alert: InfiniBandCounterSaturated
+        expr: |-
+          (
+            max without (counter) (infiniband_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"})
+            unless infiniband_port_state == 1
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_symbol_errors_total))
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is blind, with counters stuck at their ceiling: {{ range $i, $_ := query (print `infiniband_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"} and on (job, instance, device, port) infiniband_port_info` $at) | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }}{{ end }}
+          description: |-
+            Clear the port's counters with perfquery -R, and watch whether they rise again.
+
+      - alert: InfiniBandCablingChanged
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_cabling_changed and infiniband_fabric_port_state > 1
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is not the usual cabling: {{ with query (printf `infiniband_fabric_port_info{cable=%q, expected_peer_guid!=""}` $labels.cable) | sortByLabel "side" }}{{ with first . }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }} belongs on {{ template "node" (args .Labels.expected_peer_node .Labels.expected_peer_guid) }}{{ with .Labels.expected_peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}
+          description: |-
+            Put the cable back. If the change is intended, run ibwatch accept.
+
+      - alert: InfiniBandCablingChanged
+        expr: |-
+          (
+            infiniband_port_cabling_changed and infiniband_port_state > 1
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_state))
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is not the usual cabling: it belongs on {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ template "node" (args .Labels.expected_peer_node .Labels.expected_peer_guid) }}{{ with .Labels.expected_peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}
+          description: |-
+            Put the cable back. If the change is intended, run ibwatch accept.
+
+      - alert: InfiniBandDuplicateAddress
+        expr: |-
+          max without (instance) (
+            infiniband_fabric_node_duplicate_guid
+          )
+        for: 1m
+        labels:
+          severity: critical
+          scope: fabric
+          reason: guid
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}GUID {{ $labels.guid }} of {{ template "node" (args $labels.node $labels.guid) }} is on the fabric twice; see {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_port_peer_duplicate == 1 and on (job, instance, guid, port) infiniband_fabric_port_info{peer_guid=%q})` $labels.guid) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+          description: |-
+            Give one node another GUID; for a LID, look for a second subnet manager and restart the master.
+
+      - alert: InfiniBandDuplicateAddress
+        expr: |-
+          max without (instance) (
+            max without (guid, node) (
+              infiniband_fabric_node_duplicate_lid
+              * on (job, instance, guid) group_left (subnet) topk by (job, instance, guid) (1, infiniband_fabric_node_info))
+          )
+        for: 1m
+        labels:
+          severity: critical
+          scope: fabric
+          reason: lid
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has given out a LID twice, among {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_node_duplicate_lid == 1 and on (job, instance, guid) infiniband_fabric_node_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+          description: |-
+            Give one node another GUID; for a LID, look for a second subnet manager and restart the master.
+
+      - alert: InfiniBandNoMasterSM
+        expr: |-
+          max without (instance) (
+            infiniband_fabric_master_sms == 0
+          )
+        for: 2m
+        labels:
+          severity: critical
+          scope: fabric
+        annotations:
+          summary: |-
+            subnet {{ $labels.subnet }} has no master subnet manager
+          description: |-
+            Start the subnet manager. Until then no link can come up and no route can change.
+
+      - alert: InfiniBandNoMasterSM
+        expr: |-
+          (
+            infiniband_sm_up == 0 and infiniband_port_state == 4
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_state))
+        for: 2m
+        labels:
+          severity: critical
+          scope: host
+        annotations:
+          summary: |-
+            the subnet manager of {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }} does not answer
+          description: |-
+            Start the subnet manager. Until then no link can come up and no route can change.
+
+      - alert: InfiniBandMultipleMasterSMs
+        expr: |-
+          max without (instance) (
+            infiniband_fabric_master_sms > 1
+          )
+        for: 1m
+        labels:
+          severity: critical
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has {{ printf "%.0f" $value }} master subnet managers, on {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+          description: |-
+            Stop the one that should not run, or give both the same sm_key.
+
+      - alert: InfiniBandSMFailover
+        expr: |-
+          max without (instance) (
+            increase(infiniband_fabric_master_changes_total[15m]) > 0
+            and infiniband_fabric_master_sms > 0
+          )
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has a new master subnet manager, on {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+          description: |-
+            Find out why the former master stopped, and start it again.
+
+      - alert: InfiniBandNoStandbySM
+        expr: |-
+          max without (instance) (
+            infiniband_fabric_standby_sms == 0 and infiniband_fabric_master_sms == 1
+            and infiniband_fabric_standby_sm_known == 1
+            unless increase(infiniband_fabric_master_changes_total[15m]) > 0
+          )
+        for: 5m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: lost
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has lost its standby subnet manager; only {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }} is left
+          description: |-
+            Start a second subnet manager with a lower priority. If one was retired, run ibwatch accept.
+
+      - alert: InfiniBandNoStandbySM
+        expr: |-
+          max without (instance) (
+            infiniband_fabric_standby_sms == 0 and infiniband_fabric_master_sms == 1
+          )
+          unless on (job, subnet) max without (instance) (
+            infiniband_fabric_standby_sms == 0 and infiniband_fabric_master_sms == 1
+            and infiniband_fabric_standby_sm_known == 1
+            unless increase(infiniband_fabric_master_changes_total[15m]) > 0
+          )
+        for: 5m
+        labels:
+          severity: info
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has no standby for the subnet manager on {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+          description: |-
+            Start a second subnet manager with a lower priority. If one was retired, run ibwatch accept.
+
+      - alert: InfiniBandPCIeDegraded
+        expr: |-
+          (
+            (infiniband_pcie_hop_lanes < infiniband_pcie_hop_expected_lanes
+              or infiniband_pcie_hop_speed_transfers_per_second
+              < infiniband_pcie_hop_expected_speed_transfers_per_second)
+            unless on (job, instance, device) (
+              label_replace(infiniband_pcie_hop_lanes{hop="0", pci_address!~".*[.]0"},
+                "pci_address", "$1.0", "pci_address", "(.*)[.].")
+              and on (job, instance, pci_address) infiniband_pcie_hop_lanes{hop="0"})
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q,device=%q,hop=%q,pci_address=%q}" $labels.instance $labels.device $labels.hop $labels.pci_address }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} has PCIe x{{ with query (print "infiniband_pcie_hop_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} at {{ with query (print "infiniband_pcie_hop_speed_transfers_per_second" $at " * 1e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} GT/s on {{ $labels.pci_address }}, expected x{{ with query (print "infiniband_pcie_hop_expected_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} at {{ with query (print "infiniband_pcie_hop_expected_speed_transfers_per_second" $at " * 1e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} GT/s
+          description: |-
+            Reseat the card and its riser, and check the slot's settings in the firmware.
+
+      - alert: InfiniBandPCIeBottleneck
+        expr: |-
+          (
+            (max by (job, instance, device) (infiniband_port_rate_bytes_per_second)
+              > on (job, instance, device) group_right () infiniband_pcie_bandwidth_bytes_per_second) * 8 / 1e9
+            unless on (job, instance, device) (
+              infiniband_pcie_hop_lanes < infiniband_pcie_hop_expected_lanes
+              or infiniband_pcie_hop_speed_transfers_per_second
+              < infiniband_pcie_hop_expected_speed_transfers_per_second)
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q,device=%q}" $labels.instance $labels.device }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} has a {{ printf "%.0f" $value }} Gb/s port behind PCIe that carries {{ with query (print "infiniband_pcie_bandwidth_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s
+          description: |-
+            Move the card to a wider or newer slot.
+
+      - alert: InfiniBandAdapterHot
+        expr: |-
+          (
+            infiniband_temperature_celsius >= infiniband_temperature_max_celsius
+            or infiniband_temperature_celsius >= infiniband_temperature_critical_celsius - 10
+          )
+        for: 2m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} is at {{ printf "%.0f" $value }} C on sensor {{ $labels.sensor }}, near its limit
+          description: |-
+            Check the fans and the airflow over the card.
+
+      - alert: InfiniBandBondDegraded
+        expr: |-
+          (
+            infiniband_bond_members_up < infiniband_bond_members
+            unless (infiniband_bond_up == 0 or infiniband_bond_members_up == 0)
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q,bond=%q}" $labels.instance $labels.bond }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} runs on {{ printf "%.0f" $value }} of {{ with query (print "infiniband_bond_members" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} members, without {{ range $i, $_ := query (printf `max without (instance) (infiniband_bond_member_up == 0 and on (job, instance, bond, member) infiniband_bond_member_info{bond=%q, instance=%q})` $labels.bond $labels.instance) | sortByLabel "member" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.member }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+          description: |-
+            Check that member's cable and, under LACP, the switch's side of the aggregate.
+
+      - alert: InfiniBandBondDown
+        expr: |-
+          (
+            (infiniband_bond_up == 0 or infiniband_bond_members_up == 0)
+            and infiniband_bond_members > 0
+          )
+        for: 30s
+        labels:
+          severity: critical
+          scope: host
+        annotations:
+          summary: |-
+            {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} is down
+          description: |-
+            Check the members' links and the bond's min_links.
+
+      - alert: InfiniBandIPoIBMisconfigured
+        expr: |-
+          (
+            infiniband_ipoib_connected_mode != infiniband_ipoib_expected_connected_mode
+            unless infiniband_ipoib_enabled == 0
+          )
+        for: 5m
+        labels:
+          severity: warning
+          scope: host
+          reason: mode
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q,netdev=%q,device=%q,port=%q}" $labels.instance $labels.netdev $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} is in {{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.mode }}{{ end }}{{ end }} mode, which is not the expected one
+          description: |-
+            Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration.
+
+      - alert: InfiniBandIPoIBMisconfigured
+        expr: |-
+          (
+            infiniband_ipoib_mtu_bytes != infiniband_ipoib_expected_mtu_bytes
+            unless infiniband_ipoib_connected_mode != infiniband_ipoib_expected_connected_mode
+            unless infiniband_ipoib_enabled == 0
+          )
+        for: 5m
+        labels:
+          severity: warning
+          scope: host
+          reason: mtu
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q,netdev=%q,device=%q,port=%q}" $labels.instance $labels.netdev $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} has MTU {{ with query (print "infiniband_ipoib_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}, expected {{ with query (print "infiniband_ipoib_expected_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}
+          description: |-
+            Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration.
+
+      - alert: InfiniBandIPoIBMisconfigured
+        expr: |-
+          (
+            infiniband_ipoib_mtu_bytes <= 4092 and infiniband_ipoib_connected_mode == 1
+            unless infiniband_ipoib_expected_mtu_bytes
+            unless infiniband_ipoib_connected_mode != infiniband_ipoib_expected_connected_mode
+            unless infiniband_ipoib_enabled == 0
+          )
+        for: 5m
+        labels:
+          severity: warning
+          scope: host
+          reason: datagram_mtu
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q,netdev=%q,device=%q,port=%q}" $labels.instance $labels.netdev $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} is in connected mode but left at MTU {{ with query (print "infiniband_ipoib_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}
+          description: |-
+            Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration.
+
+      - alert: InfiniBandCollectorFailing
+        expr: |-
+          (
+            ibwatch_collector_success == 0
+          )
+        for: 5m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            ibwatch on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} is partly blind: its {{ $labels.collector }} collector fails
+          description: |-
+            Its log names the cause. Until that is mended, the alerts of this collector may be out of date.
+
+      - alert: InfiniBandExporterDown
+        expr: |-
+          (
+            (
+              up{job=~".*ibwatch.*"} == 0
+              or up == 0 and on (job, instance) last_over_time(ibwatch_build_info[1h])
+            )
+            or (
+              (
+                up == 0
+              )
+              and on (job, instance) ALERTS{alertname="InfiniBandExporterDown", alertstate="firing"}
+            )
+          )
+        for: 5m
+        labels:
+          severity: warning
+          scope: fleet
+        annotations:
+          summary: |-
+            ibwatch on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} cannot be scraped
+          description: |-
+            Check that the host is up and ibwatch runs; Prometheus's target page gives the error.
+
+      - alert: InfiniBandIPoIBMismatch
+        expr: |-
+          (
+            round(1000 * (
+              (infiniband_ipoib_mtu_bytes + infiniband_ipoib_connected_mode / 10
+                unless infiniband_ipoib_enabled == 0)
+              * on (job, instance, netdev) group_left (mode, pkey)
+              topk by (job, instance, netdev) (1, infiniband_ipoib_info))) / 1000
+            != on (job, cluster, pkey) group_left () round(1000 * quantile by (job, cluster, pkey) (0.5,
+              (infiniband_ipoib_mtu_bytes + infiniband_ipoib_connected_mode / 10
+                unless infiniband_ipoib_enabled == 0)
+              * on (job, instance, netdev) group_left (mode, pkey)
+              topk by (job, instance, netdev) (1, infiniband_ipoib_info))) / 1000
+          )
+        for: 15m
+        labels:
+          severity: warning
+          scope: fleet
+        annotations:
+          summary: |-
+            {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} is in {{ $labels.mode }} mode at MTU {{ printf "%.0f" $value }}, unlike others in partition {{ $labels.pkey }}
+          description: |-
+            Give every host of the partition the same mode and MTU.
+
+      - alert: InfiniBandFirmwareDrift
+        expr: |-
+          (
+            count by (job, cluster, board_id) (
+              count by (job, cluster, board_id, firmware_version) (
+                infiniband_device_info{board_id!="", firmware_version!=""})) > 1
+          )
+        for: 1h
+        labels:
+          severity: info
+          scope: fleet
+        annotations:
+          summary: |-
+            cards with board ID {{ $labels.board_id }} run {{ printf "%.0f" $value }} firmware versions
+          description: |-
+            Bring them to one version.
+
+      - alert: InfiniBandSubnetSplit
+        expr: |-
+          (
+            count by (job, cluster, device, port) (
+              count by (job, cluster, device, port, guid) (
+                infiniband_sm_info{guid!=""}
+                and on (job, instance, device, port) infiniband_sm_state == 3)) > 1
+          )
+        for: 15m
+        labels:
+          severity: critical
+          scope: fleet
+        annotations:
+          summary: |-
+            hosts see {{ printf "%.0f" $value }} different master subnet managers on {{ $labels.device }} port {{ $labels.port }}
+          description: |-
+            Look for dead links between switches, and compare sminfo on a host of each side.
+
+  - name: ibwatch-counters
+    # The alerts add up one minute's increases, so this must stay as it is.
+    interval: 1m
+    rules:
+      - record: ibwatch:infiniband_fabric_port_unsteady:3m
+        expr: |-
+          min_over_time(infiniband_fabric_port_state[3m]) < 4
+          or changes(infiniband_fabric_port_link_downed_total[3m]) > 0
+      - record: ibwatch:infiniband_fabric_port_symbol_errors:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            label_replace(
+              infiniband_fabric_port_symbol_errors_total offset 30s
+              - infiniband_fabric_port_symbol_errors_total offset 90s > 0,
+              "counter", "symbol_errors_total", "", "")
+          )
+          unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
+      - record: ibwatch:infiniband_fabric_port_bad_packets:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            label_replace(
+              infiniband_fabric_port_receive_errors_total offset 30s
+              - infiniband_fabric_port_receive_errors_total offset 90s > 0,
+              "counter", "receive_errors_total", "", "")
+            or label_replace(
+              infiniband_fabric_port_fec_uncorrectable_blocks_total offset 30s
+              - infiniband_fabric_port_fec_uncorrectable_blocks_total offset 90s > 0,
+              "counter", "fec_uncorrectable_blocks_total", "", "")
+          )
+          unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
+      - record: ibwatch:infiniband_fabric_port_link_faults:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            label_replace(
+              infiniband_fabric_port_link_error_recoveries_total offset 30s
+              - infiniband_fabric_port_link_error_recoveries_total offset 90s > 0,
+              "counter", "link_error_recoveries_total", "", "")
+            or label_replace(
+              infiniband_fabric_port_local_link_integrity_errors_total offset 30s
+              - infiniband_fabric_port_local_link_integrity_errors_total offset 90s > 0,
+              "counter", "local_link_integrity_errors_total", "", "")
+            or label_replace(
+              infiniband_fabric_port_excessive_buffer_overrun_errors_total offset 30s
+              - infiniband_fabric_port_excessive_buffer_overrun_errors_total offset 90s > 0,
+              "counter", "excessive_buffer_overrun_errors_total", "", "")
+          )
+          unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
+      - record: ibwatch:infiniband_fabric_port_discards:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            label_replace(
+              infiniband_fabric_port_transmit_discards_total offset 30s
+              - infiniband_fabric_port_transmit_discards_total offset 90s > 0,
+              "counter", "transmit_discards_total", "", "")
+          )
+          unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
+      - record: ibwatch:infiniband_fabric_port_downs:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            label_replace(
+              infiniband_fabric_port_link_downed_total offset 30s
+              - infiniband_fabric_port_link_downed_total offset 90s > 0,
+              "counter", "link_downed_total", "", "")
+          )
+      - record: ibwatch:infiniband_fabric_port_seen_down:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            infiniband_fabric_port_state offset 30s == 1
+            and infiniband_fabric_port_state offset 90s > 1
+          )
+      - record: ibwatch:infiniband_fabric_port_bit_errors:ratio
+        expr: |-
+          sum_over_time(ibwatch:infiniband_fabric_port_symbol_errors:increase1m[1h])
+          / on (job, instance, guid, port) group_left () (
+            max by (job, instance, guid, port) (infiniband_fabric_port_rate_bytes_per_second) * 8
+            * max by (job, instance, guid, port) (
+              infiniband_fabric_port_info{speed="SDR"} * 1.25
+              or infiniband_fabric_port_info{speed="DDR"} * 1.25
+              or infiniband_fabric_port_info{speed="QDR"} * 1.25
+              or infiniband_fabric_port_info{speed="FDR10"} * 1.03125
+              or infiniband_fabric_port_info{speed="FDR"} * 1.03125
+              or infiniband_fabric_port_info{speed="EDR"} * 1.03125
+              or infiniband_fabric_port_info * 1.0625)
+          ) / 3600
+      - record: ibwatch:infiniband_port_unsteady:3m
+        expr: |-
+          min_over_time(infiniband_port_state[3m]) < 4
+          or changes(infiniband_port_link_downed_total[3m]) > 0
+          or changes(infiniband_ethernet_link_downed_total[3m]) > 0
+      - record: ibwatch:infiniband_port_symbol_errors:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            label_replace(
+              infiniband_port_symbol_errors_total offset 30s
+              - infiniband_port_symbol_errors_total offset 90s > 0,
+              "counter", "symbol_errors_total", "", "")
+            or label_replace(
+              infiniband_ethernet_pcs_symbol_errors_total offset 30s
+              - infiniband_ethernet_pcs_symbol_errors_total offset 90s > 0,
+              "counter", "pcs_symbol_errors_total", "", "")
+          )
+          unless on (job, instance, device, port) ibwatch:infiniband_port_unsteady:3m
+      - record: ibwatch:infiniband_port_bad_packets:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            label_replace(
+              infiniband_port_receive_errors_total offset 30s
+              - infiniband_port_receive_errors_total offset 90s > 0,
+              "counter", "receive_errors_total", "", "")
+            or label_replace(
+              infiniband_ethernet_crc_errors_total offset 30s
+              - infiniband_ethernet_crc_errors_total offset 90s > 0,
+              "counter", "crc_errors_total", "", "")
+            or label_replace(
+              infiniband_ethernet_symbol_errors_total offset 30s
+              - infiniband_ethernet_symbol_errors_total offset 90s > 0,
+              "counter", "symbol_errors_total", "", "")
+            or label_replace(
+              infiniband_ethernet_fec_uncorrectable_blocks_total offset 30s
+              - infiniband_ethernet_fec_uncorrectable_blocks_total offset 90s > 0,
+              "counter", "fec_uncorrectable_blocks_total", "", "")
+          )
+          unless on (job, instance, device, port) ibwatch:infiniband_port_unsteady:3m
+      - record: ibwatch:infiniband_port_link_faults:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            label_replace(
+              infiniband_port_link_error_recoveries_total offset 30s
+              - infiniband_port_link_error_recoveries_total offset 90s > 0,
+              "counter", "link_error_recoveries_total", "", "")
+            or label_replace(
+              infiniband_port_local_link_integrity_errors_total offset 30s
+              - infiniband_port_local_link_integrity_errors_total offset 90s > 0,
+              "counter", "local_link_integrity_errors_total", "", "")
+            or label_replace(
+              infiniband_port_excessive_buffer_overrun_errors_total offset 30s
+              - infiniband_port_excessive_buffer_overrun_errors_total offset 90s > 0,
+              "counter", "excessive_buffer_overrun_errors_total", "", "")
+          )
+          unless on (job, instance, device, port) ibwatch:infiniband_port_unsteady:3m
+      - record: ibwatch:infiniband_port_discards:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            label_replace(
+              infiniband_port_transmit_discards_total offset 30s
+              - infiniband_port_transmit_discards_total offset 90s > 0,
+              "counter", "transmit_discards_total", "", "")
+            or label_replace(
+              infiniband_ethernet_receive_discards_total offset 30s
+              - infiniband_ethernet_receive_discards_total offset 90s > 0,
+              "counter", "receive_discards_total", "", "")
+            or label_replace(
+              infiniband_ethernet_transmit_discards_total offset 30s
+              - infiniband_ethernet_transmit_discards_total offset 90s > 0,
+              "counter", "transmit_discards_total", "", "")
+          )
+          unless on (job, instance, device, port) ibwatch:infiniband_port_unsteady:3m
+      - record: ibwatch:infiniband_port_downs:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            label_replace(
+              infiniband_port_link_downed_total offset 30s
+              - infiniband_port_link_downed_total offset 90s > 0,
+              "counter", "link_downed_total", "", "")
+            or label_replace(
+              infiniband_ethernet_link_downed_total offset 30s
+              - infiniband_ethernet_link_downed_total offset 90s > 0,
+              "counter", "link_downed_total", "", "")
+          )
+      - record: ibwatch:infiniband_port_seen_down:increase1m
+        expr: |-
+          max without (counter, node, netdev) (
+            infiniband_port_state offset 30s == 1
+            and infiniband_port_state offset 90s > 1
+          )
+      - record: ibwatch:infiniband_port_bit_errors:ratio
+        expr: |-
+          sum_over_time(ibwatch:infiniband_port_symbol_errors:increase1m[1h])
+          / on (job, instance, device, port) group_left () (
+            max by (job, instance, device, port) (infiniband_port_rate_bytes_per_second) * 8
+            * max by (job, instance, device, port) (
+              infiniband_port_info{speed="SDR"} * 1.25
+              or infiniband_port_info{speed="DDR"} * 1.25
+              or infiniband_port_info{speed="QDR"} * 1.25
+              or infiniband_port_info{speed="FDR10"} * 1.03125
+              or infiniband_port_info{speed="FDR"} * 1.03125
+              or infiniband_port_info{speed="EDR"} * 1.03125
+              or infiniband_port_info * 1.0625)
+          ) / 3600
+
+      - alert: InfiniBandSymbolErrors
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              sum_over_time(ibwatch:infiniband_fabric_port_symbol_errors:increase1m[1h])
+              and ibwatch:infiniband_fabric_port_bit_errors:ratio > 1e-12
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        labels:
+          severity: critical
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} symbol errors in the last 1h
+          description: |-
+            Clean and reseat both ends, then replace the cable.
+
+      - alert: InfiniBandSymbolErrors
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              sum_over_time(ibwatch:infiniband_fabric_port_symbol_errors:increase1m[1h]) >= 10
+              and ibwatch:infiniband_fabric_port_bit_errors:ratio > 1e-14
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+          unless on (job, cable) max by (job, cable) (
+            max by (job, instance, guid, port) (
+              sum_over_time(ibwatch:infiniband_fabric_port_symbol_errors:increase1m[1h])
+              and ibwatch:infiniband_fabric_port_bit_errors:ratio > 1e-12
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} symbol errors in the last 1h
+          description: |-
+            Clean and reseat both ends, then replace the cable.
+
+      - alert: InfiniBandSymbolErrors
+        expr: |-
+          (
+            sum_over_time(ibwatch:infiniband_port_symbol_errors:increase1m[1h])
+            and ibwatch:infiniband_port_bit_errors:ratio > 1e-12
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_symbol_errors_total))
+        labels:
+          severity: critical
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} symbol errors in the last 1h
+          description: |-
+            Clean and reseat both ends, then replace the cable.
+
+      - alert: InfiniBandSymbolErrors
+        expr: |-
+          (
+            sum_over_time(ibwatch:infiniband_port_symbol_errors:increase1m[1h]) >= 10
+            and ibwatch:infiniband_port_bit_errors:ratio > 1e-14
+          )
+          unless on (job, instance, device, port) (
+            sum_over_time(ibwatch:infiniband_port_symbol_errors:increase1m[1h])
+            and ibwatch:infiniband_port_bit_errors:ratio > 1e-12
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_symbol_errors_total))
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} symbol errors in the last 1h
+          description: |-
+            Clean and reseat both ends, then replace the cable.
+
+      - alert: InfiniBandLinkErrors
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              sum_over_time(ibwatch:infiniband_fabric_port_bad_packets:increase1m[15m]) >= 10
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        labels:
+          severity: warning
+          scope: fabric
+          reason: packets
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} receive or uncorrectable FEC errors in the last 15m
+          description: |-
+            Clean and reseat both ends, then replace the cable.
+
+      - alert: InfiniBandLinkErrors
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              sum_over_time(ibwatch:infiniband_fabric_port_link_faults:increase1m[15m]) >= 1
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+          unless on (job, cable) max by (job, cable) (
+            max by (job, instance, guid, port) (
+              sum_over_time(ibwatch:infiniband_fabric_port_bad_packets:increase1m[15m]) >= 10
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        labels:
+          severity: warning
+          scope: fabric
+          reason: link
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} had recoveries, integrity errors or overruns: {{ printf "%.0f" $value }} in the last 15m
+          description: |-
+            Clean and reseat both ends, then replace the cable.
+
+      - alert: InfiniBandLinkErrors
+        expr: |-
+          (
+            sum_over_time(ibwatch:infiniband_port_bad_packets:increase1m[15m]) >= 10
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_receive_errors_total))
+        labels:
+          severity: warning
+          scope: host
+          reason: packets
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} receive or uncorrectable FEC errors in the last 15m
+          description: |-
+            Clean and reseat both ends, then replace the cable.
+
+      - alert: InfiniBandLinkErrors
+        expr: |-
+          (
+            sum_over_time(ibwatch:infiniband_port_link_faults:increase1m[15m]) >= 1
+          )
+          unless on (job, instance, device, port) (
+            sum_over_time(ibwatch:infiniband_port_bad_packets:increase1m[15m]) >= 10
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_link_error_recoveries_total))
+        labels:
+          severity: warning
+          scope: host
+          reason: link
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} had recoveries, integrity errors or overruns: {{ printf "%.0f" $value }} in the last 15m
+          description: |-
+            Clean and reseat both ends, then replace the cable.
+
+      - alert: InfiniBandLinkFlapping
+        expr: |-
+          (
+            max by (job, cable) (
+              max by (job, instance, guid, port) (
+                (sum_over_time(ibwatch:infiniband_fabric_port_downs:increase1m[30m]) >= 3
+                or sum_over_time(ibwatch:infiniband_fabric_port_seen_down:increase1m[30m]) >= 3)
+                and (sum_over_time(ibwatch:infiniband_fabric_port_downs:increase1m[15m])
+                or sum_over_time(ibwatch:infiniband_fabric_port_seen_down:increase1m[15m]))
+              )
+              * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+            )
+            * on (job, cable) group_right () max without (
+              instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+            ) (infiniband_fabric_port_info{side="a"})
+            or (
+              max by (job, cable) (
+                max by (job, instance, guid, port) (
+                  sum_over_time(ibwatch:infiniband_fabric_port_downs:increase1m[15m])
+                  or sum_over_time(ibwatch:infiniband_fabric_port_seen_down:increase1m[15m])
+                )
+                * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+              )
+              * on (job, cable) group_right () max without (
+                instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+              ) (infiniband_fabric_port_info{side="a"})
+              and on (job, cable) ALERTS{alertname="InfiniBandLinkFlapping", alertstate="firing"}
+            )
+          )
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is flapping: it went down 3 or more times within 30m
+          description: |-
+            Unless the host keeps restarting, disable the port and replace the cable.
+
+      - alert: InfiniBandLinkFlapping
+        expr: |-
+          (
+            (
+              (sum_over_time(ibwatch:infiniband_port_downs:increase1m[30m]) >= 3
+              or sum_over_time(ibwatch:infiniband_port_seen_down:increase1m[30m]) >= 3)
+              and (sum_over_time(ibwatch:infiniband_port_downs:increase1m[15m])
+              or sum_over_time(ibwatch:infiniband_port_seen_down:increase1m[15m]))
+            )
+            or (
+              (
+                sum_over_time(ibwatch:infiniband_port_downs:increase1m[15m])
+                or sum_over_time(ibwatch:infiniband_port_seen_down:increase1m[15m])
+              )
+              and on (job, instance, device, port) ALERTS{alertname="InfiniBandLinkFlapping", alertstate="firing"}
+            )
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_link_downed_total))
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is flapping: it went down 3 or more times within 30m
+          description: |-
+            Unless the host keeps restarting, disable the port and replace the cable.
+
+      - alert: InfiniBandCongestion
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              sum_over_time(ibwatch:infiniband_fabric_port_discards:increase1m[15m]) >= 100
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right () max without (
+            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
+          ) (infiniband_fabric_port_info{side="a"})
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} dropped {{ printf "%.0f" $value }} packets in the last 15m
+          description: |-
+            Look for a stalled or slow receiver behind this link, and check the routing.
+
+      - alert: InfiniBandCongestion
+        expr: |-
+          (
+            sum_over_time(ibwatch:infiniband_port_discards:increase1m[15m]) >= 100
+          )
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_transmit_discards_total))
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} dropped {{ printf "%.0f" $value }} packets in the last 15m
+          description: |-
+            Look for a stalled or slow receiver behind this link, and check the routing.

@@ -1,0 +1,148 @@
+/* A summary as a template of Prometheus's, in the words of summary.c. What may change while an
+ * alert fires is queried, since as a label it would make another alert. */
+#include "alerts/prometheus/expression.h"
+#include "alerts/summary.h"
+#include "alerts/template.h"
+#include "collectors/base/text.h"
+
+/* A named template, of a node's name and GUID. */
+#define NODE_TEMPLATE                                                                              \
+    "{{ define \"node\" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match \"" FACTORY_NAME       \
+    "\" .arg0) (query (printf \"count(count by (guid) (infiniband_fabric_node_info{node=%q})) > "  \
+    "1\" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}"
+
+#define NODE(labels) "{{ template \"node\" (args " labels "node " labels "guid) }}"
+#define END(labels) NODE(labels) "{{ with " labels "port }} port {{ . }}{{ end }}"
+
+/* `$at` selects the series of the alert's row. */
+#define WITH(series, body)                                                                         \
+    "{{ with query (print \"${prefix}" series "\" $at) }}{{ with first . }}" body                  \
+    "{{ end }}{{ end }}"
+#define SCALED(format, factor)                                                                     \
+    "{{ with query (print \"${prefix}${argument}\" $at \"" factor                                  \
+    "\") }}{{ first . | value | printf \"" format "\" }}{{ end }}"
+#define NAMED_RATE(label, name, column)                                                            \
+    WITH("info", "{{ if match \"DR\" .Labels." label " }}" name " (${gbps:" column                 \
+                 "} Gb/s){{ else }}${gbps:" column "} Gb/s{{ end }}")
+#define COMMA "{{ if $i }}, {{ end }}"
+
+static const struct {
+    const char *name;
+    const char *text;
+    const char *on_host; /* if it is another there */
+} phrases[] = {
+    {"host", .text = "{{ reReplaceAll \":[0-9]+$\" \"\" $labels.instance }}"},
+    {"name", .text = NODE("$labels.")},
+    {"link", END("$labels.") "{{ if $labels.peer_guid }} to " END("$labels.peer_") "{{ end }}",
+     "${host} ${device} port ${port}" WITH(
+         "info", "{{ if .Labels.peer_guid }} to " END(".Labels.peer_") "{{ end }}")},
+    {"value", .text = "{{ printf \"%.0f\" $value }}"},
+    {"number", .text = SCALED("%.0f", "")},
+    {"giga", .text = SCALED("%.4g", " * 1e-9")},
+    {"gbps", .text = SCALED("%.4g", " * 8e-9")},
+    {"info", .text = WITH("info", "{{ .Labels.${argument} }}")},
+    {"rate",
+     .text = NAMED_RATE("speed", "${number:lanes}X {{ .Labels.speed }}", "rate_bytes_per_second")},
+    {"expected_rate", .text = NAMED_RATE("expected_link", "{{ .Labels.expected_link }}",
+                                         "expected_rate_bytes_per_second")},
+    {"saturated",
+     "{{ range $i, $_ := query (printf `max without (instance) "
+     "(${prefix}counter_saturated{${error_counters}} "
+     "* on (${on}) group_left (side) ${prefix}info{cable=%q})` $labels.cable) "
+     "| sortByLabel \"side\" | sortByLabel \"counter\" }}" COMMA
+     "{{ .Labels.counter }} at " END(".Labels.") "{{ end }}",
+     "{{ range $i, $_ := query (print `${prefix}counter_saturated{${error_counters}} and on "
+     "(${on}) ${prefix}info` $at) "
+     "| sortByLabel \"counter\" }}" COMMA "{{ .Labels.counter }}{{ end }}"},
+    {"usual_cabling",
+     "{{ with query (printf `${prefix}info{cable=%q, expected_peer_guid!=\"\"}` $labels.cable) | "
+     "sortByLabel \"side\" }}"
+     "{{ with first . }}" END(".Labels.") " belongs on " END(
+         ".Labels.expected_peer_") "{{ end }}{{ end }}",
+     "it belongs on " WITH("info", END(".Labels.expected_peer_"))},
+};
+
+struct phrasing {
+    struct rendering rendering;
+    const char *argument;
+};
+
+static void put_list(const char *name, struct buf *out)
+{
+    const struct summary_list *list = summary_list_find(name);
+    const struct table_schema *schema = list->schema;
+    bool of_nodes = strcmp(list->item, "node") == 0;
+
+    buf_printf(out,
+               "{{ range $i, $_ := query (printf `max without (instance) (%s%s == %u and on (job, "
+               "instance",
+               schema->prefix, schema->columns[list->column].name, (unsigned)list->value);
+    put_label_names(schema, row_labels(schema), out);
+    buf_printf(out, ") %sinfo{%s=%%q%s})` $labels.%s%s) | sortByLabel \"%s\" }}", schema->prefix,
+               list->label, of_nodes ? "" : ", instance=%q", list->alert_label,
+               of_nodes ? "" : " $labels.instance", of_nodes ? "guid" : list->item);
+    buf_printf(out, "{{ if lt $i %d }}" COMMA, MOST_LISTED);
+    if (of_nodes)
+        buf_put_str(out, END(".Labels."));
+    else
+        buf_printf(out, "{{ .Labels.%s }}", list->item);
+    buf_printf(out, "{{ else if eq $i %d }}, and more{{ end }}{{ end }}", MOST_LISTED);
+}
+
+static void fill(const void *context, const char *name, const char *argument, struct buf *out)
+{
+    const struct phrasing *phrasing = context;
+    const struct rendering *rendering = &phrasing->rendering;
+    bool on_host = rendering->subject->scope == SCOPE_HOST;
+
+    for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+        if (strcmp(name, phrases[i].name) == 0) {
+            template_expand(on_host && phrases[i].on_host ? phrases[i].on_host : phrases[i].text,
+                            fill, &(struct phrasing){*rendering, argument}, out);
+            return;
+        }
+    }
+    if (strcmp(name, "list") == 0)
+        put_list(argument, out);
+    else if (strcmp(name, "argument") == 0)
+        buf_put_str(out, phrasing->argument);
+    else if (!promql_put(rendering, name, argument, out))
+        buf_printf(out, "{{ $labels.%s }}", name);
+}
+
+static void define_selector(const struct subject *subject, struct buf *out)
+{
+    struct buf arguments = {0};
+    const char *separator = "";
+
+    buf_put_str(out, "{{ $at := printf \"{");
+    if (subject->scope == SCOPE_HOST) {
+        buf_put_str(out, "instance=%q");
+        buf_put_str(&arguments, " $labels.instance");
+        separator = ",";
+    }
+    for (unsigned i = 0; i < subject->schema->key_count; i++) {
+        if (!(row_labels(subject->schema) & BIT(i)))
+            continue;
+        buf_printf(out, "%s%s=%%q", separator, subject->schema->labels[i].name);
+        buf_printf(&arguments, " $labels.%s", subject->schema->labels[i].name);
+        separator = ",";
+    }
+    buf_printf(out, "}\"%s }}", buf_str(&arguments));
+    buf_fini(&arguments);
+}
+
+void annotation_of_condition(const struct alert_policy *policy, const struct condition *condition,
+                             struct buf *out)
+{
+    struct buf body = {0};
+
+    template_expand(condition->summary, fill, &(struct phrasing){{policy, condition->subject}, ""},
+                    &body);
+    if (strstr(buf_str(&body), "template \"node\""))
+        buf_put_str(out, NODE_TEMPLATE);
+    if (strstr(buf_str(&body), " $at"))
+        define_selector(condition->subject, out);
+    buf_put_str(out, buf_str(&body));
+    buf_fini(&body);
+}

@@ -1,0 +1,228 @@
+#include "alerts/prometheus/expression.h"
+
+#include "alerts/conditions/conditions.h"
+#include "alerts/history.h"
+#include "alerts/template.h"
+#include "collectors/base/parse.h"
+#include "collectors/schema/port.h"
+
+#include <assert.h>
+#include <ctype.h>
+
+void put_label_names(const struct table_schema *schema, uint64_t labels, struct buf *out)
+{
+    for (unsigned i = 0; schema && i < schema->label_count; i++)
+        if (labels & BIT(i))
+            buf_printf(out, ", %s", schema->labels[i].name);
+}
+
+uint64_t row_labels(const struct table_schema *schema)
+{
+    uint64_t labels = 0;
+
+    for (unsigned i = 0; schema && i < schema->key_count; i++)
+        if (strcmp(schema->labels[i].name, "node") != 0)
+            labels |= BIT(i);
+    return labels;
+}
+
+static void put_count(const struct rendering *rendering, const char *name, struct buf *out)
+{
+    const struct tally_kind *tally = all_tallies;
+
+    while (strcmp(tally->name, name) != 0) {
+        tally++;
+        assert(tally < all_tallies + LINK_TALLIES);
+    }
+    buf_printf(out, "sum_over_time(ibwatch:%s%s:increase1m[", rendering->subject->schema->prefix,
+               name);
+    format_duration(out, rendering->policy->limits[tally->window]);
+    buf_put_str(out, "])");
+}
+
+static void put_error_counters(struct buf *out)
+{
+    for (const unsigned *column = error_counters; *column != PORT_ALL_PMA_COUNTERS; column++) {
+        const char *name = port_schema.columns[*column].name;
+
+        buf_printf(out, "%s%.*s", column == error_counters ? "counter=~\"" : "|",
+                   (int)(strlen(name) - strlen("_total")), name);
+    }
+    buf_put_char(out, '"');
+}
+
+bool promql_put(const struct rendering *rendering, const char *name, const char *argument,
+                struct buf *out)
+{
+    const struct table_schema *schema = rendering->subject->schema;
+
+    if (strcmp(name, "prefix") == 0) {
+        buf_put_str(out, schema->prefix);
+    } else if (strcmp(name, "on") == 0) {
+        buf_put_str(out, "job, instance");
+        put_label_names(schema, row_labels(schema), out);
+    } else if (strcmp(name, "count") == 0) {
+        put_count(rendering, argument, out);
+    } else if (strcmp(name, "error_counters") == 0) {
+        put_error_counters(out);
+    } else {
+        return policy_put_limit(rendering->policy, name, out);
+    }
+    return true;
+}
+
+static void fill(const void *rendering, const char *name, const char *argument, struct buf *out)
+{
+    bool is_known = promql_put(rendering, name, argument, out);
+
+    assert(is_known);
+}
+
+void promql_expand(const struct rendering *rendering, const char *text, struct buf *out)
+{
+    template_expand(text, fill, rendering, out);
+}
+
+/* In brackets, on lines of its own. Ends `inner`. */
+static void put_block(struct buf *inner, struct buf *out)
+{
+    buf_put_str(out, "(\n  ");
+    for (const char *at = buf_str(inner); *at; at++)
+        buf_printf(out, *at == '\n' ? "%c  " : "%c", *at);
+    buf_put_str(out, "\n)");
+    buf_fini(inner);
+}
+
+/* "on (...)", for matching alerts of the subject. */
+static void put_identity(const struct subject *subject, struct buf *out)
+{
+    buf_put_str(out, subject->scope == SCOPE_FABRIC ? "on (job" : "on (job, instance");
+    put_label_names(subject->schema, subject->identity, out);
+    buf_put_str(out, ") ");
+}
+
+/* Takes the worse end, and gives it the labels of side a. */
+static void put_by_cable(const struct rendering *rendering, struct buf *rows, struct buf *out)
+{
+    const struct subject *subject = rendering->subject;
+    struct buf ends = {0};
+
+    promql_expand(rendering, "max by (${on}) ", &ends);
+    put_block(rows, &ends);
+    promql_expand(rendering, "\n* on (${on}) group_right () ${prefix}info", &ends);
+    buf_put_str(out, "max by (job, cable) ");
+    put_block(&ends, out);
+    buf_put_str(out, "\n* on (job, cable) group_right () max without (\n  instance");
+    put_label_names(subject->schema, ~(subject->identity | subject->details), out);
+    promql_expand(rendering, "\n) (${prefix}info{side=\"a\"})", out);
+}
+
+/* From a series for each row to one for each alert. A fabric's is the same whoever saw it. */
+static void put_by_subject(const struct rendering *rendering, const char *promql, struct buf *out)
+{
+    struct buf rows = {0};
+
+    promql_expand(rendering, promql, &rows);
+    if (rendering->subject == &cable_subject) {
+        put_by_cable(rendering, &rows, out);
+        return;
+    }
+    if (rendering->subject->scope == SCOPE_FABRIC)
+        buf_put_str(out, "max without (instance) ");
+    put_block(&rows, out);
+}
+
+static void put_holding(const struct rendering *rendering, const struct rule *rule,
+                        const char *promql, struct buf *out)
+{
+    struct buf held = {0};
+
+    put_by_subject(rendering, promql, &held);
+    buf_put_str(&held, "\nand ");
+    put_identity(rendering->subject, &held);
+    buf_printf(&held, "ALERTS{alertname=\"" RULE_PREFIX "%s\", alertstate=\"firing\"}", rule->name);
+    buf_put_str(out, "\nor ");
+    put_block(&held, out);
+}
+
+static void put_deferral(const struct rendering *rendering, unsigned evidence, struct buf *out)
+{
+    promql_expand(rendering,
+                  "\nunless on (${on}) (\n"
+                  "  ${prefix}info{port_guid!=\"\"} and on (port_guid) (\n"
+                  "    infiniband_fabric_port_info and on (job, instance, guid, port)\n",
+                  out);
+    buf_printf(out, "    %s%s))", end_schema.prefix, end_schema.columns[evidence].name);
+}
+
+/* A shell pattern as a regular expression, within a PromQL string. */
+static void put_pattern(const char *pattern, struct buf *out)
+{
+    bool in_brackets = false;
+
+    buf_put_str(out, "=~\"(?i)");
+    for (const char *at = pattern; *at; at++) {
+        if (in_brackets && *at == '!' && at[-1] == '[')
+            buf_put_char(out, '^');
+        else if (!in_brackets && (*at == '*' || *at == '?'))
+            buf_put_str(out, *at == '*' ? ".*" : ".");
+        else if (*at == '"' || iscntrl((unsigned char)*at) ||
+                 (!in_brackets && *at != '[' && strchr(".+()]{}^$", *at)))
+            buf_printf(out, "\\\\x%02x", *at);
+        else
+            buf_put_char(out, *at);
+        in_brackets = *at == '[' || (in_brackets && *at != ']');
+    }
+    buf_put_char(out, '"');
+}
+
+static bool carries(const struct subject *subject, const char *label)
+{
+    for (unsigned i = 0; subject->schema && i < subject->schema->label_count; i++)
+        if ((subject->identity | subject->details) & BIT(i) &&
+            strcmp(subject->schema->labels[i].name, label) == 0)
+            return true;
+    return false;
+}
+
+static void put_ignored(const struct subject *subject, const struct ignored *ignored,
+                        struct buf *out)
+{
+    for (const struct name_label *label = name_labels; label->name; label++) {
+        if (!carries(subject, label->name) || (ignored->port && !carries(subject, label->port)))
+            continue;
+        buf_put_str(out, "\nunless ");
+        put_identity(subject, out);
+        buf_printf(out, "%s%s{%s!=\"\", %s", subject->schema->prefix, subject->anchor, label->name,
+                   label->name);
+        put_pattern(ignored->name, out);
+        if (ignored->port) {
+            buf_printf(out, ", %s", label->port);
+            put_pattern(ignored->port, out);
+        }
+        buf_put_char(out, '}');
+    }
+}
+
+void promql_of_condition(const struct alert_policy *policy, const struct rule *rule,
+                         const struct condition *condition, struct buf *out)
+{
+    const struct rendering rendering = {policy, condition->subject};
+    struct buf either = {0};
+
+    put_by_subject(&rendering, condition->promql, condition->holding ? &either : out);
+    if (condition->holding) {
+        put_holding(&rendering, rule, condition->holding, &either);
+        put_block(&either, out);
+    }
+    if (condition->yields) {
+        buf_put_str(out, "\nunless ");
+        put_identity(condition->subject, out);
+        put_by_subject(&rendering, condition[-1].promql, out);
+    }
+    if (condition->defers)
+        put_deferral(&rendering, condition->evidence, out);
+    for (size_t i = 0; i < policy->ignored_count; i++)
+        if (!policy->ignored[i].rule || policy->ignored[i].rule == rule)
+            put_ignored(condition->subject, &policy->ignored[i], out);
+}

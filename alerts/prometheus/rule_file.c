@@ -1,0 +1,172 @@
+#include "alerts/prometheus/rule_file.h"
+
+#include "alerts/history.h"
+#include "alerts/prometheus/expression.h"
+#include "collectors/base/link.h"
+#include "collectors/base/parse.h"
+#include "collectors/baseline/records.h"
+#include "collectors/schema/network.h"
+#include "collectors/schema/port.h"
+
+/* A minute that ended a while ago: a slow scrape has then been stored, and a link-down seen. */
+#define NEWER " offset 30s"
+#define OLDER " offset 90s"
+
+/* As a block of YAML, which needs no quoting. Ends the text. */
+static void put_block(const char *key, int indent, struct buf *text, struct buf *out)
+{
+    char *rest = buf_str(text);
+
+    buf_printf(out, "%*s%s: |-\n", indent, "", key);
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        buf_printf(out, "%*s%s\n", indent + 2, "", line);
+    buf_fini(text);
+}
+
+/* Ends the text. */
+static void put_record(const struct rendering *rendering, const char *name, const char *ending,
+                       struct buf *text, struct buf *out)
+{
+    struct buf expression = {0};
+
+    buf_printf(out, "      - record: ibwatch:%s%s:%s\n", rendering->subject->schema->prefix, name,
+               ending);
+    promql_expand(rendering, buf_str(text), &expression);
+    put_block("expr", 8, &expression, out);
+    buf_fini(text);
+}
+
+static void put_rises(const struct table_schema *schema, uint64_t columns, const char **separator,
+                      struct buf *out)
+{
+    for (unsigned i = 0; i < schema->column_count; i++) {
+        if (!(columns & ~schema->unused_columns & BIT(i)))
+            continue;
+        buf_printf(out,
+                   "\n  %slabel_replace(\n    %s%s" NEWER "\n    - %s%s" OLDER
+                   " > 0,\n    \"counter\", \"%s\", \"\", \"\")",
+                   *separator, schema->prefix, schema->columns[i].name, schema->prefix,
+                   schema->columns[i].name, schema->columns[i].name);
+        *separator = "or ";
+    }
+}
+
+static void put_tally(const struct rendering *rendering, const struct tally_kind *tally,
+                      struct buf *out)
+{
+    const char *separator = "";
+    struct buf text = {0};
+
+    buf_put_str(&text, "max without (counter, node, netdev) (");
+    put_rises(rendering->subject->schema, tally->columns, &separator, &text);
+    if (rendering->subject == &port_subject)
+        put_rises(&ethernet_schema, tally->ethernet_columns, &separator, &text);
+    if (tally == &all_tallies[TALLY_SEEN_DOWN])
+        buf_put_str(&text, "\n  ${prefix}state" NEWER " == 1\n  and ${prefix}state" OLDER " > 1");
+    buf_put_str(&text, "\n)");
+    if (tally->needs_steady_link)
+        buf_put_str(&text, "\nunless on (${on}) ibwatch:${prefix}unsteady:3m");
+    put_record(rendering, tally->name, "increase1m", &text, out);
+}
+
+static void put_bit_error_ratio(const struct rendering *rendering, struct buf *out)
+{
+    struct buf text = {0};
+
+    buf_put_str(
+        &text, "${count:symbol_errors}\n/ on (${on}) group_left () (\n"
+               "  max by (${on}) (${prefix}rate_bytes_per_second) * 8\n  * max by (${on}) (\n    ");
+    for (enum link_speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++)
+        if (link_coding_factor(speed) != link_coding_factor(SPEED_UNKNOWN))
+            buf_printf(&text, "${prefix}info{speed=\"%s\"} * %g\n    or ", link_speed_name(speed),
+                       link_coding_factor(speed));
+    buf_printf(&text, "${prefix}info * %g)\n) / ", link_coding_factor(SPEED_UNKNOWN));
+    buf_put_decimal(&text, (int64_t)rendering->policy->limits[LIMIT_SYMBOL_WINDOW], 3);
+    put_record(rendering, "bit_errors", "ratio", &text, out);
+}
+
+/* What history.c does in the agent. Each has series only for ports whose counters have moved. */
+static void put_records(const struct rendering *rendering, struct buf *out)
+{
+    struct buf text = {0};
+
+    buf_put_str(
+        &text,
+        "min_over_time(${prefix}state[3m]) < 4\nor changes(${prefix}link_downed_total[3m]) > 0");
+    if (rendering->subject == &port_subject)
+        buf_put_str(&text, "\nor changes(infiniband_ethernet_link_downed_total[3m]) > 0");
+    put_record(rendering, "unsteady", "3m", &text, out);
+    for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
+        put_tally(rendering, &all_tallies[tally], out);
+    put_bit_error_ratio(rendering, out);
+}
+
+/* Prometheus takes a label's value for a template too. */
+static void put_site_labels(json_t *labels, struct buf *out)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(labels, name, value) {
+        struct buf text = {0};
+
+        for (const char *at = json_string_value(value); *at; at++)
+            buf_printf(&text, *at == '{' ? "{{ `%c` }}" : "%c", *at);
+        buf_printf(out, "          \"%s\": ", name);
+
+        json_t *quoted = json_string(buf_str(&text));
+        char *literal = json_dumps(quoted, JSON_ENCODE_ANY);
+        buf_printf(out, "%s\n", literal);
+        free(literal);
+        json_decref(quoted);
+        buf_fini(&text);
+    }
+}
+
+static void put_alert(const struct alert_policy *policy, const struct rule *rule,
+                      const struct condition *condition, struct buf *out)
+{
+    struct buf text = {0};
+
+    buf_printf(out, "\n      - alert: " RULE_PREFIX "%s\n", rule->name);
+    promql_of_condition(policy, rule, condition, &text);
+    put_block("expr", 8, &text, out);
+    if (policy_of(policy, rule)->hold_ms) {
+        buf_put_str(out, "        for: ");
+        format_duration(out, policy_of(policy, rule)->hold_ms);
+        buf_put_char(out, '\n');
+    }
+    buf_printf(out, "        labels:\n          severity: %s\n          scope: %s\n",
+               severity_name(policy_severity(policy, rule, condition)),
+               scope_name(condition->subject->scope));
+    if (condition->reason)
+        buf_printf(out, "          reason: %s\n", condition->reason);
+    put_site_labels(policy->labels, out);
+    buf_put_str(out, "        annotations:\n");
+    annotation_of_condition(policy, condition, &text);
+    put_block("summary", 10, &text, out);
+    buf_put_str(&text, rule->advice);
+    put_block("description", 10, &text, out);
+}
+
+static void put_alerts(const struct alert_policy *policy, bool counting, struct buf *out)
+{
+    for (const struct rule *rule = all_rules; rule < all_rules + RULE_COUNT; rule++)
+        for (const struct condition *condition = rule->conditions; condition->subject; condition++)
+            if (!policy_of(policy, rule)->disabled &&
+                counting == (strstr(condition->promql, "${count:") != NULL))
+                put_alert(policy, rule, condition, out);
+}
+
+void rule_file_write(const struct alert_policy *policy, struct buf *out)
+{
+    buf_put_str(out, "# Written by `ibwatch rules`, which takes a site's own alerts.* settings.\n"
+                     "groups:\n  - name: ibwatch-states\n    rules:");
+    put_alerts(policy, false, out);
+    buf_put_str(out, "\n  - name: ibwatch-counters\n"
+                     "    # The alerts add up one minute's increases, so this must stay as it is.\n"
+                     "    interval: 1m\n    rules:\n");
+    put_records(&(struct rendering){policy, &cable_subject}, out);
+    put_records(&(struct rendering){policy, &port_subject}, out);
+    put_alerts(policy, true, out);
+}

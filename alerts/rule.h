@@ -1,0 +1,77 @@
+/* The catalogue of alerts. Each rule stands here once, for the engine and for Prometheus alike. */
+#pragma once
+
+#include "alerts/subjects.h"
+
+#define RULE_PREFIX "InfiniBand"
+
+enum { RULE_COUNT = 29 };
+
+enum severity { SEVERITY_OF_RULE, SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL };
+
+/* What is unknown neither raises an alert nor ends one. */
+enum truth { IS_FALSE, IS_UNKNOWN, IS_TRUE };
+
+/* The thresholds that are whole numbers or durations. */
+enum limit {
+    NO_LIMIT,
+    LIMIT_SYMBOL_WINDOW,
+    LIMIT_SYMBOL_MINIMUM,
+    LIMIT_ERROR_WINDOW,
+    LIMIT_BAD_PACKETS,
+    LIMIT_LINK_FAULTS,
+    LIMIT_DISCARDS,
+    LIMIT_FLAP_WINDOW,
+    LIMIT_FLAPS,
+    LIMIT_STABLE_PERIOD,
+    LIMIT_FAILOVER_WINDOW,
+    LIMIT_TEMPERATURE_MARGIN,
+    LIMIT_COUNT,
+};
+
+/* One way for a rule to hold. Texts have ${placeholders}: summary.h explains those of a summary,
+ * and prometheus/expression.h those of PromQL. */
+struct condition {
+    const struct subject *subject;
+    const char *summary;
+    enum truth (*judge)(struct place *at); /* NULL if only Prometheus can tell */
+    const char *promql;
+    const char *holding; /* PromQL under which it goes on firing, where `judge` says unknown */
+    enum severity severity;
+    const char *reason; /* a label that tells it from the rule's other conditions */
+    bool yields;        /* it can hold together with the one before, which then wins */
+
+    /* A host leaves a link to the fabric collector if that has this column for the port. */
+    bool defers;
+    unsigned evidence;
+
+    /* The row's label that becomes `switch_guid`, so that a lost switch can mute its hosts. */
+    bool names_switch;
+    unsigned switch_label;
+};
+
+struct rule {
+    const char *name; /* after RULE_PREFIX */
+    enum severity severity;
+    uint64_t hold_ms;
+    const struct condition *conditions; /* ended by one without a subject */
+    const char *meaning;
+    const char *advice;
+    enum limit memory; /* how far back it looks, and so how long a restart leaves it in doubt */
+};
+
+extern const struct rule all_rules[RULE_COUNT];
+
+/* In any case, with or without the prefix. NULL if there is none. */
+const struct rule *rule_find(const char *name);
+const struct rule *rule_nearest(const char *name);
+
+const char *severity_name(enum severity severity);
+
+/* SEVERITY_OF_RULE if it is none. */
+enum severity severity_parse(const char *name);
+
+static inline enum truth truth_of(bool holds)
+{
+    return holds ? IS_TRUE : IS_FALSE;
+}

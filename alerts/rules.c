@@ -1,0 +1,147 @@
+#include "alerts/conditions/conditions.h"
+#include "collectors/base/clock.h"
+#include "collectors/base/text.h"
+
+#include <strings.h>
+
+#define CRITICAL SEVERITY_CRITICAL
+#define WARNING SEVERITY_WARNING
+#define INFO SEVERITY_INFO
+
+/* clang-format off */
+const struct rule all_rules[RULE_COUNT] = {
+    {"PortDown", CRITICAL, 30 * SECOND_MS, port_down,
+     .meaning = "A host's port that was up, or is expected, is down.",
+     .advice = "Reseat the cable and check the far end. If it was removed on purpose, run ibwatch accept."},
+    {"AdapterMissing", CRITICAL, 30 * SECOND_MS, adapter_missing,
+     .meaning = "An adapter that had a port up, or is expected, is gone.",
+     .advice = "Look for the card in lspci and for driver errors in dmesg. If it was removed, run ibwatch accept."},
+    {"PortNoSubnetManager", CRITICAL, 2 * MINUTE_MS, port_unconfigured,
+     .meaning = "An InfiniBand port has a link, but does not become Active.",
+     .advice = "Check with sminfo that a subnet manager runs, and read its log."},
+    {"LinkDown", WARNING, MINUTE_MS, link_down,
+     .meaning = "A known cable is down.",
+     .advice = "Check that both ends have power, then reseat or replace the cable. If it was removed, run ibwatch accept."},
+    {"SwitchLost", CRITICAL, 30 * SECOND_MS, switch_lost,
+     .meaning = "A known switch is gone, with its links and what lay behind it.",
+     .advice = "Check the switch's power and fans. If it was removed, run ibwatch accept."},
+    {"NodeUnresponsive", WARNING, 2 * MINUTE_MS, node_unresponsive,
+     .meaning = "A node has a link, but does not answer.",
+     .advice = "See whether the host hangs or its driver is loaded; a switch may need a restart."},
+    {"LinkDegraded", WARNING, MINUTE_MS, link_degraded,
+     .meaning = "A link runs below its expected rate.",
+     .advice = "Reseat both ends, then replace the cable. If the rate is intended, run ibwatch accept."},
+    {"SymbolErrors", WARNING, 0, symbol_errors, .memory = LIMIT_SYMBOL_WINDOW,
+     .meaning = "A link has more bit errors than its rate allows.",
+     .advice = "Clean and reseat both ends, then replace the cable."},
+    {"LinkErrors", WARNING, 0, link_errors, .memory = LIMIT_ERROR_WINDOW,
+     .meaning = "A link damages packets, retrains or overruns its buffer.",
+     .advice = "Clean and reseat both ends, then replace the cable."},
+    {"LinkFlapping", WARNING, 0, link_flapping, .memory = LIMIT_STABLE_PERIOD,
+     .meaning = "A link goes down again and again.",
+     .advice = "Unless the host keeps restarting, disable the port and replace the cable."},
+    {"Congestion", WARNING, 0, congestion, .memory = LIMIT_ERROR_WINDOW,
+     .meaning = "A link that is up drops packets.",
+     .advice = "Look for a stalled or slow receiver behind this link, and check the routing."},
+    {"CounterSaturated", WARNING, MINUTE_MS, counter_saturated,
+     .meaning = "An error counter is at its ceiling, so new errors do not show.",
+     .advice = "Clear the port's counters with perfquery -R, and watch whether they rise again."},
+    {"CablingChanged", WARNING, MINUTE_MS, cabling_changed,
+     .meaning = "A known node is on another port.",
+     .advice = "Put the cable back. If the change is intended, run ibwatch accept."},
+    {"DuplicateAddress", CRITICAL, MINUTE_MS, duplicate_address,
+     .meaning = "A GUID or a LID is on the fabric twice.",
+     .advice = "Give one node another GUID; for a LID, look for a second subnet manager and restart the master."},
+    {"NoMasterSM", CRITICAL, 2 * MINUTE_MS, no_master,
+     .meaning = "No master subnet manager answers.",
+     .advice = "Start the subnet manager. Until then no link can come up and no route can change."},
+    {"MultipleMasterSMs", CRITICAL, MINUTE_MS, multiple_masters,
+     .meaning = "More than one subnet manager is master.",
+     .advice = "Stop the one that should not run, or give both the same sm_key."},
+    {"SMFailover", WARNING, 0, failover, .memory = LIMIT_FAILOVER_WINDOW,
+     .meaning = "Another subnet manager has taken over.",
+     .advice = "Find out why the former master stopped, and start it again."},
+    {"NoStandbySM", INFO, 5 * MINUTE_MS, no_standby,
+     .meaning = "No subnet manager could take over from the master.",
+     .advice = "Start a second subnet manager with a lower priority. If one was retired, run ibwatch accept."},
+    {"PCIeDegraded", WARNING, MINUTE_MS, pcie_degraded,
+     .meaning = "A PCIe link runs below what both its ends can do.",
+     .advice = "Reseat the card and its riser, and check the slot's settings in the firmware."},
+    {"PCIeBottleneck", WARNING, MINUTE_MS, pcie_bottleneck,
+     .meaning = "The PCIe path is slower than the port.",
+     .advice = "Move the card to a wider or newer slot."},
+    {"AdapterHot", WARNING, 2 * MINUTE_MS, adapter_hot,
+     .meaning = "An adapter or its module is near its own temperature limit.",
+     .advice = "Check the fans and the airflow over the card."},
+    {"BondDegraded", WARNING, MINUTE_MS, bond_degraded,
+     .meaning = "Some of a bond's members carry no traffic.",
+     .advice = "Check that member's cable and, under LACP, the switch's side of the aggregate."},
+    {"BondDown", CRITICAL, 30 * SECOND_MS, bond_down,
+     .meaning = "A bond with members has no carrier.",
+     .advice = "Check the members' links and the bond's min_links."},
+    {"IPoIBMisconfigured", WARNING, 5 * MINUTE_MS, ipoib_misconfigured,
+     .meaning = "An IPoIB interface is not as expected, or is in connected mode at a datagram MTU.",
+     .advice = "Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration."},
+    {"CollectorFailing", WARNING, 5 * MINUTE_MS, collector_failing,
+     .meaning = "ibwatch cannot read what it should.",
+     .advice = "Its log names the cause. Until that is mended, the alerts of this collector may be out of date."},
+    {"ExporterDown", WARNING, 5 * MINUTE_MS, exporter_down,
+     .meaning = "Prometheus cannot scrape an ibwatch.",
+     .advice = "Check that the host is up and ibwatch runs; Prometheus's target page gives the error."},
+    {"IPoIBMismatch", WARNING, 15 * MINUTE_MS, ipoib_mismatch,
+     .meaning = "An IPoIB interface has another mode or MTU than most in its partition.",
+     .advice = "Give every host of the partition the same mode and MTU."},
+    {"FirmwareDrift", INFO, HOUR_MS, firmware_drift,
+     .meaning = "Cards of one model run different firmware.",
+     .advice = "Bring them to one version."},
+    {"SubnetSplit", CRITICAL, 15 * MINUTE_MS, subnet_split,
+     .meaning = "Hosts that should share a subnet see different masters.",
+     .advice = "Look for dead links between switches, and compare sminfo on a host of each side."},
+};
+/* clang-format on */
+
+static const char *const severity_names[] = {[SEVERITY_OF_RULE] = "",
+                                             [SEVERITY_INFO] = "info",
+                                             [SEVERITY_WARNING] = "warning",
+                                             [SEVERITY_CRITICAL] = "critical"};
+
+static const char *without_prefix(const char *name)
+{
+    size_t length = strlen(RULE_PREFIX);
+
+    return strncasecmp(name, RULE_PREFIX, length) == 0 ? name + length : name;
+}
+
+const struct rule *rule_nearest(const char *name)
+{
+    const struct rule *nearest = all_rules;
+
+    name = without_prefix(name);
+    for (const struct rule *rule = all_rules; rule < all_rules + RULE_COUNT; rule++)
+        if (text_distance(name, rule->name) < text_distance(name, nearest->name))
+            nearest = rule;
+    return nearest;
+}
+
+const struct rule *rule_find(const char *name)
+{
+    name = without_prefix(name);
+    for (const struct rule *rule = all_rules; rule < all_rules + RULE_COUNT; rule++)
+        if (strcasecmp(name, rule->name) == 0)
+            return rule;
+    return NULL;
+}
+
+const char *severity_name(enum severity severity)
+{
+    return severity_names[severity];
+}
+
+enum severity severity_parse(const char *name)
+{
+    enum severity severity = SEVERITY_CRITICAL;
+
+    while (severity && strcasecmp(name, severity_names[severity]) != 0)
+        severity--;
+    return severity;
+}

@@ -1,0 +1,289 @@
+#include "alerts/service.h"
+
+#include "alerts/state_file.h"
+#include "collectors/base/clock.h"
+#include "collectors/base/log.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/thread.h"
+#include "collectors/schema/agent.h"
+
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_SILENCE_MS = 60000, /* a collector that is stuck wakes nobody */
+    LONGEST_CATCH_UP_MS = 2000,
+    SAVE_PAUSE_MS = 5000, /* between attempts, and while a backlog is being delivered */
+    LAST_REPLY_MS = 500,
+    STOP_TIMEOUT_MS = 3000,
+};
+
+struct alert_plan {
+    struct alert_policy *policy;
+    struct delivery_plan *delivery;
+    struct baseline_config state;
+};
+
+struct alert_service {
+    struct alert_source source;
+    pthread_t thread;
+    int wake_fd;
+    atomic_bool stopping;
+    atomic_uint_fast64_t wakes;
+    _Atomic(struct alert_plan *) next_plan;
+
+    /* The thread's. */
+    struct alert_policy *policy;
+    struct alert_state_context state;
+    struct store *store;
+    bool has_news; /* of alerts, which is stored before it is sent */
+    bool is_unsaved;
+    uint64_t saved_ms;
+    uint64_t evaluated_ms;
+    uint64_t evaluations;
+    uint64_t duration_ns;
+
+    pthread_mutex_t engine_lock; /* for changing the engine, and for other threads to read it */
+    pthread_cond_t caught_up;
+    uint64_t wakes_served;
+
+    pthread_mutex_t figures_lock;
+    const struct snapshot *figures;
+};
+
+int alert_plan_load(const struct alert_config *config, const struct baseline_config *state,
+                    struct alert_plan **plan, struct error *error)
+{
+    struct delivery_plan *delivery;
+    int err = delivery_plan_load(&config->delivery, &delivery, error);
+
+    if (err)
+        return err;
+    *plan = mem_alloc(1, sizeof(**plan));
+    (*plan)->policy = policy_new(&config->policy);
+    (*plan)->delivery = delivery;
+    baseline_config_copy(&(*plan)->state, state);
+    return 0;
+}
+
+void alert_plan_free(struct alert_plan *plan)
+{
+    if (!plan)
+        return;
+    policy_free(plan->policy);
+    delivery_plan_free(plan->delivery);
+    baseline_config_fini(&plan->state);
+    free(plan);
+}
+
+static void take_plan(struct alert_service *service, struct alert_plan *plan)
+{
+    if (!plan)
+        return;
+    policy_free(service->policy);
+    service->policy = plan->policy;
+    courier_replan(service->state.courier, plan->delivery);
+    service->is_unsaved |= store_configure(service->store, &plan->state);
+    baseline_config_fini(&plan->state);
+    free(plan);
+}
+
+static void on_change(void *context, const struct alert *alert)
+{
+    struct alert_service *service = context;
+    bool is_firing = alert->state == ALERT_FIRING;
+
+    log_write(is_firing && alert_severity(alert) > SEVERITY_INFO ? LEVEL_WARNING : LEVEL_INFO,
+              "alert %s %s (%s): %s", alert_label(alert, "alertname"),
+              is_firing ? "is firing" : "has resolved", alert_label(alert, "severity"),
+              alert->summary);
+    courier_post(service->state.courier, alert);
+    service->has_news = service->is_unsaved = true;
+}
+
+static void save_if_due(struct alert_service *service, bool urgent)
+{
+    if (!service->is_unsaved || (!urgent && clock_now_ms() - service->saved_ms < SAVE_PAUSE_MS))
+        return;
+    store_refresh(service->store);
+    service->is_unsaved = !store_save(service->store);
+    service->saved_ms = clock_now_ms();
+}
+
+static void evaluate(struct alert_service *service, uint64_t wakes)
+{
+    struct alert_input input = service->source.look(service->source.context);
+    uint64_t started_ns = clock_now_ns();
+
+    pthread_mutex_lock(&service->engine_lock);
+    alert_engine_step(service->state.engine, service->policy, &input,
+                      (struct alert_visitor){on_change, service});
+    service->duration_ns = clock_now_ns() - started_ns;
+    /* Whatever has been shown or sent must survive a kill. */
+    if (service->has_news)
+        save_if_due(service, true);
+    service->has_news = false;
+    service->wakes_served = wakes;
+    pthread_cond_broadcast(&service->caught_up);
+    pthread_mutex_unlock(&service->engine_lock);
+    snapshot_release(input.snapshot);
+    service->evaluated_ms = clock_now_ms();
+    service->evaluations++;
+}
+
+static void count_alert(void *context, const struct alert *alert)
+{
+    uint64_t(*counts)[ALERT_RESOLVED] = context;
+
+    counts[alert_severity(alert)][alert->state]++;
+}
+
+static void publish_figures(struct alert_service *service)
+{
+    uint64_t counts[SEVERITY_CRITICAL + 1][ALERT_RESOLVED] = {0};
+    struct snapshot *figures = snapshot_new();
+    struct row row = snapshot_add_row(figures, &evaluation_schema, NULL);
+
+    row_set(row, EVALUATIONS, service->evaluations);
+    row_set(row, EVALUATION_DURATION, service->duration_ns / 1000);
+    alert_engine_visit(service->state.engine, (struct alert_visitor){count_alert, counts});
+    for (enum severity severity = SEVERITY_INFO; severity <= SEVERITY_CRITICAL; severity++) {
+        row = snapshot_add_row(figures, &alert_count_schema, KEY(severity_name(severity)));
+        row_set(row, ALERTS_PENDING, counts[severity][ALERT_PENDING]);
+        row_set(row, ALERTS_FIRING, counts[severity][ALERT_FIRING]);
+    }
+    courier_describe(service->state.courier, figures);
+    store_describe(service->store, figures);
+    snapshot_seal(figures);
+
+    pthread_mutex_lock(&service->figures_lock);
+    const struct snapshot *replaced = service->figures;
+    service->figures = figures;
+    pthread_mutex_unlock(&service->figures_lock);
+    snapshot_release(replaced);
+}
+
+static void take_turn(struct alert_service *service)
+{
+    struct courier *courier = service->state.courier;
+    eventfd_t ignored;
+
+    eventfd_read(service->wake_fd, &ignored);
+
+    uint64_t wakes = service->wakes;
+    take_plan(service, atomic_exchange(&service->next_plan, NULL));
+    if (wakes != service->wakes_served ||
+        clock_now_ms() - service->evaluated_ms >= LONGEST_SILENCE_MS)
+        evaluate(service, wakes);
+
+    bool has_delivered = courier_work(courier, service->state.engine);
+    service->is_unsaved |= has_delivered;
+    save_if_due(service, has_delivered && !courier_is_sending(courier));
+    publish_figures(service);
+    if (!service->stopping)
+        courier_wait(courier, service->wake_fd, LONGEST_SILENCE_MS);
+}
+
+static void *run(void *argument)
+{
+    struct alert_service *service = argument;
+    struct courier *courier = service->state.courier;
+
+    while (!service->stopping)
+        take_turn(service);
+    /* A request whose reply we do not see would be sent again after the restart. */
+    for (uint64_t end_ms = clock_now_ms() + LAST_REPLY_MS;
+         courier_is_sending(courier) && clock_now_ms() < end_ms;) {
+        courier_wait(courier, -1, LAST_REPLY_MS / 10);
+        service->is_unsaved |= courier_work(courier, NULL);
+    }
+    save_if_due(service, true);
+    return NULL;
+}
+
+int alert_service_start(struct alert_source source, struct alert_plan *plan,
+                        struct alert_service **service)
+{
+    struct alert_service *made = mem_alloc(1, sizeof(*made));
+
+    made->source = source;
+    made->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    int err = made->wake_fd < 0 ? -errno : 0;
+    pthread_mutex_init(&made->engine_lock, NULL);
+    pthread_mutex_init(&made->figures_lock, NULL);
+    thread_cond_init(&made->caught_up);
+    made->state = (struct alert_state_context){alert_engine_new(), courier_new(), false};
+    made->store = store_new(&alert_state_format, &made->state);
+    take_plan(made, plan);
+    made->is_unsaved = store_refresh(made->store);
+    made->state.is_running = true;
+    publish_figures(made);
+
+    if (!err)
+        err = thread_start(&made->thread, "ibwatch-alerts", run, made);
+    if (err)
+        alert_service_free(made);
+    else
+        *service = made;
+    return err;
+}
+
+void alert_service_replan(struct alert_service *service, struct alert_plan *plan)
+{
+    alert_plan_free(atomic_exchange(&service->next_plan, plan));
+    alert_service_wake(service);
+}
+
+void alert_service_wake(struct alert_service *service)
+{
+    service->wakes++;
+    eventfd_write(service->wake_fd, 1);
+}
+
+json_t *alert_service_json(struct alert_service *service)
+{
+    uint64_t deadline_ns = clock_now_ns() + LONGEST_CATCH_UP_MS * NS_PER_MS;
+    uint64_t wakes = service->wakes;
+
+    pthread_mutex_lock(&service->engine_lock);
+    while (service->wakes_served < wakes && clock_now_ns() < deadline_ns)
+        thread_cond_wait_until(&service->caught_up, &service->engine_lock, deadline_ns);
+
+    json_t *list = alert_engine_json(service->state.engine);
+    pthread_mutex_unlock(&service->engine_lock);
+    return list;
+}
+
+const struct snapshot *alert_service_figures(struct alert_service *service)
+{
+    pthread_mutex_lock(&service->figures_lock);
+    const struct snapshot *figures = snapshot_acquire(service->figures);
+    pthread_mutex_unlock(&service->figures_lock);
+    return figures;
+}
+
+bool alert_service_stop(struct alert_service *service)
+{
+    service->stopping = true;
+    eventfd_write(service->wake_fd, 1);
+    return thread_join_within(service->thread, STOP_TIMEOUT_MS);
+}
+
+void alert_service_free(struct alert_service *service)
+{
+    if (!service)
+        return;
+    alert_plan_free(service->next_plan);
+    snapshot_release(service->figures);
+    store_free(service->store);
+    courier_free(service->state.courier);
+    alert_engine_free(service->state.engine);
+    policy_free(service->policy);
+    pthread_cond_destroy(&service->caught_up);
+    pthread_mutex_destroy(&service->figures_lock);
+    pthread_mutex_destroy(&service->engine_lock);
+    if (service->wake_fd >= 0)
+        close(service->wake_fd);
+    free(service);
+}

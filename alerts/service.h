@@ -1,0 +1,46 @@
+/* The daemon's alerting: a thread that runs the engine after each reading, logs and stores what
+ * changes, and delivers it. Any thread may call anything until alert_service_free(). */
+#pragma once
+
+#include "alerts/delivery/courier.h"
+#include "collectors/baseline/store.h"
+
+struct alert_config {
+    struct policy_config policy;
+    struct delivery_config delivery;
+};
+
+/* The settings, with the files that they name read and checked. */
+struct alert_plan;
+
+MUST_CHECK int alert_plan_load(const struct alert_config *config,
+                               const struct baseline_config *state, struct alert_plan **plan,
+                               struct error *error);
+void alert_plan_free(struct alert_plan *plan);
+
+/* Gives the newest data, whose snapshot the caller releases. */
+struct alert_source {
+    struct alert_input (*look)(void *context);
+    void *context;
+};
+
+struct alert_service;
+
+/* Takes over the plan. Returns 0 or -errno. */
+MUST_CHECK int alert_service_start(struct alert_source source, struct alert_plan *plan,
+                                   struct alert_service **service);
+void alert_service_replan(struct alert_service *service, struct alert_plan *plan);
+
+/* Says that there is new data. */
+void alert_service_wake(struct alert_service *service);
+
+/* The list of /api/v1/alerts, after a short wait for what it has been woken for. */
+json_t *alert_service_json(struct alert_service *service);
+
+/* Its own figures, which the caller releases. */
+const struct snapshot *alert_service_figures(struct alert_service *service);
+
+/* After this it no longer looks at its source, but may still be woken. False if it is stuck, and
+ * must not be freed. */
+bool alert_service_stop(struct alert_service *service);
+void alert_service_free(struct alert_service *service);

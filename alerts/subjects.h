@@ -1,0 +1,78 @@
+/* What an alert is about, and how a rule looks at it. */
+#pragma once
+
+#include "collectors/base/macros.h"
+#include "collectors/registry/snapshot.h"
+
+enum scope { SCOPE_HOST, SCOPE_FABRIC, SCOPE_FLEET };
+
+/* Rows of one table. Those with the same identity, such as a cable's two ends, share an alert. */
+struct subject {
+    const char *name; /* stored in the state file */
+    enum scope scope;
+    const struct table_schema *schema; /* NULL in the fleet's scope */
+    const char *collector;             /* while it fails, a row that is absent proves nothing */
+    uint64_t identity;                 /* a bit for each label */
+    uint64_t details;                  /* further labels that the alert carries */
+    const char *anchor;                /* a series with all these labels, after the prefix */
+};
+
+extern const struct subject host_subject, missing_device_subject, port_subject, pcie_subject,
+    pcie_hop_subject, sensor_subject, bond_subject, ipoib_subject, collector_subject, cable_subject,
+    node_subject, subnet_subject, subnet_of_node_subject, fleet_subject;
+
+/* NULL if there is none. */
+const struct subject *subject_find(const char *name);
+const char *scope_name(enum scope scope);
+
+/* One moment, as the rules see it. */
+struct view {
+    const struct snapshot *snapshot;
+    const struct alert_policy *policy;
+    const struct history *history;
+    uint64_t now_ms;
+    const char **node_names; /* sorted when first needed, and freed by the view's owner */
+};
+
+/* One row of it. */
+struct place {
+    struct view *view;
+    const struct table *table;
+    size_t row;
+    double value; /* a condition may leave a figure here for its summary */
+};
+
+static inline uint64_t value_at(const struct place *at, unsigned column)
+{
+    return table_value(at->table, at->row, column);
+}
+
+static inline bool has_value(const struct place *at, unsigned column)
+{
+    uint64_t value;
+
+    return table_get(at->table, at->row, column, &value);
+}
+
+static inline const char *label_at(const struct place *at, unsigned label)
+{
+    return table_label(at->table, at->row, label);
+}
+
+/* The first row of a table whose key starts so. */
+bool view_find(struct view *view, const struct table_schema *schema, const char *const *key,
+               unsigned key_count, struct place *found);
+
+/* Moves on to the next row if that has the same first label. */
+bool place_next_alike(struct place *at);
+
+/* The end that a cable is named after; any other place is itself. */
+struct place place_leading(const struct place *at);
+
+/* The end of a fabric's link that a host's port is. */
+bool place_in_fabric(const struct place *port, struct place *end);
+
+bool view_is_failing(struct view *view, const char *collector);
+
+/* Whether more than one node of the fabric is called so. */
+bool view_name_is_shared(struct view *view, const char *name);

@@ -1,0 +1,37 @@
+/* Puts an alert into words. prometheus/annotation.c does the same with Prometheus's templates.
+ *
+ * A summary's placeholders are a label of the alert, a threshold by its setting's name, or:
+ *
+ *     host, name, link      this host; a node; both ends of a link
+ *     value                 the condition's figure
+ *     number:COLUMN         a value of the row; giga: in billions; gbps: bytes a second as Gb/s
+ *     info:LABEL            a label of the row that the alert does not carry
+ *     rate, expected_rate   "4X HDR (200 Gb/s)"
+ *     saturated             the counters at their ceiling
+ *     usual_cabling         where a moved cable belongs
+ *     list:NAME             the rows of a `summary_list`
+ */
+#pragma once
+
+#include "alerts/rule.h"
+#include "collectors/base/buf.h"
+
+/* What nodes are called as they leave the factory. Like a shared name, it needs the GUID. */
+#define FACTORY_NAME "Mellanox Technologies"
+
+enum { MOST_LISTED = 8 };
+
+/* The rows of another table that belong to the alert, and have some value in a column. */
+struct summary_list {
+    const char *name;
+    const struct table_schema *schema;
+    unsigned column;
+    uint64_t value;
+    const char *label;       /* of those rows, which equals */
+    const char *alert_label; /* this one */
+    const char *item;        /* the label that names a row; "node" also gives its port */
+};
+
+const struct summary_list *summary_list_find(const char *name);
+
+void summary_write(const struct condition *condition, const struct place *at, struct buf *out);

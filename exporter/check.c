@@ -1,0 +1,225 @@
+/* ibwatch check: the alerts that hold now, as a monitoring plug-in reports them. */
+#include "alerts/engine.h"
+#include "collectors/base/clock.h"
+#include "collectors/base/log.h"
+#include "collectors/base/parse.h"
+#include "collectors/baseline/records.h"
+#include "exporter/agent.h"
+#include "exporter/command.h"
+
+#include <time.h>
+
+enum verdict { CHECK_OK, CHECK_WARNING, CHECK_CRITICAL, CHECK_UNKNOWN = EXIT_UNKNOWN };
+
+static void look_once(struct agent *agent, struct alert_engine *engine,
+                      const struct alert_policy *policy)
+{
+    command_sweep(agent);
+    runner_refresh(agent->runner, ALL_SOURCES);
+
+    struct alert_input input = agent_alert_input(agent);
+    input.is_last = true;
+    alert_engine_step(engine, policy, &input, (struct alert_visitor){0});
+    snapshot_release(input.snapshot);
+}
+
+static int collect_here(struct settings *settings, uint64_t pause_ms, json_t **report,
+                        struct error *error)
+{
+    struct agent agent;
+
+    settings->baseline.read_only = true;
+    settings->runner.max_age_ms = 0;
+    if (command_start_agent(&agent, settings, false, error))
+        return -EINVAL;
+
+    struct alert_policy *policy = policy_new(&settings->alerts.policy);
+    struct alert_engine *engine = alert_engine_new();
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        policy->rules[i].hold_ms = 0;
+    look_once(&agent, engine, policy);
+    if (pause_ms) {
+        nanosleep(&(struct timespec){(time_t)(pause_ms / SECOND_MS),
+                                     (long)(pause_ms % SECOND_MS * NS_PER_MS)},
+                  NULL);
+        look_once(&agent, engine, policy);
+    }
+    *report = alert_engine_json(engine);
+    agent_note_blindness(&agent, *report);
+    alert_engine_free(engine);
+    policy_free(policy);
+    agent_fini(&agent);
+    return 0;
+}
+
+static int ask_daemon(const struct settings *settings, const char *base, json_t **report,
+                      struct error *error)
+{
+    const char *complaint = client_check_url(base);
+    struct request request = {0};
+    struct client *client;
+    int err = 0;
+
+    if (complaint)
+        return error_set(error, "--url: expected %s", complaint);
+    if (client_new(&settings->client, settings->client_credentials_file, &client, error))
+        return error_set(error, "client: %s", error->text);
+
+    char *url = client_url_with(base, "/api/v1/alerts");
+    char *shown = client_url_shown(url);
+    if (client_get(client, url, &request) != 200)
+        err = error_set(error, "cannot ask %s: %s", shown, request.problem);
+    else if (!json_is_array(
+                 json_object_get(*report = json_loads(buf_str(&request.reply), 0, NULL), "alerts")))
+        err = error_set(error, "%s did not answer as ibwatch does", shown);
+    request_fini(&request);
+    client_free(client);
+    free(shown);
+    free(url);
+    return err;
+}
+
+static int get_report(struct invocation *invocation, json_t **report, struct error *error)
+{
+    const char *url = invocation->options[OPTION_URL];
+    const char *sample = invocation->options[OPTION_SAMPLE];
+    uint64_t pause_ms = 0;
+
+    if (url && sample)
+        return error_set(error, "--sample does not go with --url: a daemon has its own history");
+    if (sample && (!parse_duration(sample, &pause_ms) || pause_ms == 0 || pause_ms > HOUR_MS))
+        return error_set(
+            error, "--sample: expected a duration with a unit, from 1ms to 1h, but got \"%.80s\"",
+            sample);
+    return url ? ask_daemon(&invocation->settings, url, report, error)
+               : collect_here(&invocation->settings, pause_ms, report, error);
+}
+
+/* Empty if there is none. `group` may be NULL. */
+static const char *text_in(json_t *object, const char *group, const char *name)
+{
+    const char *text =
+        json_string_value(json_object_get(group ? json_object_get(object, group) : object, name));
+
+    return text ? text : "";
+}
+
+static enum severity severity_if_firing(json_t *alert)
+{
+    return strcmp(text_in(alert, NULL, "state"), "firing") == 0
+               ? severity_parse(text_in(alert, "labels", "severity"))
+               : SEVERITY_OF_RULE;
+}
+
+/* To Nagios, what follows a | is performance data. */
+static void put_text(struct buf *out, const char *text)
+{
+    struct buf printable = {0};
+
+    text_put_printable(&printable, text);
+    for (const char *at = buf_str(&printable); *at; at++)
+        buf_printf(out, *at == '|' ? "\\x%02x" : "%c", *at);
+    buf_fini(&printable);
+}
+
+struct findings {
+    size_t counts[SEVERITY_CRITICAL + 1]; /* the first is of those that are pending */
+    json_t *worst;
+    enum verdict verdict;
+};
+
+static struct findings weigh(json_t *report)
+{
+    struct findings findings = {0};
+    json_t *alert;
+    size_t i;
+
+    json_array_foreach(json_object_get(report, "alerts"), i, alert) {
+        findings.counts[severity_if_firing(alert)]++;
+        if (severity_if_firing(alert) > severity_if_firing(findings.worst))
+            findings.worst = alert;
+    }
+    if (findings.counts[SEVERITY_CRITICAL])
+        findings.verdict = CHECK_CRITICAL;
+    else if (json_object_get(report, "unknown"))
+        findings.verdict = CHECK_UNKNOWN;
+    else
+        findings.verdict = findings.counts[SEVERITY_WARNING] ? CHECK_WARNING : CHECK_OK;
+    return findings;
+}
+
+/* It names the worst finding, as Slurm and NHC keep only this line. */
+static void put_status(json_t *report, const struct findings *findings, struct buf *out)
+{
+    static const char *const words[] = {"OK", "WARNING", "CRITICAL", "UNKNOWN"};
+    size_t faults = findings->counts[SEVERITY_CRITICAL] + findings->counts[SEVERITY_WARNING];
+
+    buf_printf(out, "%s: ", words[findings->verdict]);
+    if (findings->verdict == CHECK_UNKNOWN)
+        put_text(out, text_in(report, NULL, "unknown"));
+    else
+        put_text(out,
+                 faults ? text_in(findings->worst, "annotations", "summary") : "no fault found");
+    if (faults > 1 && findings->verdict != CHECK_UNKNOWN)
+        buf_printf(out, " (and %zu more)", faults - 1);
+    if (findings->counts[SEVERITY_OF_RULE])
+        buf_printf(out, " (%zu pending)", findings->counts[SEVERITY_OF_RULE]);
+    buf_put_char(out, '\n');
+}
+
+static void put_findings(json_t *report, struct buf *out)
+{
+    json_t *alert;
+    size_t i;
+
+    json_array_foreach(json_object_get(report, "alerts"), i, alert) {
+        if (!severity_if_firing(alert))
+            continue;
+        buf_printf(out, "%s ", severity_name(severity_if_firing(alert)));
+        put_text(out, text_in(alert, "labels", "alertname"));
+        buf_put_str(out, ": ");
+        put_text(out, text_in(alert, "annotations", "summary"));
+        buf_put_str(out, ". ");
+        put_text(out, text_in(alert, "annotations", "description"));
+        buf_put_char(out, '\n');
+    }
+}
+
+/* Takes over the report. */
+static enum exit_status print_report(const struct invocation *invocation, json_t *report)
+{
+    struct findings findings = weigh(report);
+    struct buf text = {0};
+
+    if (invocation->options[OPTION_JSON]) {
+        json_put(&text, json_incref(report));
+        buf_put_char(&text, '\n');
+    } else {
+        put_status(report, &findings, &text);
+        put_findings(report, &text);
+    }
+    json_decref(report);
+    /* A reader that wanted only the first line still gets the verdict. */
+    return command_print(&text) == EXIT_OK || findings.verdict != CHECK_OK
+               ? (enum exit_status)findings.verdict
+               : EXIT_UNKNOWN;
+}
+
+enum exit_status command_check_refuse(const struct invocation *invocation,
+                                      const struct error *error)
+{
+    log_error("%s", error->text);
+    return print_report(invocation,
+                        json_pack("{s[] so}", "alerts", "unknown", json_of_printable(error->text)));
+}
+
+enum exit_status command_check(struct invocation *invocation)
+{
+    json_t *report = NULL;
+    struct error error;
+
+    if (get_report(invocation, &report, &error) == 0)
+        return print_report(invocation, report);
+    json_decref(report);
+    return command_check_refuse(invocation, &error);
+}
