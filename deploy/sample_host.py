@@ -13,6 +13,8 @@ from typing import Mapping, Optional, Sequence
 
 Files = Mapping[str, object]
 
+ACTIVE = {"state": "4: ACTIVE", "phys_state": "5: LinkUp"}
+DOWN = {"state": "1: DOWN", "phys_state": "2: Polling"}
 ERROR_COUNTERS = """
     symbol_error link_error_recovery link_downed port_rcv_errors port_rcv_remote_physical_errors
     port_rcv_switch_relay_errors port_xmit_discards port_xmit_constraint_errors
@@ -82,8 +84,7 @@ class Adapter:
         traffic = [packets * 1021, packets * 1013, packets + 900, packets + 300, packets, packets,
                    900, 300, seed * 1234]
         write(self.port(number), {
-            "state": "4: ACTIVE",
-            "phys_state": "5: LinkUp",
+            **ACTIVE,
             "link_layer": link_layer,
             "rate": rate,
             "lid": hex(seed + 1 if infiniband else 0),

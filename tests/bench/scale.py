@@ -1,12 +1,13 @@
 """10,240 hosts scraped by Prometheus, and memory over 500 sweeps with links flapping."""
 
 import random
+import statistics
 import tempfile
 import time
 from pathlib import Path
 
 from meter import megabytes, scrape_gzip, sweep_figures
-from rig import Daemon
+from rig import Daemon, warnings
 from sample_fabric import fat_tree
 from servers import Prometheus
 from simulator import SimulatedFabric
@@ -19,11 +20,36 @@ def watch(folder, simulator, *flags):
                   *flags, env=simulator.env("node001"))
 
 
+def lose_switches(simulator, daemon):
+    """Ten leaves, five spines and five cores, with errors on every 16th of the other ports."""
+    lost = [*(f"leaf{number * 32 - 5}" for number in range(1, 11)),
+            *(f"spine{number * 64 - 7}" for number in range(1, 6)),
+            *(f"core{number * 30}" for number in range(1, 6))]
+    simulator.console(*(f'Unlink "{name}"' for name in lost))
+    simulator.console(*(f'PerformanceSet "{name}"[{port}] PortCounters.SymbolErrorCounter=5'
+                        for name, node in simulator.nodes.items() if node.is_switch
+                        for port in range(1, node.ports, 16)))
+    with simulator.start_sm("node002", "--sweep", "0"):
+        rounds = []
+        for _ in range(6):
+            daemon.wait_for_log("fabric: swept", daemon.log.count("fabric: swept") + 1)
+            alerts = warnings(daemon.alerts())
+            rounds.append(sweep_figures(scrape_gzip(daemon)))
+    sweep, rules = (statistics.median(figures[name] for figures in rounds[1:])
+                    for name in ("seconds", "rules"))
+    return [(f"Warnings and worse after losing {len(lost)} switches", len(alerts), "d"),
+            ("Of these, `SwitchLost`", sum("SwitchLost" in alert for alert in alerts), "d"),
+            ("Evaluating all rules then, s", rules, ".3f"),
+            ("That as a part of a sweep", rules / sweep, ".3f")]
+
+
 def large_fabric(folder):
     fabric = fat_tree(leaves=32, spines=32, ports=64, pods=10, cores=160)
     with SimulatedFabric(folder, fabric) as simulator:
         simulator.start_sm("node002", "--sweep", "0").stop()
-        with watch(folder, simulator) as daemon:
+        # The host's readings would only have the rules evaluated again, on the same sweep.
+        with watch(folder, simulator, "--alerts.hold=0s", "--host.interval=1h",
+                   "--host.max-age=1h") as daemon:
             daemon.wait_for_log("collector fabric: swept", 2)
             started = time.perf_counter()
             body = scrape_gzip(daemon)
@@ -40,7 +66,8 @@ def large_fabric(folder):
                      "max_over_time(scrape_duration_seconds[10m])", ".1f"))]
             return [("Steady sweep, s", sweep, ".1f"),
                     ("First gzip scrape of a sweep, s", answer, ".1f"), *rows,
-                    ("Peak memory, MB", megabytes(daemon), ".1f")]
+                    ("Peak memory, MB", megabytes(daemon), ".1f"),
+                    *lose_switches(simulator, daemon)]
 
 
 def flapping(folder):

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from fabric_view import Watcher
 from rig import Daemon, host_flags
+from sample_fabric import fat_tree
 from sample_host import Host, build_sample
+from simulator import SimulatedFabric
 
 
 @pytest.fixture
@@ -40,3 +43,24 @@ def serve(folder, started):
         env = {"IBWATCH_HOST_MAX_AGE": "0s", "IBWATCH_HOST_TIMEOUT": "30s", **(env or {})}
         return started(Daemon(folder, *host_flags(host), *flags, env=env))
     return start
+
+
+@pytest.fixture
+def simulate(folder, started):
+    def start(fabric=None, sm=True):
+        simulator = started(SimulatedFabric(folder, fabric or fat_tree(4, 2, 8)))
+        if sm:
+            simulator.sm = simulator.start_sm("node002", "--sweep", "1")
+        return simulator
+    return start
+
+
+@pytest.fixture
+def fabric(simulate):
+    return simulate()
+
+
+@pytest.fixture
+def watch(folder, started):
+    return lambda simulator, *flags, **options: started(
+        Watcher(folder, simulator, *flags, **options))

@@ -6,15 +6,8 @@ import ssl
 
 import pytest
 
-from rig import PROGRAM, run, tool
-
-
-def certificate(folder, name, issuer=None, purpose="clientAuth,serverAuth"):
-    signing = ["-CA", f"{issuer}.pem", "-CAkey", f"{issuer}.key", "-addext",
-               "basicConstraints=CA:FALSE", "-addext", f"extendedKeyUsage={purpose}"]
-    run(tool("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-        "-nodes", "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout",
-        f"{name}.key", "-out", f"{name}.pem", *(signing if issuer else []), cwd=folder)
+from rig import PROGRAM, run
+from servers import certificate
 
 
 def client(folder, name=None, authority="ca"):

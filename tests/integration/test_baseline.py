@@ -6,9 +6,8 @@ import shutil
 import pytest
 
 from rig import PROGRAM, ROOT, dump, host_flags, run
-from sample_host import link, write
+from sample_host import DOWN, link, write
 
-DOWN = {"state": "1: DOWN", "phys_state": "2: Polling"}
 EXPECTED = "infiniband_port_expected_rate_bytes_per_second"
 
 

@@ -12,39 +12,14 @@ import subprocess
 
 import pytest
 
-from fabric_view import US, View, Watcher, described
+from fabric_view import US, View, described, lid_of
 from rig import ENVIRONMENT, PROGRAM, run, tool
 from sample_fabric import Fabric, connect, fat_tree
-from simulator import ERRORS, TRAFFIC, SimulatedFabric, Simulator, fields, parse_topology
-
-
-@pytest.fixture
-def simulate(folder, started):
-    def start(fabric=None, sm=True):
-        simulator = started(SimulatedFabric(folder, fabric or fat_tree(4, 2, 8)))
-        if sm:
-            simulator.sm = simulator.start_sm("node002", "--sweep", "1")
-        return simulator
-    return start
-
-
-@pytest.fixture
-def fabric(simulate):
-    return simulate()
-
-
-@pytest.fixture
-def watch(folder, started):
-    return lambda simulator, *flags, **options: started(
-        Watcher(folder, simulator, *flags, **options))
+from simulator import ERRORS, TRAFFIC, Simulator, fields, parse_topology
 
 
 def dump(simulator, *flags):
     return View(simulator.run(US, PROGRAM, "dump", "--collector.fabric", *flags).stdout)
-
-
-def lid_of(view, node, port):
-    return view.labels("infiniband_fabric_port_info", node=described(node), port=port)["lid"]
 
 
 def test_a_healthy_fabric_is_quiet_and_equals_the_tools(folder, started, fabric):

@@ -43,6 +43,10 @@ def described(node):
     return f"{node} mlx5_0" if node.startswith("node") else node
 
 
+def lid_of(view, node, port):
+    return view.labels("infiniband_fabric_port_info", node=described(node), port=port)["lid"]
+
+
 class Watcher(Daemon):
     def __init__(self, folder, simulator, *flags, node=US):
         super().__init__(folder, "--collector.fabric", "--fabric.interval=100ms",

@@ -26,6 +26,7 @@ def scrape_gzip(daemon):
 def sweep_figures(packed):
     tail = gzip.decompress(packed)[-20000:].decode()
     names = {"seconds": 'collector_duration_seconds{collector="fabric"}',
-             "runs": 'collector_runs_total{collector="fabric"}', "sent": "mad_sent_total"}
+             "runs": 'collector_runs_total{collector="fabric"}', "sent": "mad_sent_total",
+             "rules": "rule_evaluation_duration_seconds"}
     return {key: float(tail.split(f"\nibwatch_{name} ")[1].split()[0])
             for key, name in names.items()}

@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import json
 import os
 import re
 import shutil
@@ -26,6 +27,7 @@ ENVIRONMENT = {
     "LD_LIBRARY_PATH": os.pathsep.join(map(str, LIBRARIES)),
     "IBWATCH_CONFIG_FILE": "",
     "IBWATCH_PATH_STATE": "",
+    "IBWATCH_ALERTS_LABELS": "instance=here",
     "ASAN_OPTIONS": f"verify_asan_link_order=0:suppressions={ROOT}/tests/rigs/asan.supp",
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions={ROOT}/tests/rigs/lsan.supp",
     "TSAN_OPTIONS": f"suppressions={ROOT}/tests/rigs/tsan.supp",
@@ -55,6 +57,17 @@ def wait_until(condition, what, patience=PATIENCE):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.02)
     return result
+
+
+def in_words(alert):
+    labels = alert["labels"]
+    name = labels["alertname"].removeprefix("InfiniBand")
+    return f"{labels['severity']} {name}: {alert['annotations']['summary']}"
+
+
+def warnings(alerts):
+    return sorted(in_words(alert) for alert in alerts
+                  if alert["state"] == "firing" and alert["labels"]["severity"] != "info")
 
 
 class Metrics:
@@ -166,6 +179,17 @@ class Daemon(Process):
             metrics = self.scrape(query)
             return metrics if condition(metrics) else None
         return wait_until(attempt, what)
+
+    def alerts(self):
+        return json.loads(self.request("/api/v1/alerts").body)["alerts"]
+
+    def expect_alerts(self, *expected):
+        """Waits until just these fire, apart from those that are info."""
+        try:
+            wait_until(lambda: warnings(self.alerts()) == sorted(expected), "the alerts")
+        except AssertionError:
+            assert warnings(self.alerts()) == sorted(expected)
+            raise
 
     def reload(self):
         """Returns whether the new settings were taken."""

@@ -1,0 +1,256 @@
+"""Alerts on their way to a real Alertmanager, a webhook and a real Prometheus."""
+
+import base64
+import json
+import shutil
+import socket
+import ssl
+import urllib.request
+
+import pytest
+
+from rig import ROOT, Metrics, Process, in_words, run, tool, wait_until
+from sample_host import ACTIVE, DOWN, write
+from servers import DIRECT, Alertmanager, Prometheus, Webhook, certificate, reserve_port
+
+IS_DOWN = "here mlx5_0 port 1 is down"
+
+
+@pytest.fixture
+def port(host):
+    return host.add_adapter("mlx5_0").port()
+
+
+@pytest.fixture
+def alerting(folder, host, port, serve):
+    def start(*flags):
+        daemon = serve(host, "--alerts.hold=0s", "--host.interval=100ms",
+                       f"--path.state={folder}/state", *flags)
+        daemon.alerts()
+        return daemon
+    return start
+
+
+def sink_reaches(daemon, name, least=1, **labels):
+    return daemon.scrape_until(
+        lambda m: (m.get(f"ibwatch_sink_{name}", **labels) or 0) >= least, name)
+
+
+def test_every_alertmanager_gets_and_keeps_it(folder, started, port, alerting):
+    late_port = started(reserve_port()).getsockname()[1]
+    frozen = started(socket.create_server(("127.0.0.1", 0)))
+    first = started(Alertmanager(folder))
+    daemon = alerting("--alerts.resend-interval=500ms", "--alerts.timeout=5m",
+                      f"--alerts.alertmanager=http://127.0.0.1:{frozen.getsockname()[1]},"
+                      f"http://127.0.0.1:{late_port}/,{first.url}/api/v2/alerts")
+    write(port, DOWN)
+    (alert,) = wait_until(first.alerts, "the alert")
+    assert in_words(alert) == f"critical PortDown: {IS_DOWN}"
+    assert alert["labels"] == {**daemon.alerts()[0]["labels"], "sender": "ibwatch"}
+    wait_until(lambda: any(kept["updatedAt"] > alert["endsAt"] for kept in first.alerts()),
+               "a resend past the first expiry")
+
+    metrics = sink_reaches(daemon, "failed_requests_total", 2, receiver=f"127.0.0.1:{late_port}")
+    assert metrics.get("ibwatch_sink_up", receiver=f"127.0.0.1:{late_port}") == 0
+    assert daemon.log.count("cannot deliver") == 1
+    for _ in range(2):  # the second has lost its memory
+        with Alertmanager(folder, late_port) as late:
+            assert wait_until(late.alerts, "the alert")[0]["startsAt"] == alert["startsAt"]
+
+
+def test_a_restart_neither_loses_nor_doubles(folder, started, port, alerting):
+    manager, hook = started(Alertmanager(folder)), started(Webhook())
+    flags = [f"--alerts.alertmanager={manager.url}", f"--alerts.webhook={hook.url}",
+             "--alerts.resend-interval=1h"]
+    daemon = alerting(*flags)
+    write(port / "counters", {"port_rcv_errors": 50})
+    hook.wait_for(1)
+    write(port, DOWN)
+    before = hook.wait_for(2)
+    alerts = daemon.alerts()
+    sink_reaches(daemon, "delivered_alerts_total", 2, sink="webhook")
+    sent = wait_until(lambda: len(kept := manager.alerts()) == 2 and kept, "both")
+    daemon.kill()
+
+    daemon = alerting(*flags, "--alerts.hold=1h")
+    assert daemon.alerts() == alerts
+    sink_reaches(daemon, "delivered_alerts_total", 2, sink="alertmanager")
+    assert [(alert["fingerprint"], alert["startsAt"]) for alert in manager.alerts()] == [
+        (alert["fingerprint"], alert["startsAt"]) for alert in sent]
+    assert daemon.stop() == 0
+
+    write(port, ACTIVE)
+    alerting(*flags, "--alerts.error-window=100ms")
+    assert sorted(hook.wait_for(4)[2:]) == sorted(("resolved", words) for _, words in before)
+    wait_until(lambda: manager.alerts() == [], "the resolutions")
+
+
+def test_what_failed_is_retried_in_order_even_after_a_restart(started, port, alerting):
+    hook = started(Webhook())
+    hook.status = 503
+    daemon = alerting(f"--alerts.webhook={hook.url}")
+    for state, alerts in (DOWN, 1), (ACTIVE, 0):
+        write(port, state)
+        wait_until(lambda: len(daemon.alerts()) == alerts, "the change")
+    sink_reaches(daemon, "queued_alerts", 2)
+    daemon.kill()
+    alerting(f"--alerts.webhook={hook.url}")
+    hook.status = 200
+    assert hook.wait_for(2) == [("firing", IS_DOWN), ("resolved", IS_DOWN)]
+
+
+def test_the_webhook_has_alertmanager_s_format(folder, started, port, alerting):
+    ours, theirs = started(Webhook()), started(Webhook())
+    (folder / "forward.yml").write_text(json.dumps({
+        "route": {"receiver": "hook", "group_wait": "0s", "group_by": ["alertname"]},
+        "receivers": [{"name": "hook", "webhook_configs": [{"url": theirs.url}]}]}))
+    manager = started(Alertmanager(folder, config=folder / "forward.yml"))
+    alerting(f"--alerts.webhook={ours.url}", f"--alerts.alertmanager={manager.url}")
+    write(port, DOWN)
+    assert ours.wait_for(1) == theirs.wait_for(1)
+    (body,), (model,) = ours.bodies, theirs.bodies
+    assert body.keys() == model.keys() and body["alerts"][0].keys() == model["alerts"][0].keys()
+    for name in "version", "status", "groupKey", "groupLabels", "commonAnnotations":
+        assert body[name] == model[name]
+    assert body["alerts"][0]["endsAt"] == model["alerts"][0]["endsAt"]
+
+
+def test_a_full_queue_and_a_refusal_count_as_drops(host, started, port, alerting):
+    ports = [port] + [host.add_adapter(f"mlx5_{number}").port() for number in range(1, 80)]
+    hook = started(Webhook())
+    hook.status = 500
+    daemon = alerting(f"--alerts.webhook={hook.url}/s3cret", "--alerts.queue-limit=3")
+    write(port, DOWN)
+    sink_reaches(daemon, "failed_requests_total")
+    for other in ports[1:]:
+        write(other, DOWN)
+    metrics = sink_reaches(daemon, "dropped_alerts_total", 76)
+    assert metrics.get("ibwatch_sink_queued_alerts") == 4 and daemon.log.count("dropped") == 1
+    hook.status = 400
+    assert sink_reaches(daemon, "dropped_alerts_total", 80).get("ibwatch_sink_queued_alerts") == 0
+    assert "s3cret" not in daemon.log + metrics.text
+
+
+@pytest.mark.parametrize("secret, header", [
+    ("me:s3cret", "Basic " + base64.b64encode(b"me:s3cret").decode()), ("s3cret", "Bearer s3cret")])
+def test_tls_and_credentials(folder, started, port, alerting, secret, header):
+    for name, issuer in ("ca", None), ("server", "ca"), ("agent", "ca"), ("stranger", None):
+        certificate(folder, name, issuer)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=folder / "ca.pem")
+    context.load_cert_chain(folder / "server.pem", folder / "server.key")
+    context.verify_mode = ssl.CERT_REQUIRED
+    hook = started(Webhook(context))
+    (folder / "secret").write_text(f"\ufeff{secret}\r\n")
+    shutil.copy(folder / "stranger.pem", folder / "trusted.pem")
+    daemon = alerting(f"--alerts.webhook={hook.url}", f"--alerts.tls-ca-file={folder}/trusted.pem",
+                      f"--alerts.tls-cert-file={folder}/agent.pem", "--log.level=debug",
+                      f"--alerts.tls-key-file={folder}/agent.key",
+                      f"--alerts.webhook-credentials-file={folder}/secret")
+    write(port, DOWN)
+    daemon.wait_for_log("cannot deliver.*certificate")
+    shutil.copy(folder / "ca.pem", folder / "trusted.pem")
+    assert daemon.reload()
+    assert hook.wait_for(1) == [("firing", IS_DOWN)] and hook.headers["Authorization"] == header
+    assert "s3cret" not in daemon.log + (folder / "state/alerts.json").read_text()
+
+
+def test_a_reload_can_end_an_alert(folder, port, alerting):
+    config = folder / "conf"
+    config.write_text("")
+    daemon = alerting(f"--config.file={config}")
+    write(port, DOWN)
+    for settings, alerts in (("", [f"critical PortDown: {IS_DOWN}"]),
+                             ('severity = "PortDown=warning";', [f"warning PortDown: {IS_DOWN}"]),
+                             ("ignore = [mlx5_0];", [])):
+        config.write_text(f"alerts = {{ {settings} }};")
+        assert daemon.reload()
+        daemon.expect_alerts(*alerts)
+    assert [line.split("PortDown ")[1] for line in daemon.log.splitlines() if "alert " in line] == [
+        f"{change} ({severity}): {IS_DOWN}" for severity in ("critical", "warning")
+        for change in ("is firing", "has resolved")]
+
+
+def test_version_1_of_the_state_file_opens_whole(folder, started, port, alerting):
+    shutil.copytree(ROOT / "tests/fixtures/state-1", folder / "state")
+    write(port, DOWN)
+    daemon = alerting("--alerts.hold=1h", "--baseline.forget-after=3650d")
+    assert [(in_words(alert), alert["activeAt"]) for alert in daemon.alerts()
+            if alert["state"] == "firing"] == [
+        ("critical PortDown: here mlx5_0 port 1 to leaf01 port 7 is down",
+         "2026-12-23T04:26:40.000Z")]
+    assert "cannot use" not in daemon.log and "is firing" not in daemon.log
+
+
+@pytest.mark.release_only
+def test_prometheus_fires_the_same_from_real_scrapes(folder, started, fabric, watch):
+    """With the shipped rules, less their holds."""
+    shipped = (ROOT / "alerts/prometheus/alerts.yml").read_text()
+    (folder / "rules.yml").write_text(
+        "".join(line for line in shipped.splitlines(True) if not line.startswith("        for: ")))
+    watcher = watch(fabric, "--alerts.hold=0s")
+    prometheus = started(Prometheus(folder, watcher.address, rules=[folder / "rules.yml"]))
+    fabric.console('Unlink "leaf03"', 'Unlink "leaf02"[3]', 'Unlink "leaf02"[7]')
+
+    def same(alerts):
+        return sorted((in_words(alert), sorted({"job": "ibwatch", **alert["labels"]}.items()))
+                      for alert in alerts)
+    wait_until(lambda: len(ours := same(watcher.alerts())) == 4 and
+               ours == same(prometheus.get("alerts")["alerts"]), "the same four alerts")
+    assert not [rule for group in prometheus.get("rules")["groups"] for rule in group["rules"]
+                if rule["health"] == "err"]
+
+
+@pytest.mark.release_only
+def test_recorded_rates_and_node_exporter_s_names(folder, started, host, serve):
+    for name, rate in ("a", "40 Gb/sec (4X QDR)"), ("b", "56 Gb/sec (4X FDR)"), (
+            "c", "200 Gb/sec (4X HDR)"):
+        port = host.add_adapter(name, rate).port()
+        files = sorted((port / "counters").iterdir())
+        write(port / "counters", {file.name: number + 1 for number, file in enumerate(files)})
+    rules = ROOT / "alerts/prometheus"
+    prometheus = started(Prometheus(folder, serve(host).address,
+                                    rules=[rules / "node_exporter.yml", rules / "recording.yml"]))
+    peer = started(Process(folder, tool("prometheus-node-exporter"), f"--path.sysfs={host.sysfs}",
+                           "--collector.disable-defaults", "--collector.infiniband",
+                           "--web.listen-address=127.0.0.1:0"))
+    address = peer.wait_for_log(r'msg="Listening on" address=(\S+)')
+    with DIRECT.open(f"http://{address}/metrics") as response:
+        theirs = Metrics(response.read().decode())
+    expected = {(frozenset({"__name__": name, **sample.labels}.items()), sample.value)
+                for name, samples in theirs.samples.items() for sample in samples
+                if name.startswith("node_infiniband_")}
+    assert len(expected) == 3 * 25
+
+    def recorded():
+        return {(frozenset(item for item in labels.items() if item[0] not in ("job", "instance")),
+                 value) for labels, value in prometheus.query('{__name__=~"node_infiniband_.*"}')}
+    wait_until(lambda: len(recorded()) >= len(expected), "the recorded series")
+    assert recorded() == expected
+
+    prometheus.wait_for("port:infiniband_port_transmit_utilisation:ratio_rate5m == 0")
+    write(port / "counters", {"port_rcv_errors": 100})
+    prometheus.wait_for('port:infiniband_port_receive_errors:ratio_rate5m{device="c"} == 1')
+
+
+@pytest.mark.release_only
+def test_the_sample_for_alertmanager_mutes_what_is_said_twice(folder, started):
+    sample = ROOT / "alerts/alertmanager.yml"
+    run(tool("amtool"), "check-config", sample)
+    manager = started(Alertmanager(folder, config=sample))
+    heard = [{"alertname": "SwitchLost", "switch_guid": "0x1", "sender": "ibwatch"},
+             {"alertname": "SwitchLost", "switch_guid": "0x2", "guid": "0x2"},
+             {"alertname": "PortDown", "instance": "a", "switch_guid": "0x3"},
+             {"alertname": "NoMasterSM", "scope": "fabric", "subnet": "0x1"},
+             {"alertname": "BondDegraded", "instance": "c"}]
+    muted = [{"alertname": "SwitchLost", "switch_guid": "0x1", "job": "ibwatch"},
+             {"alertname": "PortDown", "instance": "b", "switch_guid": "0x1"},
+             {"alertname": "NoMasterSM", "scope": "host", "instance": "a"},
+             {"alertname": "BondDegraded", "instance": "a"}]
+    for labels in heard + muted:
+        labels["alertname"] = "InfiniBand" + labels["alertname"]
+    body = json.dumps([{"labels": labels} for labels in heard + muted]).encode()
+    DIRECT.open(urllib.request.Request(f"{manager.url}/api/v2/alerts", body,
+                                       {"Content-Type": "application/json"})).close()
+    wait_until(lambda: sorted(str(sorted(alert["labels"].items())) for alert in manager.alerts()
+                              if alert["status"]["state"] == "active") ==
+               sorted(str(sorted(labels.items())) for labels in heard), "the inhibitions")
