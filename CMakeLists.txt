@@ -54,12 +54,16 @@ add_layer(exporter snmp PkgConfig::SERVING)
 add_executable(ibwatch exporter/main.c)
 target_link_libraries(ibwatch exporter)
 
-add_executable(ibwatch-reference docs/generate/reference.c)
+file(GLOB generators CONFIGURE_DEPENDS docs/generate/*.c)
+add_executable(ibwatch-reference ${generators})
 target_link_libraries(ibwatch-reference exporter)
 add_custom_target(docs COMMAND ibwatch-reference ${PROJECT_SOURCE_DIR})
 
 add_executable(mad-ceiling EXCLUDE_FROM_ALL tests/bench/mad_ceiling.c)
 target_link_libraries(mad-ceiling collectors)
+
+add_executable(empty-subagent EXCLUDE_FROM_ALL tests/bench/empty_subagent.c)
+target_link_libraries(empty-subagent ${NETSNMP_AGENT} ${NETSNMP})
 
 if(IBWATCH_TESTS)
     pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)

@@ -1,6 +1,8 @@
 #include "alerts/alert.h"
 
 #include "collectors/base/clock.h"
+#include "collectors/base/text.h"
+#include "collectors/schema/agent.h"
 
 #include <time.h>
 
@@ -52,4 +54,28 @@ json_t *alert_event(const struct alert *alert, uint64_t wall_ms)
     if (alert->state == ALERT_RESOLVED)
         json_object_set_new(object, "endsAt", json_of_time(wall_ms));
     return object;
+}
+
+void alert_describe(const struct alert *alert, struct table *table)
+{
+    struct row row = table_add_row(table, KEY(text_of_guid(alert->fingerprint).text));
+
+    row_set_label(row, ALERT_LABEL_NAME, alert_label(alert, "alertname"));
+    row_set_label(row, ALERT_LABEL_SEVERITY, alert_label(alert, "severity"));
+    row_set_label(row, ALERT_LABEL_SUBJECT, alert->title);
+    row_set_label(row, ALERT_LABEL_SUMMARY, alert->summary);
+    row_set_label(row, ALERT_LABEL_ADVICE, alert->rule->advice);
+    row_set(row, ALERT_ACTIVE_TIME, alert->active_wall_ms);
+}
+
+/* 64-bit FNV-1a of their JSON, in order. */
+uint64_t labels_fingerprint(json_t *labels)
+{
+    char *text = json_dumps(labels, JSON_SORT_KEYS);
+    uint64_t hash = UINT64_C(14695981039346656037);
+
+    for (const char *at = text; at && *at; at++)
+        hash = (hash ^ (unsigned char)*at) * UINT64_C(1099511628211);
+    free(text);
+    return hash;
 }

@@ -13,8 +13,10 @@ struct alert {
     const struct subject *subject;
     char *identity; /* among the rule's alerts on such subjects */
     enum alert_state state;
-    json_t *labels; /* fixed once it fires: receivers know it by them */
-    char *summary;  /* printable */
+    json_t *labels;       /* fixed once it fires: receivers know it by them */
+    uint64_t fingerprint; /* of the labels */
+    char *title;          /* of what it is about; printable, like the summary */
+    char *summary;
     uint64_t active_wall_ms;
     uint64_t fired_wall_ms;
 };
@@ -27,6 +29,11 @@ json_t *alert_json(const struct alert *alert);
 
 /* As receivers take it: labels, annotations, startsAt, and endsAt once it has resolved. */
 json_t *alert_event(const struct alert *alert, uint64_t wall_ms);
+
+/* Adds its row to a table of alert_schema. */
+void alert_describe(const struct alert *alert, struct table *table);
+
+uint64_t labels_fingerprint(json_t *labels);
 
 /* RFC 3339, in UTC. */
 json_t *json_of_time(uint64_t wall_ms);

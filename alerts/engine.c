@@ -87,6 +87,7 @@ static void remove_entry(struct alerts_of_rule *alerts, struct tracked *entry)
     tdelete(entry, &alerts->by_identity, compare_alerts);
     TAILQ_REMOVE(&alerts->entries, entry, link);
     json_decref(entry->alert.labels);
+    free(entry->alert.title);
     free(entry->alert.summary);
     free(entry->alert.identity);
     free(entry);
@@ -115,6 +116,8 @@ void alert_engine_restore(struct alert_engine *engine, const struct alert *alert
 
     struct tracked *entry = add_entry(alerts, alert);
     json_incref(entry->alert.labels);
+    entry->alert.fingerprint = labels_fingerprint(alert->labels);
+    entry->alert.title = mem_strdup(alert->title);
     entry->alert.summary = mem_strdup(alert->summary);
     entry->restored = true;
 }
@@ -229,8 +232,10 @@ static json_t *labels_of(const struct step *step, const struct tracked *entry)
 static void announce(const struct step *step, struct tracked *entry, enum alert_state state)
 {
     entry->alert.state = state;
-    if (state == ALERT_FIRING)
+    if (state == ALERT_FIRING) {
         entry->alert.fired_wall_ms = step->input->wall_ms;
+        entry->alert.fingerprint = labels_fingerprint(entry->alert.labels);
+    }
     if (step->listener.visit)
         step->listener.visit(step->listener.context, &entry->alert);
 }
@@ -245,11 +250,21 @@ static bool has_become_another(const struct step *step, const struct tracked *en
            strcmp(alert_label(&entry->alert, "reason"), reason ? reason : "") != 0;
 }
 
+static void reword(const struct step *step, const char *template, const struct place *at,
+                   char **words)
+{
+    struct buf *text = &step->engine->scratch;
+
+    text->length = 0;
+    summary_write(template, at, text);
+    free(*words);
+    *words = mem_strdup(buf_str(text));
+}
+
 /* Returns whether the alert is due to fire. */
 static bool confirm(struct step *step, struct tracked *entry)
 {
     struct alert *alert = &entry->alert;
-    struct buf *text = &step->engine->scratch;
 
     if (alert->state == ALERT_FIRING && has_become_another(step, entry))
         announce(step, entry, ALERT_RESOLVED);
@@ -257,10 +272,8 @@ static bool confirm(struct step *step, struct tracked *entry)
         json_decref(alert->labels);
         alert->labels = labels_of(step, entry);
     }
-    text->length = 0;
-    summary_write(entry->condition, &entry->place, text);
-    free(alert->summary);
-    alert->summary = mem_strdup(buf_str(text));
+    reword(step, alert->subject->title, &entry->place, &alert->title);
+    reword(step, entry->condition->summary, &entry->place, &alert->summary);
     return alert->state == ALERT_RESOLVED ||
            (alert->state == ALERT_PENDING &&
             table_serial(entry->place.table) != entry->first_table &&

@@ -37,7 +37,8 @@ struct alert_service {
     struct alert_policy *policy;
     struct alert_state_context state;
     struct store *store;
-    bool has_news; /* of alerts, which is stored before it is sent */
+    const struct table *listing; /* of alert_schema, or NULL */
+    bool has_news;               /* of alerts, which is stored before it is sent */
     bool is_unsaved;
     uint64_t saved_ms;
     uint64_t evaluated_ms;
@@ -47,6 +48,7 @@ struct alert_service {
     pthread_mutex_t engine_lock; /* for changing the engine, and for other threads to read it */
     pthread_cond_t caught_up;
     uint64_t wakes_served;
+    struct alert_listener listener;
 
     pthread_mutex_t figures_lock;
     const struct snapshot *figures;
@@ -99,6 +101,8 @@ static void on_change(void *context, const struct alert *alert)
               is_firing ? "is firing" : "has resolved", alert_label(alert, "severity"),
               alert->summary);
     courier_post(service->state.courier, alert);
+    if (service->listener.on_change.visit)
+        service->listener.on_change.visit(service->listener.on_change.context, alert);
     service->has_news = service->is_unsaved = true;
 }
 
@@ -109,27 +113,6 @@ static void save_if_due(struct alert_service *service, bool urgent)
     store_refresh(service->store);
     service->is_unsaved = !store_save(service->store);
     service->saved_ms = clock_now_ms();
-}
-
-static void evaluate(struct alert_service *service, uint64_t wakes)
-{
-    struct alert_input input = service->source.look(service->source.context);
-    uint64_t started_ns = clock_now_ns();
-
-    pthread_mutex_lock(&service->engine_lock);
-    alert_engine_step(service->state.engine, service->policy, &input,
-                      (struct alert_visitor){on_change, service});
-    service->duration_ns = clock_now_ns() - started_ns;
-    /* Whatever has been shown or sent must survive a kill. */
-    if (service->has_news)
-        save_if_due(service, true);
-    service->has_news = false;
-    service->wakes_served = wakes;
-    pthread_cond_broadcast(&service->caught_up);
-    pthread_mutex_unlock(&service->engine_lock);
-    snapshot_release(input.snapshot);
-    service->evaluated_ms = clock_now_ms();
-    service->evaluations++;
 }
 
 static void count_alert(void *context, const struct alert *alert)
@@ -155,6 +138,8 @@ static void publish_figures(struct alert_service *service)
     }
     courier_describe(service->state.courier, figures);
     store_describe(service->store, figures);
+    if (service->listing)
+        snapshot_add_table(figures, service->listing);
     snapshot_seal(figures);
 
     pthread_mutex_lock(&service->figures_lock);
@@ -162,6 +147,47 @@ static void publish_figures(struct alert_service *service)
     service->figures = figures;
     pthread_mutex_unlock(&service->figures_lock);
     snapshot_release(replaced);
+}
+
+static void list_if_firing(void *table, const struct alert *alert)
+{
+    if (alert->state == ALERT_FIRING)
+        alert_describe(alert, table);
+}
+
+static void inform_listener(struct alert_service *service)
+{
+    struct table *listing = table_new(&alert_schema);
+
+    alert_engine_visit(service->state.engine, (struct alert_visitor){list_if_firing, listing});
+    table_seal(listing);
+    table_release(service->listing);
+    service->listing = listing;
+    publish_figures(service);
+    service->listener.on_published(service->listener.on_change.context);
+}
+
+static void evaluate(struct alert_service *service, uint64_t wakes)
+{
+    struct alert_input input = service->source.look(service->source.context);
+    uint64_t started_ns = clock_now_ns();
+
+    pthread_mutex_lock(&service->engine_lock);
+    alert_engine_step(service->state.engine, service->policy, &input,
+                      (struct alert_visitor){on_change, service});
+    service->duration_ns = clock_now_ns() - started_ns;
+    /* Whatever has been shown or sent must survive a kill. */
+    if (service->has_news)
+        save_if_due(service, true);
+    service->has_news = false;
+    service->evaluations++;
+    if (service->listener.on_published)
+        inform_listener(service);
+    service->wakes_served = wakes;
+    pthread_cond_broadcast(&service->caught_up);
+    pthread_mutex_unlock(&service->engine_lock);
+    snapshot_release(input.snapshot);
+    service->evaluated_ms = clock_now_ms();
 }
 
 static void take_turn(struct alert_service *service)
@@ -235,6 +261,13 @@ void alert_service_replan(struct alert_service *service, struct alert_plan *plan
     alert_service_wake(service);
 }
 
+void alert_service_listen(struct alert_service *service, struct alert_listener listener)
+{
+    pthread_mutex_lock(&service->engine_lock);
+    service->listener = listener;
+    pthread_mutex_unlock(&service->engine_lock);
+}
+
 void alert_service_wake(struct alert_service *service)
 {
     service->wakes++;
@@ -276,6 +309,7 @@ void alert_service_free(struct alert_service *service)
         return;
     alert_plan_free(service->next_plan);
     snapshot_release(service->figures);
+    table_release(service->listing);
     store_free(service->store);
     courier_free(service->state.courier);
     alert_engine_free(service->state.engine);

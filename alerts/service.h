@@ -31,13 +31,23 @@ MUST_CHECK int alert_service_start(struct alert_source source, struct alert_plan
                                    struct alert_service **service);
 void alert_service_replan(struct alert_service *service, struct alert_plan *plan);
 
+/* Told of each change on the service's thread, and then that the table of alerts has them. Neither
+ * call may block. */
+struct alert_listener {
+    struct alert_visitor on_change;
+    void (*on_published)(void *context);
+};
+
+/* There is one at most; a zeroed one takes it away. The table is kept only for a listener. */
+void alert_service_listen(struct alert_service *service, struct alert_listener listener);
+
 /* Says that there is new data. */
 void alert_service_wake(struct alert_service *service);
 
 /* The list of /api/v1/alerts, after a short wait for what it has been woken for. */
 json_t *alert_service_json(struct alert_service *service);
 
-/* Its own figures, which the caller releases. */
+/* Its own figures and the table of alerts, which the caller releases. */
 const struct snapshot *alert_service_figures(struct alert_service *service);
 
 /* After this it no longer looks at its source, but may still be woken. False if it is stuck, and

@@ -3,11 +3,11 @@
 static void save_alert(void *writer, const struct alert *alert)
 {
     if (alert->state == ALERT_FIRING)
-        store_put_item(writer,
-                       json_pack("{ss ss sO ss sI sI}", "subject", alert->subject->name, "identity",
-                                 alert->identity, "labels", alert->labels, "summary",
-                                 alert->summary, "active_ms", (json_int_t)alert->active_wall_ms,
-                                 "fired_ms", (json_int_t)alert->fired_wall_ms));
+        store_put_item(writer, json_pack("{ss ss sO ss ss sI sI}", "subject", alert->subject->name,
+                                         "identity", alert->identity, "labels", alert->labels,
+                                         "title", alert->title, "summary", alert->summary,
+                                         "active_ms", (json_int_t)alert->active_wall_ms, "fired_ms",
+                                         (json_int_t)alert->fired_wall_ms));
 }
 
 static void save(void *argument, struct store_writer *writer)
@@ -43,9 +43,9 @@ static bool load_alert(void *argument, json_t *item)
     json_int_t active_ms;
     json_int_t fired_ms;
 
-    if (json_unpack(item, "{ss ss so ss sI sI}", "subject", &subject, "identity", &alert.identity,
-                    "labels", &alert.labels, "summary", &alert.summary, "active_ms", &active_ms,
-                    "fired_ms", &fired_ms) != 0 ||
+    if (json_unpack(item, "{ss ss so ss ss sI sI}", "subject", &subject, "identity",
+                    &alert.identity, "labels", &alert.labels, "title", &alert.title, "summary",
+                    &alert.summary, "active_ms", &active_ms, "fired_ms", &fired_ms) != 0 ||
         active_ms < 0 || fired_ms < 0 || !holds_only_texts(alert.labels) || !alert_severity(&alert))
         return false;
     alert.rule = rule_find(alert_label(&alert, "alertname"));

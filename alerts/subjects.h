@@ -15,6 +15,7 @@ struct subject {
     uint64_t identity;                 /* a bit for each label */
     uint64_t details;                  /* further labels that the alert carries */
     const char *anchor;                /* a series with all these labels, after the prefix */
+    const char *title;                 /* in the form of a summary */
 };
 
 extern const struct subject host_subject, missing_device_subject, port_subject, pcie_subject,

@@ -246,9 +246,9 @@ static void fill(const void *context, const char *name, const char *argument, st
         put_label(at, name, out);
 }
 
-void summary_write(const struct condition *condition, const struct place *at, struct buf *out)
+void summary_write(const char *template, const struct place *at, struct buf *out)
 {
     struct place leading = place_leading(at);
 
-    template_expand(condition->summary, fill, &leading, out);
+    template_expand(template, fill, &leading, out);
 }

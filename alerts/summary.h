@@ -34,4 +34,4 @@ struct summary_list {
 
 const struct summary_list *summary_list_find(const char *name);
 
-void summary_write(const struct condition *condition, const struct place *at, struct buf *out);
+void summary_write(const char *template, const struct place *at, struct buf *out);

@@ -179,13 +179,12 @@ void agent_fini(struct agent *agent)
     bool fabric_stopped = fabric_service_stop(agent->fabric);
 
     /* A read that is stuck in a driver cannot be ended, and may wake up to use these. */
-    if (!runner_stop(agent->runner) || !fabric_stopped)
+    if (!runner_stop(agent->runner) || !fabric_stopped || agent->is_in_use)
         return;
     alert_service_free(agent->alerts);
     host_baseline_free(agent->host_baseline);
     mad_ports_free(agent->mad_ports);
-    if (!agent->registry_in_use)
-        registry_free(agent->registry);
+    registry_free(agent->registry);
 }
 
 uint64_t agent_enabled(struct agent *agent)
@@ -204,6 +203,30 @@ bool agent_is_ready(struct agent *agent)
     return runner_is_ready(agent->runner) && fabric_service_is_ready(agent->fabric);
 }
 
+static void describe_self(struct agent *agent, struct snapshot *own)
+{
+    struct row build = snapshot_add_row(own, &build_schema, NULL);
+
+    row_set(build, BUILD_INFO, 1);
+    row_set_label(build, BUILD_LABEL_VERSION, IBWATCH_VERSION);
+    mad_ports_describe(agent->mad_ports, own);
+    snapshot_seal(own);
+}
+
+const struct table *agent_acquire_table(struct agent *agent, const struct table_schema *schema)
+{
+    if (schema == &build_schema || schema == &mad_schema) {
+        struct snapshot *own = snapshot_new();
+
+        describe_self(agent, own);
+        return snapshot_trade_for_table(own, schema);
+    }
+
+    const struct table *table =
+        snapshot_trade_for_table(registry_acquire(agent->registry, ALL_SOURCES), schema);
+    return table ? table : snapshot_trade_for_table(alert_service_figures(agent->alerts), schema);
+}
+
 const struct snapshot *agent_collect(struct agent *agent, uint64_t sources, struct snapshot *own)
 {
     if (!runner_refresh(agent->runner, sources)) {
@@ -211,12 +234,7 @@ const struct snapshot *agent_collect(struct agent *agent, uint64_t sources, stru
         return NULL;
     }
     fabric_service_expire(agent->fabric);
-
-    struct row build = snapshot_add_row(own, &build_schema, NULL);
-    row_set(build, BUILD_INFO, 1);
-    row_set_label(build, BUILD_LABEL_VERSION, IBWATCH_VERSION);
-    mad_ports_describe(agent->mad_ports, own);
-    snapshot_seal(own);
+    describe_self(agent, own);
 
     const struct snapshot *parts[] = {registry_acquire(agent->registry, sources), own,
                                       agent->alerts ? alert_service_figures(agent->alerts)

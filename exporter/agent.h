@@ -13,7 +13,7 @@ struct agent {
     struct fabric_service *fabric;
     struct alert_service *alerts; /* only a daemon has it */
     atomic_bool host_is_judged;   /* the baseline has seen a whole reading */
-    bool registry_in_use;         /* by a thread that could not be stopped */
+    bool is_in_use;               /* by a thread that could not be stopped */
 };
 
 /* The files that the collectors' settings name, read before anything is changed. */
@@ -40,6 +40,10 @@ void agent_fini(struct agent *agent);
  * takes over and completes with the agent's figures. The caller releases the result. NULL if the
  * runner has been interrupted. */
 const struct snapshot *agent_collect(struct agent *agent, uint64_t sources, struct snapshot *own);
+
+/* The newest table of a schema, without reading anything; NULL if there is none. The caller
+ * releases it. */
+const struct table *agent_acquire_table(struct agent *agent, const struct table_schema *schema);
 
 /* A bit for each enabled source. */
 uint64_t agent_enabled(struct agent *agent);

@@ -1,21 +1,7 @@
+#include "collectors/base/text.h"
 #include "exporter/command.h"
 
 enum { WIDTH = 80, INDENT = 6 };
-
-static void put_paragraph(struct buf *out, const char *text)
-{
-    while (*text) {
-        size_t length = strlen(text);
-
-        if (length > WIDTH - INDENT) {
-            const char *gap = memrchr(text, ' ', WIDTH - INDENT + 1);
-
-            length = gap ? (size_t)(gap - text) : length;
-        }
-        buf_printf(out, "%*s%.*s\n", INDENT, "", (int)length, text);
-        text += length + (text[length] == ' ');
-    }
-}
 
 void command_synopsis(const struct command *command, struct buf *out)
 {
@@ -48,7 +34,7 @@ static void put_setting(const struct setting *setting, struct buf *out)
     if (*setting->fallback)
         buf_printf(out, "  (%s)", setting->fallback);
     buf_put_char(out, '\n');
-    put_paragraph(out, setting->help);
+    text_put_wrapped(out, setting->help, INDENT, WIDTH);
 }
 
 void command_help(struct buf *out)
@@ -61,7 +47,7 @@ void command_help(struct buf *out)
         buf_put_str(out, "  ");
         command_synopsis(command, out);
         buf_put_char(out, '\n');
-        put_paragraph(out, command->help);
+        text_put_wrapped(out, command->help, INDENT, WIDTH);
     }
     buf_put_str(out,
                 "\nSettings, with their defaults. --host.max-age=0s is IBWATCH_HOST_MAX_AGE=0s in\n"

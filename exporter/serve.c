@@ -71,14 +71,19 @@ static void reload(struct invocation *invocation, struct agent *agent, struct ht
     log_info("reloaded the settings");
 }
 
+static const struct table *acquire_table(void *agent, const struct table_schema *schema)
+{
+    return agent_acquire_table(agent, schema);
+}
+
 static int start(const struct settings *settings, struct agent *agent, struct subagent **subagent,
                  struct http_server **server, struct error *error)
 {
-    struct mib_oid root;
-
-    if (*settings->agentx && mib_parse_root(settings->root_oid, &root) &&
-        subagent_start(settings->agentx, &root, agent->registry, subagent))
-        return error_set(error, "cannot start the AgentX subagent's thread");
+    if (*settings->snmp.agentx) {
+        if (subagent_start(&settings->snmp, (struct mib_source){acquire_table, agent}, subagent))
+            return error_set(error, "cannot start the AgentX subagent's thread");
+        alert_service_listen(agent->alerts, subagent_listener(*subagent));
+    }
     *server = http_server_new(agent);
     if (!*server)
         return error_set(error, "cannot start the HTTP server's thread");
@@ -119,7 +124,9 @@ enum exit_status command_serve(struct invocation *invocation)
     interruptible = NULL;
     runner_interrupt(agent.runner);
     http_server_free(server);
-    agent.registry_in_use = !subagent_stop(subagent);
+    if (subagent)
+        alert_service_listen(agent.alerts, (struct alert_listener){0});
+    agent.is_in_use = !subagent_stop(subagent);
     agent_fini(&agent);
     return err ? EXIT_FAILED : EXIT_OK;
 }

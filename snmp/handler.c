@@ -1,13 +1,18 @@
 #include "snmp/handler.h"
 
+#include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "snmp/netsnmp.h"
+
+enum {
+    TICK_MS = 10,
+    CLOCK_NOISE_MS = 2000, /* two readings of one master's start differ by less */
+};
 
 struct handler {
     oid root[MIB_MAX_ROOT];
     size_t root_length;
-    struct registry *registry;
+    uint64_t master_started_wall_ms;
     struct mib *mib;
     struct mib_value value;
 };
@@ -26,59 +31,63 @@ static bool relative_oid(const struct handler *handler, const netsnmp_variable_l
     return order <= 0;
 }
 
-static void set_name(const struct handler *handler, netsnmp_variable_list *variable,
-                     const struct mib_oid *relative)
+/* `name` has room for MAX_OID_LEN parts. Returns its length. */
+static size_t absolute_oid(const struct handler *handler, const struct mib_oid *relative, oid *name)
 {
-    oid name[MIB_MAX_ROOT + MIB_MAX_OID];
-
     memcpy(name, handler->root, handler->root_length * sizeof(oid));
     for (size_t i = 0; i < relative->length; i++)
         name[handler->root_length + i] = relative->parts[i];
-    snmp_set_var_objid(variable, name, handler->root_length + relative->length);
+    return handler->root_length + relative->length;
 }
 
-static void set_value(netsnmp_variable_list *variable, struct mib_value *value)
+static void set_value(struct handler *handler, netsnmp_variable_list *variable)
 {
-    struct counter64 halves = {.high = value->number >> 32, .low = value->number & UINT32_MAX};
+    static const u_char types[] = {
+        [MIB_TEXT] = ASN_OCTET_STR,      [MIB_INTEGER] = ASN_INTEGER,
+        [MIB_GAUGE32] = ASN_GAUGE,       [MIB_COUNTER32] = ASN_COUNTER,
+        [MIB_COUNTER64] = ASN_COUNTER64, [MIB_TIME_TICKS] = ASN_TIMETICKS,
+    };
+    struct mib_value *value = &handler->value;
+    uint64_t number = value->number;
+    u_char type = types[value->type];
 
-    switch (value->type) {
-    case MIB_TEXT:
-        snmp_set_var_typed_value(variable, ASN_OCTET_STR, buf_str(&value->text),
-                                 value->text.length);
-        break;
-    case MIB_GAUGE32:
-        snmp_set_var_typed_value(variable, ASN_GAUGE, &halves.low, sizeof(halves.low));
-        break;
-    case MIB_COUNTER64:
-        snmp_set_var_typed_value(variable, ASN_COUNTER64, &halves, sizeof(halves));
-        break;
-    }
+    if (value->type == MIB_TIME_TICKS)
+        number = (number - MIN(number, handler->master_started_wall_ms)) / TICK_MS & UINT32_MAX;
+    if (value->type == MIB_TEXT)
+        snmp_set_var_typed_value(variable, type, buf_str(&value->text), value->text.length);
+    else if (value->type == MIB_COUNTER64)
+        snmp_set_var_typed_value(variable, type,
+                                 &(struct counter64){number >> 32, number & UINT32_MAX},
+                                 sizeof(struct counter64));
+    else
+        snmp_set_var_typed_integer(variable, type, (long)number);
 }
 
-static void answer(struct handler *handler, const struct snapshot *view,
-                   netsnmp_agent_request_info *info, netsnmp_request_info *request)
+static void answer(struct handler *handler, netsnmp_agent_request_info *info,
+                   netsnmp_request_info *request)
 {
     netsnmp_variable_list *variable = request->requestvb;
     enum mib_result result = MIB_NO_OBJECT;
     struct mib_oid relative;
+    oid name[MAX_OID_LEN];
 
     if (!relative_oid(handler, variable, &relative))
         return;
     if (info->mode == MODE_GET || request->inclusive) {
-        result = mib_get(handler->mib, view, &relative, &handler->value);
+        result = mib_get(handler->mib, &relative, &handler->value);
         if (result == MIB_FOUND && variable->name_length > handler->root_length + relative.length)
             result = MIB_NO_INSTANCE;
     }
 
     if (result == MIB_FOUND) {
-        set_value(variable, &handler->value);
+        set_value(handler, variable);
     } else if (info->mode == MODE_GET) {
         netsnmp_set_request_error(
             info, request, result == MIB_NO_OBJECT ? SNMP_NOSUCHOBJECT : SNMP_NOSUCHINSTANCE);
-    } else if (mib_get_next(handler->mib, view, &relative, &handler->value)) {
+    } else if (mib_get_next(handler->mib, &relative, &handler->value)) {
         /* Past the end the variable stays as it is, and the master asks the next subtree. */
-        set_name(handler, variable, &relative);
-        set_value(variable, &handler->value);
+        snmp_set_var_objid(variable, name, absolute_oid(handler, &relative, name));
+        set_value(handler, variable);
     }
 }
 
@@ -90,30 +99,29 @@ static int handle(netsnmp_mib_handler *self, netsnmp_handler_registration *regis
     (void)registration;
     if (info->mode != MODE_GET && info->mode != MODE_GETNEXT)
         return SNMP_ERR_NOTWRITABLE;
-
-    const struct snapshot *view = registry_acquire(handler->registry, ALL_SOURCES);
     for (netsnmp_request_info *request = requests; request; request = request->next)
         if (!request->processed)
-            answer(handler, view, info, request);
-    snapshot_release(view);
+            answer(handler, info, request);
     return SNMP_ERR_NOERROR;
 }
 
-struct handler *handler_new(const struct mib_oid *root, struct registry *registry)
+struct handler *handler_new(const char *root, struct mib *mib)
 {
     struct handler *handler = mem_alloc(1, sizeof(*handler));
+    struct mib_oid parsed;
 
-    for (size_t i = 0; i < root->length; i++)
-        handler->root[handler->root_length++] = root->parts[i];
-    handler->registry = registry;
-    handler->mib = mib_new();
+    if (!mib_parse_root(root, &parsed))
+        abort(); /* the settings have checked it */
+    for (size_t i = 0; i < parsed.length; i++)
+        handler->root[handler->root_length++] = parsed.parts[i];
+    handler->mib = mib;
 
     netsnmp_handler_registration *registration = netsnmp_create_handler_registration(
         "ibwatch", handle, handler->root, handler->root_length, HANDLER_CAN_RONLY);
     if (registration)
         registration->handler->myvoid = handler;
     if (!registration || netsnmp_register_handler(registration) != MIB_REGISTERED_OK)
-        log_error("snmp: cannot register snmp.root-oid with net-snmp");
+        log_error("snmp: cannot register %s with net-snmp", root);
     return handler;
 }
 
@@ -122,4 +130,36 @@ void handler_free(struct handler *handler)
     buf_fini(&handler->value.text);
     mib_free(handler->mib);
     free(handler);
+}
+
+/* A stamp that moved by a tick after a reconnection would look like a discontinuity. */
+void handler_follow_master(struct handler *handler)
+{
+    uint64_t started_ms = clock_wall_ms() - netsnmp_get_agent_uptime() * TICK_MS;
+
+    if (llabs((int64_t)(started_ms - handler->master_started_wall_ms)) > CLOCK_NOISE_MS)
+        handler->master_started_wall_ms = started_ms;
+}
+
+void handler_describe_notification(struct handler *handler, const struct notification_kind *kind,
+                                   const struct table *row, netsnmp_pdu *pdu)
+{
+    static const oid trap_oid[] = {1, 3, 6, 1, 6, 3, 1, 1, 4, 1, 0};
+    struct mib_oid relative = {2, {MIB_NOTIFICATIONS, kind->number}};
+    oid name[MAX_OID_LEN];
+    size_t count;
+    const struct mib_object *objects = mib_objects(handler->mib, &count);
+
+    snmp_pdu_add_variable(pdu, trap_oid, COUNT_OF(trap_oid), ASN_OBJECT_ID, name,
+                          absolute_oid(handler, &relative, name) * sizeof(oid));
+    for (const struct mib_object *object = objects; object < objects + count; object++) {
+        if (!notification_carries(kind, object) ||
+            !mib_read_cell(object, row, 0, &relative, &handler->value))
+            continue;
+
+        netsnmp_variable_list *variable =
+            snmp_add_null_var(pdu, name, absolute_oid(handler, &relative, name));
+        if (variable)
+            set_value(handler, variable);
+    }
 }

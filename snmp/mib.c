@@ -3,11 +3,11 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
-#include "collectors/schema/schema.h"
 
 enum { LONGEST_TEXT = 255 };
 
 struct mib {
+    struct mib_source source;
     struct mib_object *objects;
     size_t count;
     size_t capacity;
@@ -21,28 +21,14 @@ static void add_object(struct mib *mib, struct mib_object object)
     mib->objects[mib->count++] = object;
 }
 
-static void add_table(struct mib *mib, const struct table_schema *schema)
+void mib_object_oid(const struct mib_object *object, struct mib_oid *oid)
 {
-    for (unsigned i = 0; i < schema->label_count; i++) {
-        const struct label *label = &schema->labels[i];
-        enum mib_type type = label->numeric ? MIB_GAUGE32 : MIB_TEXT;
-
-        add_object(mib, (struct mib_object){schema, label->snmp_column, type, true, i});
-    }
-    for (unsigned i = 0; i < schema->column_count; i++) {
-        const struct column *column = &schema->columns[i];
-        enum mib_type type = column->kind == METRIC_COUNTER ? MIB_COUNTER64 : MIB_GAUGE32;
-
-        add_object(mib, (struct mib_object){schema, column->snmp_column, type, false, i});
-    }
-}
-
-static void object_oid(const struct mib_object *object, struct mib_oid *oid)
-{
-    const uint32_t parts[] = {MIB_OBJECTS, object->schema->snmp_table, MIB_ENTRY, object->number};
-
-    oid->length = COUNT_OF(parts);
-    memcpy(oid->parts, parts, sizeof(parts));
+    oid->length = 0;
+    oid->parts[oid->length++] = MIB_OBJECTS;
+    oid->parts[oid->length++] = object->schema->snmp_table;
+    if (object->schema->key_count > 0)
+        oid->parts[oid->length++] = MIB_ENTRY;
+    oid->parts[oid->length++] = object->number;
 }
 
 /* Compares the first `limit` parts at most. */
@@ -62,7 +48,7 @@ static int compare_object(const struct mib_object *object, const struct mib_oid 
 {
     struct mib_oid own;
 
-    object_oid(object, &own);
+    mib_object_oid(object, &own);
     return compare_oids(&own, oid, own.length);
 }
 
@@ -70,20 +56,29 @@ static int compare_objects(const void *left, const void *right)
 {
     struct mib_oid oid;
 
-    object_oid(right, &oid);
+    mib_object_oid(right, &oid);
     return compare_object(left, &oid);
 }
 
-struct mib *mib_new(void)
+struct mib *mib_new(struct mib_source source)
 {
     struct mib *mib = mem_alloc(1, sizeof(*mib));
 
-    for (const struct table_schema *const *schema = all_schemas; *schema; schema++)
-        if ((*schema)->snmp_table)
-            add_table(mib, *schema);
+    mib->source = source;
+    return mib;
+}
+
+void mib_add_table(struct mib *mib, const struct table_schema *schema)
+{
+    for (unsigned i = 0; i < schema->label_count; i++)
+        add_object(mib, (struct mib_object){schema, schema->labels[i].snmp_column,
+                                            form_of_label(&schema->labels[i]), true, i});
+    for (unsigned i = 0; i < schema->column_count; i++)
+        if (!(schema->unused_columns & BIT(i)))
+            add_object(mib, (struct mib_object){schema, schema->columns[i].snmp_column,
+                                                form_of_column(&schema->columns[i]), false, i});
     if (mib->count > 0)
         qsort(mib->objects, mib->count, sizeof(struct mib_object), compare_objects);
-    return mib;
 }
 
 void mib_free(struct mib *mib)
@@ -107,27 +102,39 @@ static bool append(struct mib_oid *oid, uint64_t part)
     return true;
 }
 
+static bool append_label(struct mib_oid *oid, const struct label *label, const char *text)
+{
+    uint64_t number = 0;
+    bool fits = true;
+
+    if (label->numeric || label->is_guid)
+        fits = parse_u64(text, &number);
+    if (label->numeric)
+        return append(oid, number) && fits;
+    if (label->is_guid) {
+        for (int shift = 56; shift >= 0; shift -= 8)
+            fits &= append(oid, number >> shift & UINT8_MAX);
+        return fits;
+    }
+    fits = append(oid, strlen(text));
+    while (*text)
+        fits &= append(oid, (unsigned char)*text++);
+    return fits;
+}
+
 /* False if the index had to be cut short. Such a row keeps its place in the order but is not
  * served. */
 static bool cell_oid(const struct mib_object *object, const struct table *table, size_t row,
                      struct mib_oid *oid)
 {
+    const struct table_schema *schema = object->schema;
     bool fits = true;
 
-    object_oid(object, oid);
-    for (unsigned i = 0; i < object->schema->key_count; i++) {
-        const char *text = table_label(table, row, i);
-        uint64_t number;
-
-        if (object->schema->labels[i].numeric) {
-            fits &= append(oid, parse_u64(text, &number) ? number : 0);
-            continue;
-        }
-        fits &= append(oid, strlen(text));
-        while (*text)
-            fits &= append(oid, (unsigned char)*text++);
-    }
-    return fits;
+    mib_object_oid(object, oid);
+    for (unsigned i = 0; i < schema->key_count; i++)
+        if (!schema->labels[i].unindexed)
+            fits &= append_label(oid, &schema->labels[i], table_label(table, row, i));
+    return schema->key_count > 0 ? fits : append(oid, 0);
 }
 
 /* The first row whose cell is at `oid` or after it. */
@@ -180,30 +187,47 @@ static void set_text(struct mib_value *value, const char *text)
         out->length--;
 }
 
-static bool read_cell(const struct mib_object *object, const struct table *table, size_t row,
-                      struct mib_value *value)
+static uint64_t within_type(uint64_t number, enum mib_type type)
 {
-    value->type = object->type;
+    switch (type) {
+    case MIB_GAUGE32:
+        return MIN(number, UINT32_MAX);
+    case MIB_COUNTER32:
+        return number & UINT32_MAX;
+    case MIB_INTEGER:
+        return (uint64_t)MIN(MAX((int64_t)number, INT32_MIN), INT32_MAX);
+    default:
+        return number;
+    }
+}
+
+static bool read_value(const struct mib_object *object, const struct table *table, size_t row,
+                       struct mib_value *value)
+{
+    const struct form *form = object->form;
+
+    value->type = form->type;
     if (object->is_label) {
         const char *text = table_label(table, row, object->position);
 
-        if (object->type == MIB_GAUGE32)
+        if (form->type != MIB_TEXT)
             return parse_u64(text, &value->number);
         set_text(value, text);
         return *text != '\0';
     }
-    if (!table_get(table, row, object->position, &value->number))
-        return false;
-    if (object->type == MIB_GAUGE32) {
-        uint32_t divisor = MAX(object->schema->columns[object->position].snmp_divisor, 1);
 
-        value->number = MIN(value->number / divisor, UINT32_MAX);
-    }
-    return true;
+    bool is_present = table_get(table, row, object->position, &value->number);
+    value->number = is_present ? within_type(value->number / MAX(form->divisor, 1), form->type) : 0;
+    return is_present || form->zero_if_absent;
 }
 
-enum mib_result mib_get(const struct mib *mib, const struct snapshot *view,
-                        const struct mib_oid *oid, struct mib_value *value)
+bool mib_read_cell(const struct mib_object *object, const struct table *table, size_t row,
+                   struct mib_oid *oid, struct mib_value *value)
+{
+    return read_value(object, table, row, value) && cell_oid(object, table, row, oid);
+}
+
+enum mib_result mib_get(const struct mib *mib, const struct mib_oid *oid, struct mib_value *value)
 {
     const struct mib_object *object = search_objects(mib, oid);
     struct mib_oid cell;
@@ -211,36 +235,50 @@ enum mib_result mib_get(const struct mib *mib, const struct snapshot *view,
     if (object == mib->objects + mib->count || compare_object(object, oid) != 0)
         return MIB_NO_OBJECT;
 
-    const struct table *table = snapshot_table(view, object->schema);
-    if (!table)
-        return MIB_NO_INSTANCE;
-
+    const struct table *table = mib->source.acquire(mib->source.context, object->schema);
     size_t row = search_rows(object, table, oid);
-    bool found = row < table_row_count(table) && cell_oid(object, table, row, &cell) &&
-                 compare_oids(&cell, oid, MIB_MAX_OID) == 0 && read_cell(object, table, row, value);
+    bool found = row < table_row_count(table) && mib_read_cell(object, table, row, &cell, value) &&
+                 compare_oids(&cell, oid, MIB_MAX_OID) == 0;
+    table_release(table);
     return found ? MIB_FOUND : MIB_NO_INSTANCE;
 }
 
-bool mib_get_next(const struct mib *mib, const struct snapshot *view, struct mib_oid *oid,
-                  struct mib_value *value)
+static bool next_in_column(const struct mib_object *object, const struct table *table,
+                           struct mib_oid *oid, struct mib_value *value)
 {
-    const struct mib_object *end = mib->objects + mib->count;
+    struct mib_oid cell;
 
-    for (const struct mib_object *object = search_objects(mib, oid); object < end; object++) {
-        const struct table *table = snapshot_table(view, object->schema);
-        struct mib_oid cell;
-
-        if (!table)
-            continue;
-        for (size_t row = search_rows(object, table, oid); row < table_row_count(table); row++) {
-            if (read_cell(object, table, row, value) && cell_oid(object, table, row, &cell) &&
-                compare_oids(&cell, oid, MIB_MAX_OID) > 0) {
-                *oid = cell;
-                return true;
-            }
+    if (table_row_count(table) == 0 || !(object->is_label || object->form->zero_if_absent ||
+                                         table_may_have(table, object->position)))
+        return false;
+    for (size_t row = search_rows(object, table, oid); row < table_row_count(table); row++) {
+        if (mib_read_cell(object, table, row, &cell, value) &&
+            compare_oids(&cell, oid, MIB_MAX_OID) > 0) {
+            *oid = cell;
+            return true;
         }
     }
     return false;
+}
+
+bool mib_get_next(const struct mib *mib, struct mib_oid *oid, struct mib_value *value)
+{
+    const struct mib_object *end = mib->objects + mib->count;
+    const struct table_schema *schema = NULL;
+    const struct table *table = NULL;
+    bool found = false;
+
+    for (const struct mib_object *object = search_objects(mib, oid); !found && object < end;
+         object++) {
+        if (object->schema != schema) {
+            table_release(table);
+            schema = object->schema;
+            table = mib->source.acquire(mib->source.context, schema);
+        }
+        found = next_in_column(object, table, oid, value);
+    }
+    table_release(table);
+    return found;
 }
 
 bool mib_parse_root(const char *text, struct mib_oid *root)

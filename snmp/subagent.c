@@ -5,11 +5,13 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 #include "collectors/base/thread.h"
-#include "snmp/handler.h"
-#include "snmp/netsnmp.h"
+#include "collectors/schema/port.h"
+#include "snmp/draft_mib.h"
+#include "snmp/notifier.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -19,12 +21,18 @@ enum { PING_INTERVAL_S = 5, STOP_TIMEOUT_MS = 1500, MAX_DESCRIPTORS = 16 };
 
 struct subagent {
     char *address;
-    struct mib_oid root;
-    struct registry *registry;
+    char *root;
+    bool serves_fabric_ports;
+    struct mib_source source;
+    struct notifier *notifier;
     pthread_t thread;
-    int stop_fd;
-    bool connected;
-    bool stopping;
+    int wake_fd;
+    atomic_bool stopping;
+
+    /* The thread's. */
+    netsnmp_session *master; /* NULL while it is away */
+    bool is_new_master;
+    enum { NOT_EXPLAINED, EXPLAINED_ABSENCE, EXPLAINED_PERMISSIONS } explained;
 };
 
 static int on_log(int major, int minor, void *message, void *context)
@@ -34,7 +42,8 @@ static int on_log(int major, int minor, void *message, void *context)
     (void)major, (void)minor, (void)context;
     /* This line is all that net-snmp makes of the master's duplicateRegistration. */
     if (strstr(text, "registering pdu failed: 263"))
-        log_error("snmp: another agent already serves snmp.root-oid; is a second ibwatch running?");
+        log_error("snmp: another agent already serves snmp.root-oid or the IETF's " DRAFT_MIB_ROOT
+                  ", so that tree is not ours. Is a second ibwatch running?");
     else if (strstr(text, "registering pdu failed"))
         log_error("snmp: %s", text);
     else
@@ -47,28 +56,37 @@ static int on_connection(int major, int minor, void *session, void *context)
     struct subagent *subagent = context;
     bool connected = minor == SNMPD_CALLBACK_INDEX_START;
 
-    (void)major, (void)session;
-    if (connected && !subagent->connected)
+    (void)major;
+    if (connected && !subagent->master) {
         log_info("snmp: connected to the AgentX master at %s", subagent->address);
-    else if (!connected && subagent->connected && !subagent->stopping)
+        subagent->is_new_master = true;
+    } else if (!connected && subagent->master && !subagent->stopping) {
         log_warning("snmp: lost the AgentX master at %s; trying again every %d s",
                     subagent->address, PING_INTERVAL_S);
-    subagent->connected = connected;
+        subagent->explained = EXPLAINED_ABSENCE;
+    }
+    subagent->master = connected ? session : NULL;
+    notifier_lose_master(subagent->notifier);
     return SNMP_ERR_NOERROR;
 }
 
-static void explain_no_master(const struct subagent *subagent)
+/* Once for each cause: snmpd may come up later, and with a socket that keeps us out. */
+static void explain_no_master(struct subagent *subagent)
 {
     const char *path = text_after(subagent->address, "unix:");
 
     if (!path)
         path = subagent->address;
-    if (*path == '/' && access(path, W_OK) != 0 && errno == EACCES)
-        log_warning("snmp: no permission to use %s; see agentXPerms in snmpd.conf", path);
-    else
+    if (*path == '/' && access(path, W_OK) != 0 && errno == EACCES) {
+        if (subagent->explained != EXPLAINED_PERMISSIONS)
+            log_warning("snmp: no permission to use %s; see agentXPerms in snmpd.conf", path);
+        subagent->explained = EXPLAINED_PERMISSIONS;
+    } else if (subagent->explained == NOT_EXPLAINED) {
         log_warning("snmp: no AgentX master at %s; trying again every %d s. snmpd.conf needs "
                     "\"master agentx\"",
                     subagent->address, PING_INTERVAL_S);
+        subagent->explained = EXPLAINED_ABSENCE;
+    }
 }
 
 /* No configuration files, state files, MIB files or signals. */
@@ -85,9 +103,6 @@ static void start_library(struct subagent *subagent)
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         netsnmp_ds_set_boolean(NETSNMP_DS_LIBRARY_ID, switches[i], 1);
     netsnmp_set_mib_directory("");
-    /* These, not the AgentX settings of the same name, bound a call to a frozen master. */
-    netsnmp_ds_set_int(NETSNMP_DS_LIBRARY_ID, NETSNMP_DS_LIB_TIMEOUT, 1);
-    netsnmp_ds_set_int(NETSNMP_DS_LIBRARY_ID, NETSNMP_DS_LIB_RETRIES, 0);
     netsnmp_ds_set_boolean(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_ROLE, 1);
     netsnmp_ds_set_boolean(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_NO_CONNECTION_WARNINGS, 1);
     netsnmp_ds_set_string(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_X_SOCKET, subagent->address);
@@ -113,10 +128,10 @@ static void stop_library(struct subagent *subagent)
     shutdown_agent();
 }
 
-/* Waits for a request, an alarm or the order to stop. */
-static void take_turn(struct subagent *subagent, netsnmp_large_fd_set *set)
+/* Waits for a request, an alarm or a wake-up; for `longest_ms` at most, unless that is -1. */
+static void take_turn(struct subagent *subagent, netsnmp_large_fd_set *set, int longest_ms)
 {
-    struct pollfd fds[MAX_DESCRIPTORS] = {{.fd = subagent->stop_fd, .events = POLLIN}};
+    struct pollfd fds[MAX_DESCRIPTORS] = {{.fd = subagent->wake_fd, .events = POLLIN}};
     struct timeval timeout = {0};
     nfds_t count = 1;
     int limit = 0;
@@ -129,8 +144,10 @@ static void take_turn(struct subagent *subagent, netsnmp_large_fd_set *set)
             fds[count++] = (struct pollfd){.fd = fd, .events = POLLIN};
 
     int wait_ms = (int)(timeout.tv_sec * 1000 + (timeout.tv_usec + 999) / 1000);
-    int ready = poll(fds, count, no_timeout ? -1 : wait_ms);
-    subagent->stopping = fds[0].revents != 0;
+    int ready = poll(
+        fds, count, no_timeout || (longest_ms >= 0 && longest_ms < wait_ms) ? longest_ms : wait_ms);
+    if (fds[0].revents)
+        eventfd_read(subagent->wake_fd, &(eventfd_t){0});
     if (ready > 0) {
         for (nfds_t i = 1; i < count; i++)
             if (!fds[i].revents)
@@ -143,6 +160,15 @@ static void take_turn(struct subagent *subagent, netsnmp_large_fd_set *set)
     netsnmp_check_outstanding_agent_requests();
 }
 
+static const struct table *acquire_served(void *context, const struct table_schema *schema)
+{
+    const struct subagent *subagent = context;
+
+    if (schema == &end_schema && !subagent->serves_fabric_ports)
+        return NULL;
+    return subagent->source.acquire(subagent->source.context, schema);
+}
+
 static void *run(void *argument)
 {
     struct subagent *subagent = argument;
@@ -150,25 +176,33 @@ static void *run(void *argument)
 
     start_library(subagent);
 
-    struct handler *handler = handler_new(&subagent->root, subagent->registry);
+    struct handler *own =
+        handler_new(subagent->root, ibwatch_mib_new((struct mib_source){acquire_served, subagent}));
+    struct handler *draft = handler_new(DRAFT_MIB_ROOT, draft_mib_new(&subagent->source));
     init_snmp(NAME);
-    if (!subagent->connected)
-        explain_no_master(subagent);
-
     netsnmp_large_fd_set_init(&set, FD_SETSIZE);
-    while (!subagent->stopping)
-        take_turn(subagent, &set);
+    while (!subagent->stopping) {
+        if (!subagent->master)
+            explain_no_master(subagent);
+        else if (subagent->is_new_master)
+            handler_follow_master(own);
+        subagent->is_new_master = false;
+        take_turn(subagent, &set, notifier_work(subagent->notifier, own, subagent->master));
+    }
     netsnmp_large_fd_set_cleanup(&set);
     stop_library(subagent);
-    handler_free(handler);
+    handler_free(draft);
+    handler_free(own);
     return NULL;
 }
 
 static void free_subagent(struct subagent *subagent)
 {
-    if (subagent->stop_fd >= 0)
-        close(subagent->stop_fd);
+    if (subagent->wake_fd >= 0)
+        close(subagent->wake_fd);
+    notifier_free(subagent->notifier);
     free(subagent->address);
+    free(subagent->root);
     free(subagent);
 }
 
@@ -181,19 +215,21 @@ void subagent_prepare_environment(void)
     setenv("LC_ALL", "C", 1);
 }
 
-int subagent_start(const char *address, const struct mib_oid *root, struct registry *registry,
+int subagent_start(const struct snmp_config *config, struct mib_source source,
                    struct subagent **started)
 {
     struct subagent *subagent = mem_alloc(1, sizeof(*subagent));
 
-    subagent->address = mem_strdup(address);
-    subagent->root = *root;
-    subagent->registry = registry;
-    subagent->stop_fd = eventfd(0, EFD_CLOEXEC);
+    subagent->address = mem_strdup(config->agentx);
+    subagent->root = mem_strdup(config->root_oid);
+    subagent->serves_fabric_ports = config->fabric_ports;
+    subagent->source = source;
+    subagent->wake_fd = eventfd(0, EFD_CLOEXEC);
 
-    int err = subagent->stop_fd < 0
-                  ? -errno
-                  : thread_start(&subagent->thread, "ibwatch-snmp", run, subagent);
+    int err = subagent->wake_fd < 0 ? -errno : 0;
+    subagent->notifier = notifier_new(subagent->wake_fd);
+    if (!err)
+        err = thread_start(&subagent->thread, "ibwatch-snmp", run, subagent);
     if (err)
         free_subagent(subagent);
     else
@@ -201,11 +237,17 @@ int subagent_start(const char *address, const struct mib_oid *root, struct regis
     return err;
 }
 
+struct alert_listener subagent_listener(struct subagent *subagent)
+{
+    return notifier_listener(subagent->notifier);
+}
+
 bool subagent_stop(struct subagent *subagent)
 {
     if (!subagent)
         return true;
-    eventfd_write(subagent->stop_fd, 1);
+    subagent->stopping = true;
+    eventfd_write(subagent->wake_fd, 1);
     if (!thread_join_within(subagent->thread, STOP_TIMEOUT_MS))
         return false;
     free_subagent(subagent);

@@ -2,17 +2,26 @@
  * a thread of its own, and nothing else ever waits for that thread without a limit. */
 #pragma once
 
-#include "collectors/registry/registry.h"
+#include "alerts/service.h"
 #include "snmp/mib.h"
+
+struct snmp_config {
+    char *agentx;
+    char *root_oid;
+    bool fabric_ports;
+};
 
 struct subagent;
 
 /* Before there are other threads. */
 void subagent_prepare_environment(void);
 
-/* Connects to the master at `address` now or whenever it appears. Returns 0 or -errno. */
-MUST_CHECK int subagent_start(const char *address, const struct mib_oid *root,
-                              struct registry *registry, struct subagent **started);
+/* Connects to the master now or whenever it appears. Returns 0 or -errno. */
+MUST_CHECK int subagent_start(const struct snmp_config *config, struct mib_source source,
+                              struct subagent **started);
 
-/* False if the thread is stuck behind a frozen master; the registry must then be left alone. */
+/* What makes notifications of alerts. It must be taken away before subagent_stop(). */
+struct alert_listener subagent_listener(struct subagent *subagent);
+
+/* False if the thread is stuck behind a frozen master; the source must then be left alone. */
 bool subagent_stop(struct subagent *subagent);

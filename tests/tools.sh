@@ -13,6 +13,17 @@ unpack_alertmanager() {
     [ -e $templates/default.tmpl ] || as_root install -D -m 644 -t $templates "$tools$templates"/*.tmpl
 }
 
+# Debian's net-snmp lacks SNMPv2-SMI, -TC and -CONF, which every MIB imports; this package has them.
+unpack_base_mibs() {
+    [ ! -e "$tools/mibs" ] || return 0
+    update_package_lists
+    extract_packages "$tools/erlang" erlang-snmp
+    mkdir "$tools/erlang/mibs"
+    cp "$tools"/erlang/usr/lib/erlang/lib/snmp-*/mibs/SNMPv2-{SMI,TC,CONF}.mib "$tools/erlang/mibs"
+    mv "$tools/erlang/mibs" "$tools/mibs"
+    rm -r "$tools/erlang"
+}
+
 unpack_kernel() {
     local image
     [ ! -e "$tools/kernel/.unpacked" ] || return 0

@@ -34,18 +34,6 @@ static bool is_of_same_group(json_t *first, json_t *event)
     return has_resolved(first) == has_resolved(event) && json_equal(name_of(first), name_of(event));
 }
 
-/* 64-bit FNV-1a of the labels in order. */
-static json_t *fingerprint_of(json_t *event)
-{
-    char *text = json_dumps(json_object_get(event, "labels"), JSON_SORT_KEYS);
-    uint64_t hash = UINT64_C(14695981039346656037);
-
-    for (const char *at = text; at && *at; at++)
-        hash = (hash ^ (unsigned char)*at) * UINT64_C(1099511628211);
-    free(text);
-    return json_sprintf("%016" PRIx64, hash);
-}
-
 /* The labels, or the annotations, that all have alike. */
 static json_t *common(json_t *events, const char *member)
 {
@@ -74,9 +62,10 @@ static json_t *webhook_body(json_t *events, uint64_t expiry_wall_ms)
 
     (void)expiry_wall_ms;
     json_array_foreach(alerts, i, alert) {
-        json_t *rest =
-            json_pack("{ss ss ss so}", "status", status, "endsAt", "0001-01-01T00:00:00Z",
-                      "generatorURL", "", "fingerprint", fingerprint_of(alert));
+        json_t *rest = json_pack(
+            "{ss ss ss so}", "status", status, "endsAt", "0001-01-01T00:00:00Z", "generatorURL", "",
+            "fingerprint",
+            json_sprintf("%016" PRIx64, labels_fingerprint(json_object_get(alert, "labels"))));
 
         json_object_update_missing(alert, rest);
         json_decref(rest);

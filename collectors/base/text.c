@@ -78,6 +78,21 @@ void text_put_quoted(struct buf *out, const char *text)
     buf_put_char(out, '"');
 }
 
+void text_put_wrapped(struct buf *out, const char *text, unsigned indent, unsigned width)
+{
+    while (*text) {
+        size_t length = strlen(text);
+
+        if (length > width - indent) {
+            const char *gap = memrchr(text, ' ', width - indent + 1);
+
+            length = gap ? (size_t)(gap - text) : length;
+        }
+        buf_printf(out, "%*s%.*s\n", (int)indent, "", (int)length, text);
+        text += length + (text[length] == ' ');
+    }
+}
+
 static bool is_space(char character)
 {
     return character == ' ' || (character >= '\t' && character <= '\r');

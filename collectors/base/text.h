@@ -14,6 +14,9 @@ void text_put_printable(struct buf *out, const char *text);
 /* The same between double quotes, with \\, \" and \n, as Prometheus reads a label value. */
 void text_put_quoted(struct buf *out, const char *text);
 
+/* Appends indented lines no wider than `width`, broken at spaces. */
+void text_put_wrapped(struct buf *out, const char *text, unsigned indent, unsigned width);
+
 /* Cuts trailing white space in place, and returns the first character that is not white space. */
 char *text_trim(char *text);
 

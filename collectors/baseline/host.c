@@ -4,6 +4,7 @@
 #include "collectors/base/link.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
+#include "collectors/baseline/discontinuities.h"
 #include "collectors/baseline/expected_ports.h"
 #include "collectors/host/device.h"
 #include "collectors/schema/adapter.h"
@@ -24,6 +25,7 @@ struct host_baseline {
     struct collector_config host;
     bool enabled;
     struct port_records records;
+    struct discontinuities discontinuities;
 
     /* During an update. */
     const struct table *ports;
@@ -49,6 +51,7 @@ void host_baseline_free(struct host_baseline *baseline)
     baseline_config_fini(&baseline->config);
     collector_config_fini(&baseline->host);
     free(baseline->records.items);
+    free(baseline->discontinuities.ports);
     pthread_mutex_destroy(&baseline->lock);
     free(baseline);
 }
@@ -303,6 +306,7 @@ void host_baseline_update(struct host_baseline *baseline, uint64_t now)
         if (store_refresh(baseline->store))
             baseline->records.changed = true;
         judge_all(baseline, out);
+        discontinuities_publish(&baseline->discontinuities, baseline->ports, clock_wall_ms(), out);
         if (baseline->records.changed && store_save(baseline->store))
             baseline->records.changed = false;
         store_describe(baseline->store, out);

@@ -1,5 +1,6 @@
 #include "collectors/fabric/counters.h"
 
+#include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
 #include "collectors/fabric/walk_state.h"
 
@@ -289,6 +290,8 @@ unsigned counters_settle(struct model *model)
             counters->outside_clears++;
             cleared++;
         }
+        if (counters->decreased)
+            counters->fell_wall_ms = clock_wall_ms();
         if (counters->sweep == model->sweep)
             counters->settled = model->sweep;
     }

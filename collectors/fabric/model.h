@@ -57,6 +57,7 @@ struct counters {
     bool has_room_for_all;
     uint32_t sweep; /* in which they were read whole */
     uint32_t outside_clears;
+    uint64_t fell_wall_ms; /* when one was last seen to fall, whatever the cause */
     uint64_t details_due;
 
     uint32_t settled; /* the last sweep whose reading was found to be sound */

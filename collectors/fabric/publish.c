@@ -103,6 +103,8 @@ static void set_counters(const struct publication *publication, struct row row,
 
         row_set_register(row, i, counters->values[i], counters->wide & BIT(i));
     }
+    if (counters->fell_wall_ms)
+        row_set(row, PORT_DISCONTINUITY, counters->fell_wall_ms);
     if (counters->outside_clears)
         row_set(row, PORT_CLEARS, counters->outside_clears);
 }

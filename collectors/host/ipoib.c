@@ -127,8 +127,11 @@ static void read_configuration(struct sysfs_folder *netdev, struct row row)
 {
     struct sysfs_text mode = sysfs_text(netdev, "mode", SYSFS_PLAIN);
     uint64_t mtu = 0;
+    uint64_t index;
     uint64_t pkey;
 
+    if (sysfs_number(netdev, "ifindex", SYSFS_QUIET, &index))
+        row_set(row, IPOIB_IF_INDEX, index);
     if (sysfs_number(netdev, "mtu", SYSFS_PLAIN, &mtu))
         row_set(row, IPOIB_MTU, mtu);
     if (!*mode.text && mtu > IPOIB_LARGEST_DATAGRAM_MTU)

@@ -113,6 +113,16 @@ static void read_lids(const struct device_port *port, struct row row)
         row_set(row, PORT_SM_LID, lid);
 }
 
+static void set_interface(const struct reading *reading, const char *netdev, struct row row)
+{
+    uint64_t index;
+
+    row_set_label(row, PORT_LABEL_NETDEV, netdev);
+    if (*netdev &&
+        sysfs_number(netdev_folder(reading->sysfs, netdev), "ifindex", SYSFS_QUIET, &index))
+        row_set(row, PORT_IF_INDEX, index);
+}
+
 /* Returns whether the port has counters of any kind. */
 static bool read_port(const struct reading *reading, struct sysfs_folder *folder,
                       const struct device_port *port, struct device_state *device)
@@ -123,7 +133,7 @@ static bool read_port(const struct reading *reading, struct sysfs_folder *folder
 
     row_set(row, PORT_INFO, 1);
     row_set_label(row, PORT_LABEL_LINK_LAYER, link_layer.text);
-    row_set_label(row, PORT_LABEL_NETDEV, port_netdev(folder, port, infiniband).text);
+    set_interface(reading, port_netdev(folder, port, infiniband).text, row);
     if (infiniband)
         set_guid_label(row, PORT_LABEL_GUID, port_guid(port));
 

@@ -13,6 +13,24 @@ enum metric_kind {
     METRIC_SATURATION, /* holds no value: one series for each counter of the row at its ceiling */
 };
 
+/* How SNMP serves a value. snmp/forms.c has the type and the unit of each. */
+enum snmp_form {
+    FORM_PLAIN, /* Counter64 or Gauge32 */
+    FORM_FLAG,  /* 0 where the series is absent, as managers take absence for an error */
+    FORM_MBPS,
+    FORM_MTPS,
+    FORM_MICROSECONDS,
+    FORM_MILLICELSIUS,
+    FORM_UNIX_TIME,
+    FORM_TIME_STAMP,
+    FORM_IF_INDEX,
+    FORM_PORT_STATE,
+    FORM_PHYSICAL_STATE,
+    FORM_SM_STATE,
+    FORM_COUNTER32,
+    FORM_COUNT,
+};
+
 struct column {
     const char *name; /* follows the table's prefix */
     const char *help;
@@ -24,21 +42,24 @@ struct column {
     uint32_t ceiling;
     uint32_t scale;
 
-    uint32_t snmp_column;  /* published, so never changed or reused; 0 if not served */
-    uint32_t snmp_divisor; /* brings a gauge into 32 bits (0 means 1) */
+    uint32_t snmp_column; /* published, so never changed or reused; 0 if not served */
+    enum snmp_form snmp_form;
 };
 
 struct label {
     const char *name;
-    bool numeric; /* decimal digits: SNMP serves it as a number */
+    bool numeric;   /* decimal digits: SNMP serves it as a number */
+    bool is_guid;   /* 0x and 16 digits: in an SNMP index, 8 octets */
+    bool unindexed; /* in the key, but it may change, so SNMP's index leaves it out */
     uint32_t snmp_column;
+    const char *help; /* for the MIB */
 };
 
 struct table_schema {
     const char *prefix;
     const char *title;
 
-    /* The first `key_count` labels identify a row, are on each of its series, and are its SNMP
+    /* The first `key_count` labels identify a row, are on each of its series, and give its SNMP
      * index. The others appear on the info series alone. */
     const struct label *labels;
     unsigned label_count;
@@ -52,5 +73,7 @@ struct table_schema {
     unsigned column_count;
     uint64_t unused_columns; /* where two tables share descriptors: those that this one never has */
 
-    uint32_t snmp_table; /* 0 if not served */
+    uint32_t snmp_table;   /* 0 if not served; without a key, its objects are scalars */
+    const char *snmp_name; /* "Port" gives ibwPortTable, ibwPortState and so on */
+    const char *snmp_row;  /* what a row is, for the MIB */
 };

@@ -81,6 +81,14 @@ struct row snapshot_add_row(struct snapshot *snapshot, const struct table_schema
     return table_add_row(unsealed_table(snapshot, schema), key);
 }
 
+void snapshot_add_table(struct snapshot *snapshot, const struct table *table)
+{
+    if (find_entry(snapshot, table_schema(table)))
+        table_add_rows(unsealed_table(snapshot, table_schema(table)), table);
+    else
+        add_entry(snapshot, table_acquire(table));
+}
+
 void snapshot_seal(struct snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->count; i++) {
@@ -94,16 +102,9 @@ const struct snapshot *snapshot_merge(const struct snapshot *const *parts, size_
 {
     struct snapshot *merged = snapshot_new();
 
-    for (size_t part = 0; part < count; part++) {
-        for (size_t i = 0; i < parts[part]->count; i++) {
-            const struct table *table = parts[part]->entries[i].table;
-
-            if (find_entry(merged, table_schema(table)))
-                table_add_rows(unsealed_table(merged, table_schema(table)), table);
-            else
-                add_entry(merged, table_acquire(table));
-        }
-    }
+    for (size_t part = 0; part < count; part++)
+        for (size_t i = 0; i < parts[part]->count; i++)
+            snapshot_add_table(merged, parts[part]->entries[i].table);
     snapshot_seal(merged);
     return merged;
 }
@@ -127,6 +128,17 @@ const struct table *snapshot_table(const struct snapshot *snapshot,
     const struct entry *entry = find_entry(snapshot, schema);
 
     return entry ? entry->table : NULL;
+}
+
+const struct table *snapshot_trade_for_table(const struct snapshot *snapshot,
+                                             const struct table_schema *schema)
+{
+    const struct table *table = snapshot_table(snapshot, schema);
+
+    if (table)
+        table_acquire(table);
+    snapshot_release(snapshot);
+    return table;
 }
 
 bool snapshot_is_empty(const struct snapshot *snapshot)

@@ -22,6 +22,7 @@ struct table {
     uint64_t serial;
     size_t count;
     size_t capacity;
+    uint64_t used_columns;
     struct buf strings; /* offset 0 is the empty string */
     size_t first_value;
     size_t cells_count;
@@ -137,6 +138,7 @@ void table_add_rows(struct table *table, const struct table *more)
     size_t shift = table->strings.length;
 
     assert(table->schema == more->schema);
+    table->used_columns |= more->used_columns;
     buf_put(&table->strings, more->strings.data, more->strings.length);
     for (size_t from = 0; from < more->count; from++) {
         size_t row = add_empty_row(table);
@@ -190,6 +192,7 @@ static void set_bit(struct row row, size_t which, unsigned column)
 void row_set(struct row row, unsigned column, uint64_t value)
 {
     set_bit(row, CELLS_PRESENT, column);
+    row.table->used_columns |= BIT(column);
     set(row.table, row.table->first_value + column, row.index, value);
 }
 
@@ -330,6 +333,11 @@ uint64_t table_value(const struct table *table, size_t row, unsigned column)
 uint64_t table_present(const struct table *table, size_t row)
 {
     return get(table, CELLS_PRESENT, row);
+}
+
+bool table_may_have(const struct table *table, unsigned column)
+{
+    return table->used_columns & BIT(column);
 }
 
 bool table_find(const struct table *table, const char *const *key, unsigned key_count, size_t *row)

@@ -67,6 +67,9 @@ uint64_t table_value(const struct table *table, size_t row, unsigned column);
 /* One bit for each column that has a value. */
 uint64_t table_present(const struct table *table, size_t row);
 
+/* False only if no row has a value in the column. It does not look at the rows. */
+bool table_may_have(const struct table *table, unsigned column);
+
 /* Finds the first row whose key starts so. The table may be NULL. */
 bool table_find(const struct table *table, const char *const *key, unsigned key_count, size_t *row);
 

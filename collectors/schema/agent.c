@@ -4,20 +4,30 @@
 
 /* clang-format off */
 static const struct column collector_columns[] = {
-    [COLLECTOR_SUCCESS] = {GAUGE("success", "0 if part of the last run failed or is overdue.")},
-    [COLLECTOR_AVAILABLE] = {GAUGE("available", "0 if there is nothing to read, which is no failure.")},
+    [COLLECTOR_SUCCESS] = {
+        GAUGE("success", "0 if part of the last run failed or is overdue."), .snmp_column = 2},
+    [COLLECTOR_AVAILABLE] = {
+        GAUGE("available", "0 if there is nothing to read, which is no failure."),
+        .snmp_column = 3},
     [COLLECTOR_DURATION] = {
-        GAUGE("duration_seconds", "Time the last run spent reading, over all devices."), .decimals = 6},
-    [COLLECTOR_RUNS] = {COUNTER("runs", "Runs of the collector.")},
-    [COLLECTOR_READ_ERRORS] = {COUNTER("read_errors", "Values that could not be read or parsed.")},
-    [COLLECTOR_OVERDUE] = {GAUGE("overdue_reads", "Devices left out because they did not answer in time.")},
+        GAUGE("duration_seconds", "Time the last run spent reading, over all devices."), .decimals = 6,
+        SNMP(4, MICROSECONDS)},
+    [COLLECTOR_RUNS] = {COUNTER("runs", "Runs of the collector."), .snmp_column = 5},
+    [COLLECTOR_READ_ERRORS] = {
+        COUNTER("read_errors", "Values that could not be read or parsed."), .snmp_column = 6},
+    [COLLECTOR_OVERDUE] = {
+        GAUGE("overdue_reads", "Devices left out because they did not answer in time."),
+        .snmp_column = 7},
 };
 
 static const struct column mad_columns[] = {
-    [MAD_SENT] = {COUNTER("sent", "Management datagrams sent, retries included.")},
-    [MAD_TIMEOUTS] = {COUNTER("timeouts", "Management datagrams that got no reply.")},
-    [MAD_BUSY] = {COUNTER("busy", "Replies that said busy.")},
-    [MAD_REFUSED] = {COUNTER("refused", "Replies with an error status, or malformed.")},
+    [MAD_SENT] = {
+        COUNTER("sent", "Management datagrams sent, retries included."), .snmp_column = 1},
+    [MAD_TIMEOUTS] = {
+        COUNTER("timeouts", "Management datagrams that got no reply."), .snmp_column = 2},
+    [MAD_BUSY] = {COUNTER("busy", "Replies that said busy."), .snmp_column = 3},
+    [MAD_REFUSED] = {
+        COUNTER("refused", "Replies with an error status, or malformed."), .snmp_column = 4},
 };
 
 static const struct column evaluation_columns[] = {
@@ -26,16 +36,24 @@ static const struct column evaluation_columns[] = {
 };
 
 static const struct column alert_count_columns[] = {
-    [ALERTS_PENDING] = {GAUGE("pending", "Alerts that hold, but not yet for long enough.")},
-    [ALERTS_FIRING] = {GAUGE("firing", "Alerts that fire.")},
+    [ALERTS_PENDING] = {
+        GAUGE("pending", "Alerts that hold, but not yet for long enough."), .snmp_column = 2},
+    [ALERTS_FIRING] = {GAUGE("firing", "Alerts that fire."), .snmp_column = 3},
 };
 
 static const struct column sink_columns[] = {
-    [SINK_UP] = {GAUGE("up", "0 while the last request failed and is being tried again.")},
-    [SINK_DELIVERED] = {COUNTER("delivered_alerts", "Alerts that the receiver took, resends included.")},
-    [SINK_FAILURES] = {COUNTER("failed_requests", "Requests that failed.")},
-    [SINK_DROPPED] = {COUNTER("dropped_alerts", "Alerts that it refused, or that a full queue lost.")},
-    [SINK_QUEUED] = {GAUGE("queued_alerts", "Changes of alerts that it has yet to take.")},
+    [SINK_UP] = {
+        GAUGE("up", "0 while the last request failed and is being tried again."),
+        .snmp_column = 3},
+    [SINK_DELIVERED] = {
+        COUNTER("delivered_alerts", "Alerts that the receiver took, resends included."),
+        .snmp_column = 4},
+    [SINK_FAILURES] = {COUNTER("failed_requests", "Requests that failed."), .snmp_column = 5},
+    [SINK_DROPPED] = {
+        COUNTER("dropped_alerts", "Alerts that it refused, or that a full queue lost."),
+        .snmp_column = 6},
+    [SINK_QUEUED] = {
+        GAUGE("queued_alerts", "Changes of alerts that it has yet to take."), .snmp_column = 7},
 };
 
 static const struct column build_columns[] = {
@@ -59,19 +77,23 @@ static const struct column process_columns[] = {
 };
 /* clang-format on */
 
-static const struct label collector_labels[] = {{.name = "collector"}};
+static const struct label collector_labels[] = {
+    {.name = "collector", SNMP_LABEL(1, "The collector, such as ports or fabric.")},
+};
 
 const struct table_schema collector_schema = {
     .prefix = "ibwatch_collector_",
     .title = "Collectors",
     LABELS(collector_labels, 1),
     COLUMNS(collector_columns),
+    SNMP_TABLE(2, "Collector", "A collector that is turned on."),
 };
 
 const struct table_schema mad_schema = {
     .prefix = "ibwatch_mad_",
     .title = "Management datagrams",
     COLUMNS(mad_columns),
+    SNMP_TABLE(21, "Mad", "The queries that the agent sends onto the fabric."),
 };
 
 static const struct label state_labels[] = {{.name = "file"}};
@@ -91,31 +113,67 @@ const struct table_schema evaluation_schema = {
     COLUMNS(evaluation_columns),
 };
 
-static const struct label alert_count_labels[] = {{.name = "severity"}};
+static const struct label alert_count_labels[] = {
+    {.name = "severity", SNMP_LABEL(1, "The severity: critical, warning or info.")},
+};
 
 const struct table_schema alert_count_schema = {
     .prefix = "ibwatch_alerts_",
     .title = "The agent's alerts",
     LABELS(alert_count_labels, 1),
     COLUMNS(alert_count_columns),
+    SNMP_TABLE(19, "AlertCount", "The number of alerts of one severity."),
 };
 
-static const struct label sink_labels[] = {{.name = "sink"}, {.name = "receiver"}};
+static const struct label alert_labels[] = {
+    [ALERT_LABEL_FINGERPRINT] =
+        {.name = "fingerprint",
+         .is_guid = true,
+         SNMP_LABEL(
+             6, "A hash of its labels, the same from the moment that it fires until it resolves.")},
+    [ALERT_LABEL_NAME] = {.name = "name", SNMP_LABEL(1, "The rule, such as InfiniBandLinkDown.")},
+    [ALERT_LABEL_SEVERITY] = {.name = "severity",
+                              SNMP_LABEL(2, "Its severity: critical, warning or info.")},
+    [ALERT_LABEL_SUBJECT] = {.name = "subject",
+                             SNMP_LABEL(3, "What it is about, such as both ends of a cable.")},
+    [ALERT_LABEL_SUMMARY] = {.name = "summary", SNMP_LABEL(4, "What is wrong, in one sentence.")},
+    [ALERT_LABEL_ADVICE] = {.name = "advice", SNMP_LABEL(5, "What to do about it.")},
+};
+
+static const struct column alert_columns[] = {
+    [ALERT_ACTIVE_TIME] = {GAUGE("active_timestamp_seconds", "When its condition began to hold."),
+                           .decimals = 3, SNMP(7, UNIX_TIME)},
+};
+
+const struct table_schema alert_schema = {
+    .title = "Active alerts",
+    LABELS(alert_labels, 1),
+    COLUMNS(alert_columns),
+    SNMP_TABLE(18, "Alert", "An alert that fires."),
+};
+
+static const struct label sink_labels[] = {
+    {.name = "sink", SNMP_LABEL(1, "The kind of receiver: alertmanager or webhook.")},
+    {.name = "receiver", SNMP_LABEL(2, "Its host and port.")},
+};
 
 const struct table_schema sink_schema = {
     .prefix = "ibwatch_sink_",
     .title = "Receivers of alerts",
     LABELS(sink_labels, 2),
     COLUMNS(sink_columns),
+    SNMP_TABLE(20, "Sink", "An Alertmanager or a webhook that the agent sends alerts to."),
 };
 
-static const struct label build_labels[] = {[BUILD_LABEL_VERSION] = {.name = "version"}};
+static const struct label build_labels[] = {
+    [BUILD_LABEL_VERSION] = {.name = "version", SNMP_LABEL(1, "The version of ibwatch.")}};
 
 const struct table_schema build_schema = {
     .prefix = "ibwatch_build_",
     .title = "The build",
     LABELS(build_labels, 0),
     COLUMNS(build_columns),
+    SNMP_TABLE(1, "Agent", "The agent itself."),
 };
 
 const struct table_schema http_schema = {

@@ -30,6 +30,19 @@ enum alert_count_column { ALERTS_PENDING, ALERTS_FIRING };
 
 extern const struct table_schema alert_count_schema;
 
+/* The alerts that fire. Their texts are no metrics, so only SNMP has this table. */
+enum alert_label {
+    ALERT_LABEL_FINGERPRINT,
+    ALERT_LABEL_NAME,
+    ALERT_LABEL_SEVERITY,
+    ALERT_LABEL_SUBJECT,
+    ALERT_LABEL_SUMMARY,
+    ALERT_LABEL_ADVICE
+};
+enum alert_column { ALERT_ACTIVE_TIME };
+
+extern const struct table_schema alert_schema;
+
 /* Keyed by kind and receiver. */
 enum sink_column { SINK_UP, SINK_DELIVERED, SINK_FAILURES, SINK_DROPPED, SINK_QUEUED };
 

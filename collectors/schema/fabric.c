@@ -5,50 +5,83 @@
 /* clang-format off */
 static const struct column subnet_columns[] = {
     [SUBNET_INFO] = {INFO("The subnet prefix, and the local port that the subnet was swept from.")},
-    [SUBNET_COLLECTED] = {GAUGE("collected", "0 if no local port leads to the subnet at present.")},
-    [SUBNET_SWITCHES] = {GAUGE("switches", "Switches with a link up.")},
-    [SUBNET_ADAPTERS] = {GAUGE("adapters", "Adapters with a link up, aggregation nodes included.")},
-    [SUBNET_ROUTERS] = {GAUGE("routers", "Routers with a link up.")},
-    [SUBNET_LINKS_UP] = {GAUGE("links_up", "Cables with a link.")},
-    [SUBNET_LINKS_DOWN] = {GAUGE("links_down", "Known cables that were seen to be down.")},
-    [SUBNET_LINKS_UNKNOWN] = {GAUGE("links_unknown", "Known cables of which neither end could be asked.")},
-    [SUBNET_MASTERS] = {GAUGE("master_sms", "Subnet managers that are master; absent if one may be hidden.")},
-    [SUBNET_STANDBYS] = {GAUGE("standby_sms", "Subnet managers that say they are standing by.")},
+    [SUBNET_COLLECTED] = {
+        GAUGE("collected", "0 if no local port leads to the subnet at present."),
+        .snmp_column = 5},
+    [SUBNET_SWITCHES] = {GAUGE("switches", "Switches with a link up."), .snmp_column = 6},
+    [SUBNET_ADAPTERS] = {
+        GAUGE("adapters", "Adapters with a link up, aggregation nodes included."),
+        .snmp_column = 7},
+    [SUBNET_ROUTERS] = {GAUGE("routers", "Routers with a link up."), .snmp_column = 8},
+    [SUBNET_LINKS_UP] = {GAUGE("links_up", "Cables with a link."), .snmp_column = 9},
+    [SUBNET_LINKS_DOWN] = {
+        GAUGE("links_down", "Known cables that were seen to be down."), .snmp_column = 10},
+    [SUBNET_LINKS_UNKNOWN] = {
+        GAUGE("links_unknown", "Known cables of which neither end could be asked."),
+        .snmp_column = 11},
+    [SUBNET_MASTERS] = {
+        GAUGE("master_sms", "Subnet managers that are master; absent if one may be hidden."),
+        .snmp_column = 12},
+    [SUBNET_STANDBYS] = {
+        GAUGE("standby_sms", "Subnet managers that say they are standing by."), .snmp_column = 13},
     [SUBNET_STANDBY_KNOWN] = {GAUGE("standby_sm_known", "1 if a known subnet manager has stood by.")},
-    [SUBNET_MASTER_CHANGES] = {COUNTER("master_changes", "Times another subnet manager took over.")},
+    [SUBNET_MASTER_CHANGES] = {
+        COUNTER("master_changes", "Times another subnet manager took over."), .snmp_column = 14},
 };
 
 static const struct column node_columns[] = {
     [NODE_INFO] = {INFO("What the node is: kind is switch, adapter or router.")},
-    [NODE_PORTS] = {GAUGE("ports", "Ports that the node has, cabled or not.")},
+    [NODE_PORTS] = {GAUGE("ports", "Ports that the node has, cabled or not."), .snmp_column = 6},
     [NODE_RESPONSIVE] = {
-        GAUGE("responsive", "0 if it has a link up but does not answer; absent if it has none.")},
-    [NODE_LOST] = {GAUGE("lost", "1 while a known switch's cables are all down, as far as they can be seen.")},
-    [NODE_DUPLICATE_GUID] = {GAUGE("duplicate_guid", "1 while another node has the same GUID.")},
-    [NODE_DUPLICATE_LID] = {GAUGE("duplicate_lid", "1 while another port has one of its LIDs.")},
+        GAUGE("responsive", "0 if it has a link up but does not answer; absent if it has none."),
+        .snmp_column = 7},
+    [NODE_LOST] = {
+        GAUGE("lost", "1 while a known switch's cables are all down, as far as they can be seen."),
+        SNMP(8, FLAG)},
+    [NODE_DUPLICATE_GUID] = {
+        GAUGE("duplicate_guid", "1 while another node has the same GUID."), SNMP(9, FLAG)},
+    [NODE_DUPLICATE_LID] = {
+        GAUGE("duplicate_lid", "1 while another port has one of its LIDs."), SNMP(10, FLAG)},
 };
 
 static const struct column manager_columns[] = {
     [MANAGER_INFO] = {INFO("Port GUID and LID of the subnet manager.")},
-    [MANAGER_UP] = {GAUGE("up", "1 if it answered; 0 if it hangs, or is known but has gone.")},
-    [MANAGER_STATE] = {GAUGE("state", "0 inactive, 1 discovering, 2 standby, 3 master.")},
-    [MANAGER_PRIORITY] = {GAUGE("priority", "Priority in elections, 0 to 15.")},
-    [MANAGER_ACTIVITY] = {COUNTER("activity", "The subnet manager's 32-bit activity count.")},
+    [MANAGER_UP] = {
+        GAUGE("up", "1 if it answered; 0 if it hangs, or is known but has gone."),
+        .snmp_column = 7},
+    [MANAGER_STATE] = {
+        GAUGE("state", "0 inactive, 1 discovering, 2 standby, 3 master."), SNMP(8, SM_STATE)},
+    [MANAGER_PRIORITY] = {GAUGE("priority", "Priority in elections, 0 to 15."), .snmp_column = 9},
+    [MANAGER_ACTIVITY] = {
+        COUNTER("activity", "The subnet manager's 32-bit activity count."), .snmp_column = 10},
 };
 
 static const struct column sweep_columns[] = {
-    [SWEEP_TIME] = {GAUGE("last_sweep_timestamp_seconds", "When the last sweep ended."), .decimals = 3},
-    [SWEEP_FULL_WALKS] = {COUNTER("full_walks", "Sweeps that verified every peer.")},
-    [SWEEP_OUTSIDE_CLEARS] = {COUNTER("outside_clears", "Times another program was seen to clear a port.")},
-    [SWEEP_RESETS] = {COUNTER("resets", "Ports whose nearly full counters ibwatch cleared.")},
+    [SWEEP_TIME] = {
+        GAUGE("last_sweep_timestamp_seconds", "When the last sweep ended."), .decimals = 3,
+        SNMP(1, UNIX_TIME)},
+    [SWEEP_FULL_WALKS] = {
+        COUNTER("full_walks", "Sweeps that verified every peer."), .snmp_column = 2},
+    [SWEEP_OUTSIDE_CLEARS] = {
+        COUNTER("outside_clears", "Times another program was seen to clear a port."),
+        .snmp_column = 3},
+    [SWEEP_RESETS] = {
+        COUNTER("resets", "Ports whose nearly full counters ibwatch cleared."), .snmp_column = 4},
 };
 /* clang-format on */
 
 static const struct label subnet_labels[] = {
-    [SUBNET_LABEL_SUBNET] = {.name = "subnet"},
-    [SUBNET_LABEL_PREFIX] = {.name = "prefix"},
-    [SUBNET_LABEL_DEVICE] = {.name = "device"},
-    [SUBNET_LABEL_PORT] = {.name = "port", .numeric = true},
+    [SUBNET_LABEL_SUBNET] =
+        {.name = "subnet",
+         .is_guid = true,
+         SNMP_LABEL(1,
+                    "The subnet, named after the lowest switch GUID that it had when first seen.")},
+    [SUBNET_LABEL_PREFIX] = {.name = "prefix", SNMP_LABEL(2, "Its subnet prefix.")},
+    [SUBNET_LABEL_DEVICE] = {.name = "device",
+                             SNMP_LABEL(3, "The device of this host that it was swept from.")},
+    [SUBNET_LABEL_PORT] = {.name = "port",
+                           .numeric = true,
+                           SNMP_LABEL(4, "The port's number on it.")},
 };
 
 const struct table_schema subnet_schema = {
@@ -56,14 +89,22 @@ const struct table_schema subnet_schema = {
     .title = "Subnets",
     LABELS(subnet_labels, 1),
     COLUMNS(subnet_columns),
+    SNMP_TABLE(14, "Subnet", "The summary of a subnet that this host is or was attached to."),
 };
 
 static const struct label node_labels[] = {
-    [NODE_LABEL_GUID] = {.name = "guid"},
-    [NODE_LABEL_NODE] = {.name = "node"},
-    [NODE_LABEL_SUBNET] = {.name = "subnet"},
-    [NODE_LABEL_KIND] = {.name = "kind"},
-    [NODE_LABEL_DESCRIPTION] = {.name = "description"},
+    [NODE_LABEL_GUID] = {.name = "guid", .is_guid = true, SNMP_LABEL(1, "The node's GUID.")},
+    [NODE_LABEL_NODE] = {.name = "node",
+                         .unindexed = true,
+                         SNMP_LABEL(2,
+                                    "The node's name from the name map, or else its description.")},
+    [NODE_LABEL_SUBNET] =
+        {.name = "subnet",
+         SNMP_LABEL(3,
+                    "The subnet, named after the lowest switch GUID that it had when first seen.")},
+    [NODE_LABEL_KIND] = {.name = "kind", SNMP_LABEL(4, "What it is: switch, adapter or router.")},
+    [NODE_LABEL_DESCRIPTION] = {.name = "description",
+                                SNMP_LABEL(5, "The name that it gives itself.")},
     [NODE_LABEL_VENDOR] = {.name = "vendor_id"},
     [NODE_LABEL_DEVICE_ID] = {.name = "device_id"},
     [NODE_LABEL_SYSTEM_GUID] = {.name = "system_guid"},
@@ -75,15 +116,28 @@ const struct table_schema node_schema = {
     .title = "A fabric's nodes",
     LABELS(node_labels, 2),
     COLUMNS(node_columns),
+    SNMP_TABLE(16, "FabricNode", "A switch, adapter or router that is there or is remembered."),
 };
 
 static const struct label manager_labels[] = {
-    [MANAGER_LABEL_SUBNET] = {.name = "subnet"},
-    [MANAGER_LABEL_GUID] = {.name = "guid"},
-    [MANAGER_LABEL_NODE] = {.name = "node"},
-    [MANAGER_LABEL_PORT] = {.name = "port", .numeric = true},
-    [MANAGER_LABEL_PORT_GUID] = {.name = "port_guid"},
-    [MANAGER_LABEL_LID] = {.name = "lid", .numeric = true},
+    [MANAGER_LABEL_SUBNET] =
+        {.name = "subnet",
+         .is_guid = true,
+         SNMP_LABEL(1,
+                    "The subnet, named after the lowest switch GUID that it had when first seen.")},
+    [MANAGER_LABEL_GUID] = {.name = "guid",
+                            .is_guid = true,
+                            SNMP_LABEL(2, "The GUID of the node that it runs on.")},
+    [MANAGER_LABEL_NODE] = {.name = "node",
+                            .unindexed = true,
+                            SNMP_LABEL(
+                                3, "The node's name from the name map, or else its description.")},
+    [MANAGER_LABEL_PORT] = {.name = "port",
+                            .numeric = true,
+                            SNMP_LABEL(4, "The port of that node; 0 on a switch.")},
+    [MANAGER_LABEL_PORT_GUID] = {.name = "port_guid",
+                                 SNMP_LABEL(5, "The GUID of that port, which sminfo prints.")},
+    [MANAGER_LABEL_LID] = {.name = "lid", .numeric = true, SNMP_LABEL(6, "Its LID.")},
 };
 
 const struct table_schema manager_schema = {
@@ -91,10 +145,12 @@ const struct table_schema manager_schema = {
     .title = "A fabric's subnet managers",
     LABELS(manager_labels, 4),
     COLUMNS(manager_columns),
+    SNMP_TABLE(15, "FabricSm", "A subnet manager that runs, or is known to have run."),
 };
 
 const struct table_schema sweep_schema = {
     .prefix = "ibwatch_fabric_",
     .title = "Sweeps",
     COLUMNS(sweep_columns),
+    SNMP_TABLE(22, "Sweep", "The sweeps of the fabric collector."),
 };

@@ -6,61 +6,92 @@
 static const struct column ipoib_columns[] = {
     [IPOIB_INFO] = {INFO("Mode and P_Key of the interface, and the parent of a child.")},
     [IPOIB_CONNECTED_MODE] = {GAUGE("connected_mode", "1 in connected mode, 0 in datagram mode.")},
-    [IPOIB_MTU] = {GAUGE("mtu_bytes", "MTU of the interface.")},
+    [IPOIB_MTU] = {GAUGE("mtu_bytes", "MTU of the interface."), .snmp_column = 8},
     [IPOIB_EXPECTED_CONNECTED_MODE] = {GAUGE("expected_connected_mode", "From expect.ipoib-mode.")},
     [IPOIB_EXPECTED_MTU] = {GAUGE("expected_mtu_bytes", "From expect.ipoib-mtu.")},
     [IPOIB_PKEY] = {GAUGE("pkey", "P_Key, with its membership bit.")},
-    [IPOIB_ENABLED] = {GAUGE("enabled", "1 if the interface is set up.")},
-    [IPOIB_CARRIER] = {GAUGE("carrier", "1 if the interface is set up and has carrier.")},
-    [IPOIB_CARRIER_CHANGES] = {COUNTER("carrier_changes", "Times the carrier came or went.")},
-    [IPOIB_RECEIVE_BYTES] = {COUNTER("receive_bytes", "IP data received.")},
-    [IPOIB_TRANSMIT_BYTES] = {COUNTER("transmit_bytes", "IP data sent.")},
-    [IPOIB_RECEIVE_PACKETS] = {COUNTER("receive_packets", "IP packets received.")},
-    [IPOIB_TRANSMIT_PACKETS] = {COUNTER("transmit_packets", "IP packets sent.")},
-    [IPOIB_RECEIVE_ERRORS] = {COUNTER("receive_errors", "Errors in receiving.")},
-    [IPOIB_TRANSMIT_ERRORS] = {COUNTER("transmit_errors", "Errors in sending.")},
-    [IPOIB_RECEIVE_DROPS] = {COUNTER("receive_drops", "Packets received and dropped.")},
-    [IPOIB_TRANSMIT_DROPS] = {COUNTER("transmit_drops", "Packets dropped before sending.")},
+    [IPOIB_IF_INDEX] = {
+        GAUGE("if_index", "The kernel's index of the interface, which is its ifIndex."),
+        SNMP(7, IF_INDEX)},
+    [IPOIB_ENABLED] = {GAUGE("enabled", "1 if the interface is set up."), .snmp_column = 9},
+    [IPOIB_CARRIER] = {
+        GAUGE("carrier", "1 if the interface is set up and has carrier."), .snmp_column = 10},
+    [IPOIB_CARRIER_CHANGES] = {
+        COUNTER("carrier_changes", "Times the carrier came or went."), .snmp_column = 11},
+    [IPOIB_RECEIVE_BYTES] = {COUNTER("receive_bytes", "IP data received."), .snmp_column = 12},
+    [IPOIB_TRANSMIT_BYTES] = {COUNTER("transmit_bytes", "IP data sent."), .snmp_column = 13},
+    [IPOIB_RECEIVE_PACKETS] = {
+        COUNTER("receive_packets", "IP packets received."), .snmp_column = 14},
+    [IPOIB_TRANSMIT_PACKETS] = {
+        COUNTER("transmit_packets", "IP packets sent."), .snmp_column = 15},
+    [IPOIB_RECEIVE_ERRORS] = {
+        COUNTER("receive_errors", "Errors in receiving."), .snmp_column = 16},
+    [IPOIB_TRANSMIT_ERRORS] = {
+        COUNTER("transmit_errors", "Errors in sending."), .snmp_column = 17},
+    [IPOIB_RECEIVE_DROPS] = {
+        COUNTER("receive_drops", "Packets received and dropped."), .snmp_column = 18},
+    [IPOIB_TRANSMIT_DROPS] = {
+        COUNTER("transmit_drops", "Packets dropped before sending."), .snmp_column = 19},
 };
 
 static const struct column bond_columns[] = {
     [BOND_INFO] = {INFO("Mode, active member and preferred member of the bond.")},
-    [BOND_UP] = {GAUGE("up", "1 if the bond has carrier.")},
-    [BOND_MEMBERS] = {GAUGE("members", "Members configured.")},
-    [BOND_MEMBERS_UP] = {GAUGE("members_up", "Members that can carry traffic.")},
-    [BOND_AGGREGATOR] = {GAUGE("aggregator_id", "The active LACP aggregator.")},
+    [BOND_UP] = {GAUGE("up", "1 if the bond has carrier."), .snmp_column = 5},
+    [BOND_MEMBERS] = {GAUGE("members", "Members configured."), .snmp_column = 6},
+    [BOND_MEMBERS_UP] = {GAUGE("members_up", "Members that can carry traffic."), .snmp_column = 7},
+    [BOND_AGGREGATOR] = {GAUGE("aggregator_id", "The active LACP aggregator."), .snmp_column = 8},
 };
 
 static const struct column member_columns[] = {
     [MEMBER_INFO] = {INFO("MII state of the member, in the driver's words.")},
-    [MEMBER_UP] = {GAUGE("up", "1 if MII is up and, under LACP, the aggregator is the active one.")},
+    [MEMBER_UP] = {
+        GAUGE("up", "1 if MII is up and, under LACP, the aggregator is the active one."),
+        .snmp_column = 4},
     [MEMBER_MII_UP] = {GAUGE("mii_up", "1 if the bond sees the member's link as up.")},
-    [MEMBER_ACTIVE] = {GAUGE("active", "1 if the member is active, 0 if it is a backup.")},
-    [MEMBER_LINK_FAILURES] = {COUNTER("link_failures", "Times the bond saw the link fail.")},
-    [MEMBER_SPEED] = {GAUGE("speed_bytes_per_second", "Speed of the member's link.")},
-    [MEMBER_AGGREGATOR] = {GAUGE("aggregator_id", "The member's LACP aggregator.")},
+    [MEMBER_ACTIVE] = {
+        GAUGE("active", "1 if the member is active, 0 if it is a backup."), .snmp_column = 5},
+    [MEMBER_LINK_FAILURES] = {
+        COUNTER("link_failures", "Times the bond saw the link fail."), .snmp_column = 6},
+    [MEMBER_SPEED] = {
+        GAUGE("speed_bytes_per_second", "Speed of the member's link."), SNMP(7, MBPS)},
+    [MEMBER_AGGREGATOR] = {
+        GAUGE("aggregator_id", "The member's LACP aggregator."), .snmp_column = 8},
 };
 
 static const struct column ethernet_columns[] = {
-    [ETHERNET_SPEED] = {GAUGE("speed_bytes_per_second", "Link speed. Absent without carrier.")},
+    [ETHERNET_SPEED] = {
+        GAUGE("speed_bytes_per_second", "Link speed. Absent without carrier."), SNMP(4, MBPS)},
     [ETHERNET_RECEIVE_PAUSE_ENABLED] = {
-        GAUGE("receive_pause_enabled", "1 if the port obeys link-wide pause frames.")},
+        GAUGE("receive_pause_enabled", "1 if the port obeys link-wide pause frames."),
+        .snmp_column = 5},
     [ETHERNET_TRANSMIT_PAUSE_ENABLED] = {
-        GAUGE("transmit_pause_enabled", "1 if the port may send link-wide pause frames.")},
-    [ETHERNET_RECEIVE_PAUSE_FRAMES] = {COUNTER("receive_pause_frames", "Pause frames received.")},
-    [ETHERNET_TRANSMIT_PAUSE_FRAMES] = {COUNTER("transmit_pause_frames", "Pause frames sent.")},
-    [ETHERNET_CRC_ERRORS] = {COUNTER("crc_errors", "Frames received with a bad checksum.")},
-    [ETHERNET_SYMBOL_ERRORS] = {COUNTER("symbol_errors", "Frames received with an invalid symbol.")},
+        GAUGE("transmit_pause_enabled", "1 if the port may send link-wide pause frames."),
+        .snmp_column = 6},
+    [ETHERNET_RECEIVE_PAUSE_FRAMES] = {
+        COUNTER("receive_pause_frames", "Pause frames received."), .snmp_column = 7},
+    [ETHERNET_TRANSMIT_PAUSE_FRAMES] = {
+        COUNTER("transmit_pause_frames", "Pause frames sent."), .snmp_column = 8},
+    [ETHERNET_CRC_ERRORS] = {
+        COUNTER("crc_errors", "Frames received with a bad checksum."), .snmp_column = 9},
+    [ETHERNET_SYMBOL_ERRORS] = {
+        COUNTER("symbol_errors", "Frames received with an invalid symbol."), .snmp_column = 10},
     [ETHERNET_PCS_SYMBOL_ERRORS] = {
-        COUNTER("pcs_symbol_errors", "Symbol errors that FEC did not correct.")},
-    [ETHERNET_FEC_CORRECTIONS] = {COUNTER("fec_corrections", "Bits that FEC corrected.")},
-    [ETHERNET_FEC_CORRECTED_BLOCKS] = {COUNTER("fec_corrected_blocks", "Blocks that FEC corrected.")},
+        COUNTER("pcs_symbol_errors", "Symbol errors that FEC did not correct."),
+        .snmp_column = 11},
+    [ETHERNET_FEC_CORRECTIONS] = {
+        COUNTER("fec_corrections", "Bits that FEC corrected."), .snmp_column = 12},
+    [ETHERNET_FEC_CORRECTED_BLOCKS] = {
+        COUNTER("fec_corrected_blocks", "Blocks that FEC corrected."), .snmp_column = 13},
     [ETHERNET_FEC_UNCORRECTABLE_BLOCKS] = {
-        COUNTER("fec_uncorrectable_blocks", "Blocks that FEC could not correct.")},
+        COUNTER("fec_uncorrectable_blocks", "Blocks that FEC could not correct."),
+        .snmp_column = 14},
     [ETHERNET_RECEIVE_DISCARDS] = {
-        COUNTER("receive_discards", "Good frames dropped at the port, mostly for lack of buffers.")},
-    [ETHERNET_TRANSMIT_DISCARDS] = {COUNTER("transmit_discards", "Frames dropped before sending.")},
-    [ETHERNET_LINK_DOWNED] = {COUNTER("link_downed", "Times the link went down.")},
+        COUNTER("receive_discards", "Good frames dropped at the port, mostly for lack of buffers."),
+        .snmp_column = 15},
+    [ETHERNET_TRANSMIT_DISCARDS] = {
+        COUNTER("transmit_discards", "Frames dropped before sending."), .snmp_column = 16},
+    [ETHERNET_LINK_DOWNED] = {
+        COUNTER("link_downed", "Times the link went down."), .snmp_column = 17},
 };
 
 static const struct column priority_columns[] = {
@@ -76,12 +107,19 @@ static const struct column priority_columns[] = {
 /* clang-format on */
 
 static const struct label ipoib_labels[] = {
-    [IPOIB_LABEL_NETDEV] = {.name = "netdev"},
-    [IPOIB_LABEL_DEVICE] = {.name = "device"},
-    [IPOIB_LABEL_PORT] = {.name = "port", .numeric = true},
-    [IPOIB_LABEL_MODE] = {.name = "mode"},
-    [IPOIB_LABEL_PKEY] = {.name = "pkey"},
-    [IPOIB_LABEL_PARENT] = {.name = "parent"},
+    [IPOIB_LABEL_NETDEV] = {.name = "netdev", SNMP_LABEL(1, "The name of the interface.")},
+    [IPOIB_LABEL_DEVICE] = {.name = "device",
+                            .unindexed = true,
+                            SNMP_LABEL(2, "The RDMA device that it belongs to.")},
+    [IPOIB_LABEL_PORT] = {.name = "port",
+                          .numeric = true,
+                          .unindexed = true,
+                          SNMP_LABEL(3, "The port's number on it.")},
+    [IPOIB_LABEL_MODE] = {.name = "mode", SNMP_LABEL(4, "Its mode: datagram or connected.")},
+    [IPOIB_LABEL_PKEY] = {.name = "pkey",
+                          SNMP_LABEL(5, "Its P_Key with the membership bit, such as 0xffff.")},
+    [IPOIB_LABEL_PARENT] = {.name = "parent",
+                            SNMP_LABEL(6, "The interface that a child was made from.")},
 };
 
 const struct table_schema ipoib_schema = {
@@ -89,13 +127,17 @@ const struct table_schema ipoib_schema = {
     .title = "IPoIB interfaces",
     LABELS(ipoib_labels, 3),
     COLUMNS(ipoib_columns),
+    SNMP_TABLE(8, "Ipoib", "An IPoIB interface or P_Key child of this host."),
 };
 
 static const struct label bond_labels[] = {
-    [BOND_LABEL_BOND] = {.name = "bond"},
-    [BOND_LABEL_MODE] = {.name = "mode"},
-    [BOND_LABEL_ACTIVE_MEMBER] = {.name = "active_member"},
-    [BOND_LABEL_PRIMARY] = {.name = "primary"},
+    [BOND_LABEL_BOND] = {.name = "bond", SNMP_LABEL(1, "The name of the bond.")},
+    [BOND_LABEL_MODE] = {.name = "mode",
+                         SNMP_LABEL(2, "Its mode, such as active-backup or 802.3ad.")},
+    [BOND_LABEL_ACTIVE_MEMBER] =
+        {.name = "active_member",
+         SNMP_LABEL(3, "The member that carries the traffic, in modes that have one.")},
+    [BOND_LABEL_PRIMARY] = {.name = "primary", SNMP_LABEL(4, "The member that is preferred.")},
 };
 
 const struct table_schema bond_schema = {
@@ -103,12 +145,15 @@ const struct table_schema bond_schema = {
     .title = "Bonds",
     LABELS(bond_labels, 1),
     COLUMNS(bond_columns),
+    SNMP_TABLE(9, "Bond", "A bond of IPoIB or Ethernet interfaces."),
 };
 
 static const struct label member_labels[] = {
-    [MEMBER_LABEL_BOND] = {.name = "bond"},
-    [MEMBER_LABEL_MEMBER] = {.name = "member"},
-    [MEMBER_LABEL_MII_STATUS] = {.name = "mii_status"},
+    [MEMBER_LABEL_BOND] = {.name = "bond", SNMP_LABEL(1, "The name of the bond.")},
+    [MEMBER_LABEL_MEMBER] = {.name = "member", SNMP_LABEL(2, "The name of the member.")},
+    [MEMBER_LABEL_MII_STATUS] = {.name = "mii_status",
+                                 SNMP_LABEL(3,
+                                            "Its link as the bond sees it, such as up or down.")},
 };
 
 const struct table_schema bond_member_schema = {
@@ -116,12 +161,13 @@ const struct table_schema bond_member_schema = {
     .title = "Members of bonds",
     LABELS(member_labels, 2),
     COLUMNS(member_columns),
+    SNMP_TABLE(10, "BondMember", "An interface that belongs to a bond."),
 };
 
 static const struct label ethernet_labels[] = {
-    {.name = "device"},
-    {.name = "port", .numeric = true},
-    {.name = "netdev"},
+    {.name = "device", SNMP_LABEL(1, "The RDMA device, such as mlx5_0.")},
+    {.name = "port", .numeric = true, SNMP_LABEL(2, "The port's number on it.")},
+    {.name = "netdev", .unindexed = true, SNMP_LABEL(3, "The port's network interface.")},
     {.name = "priority", .numeric = true},
 };
 
@@ -132,6 +178,7 @@ const struct table_schema ethernet_schema = {
     .label_count = 3,
     .key_count = 3,
     COLUMNS(ethernet_columns),
+    SNMP_TABLE(12, "Ethernet", "A port that runs RoCE or iWARP, as ethtool sees it."),
 };
 
 const struct table_schema ethernet_priority_schema = {

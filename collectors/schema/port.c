@@ -8,7 +8,6 @@
 enum {
     NIBBLE_MAX = 15,
     BYTES_PER_WORD = 4, /* data counters count these, whatever the link's width */
-    BYTES_PER_MEGABIT = 125000,
 };
 
 /* clang-format off */
@@ -16,37 +15,45 @@ static const struct column port_columns[] = {
     [PORT_INFO] = {
         INFO("Link layer, speed, addresses and far end of the port.")},
     [PORT_STATE] = {
-        GAUGE("state", "Logical state: 1 Down, 2 Init, 3 Armed, 4 Active."),
-        .snmp_column = 5},
+        GAUGE("state", "Logical state: 1 Down, 2 Init, 3 Armed, 4 Active."), SNMP(5, PORT_STATE)},
     [PORT_PHYSICAL_STATE] = {
         GAUGE("physical_state", "Physical state: 1 Sleep, 2 Polling, 3 Disabled, 4 Training, "
                                 "5 LinkUp, 6 LinkErrorRecovery, 7 PhyTest."),
-        .snmp_column = 6},
+        SNMP(6, PHYSICAL_STATE)},
     [PORT_LANES] = {
         GAUGE("lanes", "Lanes in use. Absent while the link is down."),
         .snmp_column = 7},
     [PORT_RATE] = {
         GAUGE("rate_bytes_per_second", "Data rate after line coding. Absent while the link is down."),
-        .snmp_column = 8, .snmp_divisor = BYTES_PER_MEGABIT},
+        SNMP(8, MBPS)},
     [PORT_EXPECTED_RATE] = {
         GAUGE("expected_rate_bytes_per_second", "Data rate that is normal for the link, up or down."),
-        .snmp_column = 16, .snmp_divisor = BYTES_PER_MEGABIT},
+        SNMP(16, MBPS)},
     [PORT_EXPECTED_UP] = {
-        GAUGE("expected_up", "1 if the port was up before, or expect.ports names it.")},
+        GAUGE("expected_up", "1 if the port was up before, or expect.ports names it."),
+        SNMP(60, FLAG)},
     [PORT_SWITCH_LOST] = {
         GAUGE("switch_lost", "1 while the link is down because the switch at either end is lost.")},
     [PORT_UNCONFIGURED] = {
         GAUGE("unconfigured", "1 while the link is up but not Active, in a subnet that otherwise works.")},
     [PORT_LIMITED] = {
-        GAUGE("limited_by_configuration", "1 if it is set below what both ends support, and always was.")},
+        GAUGE("limited_by_configuration", "1 if it is set below what both ends support, and always was."),
+        SNMP(62, FLAG)},
     [PORT_CABLING_CHANGED] = {
-        GAUGE("cabling_changed", "1 while the port, or its usual far end, is cabled elsewhere.")},
+        GAUGE("cabling_changed", "1 while the port, or its usual far end, is cabled elsewhere."),
+        SNMP(61, FLAG)},
     [PORT_PEER_UNRESPONSIVE] = {
         GAUGE("peer_unresponsive", "1 while the link is up but its far end does not answer.")},
     [PORT_PEER_DUPLICATE] = {
         GAUGE("peer_duplicate", "1 while the far end has a GUID and port that were also found elsewhere.")},
     [PORT_CLEARS] = {
         COUNTER("outside_clears", "Times another program was seen to clear counters; absent while 0.")},
+    [PORT_DISCONTINUITY] = {
+        GAUGE("discontinuity_timestamp_seconds", "When one of its counters was last seen to fall, if ever."),
+        .decimals = 3, SNMP(18, TIME_STAMP)},
+    [PORT_IF_INDEX] = {
+        GAUGE("if_index", "The kernel's index of the port's network interface, which is its ifIndex."),
+        SNMP(19, IF_INDEX)},
     [PORT_SM_LID] = {
         GAUGE("sm_lid", "LID of the subnet manager that last configured the port."),
         .snmp_column = 9},
@@ -120,36 +127,36 @@ static const struct column port_columns[] = {
     [PORT_RECEIVE_DISCARDS] = {
         COUNTER("receive_discards", "Packets received and dropped, where the driver counts them."),
         .snmp_column = 42},
-#define DETAIL(ending, text) {COUNTER(ending, text), .ceiling = UINT16_MAX}
+#define DETAIL(column, ending, text) {COUNTER(ending, text), .ceiling = UINT16_MAX, .snmp_column = (column)}
     [PORT_RECEIVE_LOCAL_PHYSICAL_ERRORS] =
-        DETAIL("receive_local_physical_errors", "Of the receive errors: bad checksums and symbols."),
+        DETAIL(43, "receive_local_physical_errors", "Of the receive errors: bad checksums and symbols."),
     [PORT_RECEIVE_MALFORMED_PACKETS] =
-        DETAIL("receive_malformed_packets", "Of the receive errors: bad lengths, versions and lanes."),
+        DETAIL(44, "receive_malformed_packets", "Of the receive errors: bad lengths, versions and lanes."),
     [PORT_RECEIVE_BUFFER_OVERRUNS] =
-        DETAIL("receive_buffer_overruns", "Of the receive errors: buffer overruns."),
+        DETAIL(45, "receive_buffer_overruns", "Of the receive errors: buffer overruns."),
     [PORT_RECEIVE_DLID_MAPPING_ERRORS] =
-        DETAIL("receive_dlid_mapping_errors", "Of the relay errors: no route to the LID."),
+        DETAIL(46, "receive_dlid_mapping_errors", "Of the relay errors: no route to the LID."),
     [PORT_RECEIVE_VL_MAPPING_ERRORS] =
-        DETAIL("receive_vl_mapping_errors", "Of the relay errors: no virtual lane for the packet."),
+        DETAIL(47, "receive_vl_mapping_errors", "Of the relay errors: no virtual lane for the packet."),
     [PORT_RECEIVE_LOOPING_ERRORS] =
-        DETAIL("receive_looping_errors", "Of the relay errors: routed back out of the same port."),
+        DETAIL(48, "receive_looping_errors", "Of the relay errors: routed back out of the same port."),
     [PORT_TRANSMIT_INACTIVE_DISCARDS] =
-        DETAIL("transmit_inactive_discards", "Of the discards: the port was not active."),
+        DETAIL(49, "transmit_inactive_discards", "Of the discards: the port was not active."),
     [PORT_TRANSMIT_MTU_DISCARDS] =
-        DETAIL("transmit_mtu_discards", "Of the discards: too large for the far end."),
+        DETAIL(50, "transmit_mtu_discards", "Of the discards: too large for the far end."),
     [PORT_TRANSMIT_LIFETIME_DISCARDS] =
-        DETAIL("transmit_lifetime_discards", "Of the discards: too long in the switch."),
+        DETAIL(51, "transmit_lifetime_discards", "Of the discards: too long in the switch."),
     [PORT_TRANSMIT_HEAD_OF_QUEUE_DISCARDS] =
-        DETAIL("transmit_head_of_queue_discards", "Of the discards: too long at the head of a queue."),
+        DETAIL(52, "transmit_head_of_queue_discards", "Of the discards: too long at the head of a queue."),
     [PORT_FEC_CORRECTED_BLOCKS] = {
         COUNTER("fec_corrected_blocks", "Blocks that FEC corrected, which is normal."),
-        .ceiling = UINT32_MAX},
+        .ceiling = UINT32_MAX, .snmp_column = 53},
     [PORT_FEC_UNCORRECTABLE_BLOCKS] = {
         COUNTER("fec_uncorrectable_blocks", "Blocks that FEC could not correct."),
-        .ceiling = UINT32_MAX},
+        .ceiling = UINT32_MAX, .snmp_column = 54},
     [PORT_FEC_CORRECTED_SYMBOLS] = {
         COUNTER("fec_corrected_symbols", "Symbols that Reed-Solomon FEC corrected."),
-        .ceiling = UINT32_MAX},
+        .ceiling = UINT32_MAX, .snmp_column = 55},
     [PORT_SATURATED] = {
         .name = "counter_saturated", .kind = METRIC_SATURATION,
         .help = "1 while the counter is stuck at its ceiling, and so blind; otherwise absent."},
@@ -157,10 +164,14 @@ static const struct column port_columns[] = {
 
 static const struct column sm_columns[] = {
     [SM_INFO] = {INFO("Port GUID, LID and node of the master subnet manager.")},
-    [SM_UP] = {GAUGE("up", "1 if the port has a subnet manager and it answered the last query.")},
-    [SM_STATE] = {GAUGE("state", "0 inactive, 1 discovering, 2 standby, 3 master.")},
-    [SM_PRIORITY] = {GAUGE("priority", "Priority in elections, 0 to 15.")},
-    [SM_ACTIVITY] = {COUNTER("activity", "The subnet manager's 32-bit activity count.")},
+    [SM_UP] = {
+        GAUGE("up", "1 if the port has a subnet manager and it answered the last query."),
+        .snmp_column = 6},
+    [SM_STATE] = {
+        GAUGE("state", "0 inactive, 1 discovering, 2 standby, 3 master."), SNMP(7, SM_STATE)},
+    [SM_PRIORITY] = {GAUGE("priority", "Priority in elections, 0 to 15."), .snmp_column = 8},
+    [SM_ACTIVITY] = {
+        COUNTER("activity", "The subnet manager's 32-bit activity count."), .snmp_column = 9},
     [SM_QUERY_TIME] = {
         GAUGE("last_query_timestamp_seconds", "When the subnet manager was last asked."),
         .decimals = 3},
@@ -174,17 +185,30 @@ static const struct column sm_columns[] = {
     }
 
 static const struct label port_labels[] = {
-    [PORT_LABEL_DEVICE] = {.name = "device", .snmp_column = 1},
-    [PORT_LABEL_PORT] = {.name = "port", .numeric = true, .snmp_column = 2},
-    [PORT_LABEL_LINK_LAYER] = {.name = "link_layer", .snmp_column = 3},
-    [PORT_LABEL_SPEED] = {.name = "speed", .snmp_column = 4},
-    [PORT_LABEL_LID] = {.name = "lid", .numeric = true, .snmp_column = 10},
-    [PORT_LABEL_GUID] = {.name = "port_guid", .snmp_column = 11},
-    [PORT_LABEL_NETDEV] = {.name = "netdev", .snmp_column = 12},
-    [PORT_LABEL_PEER_GUID] = {.name = "peer_guid", .snmp_column = 13},
-    [PORT_LABEL_PEER_NODE] = {.name = "peer_node", .snmp_column = 14},
-    [PORT_LABEL_PEER_PORT] = {.name = "peer_port", .numeric = true, .snmp_column = 15},
-    [PORT_LABEL_EXPECTED_LINK] = {.name = "expected_link"},
+    [PORT_LABEL_DEVICE] = {.name = "device", SNMP_LABEL(1, "The RDMA device, such as mlx5_0.")},
+    [PORT_LABEL_PORT] = {.name = "port",
+                         .numeric = true,
+                         SNMP_LABEL(2, "The port's number on it.")},
+    [PORT_LABEL_LINK_LAYER] = {.name = "link_layer", SNMP_LABEL(3, "InfiniBand or Ethernet.")},
+    [PORT_LABEL_SPEED] =
+        {.name = "speed",
+         SNMP_LABEL(
+             4,
+             "The lane speed, such as HDR, or an Ethernet speed. Absent while the link is down.")},
+    [PORT_LABEL_LID] = {.name = "lid", .numeric = true, SNMP_LABEL(10, "The port's base LID.")},
+    [PORT_LABEL_GUID] = {.name = "port_guid", SNMP_LABEL(11, "The port's GUID.")},
+    [PORT_LABEL_NETDEV] = {.name = "netdev", SNMP_LABEL(12, "The port's network interface.")},
+    [PORT_LABEL_PEER_GUID] = {.name = "peer_guid",
+                              SNMP_LABEL(13,
+                                         "The node GUID of the far end, as it is or last was.")},
+    [PORT_LABEL_PEER_NODE] = {.name = "peer_node",
+                              SNMP_LABEL(14, "The name of the node at the far end.")},
+    [PORT_LABEL_PEER_PORT] = {.name = "peer_port",
+                              .numeric = true,
+                              SNMP_LABEL(15, "The port at the far end.")},
+    [PORT_LABEL_EXPECTED_LINK] =
+        {.name = "expected_link",
+         SNMP_LABEL(17, "The width and speed that are normal for the link, such as 4X HDR.")},
     [PORT_LABEL_EXPECTED_PEER] = EXPECTED_PEER_LABELS,
 };
 
@@ -196,26 +220,42 @@ const struct table_schema port_schema = {
     .unused_columns = (BIT(PORT_ALL_PMA_COUNTERS) - BIT(PORT_PMA_COUNTERS)) | BIT(PORT_CLEARS) |
                       BIT(PORT_LIMITED) | BIT(PORT_PEER_UNRESPONSIVE) | BIT(PORT_PEER_DUPLICATE) |
                       BIT(PORT_SWITCH_LOST) | BIT(PORT_UNCONFIGURED),
-    .snmp_table = 4,
+    SNMP_TABLE(4, "Port", "A port of an RDMA device of this host."),
 };
 
 static const struct label end_labels[] = {
-    [END_LABEL_GUID] = {.name = "guid"},
-    [END_LABEL_NODE] = {.name = "node"},
-    [END_LABEL_PORT] = {.name = "port", .numeric = true},
-    [END_LABEL_SUBNET] = {.name = "subnet"},
+    [END_LABEL_GUID] = {.name = "guid", .is_guid = true, SNMP_LABEL(1, "The node's GUID.")},
+    [END_LABEL_NODE] = {.name = "node",
+                        .unindexed = true,
+                        SNMP_LABEL(12,
+                                   "The node's name from the name map, or else its description.")},
+    [END_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(2, "The port's number on it.")},
+    [END_LABEL_SUBNET] =
+        {.name = "subnet",
+         SNMP_LABEL(3,
+                    "The subnet, named after the lowest switch GUID that it had when first seen.")},
     [END_LABEL_LINK_LAYER] = {.name = "link_layer"},
-    [END_LABEL_SPEED] = {.name = "speed"},
-    [END_LABEL_LID] = {.name = "lid", .numeric = true},
+    [END_LABEL_SPEED] = {.name = "speed",
+                         SNMP_LABEL(4,
+                                    "The lane speed, such as HDR. Absent while the link is down.")},
+    [END_LABEL_LID] = {.name = "lid",
+                       .numeric = true,
+                       SNMP_LABEL(10, "The base LID of the port, or of its switch.")},
     [END_LABEL_LMC] = {.name = "lmc", .numeric = true},
-    [END_LABEL_PORT_GUID] = {.name = "port_guid"},
-    [END_LABEL_PEER_GUID] = {.name = "peer_guid"},
-    [END_LABEL_PEER_NODE] = {.name = "peer_node"},
-    [END_LABEL_PEER_PORT] = {.name = "peer_port", .numeric = true},
+    [END_LABEL_PORT_GUID] = {.name = "port_guid", SNMP_LABEL(11, "The GUID of an adapter's port.")},
+    [END_LABEL_PEER_GUID] = {.name = "peer_guid",
+                             SNMP_LABEL(13, "The node GUID of the far end, as it is or last was.")},
+    [END_LABEL_PEER_NODE] = {.name = "peer_node",
+                             SNMP_LABEL(14, "The name of the node at the far end.")},
+    [END_LABEL_PEER_PORT] = {.name = "peer_port",
+                             .numeric = true,
+                             SNMP_LABEL(15, "The port at the far end.")},
     [END_LABEL_PEER_KIND] = {.name = "peer_kind"},
     [END_LABEL_CABLE] = {.name = "cable"},
     [END_LABEL_SIDE] = {.name = "side"},
-    [END_LABEL_EXPECTED_LINK] = {.name = "expected_link"},
+    [END_LABEL_EXPECTED_LINK] =
+        {.name = "expected_link",
+         SNMP_LABEL(17, "The width and speed that are normal for the link, such as 4X HDR.")},
     [END_LABEL_EXPECTED_PEER] = EXPECTED_PEER_LABELS,
 };
 
@@ -224,7 +264,10 @@ const struct table_schema end_schema = {
     .title = "A fabric's ports: each end of each link that is or was up",
     LABELS(end_labels, 3),
     COLUMNS(port_columns),
-    .unused_columns = BIT(PORT_RECEIVE_DISCARDS) | BIT(PORT_SM_LID) | BIT(PORT_EXPECTED_UP),
+    .unused_columns =
+        BIT(PORT_RECEIVE_DISCARDS) | BIT(PORT_SM_LID) | BIT(PORT_EXPECTED_UP) | BIT(PORT_IF_INDEX),
+    SNMP_TABLE(17, "FabricPort",
+               "One end of a link that is or was up. Served only with snmp.fabric-ports."),
 };
 
 bool end_find_far(const struct table *ends, size_t end, size_t *far)
@@ -267,9 +310,12 @@ const struct table_schema port_hw_schema = {
 };
 
 static const struct label sm_labels[] = {
-    [SM_LABEL_DEVICE] = {.name = "device"}, [SM_LABEL_PORT] = {.name = "port", .numeric = true},
-    [SM_LABEL_GUID] = {.name = "guid"},     [SM_LABEL_LID] = {.name = "lid", .numeric = true},
-    [SM_LABEL_NODE] = {.name = "node"},
+    [SM_LABEL_DEVICE] = {.name = "device", SNMP_LABEL(1, "The RDMA device, such as mlx5_0.")},
+    [SM_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(2, "The port's number on it.")},
+    [SM_LABEL_GUID] = {.name = "guid", SNMP_LABEL(3, "The port GUID of the subnet manager.")},
+    [SM_LABEL_LID] = {.name = "lid", .numeric = true, SNMP_LABEL(4, "Its LID.")},
+    [SM_LABEL_NODE] = {.name = "node",
+                       SNMP_LABEL(5, "The description of the node that it runs on.")},
 };
 
 const struct table_schema sm_schema = {
@@ -277,4 +323,6 @@ const struct table_schema sm_schema = {
     .title = "The master subnet manager, as a port sees it",
     LABELS(sm_labels, 2),
     COLUMNS(sm_columns),
+    SNMP_TABLE(11, "Sm",
+               "A port of this host with an InfiniBand link, and the master that it sees."),
 };

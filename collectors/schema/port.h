@@ -62,6 +62,8 @@ enum port_column {
     PORT_EXPECTED_UP,
     PORT_SWITCH_LOST,
     PORT_UNCONFIGURED,
+    PORT_DISCONTINUITY,
+    PORT_IF_INDEX,
 };
 
 enum port_label {

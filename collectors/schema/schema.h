@@ -13,3 +13,6 @@ extern const struct table_schema *const all_schemas[];
 #define GAUGE(ending, text) .name = (ending), .help = (text), .kind = METRIC_GAUGE
 #define COUNTER(ending, text) .name = (ending "_total"), .help = (text), .kind = METRIC_COUNTER
 #define INFO(text) .name = "info", .help = (text), .kind = METRIC_INFO
+#define SNMP(column, form) .snmp_column = (column), .snmp_form = FORM_##form
+#define SNMP_LABEL(column, text) .snmp_column = (column), .help = (text)
+#define SNMP_TABLE(number, name, row) .snmp_table = (number), .snmp_name = (name), .snmp_row = (row)

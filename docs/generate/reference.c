@@ -5,11 +5,10 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/schema/schema.h"
+#include "docs/generate/generate.h"
 #include "exporter/command.h"
-#include "snmp/mib.h"
 
-static void put_heading(struct buf *out, const char *title, const char *source,
-                        const char *introduction)
+void put_heading(struct buf *out, const char *title, const char *source, const char *introduction)
 {
     buf_printf(out,
                "# %s\n\n<!-- Generated from %s by `cmake --build build --target docs`. -->\n\n%s\n",
@@ -113,34 +112,6 @@ static void write_settings(struct buf *out)
     }
 }
 
-static void write_oids(struct buf *out)
-{
-    static const char *const types[] = {
-        [MIB_TEXT] = "OCTET STRING", [MIB_GAUGE32] = "Gauge32", [MIB_COUNTER64] = "Counter64"};
-    struct mib *mib = mib_new();
-    size_t count;
-    const struct mib_object *objects = mib_objects(mib, &count);
-
-    put_heading(out, "OIDs", "collectors/schema",
-                "Each is below `snmp.root-oid`. [SNMP](snmp.md) explains the index.\n");
-    buf_put_str(out, "| OID | Type | Holds |\n|---|---|---|\n");
-    for (const struct mib_object *object = objects; object < objects + count; object++) {
-        const struct table_schema *schema = object->schema;
-
-        buf_printf(out, "| `.%d.%u.%d.%u` | %s | ", MIB_OBJECTS, schema->snmp_table, MIB_ENTRY,
-                   object->number, types[object->type]);
-        if (object->is_label) {
-            buf_printf(out, "label `%s` |\n", schema->labels[object->position].name);
-        } else {
-            const struct column *column = &schema->columns[object->position];
-
-            buf_printf(out, "`%s%s`%s |\n", schema->prefix, column->name,
-                       column->snmp_divisor ? ", in Mb/s" : "");
-        }
-    }
-    mib_free(mib);
-}
-
 static struct alert_policy *default_policy(void)
 {
     struct settings settings;
@@ -204,6 +175,8 @@ int main(int argc, char **argv)
         {"docs/settings.md", write_settings},
         {"docs/oids.md", write_oids},
         {"docs/catalogue.md", write_catalogue},
+        {"snmp/mibs/IBWATCH-MIB.txt", write_mib},
+        {"snmp/templates/snmp_exporter.yml", write_snmp_exporter},
         {"alerts/prometheus/alerts.yml", write_rule_file},
     };
     int err = 0;

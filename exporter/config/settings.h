@@ -7,6 +7,7 @@
 #include "collectors/fabric/plan.h"
 #include "collectors/runner/runner.h"
 #include "exporter/http/server.h"
+#include "snmp/subagent.h"
 
 enum { MAX_SETTINGS = 128, MAX_VALUE_LENGTH = 4096, MAX_LIST_ITEMS = 1024 };
 
@@ -47,8 +48,7 @@ struct settings {
     struct alert_config alerts;
     struct client_config client;
     char *client_credentials_file;
-    char *agentx;
-    char *root_oid;
+    struct snmp_config snmp;
     enum setting_origin origins[MAX_SETTINGS];
 };
 

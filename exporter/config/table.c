@@ -256,9 +256,11 @@ const struct setting all_settings[] = {
     {"client.timeout", DURATION(client.timeout_ms, "10s", 100, 5 * MINUTE_MS),
      .help = "How long it may take to answer."},
 
-    {"snmp.agentx", TEXT(agentx, "", "SOCKET"), .needs_restart = true,
+    {"snmp.agentx", TEXT(snmp.agentx, "", "SOCKET"), .needs_restart = true,
      .help = "The AgentX master's socket, such as /var/agentx/master. Turns on SNMP."},
-    {"snmp.root-oid", TEXT(root_oid, "1.3.6.1.4.1.8072.9999.9999.4391", "OID"), .check = check_root,
+    {"snmp.fabric-ports", SWITCH(snmp.fabric_ports, "false"), .needs_restart = true,
+     .help = "Serve a row for every port of the fabric too, which makes a walk much longer."},
+    {"snmp.root-oid", TEXT(snmp.root_oid, "1.3.6.1.4.1.8072.9999.9999.4391", "OID"), .check = check_root,
      .needs_restart = true,
      .help = "Where the tables are served. The default is in net-snmp's space for experiments."},
     {0},

@@ -1,8 +1,7 @@
-"""Debian's Prometheus, Alertmanager and snmpd, and a webhook, private to one test."""
+"""Debian's Prometheus and Alertmanager, and a webhook, private to one test."""
 
 import http.server
 import json
-import re
 import socket
 import tempfile
 import threading
@@ -111,33 +110,3 @@ class Webhook(http.server.ThreadingHTTPServer):
     def __exit__(self, *exception):
         self.shutdown()
         self.server_close()
-
-
-class Snmpd(Process):
-    """The master agent, on unix sockets only."""
-
-    def __init__(self, folder):
-        self.agentx = folder / "agentx"
-        self.address = f"unix:{folder}/snmp"
-        config = folder / "snmpd.conf"
-        config.write_text(f"""
-            master agentx
-            agentXSocket {self.agentx}
-            com2secunix anyone default public
-            group all v2c anyone
-            view everything included .1
-            access all "" any noauth exact everything everything none
-        """)
-        super().__init__(folder, tool("snmpd"), "-f", "-Le", "-C", "-c", config, "-I",
-                         "agentx,vacm_conf,system_mib", self.address,
-                         env={"SNMP_PERSISTENT_DIR": str(folder / "snmpd-state")})
-        self.wait_for_log("NET-SNMP version")
-
-    def ask(self, program, *arguments, check=True):
-        return run(tool(program), "-v2c", "-cpublic", "-On", "-t10", self.address, *arguments,
-                   check=check)
-
-    def walk(self, oid, program="snmpwalk"):
-        """The value of each OID, as (type, text)."""
-        lines = re.findall(r'^\.(\S+) = (\w+): "?(.*?)"?$', self.ask(program, oid).stdout, re.M)
-        return {name: (kind, text) for name, kind, text in lines}
