@@ -14,7 +14,9 @@ struct tracked {
     TAILQ_ENTRY(tracked) link;
     uint64_t since_ms;
     uint64_t first_table; /* the serial of the sweep that showed it, if that needs confirming */
-    bool restored;        /* and its rule's history does not yet reach back far enough */
+    const struct condition *labelled_by;
+    uint64_t labelled_under; /* the serial of a policy */
+    bool restored;           /* and its rule's history does not yet reach back far enough */
 
     /* What the current step has found. */
     bool judged;
@@ -138,11 +140,15 @@ static enum truth after_deferring(const struct step *step, const struct conditio
 {
     struct place end;
 
-    if (!condition->defers || truth == IS_FALSE)
+    if (!condition->deferral || truth == IS_FALSE)
         return truth;
     if (step->input->awaited[SCOPE_FABRIC])
         return IS_UNKNOWN;
-    return place_in_fabric(at, &end) && has_value(&end, condition->evidence) ? IS_FALSE : truth;
+    if (!place_in_fabric(at, &end))
+        return truth;
+    if (condition->deferral == DEFERS_IF_TRUE)
+        return condition->judge(&end) == IS_TRUE ? IS_FALSE : truth;
+    return has_value(&end, condition->evidence) ? IS_FALSE : truth;
 }
 
 /* A sweep takes time, and a cable that is pulled during one looks like a silent node. So a change
@@ -240,14 +246,32 @@ static void announce(const struct step *step, struct tracked *entry, enum alert_
         step->listener.visit(step->listener.context, &entry->alert);
 }
 
-/* Another severity is another alert to a receiver, which takes over without a new hold. */
+/* A node that is renamed, or a far end that becomes known, leaves it the same alert. */
+static json_t *without_names(json_t *labels, const struct table_schema *schema)
+{
+    json_t *rest = json_copy(labels);
+
+    for (unsigned i = 0; i < schema->label_count; i++)
+        json_object_del(rest, schema->labels[i].name);
+    json_object_del(rest, "switch_guid");
+    return rest;
+}
+
+/* With another severity, reason or site label it is another alert to a receiver. */
 static bool has_become_another(const struct step *step, const struct tracked *entry)
 {
-    const char *reason = entry->condition->reason;
+    if (entry->labelled_by == entry->condition &&
+        entry->labelled_under == step->view.policy->serial)
+        return false;
 
-    return alert_severity(&entry->alert) !=
-               policy_severity(step->view.policy, step->rule, entry->condition) ||
-           strcmp(alert_label(&entry->alert, "reason"), reason ? reason : "") != 0;
+    json_t *labels = labels_of(step, entry);
+    json_t *now = without_names(labels, entry->alert.subject->schema);
+    json_t *before = without_names(entry->alert.labels, entry->alert.subject->schema);
+    bool differs = !json_equal(now, before);
+    json_decref(labels);
+    json_decref(now);
+    json_decref(before);
+    return differs;
 }
 
 static void reword(const struct step *step, const char *template, const struct place *at,
@@ -272,6 +296,8 @@ static bool confirm(struct step *step, struct tracked *entry)
         json_decref(alert->labels);
         alert->labels = labels_of(step, entry);
     }
+    entry->labelled_by = entry->condition;
+    entry->labelled_under = step->view.policy->serial;
     reword(step, alert->subject->title, &entry->place, &alert->title);
     reword(step, entry->condition->summary, &entry->place, &alert->summary);
     return alert->state == ALERT_RESOLVED ||

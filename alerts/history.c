@@ -36,7 +36,14 @@ struct movement {
     uint64_t count;
 };
 
+/* The last values of counters that an Active link has stopped giving: a bad cable loses queries. */
+struct gap {
+    uint64_t columns;
+    uint64_t values[PORT_ALL_PMA_COUNTERS];
+};
+
 struct record {
+    struct gap *gap;             /* NULL if there is none */
     uint64_t unsteady_until_run; /* of the collector */
     struct movement *movements;
     size_t count;
@@ -68,6 +75,7 @@ struct pair {
     struct place now;
     struct place ethernet_before; /* the table is NULL unless both have it */
     struct place ethernet_now;
+    const struct gap *gap;
     uint64_t run;
 };
 
@@ -78,8 +86,10 @@ struct history *history_new(void)
 
 static void free_record(struct record *record)
 {
-    if (record)
-        free(record->movements);
+    if (!record)
+        return;
+    free(record->gap);
+    free(record->movements);
     free(record);
 }
 
@@ -106,12 +116,12 @@ static uint64_t largest_rise(const struct place *before, const struct place *now
 
     for (; before->table && columns; columns &= columns - 1) {
         unsigned column = (unsigned)__builtin_ctzll(columns);
-        uint64_t new = value_at(now, column);
+        uint64_t value = value_at(now, column);
         uint64_t old;
 
-        if (new &&table_get(before->table, before->row, column, &old) && new > old &&
+        if (value && table_get(before->table, before->row, column, &old) && value > old &&
             !(table_saturated(before->table, before->row) & BIT(column)))
-            largest = MAX(largest, new - old);
+            largest = MAX(largest, value - old);
     }
     return largest;
 }
@@ -122,6 +132,13 @@ static uint64_t rise_of(const struct pair *pair, enum tally tally)
     uint64_t ethernet = largest_rise(&pair->ethernet_before, &pair->ethernet_now,
                                      all_tallies[tally].ethernet_columns);
 
+    for (uint64_t left = pair->gap ? pair->gap->columns & all_tallies[tally].columns : 0; left;
+         left &= left - 1) {
+        unsigned column = (unsigned)__builtin_ctzll(left);
+        uint64_t value = value_at(&pair->now, column);
+
+        own = MAX(own, value - MIN(value, pair->gap->values[column]));
+    }
     return MAX(own, ethernet);
 }
 
@@ -169,9 +186,12 @@ static void compare_link(struct record **record, const struct pair *pair)
     uint64_t state = value_at(&pair->now, PORT_STATE);
     uint64_t downs = rise_of(pair, TALLY_DOWNS);
 
-    note(record, &pair->now, TALLY_DOWNS, downs);
-    note(record, &pair->now, TALLY_SEEN_DOWN, state_before > LINK_DOWN && state == LINK_DOWN);
-    if (downs || (state_before && state_before != LINK_ACTIVE && state == LINK_ACTIVE))
+    /* A switch that restarts has its own alert, and its cables are not to blame. */
+    if (!value_at(&pair->before, PORT_SWITCH_LOST) && !value_at(&pair->now, PORT_SWITCH_LOST)) {
+        note(record, &pair->now, TALLY_DOWNS, downs);
+        note(record, &pair->now, TALLY_SEEN_DOWN, state_before > LINK_DOWN && state == LINK_DOWN);
+    }
+    if (downs || (state_before != LINK_ACTIVE && state == LINK_ACTIVE))
         needed(record)->unsteady_until_run = pair->run + 2;
     if (state_before != LINK_ACTIVE || state != LINK_ACTIVE ||
         (*record && pair->run < (*record)->unsteady_until_run))
@@ -179,6 +199,29 @@ static void compare_link(struct record **record, const struct pair *pair)
     for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
         if (all_tallies[tally].needs_steady_link)
             note(record, &pair->now, tally, rise_of(pair, tally));
+}
+
+static void follow_gap(struct record **record, const struct pair *pair)
+{
+    uint64_t present = table_present(pair->now.table, pair->now.row);
+    uint64_t lost = table_present(pair->before.table, pair->before.row) & ~present &
+                    (BIT(PORT_ALL_PMA_COUNTERS) - 1);
+    uint64_t still_lost = pair->gap ? pair->gap->columns & ~present : 0;
+
+    if (!(lost | still_lost) || value_at(&pair->now, PORT_STATE) != LINK_ACTIVE) {
+        if (*record) {
+            free((*record)->gap);
+            (*record)->gap = NULL;
+        }
+        return;
+    }
+    if (!needed(record)->gap)
+        (*record)->gap = mem_alloc(1, sizeof(struct gap));
+    lost &= ~table_saturated(pair->before.table, pair->before.row);
+    (*record)->gap->columns = lost | still_lost;
+    for (; lost; lost &= lost - 1)
+        (*record)->gap->values[__builtin_ctzll(lost)] =
+            value_at(&pair->before, (unsigned)__builtin_ctzll(lost));
 }
 
 /* Returns NULL once nothing is left of it. */
@@ -195,7 +238,7 @@ static struct record *expire(struct record *record, const struct pair *pair)
     record->count = kept;
     /* A collector that was turned off and on again may count from the start. */
     record->unsteady_until_run = MIN(record->unsteady_until_run, pair->run + 2);
-    if (kept || pair->run < record->unsteady_until_run)
+    if (kept || record->gap || pair->run < record->unsteady_until_run)
         return record;
     free_record(record);
     return NULL;
@@ -240,10 +283,13 @@ static void carry_over(struct ledger *last, struct ledger *next, struct pair *pa
         if (!find_ethernet(next->ethernet, &pair->now, &pair->ethernet_now) ||
             !find_ethernet(last->ethernet, &pair->now, &pair->ethernet_before))
             pair->ethernet_before.table = NULL;
-        if (table_schema(next->table) == &subnet_schema)
+        pair->gap = record ? record->gap : NULL;
+        if (table_schema(next->table) == &subnet_schema) {
             note(&record, &pair->now, TALLY_FAILOVERS, rise_of(pair, TALLY_FAILOVERS));
-        else
+        } else {
             compare_link(&record, pair);
+            follow_gap(&record, pair);
+        }
         if (!(record = expire(record, pair)))
             continue;
         if (!next->records)

@@ -7,6 +7,7 @@
 
 #include <fnmatch.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -177,7 +178,9 @@ static void apply_labels(struct alert_policy *policy, const struct names *labels
 struct alert_policy *policy_new(const struct policy_config *config)
 {
     struct alert_policy *policy = mem_alloc(1, sizeof(*policy));
+    static atomic_uint_fast64_t serials;
 
+    policy->serial = ++serials;
     for (size_t i = 0; i < RULE_COUNT; i++)
         policy->rules[i].hold_ms = all_rules[i].hold_ms;
     apply_holds(policy, &config->holds, false);

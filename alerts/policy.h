@@ -41,6 +41,7 @@ struct ignored {
 };
 
 struct alert_policy {
+    uint64_t serial; /* no two have the same */
     struct rule_policy rules[RULE_COUNT];
     uint64_t limits[LIMIT_COUNT];
     double warning_ratio;

@@ -37,27 +37,29 @@ struct condition {
     enum truth (*judge)(struct place *at); /* NULL if only Prometheus can tell */
     const char *promql;
     const char *holding; /* PromQL under which it goes on firing, where `judge` says unknown */
+    const char *reason;  /* a label that tells it from the rule's other conditions */
     enum severity severity;
-    const char *reason; /* a label that tells it from the rule's other conditions */
-    bool yields;        /* it can hold together with the one before, which then wins */
 
-    /* A host leaves a link to the fabric collector if that has this column for the port. */
-    bool defers;
+    /* A host leaves a link to the fabric collector if that has this column for the port, or only if
+     * the condition holds there too. */
+    enum { NEVER_DEFERS, DEFERS_IF_READ, DEFERS_IF_TRUE } deferral;
     unsigned evidence;
 
     /* The row's label that becomes `switch_guid`, so that a lost switch can mute its hosts. */
-    bool names_switch;
     unsigned switch_label;
+    bool names_switch;
+
+    bool yields; /* it can hold together with the one before, which then wins */
 };
 
 struct rule {
     const char *name; /* after RULE_PREFIX */
-    enum severity severity;
     uint64_t hold_ms;
     const struct condition *conditions; /* ended by one without a subject */
+    enum severity severity;
+    enum limit memory; /* how far back it looks, and so how long a restart leaves it in doubt */
     const char *meaning;
     const char *advice;
-    enum limit memory; /* how far back it looks, and so how long a restart leaves it in doubt */
 };
 
 extern const struct rule all_rules[RULE_COUNT];

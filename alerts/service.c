@@ -15,8 +15,8 @@ enum {
     LONGEST_SILENCE_MS = 60000, /* a collector that is stuck wakes nobody */
     LONGEST_CATCH_UP_MS = 2000,
     SAVE_PAUSE_MS = 5000, /* between attempts, and while a backlog is being delivered */
-    LAST_REPLY_MS = 500,
-    STOP_TIMEOUT_MS = 3000,
+    LAST_REPLY_MS = 3000,
+    STOP_TIMEOUT_MS = LAST_REPLY_MS + 2000,
 };
 
 struct alert_plan {
@@ -176,17 +176,21 @@ static void evaluate(struct alert_service *service, uint64_t wakes)
     alert_engine_step(service->state.engine, service->policy, &input,
                       (struct alert_visitor){on_change, service});
     service->duration_ns = clock_now_ns() - started_ns;
-    /* Whatever has been shown or sent must survive a kill. */
+    pthread_mutex_unlock(&service->engine_lock);
+    snapshot_release(input.snapshot);
+
+    /* Whatever has been sent must survive a kill. A slow disk holds up no reader of the list. */
     if (service->has_news)
         save_if_due(service, true);
     service->has_news = false;
+
+    pthread_mutex_lock(&service->engine_lock);
     service->evaluations++;
     if (service->listener.on_published)
         inform_listener(service);
     service->wakes_served = wakes;
     pthread_cond_broadcast(&service->caught_up);
     pthread_mutex_unlock(&service->engine_lock);
-    snapshot_release(input.snapshot);
     service->evaluated_ms = clock_now_ms();
 }
 
@@ -199,13 +203,14 @@ static void take_turn(struct alert_service *service)
 
     uint64_t wakes = service->wakes;
     take_plan(service, atomic_exchange(&service->next_plan, NULL));
+    service->is_unsaved |= courier_brief_newcomers(courier, service->state.engine);
     if (wakes != service->wakes_served ||
         clock_now_ms() - service->evaluated_ms >= LONGEST_SILENCE_MS)
         evaluate(service, wakes);
 
     bool has_delivered = courier_work(courier, service->state.engine);
     service->is_unsaved |= has_delivered;
-    save_if_due(service, has_delivered && !courier_is_sending(courier));
+    save_if_due(service, has_delivered && !courier_awaits_receipt(courier));
     publish_figures(service);
     if (!service->stopping)
         courier_wait(courier, service->wake_fd, LONGEST_SILENCE_MS);
@@ -220,7 +225,7 @@ static void *run(void *argument)
         take_turn(service);
     /* A request whose reply we do not see would be sent again after the restart. */
     for (uint64_t end_ms = clock_now_ms() + LAST_REPLY_MS;
-         courier_is_sending(courier) && clock_now_ms() < end_ms;) {
+         courier_awaits_receipt(courier) && clock_now_ms() < end_ms;) {
         courier_wait(courier, -1, LAST_REPLY_MS / 10);
         service->is_unsaved |= courier_work(courier, NULL);
     }

@@ -35,7 +35,9 @@ const struct subject
                       "info", "subnet ${subnet}"},
     subnet_of_node_subject = {"nodes", SCOPE_FABRIC, &node_schema, "fabric", BIT(NODE_LABEL_SUBNET), 0,
                               "info", "subnet ${subnet}"},
-    fleet_subject = {.name = "fleet", .scope = SCOPE_FLEET};
+    fleet_subject = {.name = "fleet", .scope = SCOPE_FLEET},
+    fleet_ipoib_subject = {"fleet", SCOPE_FLEET, &ipoib_schema, "", FIRST(1), FIRST(3), .anchor = "info"},
+    fleet_port_subject = {"fleet", SCOPE_FLEET, &sm_schema, "", FIRST(2), .anchor = "info"};
 /* clang-format on */
 
 const struct subject *subject_find(const char *name)

@@ -10,7 +10,7 @@ enum scope { SCOPE_HOST, SCOPE_FABRIC, SCOPE_FLEET };
 struct subject {
     const char *name; /* stored in the state file */
     enum scope scope;
-    const struct table_schema *schema; /* NULL in the fleet's scope */
+    const struct table_schema *schema; /* may be NULL in the fleet's scope */
     const char *collector;             /* while it fails, a row that is absent proves nothing */
     uint64_t identity;                 /* a bit for each label */
     uint64_t details;                  /* further labels that the alert carries */
@@ -20,7 +20,8 @@ struct subject {
 
 extern const struct subject host_subject, missing_device_subject, port_subject, pcie_subject,
     pcie_hop_subject, sensor_subject, bond_subject, ipoib_subject, collector_subject, cable_subject,
-    node_subject, subnet_subject, subnet_of_node_subject, fleet_subject;
+    node_subject, subnet_subject, subnet_of_node_subject, fleet_subject, fleet_ipoib_subject,
+    fleet_port_subject;
 
 /* NULL if there is none. */
 const struct subject *subject_find(const char *name);

@@ -110,12 +110,26 @@ static struct alert_input look(void *agent)
     return agent_alert_input(agent);
 }
 
+static bool lacks_expected_state(const struct snapshot *snapshot)
+{
+    const struct table *host = snapshot_table(snapshot, &host_schema);
+    const struct table *ports = snapshot_table(snapshot, &port_schema);
+
+    for (size_t row = 0; row < table_row_count(ports); row++)
+        if (table_value(ports, row, PORT_EXPECTED_UP) && !table_value(ports, row, PORT_STATE))
+            return true;
+    return host && table_value(host, 0, HOST_EXPECTED_PORTS) &&
+           !(table_present(host, 0) & BIT(HOST_EXPECTED_PORTS_DOWN));
+}
+
 static const char *blindness(const struct alert_input *input)
 {
     const struct table *host = snapshot_table(input->snapshot, &host_schema);
 
     if (input->awaited[SCOPE_HOST] || input->awaited[SCOPE_FABRIC])
         return "a collector has not finished its first run";
+    if (lacks_expected_state(input->snapshot))
+        return "the state of an expected port cannot be read";
     if (snapshot_table(input->snapshot, &end_schema) ||
         snapshot_table(input->snapshot, &missing_device_schema))
         return NULL;

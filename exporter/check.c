@@ -4,8 +4,10 @@
 #include "collectors/base/log.h"
 #include "collectors/base/parse.h"
 #include "collectors/baseline/records.h"
+#include "collectors/schema/agent.h"
 #include "exporter/agent.h"
 #include "exporter/command.h"
+#include "exporter/remote.h"
 
 #include <time.h>
 
@@ -21,6 +23,19 @@ static void look_once(struct agent *agent, struct alert_engine *engine,
     input.is_last = true;
     alert_engine_step(engine, policy, &input, (struct alert_visitor){0});
     snapshot_release(input.snapshot);
+}
+
+static void note_unreadable_baseline(struct agent *agent, json_t *report)
+{
+    const struct table *files =
+        snapshot_trade_for_table(registry_acquire(agent->registry, ALL_SOURCES), &state_schema);
+
+    for (size_t row = 0; row < table_row_count(files); row++)
+        if (!table_value(files, row, 0))
+            json_object_set_new(
+                report, "unknown",
+                json_sprintf("the baseline in %s cannot be read", table_label(files, row, 0)));
+    table_release(files);
 }
 
 static int collect_here(struct settings *settings, uint64_t pause_ms, json_t **report,
@@ -45,38 +60,12 @@ static int collect_here(struct settings *settings, uint64_t pause_ms, json_t **r
         look_once(&agent, engine, policy);
     }
     *report = alert_engine_json(engine);
+    note_unreadable_baseline(&agent, *report);
     agent_note_blindness(&agent, *report);
     alert_engine_free(engine);
     policy_free(policy);
     agent_fini(&agent);
     return 0;
-}
-
-static int ask_daemon(const struct settings *settings, const char *base, json_t **report,
-                      struct error *error)
-{
-    const char *complaint = client_check_url(base);
-    struct request request = {0};
-    struct client *client;
-    int err = 0;
-
-    if (complaint)
-        return error_set(error, "--url: expected %s", complaint);
-    if (client_new(&settings->client, settings->client_credentials_file, &client, error))
-        return error_set(error, "client: %s", error->text);
-
-    char *url = client_url_with(base, "/api/v1/alerts");
-    char *shown = client_url_shown(url);
-    if (client_get(client, url, &request) != 200)
-        err = error_set(error, "cannot ask %s: %s", shown, request.problem);
-    else if (!json_is_array(
-                 json_object_get(*report = json_loads(buf_str(&request.reply), 0, NULL), "alerts")))
-        err = error_set(error, "%s did not answer as ibwatch does", shown);
-    request_fini(&request);
-    client_free(client);
-    free(shown);
-    free(url);
-    return err;
 }
 
 static int get_report(struct invocation *invocation, json_t **report, struct error *error)
@@ -91,7 +80,7 @@ static int get_report(struct invocation *invocation, json_t **report, struct err
         return error_set(
             error, "--sample: expected a duration with a unit, from 1ms to 1h, but got \"%.80s\"",
             sample);
-    return url ? ask_daemon(&invocation->settings, url, report, error)
+    return url ? remote_get(&invocation->settings, url, "alerts", "", report, error)
                : collect_here(&invocation->settings, pause_ms, report, error);
 }
 
@@ -220,6 +209,5 @@ enum exit_status command_check(struct invocation *invocation)
 
     if (get_report(invocation, &report, &error) == 0)
         return print_report(invocation, report);
-    json_decref(report);
     return command_check_refuse(invocation, &error);
 }

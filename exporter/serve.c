@@ -99,7 +99,7 @@ enum exit_status command_serve(struct invocation *invocation)
     struct subagent *subagent = NULL;
     struct http_server *server = NULL;
     struct agent_inputs inputs;
-    struct agent agent;
+    static struct agent agent; /* a thread that is stuck may outlive this function */
     struct error error;
 
     if (http_config_check(&invocation->settings.web, &error) ||

@@ -264,20 +264,16 @@ static bool next_in_column(const struct mib_object *object, const struct table *
 bool mib_get_next(const struct mib *mib, struct mib_oid *oid, struct mib_value *value)
 {
     const struct mib_object *end = mib->objects + mib->count;
-    const struct table_schema *schema = NULL;
-    const struct table *table = NULL;
     bool found = false;
 
-    for (const struct mib_object *object = search_objects(mib, oid); !found && object < end;
-         object++) {
-        if (object->schema != schema) {
-            table_release(table);
-            schema = object->schema;
-            table = mib->source.acquire(mib->source.context, schema);
-        }
-        found = next_in_column(object, table, oid, value);
+    for (const struct mib_object *object = search_objects(mib, oid); !found && object < end;) {
+        const struct table_schema *schema = object->schema;
+        const struct table *table = mib->source.acquire(mib->source.context, schema);
+
+        for (; !found && object < end && object->schema == schema; object++)
+            found = next_in_column(object, table, oid, value);
+        table_release(table);
     }
-    table_release(table);
     return found;
 }
 

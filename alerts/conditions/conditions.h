@@ -26,4 +26,4 @@ bool port_is_missed(const struct place *port);
 
 #define PORT_IS_MISSED "infiniband_port_state == 1 and infiniband_port_expected_up"
 
-#define DEFERS_ON(column) .defers = true, .evidence = (column)
+#define DEFERS_ON(column) .deferral = DEFERS_IF_READ, .evidence = (column)

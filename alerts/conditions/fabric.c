@@ -125,10 +125,8 @@ const struct condition duplicate_address[] = {
     {&subnet_of_node_subject,
      "subnet ${subnet} has given out a LID twice, among ${list:lid_sharers}", shares_lid,
      .reason = "lid",
-     .promql =
-         "max without (guid, node) (\n"
-         "  ${prefix}duplicate_lid\n"
-         "  * on (job, instance, guid) group_left (subnet) topk by (${on}) (1, ${prefix}info))"},
+     .promql = "${prefix}duplicate_lid\n"
+               "* on (job, instance, guid) group_left (subnet) topk by (${on}) (1, ${prefix}info)"},
     {0},
 };
 

@@ -17,7 +17,7 @@ const struct condition exporter_down[] = {
     "  topk by (job, instance, netdev) (1, infiniband_ipoib_info)"
 
 const struct condition ipoib_mismatch[] = {
-    {&fleet_subject,
+    {&fleet_ipoib_subject,
      "${host} ${netdev} is in ${mode} mode at MTU ${value}, unlike others in partition ${pkey}",
      .promql = "round(1000 * (\n  " SETUP ")) / 1000\n"
                "!= on (job, cluster, pkey) group_left () round(1000 * quantile by (job, cluster, "
@@ -40,7 +40,7 @@ const struct condition firmware_drift[] = {
 
 /* Ports of the same name are taken to be on one subnet. */
 const struct condition subnet_split[] = {
-    {&fleet_subject,
+    {&fleet_port_subject,
      "hosts see ${value} different master subnet managers on ${device} port ${port}",
      .promql = DISTINCT("guid", "device, port",
                         "infiniband_sm_info{guid!=\"\"}\n"

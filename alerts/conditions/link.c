@@ -59,7 +59,9 @@ static enum truth is_degraded(struct place *at)
     "${link} runs at ${rate}, expected ${expected_rate}", is_degraded,                             \
         .promql = "${prefix}rate_bytes_per_second < ${prefix}expected_rate_bytes_per_second"
 
-const struct condition link_degraded[] = {ON_CABLE(DEGRADED), ON_PORT(PORT_RATE, DEGRADED), {0}};
+/* Only the host knows of expect.rate. */
+const struct condition link_degraded[] = {
+    ON_CABLE(DEGRADED), {&port_subject, DEGRADED, .deferral = DEFERS_IF_TRUE}, {0}};
 
 /* A link that is down adds nothing to a count, but one that cannot be read might have. */
 static enum truth count_reaches(struct place *at, enum tally tally, uint64_t least)

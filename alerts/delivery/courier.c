@@ -2,6 +2,7 @@
 
 #include "alerts/delivery/sink.h"
 #include "collectors/base/clock.h"
+#include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 
@@ -95,6 +96,14 @@ void courier_free(struct courier *courier)
     free(courier);
 }
 
+static void log_abandoned(const char *kind, size_t count)
+{
+    if (count > 0)
+        log_warning("a URL of alerts.%s is no longer in the settings; the %zu changes of alerts "
+                    "that it had yet to take are dropped",
+                    kind, count);
+}
+
 static struct sink *find_sink(const struct courier *courier, const struct sink_kind *kind,
                               const char *url)
 {
@@ -123,9 +132,12 @@ void courier_replan(struct courier *courier, struct delivery_plan *plan)
             sink->retry_at_ms = sink->resend_at_ms = 0;
         }
     }
-    FOR_EACH_SINK(sink, courier)
-        if (!find_sink(&next, sink->kind, sink->url))
-            dismiss(courier, sink);
+    FOR_EACH_SINK(sink, courier) {
+        if (find_sink(&next, sink->kind, sink->url))
+            continue;
+        log_abandoned(sink->kind->name, sink_backlog(sink));
+        dismiss(courier, sink);
+    }
     if (count > 0 && !next.multi) {
         client_library_start();
         if (!(next.multi = curl_multi_init()))
@@ -149,6 +161,26 @@ static void append_if_firing(void *events, const struct alert *alert)
 {
     if (alert->state == ALERT_FIRING)
         json_array_append_new(events, alert_event(alert, clock_wall_ms()));
+}
+
+bool courier_brief_newcomers(struct courier *courier, const struct alert_engine *engine)
+{
+    bool has_briefed = false;
+    struct sink *sink;
+
+    FOR_EACH_SINK(sink, courier) {
+        if (sink->is_briefed || sink->kind->needs_resends)
+            continue;
+
+        json_t *events = json_array();
+        alert_engine_visit(engine, (struct alert_visitor){append_if_firing, events});
+        for (size_t i = 0; i < json_array_size(events); i++)
+            sink_post(sink, json_array_get(events, i));
+        has_briefed |= json_array_size(events) > 0;
+        sink->is_briefed = true;
+        json_decref(events);
+    }
+    return has_briefed;
 }
 
 static bool awaits_resend(const struct sink *sink)
@@ -213,12 +245,12 @@ void courier_wait(struct courier *courier, int fd, uint64_t timeout_ms)
         poll(&(struct pollfd){fd, POLLIN, 0}, 1, (int)timeout_ms);
 }
 
-bool courier_is_sending(const struct courier *courier)
+bool courier_awaits_receipt(const struct courier *courier)
 {
     const struct sink *sink;
 
     FOR_EACH_SINK(sink, courier)
-        if (sink->in_flight)
+        if (sink->in_flight && !sink->kind->needs_resends)
             break;
     return sink != NULL;
 }
@@ -228,30 +260,29 @@ json_t *courier_undelivered(const struct courier *courier)
     json_t *list = json_array();
     const struct sink *sink;
 
-    FOR_EACH_SINK(sink, courier) {
-        json_t *events = sink_undelivered(sink);
-
-        if (json_array_size(events))
-            json_array_append_new(list,
-                                  json_pack("{ss sI sO}", "sink", sink->kind->name, "url_hash",
-                                            (json_int_t)text_hash(sink->url), "events", events));
-        json_decref(events);
-    }
+    FOR_EACH_SINK(sink, courier)
+        json_array_append_new(list, json_pack("{ss sI so}", "sink", sink->kind->name, "url_hash",
+                                              (json_int_t)text_hash(sink->url), "events",
+                                              sink_undelivered(sink)));
     return list;
 }
 
 void courier_restore(struct courier *courier, json_t *item)
 {
+    const char *kind = json_string_value(json_object_get(item, "sink"));
     json_t *events = json_object_get(item, "events");
     struct sink *sink;
 
     FOR_EACH_SINK(sink, courier) {
-        if (strcmp(json_string_value(json_object_get(item, "sink")), sink->kind->name) != 0 ||
+        if (strcmp(kind, sink->kind->name) != 0 ||
             json_integer_value(json_object_get(item, "url_hash")) != text_hash(sink->url))
             continue;
+        sink->is_briefed = true;
         for (size_t i = 0; i < json_array_size(events); i++)
             sink_post(sink, json_array_get(events, i));
+        return;
     }
+    log_abandoned(kind, json_array_size(events));
 }
 
 void courier_describe(const struct courier *courier, struct snapshot *out)

@@ -39,9 +39,15 @@ bool courier_work(struct courier *courier, const struct alert_engine *engine);
 /* Until there is work, `fd` can be read, or the time has passed. `fd` may be -1. */
 void courier_wait(struct courier *courier, int fd, uint64_t timeout_ms);
 
-bool courier_is_sending(const struct courier *courier);
+/* Tells each receiver that is new, and gets no resends, of the alerts that fire already. Returns
+ * whether there were any. */
+bool courier_brief_newcomers(struct courier *courier, const struct alert_engine *engine);
 
-/* What is undelivered, as a list for the state file; and an item of such a list taken back. */
+/* Whether news is on its way to a receiver that would take it twice if it were sent again. */
+bool courier_awaits_receipt(const struct courier *courier);
+
+/* What each receiver has yet to take, as a list for the state file; and an item of such a list
+ * taken back. */
 json_t *courier_undelivered(const struct courier *courier);
 void courier_restore(struct courier *courier, json_t *item);
 

@@ -67,6 +67,11 @@ void sink_post(struct sink *sink, json_t *event)
     }
 }
 
+size_t sink_backlog(const struct sink *sink)
+{
+    return sink->queue_length + (sink->is_resend ? 0 : json_array_size(sink->batch));
+}
+
 bool sink_is_idle(const struct sink *sink)
 {
     return !json_array_size(sink->batch) && !json_array_size(sink->resends) && !sink->queue_length;
@@ -157,10 +162,10 @@ void sink_describe(const struct sink *sink, const char *receiver, struct snapsho
 {
     struct row row = snapshot_add_row(out, &sink_schema, KEY(sink->kind->name, receiver));
 
-    row_set(row, SINK_UP, !sink->pause_ms);
+    if (sink->delivered || sink->failures)
+        row_set(row, SINK_UP, !sink->pause_ms);
     row_set(row, SINK_DELIVERED, sink->delivered);
     row_set(row, SINK_FAILURES, sink->failures);
     row_set(row, SINK_DROPPED, sink->dropped);
-    row_set(row, SINK_QUEUED,
-            sink->queue_length + (sink->is_resend ? 0 : json_array_size(sink->batch)));
+    row_set(row, SINK_QUEUED, sink_backlog(sink));
 }

@@ -23,6 +23,7 @@ struct sink {
     struct request request;
     bool in_flight;
     bool overflowing;
+    bool is_briefed;   /* of the alerts that fired before it was named */
     uint64_t pause_ms; /* 0 unless the last request failed */
     uint64_t retry_at_ms;
     uint64_t resend_at_ms;
@@ -38,6 +39,7 @@ void sink_free(struct sink *sink);
 /* Keeps a reference. A full queue drops its oldest. */
 void sink_post(struct sink *sink, json_t *event);
 
+size_t sink_backlog(const struct sink *sink); /* of news */
 bool sink_is_idle(const struct sink *sink);
 
 /* Prepares the next request, if there is one and it is time. */

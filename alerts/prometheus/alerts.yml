@@ -76,9 +76,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         for: 2m
         labels:
           severity: critical
@@ -120,9 +120,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         for: 1m
         labels:
           severity: critical
@@ -149,9 +149,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         for: 1m
         labels:
           severity: warning
@@ -165,7 +165,7 @@ groups:
 
       - alert: InfiniBandSwitchLost
         expr: |-
-          max without (instance) (
+          max by (job, cluster, guid, node, switch_guid) (
             label_replace(infiniband_fabric_node_lost, "switch_guid", "$1", "guid", "(.*)")
           )
         for: 30s
@@ -180,7 +180,7 @@ groups:
 
       - alert: InfiniBandNodeUnresponsive
         expr: |-
-          max without (instance) (
+          max by (job, cluster, guid, node, switch_guid) (
             infiniband_fabric_node_responsive == 0
           )
         for: 2m
@@ -202,9 +202,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         for: 2m
         labels:
           severity: warning
@@ -224,9 +224,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         for: 1m
         labels:
           severity: warning
@@ -245,7 +245,7 @@ groups:
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
-              infiniband_fabric_port_rate_bytes_per_second))
+              infiniband_fabric_port_rate_bytes_per_second < infiniband_fabric_port_expected_rate_bytes_per_second))
         for: 1m
         labels:
           severity: warning
@@ -265,16 +265,16 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         for: 1m
         labels:
           severity: warning
           scope: fabric
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is blind, with counters stuck at their ceiling: {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"} * on (job, instance, guid, port) group_left (side) infiniband_fabric_port_info{cable=%q})` $labels.cable) | sortByLabel "side" | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }} at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is blind, with counters stuck at their ceiling: {{ range $i, $_ := query (printf `max by (counter, side, guid, node, port) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"} * on (job, instance, guid, port) group_left (side) infiniband_fabric_port_info{cable=%q})` $labels.cable) | sortByLabel "side" | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }} at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ end }}
           description: |-
             Clear the port's counters with perfquery -R, and watch whether they rise again.
 
@@ -306,9 +306,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         for: 1m
         labels:
           severity: warning
@@ -340,7 +340,7 @@ groups:
 
       - alert: InfiniBandDuplicateAddress
         expr: |-
-          max without (instance) (
+          max by (job, cluster, guid, node, switch_guid) (
             infiniband_fabric_node_duplicate_guid
           )
         for: 1m
@@ -350,16 +350,15 @@ groups:
           reason: guid
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}GUID {{ $labels.guid }} of {{ template "node" (args $labels.node $labels.guid) }} is on the fabric twice; see {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_port_peer_duplicate == 1 and on (job, instance, guid, port) infiniband_fabric_port_info{peer_guid=%q})` $labels.guid) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}GUID {{ $labels.guid }} of {{ template "node" (args $labels.node $labels.guid) }} is on the fabric twice; see {{ range $i, $_ := query (printf `max by (guid, node, port, subnet) (infiniband_fabric_port_peer_duplicate == 1 and on (job, instance, guid, port) infiniband_fabric_port_info{peer_guid=%q})` $labels.guid) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
           description: |-
             Give one node another GUID; for a LID, look for a second subnet manager and restart the master.
 
       - alert: InfiniBandDuplicateAddress
         expr: |-
-          max without (instance) (
-            max without (guid, node) (
-              infiniband_fabric_node_duplicate_lid
-              * on (job, instance, guid) group_left (subnet) topk by (job, instance, guid) (1, infiniband_fabric_node_info))
+          max by (job, cluster, subnet) (
+            infiniband_fabric_node_duplicate_lid
+            * on (job, instance, guid) group_left (subnet) topk by (job, instance, guid) (1, infiniband_fabric_node_info)
           )
         for: 1m
         labels:
@@ -368,13 +367,13 @@ groups:
           reason: lid
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has given out a LID twice, among {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_node_duplicate_lid == 1 and on (job, instance, guid) infiniband_fabric_node_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has given out a LID twice, among {{ range $i, $_ := query (printf `max by (guid, node, port, subnet) (infiniband_fabric_node_duplicate_lid == 1 and on (job, instance, guid) infiniband_fabric_node_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
           description: |-
             Give one node another GUID; for a LID, look for a second subnet manager and restart the master.
 
       - alert: InfiniBandNoMasterSM
         expr: |-
-          max without (instance) (
+          max by (job, cluster, subnet) (
             infiniband_fabric_master_sms == 0
           )
         for: 2m
@@ -408,7 +407,7 @@ groups:
 
       - alert: InfiniBandMultipleMasterSMs
         expr: |-
-          max without (instance) (
+          max by (job, cluster, subnet) (
             infiniband_fabric_master_sms > 1
           )
         for: 1m
@@ -417,13 +416,13 @@ groups:
           scope: fabric
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has {{ printf "%.0f" $value }} master subnet managers, on {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has {{ printf "%.0f" $value }} master subnet managers, on {{ range $i, $_ := query (printf `max by (guid, node, port, subnet) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
           description: |-
             Stop the one that should not run, or give both the same sm_key.
 
       - alert: InfiniBandSMFailover
         expr: |-
-          max without (instance) (
+          max by (job, cluster, subnet) (
             increase(infiniband_fabric_master_changes_total[15m]) > 0
             and infiniband_fabric_master_sms > 0
           )
@@ -432,13 +431,13 @@ groups:
           scope: fabric
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has a new master subnet manager, on {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has a new master subnet manager, on {{ range $i, $_ := query (printf `max by (guid, node, port, subnet) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
           description: |-
             Find out why the former master stopped, and start it again.
 
       - alert: InfiniBandNoStandbySM
         expr: |-
-          max without (instance) (
+          max by (job, cluster, subnet) (
             infiniband_fabric_standby_sms == 0 and infiniband_fabric_master_sms == 1
             and infiniband_fabric_standby_sm_known == 1
             unless increase(infiniband_fabric_master_changes_total[15m]) > 0
@@ -450,16 +449,16 @@ groups:
           reason: lost
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has lost its standby subnet manager; only {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }} is left
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has lost its standby subnet manager; only {{ range $i, $_ := query (printf `max by (guid, node, port, subnet) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }} is left
           description: |-
             Start a second subnet manager with a lower priority. If one was retired, run ibwatch accept.
 
       - alert: InfiniBandNoStandbySM
         expr: |-
-          max without (instance) (
+          max by (job, cluster, subnet) (
             infiniband_fabric_standby_sms == 0 and infiniband_fabric_master_sms == 1
           )
-          unless on (job, subnet) max without (instance) (
+          unless on (job, subnet) max by (job, cluster, subnet) (
             infiniband_fabric_standby_sms == 0 and infiniband_fabric_master_sms == 1
             and infiniband_fabric_standby_sm_known == 1
             unless increase(infiniband_fabric_master_changes_total[15m]) > 0
@@ -470,7 +469,7 @@ groups:
           scope: fabric
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has no standby for the subnet manager on {{ range $i, $_ := query (printf `max without (instance) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}subnet {{ $labels.subnet }} has no standby for the subnet manager on {{ range $i, $_ := query (printf `max by (guid, node, port, subnet) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
           description: |-
             Start a second subnet manager with a lower priority. If one was retired, run ibwatch accept.
 
@@ -543,7 +542,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            {{ $at := printf "{instance=%q,bond=%q}" $labels.instance $labels.bond }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} runs on {{ printf "%.0f" $value }} of {{ with query (print "infiniband_bond_members" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} members, without {{ range $i, $_ := query (printf `max without (instance) (infiniband_bond_member_up == 0 and on (job, instance, bond, member) infiniband_bond_member_info{bond=%q, instance=%q})` $labels.bond $labels.instance) | sortByLabel "member" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.member }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+            {{ $at := printf "{instance=%q,bond=%q}" $labels.instance $labels.bond }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} runs on {{ printf "%.0f" $value }} of {{ with query (print "infiniband_bond_members" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} members, without {{ range $i, $_ := query (printf `max by (guid, node, port, member) (infiniband_bond_member_up == 0 and on (job, instance, bond, member) infiniband_bond_member_info{bond=%q, instance=%q})` $labels.bond $labels.instance) | sortByLabel "member" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.member }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
           description: |-
             Check that member's cable and, under LACP, the switch's side of the aggregate.
 
@@ -722,74 +721,78 @@ groups:
       - record: ibwatch:infiniband_fabric_port_unsteady:3m
         expr: |-
           min_over_time(infiniband_fabric_port_state[3m]) < 4
+          or (infiniband_fabric_port_state unless on (job, instance, guid, port) infiniband_fabric_port_state offset 3m)
           or changes(infiniband_fabric_port_link_downed_total[3m]) > 0
       - record: ibwatch:infiniband_fabric_port_symbol_errors:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             label_replace(
               infiniband_fabric_port_symbol_errors_total offset 30s
-              - infiniband_fabric_port_symbol_errors_total offset 90s > 0,
-              "counter", "symbol_errors_total", "", "")
-          )
+              - last_over_time(infiniband_fabric_port_symbol_errors_total[3m] offset 90s) > 0,
+              "counter", "symbol_errors", "", "")
+          ) unless infiniband_fabric_port_counter_saturated offset 90s)
           unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
       - record: ibwatch:infiniband_fabric_port_bad_packets:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             label_replace(
               infiniband_fabric_port_receive_errors_total offset 30s
-              - infiniband_fabric_port_receive_errors_total offset 90s > 0,
-              "counter", "receive_errors_total", "", "")
+              - last_over_time(infiniband_fabric_port_receive_errors_total[3m] offset 90s) > 0,
+              "counter", "receive_errors", "", "")
             or label_replace(
               infiniband_fabric_port_fec_uncorrectable_blocks_total offset 30s
-              - infiniband_fabric_port_fec_uncorrectable_blocks_total offset 90s > 0,
-              "counter", "fec_uncorrectable_blocks_total", "", "")
-          )
+              - last_over_time(infiniband_fabric_port_fec_uncorrectable_blocks_total[3m] offset 90s) > 0,
+              "counter", "fec_uncorrectable_blocks", "", "")
+          ) unless infiniband_fabric_port_counter_saturated offset 90s)
           unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
       - record: ibwatch:infiniband_fabric_port_link_faults:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             label_replace(
               infiniband_fabric_port_link_error_recoveries_total offset 30s
-              - infiniband_fabric_port_link_error_recoveries_total offset 90s > 0,
-              "counter", "link_error_recoveries_total", "", "")
+              - last_over_time(infiniband_fabric_port_link_error_recoveries_total[3m] offset 90s) > 0,
+              "counter", "link_error_recoveries", "", "")
             or label_replace(
               infiniband_fabric_port_local_link_integrity_errors_total offset 30s
-              - infiniband_fabric_port_local_link_integrity_errors_total offset 90s > 0,
-              "counter", "local_link_integrity_errors_total", "", "")
+              - last_over_time(infiniband_fabric_port_local_link_integrity_errors_total[3m] offset 90s) > 0,
+              "counter", "local_link_integrity_errors", "", "")
             or label_replace(
               infiniband_fabric_port_excessive_buffer_overrun_errors_total offset 30s
-              - infiniband_fabric_port_excessive_buffer_overrun_errors_total offset 90s > 0,
-              "counter", "excessive_buffer_overrun_errors_total", "", "")
-          )
+              - last_over_time(infiniband_fabric_port_excessive_buffer_overrun_errors_total[3m] offset 90s) > 0,
+              "counter", "excessive_buffer_overrun_errors", "", "")
+          ) unless infiniband_fabric_port_counter_saturated offset 90s)
           unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
       - record: ibwatch:infiniband_fabric_port_discards:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             label_replace(
               infiniband_fabric_port_transmit_discards_total offset 30s
-              - infiniband_fabric_port_transmit_discards_total offset 90s > 0,
-              "counter", "transmit_discards_total", "", "")
-          )
+              - last_over_time(infiniband_fabric_port_transmit_discards_total[3m] offset 90s) > 0,
+              "counter", "transmit_discards", "", "")
+          ) unless infiniband_fabric_port_counter_saturated offset 90s)
           unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
       - record: ibwatch:infiniband_fabric_port_downs:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             label_replace(
               infiniband_fabric_port_link_downed_total offset 30s
-              - infiniband_fabric_port_link_downed_total offset 90s > 0,
-              "counter", "link_downed_total", "", "")
-          )
+              - last_over_time(infiniband_fabric_port_link_downed_total[3m] offset 90s) > 0,
+              "counter", "link_downed", "", "")
+          ) unless infiniband_fabric_port_counter_saturated offset 90s)
+          unless on (job, instance, guid, port) max_over_time(infiniband_fabric_port_switch_lost[3m])
       - record: ibwatch:infiniband_fabric_port_seen_down:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             infiniband_fabric_port_state offset 30s == 1
             and infiniband_fabric_port_state offset 90s > 1
-          )
+          ) unless infiniband_fabric_port_counter_saturated offset 90s)
+          unless on (job, instance, guid, port) max_over_time(infiniband_fabric_port_switch_lost[3m])
       - record: ibwatch:infiniband_fabric_port_bit_errors:ratio
         expr: |-
           sum_over_time(ibwatch:infiniband_fabric_port_symbol_errors:increase1m[1h])
           / on (job, instance, guid, port) group_left () (
-            max by (job, instance, guid, port) (infiniband_fabric_port_rate_bytes_per_second) * 8
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_rate_bytes_per_second or infiniband_fabric_port_expected_rate_bytes_per_second) * 8
             * max by (job, instance, guid, port) (
               infiniband_fabric_port_info{speed="SDR"} * 1.25
               or infiniband_fabric_port_info{speed="DDR"} * 1.25
@@ -802,99 +805,101 @@ groups:
       - record: ibwatch:infiniband_port_unsteady:3m
         expr: |-
           min_over_time(infiniband_port_state[3m]) < 4
+          or (infiniband_port_state unless on (job, instance, device, port) infiniband_port_state offset 3m)
           or changes(infiniband_port_link_downed_total[3m]) > 0
           or changes(infiniband_ethernet_link_downed_total[3m]) > 0
       - record: ibwatch:infiniband_port_symbol_errors:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             label_replace(
               infiniband_port_symbol_errors_total offset 30s
-              - infiniband_port_symbol_errors_total offset 90s > 0,
-              "counter", "symbol_errors_total", "", "")
+              - last_over_time(infiniband_port_symbol_errors_total[3m] offset 90s) > 0,
+              "counter", "symbol_errors", "", "")
             or label_replace(
               infiniband_ethernet_pcs_symbol_errors_total offset 30s
-              - infiniband_ethernet_pcs_symbol_errors_total offset 90s > 0,
-              "counter", "pcs_symbol_errors_total", "", "")
-          )
+              - last_over_time(infiniband_ethernet_pcs_symbol_errors_total[3m] offset 90s) > 0,
+              "counter", "pcs_symbol_errors", "", "")
+          ) unless infiniband_port_counter_saturated offset 90s)
           unless on (job, instance, device, port) ibwatch:infiniband_port_unsteady:3m
       - record: ibwatch:infiniband_port_bad_packets:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             label_replace(
               infiniband_port_receive_errors_total offset 30s
-              - infiniband_port_receive_errors_total offset 90s > 0,
-              "counter", "receive_errors_total", "", "")
+              - last_over_time(infiniband_port_receive_errors_total[3m] offset 90s) > 0,
+              "counter", "receive_errors", "", "")
             or label_replace(
               infiniband_ethernet_crc_errors_total offset 30s
-              - infiniband_ethernet_crc_errors_total offset 90s > 0,
-              "counter", "crc_errors_total", "", "")
+              - last_over_time(infiniband_ethernet_crc_errors_total[3m] offset 90s) > 0,
+              "counter", "crc_errors", "", "")
             or label_replace(
               infiniband_ethernet_symbol_errors_total offset 30s
-              - infiniband_ethernet_symbol_errors_total offset 90s > 0,
-              "counter", "symbol_errors_total", "", "")
+              - last_over_time(infiniband_ethernet_symbol_errors_total[3m] offset 90s) > 0,
+              "counter", "symbol_errors", "", "")
             or label_replace(
               infiniband_ethernet_fec_uncorrectable_blocks_total offset 30s
-              - infiniband_ethernet_fec_uncorrectable_blocks_total offset 90s > 0,
-              "counter", "fec_uncorrectable_blocks_total", "", "")
-          )
+              - last_over_time(infiniband_ethernet_fec_uncorrectable_blocks_total[3m] offset 90s) > 0,
+              "counter", "fec_uncorrectable_blocks", "", "")
+          ) unless infiniband_port_counter_saturated offset 90s)
           unless on (job, instance, device, port) ibwatch:infiniband_port_unsteady:3m
       - record: ibwatch:infiniband_port_link_faults:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             label_replace(
               infiniband_port_link_error_recoveries_total offset 30s
-              - infiniband_port_link_error_recoveries_total offset 90s > 0,
-              "counter", "link_error_recoveries_total", "", "")
+              - last_over_time(infiniband_port_link_error_recoveries_total[3m] offset 90s) > 0,
+              "counter", "link_error_recoveries", "", "")
             or label_replace(
               infiniband_port_local_link_integrity_errors_total offset 30s
-              - infiniband_port_local_link_integrity_errors_total offset 90s > 0,
-              "counter", "local_link_integrity_errors_total", "", "")
+              - last_over_time(infiniband_port_local_link_integrity_errors_total[3m] offset 90s) > 0,
+              "counter", "local_link_integrity_errors", "", "")
             or label_replace(
               infiniband_port_excessive_buffer_overrun_errors_total offset 30s
-              - infiniband_port_excessive_buffer_overrun_errors_total offset 90s > 0,
-              "counter", "excessive_buffer_overrun_errors_total", "", "")
-          )
+              - last_over_time(infiniband_port_excessive_buffer_overrun_errors_total[3m] offset 90s) > 0,
+              "counter", "excessive_buffer_overrun_errors", "", "")
+          ) unless infiniband_port_counter_saturated offset 90s)
           unless on (job, instance, device, port) ibwatch:infiniband_port_unsteady:3m
       - record: ibwatch:infiniband_port_discards:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             label_replace(
               infiniband_port_transmit_discards_total offset 30s
-              - infiniband_port_transmit_discards_total offset 90s > 0,
-              "counter", "transmit_discards_total", "", "")
+              - last_over_time(infiniband_port_transmit_discards_total[3m] offset 90s) > 0,
+              "counter", "transmit_discards", "", "")
             or label_replace(
               infiniband_ethernet_receive_discards_total offset 30s
-              - infiniband_ethernet_receive_discards_total offset 90s > 0,
-              "counter", "receive_discards_total", "", "")
+              - last_over_time(infiniband_ethernet_receive_discards_total[3m] offset 90s) > 0,
+              "counter", "receive_discards", "", "")
             or label_replace(
               infiniband_ethernet_transmit_discards_total offset 30s
-              - infiniband_ethernet_transmit_discards_total offset 90s > 0,
-              "counter", "transmit_discards_total", "", "")
-          )
+              - last_over_time(infiniband_ethernet_transmit_discards_total[3m] offset 90s) > 0,
+              "counter", "transmit_discards", "", "")
+          ) unless infiniband_port_counter_saturated offset 90s)
           unless on (job, instance, device, port) ibwatch:infiniband_port_unsteady:3m
       - record: ibwatch:infiniband_port_downs:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             label_replace(
               infiniband_port_link_downed_total offset 30s
-              - infiniband_port_link_downed_total offset 90s > 0,
-              "counter", "link_downed_total", "", "")
+              - last_over_time(infiniband_port_link_downed_total[3m] offset 90s) > 0,
+              "counter", "link_downed", "", "")
             or label_replace(
               infiniband_ethernet_link_downed_total offset 30s
-              - infiniband_ethernet_link_downed_total offset 90s > 0,
-              "counter", "link_downed_total", "", "")
-          )
+              - last_over_time(infiniband_ethernet_link_downed_total[3m] offset 90s) > 0,
+              "counter", "link_downed", "", "")
+          ) unless infiniband_port_counter_saturated offset 90s)
       - record: ibwatch:infiniband_port_seen_down:increase1m
         expr: |-
-          max without (counter, node, netdev) (
+          max without (counter, node, netdev) ((
             infiniband_port_state offset 30s == 1
             and infiniband_port_state offset 90s > 1
-          )
+          ) unless infiniband_port_counter_saturated offset 90s)
       - record: ibwatch:infiniband_port_bit_errors:ratio
         expr: |-
           sum_over_time(ibwatch:infiniband_port_symbol_errors:increase1m[1h])
           / on (job, instance, device, port) group_left () (
-            max by (job, instance, device, port) (infiniband_port_rate_bytes_per_second) * 8
+            max by (job, instance, device, port) (
+              infiniband_port_rate_bytes_per_second or infiniband_port_expected_rate_bytes_per_second) * 8
             * max by (job, instance, device, port) (
               infiniband_port_info{speed="SDR"} * 1.25
               or infiniband_port_info{speed="DDR"} * 1.25
@@ -914,9 +919,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         labels:
           severity: critical
           scope: fabric
@@ -935,9 +940,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
           unless on (job, cable) max by (job, cable) (
             max by (job, instance, guid, port) (
               sum_over_time(ibwatch:infiniband_fabric_port_symbol_errors:increase1m[1h])
@@ -945,9 +950,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         labels:
           severity: warning
           scope: fabric
@@ -1007,9 +1012,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         labels:
           severity: warning
           scope: fabric
@@ -1028,18 +1033,18 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
           unless on (job, cable) max by (job, cable) (
             max by (job, instance, guid, port) (
               sum_over_time(ibwatch:infiniband_fabric_port_bad_packets:increase1m[15m]) >= 10
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         labels:
           severity: warning
           scope: fabric
@@ -1103,9 +1108,9 @@ groups:
               )
               * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
             )
-            * on (job, cable) group_right () max without (
-              instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-            ) (infiniband_fabric_port_info{side="a"})
+            * on (job, cable) group_right ()
+            max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+              infiniband_fabric_port_info{side="a"})
             or (
               max by (job, cable) (
                 max by (job, instance, guid, port) (
@@ -1114,9 +1119,9 @@ groups:
                 )
                 * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
               )
-              * on (job, cable) group_right () max without (
-                instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-              ) (infiniband_fabric_port_info{side="a"})
+              * on (job, cable) group_right ()
+              max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+                infiniband_fabric_port_info{side="a"})
               and on (job, cable) ALERTS{alertname="InfiniBandLinkFlapping", alertstate="firing"}
             )
           )
@@ -1167,9 +1172,9 @@ groups:
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
-          * on (job, cable) group_right () max without (
-            instance, subnet, link_layer, speed, lid, lmc, port_guid, peer_kind, side, expected_link, expected_peer_guid, expected_peer_node, expected_peer_port
-          ) (infiniband_fabric_port_info{side="a"})
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
         labels:
           severity: warning
           scope: fabric

@@ -46,7 +46,7 @@ static const struct {
     {"expected_rate", .text = NAMED_RATE("expected_link", "{{ .Labels.expected_link }}",
                                          "expected_rate_bytes_per_second")},
     {"saturated",
-     "{{ range $i, $_ := query (printf `max without (instance) "
+     "{{ range $i, $_ := query (printf `max by (counter, side, guid, node, port) "
      "(${prefix}counter_saturated{${error_counters}} "
      "* on (${on}) group_left (side) ${prefix}info{cable=%q})` $labels.cable) "
      "| sortByLabel \"side\" | sortByLabel \"counter\" }}" COMMA
@@ -73,10 +73,12 @@ static void put_list(const char *name, struct buf *out)
     const struct table_schema *schema = list->schema;
     bool of_nodes = strcmp(list->item, "node") == 0;
 
-    buf_printf(out,
-               "{{ range $i, $_ := query (printf `max without (instance) (%s%s == %u and on (job, "
-               "instance",
-               schema->prefix, schema->columns[list->column].name, (unsigned)list->value);
+    buf_printf(
+        out,
+        "{{ range $i, $_ := query (printf `max by (guid, node, port, %s) (%s%s == %u and on (job, "
+        "instance",
+        of_nodes ? "subnet" : list->item, schema->prefix, schema->columns[list->column].name,
+        (unsigned)list->value);
     put_label_names(schema, row_labels(schema), out);
     buf_printf(out, ") %sinfo{%s=%%q%s})` $labels.%s%s) | sortByLabel \"%s\" }}", schema->prefix,
                list->label, of_nodes ? "" : ", instance=%q", list->alert_label,

@@ -96,9 +96,19 @@ static void put_block(struct buf *inner, struct buf *out)
 /* "on (...)", for matching alerts of the subject. */
 static void put_identity(const struct subject *subject, struct buf *out)
 {
-    buf_put_str(out, subject->scope == SCOPE_FABRIC ? "on (job" : "on (job, instance");
+    buf_put_str(out, subject->scope == SCOPE_FABRIC || subject == &fleet_port_subject
+                         ? "on (job"
+                         : "on (job, instance");
     put_label_names(subject->schema, subject->identity, out);
     buf_put_str(out, ") ");
+}
+
+/* A fabric's alert is the same whoever saw it, so it loses the labels of the target. */
+static void put_merging(const struct subject *subject, struct buf *out)
+{
+    buf_put_str(out, "max by (job, cluster");
+    put_label_names(subject->schema, subject->identity | subject->details, out);
+    buf_put_str(out, subject == &node_subject ? ", switch_guid) " : ") ");
 }
 
 /* Takes the worse end, and gives it the labels of side a. */
@@ -112,12 +122,12 @@ static void put_by_cable(const struct rendering *rendering, struct buf *rows, st
     promql_expand(rendering, "\n* on (${on}) group_right () ${prefix}info", &ends);
     buf_put_str(out, "max by (job, cable) ");
     put_block(&ends, out);
-    buf_put_str(out, "\n* on (job, cable) group_right () max without (\n  instance");
-    put_label_names(subject->schema, ~(subject->identity | subject->details), out);
-    promql_expand(rendering, "\n) (${prefix}info{side=\"a\"})", out);
+    buf_put_str(out, "\n* on (job, cable) group_right ()\n");
+    put_merging(subject, out);
+    promql_expand(rendering, "(\n  ${prefix}info{side=\"a\"})", out);
 }
 
-/* From a series for each row to one for each alert. A fabric's is the same whoever saw it. */
+/* From a series for each row to one for each alert. */
 static void put_by_subject(const struct rendering *rendering, const char *promql, struct buf *out)
 {
     struct buf rows = {0};
@@ -128,7 +138,7 @@ static void put_by_subject(const struct rendering *rendering, const char *promql
         return;
     }
     if (rendering->subject->scope == SCOPE_FABRIC)
-        buf_put_str(out, "max without (instance) ");
+        put_merging(rendering->subject, out);
     put_block(&rows, out);
 }
 
@@ -145,14 +155,20 @@ static void put_holding(const struct rendering *rendering, const struct rule *ru
     put_block(&held, out);
 }
 
-static void put_deferral(const struct rendering *rendering, unsigned evidence, struct buf *out)
+static void put_deferral(const struct rendering *rendering, const struct condition *condition,
+                         struct buf *out)
 {
     promql_expand(rendering,
                   "\nunless on (${on}) (\n"
                   "  ${prefix}info{port_guid!=\"\"} and on (port_guid) (\n"
-                  "    infiniband_fabric_port_info and on (job, instance, guid, port)\n",
+                  "    infiniband_fabric_port_info and on (job, instance, guid, port)\n    ",
                   out);
-    buf_printf(out, "    %s%s))", end_schema.prefix, end_schema.columns[evidence].name);
+    if (condition->deferral == DEFERS_IF_TRUE)
+        promql_expand(&(struct rendering){rendering->policy, &cable_subject}, condition->promql,
+                      out);
+    else
+        buf_printf(out, "%s%s", end_schema.prefix, end_schema.columns[condition->evidence].name);
+    buf_put_str(out, "))");
 }
 
 /* A shell pattern as a regular expression, within a PromQL string. */
@@ -220,8 +236,8 @@ void promql_of_condition(const struct alert_policy *policy, const struct rule *r
         put_identity(condition->subject, out);
         put_by_subject(&rendering, condition[-1].promql, out);
     }
-    if (condition->defers)
-        put_deferral(&rendering, condition->evidence, out);
+    if (condition->deferral)
+        put_deferral(&rendering, condition, out);
     for (size_t i = 0; i < policy->ignored_count; i++)
         if (!policy->ignored[i].rule || policy->ignored[i].rule == rule)
             put_ignored(condition->subject, &policy->ignored[i], out);

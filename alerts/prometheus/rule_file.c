@@ -42,11 +42,14 @@ static void put_rises(const struct table_schema *schema, uint64_t columns, const
     for (unsigned i = 0; i < schema->column_count; i++) {
         if (!(columns & ~schema->unused_columns & BIT(i)))
             continue;
+
+        const char *name = schema->columns[i].name;
         buf_printf(out,
-                   "\n  %slabel_replace(\n    %s%s" NEWER "\n    - %s%s" OLDER
-                   " > 0,\n    \"counter\", \"%s\", \"\", \"\")",
-                   *separator, schema->prefix, schema->columns[i].name, schema->prefix,
-                   schema->columns[i].name, schema->columns[i].name);
+                   "\n  %slabel_replace(\n    %s%s" NEWER "\n    - last_over_time(%s%s[3m]" OLDER
+                   ") > 0,\n"
+                   "    \"counter\", \"%.*s\", \"\", \"\")",
+                   *separator, schema->prefix, name, schema->prefix, name,
+                   (int)(strlen(name) - strlen("_total")), name);
         *separator = "or ";
     }
 }
@@ -57,15 +60,17 @@ static void put_tally(const struct rendering *rendering, const struct tally_kind
     const char *separator = "";
     struct buf text = {0};
 
-    buf_put_str(&text, "max without (counter, node, netdev) (");
+    buf_put_str(&text, "max without (counter, node, netdev) ((");
     put_rises(rendering->subject->schema, tally->columns, &separator, &text);
     if (rendering->subject == &port_subject)
         put_rises(&ethernet_schema, tally->ethernet_columns, &separator, &text);
     if (tally == &all_tallies[TALLY_SEEN_DOWN])
         buf_put_str(&text, "\n  ${prefix}state" NEWER " == 1\n  and ${prefix}state" OLDER " > 1");
-    buf_put_str(&text, "\n)");
+    buf_put_str(&text, "\n) unless ${prefix}counter_saturated" OLDER ")");
     if (tally->needs_steady_link)
         buf_put_str(&text, "\nunless on (${on}) ibwatch:${prefix}unsteady:3m");
+    else if (rendering->subject == &cable_subject)
+        buf_put_str(&text, "\nunless on (${on}) max_over_time(${prefix}switch_lost[3m])");
     put_record(rendering, tally->name, "increase1m", &text, out);
 }
 
@@ -73,9 +78,9 @@ static void put_bit_error_ratio(const struct rendering *rendering, struct buf *o
 {
     struct buf text = {0};
 
-    buf_put_str(
-        &text, "${count:symbol_errors}\n/ on (${on}) group_left () (\n"
-               "  max by (${on}) (${prefix}rate_bytes_per_second) * 8\n  * max by (${on}) (\n    ");
+    buf_put_str(&text, "${count:symbol_errors}\n/ on (${on}) group_left () (\n"
+                       "  max by (${on}) (\n    ${prefix}rate_bytes_per_second or "
+                       "${prefix}expected_rate_bytes_per_second) * 8\n  * max by (${on}) (\n    ");
     for (enum link_speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++)
         if (link_coding_factor(speed) != link_coding_factor(SPEED_UNKNOWN))
             buf_printf(&text, "${prefix}info{speed=\"%s\"} * %g\n    or ", link_speed_name(speed),
@@ -90,9 +95,9 @@ static void put_records(const struct rendering *rendering, struct buf *out)
 {
     struct buf text = {0};
 
-    buf_put_str(
-        &text,
-        "min_over_time(${prefix}state[3m]) < 4\nor changes(${prefix}link_downed_total[3m]) > 0");
+    buf_put_str(&text,
+                "min_over_time(${prefix}state[3m]) < 4\nor (${prefix}state unless on (${on}) "
+                "${prefix}state offset 3m)\nor changes(${prefix}link_downed_total[3m]) > 0");
     if (rendering->subject == &port_subject)
         buf_put_str(&text, "\nor changes(infiniband_ethernet_link_downed_total[3m]) > 0");
     put_record(rendering, "unsteady", "3m", &text, out);

@@ -41,18 +41,25 @@ static bool names_device(const char *item, const char *device)
     return matches;
 }
 
+static bool names_port(const char *item, const char *device, const char *port)
+{
+    const char *colon = strchr(item, ':');
+    uint64_t wanted;
+    uint64_t number;
+
+    return names_device(item, device) && (!colon || (parse_u64(colon + 1, &wanted) &&
+                                                     parse_u64(port, &number) && wanted == number));
+}
+
 static bool is_expected(const struct port_census *census, size_t row)
 {
     const struct names *items = &census->config->expected_ports;
     const char *device = table_label(census->ports, row, PORT_LABEL_DEVICE);
     const char *port = table_label(census->ports, row, PORT_LABEL_PORT);
 
-    for (size_t i = 0; i < items->count; i++) {
-        const char *colon = strchr(items->items[i].text, ':');
-
-        if (names_device(items->items[i].text, device) && (!colon || strcmp(colon + 1, port) == 0))
+    for (size_t i = 0; i < items->count; i++)
+        if (names_port(items->items[i].text, device, port))
             return true;
-    }
     return port_records_find(census->records, device, port) != NULL;
 }
 
@@ -75,18 +82,42 @@ static void count_ports(const struct port_census *census, struct tally *tally)
         bool has_state = table_value(census->ports, row, PORT_STATE) != 0;
 
         tally->incomplete |= !has_state;
-        if (has_state && is_expected(census, row))
+        if (is_expected(census, row))
             mark_expected(census, row);
         *(is_idle(census, row) ? &tally->idle : &tally->accounted) += 1;
     }
 }
 
-static bool is_remembered(const struct port_census *census, const char *item)
+/* Whether a port or a record speaks for the item, or a device that is slow to answer may. */
+static bool is_covered(const struct port_census *census, const struct names *present,
+                       const char *item)
 {
-    for (size_t i = 0; i < census->records->count; i++)
-        if (names_device(item, census->records->items[i].device))
+    size_t row;
+
+    for (size_t i = 0; i < census->records->count; i++) {
+        const char *device = census->records->items[i].device;
+
+        if (names_device(item, device) && !names_contain(present, device))
+            return true;
+    }
+    for (size_t i = 0; i < present->count; i++)
+        if (names_device(item, present->items[i].text) &&
+            !table_find(census->devices, KEY(present->items[i].text), 1, &row))
+            return true;
+    for (row = 0; row < table_row_count(census->ports); row++)
+        if (names_port(item, table_label(census->ports, row, PORT_LABEL_DEVICE),
+                       table_label(census->ports, row, PORT_LABEL_PORT)))
             return true;
     return false;
+}
+
+/* The device's name, unless only the port is lacking. The caller frees it. */
+static char *name_of_missing(const struct names *present, const char *item)
+{
+    for (size_t i = 0; i < present->count; i++)
+        if (names_device(item, present->items[i].text))
+            return mem_strdup(item);
+    return mem_strndup(item, strcspn(item, ":"));
 }
 
 /* A named device that was never seen has no record to report it. */
@@ -103,14 +134,11 @@ static void count_missing(const struct port_census *census, const struct names *
     }
     for (size_t i = 0; i < items->count; i++) {
         const char *item = items->items[i].text;
-        bool found = is_count(item) || is_remembered(census, item);
 
-        for (size_t j = 0; !found && j < present->count; j++)
-            found = names_device(item, present->items[j].text);
-        if (found)
+        if (is_count(item) || is_covered(census, present, item))
             continue;
 
-        char *device = mem_strndup(item, strcspn(item, ":"));
+        char *device = name_of_missing(present, item);
         row_set(snapshot_add_row(census->out, &missing_device_schema, KEY(device, "", "")), 0, 1);
         tally->accounted++;
         free(device);

@@ -272,9 +272,18 @@ bool store_has_file(const struct store *store)
     return store->copies[0].stamp.inode || store->copies[1].stamp.inode;
 }
 
+static bool is_sound(const struct copy *copy)
+{
+    return copy->stamp.inode && !copy->damaged;
+}
+
+/* A reader needs only one copy. */
 void store_describe(const struct store *store, struct snapshot *out)
 {
+    const struct copy *copies = store->copies;
+
     if (store->has_tried || store_has_file(store))
         row_set(snapshot_add_row(out, &state_schema, KEY(store->format->name)), 0,
-                !store->last_error && !store->copies[0].damaged && !store->copies[1].damaged);
+                store->read_only ? is_sound(&copies[0]) || is_sound(&copies[1])
+                                 : !store->last_error && !copies[0].damaged && !copies[1].damaged);
 }

@@ -66,6 +66,15 @@ static bool is_on_lost_switch(const struct model *model, const struct end *end)
     return end && is_switch(end->node) && node_presence(model, end->node) == NODE_IS_LOST;
 }
 
+/* A subnet manager cannot activate the links of a node that does not answer. */
+static bool is_left_out(const struct model *model, const struct end *end)
+{
+    const struct end *far = end_far(end);
+
+    return end->subnet && end->subnet->is_managed && !end_has_silent_peer(model, end) &&
+           !(far && end_has_silent_peer(model, far));
+}
+
 static void set_verdicts(const struct publication *publication, struct row row,
                          const struct end *end, enum link_state state)
 {
@@ -84,7 +93,7 @@ static void set_verdicts(const struct publication *publication, struct row row,
              state == LINK_DOWN &&
                  (is_on_lost_switch(model, end) || is_on_lost_switch(model, end_far(end))));
     row_flag(row, PORT_UNCONFIGURED,
-             (state == LINK_INIT || state == LINK_ARMED) && end->subnet && end->subnet->is_managed);
+             (state == LINK_INIT || state == LINK_ARMED) && is_left_out(model, end));
     if (recabled && end->cable)
         set_end_labels(publication, row, END_LABEL_EXPECTED_PEER, cable_other_end(end));
 }

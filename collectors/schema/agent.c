@@ -43,7 +43,7 @@ static const struct column alert_count_columns[] = {
 
 static const struct column sink_columns[] = {
     [SINK_UP] = {
-        GAUGE("up", "0 while the last request failed and is being tried again."),
+        GAUGE("up", "0 while a failed request is being tried again; absent before the first."),
         .snmp_column = 3},
     [SINK_DELIVERED] = {
         COUNTER("delivered_alerts", "Alerts that the receiver took, resends included."),

@@ -35,7 +35,7 @@ static const struct column port_columns[] = {
     [PORT_SWITCH_LOST] = {
         GAUGE("switch_lost", "1 while the link is down because the switch at either end is lost.")},
     [PORT_UNCONFIGURED] = {
-        GAUGE("unconfigured", "1 while the link is up but not Active, in a subnet that otherwise works.")},
+        GAUGE("unconfigured", "1 while the link is not Active, though the subnet and both ends work.")},
     [PORT_LIMITED] = {
         GAUGE("limited_by_configuration", "1 if it is set below what both ends support, and always was."),
         SNMP(62, FLAG)},

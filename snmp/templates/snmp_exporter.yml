@@ -1353,7 +1353,7 @@ ibwatch:
   - name: ibwSinkUp
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.20.1.3
     type: gauge
-    help: "0 while the last request failed and is being tried again."
+    help: "0 while a failed request is being tried again; absent before the first."
     indexes: &Sink
     - {labelname: sink, type: DisplayString}
     - {labelname: receiver, type: DisplayString}

@@ -1,4 +1,4 @@
-"""A bulk walk of one column of the fabric's ports, beside an empty handler behind the same snmpd."""
+"""A bulk walk of a column of the fabric's ports, beside an empty handler behind the same snmpd."""
 
 import contextlib
 import statistics

@@ -11,7 +11,7 @@ MASTER = "node002 mlx5_0 port 1"
 
 def scenario(story, name=None):
     world = SCENARIOS[name or story.__name__] = World()
-    world.quiet_for(2)
+    world.quiet_for(4)
     story(world)
     return story
 
@@ -111,6 +111,30 @@ def our_own_cable_has_one_alert(w):
 
 
 @scenario
+def a_rate_that_only_the_host_expects(w):
+    w.cable.end.info["port_guid"] = w.port.end.info["port_guid"]
+    w.port.set({"expected_link": ""}, expected_rate_bytes_per_second=50e9)
+    w.after(2, f"warning LinkDegraded: {w.port.name} runs at 4X HDR (200 Gb/s), expected 400 Gb/s")
+
+
+@scenario
+def a_switch_that_restarts_does_not_blame_its_cables(w):
+    for _ in range(3):
+        w.uplink.down()
+        w.uplink.set(switch_lost=1)
+        w.uplink.end.add(link_downed=1)
+        w.cable.unseen()
+        w.quiet_for(2)
+        w.uplink.up()
+        w.uplink.set(switch_lost=None)
+        w.cable.up()
+        w.cable.set(symbol_errors_total=0)
+        w.quiet_for(1)
+        w.cable.end.add(symbol_errors=3000)
+        w.quiet_for(4)
+
+
+@scenario
 def switch_lost(w):
     w.leaf.set(responsive=None)
     w.quiet_for(3)
@@ -195,7 +219,7 @@ def the_budget_scales_with_the_rate(w):
 
 @on_port_and_cable
 def old_counts_clears_and_reboots_raise_nothing(w, link):
-    w.frames, w.checks = [], []
+    w.start_over()
     link.end.add(symbol_errors=5000, receive_errors=900, link_downed=40, transmit_discards=7000)
     w.quiet_for(4)
     link.end.set(symbol_errors_total=20, receive_errors_total=0, link_downed_total=0)
@@ -210,6 +234,24 @@ def old_counts_clears_and_reboots_raise_nothing(w, link):
     w.quiet_for(5)
     link.end.add(link_downed=1, symbol_errors=3000)
     w.quiet_for(5)
+
+
+@on_port_and_cable
+def errors_count_across_a_missed_reading_but_not_into_a_wider_counter(w, link):
+    w.start_over()
+    w.flags = ["--alerts.disable=CounterSaturated"]
+    link.end.set(receive_errors_total=65535)
+    flag = w.add(link.end.prefix, {**link.end.key, "counter": "receive_errors"},
+                 counter_saturated=1)
+    w.quiet_for(5)
+    flag.set(counter_saturated=None)
+    link.end.set(symbol_errors_total=None, receive_errors_total=900_000)
+    w.quiet_for(1)
+    link.end.set(symbol_errors_total=500)
+    errors = f"warning SymbolErrors: {link.name} had 500 symbol errors in the last 1h"
+    w.after(5, errors)
+    link.down()
+    w.after(1, errors)
 
 
 @on_port_and_cable
@@ -283,9 +325,8 @@ def counter_saturated(w, link):
     def saturate(name, ceiling):
         link.end.set(**{f"{name}_total": ceiling})
         return w.add(link.end.prefix, {**link.end.key, "counter": name}, counter_saturated=1)
-    link.end.set(symbol_errors_total=None, link_downed_total=None, receive_errors_total=None)
-    w.wait(5)
-    link.end.set(receive_errors_total=65534)
+    w.start_over()
+    link.end.set(symbol_errors_total=None, link_downed_total=None, receive_errors_total=65534)
     saturate("transmit_wait_ticks", 2 ** 32 - 1)
     w.quiet_for(3)
     flags = saturate("symbol_errors", 65535), saturate("link_downed", 255)
@@ -359,7 +400,7 @@ def two_masters(w):
 
 @scenario
 def failover_and_then_no_standby(w):
-    w.frames, w.checks = [], []
+    w.start_over()
     w.subnet.set(master_changes_total=5)
     w.quiet_for(3)
     w.subnet.set(master_changes_total=6, standby_sms=0)
@@ -557,6 +598,9 @@ def subnet_split(w):
         return w.add("infiniband_sm_", {"device": device, "port": 1}, {"guid": "0xb"},
                      instance="node010", up=1, state=3)
     seen_by("mlx5_1")
+    w.flags = ["--alerts.ignore=SubnetSplit=mlx5_2"]
+    w.add("infiniband_sm_", {"device": "mlx5_2", "port": 1}, {"guid": "0xc"}, up=1, state=3)
+    seen_by("mlx5_2")
     w.after(17)
     stray = seen_by("mlx5_0")
     w.after(16, ("critical SubnetSplit: hosts see 2 different master subnet managers on mlx5_0 "

@@ -166,7 +166,8 @@ def test_version_1_of_the_state_files_opens_whole(host, state, look):
     ("6", "a b c d", "", 0, 2),
     ("c:1,3", "a b c", "", 0, 0),
     ("[cd],e:1,5", "a b c d", "e", 0, 0),
-    ("c:2,e*", "a b", "e*", None, None),
+    ("c:2,e*", "a b", "c:2 e*", None, None),
+    ("c:01", "a b c", "", None, None),
 ])
 def test_expected_ports(host, look, wanted, expected_up, missing, down, unseen):
     for name in "abcd":

@@ -82,6 +82,20 @@ def test_without_a_device_or_with_a_mistake(host, flags, code, status):
     assert "alerts" in json.loads(check(*flags, *host_flags(host), "--json")[1][0])
 
 
+def test_what_cannot_be_judged_is_not_ok(folder, host):
+    port = host.add_adapter("mlx5_0").port()
+    flags = [*host_flags(host), f"--path.state={folder}/state"]
+    dump(host, flags[-1])
+    (folder / "state/host.json").write_text("{")
+    assert check(*flags)[0] == 0
+    (folder / "state/host.json.copy").write_text("{")
+    assert check(*flags) == (3, ["UNKNOWN: the baseline in host.json cannot be read"])
+    (port / "state").unlink()
+    for wanted in "1", "mlx5_0:1":
+        assert check(*host_flags(host), f"--expect.ports={wanted}") == (
+            3, ["UNKNOWN: the state of an expected port cannot be read"])
+
+
 def test_two_samples_give_error_rates(folder, host, started):
     counter = host.add_adapter("mlx5_0").port() / "counters/port_rcv_errors"
     process = started(Process(folder, PROGRAM, "check", "--sample=1s", *host_flags(host)))

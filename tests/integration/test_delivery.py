@@ -99,6 +99,18 @@ def test_what_failed_is_retried_in_order_even_after_a_restart(started, port, ale
     assert hook.wait_for(2) == [("firing", IS_DOWN), ("resolved", IS_DOWN)]
 
 
+def test_a_new_webhook_and_new_labels_reach_what_fires_already(started, port, alerting):
+    old, new = started(Webhook()), started(Webhook())
+    old.status = 503
+    daemon = alerting(f"--alerts.webhook={old.url}")
+    write(port, DOWN)
+    sink_reaches(daemon, "queued_alerts")
+    daemon.stop()
+    daemon = alerting(f"--alerts.webhook={new.url}", "--alerts.labels=instance=here,team=b")
+    assert [status for status, _ in new.wait_for(3)] == ["firing", "resolved", "firing"]
+    assert new.bodies[-1]["commonLabels"]["team"] == "b" and "are dropped" in daemon.log
+
+
 def test_the_webhook_has_alertmanager_s_format(folder, started, port, alerting):
     ours, theirs = started(Webhook()), started(Webhook())
     (folder / "forward.yml").write_text(json.dumps({

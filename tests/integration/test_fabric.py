@@ -12,7 +12,7 @@ import subprocess
 
 import pytest
 
-from fabric_view import US, View, described, lid_of
+from fabric_view import US, View, lid_of
 from rig import ENVIRONMENT, PROGRAM, run, tool
 from sample_fabric import Fabric, connect, fat_tree
 from simulator import ERRORS, TRAFFIC, Simulator, fields, parse_topology

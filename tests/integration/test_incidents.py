@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 
 import pytest
 
@@ -126,6 +127,17 @@ def test_a_silent_node(fabric, alerting, attribute):
     assert ever_raised(watcher) == {"NodeUnresponsive"}
 
 
+@pytest.mark.parametrize("node, fault", [("node007 mlx5_0", '"node007"[1]'),
+                                         ("leaf03", '"leaf03"')])
+def test_the_links_that_a_silent_node_leaves_in_init(fabric, alerting, node, fault):
+    watcher = alerting(fabric)
+    fabric.console(f"Error {fault} 100")
+    fabric.sm.process.send_signal(signal.SIGHUP)
+    watcher.until(lambda view: view.where("port_state", 2), "OpenSM to drop the node")
+    watcher.next_sweep()
+    watcher.expect_alerts(f"warning NodeUnresponsive: {node} has a link but does not answer")
+
+
 def test_narrow_from_the_start_but_not_slow_on_purpose(simulate):
     tree = fat_tree(4, 2, 8)
     connect(tree.nodes["leaf02"], 3, tree.nodes["node007"], 1, "1xHDR")
@@ -143,8 +155,8 @@ def test_narrow_or_slow_while_running(fabric, alerting, change, rate):
     watcher = alerting(fabric)
     fabric.sm.stop()
     fabric.run(US, "ibportstate", lid_of(watcher.view(), "leaf02", 3), 3, *change)
-    watcher.expect_alerts(
-        NO_MASTER, f"warning LinkDegraded: {CABLE} runs at {rate} Gb/s), expected 4X HDR (200 Gb/s)")
+    watcher.expect_alerts(NO_MASTER, f"warning LinkDegraded: {CABLE} runs at {rate} Gb/s), "
+                                     "expected 4X HDR (200 Gb/s)")
 
 
 def test_failover_then_no_sm_then_a_link_in_init(simulate, alerting):

@@ -79,7 +79,8 @@ def test_unknown_data_holds_an_alert_and_raises_none():
     w.wait(1)
     names = [{alert["labels"]["alertname"].removeprefix("InfiniBand") for alert in alerts}
              for alerts in w.replay()]
-    assert names[3] == {"LinkDegraded", "LinkErrors", "PortDown"} == names[-2] - {"CollectorFailing"}
+    assert names[3] == {"LinkDegraded", "LinkErrors", "PortDown"}
+    assert names[-2] == {*names[3], "CollectorFailing"}
     assert names[-1] == set()
 
 

@@ -112,6 +112,10 @@ class World:
         self.master = self.add_manager(self.node, 3)
         self.standby = self.add_manager(self.other_node, 2)
 
+    def start_over(self):
+        """So that what is set next was there before the first reading."""
+        self.frames, self.checks = [], []
+
     def wait(self, minutes):
         for _ in range(minutes):
             for collector in self.collectors.values():

@@ -1,0 +1,55 @@
+#include "exporter/remote.h"
+
+#include "collectors/base/mem.h"
+#include "collectors/base/text.h"
+
+static int take_reply(struct request *request, const char *list, json_t **reply,
+                      struct error *error)
+{
+    *reply = json_loads(buf_str(&request->reply), 0, NULL);
+    if (json_is_array(json_object_get(*reply, list)))
+        return 0;
+    json_decref(*reply);
+    *reply = NULL;
+    return error_set(error, "it did not answer as ibwatch does");
+}
+
+/* Our own refusals are a line of text that says why. */
+static int explain_status(struct request *request, unsigned status, struct error *error)
+{
+    const char *cause = status ? text_trim(buf_str(&request->reply)) : "";
+    bool is_ours = *cause && !strpbrk(cause, "\n<{");
+
+    return error_set(error, "%s%s%.200s", request->problem, is_ours ? ": " : "",
+                     is_ours ? cause : "");
+}
+
+int remote_get(const struct settings *settings, const char *base, const char *list,
+               const char *query, json_t **reply, struct error *error)
+{
+    const char *complaint = client_check_url(base);
+    struct request request = {0};
+    struct client *client;
+
+    if (complaint)
+        return error_set(error, "--url: expected %s", complaint);
+    if (client_new(&settings->client, settings->client_credentials_file, &client, error))
+        return error_set(error, "client: %s", error->text);
+
+    char *path = mem_format("/api/v1/%s", list);
+    char *route = client_url_with(base, path);
+    char *url = mem_format("%s%s%s", route, !*query ? "" : strchr(route, '?') ? "&" : "?", query);
+    char *shown = client_url_shown(url);
+    unsigned status = client_get(client, url, &request);
+    int err = status == 200 ? take_reply(&request, list, reply, error)
+                            : explain_status(&request, status, error);
+    if (err)
+        error_format(error, "cannot ask %s: %s", shown, error->text);
+    request_fini(&request);
+    client_free(client);
+    free(shown);
+    free(url);
+    free(route);
+    free(path);
+    return err;
+}
