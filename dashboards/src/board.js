@@ -1,0 +1,69 @@
+// What every dashboard has: its variables, its links to the others, and rows of panels.
+
+import * as dashboard from "@grafana/grafana-foundation-sdk/dashboard";
+
+import { DATASOURCE } from "./panels.js";
+
+const TAG = "ibwatch";
+
+/** @param {string} name @param {string} label @param {string} query */
+const variable = (name, label, query) => new dashboard.QueryVariableBuilder(name)
+  .label(label).datasource(DATASOURCE).query(query)
+  .refresh(dashboard.VariableRefresh.OnTimeRangeChanged).sort(dashboard.VariableSort.NaturalAsc);
+
+/** One of the values that a label has had in the time range.
+ * @param {string} name @param {string} title @param {string} selector @param {string} label */
+export const oneOf = (name, title, selector, label = name) =>
+  variable(name, title, `label_values(${selector}, ${label})`);
+
+/** Any of them, and at first all.
+ * @param {string} name @param {string} title @param {string} selector @param {string} label */
+export const anyOf = (name, title, selector, label = name) => oneOf(name, title, selector, label)
+  .multi(true).includeAll(true).current({ text: "All", value: "$__all" });
+
+/** One of the present values of `label`, shown as the labels in `shown`. Only the value enters
+ * queries, so a node's name, which the node chooses itself, never does.
+ * @param {string} name @param {string} title @param {string} expr @param {string} label */
+export function pick(name, title, expr, label, shown = [label], separator = " ") {
+  const sources = shown.map((source) => `"${source}"`).join(", ");
+  const joined = `label_join(${expr}, "text", "${separator}", ${sources})`;
+  return variable(name, title, `query_result(max by (${label}, text) (${joined}))`)
+    .regex(`/${label}="(?<value>[^"]+)",text="(?<text>.*)"/`);
+}
+
+/** @param {{uid: string, title: string, about: string,
+ *   variables?: dashboard.QueryVariableBuilder[],
+ *   rows: Record<string, import("./panels.js").Panel[]>}} spec */
+export function board({ uid, title, about, variables = [], rows }) {
+  const builder = new dashboard.DashboardBuilder(title).uid(uid).description(about).tags([TAG])
+    .time({ from: "now-1h", to: "now" }).refresh("1m")
+    .tooltip(dashboard.DashboardCursorSync.Crosshair)
+    .link(new dashboard.DashboardLinkBuilder("ibwatch")
+      .type(dashboard.DashboardLinkType.Dashboards).tags([TAG]).includeVars(true).keepTime(true))
+    .variables([
+      new dashboard.DatasourceVariableBuilder("datasource").label("Data source").type("prometheus"),
+      // "All" is the list of ibwatch's jobs, which keeps other exporters out of `up` and process_*.
+      anyOf("job", "Job", "ibwatch_build_info"),
+      // Here it must also match targets that have no such label.
+      anyOf("cluster", "Cluster", 'ibwatch_build_info{job=~"$job"}').allValue(".*"),
+      ...variables,
+    ]);
+
+  let id = 0;
+  for (const [heading, panels] of Object.entries(rows)) {
+    builder.withRow(new dashboard.RowBuilder(heading).id(++id));
+    for (const panel of panels) builder.withPanel(panel.id(++id));
+  }
+
+  const built = builder.build();
+  // The SDK gives these to every table and variable, but the schema has no place for them.
+  for (const panel of built.panels ?? []) {
+    if ("options" in panel) delete panel.options.footer;
+  }
+  for (const entry of built.templating.list ?? []) {
+    delete entry.auto;
+    delete entry.auto_min;
+    delete entry.auto_count;
+  }
+  return built;
+}

@@ -1,0 +1,198 @@
+import { board } from "./board.js";
+import {
+  graph, nodeGraph, ORANGE, RED, stat, table, TO_CABLE, TO_HOST, TO_NODE,
+} from "./panels.js";
+import {
+  agent, CONDITIONS, countOf, fabric, faults, lately, named, rate, relabel, series, slow,
+} from "./promql.js";
+
+const watched = fabric("links_up");
+
+/** @param {string} name */
+const total = (name) => `sum(max by (subnet) (${fabric(name)}))`;
+
+/** @param {string} severities */
+const firing = (severities) =>
+  series("ALERTS", `alertname=~"InfiniBand.+", alertstate="firing", severity=~"${severities}"`);
+
+/** @param {string} title @param {string} severity @param {Record<number, string>} colours */
+const alerts = (title, severity, colours) => stat({
+  title, colours, width: 3,
+  about: "Alerts that fire in Prometheus. If none does, as without ibwatch's alert rules, the " +
+    "most that any one agent has raised itself.",
+  expr: `count(${firing(severity)}) or max(${agent("alerts_firing", `severity="${severity}"`)})`,
+});
+
+const lost = `max by (guid, node) (${fabric("node_lost")} == 1)`;
+const silent = `max by (guid, node) (${fabric("node_responsive")} == 0)`;
+const duplicate = `max by (guid, node) (${fabric("node_duplicate_guid")} == 1 ` +
+  `or ${fabric("node_duplicate_lid")} == 1)`;
+
+const health = [
+  alerts("Critical alerts", "critical", RED),
+  alerts("Warnings", "warning", ORANGE),
+  stat({
+    title: "Links down", width: 3, colours: RED, expr: total("links_down"),
+    about: "Known cables that are down. Unknown means that no agent sweeps a fabric.",
+  }),
+  stat({
+    title: "Links degraded", width: 3, colours: ORANGE,
+    about: "Cables that run below their expected rate.",
+    expr: countOf(named(slow(fabric), 'side="a"', "cable"), watched),
+  }),
+  stat({
+    title: "Switches lost", width: 3, colours: RED, expr: countOf(lost, watched),
+    about: "Known switches whose cables are all down.",
+  }),
+  stat({
+    title: "Subnets without one master", width: 3, colours: RED,
+    about: "Subnets with no master subnet manager, or with several.",
+    expr: countOf(`max by (subnet) (${fabric("master_sms")} != 1)`, fabric("master_sms")),
+  }),
+  stat({
+    title: "Links up", width: 3, expr: total("links_up"), about: "Cables with a link.",
+  }),
+  stat({
+    title: "Age of the sweep", width: 3, unit: "s", colours: { 0: "green", 120: "red" },
+    about: "Time since the last sweep of the agent that is furthest behind, including the wait " +
+      "for a scrape. What this page shows may be that old.",
+    expr: `time() - min(${agent("fabric_last_sweep_timestamp_seconds")})`,
+  }),
+  table({
+    title: "Cables that are down or degraded", height: 9,
+    about: "One row for each cable that is not Active as expected, 200 at most. It needs no " +
+      "alert rules. Click a node to see both ends.",
+    expr: `bottomk(200, ${named(faults(fabric), 'side="a"')})`,
+    columns: "Value, node, port, peer_node, peer_port, guid", value: "State", sort: "Value",
+    words: { Value: CONDITIONS }, links: { node: TO_CABLE },
+  }),
+  table({
+    title: "Alerts", height: 9, empty: "None fires in Prometheus",
+    about: "Critical alerts and warnings of the fabric and the hosts. It needs ibwatch's alert " +
+      "rules in Prometheus.",
+    expr: `1000 * ${series("ALERTS_FOR_STATE", 'alertname=~"InfiniBand.+"')} ` +
+      `and ignoring (alertstate) ${firing("critical|warning")}`,
+    columns: "severity, alertname, node, instance, device, port, peer_node, Value, guid",
+    value: "Since", unit: "dateTimeFromNow", sort: "severity",
+    words: { severity: { critical: ["Critical", "red"], warning: ["Warning", "orange"] } },
+    links: { node: TO_CABLE, instance: TO_HOST },
+  }),
+  table({
+    title: "Subnet managers", width: 8, height: 6, empty: "None was found",
+    about: "Each subnet should have one master, and another that stands by.",
+    expr: `(${fabric("sm_up")} == 0) - 1 or ${fabric("sm_state")}`,
+    columns: "Value, node, port, subnet, guid", value: "State", links: { node: TO_CABLE },
+    words: { Value: {
+      "-1": ["No answer", "red"], 0: ["Inactive", "orange"], 1: ["Discovering", "orange"],
+      2: ["Standby", "blue"], 3: ["Master", "green"],
+    } },
+  }),
+  table({
+    title: "Nodes in trouble", width: 8, height: 6,
+    about: "Lost switches, nodes that have a link but do not answer, and nodes that share a " +
+      "GUID or a LID. 200 at most.",
+    expr: `topk(200, 3 * ${lost} or 2 * ${duplicate} or 1 + ${silent})`,
+    columns: "Value, node, guid", value: "State", links: { node: TO_NODE },
+    words: { Value: { 1: ["Silent", "orange"], 2: ["Duplicate", "red"], 3: ["Lost", "red"] } },
+  }),
+  graph({
+    title: "Links that are not up", width: 8, height: 6, unit: "none", empty: "No fabric is swept",
+    about: "When it began. A link is unknown if neither end can be asked, as behind a lost switch.",
+    lines: { Down: total("links_down"), Unknown: total("links_unknown") },
+  }).decimals(0),
+];
+
+/** Ranks first, so that only ten ports are joined with their names. Each counts once, however
+ * many agents watch it.
+ * @param {{title: string, about: string, expr: string, value: string, unit: string}} spec */
+const ranking = ({ expr, ...spec }) => table({
+  ...spec, expr: named(`topk(10, topk by (guid, port) (1, ${expr}))`), links: { node: TO_CABLE },
+  columns: "node, port, peer_node, peer_port, Value, guid",
+});
+
+/** @param {string} counter */
+const risen = (counter) => `(${lately(fabric(`port_${counter}_total`))} > 0)`;
+
+const errors = [
+  ranking({
+    title: "Worst by bit error ratio, last 15 minutes", value: "Bit error ratio", unit: "sci",
+    about: "Symbol errors that the node counted, for each data bit that the link can carry. " +
+      "InfiniBand allows about 1e-12.",
+    expr: `${risen("symbol_errors")} ` +
+      `/ (15 * 60 * 8 * ${fabric("port_expected_rate_bytes_per_second")})`,
+  }),
+  ranking({
+    title: "Worst by packet error ratio, last 15 minutes", value: "Error ratio", unit: "sci",
+    about: "The share of packets from the far end that reached the node damaged.",
+    expr: `1 / (1 + ${lately(fabric("port_receive_packets_total"))} / ${risen("receive_errors")})`,
+  }),
+  ranking({
+    title: "Flapping, last 15 minutes", value: "Times down", unit: "none",
+    about: "How often the node saw the link go down. A host's restart also counts.",
+    expr: `round(${risen("link_downed")})`,
+  }),
+  table({
+    title: "Counters stuck at their ceiling", sort: "node", links: { node: TO_CABLE },
+    about: "These counters no longer rise, so the rankings cannot see their ports' errors. Clear " +
+      "them with perfquery -R. 50 rows at most.",
+    expr: named(`topk(50, count without (counter) (${
+      fabric("port_counter_saturated", 'counter!~".*_(bytes|packets|ticks)"')}))`),
+    columns: "node, port, peer_node, peer_port, Value, guid", value: "Counters",
+  }),
+];
+
+const load = [
+  ranking({
+    title: "Most congested", value: "Wait ticks", unit: "cps",
+    about: "Ticks in which the node had data for the far end and could not send it. A tick's " +
+      "length depends on the model, so compare like with like.",
+    expr: `${rate(fabric("port_transmit_wait_ticks_total"))} > 0`,
+  }),
+  ranking({
+    title: "Most discards, last 15 minutes", value: "Packets", unit: "short",
+    about: "Packets for the far end that the node dropped, as the link was congested or down.",
+    expr: `round(${risen("transmit_discards")})`,
+  }),
+  ranking({
+    title: "Busiest", value: "Utilisation", unit: "percentunit",
+    about: "What the node sends to the far end, as a share of the link's present rate.",
+    expr: `(${rate(fabric("port_transmit_bytes_total"))} > 0) ` +
+      `/ ${fabric("port_rate_bytes_per_second")}`,
+  }).span(24),
+];
+
+const switches = `topk by (guid) (1, ${fabric("node_info", 'kind="switch"')})`;
+const faulty = `max by (guid, port) (${faults(fabric)})`;
+const trunks = fabric("port_info", 'side="a", peer_kind="switch"');
+
+/** Turns a number of faults into the labels that the node graph shows, in words and in colour.
+ * @param {string} labels @param {string} counts */
+const marked = (labels, counts) => relabel(`count_values by (${labels}) ("faults", ${counts})`,
+  ["mainstat", "$1 bad", "faults", "(.+)"], ["mainstat", "OK", "faults", "0"],
+  ["color", "#e02f44", "faults", ".+"], ["color", "#56a64b", "faults", "0"]);
+
+// An edge to a node that is not in the list would break the whole panel.
+const pairs = `(count by (guid, peer_guid) (max by (guid, port, peer_guid) (${trunks} ` +
+  `and on (guid, port) ${faulty})) or 0 * max by (guid, peer_guid) (${trunks})) ` +
+  `and on (guid) ${switches} ` +
+  `and on (peer_guid) ${relabel(switches, ["peer_guid", "$1", "guid", "(.+)"])}`;
+
+const topology = nodeGraph({
+  title: "Switches and the cables between them", width: 24, height: 20,
+  about: "A switch shows how many of its ports are down or degraded, and a line how many of the " +
+    "cables between two switches. Of more than 2,000 lines, healthy ones are left out.",
+  nodes: relabel(
+    marked("guid, node", `(count by (guid) (${faulty}) or 0 * max by (guid) (${switches})) ` +
+      `* on (guid) group_right () ${switches}`),
+    ["id", "$1", "guid", "(.+)"], ["title", "$1", "node", "(.+)"]),
+  edges: relabel(
+    `label_join(${marked("guid, peer_guid", `topk(2000, ${pairs})`)}, ` +
+      '"id", "-", "guid", "peer_guid")',
+    ["source", "$1", "guid", "(.+)"], ["target", "$1", "peer_guid", "(.+)"]),
+});
+
+export default board({
+  uid: "ibwatch-fabric", title: "Fabric overview",
+  about: "The health of the InfiniBand fabric, its worst links and its topology.",
+  rows: { Health: health, Errors: errors, Load: load, Topology: [topology] },
+});

@@ -1,0 +1,103 @@
+import { VariableHide } from "@grafana/grafana-foundation-sdk/dashboard";
+
+import { anyOf, board, pick } from "./board.js";
+import { each, graph, table, timeline, TO_CABLE } from "./panels.js";
+import {
+  CONDITIONS, fabric, faults, FLAPS, LINK_ERRORS, named, perMinute, rate, relabel,
+} from "./promql.js";
+
+const NODE = 'guid="$node"';
+const NEAR = 'guid="$node", port="$port"';
+const FAR = 'guid="$peer_guid", port="$peer_port"';
+const OUT = "{{node}} port {{port}} → {{peer_node}} port {{peer_port}}";
+const IN = "{{node}} port {{port}} ← {{peer_node}} port {{peer_port}}";
+const BOTH = "{{node}} port {{port}} ↔ {{peer_node}} port {{peer_port}}";
+
+/** The far end as variables, so that its queries read one port and not the whole fabric.
+ * @param {string} label */
+const farEnd = (label) =>
+  pick(label, label, named(condition(NEAR), NEAR, label), label).hide(VariableHide.HideVariable);
+
+/** Unknown only if no agent sees the port. @param {string} ports */
+const condition = (ports) => `${faults(fabric, ports)} or ${fabric("port_state", ports)} ` +
+  `or on (guid, port) 0 * ${fabric("port_info", ports)}`;
+
+/** @param {string} end */
+function panelsOf(end) {
+  const side = end === NEAR ? "near end" : "far end";
+  const of = (/** @type {string} */ name) => fabric(`port_${name}`, end);
+  const line = (/** @type {string} */ expr) => named(expr, end);
+  const events = (/** @type {string} */ counter) => line(perMinute(of(`${counter}_total`)));
+  const bits = (/** @type {string} */ name) => line(`8 * ${rate(of(`${name}_bytes_total`))}`);
+  const empty = "This end gives no counters";
+  return [
+    table({
+      title: `The ${side}`, height: 4, sort: "node", empty: "This end has never answered",
+      about: "The port as it is now. Click the node to see the cable from there.",
+      expr: named(condition(end), end, "guid, node, port, lid, speed, expected_link"),
+      columns: "Value, node, port, speed, expected_link, lid, guid", value: "State",
+      words: { Value: CONDITIONS }, links: { node: TO_CABLE },
+    }),
+    graph({
+      title: `Rate and traffic, ${side}`, unit: "bps",
+      about: "The data rate that the link has trained to, the one that is normal for it, and " +
+        "what it carries. The rate has a gap while the link is down.",
+      lines: {
+        [`Rate: ${BOTH}`]: line(`8 * ${of("rate_bytes_per_second")}`),
+        [`Expected: ${BOTH}`]: line(`8 * ${of("expected_rate_bytes_per_second")}`),
+        [`Sent: ${OUT}`]: bits("transmit"),
+        [`Received: ${IN}`]: bits("receive"),
+      },
+    }),
+    graph({
+      title: `Errors, ${side}`, unit: "cpm", empty,
+      about: "Errors in what this end receives, so the fault lies in the cable or at either " +
+        "connector. A counter that is stuck at its ceiling reads as 0.",
+      lines: each(LINK_ERRORS, IN, events),
+    }),
+    graph({
+      title: `FEC, ${side}`, unit: "cpm", empty: "This end gives no FEC counters",
+      about: "Corrected blocks are normal, but a climb foretells trouble. Uncorrectable blocks " +
+        "are lost data, and have the axis on the right.",
+      lines: each({ fec_corrected_blocks: "Corrected", fec_uncorrectable_blocks: "Uncorrectable" },
+        IN, events),
+    }).overrideByQuery("B", [{ id: "custom.axisPlacement", value: "right" }]),
+    graph({
+      title: `Flaps, ${side}`, unit: "cpm", empty,
+      about: "How often the link went down, and how often it retrained without going down.",
+      lines: each(FLAPS, BOTH, events),
+    }),
+    graph({
+      title: `Congestion, ${side}`, unit: "cps", empty,
+      about: "Ticks in which this end had data and could not send it, and on the right axis the " +
+        "packets that it dropped.",
+      lines: each({ transmit_wait_ticks: "Wait ticks", transmit_discards: "Discards" }, OUT,
+        (counter) => line(rate(of(`${counter}_total`)))),
+    }).overrideByQuery("B", [{ id: "custom.axisPlacement", value: "right" }]),
+  ];
+}
+
+const far = panelsOf(FAR);
+
+export default board({
+  uid: "ibwatch-link", title: "Switch and link",
+  about: "The ports of one switch, and both ends of one cable.",
+  variables: [
+    anyOf("kind", "Kind", fabric("node_info")).current({ text: ["switch"], value: ["switch"] }),
+    pick("node", "Node", fabric("node_info", 'kind=~"$kind"'), "guid", ["node", "guid"]),
+    pick("port", "Port", named(condition(NODE), NODE), "port", ["port", "peer_node"], " to "),
+    farEnd("peer_guid"),
+    farEnd("peer_port"),
+  ],
+  rows: {
+    "Ports of ${node:text}": [timeline({
+      title: "Port states", width: 24, height: 12, words: CONDITIONS,
+      about: "Each port that has or had a cable, and where it leads. Slow is Active below the " +
+        "expected rate, and Unknown could not be seen from either end.",
+      // Series are drawn in the order of their labels, where port 10 would come before port 2.
+      lines: { [BOTH]: relabel(named(condition(NODE), NODE),
+        ["order", "00$1", "port", "(.+)"], ["order", "$1", "order", ".*(...)"]) },
+    })],
+    "Cable at port ${port:text}": panelsOf(NEAR).flatMap((near, index) => [near, far[index]]),
+  },
+});

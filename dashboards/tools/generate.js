@@ -1,0 +1,14 @@
+// Writes the dashboards as JSON: node tools/generate.js FOLDER
+
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { argv } from "node:process";
+
+import agent from "../src/agent.js";
+import fabric from "../src/fabric.js";
+import hosts from "../src/hosts.js";
+import link from "../src/link.js";
+
+for (const dashboard of [fabric, link, hosts, agent]) {
+  writeFileSync(join(argv[2], `${dashboard.uid}.json`), JSON.stringify(dashboard, null, 2) + "\n");
+}
