@@ -1,0 +1,234 @@
+"""Every variable and query of the Grafana dashboards, against a real Prometheus."""
+
+import json
+import re
+import time
+import urllib.error
+
+import pytest
+
+from rig import ROOT, host_flags, wait_until
+from sample_fabric import build_sample
+from sample_host import DOWN, with_colons, write
+from servers import Prometheus, reserve_port
+
+pytestmark = pytest.mark.release_only
+
+DASHBOARDS = {path.stem: json.loads(path.read_text())
+              for path in (ROOT / "dashboards/json").glob("*.json")}
+
+# Neither ibsim nor a made-up sysfs has these, so they are recorded from series with like labels.
+FABRIC_PORTS = "infiniband_fabric_port_symbol_errors_total"
+ONE_NODE = 'infiniband_fabric_node_responsive{node="node003 mlx5_0"}'
+PRIORITIES = ('label_replace(label_replace(infiniband_port_symbol_errors_total, '
+              '"netdev", "ens3", "", ""), "priority", "3", "", "")')
+STAND_INS = {
+    "infiniband_fabric_port_fec_corrected_blocks_total": FABRIC_PORTS,
+    "infiniband_fabric_port_fec_uncorrectable_blocks_total": FABRIC_PORTS,
+    "infiniband_fabric_node_duplicate_guid": ONE_NODE,
+    "infiniband_fabric_node_duplicate_lid": ONE_NODE,
+    "infiniband_ethernet_priority_receive_pause_seconds_total": PRIORITIES,
+    "infiniband_ethernet_priority_transmit_pause_seconds_total": PRIORITIES,
+}
+
+CABLE_COUNTERS = """SymbolErrorCounter PortRcvErrors LinkDownedCounter PortXmitDiscards
+    PortXmitWait""".split()
+HOST_COUNTERS = """symbol_error port_rcv_errors local_link_integrity_errors link_downed
+    excessive_buffer_overrun_errors link_error_recovery port_xmit_discards port_rcv_data""".split()
+
+
+class Page:
+    """A dashboard with its variables set as Grafana would, or as `chosen` in its address."""
+
+    def __init__(self, prometheus, uid, **chosen):
+        self.prometheus = prometheus
+        self.panels = {panel["title"]: panel for panel in DASHBOARDS[uid]["panels"]
+                       if panel["type"] != "row"}
+        self.values = {"__rate_interval": "1m"}
+        self.options = {}
+        for variable in DASHBOARDS[uid]["templating"]["list"]:
+            if variable["type"] == "query":
+                self.set(variable, chosen.get(variable["name"]))
+
+    def set(self, variable, choice):
+        options = self.options[variable["name"]] = self.options_of(variable)
+        assert options, f"the variable {variable['name']} has no options"
+        choice = choice or variable.get("current", {}).get("value") or min(options)
+        if choice == "$__all":
+            value = variable.get("allValue") or f"({'|'.join(options)})"
+        else:
+            (value,) = choice if isinstance(choice, list) else [choice]
+            assert value in options
+        self.values[variable["name"]] = value
+
+    def options_of(self, variable):
+        """Texts by their values."""
+        query = self.fill(variable["query"])
+        if found := re.fullmatch(r"label_values\((.+), (\w+)\)", query):
+            values = self.prometheus.get(f"label/{found[2]}/values", **{"match[]": found[1]})
+            return dict(zip(values, values))
+        results = self.prometheus.query(re.fullmatch(r"query_result\((.+)\)", query)[1])
+        lines = ["{%s} 1 0" % ",".join(f'{name}="{text}"' for name, text in labels.items())
+                 for labels, _ in results]
+        pattern = variable["regex"].strip("/").replace("(?<", "(?P<")
+        return dict(re.search(pattern, line).group("value", "text") for line in lines)
+
+    def fill(self, text):
+        return re.sub(r"\$([a-z_]+)", lambda name: self.values[name[1]], text)
+
+    def ask(self, target):
+        """A list of (labels, latest value)."""
+        query = self.fill(target["expr"])
+        try:
+            if target["instant"]:
+                return self.prometheus.query(query)
+            now = time.time()
+            lines = self.prometheus.get("query_range", query=query, start=now - 2, end=now, step=1)
+        except urllib.error.HTTPError as error:
+            pytest.fail(f"{query}: {error.read()}")
+        return [(line["metric"], float(line["values"][-1][1])) for line in lines["result"]]
+
+    def rows(self, title, *labels, target=0):
+        return sorted((*(row.get(label) for label in labels), value)
+                      for row, value in self.ask(self.panels[title]["targets"][target]))
+
+    def numbers(self, *titles):
+        return [value for title in titles for value, in self.rows(title)]
+
+    def gaps(self):
+        for title, panel in self.panels.items():
+            for target in panel["targets"]:
+                place = f"{title}, query {target['refId']}"
+                # One side of an `or` could hide that the other has a wrong name or matcher.
+                anywhere = re.sub(r', (guid|port)="\$\w+"', "", target["expr"])
+                for selector in set(re.findall(r"\w+{.*?}", self.fill(anywhere))):
+                    if not self.prometheus.query(selector):
+                        yield f"{place}: nothing is {selector}"
+                results = self.ask(target)
+                if not results:
+                    yield f"{place}: no data"
+                for label in labels_shown(panel, target):
+                    if not any(label in labels for labels, _ in results):
+                        yield f"{place}: no label {label}"
+
+
+def labels_shown(panel, target):
+    """Those in its legend, its columns and its links."""
+    labels = set(re.findall(r"{{(\w+)}}", target.get("legendFormat", "")))
+    labels.update(re.findall(r"__data\.fields\.(\w+)", json.dumps(panel)))
+    for transformation in panel.get("transformations", []):
+        labels.update(transformation["options"]["indexByName"])
+    return labels - {"Value"}
+
+
+def expect(observe, expected):
+    """Waits for it, and shows the difference if it does not come."""
+    try:
+        wait_until(lambda: observe() == expected, expected)
+    except AssertionError:
+        assert observe() == expected
+
+
+def start_prometheus(folder, *targets):
+    """With the shipped alert rules, less their holds, and without the optional recording rules."""
+    shipped = (ROOT / "alerts/prometheus/alerts.yml").read_text()
+    (folder / "alerts.yml").write_text(re.sub(r"(?m)^ +for: .*\n", "", shipped))
+    rules = [{"record": name, "expr": expr} for name, expr in STAND_INS.items()]
+    (folder / "stand-ins.yml").write_text(json.dumps({"groups": [{"name": "s", "rules": rules}]}))
+    return Prometheus(folder, None, rules=[folder / "alerts.yml", folder / "stand-ins.yml"],
+                      static_configs=[{"targets": targets, "labels": {"cluster": "alpha"}}])
+
+
+def break_fabric(fabric):
+    fabric.console(
+        'Unlink "leaf04"', 'Unlink "leaf02"[7]', 'Error "node009"[1] 100 18',
+        'Error "node009"[1] 100 29', 'Unlink "leaf01"[1]', 'Unlink "leaf01"[4]',
+        'Link "leaf01"[1] "node004"[1]', 'Link "leaf01"[4] "node001"[1]',
+        'PerformanceSet "leaf03"[2] PortCounters.SymbolErrorCounter=65535',
+        *(f'PerformanceSet "leaf02"[3] PortCounters.{name}=9' for name in CABLE_COUNTERS))
+
+
+def break_host(host):
+    adapters = host.sysfs / "class/infiniband"
+    write(adapters, {"mlx5_0/ports/1/rate": "100 Gb/sec (1X NDR)",
+                     "mlx5_1/device/current_link_width": 8,
+                     "mlx5_2/device/current_link_speed": "8.0 GT/s PCIe"})
+    write(adapters / "mlx5_0/ports/1/counters", dict.fromkeys(HOST_COUNTERS, 7))
+    write(adapters / "mlx5_1/ports/1", DOWN)
+    write(host.sysfs / "class/net/ib1/bonding_slave", {"mii_status": "down"})
+    (adapters / "mlx5_3").unlink()
+
+
+def test_the_stand_ins_are_real_metrics():
+    documented = (ROOT / "docs/metrics.md").read_text()
+    assert not [name for name in STAND_INS if f"`{name}`" not in documented]
+
+
+def test_links_lead_to_variables_that_exist():
+    links = re.findall(r'"/d/([\w-]+)\?(.*?)"', json.dumps(DASHBOARDS))
+    assert links
+    for uid, parameters in links:
+        names = {variable["name"] for variable in DASHBOARDS[uid]["templating"]["list"]}
+        assert set(re.findall(r"var-(\w+)=", parameters)) <= names
+
+
+def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simulate, sample,
+                                                           watch):
+    plan = build_sample()
+    (folder / "planned.topo").write_text(str(plan).replace("1xHDR", "4xHDR"))
+    fabric = simulate(plan)
+    # The host's first port is the simulated node001's, and so has a far end.
+    gid = with_colons(0xFE80 << 112 | plan.nodes["node001"].guid + 1, 32, 4)
+    write(sample.sysfs / "class/infiniband/mlx5_0", {"ports/1/gids/0": gid})
+    sample.add_adapter("mlx5_3")
+    write(folder / "damaged", {"host.json": "{"})
+    nobody = f"127.0.0.1:{started(reserve_port()).getsockname()[1]}"
+
+    flags = [f"--fabric.topology={folder}/planned.topo", "--fabric.interval=500ms",
+             "--sm.interval=500ms", "--collector.pma=false", "--alerts.hold=0s"]
+    first = watch(fabric, *flags, *host_flags(sample), f"--alerts.webhook=http://{nobody}")
+    second = watch(fabric, *flags, f"--path.state={folder}/damaged", node="node003")
+    # This one finds no port, and knows the fabric only as it was planned.
+    blind = watch(fabric, *flags, f"--path.state={folder}/blind", "--fabric.ports=none")
+    prometheus = started(
+        start_prometheus(folder, first.address, second.address, blind.address, nobody))
+    prometheus.wait_for("count(infiniband_fabric_links_up == 32) == 2 and count(up) == 4")
+
+    overview = Page(prometheus, "ibwatch-fabric")
+    totals = "Links up", "Links down", "Links degraded", "Switches lost"
+    assert overview.numbers(*totals) == [32, 0, 1, 0]
+
+    break_fabric(fabric)
+    break_host(sample)
+    chosen = {"node": fabric.guid("leaf02"), "port": "3", "host": first.address}
+    expect(lambda: [f"{uid}: {gap}" for uid in DASHBOARDS
+                    for gap in Page(prometheus, uid, **chosen).gaps()], [])
+
+    down, slow, recabled = 1, 5, 6
+    expect(lambda: overview.numbers(*totals), [23, 5, 1, 1])
+    expect(lambda: overview.rows("Cables that are down or degraded", "node", "port", "peer_node"), [
+        ("leaf01", "1", "node004 mlx5_0", recabled), ("leaf01", "4", "node001 mlx5_0", recabled),
+        ("leaf02", "3", "node007 mlx5_0", slow), ("leaf02", "7", "spine01", down),
+        ("leaf04", "5", "spine01", down), ("leaf04", "6", "spine02", down),
+        ("leaf04", "7", "spine01", down), ("leaf04", "8", "spine02", down)])
+    assert [row[:-1] for row in overview.rows("Worst by bit error ratio, last 15 minutes",
+                                              "node", "peer_node")] == [
+        ("leaf02", "node007 mlx5_0"), ("leaf03", "node010 mlx5_0")]
+
+    graph = "Switches and the cables between them"
+    names = {guid: name for guid, name, _ in overview.rows(graph, "id", "title")}
+    edges = overview.rows(graph, "id", "source", "target", "mainstat", target=1)
+    assert len(names) == 6 and len({edge[0] for edge in edges}) == len(edges) == 8
+    assert {(names[one], names[other], words) for _, one, other, words, _ in edges
+            if words != "OK"} == {("leaf02", "spine01", "1 bad"), ("leaf04", "spine01", "2 bad"),
+                                  ("leaf04", "spine02", "2 bad")}
+
+    link = Page(prometheus, "ibwatch-link", **chosen)
+    assert link.rows("The far end", "node", "port") == [("node007 mlx5_0", "1", slow)]
+    assert [row[-1] for row in link.rows("Port states", "order")] == [4, 4, slow, 4, 4, 4, down, 4]
+    moved = Page(prometheus, "ibwatch-link", node=fabric.guid("leaf01"), port="1")
+    assert list(moved.options["peer_guid"]) == [fabric.guid("node004")]
+
+    assert Page(prometheus, "ibwatch-hosts").numbers(
+        "Ports down", "Ports degraded", "Adapters missing", "PCIe links degraded",
+        "Bonds degraded") == [1, 1, 1, 2, 1]
