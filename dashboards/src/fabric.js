@@ -45,7 +45,7 @@ const health = [
     about: "Known switches whose cables are all down.",
   }),
   stat({
-    title: "Subnets without one master", width: 3, colours: RED,
+    title: "Master SM faults", width: 3, colours: RED,
     about: "Subnets with no master subnet manager, or with several.",
     expr: countOf(`max by (subnet) (${fabric("master_sms")} != 1)`, fabric("master_sms")),
   }),
@@ -59,7 +59,7 @@ const health = [
     expr: `time() - min(${agent("fabric_last_sweep_timestamp_seconds")})`,
   }),
   table({
-    title: "Cables that are down or degraded", height: 9,
+    title: "Cables that are down or degraded", width: 24, height: 7,
     about: "One row for each cable that is not Active as expected, 200 at most. It needs no " +
       "alert rules. Click a node to see both ends.",
     expr: `bottomk(200, ${named(faults(fabric), 'side="a"')})`,
@@ -67,12 +67,12 @@ const health = [
     words: { Value: CONDITIONS }, links: { node: TO_CABLE },
   }),
   table({
-    title: "Alerts", height: 9, empty: "None fires in Prometheus",
+    title: "Alerts", width: 24, height: 7, empty: "None fires in Prometheus",
     about: "Critical alerts and warnings of the fabric and the hosts. It needs ibwatch's alert " +
       "rules in Prometheus.",
     expr: `1000 * ${series("ALERTS_FOR_STATE", 'alertname=~"InfiniBand.+"')} ` +
       `and ignoring (alertstate) ${firing("critical|warning")}`,
-    columns: "severity, alertname, node, instance, device, port, peer_node, Value, guid",
+    columns: "severity, alertname, node, instance, device, port, peer_node, peer_port, Value, guid",
     value: "Since", unit: "dateTimeFromNow", sort: "severity",
     words: { severity: { critical: ["Critical", "red"], warning: ["Warning", "orange"] } },
     links: { node: TO_CABLE, instance: TO_HOST },

@@ -32,6 +32,9 @@ const HEADINGS = {
   pci_address: "PCI address", peer_node: "Far end", peer_port: "Far port", pkey: "P_Key",
 };
 
+/** Columns that need less or more than an even share, in pixels. */
+const WIDTHS = { alertname: 260, guid: 180, hop: 60, peer_port: 80, port: 60 };
+
 /** @param {string} label */
 const heading = (label) => HEADINGS[label] ?? label[0].toUpperCase() + label.slice(1);
 
@@ -128,12 +131,20 @@ export function table({ expr, columns, value, unit, words = {}, links = {}, sort
     } })
     .sortBy([new common.TableSortByFieldStateBuilder()
       .displayName(title(sort ?? "Value")).desc(!sort)])
-    .minWidth(70)
+    .minWidth(90)
     // An empty cell would otherwise repeat the text of an empty table.
     .overrideByFieldType("string", [{ id: "noValue", value: "-" }]);
 
   // Not the panel's default, under which a GUID would be formatted as a number.
   if (unit) panel.overrideByName(title("Value"), [{ id: "unit", value: unit }]);
+  // Grafana would print all their digits.
+  if (unit === "sci" || unit === "percentunit") {
+    panel.overrideByName(title("Value"), [{ id: "decimals", value: 1 }]);
+  }
+  for (const [column, width] of Object.entries(WIDTHS)) {
+    if (!order.includes(column)) continue;
+    panel.overrideByName(title(column), [{ id: "custom.width", value: width }]);
+  }
   for (const [column, texts] of Object.entries(words)) {
     panel.overrideByName(title(column), [
       { id: "mappings", value: [mapping(texts)] },

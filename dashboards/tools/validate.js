@@ -21,9 +21,18 @@ const ajv = new Ajv({ strict: false }).addSchema(schema, "grafana");
 if (!("navigator" in globalThis)) {
   Object.assign(globalThis, { navigator: { language: "en-US", languages: ["en-US"] } });
 }
-/** @type {import("@grafana/data")} */
-const grafana = createRequire(import.meta.url)("@grafana/data");
-const units = grafana.getValueFormats().flatMap(({ submenu }) => submenu.map(({ value }) => value));
+const require = createRequire(import.meta.url);
+
+/** One file of the library, as Node 18 cannot load it whole.
+ * @param {string} file @returns {typeof import("@grafana/data")} */
+const part = (file) => require(beside(`../node_modules/@grafana/data/dist/cjs/${file}.cjs`));
+
+const units = part("valueFormats/valueFormats").getValueFormats()
+  .flatMap(({ submenu }) => submenu.map(({ value }) => value));
+/** @type {string[]} */
+const matchers = Object.values(part("transformations/matchers/ids").FieldMatcherID);
+/** @type {string[]} */
+const transformers = Object.values(part("transformations/transformers/ids").DataTransformerID);
 
 /** @param {unknown} value @param {...string} path  To a member of Schemas. */
 function mismatches(value, ...path) {
@@ -52,14 +61,12 @@ function* panelFaults({ type, description, options, fieldConfig, transformations
     ...Object.entries(custom).map(([id, value]) => ({ id: `custom.${id}`, value })),
   ];
   for (const { matcher, properties } of fieldConfig?.overrides ?? []) {
-    if (!grafana.fieldMatchers.getIfExists(matcher.id)) yield `no matcher is "${matcher.id}"`;
+    if (!matchers.includes(matcher.id)) yield `no matcher is "${matcher.id}"`;
     settings.push(...properties.map(({ id, value }) => ({ id, value })));
   }
   for (const setting of settings) yield* settingFaults(type, setting);
   for (const { id } of transformations) {
-    if (!Object.values(grafana.DataTransformerID).some((known) => known === id)) {
-      yield `no transformation is "${id}"`;
-    }
+    if (!transformers.includes(id)) yield `no transformation is "${id}"`;
   }
 }
 
