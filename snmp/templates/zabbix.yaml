@@ -1,0 +1,534 @@
+# A template in the format of Zabbix 6.0. docs/snmp.md says how to use it.
+zabbix_export:
+  version: '6.0'
+  groups:
+    - uuid: 36bff6c29af64692839d077febfc7079
+      name: Templates/Network devices
+  templates:
+    - uuid: 768e981a2d4d4acc9eb8892c4dece9c8
+      template: ibwatch by SNMP
+      name: ibwatch by SNMP
+      description: |
+        An InfiniBand host and its fabric, as ibwatch serves them. Needs SNMPv2c or v3.
+        Each alert of ibwatch is one problem, so set thresholds and holds in ibwatch.
+      groups:
+        - name: Templates/Network devices
+      macros:
+        - macro: '{$IBWATCH.NODATA}'
+          value: 5m
+          description: How long ibwatch may be silent.
+        - macro: '{$IBWATCH.ALERT.KEEP}'
+          value: 7d
+          description: How long an alert that has ended keeps its item, trigger and past problems.
+        - macro: '{$IBWATCH.DEVICE.MATCHES}'
+          value: '.*'
+          description: The host's devices whose ports are discovered.
+        - macro: '{$IBWATCH.NODE.MATCHES}'
+          value: '.*'
+          description: The fabric's nodes whose ports are discovered.
+
+      items:
+        - uuid: c4d1d6d09cee4cdcbeed1f1327a62b43
+          name: ibwatch version
+          type: SNMP_AGENT
+          snmp_oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.1.1.0
+          key: ibwatch.version
+          delay: 30s
+          history: 1d
+          trends: '0'
+          value_type: CHAR
+          description: '"absent" while snmpd answers without ibwatch.'
+          preprocessing:
+            - type: CHECK_NOT_SUPPORTED
+              parameters: ['']
+              error_handler: CUSTOM_VALUE
+              error_handler_params: absent
+          tags: [{tag: component, value: agent}]
+          triggers:
+            - uuid: ecd5a742883e48b792ff4748d11e65d5
+              name: No data from ibwatch
+              expression: >-
+                nodata(/ibwatch by SNMP/ibwatch.version,{$IBWATCH.NODATA})=1 or
+                (last(/ibwatch by SNMP/ibwatch.version)="absent" and
+                count(/ibwatch by SNMP/ibwatch.version,{$IBWATCH.NODATA},"ne","absent")=0)
+              priority: AVERAGE
+              description: ibwatch or snmpd is not running, or snmpd's view hides IBWATCH-MIB.
+        - uuid: 7c601f036476482aa16b14edf9a2b492
+          name: Critical alerts
+          type: SNMP_AGENT
+          snmp_oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.19.1.3.8.99.114.105.116.105.99.97.108
+          key: ibwatch.alerts[critical]
+          tags: &alerts [{tag: component, value: alerts}]
+        - uuid: 4872c52e16ae4a978e2b130fc3b6d91b
+          name: Warning alerts
+          type: SNMP_AGENT
+          snmp_oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.19.1.3.7.119.97.114.110.105.110.103
+          key: ibwatch.alerts[warning]
+          tags: *alerts
+        - uuid: c8633aa0729d40159a9be37c6b177b35
+          name: Info alerts
+          type: SNMP_AGENT
+          snmp_oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.19.1.3.4.105.110.102.111
+          key: ibwatch.alerts[info]
+          tags: *alerts
+        # The dots are not escaped, so that the sed that moves the root finds them.
+        - uuid: 7822c28492384f1fa0bc2e881f234e7b
+          name: ibwatch notifications
+          type: SNMP_TRAP
+          key: 'snmptrap["8072.9999.9999.4391.0.[123]\b|IBWATCH-MIB::"]'
+          delay: '0'
+          trends: '0'
+          value_type: LOG
+          description: |
+            A log without a trigger, as the problems come from the table of alerts.
+            snmptrapd must print numeric OIDs, or have IBWATCH-MIB loaded.
+          tags: *alerts
+
+      discovery_rules:
+        - uuid: e8864be4d6824eed88d45c3afc38536c
+          name: Alerts
+          type: SNMP_AGENT
+          snmp_oid: >-
+            discovery[{#ALERT},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.1,
+            {#SEVERITY},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.2,
+            {#SUBJECT},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.3,
+            {#SUMMARY},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.4,
+            {#ADVICE},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.5,
+            {#ID},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.6]
+          key: ibwatch.alert.discovery
+          delay: 1m
+          lifetime: '{$IBWATCH.ALERT.KEEP}'
+          description: Keep lost resources enabled, or their problems never close.
+          # A row that comes or goes during the walk lacks its first or its last column.
+          filter:
+            evaltype: AND
+            conditions:
+              - {macro: '{#ALERT}', operator: EXISTS, formulaid: A}
+              - {macro: '{#ID}', operator: EXISTS, formulaid: B}
+          item_prototypes:
+            - uuid: 1e032c6af4504ccabfa9484b01255dbd
+              name: 'Alert {#ALERT} {#ID}'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.4.{#SNMPINDEX}'
+              key: 'ibwatch.alert[{#ID}]'
+              delay: 30s
+              history: 1d
+              trends: '0'
+              value_type: CHAR
+              description: The summary, or "resolved" once the row has gone.
+              # An unsupported item would leave its problem open for ever.
+              preprocessing:
+                - type: CHECK_NOT_SUPPORTED
+                  parameters: ['']
+                  error_handler: CUSTOM_VALUE
+                  error_handler_params: resolved
+              tags: *alerts
+              trigger_prototypes:
+                - uuid: 7931347b88cc461d83a9439abb2e090b
+                  name: '{#SUMMARY}'
+                  # An alert that returns may fire before discovery has renamed its trigger.
+                  event_name: '{ITEM.VALUE}'
+                  expression: 'last(/ibwatch by SNMP/ibwatch.alert[{#ID}])<>"resolved"'
+                  # The rows also go when ibwatch stops, which resolves nothing.
+                  recovery_mode: RECOVERY_EXPRESSION
+                  recovery_expression: >-
+                    count(/ibwatch by SNMP/ibwatch.alert[{#ID}],#2,"eq","resolved")=2 and
+                    count(/ibwatch by SNMP/ibwatch.version,#2,"eq","absent")=0
+                  priority: WARNING
+                  description: '{#ADVICE}'
+                  tags:
+                    - {tag: alertname, value: '{#ALERT}'}
+                    - {tag: subject, value: '{#SUBJECT}'}
+          overrides:
+            - name: critical
+              step: '1'
+              filter:
+                conditions:
+                  - {macro: '{#SEVERITY}', value: '^critical$', formulaid: A}
+              operations:
+                - operationobject: TRIGGER_PROTOTYPE
+                  operator: REGEXP
+                  value: '.*'
+                  severity: HIGH
+            - name: info
+              step: '2'
+              filter:
+                conditions:
+                  - {macro: '{#SEVERITY}', value: '^info$', formulaid: A}
+              operations:
+                - operationobject: TRIGGER_PROTOTYPE
+                  operator: REGEXP
+                  value: '.*'
+                  severity: INFO
+
+        - uuid: 2b3308e5793c442c8d8b52afdecd6296
+          name: Collectors
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#COLLECTOR},1.3.6.1.4.1.8072.9999.9999.4391.1.2.1.1]'
+          key: ibwatch.collector.discovery
+          delay: 1h
+          lifetime: 7d
+          item_prototypes:
+            - uuid: 390adf008af84f648811c2275d83cdc1
+              name: 'Collector {#COLLECTOR}: success'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.2.1.2.{#SNMPINDEX}'
+              key: 'ibwatch.collector.success[{#COLLECTOR}]'
+              valuemap: {name: Flag}
+              preprocessing: &gauge
+                # What a port lacks, such as a rate while it is down, is a gap and no error.
+                - &optional
+                  type: CHECK_NOT_SUPPORTED
+                  parameters: ['']
+                  error_handler: DISCARD_VALUE
+              tags: &collector
+                - {tag: component, value: collector}
+                - {tag: collector, value: '{#COLLECTOR}'}
+            - uuid: 8e439b0f7443449e9f37c14113b266a7
+              name: 'Collector {#COLLECTOR}: duration'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.2.1.4.{#SNMPINDEX}'
+              key: 'ibwatch.collector.duration[{#COLLECTOR}]'
+              value_type: FLOAT
+              units: s
+              preprocessing:
+                - *optional
+                - {type: MULTIPLIER, parameters: ['0.000001']}
+              tags: *collector
+
+        - uuid: 032db4a4abfe482e8e7894fae00a4f48
+          name: Host ports
+          type: SNMP_AGENT
+          snmp_oid: >-
+            discovery[{#DEVICE},1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.1,
+            {#PORT},1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.2]
+          key: ibwatch.port.discovery
+          delay: 1h
+          lifetime: 7d
+          filter:
+            conditions:
+              - {macro: '{#DEVICE}', value: '{$IBWATCH.DEVICE.MATCHES}', formulaid: A}
+          item_prototypes:
+            - uuid: 6cdb32f030b24941a153dac8bb1cbcb6
+              name: 'Port {#DEVICE}:{#PORT}: state'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.5.{#SNMPINDEX}'
+              key: 'ibwatch.port.state[{#DEVICE},{#PORT}]'
+              valuemap: {name: Port state}
+              preprocessing: *gauge
+              tags: &port
+                - {tag: component, value: port}
+                - {tag: device, value: '{#DEVICE}'}
+            - uuid: 304bb8e3828949dd98bddb28cd949ffc
+              name: 'Port {#DEVICE}:{#PORT}: rate'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.8.{#SNMPINDEX}'
+              key: 'ibwatch.port.rate[{#DEVICE},{#PORT}]'
+              units: bps
+              preprocessing: &megabits
+                - *optional
+                - {type: MULTIPLIER, parameters: ['1000000']}
+              tags: *port
+            - uuid: 35ee777692a8462db570a506098b3733
+              name: 'Port {#DEVICE}:{#PORT}: expected rate'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.16.{#SNMPINDEX}'
+              key: 'ibwatch.port.expected_rate[{#DEVICE},{#PORT}]'
+              units: bps
+              preprocessing: *megabits
+              tags: *port
+            - uuid: 78679b38351d468aab9c9dc37936988b
+              name: 'Port {#DEVICE}:{#PORT}: received'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.20.{#SNMPINDEX}'
+              key: 'ibwatch.port.received[{#DEVICE},{#PORT}]'
+              delay: 3m
+              value_type: FLOAT
+              units: bps
+              preprocessing: &traffic
+                - *optional
+                # This step drops a value below the last, so a clear makes no spike.
+                - {type: CHANGE_PER_SECOND, parameters: ['']}
+                - {type: MULTIPLIER, parameters: ['8']}
+              tags: *port
+            - uuid: 50c40af1966e493093de15764ced9ec1
+              name: 'Port {#DEVICE}:{#PORT}: sent'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.21.{#SNMPINDEX}'
+              key: 'ibwatch.port.sent[{#DEVICE},{#PORT}]'
+              delay: 3m
+              value_type: FLOAT
+              units: bps
+              preprocessing: *traffic
+              tags: *port
+            - uuid: 3f2e194c7f8549cbab92266fdb3c8ede
+              name: 'Port {#DEVICE}:{#PORT}: symbol errors'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.28.{#SNMPINDEX}'
+              key: 'ibwatch.port.symbol_errors[{#DEVICE},{#PORT}]'
+              delay: 3m
+              value_type: FLOAT
+              units: /s
+              preprocessing: &per_second
+                - *optional
+                - {type: CHANGE_PER_SECOND, parameters: ['']}
+              tags: *port
+            - uuid: 76bf8b17a5f34462a895f22e0ee7aa1e
+              name: 'Port {#DEVICE}:{#PORT}: link recoveries'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.29.{#SNMPINDEX}'
+              key: 'ibwatch.port.recoveries[{#DEVICE},{#PORT}]'
+              delay: 3m
+              value_type: FLOAT
+              units: /s
+              preprocessing: *per_second
+              tags: *port
+            - uuid: ed0ad390cd614017b9919a03e2c289f3
+              name: 'Port {#DEVICE}:{#PORT}: link downs'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.30.{#SNMPINDEX}'
+              key: 'ibwatch.port.downs[{#DEVICE},{#PORT}]'
+              delay: 3m
+              value_type: FLOAT
+              units: /s
+              preprocessing: *per_second
+              tags: *port
+            - uuid: abdcf8b0f70540be9ba1f35610889bbe
+              name: 'Port {#DEVICE}:{#PORT}: receive errors'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.31.{#SNMPINDEX}'
+              key: 'ibwatch.port.receive_errors[{#DEVICE},{#PORT}]'
+              delay: 3m
+              value_type: FLOAT
+              units: /s
+              preprocessing: *per_second
+              tags: *port
+            - uuid: 2e56df221b7f4354a4d4855b97dc18ca
+              name: 'Port {#DEVICE}:{#PORT}: transmit discards'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.34.{#SNMPINDEX}'
+              key: 'ibwatch.port.discards[{#DEVICE},{#PORT}]'
+              delay: 3m
+              value_type: FLOAT
+              units: /s
+              preprocessing: *per_second
+              tags: *port
+          graph_prototypes:
+            - uuid: 9d6d8a3d40794a79abbb141465c6a594
+              name: 'Port {#DEVICE}:{#PORT}: traffic'
+              graph_items:
+                - sortorder: '0'
+                  color: '2E7D32'
+                  item:
+                    host: ibwatch by SNMP
+                    key: 'ibwatch.port.received[{#DEVICE},{#PORT}]'
+                - sortorder: '1'
+                  color: '1565C0'
+                  item:
+                    host: ibwatch by SNMP
+                    key: 'ibwatch.port.sent[{#DEVICE},{#PORT}]'
+
+        - uuid: 3502f1dc10264598bc45a161fe37c8f6
+          name: Bonds
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#BOND},1.3.6.1.4.1.8072.9999.9999.4391.1.9.1.1]'
+          key: ibwatch.bond.discovery
+          delay: 1h
+          lifetime: 7d
+          item_prototypes:
+            - uuid: 7c862f00fa1c48739c08b24a816b2105
+              name: 'Bond {#BOND}: up'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.9.1.5.{#SNMPINDEX}'
+              key: 'ibwatch.bond.up[{#BOND}]'
+              valuemap: {name: Flag}
+              preprocessing: *gauge
+              tags: &bond
+                - {tag: component, value: bond}
+                - {tag: bond, value: '{#BOND}'}
+            - uuid: cf75c6d8c4184f5b9b21ae7c4a3f872d
+              name: 'Bond {#BOND}: members'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.9.1.6.{#SNMPINDEX}'
+              key: 'ibwatch.bond.members[{#BOND}]'
+              preprocessing: *gauge
+              tags: *bond
+            - uuid: 559bf2600643466387b9095fd50b0929
+              name: 'Bond {#BOND}: members up'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.9.1.7.{#SNMPINDEX}'
+              key: 'ibwatch.bond.members_up[{#BOND}]'
+              preprocessing: *gauge
+              tags: *bond
+
+        - uuid: 8ce3504cc04b421fada433ad0e249767
+          name: Temperatures
+          type: SNMP_AGENT
+          snmp_oid: >-
+            discovery[{#DEVICE},1.3.6.1.4.1.8072.9999.9999.4391.1.7.1.1,
+            {#SENSOR},1.3.6.1.4.1.8072.9999.9999.4391.1.7.1.2]
+          key: ibwatch.temperature.discovery
+          delay: 1h
+          lifetime: 7d
+          item_prototypes:
+            - uuid: 7003e542c7ab4c20955626fc3f5b24a2
+              name: 'Sensor {#DEVICE} {#SENSOR}: temperature'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.7.1.3.{#SNMPINDEX}'
+              key: 'ibwatch.temperature.celsius[{#DEVICE},"{#SENSOR}"]'
+              value_type: FLOAT
+              units: °C
+              preprocessing:
+                - *optional
+                - {type: MULTIPLIER, parameters: ['0.001']}
+              tags: &temperature
+                - {tag: component, value: temperature}
+                - {tag: device, value: '{#DEVICE}'}
+
+        - uuid: 81423acd0b8a4ae390c911dfc7c7d597
+          name: Subnets
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#SUBNET},1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.1]'
+          key: ibwatch.subnet.discovery
+          delay: 1h
+          lifetime: 7d
+          item_prototypes:
+            - uuid: db69ccbc1229423b987b30b5d89509f9
+              name: 'Subnet {#SUBNET}: switches'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.6.{#SNMPINDEX}'
+              key: 'ibwatch.subnet.switches[{#SUBNET}]'
+              preprocessing: *gauge
+              tags: &subnet
+                - {tag: component, value: subnet}
+                - {tag: subnet, value: '{#SUBNET}'}
+            - uuid: a04181be721645039676da21843f66de
+              name: 'Subnet {#SUBNET}: links up'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.9.{#SNMPINDEX}'
+              key: 'ibwatch.subnet.links_up[{#SUBNET}]'
+              preprocessing: *gauge
+              tags: *subnet
+            - uuid: d68050c3ea734fd9b86f90353c350f7b
+              name: 'Subnet {#SUBNET}: links down'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.10.{#SNMPINDEX}'
+              key: 'ibwatch.subnet.links_down[{#SUBNET}]'
+              preprocessing: *gauge
+              tags: *subnet
+            - uuid: 96bef226edef4028b0c8946a27cd8ad1
+              name: 'Subnet {#SUBNET}: master subnet managers'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.12.{#SNMPINDEX}'
+              key: 'ibwatch.subnet.masters[{#SUBNET}]'
+              preprocessing: *gauge
+              tags: *subnet
+            - uuid: 3edff44e4bee4c99819e93b7448da00a
+              name: 'Subnet {#SUBNET}: standby subnet managers'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.13.{#SNMPINDEX}'
+              key: 'ibwatch.subnet.standbys[{#SUBNET}]'
+              preprocessing: *gauge
+              tags: *subnet
+
+        - uuid: 47523fefbdaa476da7bc80649d1f632b
+          name: Fabric ports
+          type: SNMP_AGENT
+          snmp_oid: >-
+            discovery[{#GUID},1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.1,
+            {#PORT},1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.2,
+            {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.12]
+          key: ibwatch.fabric.port.discovery
+          delay: 1h
+          lifetime: 7d
+          status: DISABLED
+          description: Needs --snmp.fabric-ports. Seven items for each end of every cable.
+          filter:
+            conditions:
+              - {macro: '{#NODE}', value: '{$IBWATCH.NODE.MATCHES}', formulaid: A}
+          item_prototypes:
+            - uuid: 83d7b07c9de74207b73ebd300422de6b
+              name: 'Fabric port {#NODE}:{#PORT}: state'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.5.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.port.state[{#GUID},{#PORT}]'
+              delay: 5m
+              valuemap: {name: Port state}
+              preprocessing: *gauge
+              tags: &fabric_port
+                - {tag: component, value: fabric port}
+                - {tag: guid, value: '{#GUID}'}
+            - uuid: a2bafe5ea3c944df881e9b4df31e3d1e
+              name: 'Fabric port {#NODE}:{#PORT}: rate'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.8.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.port.rate[{#GUID},{#PORT}]'
+              delay: 5m
+              units: bps
+              preprocessing: *megabits
+              tags: *fabric_port
+            - uuid: 88888fe496bc42aeaaceae90d871399c
+              name: 'Fabric port {#NODE}:{#PORT}: received'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.20.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.port.received[{#GUID},{#PORT}]'
+              delay: 5m
+              value_type: FLOAT
+              units: bps
+              preprocessing: *traffic
+              tags: *fabric_port
+            - uuid: 10c9ad20a8ca41bfb961d26f79323682
+              name: 'Fabric port {#NODE}:{#PORT}: sent'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.21.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.port.sent[{#GUID},{#PORT}]'
+              delay: 5m
+              value_type: FLOAT
+              units: bps
+              preprocessing: *traffic
+              tags: *fabric_port
+            - uuid: 9f0666fe2aeb44a296b90c8718620a86
+              name: 'Fabric port {#NODE}:{#PORT}: symbol errors'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.28.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.port.symbol_errors[{#GUID},{#PORT}]'
+              delay: 5m
+              value_type: FLOAT
+              units: /s
+              preprocessing: *per_second
+              tags: *fabric_port
+            - uuid: 8753e671cf214d178a1982dbe9887908
+              name: 'Fabric port {#NODE}:{#PORT}: receive errors'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.31.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.port.receive_errors[{#GUID},{#PORT}]'
+              delay: 5m
+              value_type: FLOAT
+              units: /s
+              preprocessing: *per_second
+              tags: *fabric_port
+            - uuid: 04c5f9412267481096e7507ca246bd09
+              name: 'Fabric port {#NODE}:{#PORT}: transmit discards'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.34.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.port.discards[{#GUID},{#PORT}]'
+              delay: 5m
+              value_type: FLOAT
+              units: /s
+              preprocessing: *per_second
+              tags: *fabric_port
+
+      valuemaps:
+        - uuid: d8f15d5380004fcda21bf394fef30d43
+          name: Flag
+          mappings:
+            - {value: '0', newvalue: 'no'}
+            - {value: '1', newvalue: 'yes'}
+        - uuid: 0daaa72c54cc47ef96acba86c6c2e14e
+          name: Port state
+          mappings:
+            - {value: '1', newvalue: down}
+            - {value: '2', newvalue: init}
+            - {value: '3', newvalue: armed}
+            - {value: '4', newvalue: active}
+            - {value: '5', newvalue: activeDeferred}
