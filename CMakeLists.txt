@@ -51,6 +51,14 @@ add_layer(alerts collectors PkgConfig::CURL)
 add_layer(snmp alerts ${NETSNMP_AGENT} ${NETSNMP})
 add_layer(exporter snmp PkgConfig::SERVING)
 
+file(GLOB page CONFIGURE_DEPENDS exporter/page/*.html exporter/page/*.css exporter/page/*.js
+     exporter/page/*.svg)
+string(REPLACE ";" "," page_list "${page}")
+add_custom_command(OUTPUT page_files.c DEPENDS ${page} cmake/embed.cmake VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DFILES=${page_list} -DOUTPUT=page_files.c
+                           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+target_sources(exporter PRIVATE page_files.c)
+
 add_executable(ibwatch exporter/main.c)
 target_link_libraries(ibwatch exporter)
 

@@ -3,7 +3,6 @@
 #include "alerts/policy.h"
 #include "collectors/base/link.h"
 #include "collectors/base/mem.h"
-#include "collectors/base/text.h"
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
@@ -50,14 +49,7 @@ struct record {
     size_t capacity;
 };
 
-static const struct {
-    const struct subject *subject;
-    unsigned keys[2]; /* a node's name is no part of what a port is */
-} ledger_kinds[] = {
-    {&port_subject, {PORT_LABEL_DEVICE, PORT_LABEL_PORT}},
-    {&cable_subject, {END_LABEL_GUID, END_LABEL_PORT}},
-    {&subnet_subject, {SUBNET_LABEL_SUBNET, SUBNET_LABEL_SUBNET}},
-};
+static const struct subject *const followed[] = {&port_subject, &cable_subject, &subnet_subject};
 
 struct ledger {
     const struct table *table;
@@ -66,7 +58,7 @@ struct ledger {
 };
 
 struct history {
-    struct ledger ledgers[COUNT_OF(ledger_kinds)];
+    struct ledger ledgers[COUNT_OF(followed)];
 };
 
 /* One thing, in the last table and in the new. */
@@ -254,27 +246,10 @@ static bool find_ethernet(const struct table *ethernet, const struct place *port
                       &found->row);
 }
 
-/* Moves `before` up to the row that `now` is. Both tables are sorted by these keys. */
-static bool catch_up(struct pair *pair, const unsigned *keys)
-{
-    for (; pair->before.row < table_row_count(pair->before.table); pair->before.row++) {
-        int order =
-            text_compare_index(label_at(&pair->before, keys[0]), label_at(&pair->now, keys[0]));
-
-        if (order == 0)
-            order =
-                text_compare_index(label_at(&pair->before, keys[1]), label_at(&pair->now, keys[1]));
-        if (order >= 0)
-            return order == 0;
-    }
-    return false;
-}
-
-static void carry_over(struct ledger *last, struct ledger *next, struct pair *pair,
-                       const unsigned *keys)
+static void carry_over(struct ledger *last, struct ledger *next, struct pair *pair)
 {
     for (size_t rows = table_row_count(next->table); pair->now.row < rows; pair->now.row++) {
-        if (!catch_up(pair, keys))
+        if (!table_catch_up(last->table, &pair->before.row, next->table, pair->now.row))
             continue;
 
         struct record *record = last->records ? last->records[pair->before.row] : NULL;
@@ -307,8 +282,8 @@ static const struct table *kept(const struct view *view, const struct table_sche
 
 void history_update(struct history *history, struct view *view, enum scope scope)
 {
-    for (size_t i = 0; i < COUNT_OF(ledger_kinds); i++) {
-        const struct subject *subject = ledger_kinds[i].subject;
+    for (size_t i = 0; i < COUNT_OF(followed); i++) {
+        const struct subject *subject = followed[i];
         const struct table *table = snapshot_table(view->snapshot, subject->schema);
         struct ledger *last = &history->ledgers[i];
         struct place status;
@@ -322,7 +297,7 @@ void history_update(struct history *history, struct view *view, enum scope scope
         struct pair pair = {.before = {view, last->table, 0, 0}, .now = {view, table, 0, 0}};
         if (view_find(view, &collector_schema, KEY(subject->collector), 1, &status))
             pair.run = value_at(&status, COLLECTOR_RUNS);
-        carry_over(last, &next, &pair, ledger_kinds[i].keys);
+        carry_over(last, &next, &pair);
         clear_ledger(last);
         *last = next;
     }

@@ -62,21 +62,29 @@ class Demo(contextlib.ExitStack):
                     output.read_text(errors="replace") for output in self.folder.glob("*.out")))
             time.sleep(0.05)
 
+    def command(self, verb: str, node: str, port: int, rest: str = "") -> None:
+        assert self.simulator.stdin
+        self.simulator.stdin.write(f'{verb} "{self.fabric.nodes[node].id}"[{port}] {rest}\n'.encode())
+        self.simulator.stdin.flush()
+
+    def keep_busy(self, seconds: float) -> None:
+        """One cable carries traffic and has errors. The others carry only ibwatch's queries."""
+        peer, peer_port, _ = self.fabric.nodes["leaf03"].links[6]
+        self.command("PerformanceSet", "leaf03", 6,
+                     f"PortCounters.SymbolErrorCounter={min(int(seconds * 4), 60_000)}")
+        for node, port, words in ("leaf03", 6, (4e9, 1e9)), (peer.name, peer_port, (1e9, 4e9)):
+            for counter, rate in zip(("PortXmitData", "PortRcvData"), words):
+                self.command("PerformanceSet", node, port,
+                             f"PortCountersExtended.{counter}={int(10 ** 12 + seconds * rate)}")
+
     def start_fabric(self) -> None:
-        nodes = self.fabric.nodes
         (self.folder / "fabric.topo").write_text(str(self.fabric))
         (self.folder / "opensm.conf").write_text(
             f"force_log_flush TRUE\ndump_files_dir {self.folder}\n")
-        simulator = self.start("usr/bin/ibsim", "-s", "fabric.topo")
-        faults = [
-            f'PerformanceSet "{nodes["leaf03"].id}"[6] PortCounters.SymbolErrorCounter=600',
-            f'PerformanceSet "{nodes["leaf04"].id}"[2] PortCounters.PortRcvErrors=65535',
-            f'Unlink "{nodes["leaf04"].id}"[4]',
-        ]
-        assert simulator.stdin
-        simulator.stdin.write("".join(f"{fault}\n" for fault in faults).encode())
-        simulator.stdin.flush()
-        self.wait_for("ibsim.out", lambda text: text.count("sim> ") > len(faults))
+        self.simulator = self.start("usr/bin/ibsim", "-s", "fabric.topo")
+        self.command("PerformanceSet", "leaf04", 2, "PortCounters.PortRcvErrors=65535")
+        self.command("Unlink", "leaf04", 4)
+        self.wait_for("ibsim.out", lambda text: text.count("sim> ") > 2)
         self.start("usr/sbin/opensm", "-F", "opensm.conf", "-f", "opensm.log", node="node002")
         self.wait_for("opensm.log", lambda text: "SUBNET UP" in text)
 
@@ -85,6 +93,8 @@ class Demo(contextlib.ExitStack):
         host = sample_host.build_sample(self.folder / "host")
         gid = sample_host.with_colons(0xFE80 << 112 | self.fabric.nodes["node001"].guid + 1, 32, 4)
         sample_host.write(host.sysfs / "class/infiniband/mlx5_0", {"ports/1/gids/0": gid})
+        sample_host.write(host.sysfs / "class/net/ib0", {
+            "address": sample_host.with_colons(int(gid.replace(":", ""), 16), 40, 2)})
         # As planned, with every link at 4X.
         (self.folder / "planned.topo").write_text(str(self.fabric).replace("1xHDR", "4xHDR"))
         return host
@@ -95,11 +105,16 @@ class Demo(contextlib.ExitStack):
         print(FAULTS, flush=True)
         daemon = self.enter_context(subprocess.Popen(
             [str(self.program), f"--path.sysfs={host.sysfs}", f"--path.procfs={host.procfs}",
-             "--collector.fabric", f"--fabric.topology={self.folder}/planned.topo", *arguments],
+             "--collector.fabric", f"--fabric.topology={self.folder}/planned.topo",
+             "--fabric.interval=3s", "--alerts.hold=0s", *arguments],
             env=self.environment("node001"), cwd=self.folder))
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             signal.signal(number, lambda *_: daemon.terminate())
-        return daemon.wait()
+        started = time.monotonic()
+        while daemon.poll() is None:
+            self.keep_busy(time.monotonic() - started)
+            time.sleep(0.5)
+        return daemon.returncode
 
 
 if __name__ == "__main__":

@@ -75,12 +75,27 @@ void agent_inputs_fini(struct agent_inputs *inputs)
     *inputs = (struct agent_inputs){0};
 }
 
-static void on_new_data(void *context)
+static void follow_rates(struct agent *agent, struct rates *rates,
+                         const struct table_schema *schema, const char *collector)
 {
-    const struct agent *agent = context;
+    const struct snapshot *snapshot = registry_acquire(agent->registry, ALL_SOURCES);
+    const struct table *statuses = snapshot_table(snapshot, &collector_schema);
+    size_t row;
+    uint64_t runs = table_find(statuses, KEY(collector), 1, &row)
+                        ? table_value(statuses, row, COLLECTOR_RUNS)
+                        : 0;
+
+    rates_update(rates, snapshot_table(snapshot, schema), runs, clock_now_ms());
+    snapshot_release(snapshot);
+}
+
+static void on_sweep(void *context)
+{
+    struct agent *agent = context;
 
     if (agent->alerts)
         alert_service_wake(agent->alerts);
+    follow_rates(agent, agent->fabric_rates, &end_schema, FABRIC_NAME);
 }
 
 static void on_reading(void *context)
@@ -91,7 +106,23 @@ static void on_reading(void *context)
     host_baseline_update(agent->host_baseline, clock_wall_ms() / SECOND_MS);
     if (is_whole)
         agent->host_is_judged = true;
-    on_new_data(agent);
+    follow_rates(agent, agent->host_rates, &port_schema, ports_collector.name);
+    if (agent->alerts)
+        alert_service_wake(agent->alerts);
+}
+
+json_t *agent_links(struct agent *agent, const struct link_query *query)
+{
+    bool of_fabric = query->scope != LINKS_OF_HOST && fabric_service_is_on(agent->fabric);
+
+    /* A sweep that has been withdrawn must not live on here. */
+    fabric_service_expire(agent->fabric);
+    follow_rates(agent, agent->fabric_rates, &end_schema, FABRIC_NAME);
+
+    struct port_rates rates = rates_acquire(of_fabric ? agent->fabric_rates : agent->host_rates);
+    json_t *links = links_json(rates, of_fabric ? LINKS_OF_FABRIC : LINKS_OF_HOST, query);
+    port_rates_release(rates);
+    return links;
 }
 
 struct alert_input agent_alert_input(struct agent *agent)
@@ -157,9 +188,11 @@ int agent_init(struct agent *agent, const struct settings *settings, struct agen
     *agent = (struct agent){.registry = registry_new(), .mad_ports = mad_ports_new(umad_backend())};
     agent->runner =
         runner_new(all_collectors, agent->registry, agent->mad_ports, &settings->runner);
+    agent->host_rates = rates_new();
+    agent->fabric_rates = rates_new();
     agent->host_baseline = host_baseline_new(agent->registry);
     agent->fabric = fabric_service_new(agent->registry, agent->mad_ports,
-                                       (struct runner_observer){on_new_data, agent});
+                                       (struct runner_observer){on_sweep, agent});
     runner_observe(agent->runner, (struct runner_observer){on_reading, agent});
     agent_configure(agent, settings, inputs, false);
     return inputs.alerts ? alert_service_start((struct alert_source){look, agent}, inputs.alerts,
@@ -191,12 +224,16 @@ void agent_fini(struct agent *agent)
         return;
 
     bool fabric_stopped = fabric_service_stop(agent->fabric);
+    bool runner_stopped = runner_stop(agent->runner);
 
-    /* A read that is stuck in a driver cannot be ended, and may wake up to use these. */
-    if (!runner_stop(agent->runner) || !fabric_stopped || agent->is_in_use)
+    host_baseline_free(agent->host_baseline);
+    rates_free(agent->host_rates);
+    if (fabric_stopped)
+        rates_free(agent->fabric_rates);
+    /* A read that is stuck in a driver cannot be ended, and may wake up to use the rest. */
+    if (!runner_stopped || !fabric_stopped || agent->is_in_use)
         return;
     alert_service_free(agent->alerts);
-    host_baseline_free(agent->host_baseline);
     mad_ports_free(agent->mad_ports);
     registry_free(agent->registry);
 }

@@ -3,6 +3,7 @@
 
 #include "collectors/baseline/host.h"
 #include "collectors/fabric/service.h"
+#include "exporter/api/links.h"
 #include "exporter/config/settings.h"
 
 struct agent {
@@ -11,6 +12,8 @@ struct agent {
     struct runner *runner;
     struct host_baseline *host_baseline;
     struct fabric_service *fabric;
+    struct rates *host_rates;
+    struct rates *fabric_rates;
     struct alert_service *alerts; /* only a daemon has it */
     atomic_bool host_is_judged;   /* the baseline has seen a whole reading */
     bool is_in_use;               /* by a thread that could not be stopped */
@@ -55,3 +58,6 @@ struct alert_input agent_alert_input(struct agent *agent);
 
 /* Adds "unknown" and the cause to a list of alerts if an empty one would prove nothing. */
 void agent_note_blindness(struct agent *agent, json_t *report);
+
+/* From the newest data, as links_json() gives them. */
+json_t *agent_links(struct agent *agent, const struct link_query *query);

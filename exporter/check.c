@@ -9,8 +9,6 @@
 #include "exporter/command.h"
 #include "exporter/remote.h"
 
-#include <time.h>
-
 enum verdict { CHECK_OK, CHECK_WARNING, CHECK_CRITICAL, CHECK_UNKNOWN = EXIT_UNKNOWN };
 
 static void look_once(struct agent *agent, struct alert_engine *engine,
@@ -54,9 +52,7 @@ static int collect_here(struct settings *settings, uint64_t pause_ms, json_t **r
         policy->rules[i].hold_ms = 0;
     look_once(&agent, engine, policy);
     if (pause_ms) {
-        nanosleep(&(struct timespec){(time_t)(pause_ms / SECOND_MS),
-                                     (long)(pause_ms % SECOND_MS * NS_PER_MS)},
-                  NULL);
+        clock_sleep_ms(pause_ms);
         look_once(&agent, engine, policy);
     }
     *report = alert_engine_json(engine);

@@ -15,6 +15,14 @@ enum option_id {
     OPTION_JSON,
     OPTION_URL,
     OPTION_SAMPLE,
+    OPTION_SCOPE,
+    OPTION_SORT,
+    OPTION_FILTER,
+    OPTION_ERRORS_ONLY,
+    OPTION_DELAY,
+    OPTION_BATCH,
+    OPTION_FRAMES,
+    OPTION_LIMIT,
     OPTION_COUNT
 };
 
@@ -72,6 +80,7 @@ enum exit_status command_dump(struct invocation *invocation);
 enum exit_status command_check(struct invocation *invocation);
 enum exit_status command_check_refuse(const struct invocation *invocation,
                                       const struct error *error);
+enum exit_status command_top(struct invocation *invocation);
 enum exit_status command_rules(struct invocation *invocation);
 enum exit_status command_topology(struct invocation *invocation);
 enum exit_status command_accept(struct invocation *invocation);

@@ -11,6 +11,14 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_JSON] = {"json", NULL},
     [OPTION_URL] = {"url", "URL"},
     [OPTION_SAMPLE] = {"sample", "DURATION"},
+    [OPTION_SCOPE] = {"scope", "host|fabric"},
+    [OPTION_SORT] = {"sort", "errors|congestion|throughput"},
+    [OPTION_FILTER] = {"filter", "TEXT"},
+    [OPTION_ERRORS_ONLY] = {"errors-only", NULL},
+    [OPTION_DELAY] = {"delay", "DURATION"},
+    [OPTION_BATCH] = {"batch", NULL},
+    [OPTION_FRAMES] = {"count", "TABLES"},
+    [OPTION_LIMIT] = {"limit", "LINKS"},
 };
 
 /* clang-format off */
@@ -22,6 +30,9 @@ const struct command all_commands[] = {
               "OK, 1 warning, 2 critical, 3 unknown. --sample reads twice, that far apart, for error rates.",
      BIT(OPTION_JSON) | BIT(OPTION_URL) | BIT(OPTION_SAMPLE), .run = command_check,
      .refuse = command_check_refuse},
+    {"top", "Show the worst or the busiest links, live, collected here or asked of the daemon at URL. "
+            "Into a pipe, or with one of the last three, print plain tables.",
+     BIT(OPTION_URL) | (BIT(OPTION_LIMIT + 1) - BIT(OPTION_SCOPE)), .run = command_top},
     {"rules", "Print the alert rules for Prometheus, with the alerts.* settings in force.",
      BIT(OPTION_OUTPUT), .run = command_rules},
     {"topology", "Discover the fabric and print it, or replace FILE with it atomically.",
@@ -85,9 +96,11 @@ static int refuse_flag(const char *name, struct error *error)
     const struct setting *setting = setting_nearest(positive ? positive : name);
     const char *prefix = positive && setting->type == SETTING_SWITCH ? "no-" : "";
     const char *nearest = setting->name;
+    unsigned least = 3; /* further than this, an option is no slip of the hand */
 
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        if (text_distance(name, all_options[id].name) <= 2) {
+        if (text_distance(name, all_options[id].name) < least) {
+            least = text_distance(name, all_options[id].name);
             prefix = "";
             nearest = all_options[id].name;
         }

@@ -17,6 +17,30 @@ void command_synopsis(const struct command *command, struct buf *out)
         buf_printf(out, " [%s]", command->operand);
 }
 
+/* Broken before a bracket. */
+static void put_synopsis(const struct command *command, struct buf *out)
+{
+    struct buf text = {0};
+    size_t column = 1;
+
+    command_synopsis(command, &text);
+    buf_put_char(out, ' ');
+    for (const char *at = buf_str(&text); *at;) {
+        const char *next = strstr(at + 1, " [");
+        size_t length = next ? (size_t)(next - at) : strlen(at);
+
+        if (column + length >= WIDTH) {
+            buf_put_str(out, "\n   ");
+            column = 3;
+        }
+        buf_printf(out, "%s%.*s", *at == ' ' ? "" : " ", (int)length, at);
+        column += length;
+        at += length;
+    }
+    buf_put_char(out, '\n');
+    buf_fini(&text);
+}
+
 static void put_setting(const struct setting *setting, struct buf *out)
 {
     static const char *const placeholders[] = {
@@ -44,9 +68,7 @@ void command_help(struct buf *out)
                      "Watches InfiniBand and RoCE networks, for Prometheus and SNMP.\n\n"
                      "Commands:\n");
     for (const struct command *command = all_commands; command->name; command++) {
-        buf_put_str(out, "  ");
-        command_synopsis(command, out);
-        buf_put_char(out, '\n');
+        put_synopsis(command, out);
         text_put_wrapped(out, command->help, INDENT, WIDTH);
     }
     buf_put_str(out,

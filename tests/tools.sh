@@ -24,6 +24,15 @@ unpack_base_mibs() {
     rm -r "$tools/erlang"
 }
 
+# A bare Debian 12, to install into, and to build images on.
+make_base_root() {
+    [ ! -e "$tools/base.tar" ] || return 0
+    install_packages mmdebstrap
+    echo "Making $tools/base.tar"
+    as_root mmdebstrap --quiet --variant=apt --format=tar bookworm "$tools/base.tar.new"
+    mv "$tools/base.tar.new" "$tools/base.tar"
+}
+
 unpack_kernel() {
     local image
     [ ! -e "$tools/kernel/.unpacked" ] || return 0

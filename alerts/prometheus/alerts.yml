@@ -490,7 +490,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            {{ $at := printf "{instance=%q,device=%q,hop=%q,pci_address=%q}" $labels.instance $labels.device $labels.hop $labels.pci_address }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} has PCIe x{{ with query (print "infiniband_pcie_hop_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} at {{ with query (print "infiniband_pcie_hop_speed_transfers_per_second" $at " * 1e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} GT/s on {{ $labels.pci_address }}, expected x{{ with query (print "infiniband_pcie_hop_expected_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} at {{ with query (print "infiniband_pcie_hop_expected_speed_transfers_per_second" $at " * 1e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} GT/s
+            {{ $at := printf "{instance=%q,device=%q,hop=%q}" $labels.instance $labels.device $labels.hop }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} has PCIe x{{ with query (print "infiniband_pcie_hop_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} at {{ with query (print "infiniband_pcie_hop_speed_transfers_per_second" $at " * 1e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} GT/s on {{ $labels.pci_address }}, expected x{{ with query (print "infiniband_pcie_hop_expected_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} at {{ with query (print "infiniband_pcie_hop_expected_speed_transfers_per_second" $at " * 1e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} GT/s
           description: |-
             Reseat the card and its riser, and check the slot's settings in the firmware.
 
@@ -575,7 +575,7 @@ groups:
           reason: mode
         annotations:
           summary: |-
-            {{ $at := printf "{instance=%q,netdev=%q,device=%q,port=%q}" $labels.instance $labels.netdev $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} is in {{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.mode }}{{ end }}{{ end }} mode, which is not the expected one
+            {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} is in {{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.mode }}{{ end }}{{ end }} mode, which is not the expected one
           description: |-
             Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration.
 
@@ -593,7 +593,7 @@ groups:
           reason: mtu
         annotations:
           summary: |-
-            {{ $at := printf "{instance=%q,netdev=%q,device=%q,port=%q}" $labels.instance $labels.netdev $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} has MTU {{ with query (print "infiniband_ipoib_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}, expected {{ with query (print "infiniband_ipoib_expected_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}
+            {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} has MTU {{ with query (print "infiniband_ipoib_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}, expected {{ with query (print "infiniband_ipoib_expected_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}
           description: |-
             Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration.
 
@@ -612,7 +612,7 @@ groups:
           reason: datagram_mtu
         annotations:
           summary: |-
-            {{ $at := printf "{instance=%q,netdev=%q,device=%q,port=%q}" $labels.instance $labels.netdev $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} is in connected mode but left at MTU {{ with query (print "infiniband_ipoib_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}
+            {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} is in connected mode but left at MTU {{ with query (print "infiniband_ipoib_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}
           description: |-
             Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration.
 

@@ -21,7 +21,7 @@ uint64_t row_labels(const struct table_schema *schema)
     uint64_t labels = 0;
 
     for (unsigned i = 0; schema && i < schema->key_count; i++)
-        if (strcmp(schema->labels[i].name, "node") != 0)
+        if (!schema->labels[i].unindexed)
             labels |= BIT(i);
     return labels;
 }

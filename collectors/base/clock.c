@@ -24,3 +24,10 @@ uint64_t clock_wall_ms(void)
 {
     return read_ns(CLOCK_REALTIME) / NS_PER_MS;
 }
+
+void clock_sleep_ms(uint64_t duration_ms)
+{
+    nanosleep(&(struct timespec){(time_t)(duration_ms / SECOND_MS),
+                                 (long)(duration_ms % SECOND_MS * NS_PER_MS)},
+              NULL);
+}

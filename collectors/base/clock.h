@@ -12,5 +12,7 @@
 uint64_t clock_now_ns(void);
 uint64_t clock_now_ms(void);
 
+void clock_sleep_ms(uint64_t duration_ms);
+
 /* Since 1970, for showing only. */
 uint64_t clock_wall_ms(void);

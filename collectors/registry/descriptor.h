@@ -50,7 +50,7 @@ struct label {
     const char *name;
     bool numeric;   /* decimal digits: SNMP serves it as a number */
     bool is_guid;   /* 0x and 16 digits: in an SNMP index, 8 octets */
-    bool unindexed; /* in the key, but it may change, so SNMP's index leaves it out */
+    bool unindexed; /* in the key, but it may change, so it is no part of what the row is */
     uint32_t snmp_column;
     const char *help; /* for the MIB */
 };

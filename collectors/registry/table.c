@@ -360,6 +360,22 @@ bool table_find(const struct table *table, const char *const *key, unsigned key_
     return found;
 }
 
+bool table_catch_up(const struct table *table, size_t *row, const struct table *later,
+                    size_t later_row)
+{
+    for (; *row < table_row_count(table); ++*row) {
+        int order = 0;
+
+        for (unsigned i = 0; order == 0 && i < table->schema->key_count; i++)
+            if (!table->schema->labels[i].unindexed)
+                order = text_compare_index(table_label(table, *row, i),
+                                           table_label(later, later_row, i));
+        if (order >= 0)
+            return order == 0;
+    }
+    return false;
+}
+
 uint64_t table_saturated(const struct table *table, size_t row)
 {
     uint64_t wide = get(table, CELLS_WIDE, row);

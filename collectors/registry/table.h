@@ -73,5 +73,10 @@ bool table_may_have(const struct table *table, unsigned column);
 /* Finds the first row whose key starts so. The table may be NULL. */
 bool table_find(const struct table *table, const char *const *key, unsigned key_count, size_t *row);
 
+/* Moves `*row` of an earlier table of the schema up to the thing that `later_row` is, whatever it
+ * was called then, and returns whether it was there. Ask for the later rows in order. */
+bool table_catch_up(const struct table *table, size_t *row, const struct table *later,
+                    size_t later_row);
+
 /* One bit for each column whose counter is stuck at its ceiling. */
 uint64_t table_saturated(const struct table *table, size_t row);

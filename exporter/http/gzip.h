@@ -12,3 +12,6 @@ void gzip_free(struct gzip *gzip);
 /* The source gives gzip's bytes. `*length` is how many. */
 struct text_source *gzip_exposition(struct gzip *gzip, const struct snapshot *snapshot,
                                     enum exposition_format format, size_t *length);
+
+/* Any other text, compressed as it is read. Takes over the source. */
+struct text_source *gzip_stream(struct text_source *text);

@@ -4,9 +4,8 @@
 #include "exporter/agent.h"
 #include "exporter/http/guard.h"
 #include "exporter/http/gzip.h"
+#include "exporter/http/reply.h"
 #include "exporter/process.h"
-
-#include <microhttpd.h>
 
 /* What the routes draw on. It outlasts reloads. */
 struct site {
@@ -15,11 +14,6 @@ struct site {
     struct gzip *gzip;
     struct process process;
     atomic_uint_fast64_t denied_requests;
-};
-
-struct reply {
-    unsigned status;
-    struct MHD_Response *response; /* NULL if it could not be made */
 };
 
 struct route {
@@ -31,4 +25,10 @@ struct route {
 /* NULL if there is none. */
 const struct route *route_find(const char *path);
 
-struct reply reply_text(unsigned status, const char *text);
+struct reply reply_stopping(void);
+
+/* api.c */
+struct reply answer_alerts(struct site *site, struct MHD_Connection *connection);
+struct reply answer_links(struct site *site, struct MHD_Connection *connection);
+struct reply answer_status(struct site *site, struct MHD_Connection *connection);
+struct reply answer_topology(struct site *site, struct MHD_Connection *connection);

@@ -6,6 +6,7 @@
 #include "collectors/base/thread.h"
 #include "exporter/http/access.h"
 #include "exporter/http/listener.h"
+#include "exporter/http/page.h"
 #include "exporter/http/routes.h"
 
 #include <fcntl.h>
@@ -84,21 +85,14 @@ static void on_log(void *context, const char *format, va_list arguments)
     log_debug("http: %s", text);
 }
 
-static struct reply with_header(struct reply reply, const char *name, const char *value)
-{
-    if (reply.response)
-        MHD_add_response_header(reply.response, name, value);
-    return reply;
-}
-
 static struct reply deny(unsigned status)
 {
     if (status == MHD_HTTP_FORBIDDEN)
         return reply_text(status, "a client certificate from a trusted authority is needed\n");
     if (status == MHD_HTTP_TOO_MANY_REQUESTS)
         return reply_text(status, "too many passwords are being checked\n");
-    return with_header(reply_text(status, "a user name and password are needed\n"),
-                       MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Basic realm=\"ibwatch\"");
+    return reply_with_header(reply_text(status, "a user name and password are needed\n"),
+                             MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Basic realm=\"ibwatch\"");
 }
 
 static struct reply answer(struct generation *generation, struct MHD_Connection *connection,
@@ -112,9 +106,7 @@ static struct reply answer(struct generation *generation, struct MHD_Connection 
         generation->site->denied_requests++;
         return deny(status);
     }
-    if (!route)
-        return reply_text(MHD_HTTP_NOT_FOUND, "not found; the metrics are at /metrics\n");
-    return route->answer(generation->site, connection);
+    return route ? route->answer(generation->site, connection) : page_answer(path);
 }
 
 static enum MHD_Result send_reply(struct MHD_Connection *connection, struct reply reply)
@@ -130,12 +122,10 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct repl
 
 static bool has_body(struct MHD_Connection *connection)
 {
-    const char *length =
-        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    const char *length = request_header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
 
     return (length && strcmp(length, "0") != 0) ||
-           MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
-                                       MHD_HTTP_HEADER_TRANSFER_ENCODING);
+           request_header(connection, MHD_HTTP_HEADER_TRANSFER_ENCODING);
 }
 
 /* An answer on the first call closes the connection, so only refusals are given there. */
@@ -153,9 +143,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return send_reply(connection, answer(generation, connection, path));
     }
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
-        return send_reply(
-            connection, with_header(reply_text(MHD_HTTP_METHOD_NOT_ALLOWED, "ibwatch only reads\n"),
-                                    MHD_HTTP_HEADER_ALLOW, "GET, HEAD"));
+        return send_reply(connection, reply_with_header(reply_text(MHD_HTTP_METHOD_NOT_ALLOWED,
+                                                                   "ibwatch only reads\n"),
+                                                        MHD_HTTP_HEADER_ALLOW, "GET, HEAD"));
     if (has_body(connection))
         return send_reply(connection,
                           reply_text(MHD_HTTP_BAD_REQUEST, "a request cannot have a body\n"));
@@ -280,8 +270,8 @@ static void announce(const struct generation *next, const struct generation *cur
 
     for (size_t i = 0; i < next->count; i++)
         if (!same_scheme || !find_listener(current, next->listeners[i].address))
-            log_info("serving %s://%s/metrics", tls ? "https" : "http",
-                     listener_name(next->listeners[i].fd).text);
+            log_info("serving %1$s://%2$s/metrics, and the status page at %1$s://%2$s/",
+                     tls ? "https" : "http", listener_name(next->listeners[i].fd).text);
 }
 
 static bool is_same(const struct generation *next, const struct generation *current)

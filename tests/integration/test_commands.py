@@ -151,7 +151,8 @@ def test_quickstart_serves_a_simulated_fabric_and_cleans_up(folder, started):
     assert view.findings() == {
         "slow": {("leaf02", 3), ("node007", 1)}, "down": {("leaf04", 4), ("node016", 1)},
         "port_counter_saturated": {("leaf04", 2)}}
-    assert view.port("symbol_errors_total", "leaf03", 6) == 600
+    wait_until(lambda: swept().port("symbol_errors_total", "leaf03", 6), "errors")
+    assert f"the status page at {url.removesuffix('metrics')}" in quickstart.log
     assert view.peer("leaf03", 6)[0] == "spine02" and view.peer("leaf04", 2)[0] == "node014"
     assert view.get("infiniband_bond_members_up") == 2 and view.get("infiniband_sm_up") == 1
 

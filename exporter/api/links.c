@@ -1,0 +1,228 @@
+#include "exporter/api/links.h"
+
+#include "collectors/base/link.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/parse.h"
+#include "collectors/base/text.h"
+#include "collectors/schema/port.h"
+#include "exporter/api/rows.h"
+
+#include <ctype.h>
+
+const char *const link_scope_names[] = {"auto", "host", "fabric", NULL};
+const char *const link_order_names[] = {"errors", "congestion", "throughput", NULL};
+
+static int choose(const char *const *names, const char *value, unsigned *chosen,
+                  struct error *error)
+{
+    for (unsigned i = 0; names[i]; i++) {
+        if (strcasecmp(names[i], value) == 0) {
+            *chosen = i;
+            return 0;
+        }
+    }
+    return error_set(error, "expected %s, %s or %s", names[0], names[1], names[2]);
+}
+
+int link_query_set(struct link_query *query, const char *name, const char *value,
+                   struct error *error)
+{
+    uint64_t limit = 0;
+    int err = 0;
+
+    if (strcmp(name, "scope") == 0) {
+        err = choose(link_scope_names, value, &query->scope, error);
+    } else if (strcmp(name, "sort") == 0) {
+        err = choose(link_order_names, value, &query->order, error);
+    } else if (strcmp(name, "filter") == 0) {
+        COPY_TEXT(query->filter, value);
+        if (strlen(value) > LONGEST_FILTER)
+            err = error_set(error, "longer than the limit of %d bytes", LONGEST_FILTER);
+    } else if (strcmp(name, "errors-only") == 0) {
+        if (!parse_bool(*value ? value : "true", &query->errors_only))
+            err = error_set(error, "expected true or false");
+    } else if (strcmp(name, "limit") == 0) {
+        if (!parse_u64(value, &limit) || limit < 1 || limit > MOST_LINKS)
+            err = error_set(error, "expected a number from 1 to %d", MOST_LINKS);
+        query->limit = (size_t)limit;
+    } else {
+        err = error_set(error, "not one of scope, sort, filter, errors-only and limit");
+    }
+    return err ? error_set(error, "%.40s: %s", name, error->text) : 0;
+}
+
+void link_query_format(const struct link_query *query, struct buf *out)
+{
+    buf_printf(out,
+               "scope=%s&sort=%s&errors-only=%d&limit=%zu&filter=", link_scope_names[query->scope],
+               link_order_names[query->order], query->errors_only, query->limit);
+    for (const char *at = query->filter; *at; at++)
+        buf_printf(out, isalnum((unsigned char)*at) ? "%c" : "%%%02x", (unsigned char)*at);
+}
+
+struct link {
+    size_t ends[2];
+    size_t end_count; /* that have a row */
+    bool is_faulty;
+    uint64_t ranks[3]; /* the first that differs decides, the higher first */
+};
+
+static bool is_of_fabric(const struct table *ports)
+{
+    return table_schema(ports) == &end_schema;
+}
+
+static bool matches(const struct table *ports, size_t row, const char *filter)
+{
+    static const unsigned of_host[] = {PORT_LABEL_DEVICE, PORT_LABEL_NETDEV, PORT_LABEL_PEER_NODE,
+                                       PORT_LABEL_PEER_GUID};
+    static const unsigned of_fabric[] = {END_LABEL_NODE, END_LABEL_GUID, END_LABEL_PEER_NODE,
+                                         END_LABEL_PEER_GUID};
+
+    for (size_t i = 0; i < COUNT_OF(of_host); i++)
+        if (strcasestr(table_label(ports, row, is_of_fabric(ports) ? of_fabric[i] : of_host[i]),
+                       filter))
+            return true;
+    return false;
+}
+
+/* A host's port that was never cabled is no fault. */
+static bool is_faulty(const struct table *ports, size_t row)
+{
+    uint64_t state = table_value(ports, row, PORT_STATE);
+    uint64_t rate = table_value(ports, row, PORT_RATE);
+
+    if (state == LINK_DOWN)
+        return is_of_fabric(ports) || table_value(ports, row, PORT_EXPECTED_UP);
+    return (state && state < LINK_ACTIVE) ||
+           (rate && rate < table_value(ports, row, PORT_EXPECTED_RATE));
+}
+
+/* Of the link's worse end: its rate, or with `in_total` its count. */
+static uint64_t highest(struct port_rates rates, const struct link *link, enum rate_column column,
+                        bool in_total)
+{
+    uint64_t most = 0;
+
+    for (size_t i = 0; i < link->end_count; i++) {
+        uint64_t value = table_value(rates.rates, link->ends[i], column);
+
+        if (in_total)
+            rate_total(rates.ports, link->ends[i], column, &value);
+        most = MAX(most, value);
+    }
+    return most;
+}
+
+static void rank(struct port_rates rates, enum link_order order, struct link *link)
+{
+    if (order == BY_ERRORS) {
+        link->ranks[0] = highest(rates, link, RATE_ERRORS, false);
+        link->ranks[1] = link->is_faulty;
+        link->ranks[2] = highest(rates, link, RATE_ERRORS, true);
+    } else if (order == BY_CONGESTION) {
+        link->ranks[0] = highest(rates, link, RATE_DISCARDS, false);
+        link->ranks[1] = highest(rates, link, RATE_WAIT_TICKS, false);
+        link->ranks[2] = highest(rates, link, RATE_DISCARDS, true);
+    } else {
+        uint64_t sent = highest(rates, link, RATE_TRANSMIT_BYTES, false);
+        uint64_t received = highest(rates, link, RATE_RECEIVE_BYTES, false);
+
+        link->ranks[0] = MAX(sent, received);
+    }
+}
+
+static int compare_links(const void *left, const void *right)
+{
+    const struct link *one = left;
+    const struct link *other = right;
+
+    for (size_t i = 0; i < COUNT_OF(one->ranks); i++)
+        if (one->ranks[i] != other->ranks[i])
+            return one->ranks[i] > other->ranks[i] ? -1 : 1;
+    return one->ends[0] < other->ends[0] ? -1 : 1;
+}
+
+/* Returns how many there are before the query's choice. */
+static size_t select_links(struct port_rates rates, const struct link_query *query,
+                           struct link *links, size_t *count)
+{
+    const struct table *ports = rates.ports;
+    size_t total = 0;
+
+    for (size_t row = 0; row < table_row_count(ports); row++) {
+        if (is_of_fabric(ports) && *table_label(ports, row, END_LABEL_SIDE) != 'a')
+            continue;
+        total++;
+        if (!matches(ports, row, query->filter))
+            continue;
+
+        struct link link = {{row}, 1, is_faulty(ports, row), {0}};
+        link.end_count += is_of_fabric(ports) && end_find_far(ports, row, &link.ends[1]);
+        if (query->errors_only && !link.is_faulty && !highest(rates, &link, RATE_ERRORS, true))
+            continue;
+        rank(rates, (enum link_order)query->order, &link);
+        links[(*count)++] = link;
+    }
+    return total;
+}
+
+static json_t *describe_end(struct port_rates rates, size_t row)
+{
+    const struct table *ports = rates.ports;
+    json_t *end = is_of_fabric(ports) ? json_of_end(ports, row, END_LABEL_GUID) : json_object();
+    json_t *per_second = json_object();
+    json_t *counters = json_object();
+    uint64_t errors;
+
+    if (!is_of_fabric(ports)) {
+        json_add_label(end, NULL, ports, row, PORT_LABEL_DEVICE);
+        json_add_label(end, NULL, ports, row, PORT_LABEL_PORT);
+    }
+    for (enum rate_column column = 0; column < RATE_COUNT; column++)
+        json_add_value(per_second, rates.rates, row, column);
+    for (unsigned column = 0; column < PORT_ALL_PMA_COUNTERS; column++)
+        json_add_value(counters, ports, row, column);
+    if (rate_total(ports, row, RATE_ERRORS, &errors))
+        json_object_set_new(end, "errors", json_integer((json_int_t)MIN(errors, INT64_MAX)));
+    json_object_set_new(end, "per_second", per_second);
+    json_object_set_new(end, "counters", counters);
+    return end;
+}
+
+static json_t *describe_link(struct port_rates rates, const struct link *link)
+{
+    const struct table *ports = rates.ports;
+    size_t row = link->ends[0];
+    unsigned peer = is_of_fabric(ports) ? END_LABEL_PEER_GUID : PORT_LABEL_PEER_GUID;
+    json_t *ends = json_pack("[o]", describe_end(rates, row));
+    json_t *object = json_pack("{so ss sb}", "ends", ends, "state", port_state_name(ports, row),
+                               "faulty", link->is_faulty);
+
+    if (link->end_count > 1)
+        json_array_append_new(ends, describe_end(rates, link->ends[1]));
+    else if (*table_label(ports, row, peer))
+        json_array_append_new(ends, json_of_end(ports, row, peer));
+    if (is_of_fabric(ports))
+        json_add_label(object, NULL, ports, row, END_LABEL_CABLE);
+    json_add_label(object, NULL, ports, row,
+                   is_of_fabric(ports) ? END_LABEL_SPEED : PORT_LABEL_SPEED);
+    for (unsigned column = PORT_LANES; column <= PORT_EXPECTED_RATE; column++)
+        json_add_value(object, ports, row, column);
+    return object;
+}
+
+json_t *links_json(struct port_rates rates, enum link_scope scope, const struct link_query *query)
+{
+    struct link *links = mem_alloc(table_row_count(rates.ports), sizeof(*links));
+    json_t *list = json_array();
+    size_t count = 0;
+    size_t total = select_links(rates, query, links, &count);
+
+    qsort(links, count, sizeof(*links), compare_links);
+    for (size_t i = 0; i < MIN(count, query->limit); i++)
+        json_array_append_new(list, describe_link(rates, &links[i]));
+    free(links);
+    return json_pack("{ss sI sI so}", "scope", link_scope_names[scope], "total", (json_int_t)total,
+                     "matching", (json_int_t)count, "links", list);
+}

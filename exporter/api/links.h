@@ -1,0 +1,35 @@
+/* The worst or the busiest links with their rates: /api/v1/links, and what `top` shows. */
+#pragma once
+
+#include "collectors/base/buf.h"
+#include "collectors/base/error.h"
+#include "exporter/api/rates.h"
+
+#include <jansson.h>
+
+enum { LONGEST_FILTER = 255, MOST_LINKS = 1000 };
+
+enum link_scope { LINKS_OF_EITHER, LINKS_OF_HOST, LINKS_OF_FABRIC };
+enum link_order { BY_ERRORS, BY_CONGESTION, BY_THROUGHPUT };
+
+/* Both are ended by NULL. */
+extern const char *const link_scope_names[];
+extern const char *const link_order_names[];
+
+struct link_query {
+    unsigned scope;
+    unsigned order;
+    char filter[LONGEST_FILTER + 1]; /* part of a name or a GUID, in any case */
+    bool errors_only;
+    size_t limit;
+};
+
+/* Sets `scope`, `sort`, `filter`, `errors-only` or `limit` from text. */
+MUST_CHECK int link_query_set(struct link_query *query, const char *name, const char *value,
+                              struct error *error);
+
+/* Appends it as the query of a URL. */
+void link_query_format(const struct link_query *query, struct buf *out);
+
+/* `scope` is the query's, but never LINKS_OF_EITHER. */
+json_t *links_json(struct port_rates rates, enum link_scope scope, const struct link_query *query);

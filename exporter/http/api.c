@@ -1,0 +1,139 @@
+/* The routes below /api/v1. */
+#include "collectors/baseline/records.h"
+#include "collectors/schema/agent.h"
+#include "collectors/schema/fabric.h"
+#include "collectors/schema/network.h"
+#include "exporter/api/rows.h"
+#include "exporter/http/negotiate.h"
+#include "exporter/http/routes.h"
+#include "exporter/topology/topology.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+enum { USUAL_LINKS = 100 };
+
+static struct reply refuse_without_fabric(void)
+{
+    return reply_text(MHD_HTTP_NOT_FOUND, "the fabric collector is off; see collector.fabric\n");
+}
+
+struct reply answer_topology(struct site *site, struct MHD_Connection *connection)
+{
+    if (!fabric_service_is_on(site->agent->fabric))
+        return refuse_without_fabric();
+
+    const struct snapshot *snapshot =
+        agent_collect(site->agent, BIT(SOURCE_FABRIC), snapshot_new());
+    struct text_source *source = snapshot && snapshot_table(snapshot, &sweep_schema)
+                                     ? topology_new(snapshot, TOPOLOGY_JSON)
+                                     : NULL;
+    snapshot_release(snapshot);
+    if (!source)
+        return reply_text(MHD_HTTP_SERVICE_UNAVAILABLE,
+                          "there is no current sweep of the fabric\n");
+
+    bool compresses = negotiate_gzip(request_header(connection, MHD_HTTP_HEADER_ACCEPT_ENCODING));
+    struct reply reply = reply_stream(compresses ? gzip_stream(source) : source, MHD_SIZE_UNKNOWN,
+                                      "application/json");
+    reply = reply_with_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT_ENCODING);
+    return compresses ? reply_with_header(reply, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip") : reply;
+}
+
+struct reply answer_alerts(struct site *site, struct MHD_Connection *connection)
+{
+    (void)connection;
+    if (!runner_refresh(site->agent->runner, ALL_SOURCES))
+        return reply_stopping();
+
+    /* Asked first: the list is then at least as new. */
+    json_t *report = json_object();
+    agent_note_blindness(site->agent, report);
+
+    json_t *list = alert_service_json(site->agent->alerts);
+    json_object_update(list, report);
+    json_decref(report);
+    return reply_json(list);
+}
+
+struct parsing {
+    struct link_query query;
+    struct error error;
+    int err;
+};
+
+static enum MHD_Result take_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                      const char *value)
+{
+    struct parsing *parsing = context;
+
+    (void)kind;
+    parsing->err = link_query_set(&parsing->query, name, value ? value : "", &parsing->error);
+    return parsing->err ? MHD_NO : MHD_YES;
+}
+
+struct reply answer_links(struct site *site, struct MHD_Connection *connection)
+{
+    struct parsing parsing = {.query.limit = USUAL_LINKS};
+
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_parameter, &parsing);
+    if (parsing.err) {
+        struct buf text = {0};
+
+        text_put_printable(&text, parsing.error.text);
+        buf_put_char(&text, '\n');
+
+        struct reply refusal = reply_text(MHD_HTTP_BAD_REQUEST, buf_str(&text));
+        buf_fini(&text);
+        return refusal;
+    }
+    if (parsing.query.scope == LINKS_OF_FABRIC && !fabric_service_is_on(site->agent->fabric))
+        return refuse_without_fabric();
+    if (!runner_refresh(site->agent->runner, ALL_SOURCES))
+        return reply_stopping();
+    return reply_json(agent_links(site->agent, &parsing.query));
+}
+
+static json_t *collectors_that_are_off(struct agent *agent)
+{
+    uint64_t enabled = agent_enabled(agent);
+    json_t *names = json_array();
+
+    for (unsigned id = 0; id < SOURCE_COUNT; id++)
+        if (!(enabled & BIT(id)))
+            json_array_append_new(names, json_string(agent_source_name(id)));
+    return names;
+}
+
+struct reply answer_status(struct site *site, struct MHD_Connection *connection)
+{
+    static const struct {
+        const char *name;
+        const struct table_schema *schema;
+    } tables[] = {
+        {"collectors", &collector_schema},
+        {"ports", &port_schema},
+        {"sms", &sm_schema},
+        {"bonds", &bond_schema},
+        {"bond_members", &bond_member_schema},
+        {"subnets", &subnet_schema},
+        {"fabric_sms", &manager_schema},
+        {"sweeps", &sweep_schema},
+    };
+    const struct snapshot *snapshot = agent_collect(site->agent, ALL_SOURCES, snapshot_new());
+    char host[HOST_NAME_MAX + 1] = "";
+
+    (void)connection;
+    if (!snapshot)
+        return reply_stopping();
+    gethostname(host, sizeof(host) - 1);
+
+    json_t *status =
+        json_pack("{ss so so}", "version", IBWATCH_VERSION, "host", json_of_printable(host),
+                  "collectors_off", collectors_that_are_off(site->agent));
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        json_object_set_new(status, tables[i].name,
+                            json_of_table(snapshot_table(snapshot, tables[i].schema)));
+    snapshot_release(snapshot);
+    return reply_json(status);
+}

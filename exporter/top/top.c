@@ -1,0 +1,223 @@
+/* ibwatch top: the worst and the busiest links, live or into a pipe. */
+#include "collectors/base/clock.h"
+#include "collectors/base/log.h"
+#include "collectors/base/parse.h"
+#include "exporter/agent.h"
+#include "exporter/command.h"
+#include "exporter/remote.h"
+#include "exporter/top/screen.h"
+#include "exporter/top/terminal.h"
+
+enum { USUAL_DELAY_MS = 2000, BATCH_LINKS = 20, DELETE = 127 };
+
+struct top {
+    struct settings *settings;
+    const char *url; /* NULL to collect here */
+    struct agent agent;
+    struct link_query query;
+    uint64_t delay_ms;
+    uint64_t count; /* of tables to print into a pipe; 0 is without end */
+    bool is_typing; /* the filter */
+};
+
+static int take_options(struct top *top, const struct invocation *invocation, struct error *error)
+{
+    static const enum option_id of_query[] = {OPTION_SCOPE, OPTION_SORT, OPTION_FILTER,
+                                              OPTION_ERRORS_ONLY, OPTION_LIMIT};
+    const char *delay = invocation->options[OPTION_DELAY];
+    const char *count = invocation->options[OPTION_FRAMES];
+    const char *complaint = top->url ? client_check_url(top->url) : NULL;
+
+    for (size_t i = 0; i < COUNT_OF(of_query); i++) {
+        const char *value = invocation->options[of_query[i]];
+
+        if (value && link_query_set(&top->query, all_options[of_query[i]].name, value, error))
+            return error_set(error, "--%s", error->text);
+    }
+    if (delay &&
+        (!parse_duration(delay, &top->delay_ms) || top->delay_ms < 100 || top->delay_ms > HOUR_MS))
+        return error_set(error, "--delay: expected a duration with a unit, from 100ms to 1h");
+    if (count && !parse_u64(count, &top->count))
+        return error_set(error, "--count: expected a whole number");
+    return complaint ? error_set(error, "--url: expected %s", complaint) : 0;
+}
+
+static int start_collecting(struct top *top, struct error *error)
+{
+    top->settings->baseline.read_only = true;
+    top->settings->runner.max_age_ms = 0;
+    top->settings->fabric.enabled |= top->query.scope == LINKS_OF_FABRIC;
+    return command_start_agent(&top->agent, top->settings, false, error);
+}
+
+static void read_counters(struct top *top)
+{
+    if (top->url)
+        return;
+    if (top->query.scope != LINKS_OF_HOST &&
+        fabric_service_sweep(top->agent.fabric, (struct sweep_order){0}))
+        log_debug("top: the fabric cannot be seen from here");
+    runner_refresh(top->agent.runner, ALL_SOURCES);
+}
+
+static int get_links(struct top *top, json_t **report, struct error *error)
+{
+    struct buf query = {0};
+
+    if (!top->url) {
+        *report = agent_links(&top->agent, &top->query);
+        return 0;
+    }
+    link_query_format(&top->query, &query);
+
+    int err = remote_get(top->settings, top->url, "links", buf_str(&query), report, error);
+    buf_fini(&query);
+    return err;
+}
+
+/* A daemon has its rates ready; by ourselves we need a reading to compare with. */
+static enum exit_status run_batch(struct top *top)
+{
+    enum exit_status status = EXIT_OK;
+
+    read_counters(top);
+    for (uint64_t done = 0; status == EXIT_OK && (!top->count || done < top->count); done++) {
+        struct buf text = {0};
+        struct error error;
+        json_t *report;
+
+        if (done || !top->url)
+            clock_sleep_ms(top->delay_ms);
+        read_counters(top);
+        if (get_links(top, &report, &error)) {
+            log_error("%s", error.text);
+            return EXIT_FAILED;
+        }
+        buf_put_str(&text, done ? "\n" : "");
+        screen_put_links(&(struct screen){.query = &top->query}, report, &text);
+        json_decref(report);
+        status = command_print(&text);
+    }
+    return status;
+}
+
+static void put_footer(const struct top *top, struct buf *out)
+{
+    if (!top->is_typing) {
+        buf_put_str(
+            out, "e errors  c congestion  t throughput  o only errors  / filter  h host  q quit");
+        return;
+    }
+    buf_put_str(out, "filter: ");
+    text_put_printable(out, top->query.filter);
+    buf_put_str(out, "_   (Enter keeps it, Esc clears it)");
+}
+
+static void draw(struct top *top)
+{
+    struct terminal_size size = terminal_size();
+    const char *no_colour = getenv("NO_COLOR");
+    struct buf text = {0};
+    struct error error;
+    json_t *report;
+    unsigned lines = 0;
+
+    top->query.limit =
+        MIN(MAX(size.rows, SCREEN_HEAD_LINES + 2) - SCREEN_HEAD_LINES - 1, MOST_LINKS);
+    if (get_links(top, &report, &error) == 0) {
+        screen_put_links(&(struct screen){&top->query, size.columns, !no_colour || !*no_colour},
+                         report, &text);
+        json_decref(report);
+    } else {
+        text_put_printable(&text, error.text);
+    }
+    for (size_t i = 0; i < text.length; i++)
+        lines += text.data[i] == '\n';
+    for (; lines + 1 < size.rows; lines++)
+        buf_put_char(&text, '\n');
+
+    size_t footer = text.length;
+    put_footer(top, &text);
+    if (!top->is_typing)
+        text.length = MIN(text.length, footer + size.columns);
+    terminal_show(&text);
+    buf_fini(&text);
+}
+
+static void edit_filter(struct top *top, int key)
+{
+    char *filter = top->query.filter;
+    size_t length = strlen(filter);
+
+    if (key == DELETE || key == '\b') {
+        while (length > 0 && (filter[--length] & 0xc0) == 0x80)
+            continue;
+    } else if (key >= ' ' && length < LONGEST_FILTER) {
+        filter[length++] = (char)key;
+    }
+    filter[key == KEY_ESCAPE ? 0 : length] = '\0';
+    top->is_typing = key != '\n' && key != '\r' && key != KEY_ESCAPE;
+}
+
+/* Returns false to quit. */
+static bool obey(struct top *top, int key)
+{
+    struct link_query *query = &top->query;
+
+    if (top->is_typing || key == KEY_ESCAPE) {
+        edit_filter(top, key);
+        return true;
+    }
+    for (unsigned order = 0; link_order_names[order]; order++)
+        if (key == *link_order_names[order])
+            query->order = order;
+    if (key == 'h')
+        query->scope = query->scope == LINKS_OF_HOST ? LINKS_OF_EITHER : LINKS_OF_HOST;
+    query->errors_only ^= key == 'o';
+    top->is_typing = key == '/';
+    return key != 'q';
+}
+
+static enum exit_status run_live(struct top *top)
+{
+    uint64_t due_ms = 0;
+    int key = KEY_TIMEOUT;
+
+    /* The first reading's warnings stay on the ordinary screen; later ones would garble ours. */
+    read_counters(top);
+    log_set_level(LEVEL_ERROR);
+    terminal_enter();
+    while (key != KEY_QUIT && (key < 0 || obey(top, key))) {
+        if (key == KEY_TIMEOUT && due_ms)
+            read_counters(top);
+        if (key == KEY_TIMEOUT)
+            due_ms = clock_now_ms() + top->delay_ms;
+        draw(top);
+        key = terminal_key(due_ms);
+    }
+    terminal_leave();
+    return EXIT_OK;
+}
+
+enum exit_status command_top(struct invocation *invocation)
+{
+    const char *const *options = invocation->options;
+    struct top top = {.settings = &invocation->settings,
+                      .url = options[OPTION_URL],
+                      .query.limit = BATCH_LINKS,
+                      .delay_ms = USUAL_DELAY_MS,
+                      .count = 1};
+    struct error error;
+
+    if (take_options(&top, invocation, &error) || (!top.url && start_collecting(&top, &error))) {
+        log_error("%s", error.text);
+        return EXIT_USAGE;
+    }
+
+    bool is_live = terminal_is_usable() && !options[OPTION_BATCH] && !options[OPTION_FRAMES] &&
+                   !options[OPTION_LIMIT];
+    enum exit_status status = is_live ? run_live(&top) : run_batch(&top);
+    if (!top.url)
+        agent_fini(&top.agent);
+    return status;
+}

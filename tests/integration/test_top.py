@@ -1,0 +1,124 @@
+"""ibwatch top, into a pipe and in tmux, and the route behind it."""
+
+import contextlib
+import json
+import re
+
+import pytest
+
+from fabric_view import US
+from rig import PROGRAM, host_flags, run, tool, wait_until
+from sample_fabric import fat_tree
+from sample_host import DOWN, write
+
+HOSTILE = "\x1b]0;x\x07\x1b[2Jleaf"
+SHOWN = r"\x1b]0;x\x07\x1b[2Jleaf"
+
+
+def rows(text):
+    return [re.split(r"\s{2,}", line) for line in text.splitlines()[2:] if line]
+
+
+@pytest.fixture
+def troubled(simulate, watch):
+    """A daemon whose last two sweeps saw errors, discards and traffic, each on its own link."""
+    tree = fat_tree(4, 2, 8)
+    tree.nodes["leaf04"].name = HOSTILE
+    fabric = simulate(tree)
+    fabric.console('PerformanceSet "leaf01"[3] PortCounters.PortRcvErrors=7')
+    watcher = watch(fabric, "--fabric.interval=1h")
+    fabric.console('PerformanceSet "node007"[1] PortCounters.SymbolErrorCounter=900',
+                   'PerformanceSet "leaf03"[5] PortCounters.PortXmitDiscards=500',
+                   'PerformanceSet "leaf02"[8] PortCountersExtended.PortXmitData=4000000000',
+                   'Unlink "leaf04"[1]')
+    assert watcher.reload()
+    watcher.until(lambda view: view.value("links_down"))
+    watcher.fabric = fabric
+    return watcher
+
+
+def test_each_order_and_choice_from_a_daemon(troubled):
+    def top(*flags):
+        return run(PROGRAM, "top", f"--url=http://{troubled.address}", *flags).stdout
+    wait_until(lambda: rows(top())[0][6] not in "-0", "the rates")
+    text = top("--errors-only")
+    assert text.startswith("3 of 32 links of the fabric, by errors, errors only\n")
+    assert [[*row[:3], row[7]] for row in rows(text)] == [
+        ["leaf02:3", "node007 mlx5_0:1", "4X HDR", "900"],
+        [f"{SHOWN}:1", "node013 mlx5_0:1", "down !", "0"],
+        ["leaf01:3", "node003 mlx5_0:1", "4X HDR", "7"]]
+    assert rows(top("--sort=congestion", "--limit=1"))[0][0] == "leaf03:5"
+    assert rows(top("--sort=throughput"))[0][0] == "leaf02:8"
+    assert len(rows(top("--filter=NODE00 ", "--limit=1000"))) == 0
+    assert len(rows(top("--filter=NODE00", "--limit=1000"))) == 9
+    assert top("--scope=host", "--count=2", "--delay=100ms").count("1 link of the host") == 2
+    assert "\x1b" not in text and "\x07" not in text
+
+
+def test_by_itself_on_the_fabric(fabric):
+    fabric.console('PerformanceSet "leaf02"[7] PortCounters.SymbolErrorCounter=1234')
+    first, *rest = rows(fabric.run(US, PROGRAM, "top", "--scope=fabric", "--delay=100ms").stdout)
+    assert (first[0], first[6], first[7], len(rest)) == ("leaf02:7", "0", "1.23k", 19)
+
+
+def test_rates_are_of_the_last_two_readings_and_a_clear_gives_none(host, serve):
+    port = host.add_adapter("mlx5_0").port()
+    write(host.add_adapter("idle").port(), DOWN)
+    write(port / "counters", {"port_xmit_data": 0, "port_rcv_data": 0, "symbol_error": 9})
+    daemon = serve(host, "--host.interval=1h")
+
+    def links():
+        return json.loads(daemon.request("/api/v1/links").body)["links"]
+    links()
+    write(port / "counters", {"port_xmit_data": 3 * 10 ** 9, "port_rcv_data": 10 ** 9,
+                              "symbol_error": 1})
+    busy, idle = links()
+    rates = busy["ends"][0]["per_second"]
+    assert rates["transmit_bytes"] == pytest.approx(3 * rates["receive_bytes"]) != 0
+    assert "errors" not in rates and (idle["state"], idle["faulty"]) == ("down", False)
+    assert rows(run(PROGRAM, "top", *host_flags(host), "--delay=100ms").stdout)[0][:3] == [
+        "mlx5_0:1", "-", "4X NDR"]
+
+
+@pytest.mark.parametrize("query, status", [
+    ("sort=size", 400), ("limit=1001", 400), ("limit", 400), ("filter=" + "x" * 256, 400),
+    ("srot=errors", 400), ("scope=fabric", 404)], ids=lambda value: str(value)[:12])
+def test_a_wrong_query_is_refused(host, serve, query, status):
+    daemon = serve(host)
+    assert daemon.request(f"/api/v1/links?{query}").status == status
+    done = run(PROGRAM, "top", f"--url=http://{daemon.address}", f"--{query}", check=False)
+    assert done.returncode == (2 if status == 400 else 1) and done.stdout == ""
+    assert query[:4] in done.stderr or "the fabric collector is off" in done.stderr
+
+
+class Tmux(contextlib.AbstractContextManager):
+    def __init__(self, folder, command):
+        self.socket = folder / "tmux"
+        self("new-session", "-d", "-x", 80, "-y", 12, f"{command}; echo ended $?; cat")
+
+    def __call__(self, *arguments):
+        return run(tool("tmux"), "-f", "/dev/null", "-S", self.socket, *arguments,
+                   env={"SHELL": "/bin/sh"}).stdout
+
+    def after(self, *keys, shows):
+        self("send-keys", *keys)
+        return wait_until(lambda: shows in (screen := self("capture-pane", "-p")) and screen, shows)
+
+    def __exit__(self, *exception):
+        self("kill-server")
+
+
+def test_live_in_a_terminal(folder, started, troubled):
+    tmux = started(Tmux(folder, f"{PROGRAM} top --url=http://{troubled.address}"))
+    lines = tmux.after(shows="q quit").splitlines()
+    assert len(lines) == 12 and lines[1].split()[-1] == "ERRORS"
+    assert "DROP/s" in tmux.after("c", shows="by congestion")
+    screen = tmux.after("Up", "e", "o", shows="3 of 32")
+    assert "down !" in screen and "\\x1b" in screen
+    assert tmux("display-message", "-p", "#{pane_title}") != "x\n"
+    assert "node007" in tmux.after("/", "q07x", *["BSpace"] * 4, "007", "Enter", shows="1 of 32")
+    tmux.after("Escape", shows="3 of 32")
+    tmux.after("h", shows="of the host")
+    troubled.stop()
+    tmux.after("h", shows="cannot ask")
+    assert "quit" not in tmux.after("q", shows="ended 0")
