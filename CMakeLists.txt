@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(ibwatch VERSION 0.1.0 LANGUAGES C)
 
+option(IBWATCH_SNMP "Serve SNMP, which needs net-snmp" ON)
 option(IBWATCH_TESTS "Build the unit tests, which need check" OFF)
 option(IBWATCH_WERROR "Treat warnings as errors" OFF)
 set(IBWATCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -31,24 +32,31 @@ pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibumad libibmad)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.66)
 pkg_check_modules(SERVING REQUIRED IMPORTED_TARGET libmicrohttpd gnutls libconfig zlib libxcrypt)
-# net-snmp's pkg-config file would add its MIB modules, libsensors and libpci.
-find_library(NETSNMP_AGENT netsnmpagent)
-find_library(NETSNMP netsnmp)
-if(NOT NETSNMP_AGENT OR NOT NETSNMP)
-    message(FATAL_ERROR "net-snmp's development files are missing (Debian: libsnmp-dev)")
+if(IBWATCH_SNMP)
+    # net-snmp's pkg-config file would add its MIB modules, libsensors and libpci.
+    find_library(NETSNMP_AGENT netsnmpagent)
+    find_library(NETSNMP netsnmp)
+    if(NOT NETSNMP_AGENT OR NOT NETSNMP)
+        message(FATAL_ERROR "net-snmp's development files are missing (Debian: libsnmp-dev). "
+                            "-DIBWATCH_SNMP=OFF builds without them.")
+    endif()
+    set(netsnmp ${NETSNMP_AGENT} ${NETSNMP})
+    set(left_out "exporter/main|snmp/subagent_off")
+else()
+    set(left_out "exporter/main|snmp/(handler|notifier|subagent)")
 endif()
 
 # Includes run one way: exporter -> snmp -> alerts -> collectors.
 function(add_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
-    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    list(FILTER sources EXCLUDE REGEX "/(${left_out})\\.c$")
     add_library(${name} STATIC ${sources})
     target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
 add_layer(collectors PkgConfig::RDMA PkgConfig::JANSSON Threads::Threads)
 add_layer(alerts collectors PkgConfig::CURL)
-add_layer(snmp alerts ${NETSNMP_AGENT} ${NETSNMP})
+add_layer(snmp alerts ${netsnmp})
 add_layer(exporter snmp PkgConfig::SERVING)
 
 file(GLOB page CONFIGURE_DEPENDS exporter/page/*.html exporter/page/*.css exporter/page/*.js
@@ -71,7 +79,7 @@ add_executable(mad-ceiling EXCLUDE_FROM_ALL tests/bench/mad_ceiling.c)
 target_link_libraries(mad-ceiling collectors)
 
 add_executable(empty-subagent EXCLUDE_FROM_ALL tests/bench/empty_subagent.c)
-target_link_libraries(empty-subagent ${NETSNMP_AGENT} ${NETSNMP})
+target_link_libraries(empty-subagent ${netsnmp})
 
 if(IBWATCH_TESTS)
     pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
@@ -81,3 +89,6 @@ if(IBWATCH_TESTS)
     add_executable(alert-replay tests/rigs/alert_replay.c)
     target_link_libraries(alert-replay exporter)
 endif()
+
+include(cmake/install.cmake)
+include(cmake/packages.cmake)

@@ -64,7 +64,8 @@ class Demo(contextlib.ExitStack):
 
     def command(self, verb: str, node: str, port: int, rest: str = "") -> None:
         assert self.simulator.stdin
-        self.simulator.stdin.write(f'{verb} "{self.fabric.nodes[node].id}"[{port}] {rest}\n'.encode())
+        line = f'{verb} "{self.fabric.nodes[node].id}"[{port}] {rest}\n'
+        self.simulator.stdin.write(line.encode())
         self.simulator.stdin.flush()
 
     def keep_busy(self, seconds: float) -> None:

@@ -61,6 +61,9 @@ MUST_CHECK int command_line_parse(struct invocation *invocation, char *const *ar
 /* Appends "dump [--output FILE]". */
 void command_synopsis(const struct command *command, struct buf *out);
 
+/* Appends "--host.interval=DURATION  (15s)". */
+void setting_synopsis(const struct setting *setting, struct buf *out);
+
 /* The text of --help. */
 void command_help(struct buf *out);
 
@@ -84,4 +87,5 @@ enum exit_status command_top(struct invocation *invocation);
 enum exit_status command_rules(struct invocation *invocation);
 enum exit_status command_topology(struct invocation *invocation);
 enum exit_status command_accept(struct invocation *invocation);
+enum exit_status command_probe(struct invocation *invocation);
 enum exit_status command_config(struct invocation *invocation);

@@ -39,6 +39,7 @@ const struct command all_commands[] = {
      BIT(OPTION_FORMAT) | BIT(OPTION_OUTPUT), .run = command_topology},
     {"accept", "Take the present state as normal, whole or in part. A running daemon follows.",
      .run = command_accept, .operand = "GUID[:PORT] | DEVICE[:PORT]"},
+    {"probe", "Exit 0 if the daemon at web.listen-address is healthy, and else 1.", .run = command_probe},
     {"config", "Print the settings in force; with --check, only validate them.",
      BIT(OPTION_CHECK), .run = command_config},
     {0},

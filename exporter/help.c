@@ -41,12 +41,12 @@ static void put_synopsis(const struct command *command, struct buf *out)
     buf_fini(&text);
 }
 
-static void put_setting(const struct setting *setting, struct buf *out)
+void setting_synopsis(const struct setting *setting, struct buf *out)
 {
     static const char *const placeholders[] = {
         [SETTING_NUMBER] = "NUMBER", [SETTING_DURATION] = "DURATION"};
 
-    buf_printf(out, "  --%s%s", setting->type == SETTING_SWITCH ? "[no-]" : "", setting->name);
+    buf_printf(out, "--%s%s", setting->type == SETTING_SWITCH ? "[no-]" : "", setting->name);
     if (setting->type == SETTING_CHOICE) {
         for (size_t i = 0; setting->choices[i]; i++)
             buf_printf(out, "%c%s", i ? '|' : '=', setting->choices[i]);
@@ -57,8 +57,6 @@ static void put_setting(const struct setting *setting, struct buf *out)
     }
     if (*setting->fallback)
         buf_printf(out, "  (%s)", setting->fallback);
-    buf_put_char(out, '\n');
-    text_put_wrapped(out, setting->help, INDENT, WIDTH);
 }
 
 void command_help(struct buf *out)
@@ -75,6 +73,10 @@ void command_help(struct buf *out)
                 "\nSettings, with their defaults. --host.max-age=0s is IBWATCH_HOST_MAX_AGE=0s in\n"
                 "the environment, and host = { max-age = \"0s\"; }; in the file. Flags win over\n"
                 "variables, and variables over the file.\n");
-    for (const struct setting *setting = all_settings; setting->name; setting++)
-        put_setting(setting, out);
+    for (const struct setting *setting = all_settings; setting->name; setting++) {
+        buf_put_str(out, "  ");
+        setting_synopsis(setting, out);
+        buf_put_char(out, '\n');
+        text_put_wrapped(out, setting->help, INDENT, WIDTH);
+    }
 }

@@ -49,6 +49,7 @@ int main(int argc, char **argv)
     struct error error;
 
     (void)argc;
+    log_detect_journal();
     /* Both then show as errors of write(). */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -1,12 +1,15 @@
 /* The daemon: starts its parts, then sleeps until a signal says to reload or to stop. */
+#include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/text.h"
 #include "exporter/agent.h"
 #include "exporter/command.h"
+#include "exporter/systemd.h"
 #include "snmp/subagent.h"
 
 #include <semaphore.h>
 #include <signal.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A handler rather than sigwait(), as a preloaded library may have a thread that takes signals. */
@@ -94,6 +97,38 @@ static int start(const struct settings *settings, struct agent *agent, struct su
     return 0;
 }
 
+/* Returns whether a signal has come. */
+static bool wait_for_signal(uint64_t timeout_ms)
+{
+    uint64_t deadline_ms = clock_now_ms() + timeout_ms;
+    struct timespec deadline = {(time_t)(deadline_ms / SECOND_MS),
+                                (long)(deadline_ms % SECOND_MS * NS_PER_MS)};
+
+    return (timeout_ms ? sem_clockwait(&signalled, CLOCK_MONOTONIC, &deadline)
+                       : sem_wait(&signalled)) == 0;
+}
+
+static void run_until_stopped(struct invocation *invocation, struct agent *agent,
+                              struct http_server *server)
+{
+    uint64_t watchdog_ms = systemd_watchdog_interval_ms();
+
+    systemd_notify("READY=1");
+    while (!stop_wanted) {
+        if (wait_for_signal(watchdog_ms) && !stop_wanted) {
+            systemd_notify("RELOADING=1");
+            reload(invocation, agent, server);
+            systemd_notify("READY=1");
+        }
+        /* This takes the locks that the collectors share, so a deadlock ends the signs of life. */
+        if (watchdog_ms) {
+            snapshot_release(agent_alert_input(agent).snapshot);
+            systemd_notify("WATCHDOG=1");
+        }
+    }
+    systemd_notify("STOPPING=1");
+}
+
 enum exit_status command_serve(struct invocation *invocation)
 {
     struct subagent *subagent = NULL;
@@ -117,9 +152,8 @@ enum exit_status command_serve(struct invocation *invocation)
               : start(&invocation->settings, &agent, &subagent, &server, &error);
     if (err)
         log_error("%s", error.text);
-    while (!err && !stop_wanted)
-        if (sem_wait(&signalled) == 0 && !stop_wanted)
-            reload(invocation, &agent, server);
+    else
+        run_until_stopped(invocation, &agent, server);
 
     interruptible = NULL;
     runner_interrupt(agent.runner);

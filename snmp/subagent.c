@@ -19,6 +19,8 @@
 
 enum { PING_INTERVAL_S = 5, STOP_TIMEOUT_MS = 1500, MAX_DESCRIPTORS = 16 };
 
+const bool subagent_is_built = true;
+
 struct subagent {
     char *address;
     char *root;

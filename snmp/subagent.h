@@ -13,6 +13,9 @@ struct snmp_config {
 
 struct subagent;
 
+/* False in a build without net-snmp. */
+extern const bool subagent_is_built;
+
 /* Before there are other threads. */
 void subagent_prepare_environment(void);
 

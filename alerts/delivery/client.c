@@ -74,9 +74,9 @@ int client_new(const struct client_config *config, const char *credentials_file,
     struct client *made = mem_alloc(1, sizeof(*made));
     int err = check_pem_files(config, error);
 
-    made->config =
-        (struct client_config){mem_strdup(config->ca_file), mem_strdup(config->certificate_file),
-                               mem_strdup(config->key_file), config->timeout_ms};
+    made->config = (struct client_config){
+        mem_strdup(config->ca_file), mem_strdup(config->certificate_file),
+        mem_strdup(config->key_file), config->timeout_ms, config->trusts_anyone};
     if (!err && *credentials_file)
         err = read_credentials(credentials_file, &made->credentials, error);
     if (err)
@@ -179,7 +179,11 @@ static void set_security(struct request *request, const struct client *client)
     CURL *handle = request->handle;
 
     curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    if (*config->ca_file) {
+    if (config->trusts_anyone) {
+        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+        curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    } else if (*config->ca_file) {
         curl_easy_setopt(handle, CURLOPT_CAINFO, config->ca_file);
         curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
     }

@@ -4,11 +4,14 @@
 #include "collectors/base/buf.h"
 #include "collectors/base/error.h"
 
+#include <stdbool.h>
+
 struct client_config {
     char *ca_file;
     char *certificate_file;
     char *key_file;
     uint64_t timeout_ms;
+    bool trusts_anyone; /* no setting sets this */
 };
 
 /* The settings, with the credentials read. */

@@ -8,6 +8,9 @@ enum log_level { LEVEL_ERROR, LEVEL_WARNING, LEVEL_INFO, LEVEL_DEBUG };
 /* Indexed by level, and ended by NULL. */
 extern const char *const log_level_names[];
 
+/* If standard error is the journal, lines carry its priorities. Before there are other threads. */
+void log_detect_journal(void);
+
 void log_set_level(enum log_level level);
 void log_write(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -5,6 +5,11 @@
 
 void put_heading(struct buf *out, const char *title, const char *source, const char *introduction);
 
+/* manual.c */
+void write_man_page(struct buf *out);
+void write_completion(struct buf *out);
+void write_sample_config(struct buf *out);
+
 /* mib.c */
 void write_mib(struct buf *out);
 

@@ -35,6 +35,11 @@ static const char *check_pattern(const char *value)
     return strchr(value, ' ') ? "patterns with commas between them, not spaces" : NULL;
 }
 
+static const char *check_agentx(const char *value)
+{
+    return subagent_is_built || !*value ? NULL : "nothing, as this ibwatch was built without SNMP";
+}
+
 static const char *check_root(const char *value)
 {
     struct mib_oid root;
@@ -256,7 +261,7 @@ const struct setting all_settings[] = {
     {"client.timeout", DURATION(client.timeout_ms, "10s", 100, 5 * MINUTE_MS),
      .help = "How long it may take to answer."},
 
-    {"snmp.agentx", TEXT(snmp.agentx, "", "SOCKET"), .needs_restart = true,
+    {"snmp.agentx", TEXT(snmp.agentx, "", "SOCKET"), .check = check_agentx, .needs_restart = true,
      .help = "The AgentX master's socket, such as /var/agentx/master. Turns on SNMP."},
     {"snmp.fabric-ports", SWITCH(snmp.fabric_ports, "false"), .needs_restart = true,
      .help = "Serve a row for every port of the fabric too, which makes a walk much longer."},

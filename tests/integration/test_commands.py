@@ -125,7 +125,7 @@ def test_a_signal_ends_the_daemon_cleanly(folder, sample, started, how):
 
 
 def test_the_generated_files_are_current(folder):
-    for name in "docs", "alerts/prometheus", "snmp/mibs", "snmp/templates":
+    for name in "docs", "deploy", "alerts/prometheus", "snmp/mibs", "snmp/templates":
         (folder / name).mkdir(parents=True)
     run(PROGRAM.with_name("ibwatch-reference"), folder)
     files = list(folder.rglob("*.*"))

@@ -6,13 +6,16 @@ from pathlib import Path
 from rig import ENVIRONMENT, TOOL_PATH, TOOLS, run, tool
 
 KERNEL = TOOLS / "kernel"
-MODULES = "virtio_pci 9pnet_virtio 9p crc32_generic rdma_rxe rdma_ucm ib_umad veth e1000e".split()
+SHARE = "local,security_model=none,mount_tag="
+MODULES = """virtio_pci 9pnet_virtio 9p crc32_generic rdma_rxe rdma_ucm ib_umad veth e1000e
+    virtio_blk crc32c_generic ext4 autofs4""".split()
 
-INIT = f"""#!/bin/busybox sh
+START = f"""#!/bin/busybox sh
 /bin/busybox --install -s /bin
 modprobe bonding max_bonds=0
 modprobe -a {" ".join(MODULES)}
-mount -t 9p -o trans=virtio,msize=512000,ro,cache=loose host /host
+"""
+ON_THIS_MACHINE = """mount -t 9p -o trans=virtio,msize=512000,ro,cache=loose host /host
 cd /host
 mount -t 9p -o trans=virtio out mnt
 mount -t proc proc proc
@@ -23,6 +26,12 @@ chroot . /bin/bash -ex /mnt/guest.sh >mnt/log 2>&1
 echo $? >mnt/status
 sync
 poweroff -f
+"""
+ON_A_DISK = """mount -t devtmpfs dev /dev
+mount -t ext4 /dev/vda /host
+mount -t 9p -o trans=virtio out /host/mnt
+umount /dev
+exec switch_root /host /lib/systemd/systemd --unit=guest.service
 """
 
 
@@ -39,16 +48,16 @@ def module_files(names, available):
             yield from module_files(depends.decode().split(","), available)
 
 
-def make_initrd(folder):
+def make_initrd(folder, init):
     (modules,) = KERNEL.glob("**/lib/modules/*")
     tree = folder / "initrd"
-    for name in "bin", "host", f"lib/modules/{modules.name}":
+    for name in "bin", "dev", "host", f"lib/modules/{modules.name}":
         (tree / name).mkdir(parents=True)
     available = {path.stem.replace("-", "_"): path for path in modules.rglob("*.ko")}
     for path in module_files(["bonding", *MODULES], available):
         shutil.copy(path, tree / "lib/modules" / modules.name)
     shutil.copy(tool("busybox"), tree / "bin")
-    (tree / "init").write_text(INIT)
+    (tree / "init").write_text(START + init)
     (tree / "init").chmod(0o755)
     run(tool("busybox"), "depmod", "-b", tree, modules.name)
     run("cpio", "-o", "-H", "newc", "-O", folder / "initrd.cpio", cwd=tree,
@@ -67,15 +76,30 @@ def boot(folder, script, **variables):
     }
     exports = "".join(f"export {name}='{value}'\n" for name, value in variables.items())
     (out / "guest.sh").write_text(exports + Path(script).read_text())
+    return run_qemu(folder, ON_THIS_MACHINE,
+                    "-virtfs", f"{SHARE}host,path=/,readonly=on,multidevs=remap")
+
+
+def boot_systemd(folder, root, script):
+    """The same on a root of its own, with the script as a service."""
+    (folder / "out").mkdir()
+    shutil.copy(script, folder / "out/guest.sh")
+    (root / "etc/systemd/system/guest.service").write_text(
+        "[Unit]\nWants=multi-user.target\nAfter=multi-user.target\n[Service]\nExecStart=/bin/sh -c "
+        "'bash -ex /mnt/guest.sh >/mnt/log 2>&1; echo $? >/mnt/status; sync; poweroff -ff'\n")
+    run("mke2fs", "-q", "-t", "ext4", "-d", root, folder / "disk", "1G")
+    return run_qemu(folder, ON_A_DISK, "-drive", f"file={folder}/disk,format=raw,if=virtio")
+
+
+def run_qemu(folder, init, *flags):
+    out = folder / "out"
     (kernel,) = KERNEL.glob("boot/vmlinuz-*")
-    share = "local,security_model=none,mount_tag="
     console = run(
         tool("qemu-system-x86_64"), "-accel", "tcg", "-M", "q35", "-m", "1024", "-nic", "none",
         "-vga", "none", "-nographic", "-no-reboot", "-L", TOOLS / "usr/share/seabios",
-        "-kernel", kernel, "-initrd", make_initrd(folder),
+        "-kernel", kernel, "-initrd", make_initrd(folder, init),
         "-append", "console=ttyS0 quiet panic=-1",
-        "-virtfs", f"{share}host,path=/,readonly=on,multidevs=remap",
-        "-virtfs", f"{share}out,path={out}",
+        "-virtfs", f"{SHARE}out,path={out}", *flags,
         "-device", "pcie-root-port,id=riser,chassis=1,x-speed=16,x-width=16",
         "-device", "e1000e,bus=riser,romfile=", input="", timeout=600, errors="replace").stdout
     assert (out / "status").exists(), console

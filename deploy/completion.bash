@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Generated from exporter/config/table.c by the docs target of CMake.
+
+_ibwatch() {
+    local -A options choices
+    local commands='
+        serve dump check top rules topology accept probe config
+    '
+    options[serve]=''
+    options[dump]='--output='
+    options[check]='--json --url= --sample='
+    options[top]='--url= --scope= --sort= --filter= --errors-only --delay= --batch --count= --limit='
+    options[rules]='--output='
+    options[topology]='--output= --format='
+    options[accept]=''
+    options[probe]=''
+    options[config]='--check'
+    local settings='
+        --config.file= --log.level= --web.listen-address= --web.tls-cert-file= --web.tls-key-file=
+        --web.tls-client-ca-file= --web.users= --web.max-connections= --web.request-timeout=
+        --path.sysfs= --path.procfs= --path.state= --collector.ports --no-collector.ports
+        --collector.pma --no-collector.pma --collector.sm --no-collector.sm --collector.pcie
+        --no-collector.pcie --collector.hwmon --no-collector.hwmon --collector.ethtool
+        --no-collector.ethtool --collector.ipoib --no-collector.ipoib --collector.bond
+        --no-collector.bond --collector.fabric --no-collector.fabric --host.interval=
+        --host.max-age= --host.timeout= --host.include= --host.exclude= --sm.interval=
+        --ethtool.virtual-functions --no-ethtool.virtual-functions --fabric.interval=
+        --fabric.discovery-interval= --fabric.ports= --fabric.counters= --fabric.node-name-map=
+        --fabric.topology= --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated
+        --no-fabric.reset-saturated --expect.ports= --expect.rate= --expect.ipoib-mode=
+        --expect.ipoib-mtu= --baseline.forget-after= --alerts.alertmanager= --alerts.webhook=
+        --alerts.alertmanager-credentials-file= --alerts.webhook-credentials-file=
+        --alerts.tls-ca-file= --alerts.tls-cert-file= --alerts.tls-key-file= --alerts.timeout=
+        --alerts.resend-interval= --alerts.queue-limit= --alerts.labels= --alerts.hold=
+        --alerts.severity= --alerts.disable= --alerts.ignore= --alerts.symbol-window=
+        --alerts.symbol-minimum= --alerts.symbol-warning-ratio= --alerts.symbol-critical-ratio=
+        --alerts.error-window= --alerts.bad-packets= --alerts.link-faults= --alerts.discards=
+        --alerts.flap-window= --alerts.flaps= --alerts.stable-period= --alerts.failover-window=
+        --alerts.temperature-margin= --client.credentials-file= --client.tls-ca-file=
+        --client.tls-cert-file= --client.tls-key-file= --client.timeout= --snmp.agentx=
+        --snmp.fabric-ports --no-snmp.fabric-ports --snmp.root-oid=
+    '
+    choices[--format]='ibnetdiscover json dot'
+    choices[--scope]='host fabric'
+    choices[--sort]='errors congestion throughput'
+    choices[--log.level]='error warning info debug'
+    choices[--expect.ipoib-mode]='any datagram connected'
+
+    # To bash, --flag=value is three words.
+    local word=${COMP_WORDS[COMP_CWORD]} flag='' command='' earlier words
+    [[ $word != = ]] || flag=${COMP_WORDS[COMP_CWORD - 1]} word=''
+    [[ ${COMP_WORDS[COMP_CWORD - 1]} != = ]] || flag=${COMP_WORDS[COMP_CWORD - 2]}
+    for earlier in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+        [[ -n $command || -z $earlier || -z ${options[$earlier]+set} ]] || command=$earlier
+    done
+    if [[ -n $flag ]]; then
+        words=${choices[$flag]-}
+    elif [[ -z $command && $word != -* ]]; then
+        words=$commands
+    else
+        words="--help --version ${options[${command:-serve}]} $settings"
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+    [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null || true
+}
+
+complete -o default -F _ibwatch ibwatch

@@ -1,0 +1,26 @@
+/* Takes the place of all that needs net-snmp, in a build with IBWATCH_SNMP=OFF. */
+#include "snmp/subagent.h"
+
+const bool subagent_is_built = false;
+
+void subagent_prepare_environment(void)
+{
+}
+
+int subagent_start(const struct snmp_config *config, struct mib_source source,
+                   struct subagent **started)
+{
+    (void)config, (void)source, (void)started;
+    return -ENOSYS;
+}
+
+struct alert_listener subagent_listener(struct subagent *subagent)
+{
+    (void)subagent;
+    return (struct alert_listener){0};
+}
+
+bool subagent_stop(struct subagent *subagent)
+{
+    return !subagent;
+}

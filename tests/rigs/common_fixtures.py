@@ -1,0 +1,68 @@
+"""The fixtures of the integration tests and the slow ones."""
+
+import contextlib
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from fabric_view import Watcher
+from rig import Daemon, host_flags
+from sample_fabric import fat_tree
+from sample_host import Host, build_sample
+from simulator import SimulatedFabric
+
+
+@pytest.fixture
+def folder():
+    """Short, as it holds unix sockets."""
+    path = Path(tempfile.mkdtemp(prefix="ibwatch-"))
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture
+def started(folder):
+    """Takes a server and ends it after the test."""
+    with contextlib.ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def host(folder):
+    return Host(folder / "host")
+
+
+@pytest.fixture
+def sample(folder):
+    return build_sample(folder / "sample")
+
+
+@pytest.fixture
+def serve(folder, started):
+    def start(host, *flags, env=None):
+        env = {"IBWATCH_HOST_MAX_AGE": "0s", "IBWATCH_HOST_TIMEOUT": "30s", **(env or {})}
+        return started(Daemon(folder, *host_flags(host), *flags, env=env))
+    return start
+
+
+@pytest.fixture
+def simulate(folder, started):
+    def start(fabric=None, sm=True):
+        simulator = started(SimulatedFabric(folder, fabric or fat_tree(4, 2, 8)))
+        if sm:
+            simulator.sm = simulator.start_sm("node002", "--sweep", "1")
+        return simulator
+    return start
+
+
+@pytest.fixture
+def fabric(simulate):
+    return simulate()
+
+
+@pytest.fixture
+def watch(folder, started):
+    return lambda simulator, *flags, **options: started(
+        Watcher(folder, simulator, *flags, **options))

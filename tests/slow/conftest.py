@@ -1,0 +1,1 @@
+from common_fixtures import *  # noqa: F401, F403
