@@ -1,0 +1,1 @@
+../../../../alerts/prometheus/alerts.yml

@@ -1,0 +1,1 @@
+../../../../alerts/prometheus/node_exporter.yml
