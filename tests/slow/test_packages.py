@@ -1,0 +1,100 @@
+"""The packages and `cmake --install`, as a site would use them."""
+
+import shutil
+import urllib.request
+
+import pytest
+
+from debian_root import INSIDE, SLOW, DebianRoot, needs_root, pack
+from rig import ROOT, Metrics, Process, host_flags, run, wait_until
+from sample_host import build_sample
+
+CONTENTS = {
+    "/etc/ibwatch/ibwatch.conf",
+    "/usr/bin/ibwatch",
+    "/usr/lib/systemd/system/ibwatch.service",
+    "/usr/share/bash-completion/completions/ibwatch",
+    "/usr/share/ibwatch/70-ibwatch-umad.rules",
+    "/usr/share/ibwatch/dashboards/json/ibwatch-fabric.json",
+    "/usr/share/ibwatch/prometheus/alerts.yml",
+    "/usr/share/snmp/mibs/IBWATCH-MIB.txt",
+}
+
+
+def scrape(daemon):
+    url = daemon.wait_for_log(r"serving (http://\S+/metrics)")
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
+        return Metrics(response.read().decode())
+
+
+def test_the_deb_passes_lintian(folder):
+    deb = pack(folder, "DEB")
+    run("lintian", "--fail-on", "error", deb, timeout=SLOW)
+    listed = {line.split()[-1][1:] for line in run("dpkg-deb", "-c", deb).stdout.splitlines()}
+    assert CONTENTS | {"/usr/share/man/man8/ibwatch.8.gz"} <= listed
+    assert not [path for path in listed if "udev" in path]
+
+
+def test_the_rpm_holds_the_same_and_keeps_an_edited_configuration(folder):
+    rpm = pack(folder, "RPM")
+    files = run("rpm", "-qp", "--qf", "[%{FILENAMES} %{FILEFLAGS:fflags}\n]", rpm).stdout
+    flags = {line.split()[0]: line.split()[1:] for line in files.splitlines()}
+    assert CONTENTS <= set(flags)
+    assert flags["/etc/ibwatch/ibwatch.conf"] == ["cn"]  # config, noreplace
+    assert "libibumad.so.3" in run("rpm", "-qp", "--requires", rpm).stdout
+    assert "useradd" in run("rpm", "-qp", "--scripts", rpm).stdout
+
+
+@needs_root
+def test_the_deb_serves_in_a_bare_root_and_an_upgrade_loses_nothing(folder):
+    root = DebianRoot(folder / "root")
+    root.install(pack(folder / "old", "DEB"))
+    host = build_sample(root / "sample")
+    adapters = sorted((host.sysfs / "class/infiniband").iterdir())
+    settings = root / "etc/ibwatch/ibwatch.conf"
+    edited = (settings.read_text().replace('#sysfs = "/sys"', 'sysfs = "/sample/sys"')
+              .replace('#listen-address = [":10315"]', 'listen-address = ["127.0.0.1:0"]'))
+    settings.write_text(edited)
+
+    def serve():
+        return Process(folder, "chroot", "--userspec=ibwatch:ibwatch", root.path, "env", "-i",
+                       "/usr/bin/ibwatch", env=INSIDE)
+
+    with serve() as daemon:
+        assert scrape(daemon).get("infiniband_devices") == len(adapters)
+        wait_until(lambda: any((root / "var/lib/ibwatch").glob("*.json")), "the baseline")
+
+    root.install(pack(folder / "new", "DEB", "-R", "99.0.0"))
+    assert root.run("dpkg-query", "-W", "-f", "${Version}", "ibwatch").stdout == "99.0.0"
+    assert settings.read_text() == edited
+    adapters[0].unlink()
+    with serve() as daemon:
+        # Only the stored baseline knows that there was such an adapter.
+        assert scrape(daemon).get("infiniband_device_missing", device=adapters[0].name) == 1
+
+    root.run("dpkg", "--remove", "ibwatch")
+    assert settings.exists() and any((root / "var/lib/ibwatch").iterdir())
+    root.run("dpkg", "--purge", "ibwatch")
+    assert not settings.exists() and not (root / "var/lib/ibwatch").exists()
+
+
+@pytest.mark.parametrize("snmp", ["ON", "OFF"])
+def test_a_clone_runs_from_its_prefix_alone(folder, sample, started, snmp):
+    checkout, prefix = folder / "checkout", folder / "prefix"
+    run("git", "clone", "-q", ROOT.as_uri(), checkout)
+    run("cmake", "-B", "build", f"-DIBWATCH_SNMP={snmp}", "-DIBWATCH_WERROR=ON", cwd=checkout)
+    run("cmake", "--build", "build", "-j2", cwd=checkout, timeout=SLOW)
+    run("cmake", "--install", "build", "--prefix", prefix, cwd=checkout)
+    shutil.rmtree(checkout)
+
+    program = prefix / "bin/ibwatch"
+    assert ("snmp" in run("ldd", program).stdout) == (snmp == "ON")
+    assert f"ExecStart={program}\n" in (prefix / "lib/systemd/system/ibwatch.service").read_text()
+    flags = ["--web.listen-address=127.0.0.1:0", *host_flags(sample)]
+    daemon = started(Process(folder, program, *flags))
+    assert scrape(daemon).get("infiniband_devices") == len(
+        list((sample.sysfs / "class/infiniband").iterdir()))
+
+    checked = run(program, "config", "--check", f"--snmp.agentx={folder}/agentx", check=False)
+    assert checked.returncode == (0 if snmp == "ON" else 2)
+    assert ("SNMP" in checked.stderr) == (snmp == "OFF")
