@@ -13,8 +13,8 @@ from snmp import OIDS, ROOT_OID, Snmpd
 
 ROUNDS, VARBINDS = 9, 20_000
 EMPTY_ROOT = "1.3.6.1.4.1.8072.9999.9999.1"
-FABRICS = {"small": dict(leaves=25, spines=10, ports=20),
-           "large": dict(leaves=25, spines=25, ports=50, pods=4, cores=50)}
+FABRICS = {"small": dict(leaves=16, spines=16, ports=32),
+           "large": dict(leaves=100, spines=50, ports=100)}
 
 
 def microseconds_each(snmpd, oid):
