@@ -45,7 +45,8 @@ static int on_log(int major, int minor, void *message, void *context)
     /* This line is all that net-snmp makes of the master's duplicateRegistration. */
     if (strstr(text, "registering pdu failed: 263"))
         log_error("snmp: another agent already serves snmp.root-oid or the IETF's " DRAFT_MIB_ROOT
-                  ", so that tree is not ours. Is a second ibwatch running?");
+                  ", so that tree is not ours. Is a second ibwatch running? Stop that one, and "
+                  "restart this one");
     else if (strstr(text, "registering pdu failed"))
         log_error("snmp: %s", text);
     else
@@ -81,7 +82,10 @@ static void explain_no_master(struct subagent *subagent)
         path = subagent->address;
     if (*path == '/' && access(path, W_OK) != 0 && errno == EACCES) {
         if (subagent->explained != EXPLAINED_PERMISSIONS)
-            log_warning("snmp: no permission to use %s; see agentXPerms in snmpd.conf", path);
+            log_warning(
+                "snmp: no permission to use %s; see agentXPerms in snmpd.conf, and the mode of "
+                "the socket's folder",
+                path);
         subagent->explained = EXPLAINED_PERMISSIONS;
     } else if (subagent->explained == NOT_EXPLAINED) {
         log_warning("snmp: no AgentX master at %s; trying again every %d s. snmpd.conf needs "
