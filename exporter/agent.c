@@ -76,7 +76,7 @@ void agent_inputs_fini(struct agent_inputs *inputs)
 }
 
 static void follow_rates(struct agent *agent, struct rates *rates,
-                         const struct table_schema *schema, const char *collector)
+                         const struct table_schema *schema, const char *collector, uint64_t read_ms)
 {
     const struct snapshot *snapshot = registry_acquire(agent->registry, ALL_SOURCES);
     const struct table *statuses = snapshot_table(snapshot, &collector_schema);
@@ -85,7 +85,7 @@ static void follow_rates(struct agent *agent, struct rates *rates,
                         ? table_value(statuses, row, COLLECTOR_RUNS)
                         : 0;
 
-    rates_update(rates, snapshot_table(snapshot, schema), runs, clock_now_ms());
+    rates_update(rates, snapshot_table(snapshot, schema), runs, read_ms);
     snapshot_release(snapshot);
 }
 
@@ -95,7 +95,7 @@ static void on_sweep(void *context)
 
     if (agent->alerts)
         alert_service_wake(agent->alerts);
-    follow_rates(agent, agent->fabric_rates, &end_schema, FABRIC_NAME);
+    follow_rates(agent, agent->fabric_rates, &end_schema, FABRIC_NAME, clock_now_ms());
 }
 
 static void on_reading(void *context)
@@ -106,7 +106,8 @@ static void on_reading(void *context)
     host_baseline_update(agent->host_baseline, clock_wall_ms() / SECOND_MS);
     if (is_whole)
         agent->host_is_judged = true;
-    follow_rates(agent, agent->host_rates, &port_schema, ports_collector.name);
+    follow_rates(agent, agent->host_rates, &port_schema, ports_collector.name,
+                 runner_read_time_ms(agent->runner, COLLECTOR_PORTS));
     if (agent->alerts)
         alert_service_wake(agent->alerts);
 }
@@ -117,7 +118,7 @@ json_t *agent_links(struct agent *agent, const struct link_query *query)
 
     /* A sweep that has been withdrawn must not live on here. */
     fabric_service_expire(agent->fabric);
-    follow_rates(agent, agent->fabric_rates, &end_schema, FABRIC_NAME);
+    follow_rates(agent, agent->fabric_rates, &end_schema, FABRIC_NAME, clock_now_ms());
 
     struct port_rates rates = rates_acquire(of_fabric ? agent->fabric_rates : agent->host_rates);
     json_t *links = links_json(rates, of_fabric ? LINKS_OF_FABRIC : LINKS_OF_HOST, query);

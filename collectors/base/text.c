@@ -8,6 +8,7 @@ static const struct {
     uint32_t last;
 } unprintable_ranges[] = {
     {0x80, 0x9f},           /* C1 controls, which terminals obey */
+    {0x200e, 0x200f},       /* direction marks */
     {0x2028, 0x202e},       /* line separators and direction overrides */
     {0x2066, 0x2069},       /* direction isolates */
     {0xd800, 0xdfff},       /* surrogates */

@@ -222,6 +222,14 @@ uint64_t runner_enabled(struct runner *runner)
     return enabled;
 }
 
+uint64_t runner_read_time_ms(struct runner *runner, unsigned collector)
+{
+    pthread_mutex_lock(&runner->workplace.lock);
+    uint64_t time_ns = source_published_run_time_ns(runner->sources[collector]);
+    pthread_mutex_unlock(&runner->workplace.lock);
+    return time_ns / NS_PER_MS;
+}
+
 bool runner_is_ready(struct runner *runner)
 {
     bool ready = true;

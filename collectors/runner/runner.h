@@ -51,3 +51,6 @@ uint64_t runner_enabled(struct runner *runner);
 
 /* Whether every enabled collector has finished a first run. */
 bool runner_is_ready(struct runner *runner);
+
+/* When the collector's last finished run began, however long the others then took. */
+uint64_t runner_read_time_ms(struct runner *runner, unsigned collector);

@@ -44,6 +44,7 @@ struct source {
     struct registry_slot *summary_slot;
     struct registry_slot *status_slot;
     uint64_t run_time_ns;
+    uint64_t published_run_time_ns;
     uint64_t runs;
     uint64_t read_errors;
     bool has_run;
@@ -345,6 +346,12 @@ void source_publish_status(struct source *source)
                  source->collector->unavailable);
     source->unavailable_logged = !available;
     source->has_run = true;
+    source->published_run_time_ns = source->run_time_ns;
+}
+
+uint64_t source_published_run_time_ns(const struct source *source)
+{
+    return source->published_run_time_ns;
 }
 
 bool source_has_run(const struct source *source)

@@ -35,6 +35,7 @@ void source_disable(struct source *source);
 
 /* When the last run started; 0 before the first. */
 uint64_t source_run_time_ns(const struct source *source);
+uint64_t source_published_run_time_ns(const struct source *source);
 
 /* Whether a reading that is worth waiting for would replace data from before `since_ns`. */
 bool source_is_behind(const struct source *source, uint64_t since_ns);

@@ -98,18 +98,29 @@ static bool is_faulty(const struct table *ports, size_t row)
            (rate && rate < table_value(ports, row, PORT_EXPECTED_RATE));
 }
 
-/* Of the link's worse end: its rate, or with `in_total` its count. */
-static uint64_t highest(struct port_rates rates, const struct link *link, enum rate_column column,
-                        bool in_total)
+/* Of both ends together, as top shows them: the rate, or with `in_total` the count. */
+static uint64_t sum_of_ends(struct port_rates rates, const struct link *link,
+                            enum rate_column column, bool in_total)
 {
-    uint64_t most = 0;
+    uint64_t sum = 0;
 
     for (size_t i = 0; i < link->end_count; i++) {
         uint64_t value = table_value(rates.rates, link->ends[i], column);
 
         if (in_total)
             rate_total(rates.ports, link->ends[i], column, &value);
-        most = MAX(most, value);
+        sum += MIN(value, UINT64_MAX - sum);
+    }
+    return sum;
+}
+
+static uint64_t busiest_direction(struct port_rates rates, const struct link *link)
+{
+    uint64_t most = 0;
+
+    for (size_t i = 0; i < link->end_count; i++) {
+        most = MAX(most, table_value(rates.rates, link->ends[i], RATE_TRANSMIT_BYTES));
+        most = MAX(most, table_value(rates.rates, link->ends[i], RATE_RECEIVE_BYTES));
     }
     return most;
 }
@@ -117,18 +128,15 @@ static uint64_t highest(struct port_rates rates, const struct link *link, enum r
 static void rank(struct port_rates rates, enum link_order order, struct link *link)
 {
     if (order == BY_ERRORS) {
-        link->ranks[0] = highest(rates, link, RATE_ERRORS, false);
+        link->ranks[0] = sum_of_ends(rates, link, RATE_ERRORS, false);
         link->ranks[1] = link->is_faulty;
-        link->ranks[2] = highest(rates, link, RATE_ERRORS, true);
+        link->ranks[2] = sum_of_ends(rates, link, RATE_ERRORS, true);
     } else if (order == BY_CONGESTION) {
-        link->ranks[0] = highest(rates, link, RATE_DISCARDS, false);
-        link->ranks[1] = highest(rates, link, RATE_WAIT_TICKS, false);
-        link->ranks[2] = highest(rates, link, RATE_DISCARDS, true);
+        link->ranks[0] = sum_of_ends(rates, link, RATE_DISCARDS, false);
+        link->ranks[1] = sum_of_ends(rates, link, RATE_WAIT_TICKS, false);
+        link->ranks[2] = sum_of_ends(rates, link, RATE_DISCARDS, true);
     } else {
-        uint64_t sent = highest(rates, link, RATE_TRANSMIT_BYTES, false);
-        uint64_t received = highest(rates, link, RATE_RECEIVE_BYTES, false);
-
-        link->ranks[0] = MAX(sent, received);
+        link->ranks[0] = busiest_direction(rates, link);
     }
 }
 
@@ -159,7 +167,7 @@ static size_t select_links(struct port_rates rates, const struct link_query *que
 
         struct link link = {{row}, 1, is_faulty(ports, row), {0}};
         link.end_count += is_of_fabric(ports) && end_find_far(ports, row, &link.ends[1]);
-        if (query->errors_only && !link.is_faulty && !highest(rates, &link, RATE_ERRORS, true))
+        if (query->errors_only && !link.is_faulty && !sum_of_ends(rates, &link, RATE_ERRORS, true))
             continue;
         rank(rates, (enum link_order)query->order, &link);
         links[(*count)++] = link;

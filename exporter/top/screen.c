@@ -1,6 +1,7 @@
 #include "exporter/top/screen.h"
 
 #include "collectors/base/text.h"
+#include "exporter/top/cell.h"
 
 #include <stdio.h>
 
@@ -141,39 +142,6 @@ static void put_state(json_t *link, struct buf *out)
         buf_put_str(out, " !");
 }
 
-static bool starts_character(char byte)
-{
-    return (byte & 0xc0) != 0x80;
-}
-
-static unsigned length_on_screen(const char *text)
-{
-    unsigned length = 0;
-
-    for (; *text; text++)
-        length += starts_character(*text);
-    return length;
-}
-
-/* Padded, or cut in the middle, as names differ at either end. Empties `cell`. */
-static void put_cell(struct buf *cell, unsigned width, struct buf *out)
-{
-    unsigned length = length_on_screen(buf_str(cell));
-    unsigned head = length > width ? (width - 1) / 2 : length;
-    unsigned tail = length > width ? length - (width - 1 - head) : length;
-    unsigned seen = 0;
-
-    for (const char *at = cell->data; *at; at++) {
-        seen += starts_character(*at);
-        if (seen <= head || seen > tail)
-            buf_put_char(out, *at);
-        else if (seen == head + 1 && starts_character(*at))
-            buf_put_char(out, '~');
-    }
-    buf_printf(out, "%*s", (int)(width - MIN(width, length)) + 2, "");
-    cell->length = 0;
-}
-
 struct layout {
     unsigned names[2];
     unsigned most_spare; /* of the figures that are shown */
@@ -201,7 +169,7 @@ static struct layout lay_out(const struct screen *screen, json_t *links)
 
     for (size_t i = 0; i < 2 * json_array_size(links); i++, name.length = 0) {
         put_end(json_array_get(links, i / 2), i % 2, &name);
-        layout.names[i % 2] = MAX(layout.names[i % 2], length_on_screen(buf_str(&name)));
+        layout.names[i % 2] = MAX(layout.names[i % 2], cell_width(buf_str(&name)));
     }
     buf_fini(&name);
     while (screen->width && width_of(screen, &layout) > screen->width) {
@@ -233,6 +201,8 @@ static void put_title(const struct screen *screen, json_t *report, struct buf *o
         buf_put_str(out, ", matching ");
         text_put_quoted(out, query->filter);
     }
+    if (!total)
+        buf_put_str(out, ": none can be seen");
     buf_put_char(out, '\n');
 }
 
@@ -264,10 +234,10 @@ static void put_link(const struct screen *screen, const struct layout *layout, j
     buf_put_str(out, colour);
     for (size_t end = 0; end < 2; end++) {
         put_end(link, end, &cell);
-        put_cell(&cell, layout->names[end], out);
+        cell_put(&cell, layout->names[end], out);
     }
     put_state(link, &cell);
-    put_cell(&cell, STATE_WIDTH, out);
+    cell_put(&cell, STATE_WIDTH, out);
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         if (is_shown(screen, layout, &figures[i]))
             buf_printf(out, "%*s", FIGURE_WIDTH, in_short(figures[i].of(link)).text);

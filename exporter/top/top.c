@@ -16,8 +16,9 @@ struct top {
     struct agent agent;
     struct link_query query;
     uint64_t delay_ms;
-    uint64_t count; /* of tables to print into a pipe; 0 is without end */
-    bool is_typing; /* the filter */
+    uint64_t count;       /* of tables to print into a pipe; 0 is without end */
+    bool is_typing;       /* the filter */
+    struct error failure; /* of the last request, if its text is not empty */
 };
 
 static int take_options(struct top *top, const struct invocation *invocation, struct error *error)
@@ -118,18 +119,18 @@ static void draw(struct top *top)
     struct terminal_size size = terminal_size();
     const char *no_colour = getenv("NO_COLOR");
     struct buf text = {0};
-    struct error error;
     json_t *report;
     unsigned lines = 0;
 
     top->query.limit =
         MIN(MAX(size.rows, SCREEN_HEAD_LINES + 2) - SCREEN_HEAD_LINES - 1, MOST_LINKS);
-    if (get_links(top, &report, &error) == 0) {
+    /* A daemon that hangs must not cost its time-out at every key. */
+    if (!*top->failure.text && get_links(top, &report, &top->failure) == 0) {
         screen_put_links(&(struct screen){&top->query, size.columns, !no_colour || !*no_colour},
                          report, &text);
         json_decref(report);
     } else {
-        text_put_printable(&text, error.text);
+        text_put_printable(&text, top->failure.text);
     }
     for (size_t i = 0; i < text.length; i++)
         lines += text.data[i] == '\n';
@@ -191,8 +192,10 @@ static enum exit_status run_live(struct top *top)
         if (key == KEY_TIMEOUT && due_ms)
             read_counters(top);
         if (key == KEY_TIMEOUT)
-            due_ms = clock_now_ms() + top->delay_ms;
+            *top->failure.text = '\0';
         draw(top);
+        if (key == KEY_TIMEOUT)
+            due_ms = clock_now_ms() + top->delay_ms;
         key = terminal_key(due_ms);
     }
     terminal_leave();

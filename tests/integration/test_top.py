@@ -2,7 +2,11 @@
 
 import contextlib
 import json
+import os
 import re
+import signal
+import time
+import unicodedata
 
 import pytest
 
@@ -59,6 +63,42 @@ def test_by_itself_on_the_fabric(fabric):
     fabric.console('PerformanceSet "leaf02"[7] PortCounters.SymbolErrorCounter=1234')
     first, *rest = rows(fabric.run(US, PROGRAM, "top", "--scope=fabric", "--delay=100ms").stdout)
     assert (first[0], first[6], first[7], len(rest)) == ("leaf02:7", "0", "1.23k", 19)
+
+
+def test_both_ends_count_and_wide_names_keep_the_columns(simulate):
+    tree = fat_tree(4, 2, 8)
+    tree.nodes["leaf03"].name, tree.nodes["leaf04"].name = "交换机交换机四号", "le\u0301af\u200f"
+    fabric = simulate(tree)
+    fabric.console('PerformanceSet "leaf01"[1] PortCounters.PortRcvErrors=100',
+                   'PerformanceSet "leaf02"[1] PortCounters.PortRcvErrors=60',
+                   'PerformanceSet "node005"[1] PortCounters.PortRcvErrors=60')
+    text = fabric.run(US, PROGRAM, "top", "--scope=fabric", "--delay=100ms", "--limit=99").stdout
+    assert [row[7] for row in rows(text)[:3]] == ["120", "100", "0"]
+    widths = {sum(0 if unicodedata.combining(letter) else
+                  1 + (unicodedata.east_asian_width(letter) == "W") for letter in line)
+              for line in text.splitlines()[1:]}
+    assert len(widths) == 1 and "交换机交换机四号" in text and "\u200f" not in text
+
+
+def test_a_fabric_that_cannot_be_seen_is_not_passed_off_as_empty(host):
+    text = run(PROGRAM, "top", *host_flags(host), "--scope=fabric", "--delay=100ms").stdout
+    assert text.startswith("0 links of the fabric, by errors: none can be seen\n")
+
+
+def test_a_slow_collector_does_not_dilute_the_rates(host, serve):
+    port = host.add_adapter("mlx5_0").port()
+    write(port / "counters", {"port_xmit_data": 0})
+    daemon = serve(host, "--host.interval=1h", "--host.timeout=2s")
+    began = time.monotonic()
+    daemon.request("/api/v1/links")
+    write(port / "counters", {"port_xmit_data": 10 ** 12})
+    state = host.add_adapter("mlx5_1").port() / "state"
+    state.unlink()
+    os.mkfifo(state)
+    (link,) = json.loads(daemon.request("/api/v1/links").body)["links"]
+    # The counter was read before the two seconds' wait, not after it.
+    longest = time.monotonic() - began - 1.9
+    assert link["ends"][0]["per_second"]["transmit_bytes"] >= 4 * 10 ** 12 / longest
 
 
 def test_rates_are_of_the_last_two_readings_and_a_clear_gives_none(host, serve):
@@ -122,3 +162,12 @@ def test_live_in_a_terminal(folder, started, troubled):
     troubled.stop()
     tmux.after("h", shows="cannot ask")
     assert "quit" not in tmux.after("q", shows="ended 0")
+
+
+def test_keys_do_not_wait_for_a_daemon_that_hangs(folder, started, sample, serve):
+    daemon = serve(sample)
+    tmux = started(Tmux(folder, f"{PROGRAM} top --url=http://{daemon.address} --client.timeout=3s"))
+    tmux.after(shows="of the host")
+    daemon.process.send_signal(signal.SIGSTOP)
+    # A time-out for each would take ten minutes.
+    tmux.after("ec" * 100, "q", shows="ended 0")
