@@ -1,14 +1,6 @@
 # shellcheck shell=bash
 # Runs in the guest of test_kernel.py, and leaves scrapes and the kernel's own figures in /mnt.
 
-wait_for() {
-    for _ in $(seq 1200); do
-        "$@" && return
-        sleep 0.1
-    done
-    return 1
-}
-
 holds() {
     [ "$(cat "/sys/class/$1")" = "$2" ]
 }

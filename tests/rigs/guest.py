@@ -15,6 +15,8 @@ START = f"""#!/bin/busybox sh
 modprobe bonding max_bonds=0
 modprobe -a {" ".join(MODULES)}
 """
+# Every script has it.
+WAIT_FOR = 'wait_for() { for _ in $(seq 1200); do "$@" && return; sleep 0.1; done; return 1; }\n'
 ON_THIS_MACHINE = """mount -t 9p -o trans=virtio,msize=512000,ro,cache=loose host /host
 cd /host
 mount -t 9p -o trans=virtio out mnt
@@ -75,7 +77,7 @@ def boot(folder, script, **variables):
         **variables,
     }
     exports = "".join(f"export {name}='{value}'\n" for name, value in variables.items())
-    (out / "guest.sh").write_text(exports + Path(script).read_text())
+    (out / "guest.sh").write_text(exports + WAIT_FOR + Path(script).read_text())
     return run_qemu(folder, ON_THIS_MACHINE,
                     "-virtfs", f"{SHARE}host,path=/,readonly=on,multidevs=remap")
 
@@ -83,7 +85,7 @@ def boot(folder, script, **variables):
 def boot_systemd(folder, root, script):
     """The same on a root of its own, with the script as a service."""
     (folder / "out").mkdir()
-    shutil.copy(script, folder / "out/guest.sh")
+    (folder / "out/guest.sh").write_text(WAIT_FOR + Path(script).read_text())
     (root / "etc/systemd/system/guest.service").write_text(
         "[Unit]\nWants=multi-user.target\nAfter=multi-user.target\n[Service]\nExecStart=/bin/sh -c "
         "'bash -ex /mnt/guest.sh >/mnt/log 2>&1; echo $? >/mnt/status; sync; poweroff -ff'\n")

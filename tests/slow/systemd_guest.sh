@@ -1,14 +1,6 @@
 # shellcheck shell=bash
 # Runs under systemd in the guest of test_systemd.py. Any command that fails fails the test.
 
-wait_for() {
-    for _ in $(seq 1200); do
-        "$@" && return
-        sleep 0.1
-    done
-    return 1
-}
-
 unit() {
     systemctl show --value --property "$1" ibwatch
 }
