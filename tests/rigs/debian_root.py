@@ -31,6 +31,9 @@ class DebianRoot:
         path.mkdir()
         run("tar", "-xf", BASE, "-C", path)
         shutil.copy("/etc/resolv.conf", path / "etc")
+        # No package may start its service on this machine.
+        (path / "usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")
+        (path / "usr/sbin/policy-rc.d").chmod(0o755)
         self.run("apt-get", "update", "-qq")
 
     def __truediv__(self, name):

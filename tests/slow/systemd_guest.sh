@@ -17,6 +17,11 @@ has_logged() {
     journalctl --unit ibwatch | grep -q "$1"
 }
 
+walk() {
+    snmpbulkwalk -v2c -c test 127.0.0.1 .1.3.6.1.4.1.8072.9999.9999.4391 >/mnt/walk &&
+        grep -q rxe0 /mnt/walk
+}
+
 trap 'journalctl --unit ibwatch --output json >/mnt/journal; journalctl --unit ibwatch' EXIT
 settings=/etc/ibwatch/ibwatch.conf
 
@@ -32,13 +37,22 @@ rdma link add rxe0 type rxe netdev eth0
 wait_for grep -q ACTIVE /sys/class/infiniband/rxe0/ports/1/state
 
 # Starting returns only when it serves, so the scrape needs no second try.
-echo 'web = { listen-address = ["127.0.0.1:10315"]; }; host = { timeout = "1m"; };' >$settings
+cat >$settings <<END
+web = { listen-address = ["127.0.0.1:10315"]; };
+host = { timeout = "1m"; };
+snmp = { agentx = "/var/agentx/master"; };
+END
 systemctl enable --now ibwatch
 busybox wget -q -O /mnt/metrics http://127.0.0.1:10315/metrics
 pid=$(unit MainPID)
 cat "/proc/$pid/status" >/mnt/process
 grep -qE '^\S+ / \S+ ro,' "/proc/$pid/mounts"
 wait_for test -s /var/lib/ibwatch/host.json
+
+# The shipped fragment lets it reach snmpd from the sandbox.
+echo 'rocommunity test 127.0.0.1 -V ibwatch' | cat /usr/share/ibwatch/snmp/snmpd.conf - >/tmp/snmpd.conf
+snmpd -C -c /tmp/snmpd.conf udp:127.0.0.1:161
+wait_for walk
 
 # What root accepts, the daemon's own user can still read and replace.
 ibwatch accept
@@ -53,8 +67,23 @@ is MainPID "$pid"
 is ActiveState active
 cp /tmp/good $settings
 
-# It feeds the watchdog, and is replaced when it stops doing so.
+# umad opens in the sandbox with the udev rule, and only with it. Ethernet ports get no MADs, so a
+# shell does the opening.
 mkdir /etc/systemd/system/ibwatch.service.d
+printf '[Service]\nExecReload=-/bin/sh -c "%s"\n' \
+    'exec 2>&-; exec 3<>/dev/infiniband/umad0; touch /var/lib/ibwatch/opened' \
+    >/etc/systemd/system/ibwatch.service.d/umad.conf
+systemctl daemon-reload
+[ -c /dev/infiniband/umad0 ]
+systemctl reload ibwatch
+[ ! -e /var/lib/ibwatch/opened ]
+cp /usr/share/ibwatch/70-ibwatch-umad.rules /etc/udev/rules.d/
+udevadm control --reload
+udevadm trigger --settle --subsystem-match=infiniband_mad
+systemctl reload ibwatch
+[ -e /var/lib/ibwatch/opened ]
+
+# It feeds the watchdog, and is replaced when it stops doing so.
 printf '[Service]\nWatchdogSec=10\nTimeoutAbortSec=1\nRestartSec=0\n' \
     >/etc/systemd/system/ibwatch.service.d/impatient.conf
 systemctl daemon-reload

@@ -78,6 +78,25 @@ def test_the_deb_serves_in_a_bare_root_and_an_upgrade_loses_nothing(folder):
     assert not settings.exists() and not (root / "var/lib/ibwatch").exists()
 
 
+@needs_root
+def test_the_rpm_makes_its_user_and_an_upgrade_loses_nothing(folder):
+    root = DebianRoot(folder / "root")
+    root.install("rpm")
+
+    def install(*flags):
+        shutil.copy(pack(folder / "-".join(["rpm", *flags]), "RPM", *flags), root / "tmp/it.rpm")
+        root.run("rpm", "--upgrade", "--nodeps", "/tmp/it.rpm")
+
+    install()
+    assert root.run("id", "-nG", "ibwatch").stdout.split() == ["ibwatch", "ibwatch-umad"]
+    kept = [root / "etc/ibwatch/ibwatch.conf", root / "var/lib/ibwatch/host.json"]
+    for file in kept:
+        file.write_text("ours")
+    install("-R", "99.0.0")
+    assert "99.0.0" in root.run("rpm", "-q", "ibwatch").stdout
+    assert [file.read_text() for file in kept] == ["ours", "ours"]
+
+
 @pytest.mark.parametrize("snmp", ["ON", "OFF"])
 def test_a_clone_runs_from_its_prefix_alone(folder, sample, started, snmp):
     checkout, prefix = folder / "checkout", folder / "prefix"

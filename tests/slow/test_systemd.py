@@ -22,7 +22,9 @@ def test_the_unit_is_well_formed_and_tightly_sandboxed(folder):
 @pytest.mark.skipif(not guest.is_available(), reason="needs Debian's amd64 kernel package")
 def test_the_unit_reads_soft_roce_from_its_sandbox(folder):
     root = DebianRoot(folder / "root")
-    root.install(pack(folder, "DEB"), "systemd", "systemd-sysv", "udev", "iproute2", "busybox")
+    root.install(pack(folder, "DEB"), "systemd", "systemd-sysv", "udev", "iproute2", "busybox",
+                 "snmpd", "snmp")
+    root.run("systemctl", "mask", "snmpd")
     out = guest.boot_systemd(folder, root.path, Path(__file__).with_name("systemd_guest.sh"))
 
     status = (out / "process").read_text()
@@ -35,6 +37,8 @@ def test_the_unit_reads_soft_roce_from_its_sandbox(folder):
     assert metrics.get("infiniband_port_hw_sent_pkts_total", device="rxe0") is not None
     assert metrics.get("infiniband_ethernet_speed_bytes_per_second", netdev="eth0") == 125e6
     assert metrics.get("infiniband_pcie_lanes") == 1
+
+    assert '"rxe0"' in (out / "walk").read_text()
 
     journal = [json.loads(line) for line in (out / "journal").read_text().splitlines()]
     priorities = {entry["MESSAGE"]: entry["PRIORITY"] for entry in journal}
