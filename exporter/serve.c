@@ -100,9 +100,7 @@ static int start(const struct settings *settings, struct agent *agent, struct su
 /* Returns whether a signal has come. */
 static bool wait_for_signal(uint64_t timeout_ms)
 {
-    uint64_t deadline_ms = clock_now_ms() + timeout_ms;
-    struct timespec deadline = {(time_t)(deadline_ms / SECOND_MS),
-                                (long)(deadline_ms % SECOND_MS * NS_PER_MS)};
+    struct timespec deadline = clock_timespec(clock_now_ns() + timeout_ms * NS_PER_MS);
 
     return (timeout_ms ? sem_clockwait(&signalled, CLOCK_MONOTONIC, &deadline)
                        : sem_wait(&signalled)) == 0;

@@ -25,9 +25,16 @@ uint64_t clock_wall_ms(void)
     return read_ns(CLOCK_REALTIME) / NS_PER_MS;
 }
 
+struct timespec clock_timespec(uint64_t ns)
+{
+    const uint64_t ns_per_second = SECOND_MS * NS_PER_MS;
+
+    return (struct timespec){(time_t)(ns / ns_per_second), (long)(ns % ns_per_second)};
+}
+
 void clock_sleep_ms(uint64_t duration_ms)
 {
-    nanosleep(&(struct timespec){(time_t)(duration_ms / SECOND_MS),
-                                 (long)(duration_ms % SECOND_MS * NS_PER_MS)},
-              NULL);
+    struct timespec duration = clock_timespec(duration_ms * NS_PER_MS);
+
+    nanosleep(&duration, NULL);
 }

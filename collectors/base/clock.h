@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 #define NS_PER_MS UINT64_C(1000000)
 #define SECOND_MS UINT64_C(1000)
@@ -12,6 +13,7 @@
 uint64_t clock_now_ns(void);
 uint64_t clock_now_ms(void);
 
+struct timespec clock_timespec(uint64_t ns);
 void clock_sleep_ms(uint64_t duration_ms);
 
 /* Since 1970, for showing only. */

@@ -97,6 +97,17 @@ bool parse_guid(const char *text, uint64_t *guid)
     return true;
 }
 
+bool parse_choice(const char *text, const char *const *names, unsigned *index)
+{
+    for (unsigned i = 0; names[i]; i++) {
+        if (strcasecmp(text, names[i]) == 0) {
+            *index = i;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool parse_bool(const char *text, bool *value)
 {
     static const char *const false_then_true[] = {"false", "true", "no", "yes",

@@ -21,6 +21,9 @@ MUST_CHECK bool parse_guid(const char *text, uint64_t *guid);
 /* true, yes, on, 1 and their opposites, in any case. */
 MUST_CHECK bool parse_bool(const char *text, bool *value);
 
+/* The index of the text, in any case, among names that end with NULL. */
+MUST_CHECK bool parse_choice(const char *text, const char *const *names, unsigned *index);
+
 /* One or more of a number and ms, s, m, h or d: 15s, 1.5m, 1h30m. */
 MUST_CHECK bool parse_duration(const char *text, uint64_t *duration_ms);
 

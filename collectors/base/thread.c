@@ -4,13 +4,6 @@
 
 enum { STACK_BYTES = 512 * 1024 };
 
-static struct timespec timespec_of(uint64_t ns)
-{
-    const uint64_t ns_per_second = SECOND_MS * NS_PER_MS;
-
-    return (struct timespec){(time_t)(ns / ns_per_second), (long)(ns % ns_per_second)};
-}
-
 void thread_block_signals(sigset_t *previous)
 {
     sigset_t all;
@@ -37,7 +30,7 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
 
 bool thread_join_within(pthread_t thread, uint64_t timeout_ms)
 {
-    struct timespec deadline = timespec_of((clock_wall_ms() + timeout_ms) * NS_PER_MS);
+    struct timespec deadline = clock_timespec((clock_wall_ms() + timeout_ms) * NS_PER_MS);
 
     if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
         return true;
@@ -57,7 +50,7 @@ void thread_cond_init(pthread_cond_t *cond)
 
 void thread_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, uint64_t deadline_ns)
 {
-    struct timespec deadline = timespec_of(deadline_ns);
+    struct timespec deadline = clock_timespec(deadline_ns);
 
     pthread_cond_timedwait(cond, mutex, &deadline);
 }

@@ -15,12 +15,8 @@ const char *const link_order_names[] = {"errors", "congestion", "throughput", NU
 static int choose(const char *const *names, const char *value, unsigned *chosen,
                   struct error *error)
 {
-    for (unsigned i = 0; names[i]; i++) {
-        if (strcasecmp(names[i], value) == 0) {
-            *chosen = i;
-            return 0;
-        }
-    }
+    if (parse_choice(value, names, chosen))
+        return 0;
     return error_set(error, "expected %s, %s or %s", names[0], names[1], names[2]);
 }
 

@@ -104,13 +104,10 @@ static bool assign_amount(const struct setting *setting, const char *value, uint
 static bool assign_choice(const struct setting *setting, const char *value, unsigned *field,
                           struct buf *expected)
 {
-    for (unsigned i = 0; setting->choices[i]; i++) {
+    if (parse_choice(value, setting->choices, field))
+        return true;
+    for (unsigned i = 0; setting->choices[i]; i++)
         buf_printf(expected, "%s%s", i ? ", " : "one of ", setting->choices[i]);
-        if (strcasecmp(value, setting->choices[i]) == 0) {
-            *field = i;
-            return true;
-        }
-    }
     return false;
 }
 

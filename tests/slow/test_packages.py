@@ -1,13 +1,13 @@
 """The packages and `cmake --install`, as a site would use them."""
 
 import shutil
-import urllib.request
 
 import pytest
 
 from debian_root import INSIDE, SLOW, DebianRoot, needs_root, pack
 from rig import ROOT, Metrics, Process, host_flags, run, wait_until
 from sample_host import build_sample
+from servers import DIRECT
 
 CONTENTS = {
     "/etc/ibwatch/ibwatch.conf",
@@ -23,7 +23,7 @@ CONTENTS = {
 
 def scrape(daemon):
     url = daemon.wait_for_log(r"serving (http://\S+/metrics)")
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
+    with DIRECT.open(url) as response:
         return Metrics(response.read().decode())
 
 
