@@ -117,7 +117,13 @@ bool netdev_is_ipoib(struct sysfs_folder *netdev)
 {
     uint64_t type;
 
-    return sysfs_number(netdev, "type", SYSFS_QUIET, &type) && type == ARPHRD_INFINIBAND;
+    return sysfs_number(netdev, "type", SYSFS_QUIET | SYSFS_CONSTANT, &type) &&
+           type == ARPHRD_INFINIBAND;
+}
+
+bool netdev_index(struct sysfs_folder *netdev, uint64_t *index)
+{
+    return sysfs_number(netdev, "ifindex", SYSFS_QUIET | SYSFS_CONSTANT, index);
 }
 
 unsigned netdev_port_number(struct sysfs_folder *netdev)
@@ -148,8 +154,8 @@ static bool is_child_netdev(struct sysfs_folder *netdev)
     uint64_t own;
     uint64_t link;
 
-    return sysfs_number(netdev, "ifindex", SYSFS_QUIET, &own) &&
-           sysfs_number(netdev, "iflink", SYSFS_QUIET, &link) && own != link;
+    return netdev_index(netdev, &own) && sysfs_number(netdev, "iflink", SYSFS_QUIET, &link) &&
+           own != link;
 }
 
 static bool netdev_serves_port(struct sysfs_folder *netdev, const struct device_port *port)

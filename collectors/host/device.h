@@ -37,6 +37,7 @@ struct sysfs_text port_netdev(struct sysfs_folder *device, const struct device_p
                               bool infiniband);
 
 bool netdev_is_ipoib(struct sysfs_folder *netdev);
+MUST_CHECK bool netdev_index(struct sysfs_folder *netdev, uint64_t *index);
 
 /* The port GUID within an IPoIB interface's address; 0 if unknown. */
 uint64_t netdev_port_guid(struct sysfs_folder *netdev);

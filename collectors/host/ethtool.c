@@ -83,7 +83,7 @@ static int read_interface(const struct reading *reading, struct ethtool_state *e
     struct row row = snapshot_add_row(reading->out, &ethernet_schema, key);
     if (netdev_speed(netdev, &value))
         row_set(row, ETHERNET_SPEED, value);
-    if (!sysfs_number(netdev, "ifindex", SYSFS_QUIET, &value))
+    if (!netdev_index(netdev, &value))
         return 0;
 
     struct sysfs_text address = sysfs_text(netdev, "address", SYSFS_QUIET);

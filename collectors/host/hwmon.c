@@ -37,7 +37,8 @@ static bool is_sensor(const char *file, uint64_t *sensor)
 static struct sysfs_text sensor_name(struct sysfs_folder *monitor, uint64_t sensor,
                                      struct names *taken)
 {
-    struct sysfs_text name = sysfs_text(monitor, sensor_file(sensor, "label").text, SYSFS_QUIET);
+    struct sysfs_text name =
+        sysfs_text(monitor, sensor_file(sensor, "label").text, SYSFS_QUIET | SYSFS_CONSTANT);
 
     if (!*name.text || names_contain(taken, name.text))
         snprintf(name.text, sizeof(name.text), "temp%u", (unsigned)sensor);

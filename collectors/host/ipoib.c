@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <net/if.h>
 
-/* A 4096-byte InfiniBand MTU less the IPoIB header. Only connected mode can go higher. */
 struct interface {
     struct sysfs_text parent; /* of a child */
     struct sysfs_text device; /* empty if unknown */
@@ -130,7 +129,7 @@ static void read_configuration(struct sysfs_folder *netdev, struct row row)
     uint64_t index;
     uint64_t pkey;
 
-    if (sysfs_number(netdev, "ifindex", SYSFS_QUIET, &index))
+    if (netdev_index(netdev, &index))
         row_set(row, IPOIB_IF_INDEX, index);
     if (sysfs_number(netdev, "mtu", SYSFS_PLAIN, &mtu))
         row_set(row, IPOIB_MTU, mtu);

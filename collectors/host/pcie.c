@@ -47,14 +47,15 @@ static void pcie_close(void *addresses)
     free(addresses);
 }
 
-static struct link read_link(struct sysfs_folder *function, const char *width, const char *speed)
+static struct link read_link(struct sysfs_folder *function, const char *width, const char *speed,
+                             enum sysfs_flags flags)
 {
-    struct sysfs_text speed_text = sysfs_text(function, speed, SYSFS_PLAIN);
+    struct sysfs_text speed_text = sysfs_text(function, speed, flags);
     const char *cursor = speed_text.text;
     struct link link;
 
     /* An unknown width reads 0 or 255, and an unknown speed "Unknown". */
-    if (!sysfs_number(function, width, SYSFS_PLAIN, &link.lanes) || link.lanes > MAX_LANES)
+    if (!sysfs_number(function, width, flags, &link.lanes) || link.lanes > MAX_LANES)
         link.lanes = 0;
     if (!parse_thousandths(&cursor, &link.megatransfers) || link.megatransfers > MAX_MEGATRANSFERS)
         link.megatransfers = 0;
@@ -63,7 +64,7 @@ static struct link read_link(struct sysfs_folder *function, const char *width, c
 
 static struct link read_capability(struct sysfs_folder *function)
 {
-    return read_link(function, "max_link_width", "max_link_speed");
+    return read_link(function, "max_link_width", "max_link_speed", SYSFS_CONSTANT);
 }
 
 static uint64_t bytes_per_second(struct link link)
@@ -143,7 +144,7 @@ static void read_errors(const struct hop_rows *hop, struct sysfs_folder *lower,
 static uint64_t read_hop(const struct hop_rows *hop, struct sysfs_folder *lower,
                          struct sysfs_folder *upper)
 {
-    struct link trained = read_link(lower, "current_link_width", "current_link_speed");
+    struct link trained = read_link(lower, "current_link_width", "current_link_speed", SYSFS_PLAIN);
     struct link own = read_capability(lower);
 
     set_link(hop, trained, PCIE_LANES, PCIE_SPEED);

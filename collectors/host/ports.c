@@ -44,20 +44,21 @@ static void read_identity(const struct reading *reading, struct sysfs_folder *fo
     static const struct {
         const char *file;
         enum device_label label;
+        enum sysfs_flags flags;
         bool is_guid;
     } files[] = {
-        {"fw_ver", DEVICE_LABEL_FIRMWARE, false},
-        {"board_id", DEVICE_LABEL_BOARD, false},
-        {"hca_type", DEVICE_LABEL_MODEL, false},
-        {"node_desc", DEVICE_LABEL_DESCRIPTION, false},
-        {"node_guid", DEVICE_LABEL_GUID, true},
-        {"sys_image_guid", DEVICE_LABEL_SYSTEM_GUID, true},
+        {"fw_ver", DEVICE_LABEL_FIRMWARE, SYSFS_PLAIN, false},
+        {"board_id", DEVICE_LABEL_BOARD, SYSFS_CONSTANT, false},
+        {"hca_type", DEVICE_LABEL_MODEL, SYSFS_CONSTANT, false},
+        {"node_desc", DEVICE_LABEL_DESCRIPTION, SYSFS_PLAIN, false},
+        {"node_guid", DEVICE_LABEL_GUID, SYSFS_PLAIN, true},
+        {"sys_image_guid", DEVICE_LABEL_SYSTEM_GUID, SYSFS_CONSTANT, true},
     };
     struct row row = snapshot_add_row(reading->out, &device_schema, KEY(reading->name));
 
     row_set(row, DEVICE_INFO, 1);
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        struct sysfs_text value = sysfs_text(folder, files[i].file, SYSFS_PLAIN);
+        struct sysfs_text value = sysfs_text(folder, files[i].file, files[i].flags);
         uint64_t guid;
 
         if (!files[i].is_guid)
@@ -66,7 +67,7 @@ static void read_identity(const struct reading *reading, struct sysfs_folder *fo
             set_guid_label(row, files[i].label, guid);
     }
 
-    struct sysfs_text type = sysfs_text(folder, "node_type", SYSFS_PLAIN);
+    struct sysfs_text type = sysfs_text(folder, "node_type", SYSFS_CONSTANT);
     const char *type_name = strstr(type.text, ": ");
     row_set_label(row, DEVICE_LABEL_NODE_TYPE, type_name ? type_name + 2 : type.text);
     row_set_label(row, DEVICE_LABEL_DRIVER, hardware->driver);
@@ -118,8 +119,7 @@ static void set_interface(const struct reading *reading, const char *netdev, str
     uint64_t index;
 
     row_set_label(row, PORT_LABEL_NETDEV, netdev);
-    if (*netdev &&
-        sysfs_number(netdev_folder(reading->sysfs, netdev), "ifindex", SYSFS_QUIET, &index))
+    if (*netdev && netdev_index(netdev_folder(reading->sysfs, netdev), &index))
         row_set(row, PORT_IF_INDEX, index);
 }
 

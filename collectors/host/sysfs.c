@@ -16,13 +16,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* How long a listing, or a file's absence, is believed. */
+/* How long a listing, a constant or a file's absence is believed. */
 #define LISTING_LIFE_MS (10 * SECOND_MS)
 /* File times are coarse: a folder changed this recently may change again and keep its time. */
 #define SETTLE_MS 20
 
 struct file {
     char *name;
+    char *constant; /* what a SYSFS_CONSTANT file held */
     int fd;
     bool missing;
     bool logged;
@@ -37,7 +38,10 @@ struct stamp {
 
 struct sysfs_folder {
     struct sysfs *sysfs;
+    struct sysfs_folder *parent; /* NULL below the root */
     char *path;
+    const char *name; /* the end of `path`, after the parent's */
+    int fd;           /* only for looking at its children */
     uint64_t pass;
     struct stamp stamp;
     bool settled;
@@ -71,21 +75,29 @@ void sysfs_set_descriptor_budget(unsigned descriptors)
     descriptor_budget = descriptors;
 }
 
-static void close_file(struct file *file)
+static void close_kept(int *fd)
 {
-    if (file->fd < 0)
+    if (*fd < 0)
         return;
-    close(file->fd);
-    file->fd = -1;
+    close(*fd);
+    *fd = -1;
     descriptors_kept--;
+}
+
+static void forget_constant(struct file *file)
+{
+    free(file->constant);
+    file->constant = NULL;
 }
 
 static void free_folder(struct sysfs_folder *folder)
 {
     for (size_t i = 0; i < folder->file_count; i++) {
-        close_file(&folder->files[i]);
+        close_kept(&folder->files[i].fd);
+        forget_constant(&folder->files[i]);
         free(folder->files[i].name);
     }
+    close_kept(&folder->fd);
     names_fini(&folder->entries);
     free(folder->files);
     free(folder->path);
@@ -133,21 +145,34 @@ unsigned sysfs_end_pass(struct sysfs *sysfs)
     return sysfs->failures;
 }
 
+/* Walking a whole path, with its links, costs three times as much as the step from its parent. */
+static bool look_at(const struct sysfs_folder *folder, struct stat *status)
+{
+    struct sysfs_folder *parent = folder->parent;
+
+    if (parent && !sysfs_exists(parent))
+        return false;
+    if (parent && parent->fd < 0 && descriptors_kept < descriptor_budget) {
+        parent->fd = open(parent->path, O_PATH | O_CLOEXEC);
+        descriptors_kept += parent->fd >= 0;
+    }
+    if (parent && parent->fd >= 0)
+        return fstatat(parent->fd, folder->name, status, 0) == 0;
+    if (!folder->sysfs->simulated)
+        return stat(folder->path, status) == 0;
+
+    int fd = open(folder->path, O_PATH | O_CLOEXEC);
+    bool found = fd >= 0 && fstat(fd, status) == 0;
+    if (fd >= 0)
+        close(fd);
+    return found;
+}
+
 static struct stamp stamp_of(const struct sysfs_folder *folder)
 {
     struct stat status;
-    bool found;
 
-    if (folder->sysfs->simulated) {
-        int fd = open(folder->path, O_PATH | O_CLOEXEC);
-
-        found = fd >= 0 && fstat(fd, &status) == 0;
-        if (fd >= 0)
-            close(fd);
-    } else {
-        found = stat(folder->path, &status) == 0;
-    }
-    if (!found || !S_ISDIR(status.st_mode))
+    if (!look_at(folder, &status) || !S_ISDIR(status.st_mode))
         return (struct stamp){0};
     return (struct stamp){
         .inode = MAX(status.st_ino, 1),
@@ -169,49 +194,46 @@ static void revalidate(struct sysfs_folder *folder)
     folder->settled = clock_wall_ms() - stamp.changed_ns / NS_PER_MS > SETTLE_MS;
     folder->believed_until_ms = folder->sysfs->now_ms + LISTING_LIFE_MS;
     folder->listed = false;
+    if (changed)
+        close_kept(&folder->fd);
     for (size_t i = 0; i < folder->file_count; i++) {
         folder->files[i].missing = false;
+        forget_constant(&folder->files[i]);
         if (changed)
-            close_file(&folder->files[i]);
+            close_kept(&folder->files[i].fd);
     }
 }
 
 /* Each pass asks in the same order, so the search starts where the last one ended. */
-static struct sysfs_folder *find_folder(struct sysfs *sysfs, const char *path)
+static struct sysfs_folder *find_folder(struct sysfs *sysfs, struct sysfs_folder *parent,
+                                        const char *name)
 {
     for (size_t tried = 0; tried < sysfs->folder_count; tried++) {
-        sysfs->next_folder %= sysfs->folder_count;
+        if (sysfs->next_folder >= sysfs->folder_count)
+            sysfs->next_folder = 0;
 
         struct sysfs_folder *folder = sysfs->folders[sysfs->next_folder++];
-        if (strcmp(folder->path, path) == 0)
+        if (folder->parent == parent && strcmp(folder->name, name) == 0)
             return folder;
     }
 
+    const char *above = parent ? parent->path : sysfs->root;
+    char *path = mem_format("%s/%s", above, name);
     struct sysfs_folder *folder = mem_alloc(1, sizeof(*folder));
-    folder->sysfs = sysfs;
-    folder->path = mem_strdup(path);
+
+    *folder = (struct sysfs_folder){
+        .sysfs = sysfs, .parent = parent, .path = path, .name = path + strlen(above) + 1, .fd = -1};
     sysfs->folders =
         mem_grow(sysfs->folders, &sysfs->folder_capacity, sysfs->folder_count + 1, sizeof(void *));
     sysfs->folders[sysfs->folder_count++] = folder;
     return folder;
 }
 
-static void join_path(char out[PATH_MAX], const char *parent, const char *child)
+static struct sysfs_folder *enter(struct sysfs *sysfs, struct sysfs_folder *parent,
+                                  const char *name)
 {
-    text_copy(out, PATH_MAX - 1, parent);
+    struct sysfs_folder *folder = find_folder(sysfs, parent, name);
 
-    size_t length = strlen(out);
-    out[length++] = '/';
-    text_copy(out + length, PATH_MAX - length, child);
-}
-
-static struct sysfs_folder *enter(struct sysfs *sysfs, const char *parent, const char *child)
-{
-    char path[PATH_MAX];
-
-    join_path(path, parent, child);
-
-    struct sysfs_folder *folder = find_folder(sysfs, path);
     if (folder->pass != sysfs->pass) {
         folder->pass = sysfs->pass;
         revalidate(folder);
@@ -227,12 +249,12 @@ struct sysfs_folder *sysfs_folder(struct sysfs *sysfs, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(relative, sizeof(relative), format, arguments);
     va_end(arguments);
-    return enter(sysfs, sysfs->root, relative);
+    return enter(sysfs, NULL, relative);
 }
 
 struct sysfs_folder *sysfs_child(struct sysfs_folder *parent, const char *path)
 {
-    return enter(parent->sysfs, parent->path, path);
+    return enter(parent->sysfs, parent, path);
 }
 
 bool sysfs_exists(const struct sysfs_folder *folder)
@@ -259,7 +281,8 @@ const struct names *sysfs_list(struct sysfs_folder *folder)
 static struct file *find_file(struct sysfs_folder *folder, const char *name)
 {
     for (size_t tried = 0; tried < folder->file_count; tried++) {
-        folder->next_file %= folder->file_count;
+        if (folder->next_file >= folder->file_count)
+            folder->next_file = 0;
 
         struct file *file = &folder->files[folder->next_file++];
         if (strcmp(file->name, name) == 0)
@@ -286,7 +309,7 @@ static ssize_t read_file(const struct sysfs_folder *folder, struct file *file, c
     if (file->fd < 0) {
         char path[PATH_MAX];
 
-        join_path(path, folder->path, file->name);
+        snprintf(path, sizeof(path), "%s/%s", folder->path, file->name);
         file->fd = open(path, O_RDONLY | O_CLOEXEC);
         if (file->fd < 0)
             return -errno;
@@ -296,7 +319,7 @@ static ssize_t read_file(const struct sysfs_folder *folder, struct file *file, c
     ssize_t length = pread(file->fd, out, size, 0);
     ssize_t result = length < 0 ? -errno : length;
     if (length < 0 || descriptors_kept > descriptor_budget)
-        close_file(file);
+        close_kept(&file->fd);
     return result;
 }
 
@@ -321,6 +344,10 @@ bool sysfs_read(struct sysfs_folder *folder, const char *name, enum sysfs_flags 
         return false;
 
     struct file *file = find_file(folder, name);
+    if (file->constant) {
+        text_copy(out, size, file->constant);
+        return true;
+    }
     if (file->missing || !backoff_allows(&file->backoff, folder->sysfs->now_ms))
         return false;
 
@@ -332,6 +359,10 @@ bool sysfs_read(struct sysfs_folder *folder, const char *name, enum sysfs_flags 
     file->backoff = (struct backoff){0};
     out[length] = '\0';
     text_trim(out);
+    if (flags & SYSFS_CONSTANT) {
+        file->constant = mem_strdup(out);
+        close_kept(&file->fd);
+    }
     return true;
 }
 

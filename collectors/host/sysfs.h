@@ -18,6 +18,8 @@ enum sysfs_flags {
     /* After EINVAL, leave the file alone for a growing time: each such read of a management
      * function's counters writes an error to the kernel's log. */
     SYSFS_COUNTER = 2,
+    /* The kernel never changes it while its folder lives, so it is not read on every pass. */
+    SYSFS_CONSTANT = 4,
 };
 
 /* Room for any one-line attribute. */
