@@ -55,7 +55,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
 #ifdef M_ARENA_MAX
     /* Each arena keeps its own peak of memory, and few of our threads ever run at once. */
-    mallopt(M_ARENA_MAX, 4);
+    mallopt(M_ARENA_MAX, 1);
     /* Fixed, so that a fabric's tables go back to the system instead of fragmenting the heap. */
     mallopt(M_MMAP_THRESHOLD, 128 * 1024);
     mallopt(M_TRIM_THRESHOLD, 1024 * 1024);

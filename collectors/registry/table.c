@@ -10,11 +10,14 @@
  * are 0, and so take no memory at all. */
 struct cells {
     void *data;
-    size_t width; /* 0, 1, 4 or 8 */
+    size_t width;   /* 0, 1, 4 or 8 */
+    uint64_t first; /* `data`, while there is one row: most of a host's tables have no more */
 };
 
 /* After these come the labels, as offsets into `strings`, and then the values. */
 enum { CELLS_PRESENT, CELLS_WIDE, FIRST_LABEL };
+
+enum { SMALLEST_CAPACITY = 32 };
 
 struct table {
     atomic_uint references;
@@ -53,6 +56,27 @@ static void store(struct cells *cells, size_t row, uint64_t value)
         ((uint64_t *)cells->data)[row] = value;
 }
 
+static void free_cells(struct cells *cells)
+{
+    if (cells->data != &cells->first)
+        free(cells->data);
+}
+
+/* Lays the column out anew, with the given `rows`, or with its first `count` if that is NULL. */
+static void relay(struct cells *cells, size_t width, size_t capacity, const size_t *rows,
+                  size_t count)
+{
+    struct cells before = *cells;
+
+    if (cells->data == &cells->first)
+        before.data = &before.first;
+    cells->data = capacity > 1 ? mem_resize(NULL, capacity, width) : &cells->first;
+    cells->width = width;
+    for (size_t i = 0; i < count; i++)
+        store(cells, i, load(&before, rows ? rows[i] : i));
+    free_cells(&before);
+}
+
 static uint64_t get(const struct table *table, size_t which, size_t row)
 {
     return load(&table->cells[which], row);
@@ -65,14 +89,8 @@ static void set(struct table *table, size_t which, size_t row, uint64_t value)
                    : value > UINT8_MAX ? sizeof(uint32_t)
                                        : value > 0;
 
-    if (width > cells->width) {
-        struct cells wider = {mem_resize(NULL, table->capacity, width), width};
-
-        for (size_t i = 0; i < table->count; i++)
-            store(&wider, i, load(cells, i));
-        free(cells->data);
-        *cells = wider;
-    }
+    if (width > cells->width)
+        relay(cells, width, table->capacity, NULL, table->count);
     store(cells, row, value);
 }
 
@@ -105,22 +123,31 @@ void table_release(const struct table *table)
     if (!owned || --owned->references > 0)
         return;
     for (size_t i = 0; i < owned->cells_count; i++)
-        free(owned->cells[i].data);
+        free_cells(&owned->cells[i]);
     buf_fini(&owned->strings);
     free(owned);
 }
 
+static void reserve_rows(struct table *table, size_t more)
+{
+    size_t needed = table->count + more;
+
+    if (needed <= table->capacity)
+        return;
+    table->capacity = needed == 1 ? 1 : MAX(needed, MAX(2 * table->capacity, SMALLEST_CAPACITY));
+    for (struct cells *cells = table->cells; cells < table->cells + table->cells_count; cells++) {
+        if (cells->data == &cells->first)
+            relay(cells, cells->width, table->capacity, NULL, table->count);
+        else if (cells->width)
+            cells->data = mem_resize(cells->data, table->capacity, cells->width);
+    }
+}
+
 static size_t add_empty_row(struct table *table)
 {
-    bool full = table->count == table->capacity;
-
-    if (full)
-        table->capacity = MAX(2 * table->capacity, 8);
-    for (struct cells *cells = table->cells; cells < table->cells + table->cells_count; cells++) {
-        if (full && cells->width)
-            cells->data = mem_resize(cells->data, table->capacity, cells->width);
-        store(cells, table->count, 0);
-    }
+    reserve_rows(table, 1);
+    for (size_t i = 0; i < table->cells_count; i++)
+        store(&table->cells[i], table->count, 0);
     return table->count++;
 }
 
@@ -264,16 +291,9 @@ static bool is_in_order(const struct table *table)
 
 static void keep_rows(struct table *table, const size_t *rows, size_t count)
 {
-    for (struct cells *cells = table->cells; cells < table->cells + table->cells_count; cells++) {
-        if (!cells->width)
-            continue;
-
-        struct cells kept = {mem_resize(NULL, count, cells->width), cells->width};
-        for (size_t i = 0; i < count; i++)
-            store(&kept, i, load(cells, rows[i]));
-        free(cells->data);
-        *cells = kept;
-    }
+    for (size_t i = 0; i < table->cells_count; i++)
+        if (table->cells[i].width)
+            relay(&table->cells[i], table->cells[i].width, count, rows, count);
     table->count = table->capacity = count;
 }
 
