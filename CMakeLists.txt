@@ -30,7 +30,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibumad libibmad)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.66)
+pkg_check_modules(CURL REQUIRED libcurl>=7.66)
 pkg_check_modules(SERVING REQUIRED IMPORTED_TARGET libmicrohttpd gnutls libconfig zlib libxcrypt)
 if(IBWATCH_SNMP)
     # net-snmp's pkg-config file would add its MIB modules, libsensors and libpci.
@@ -40,10 +40,10 @@ if(IBWATCH_SNMP)
         message(FATAL_ERROR "net-snmp's development files are missing (Debian: libsnmp-dev). "
                             "-DIBWATCH_SNMP=OFF builds without them.")
     endif()
-    set(netsnmp ${NETSNMP_AGENT} ${NETSNMP})
+    set(netsnmp ${NETSNMP} ${NETSNMP_AGENT})
     set(left_out "exporter/main|snmp/subagent_off")
 else()
-    set(left_out "exporter/main|snmp/(handler|notifier|subagent)")
+    set(left_out "exporter/main|snmp/(handler|netsnmp|notifier|subagent)")
 endif()
 
 # Includes run one way: exporter -> snmp -> alerts -> collectors.
@@ -54,10 +54,11 @@ function(add_layer name)
     target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-add_layer(collectors PkgConfig::RDMA PkgConfig::JANSSON Threads::Threads)
-add_layer(alerts collectors PkgConfig::CURL)
-add_layer(snmp alerts ${netsnmp})
+add_layer(collectors PkgConfig::RDMA PkgConfig::JANSSON Threads::Threads ${CMAKE_DL_LIBS})
+add_layer(alerts collectors)
+add_layer(snmp alerts)
 add_layer(exporter snmp PkgConfig::SERVING)
+include(cmake/loaded_libraries.cmake)
 
 file(GLOB page CONFIGURE_DEPENDS exporter/page/*.html exporter/page/*.css exporter/page/*.js
      exporter/page/*.svg)

@@ -18,6 +18,8 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXE
 set(CPACK_MONOLITHIC_INSTALL ON)
 set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/cmake/package_format.cmake)
 set(CPACK_IBWATCH_BUILD ${PROJECT_BINARY_DIR})
+set(CPACK_IBWATCH_LOADED_LIBRARIES ${loaded_libraries})
+math(EXPR CPACK_IBWATCH_BITS "${CMAKE_SIZEOF_VOID_P} * 8")
 
 # Only a package manager can keep a site's edits through an upgrade.
 foreach(format DEB RPM)

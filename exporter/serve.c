@@ -83,8 +83,9 @@ static int start(const struct settings *settings, struct agent *agent, struct su
                  struct http_server **server, struct error *error)
 {
     if (*settings->snmp.agentx) {
-        if (subagent_start(&settings->snmp, (struct mib_source){acquire_table, agent}, subagent))
-            return error_set(error, "cannot start the AgentX subagent's thread");
+        if (subagent_start(&settings->snmp, (struct mib_source){acquire_table, agent}, subagent,
+                           error))
+            return -EINVAL;
         alert_service_listen(agent->alerts, subagent_listener(*subagent));
     }
     *server = http_server_new(agent);

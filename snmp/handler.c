@@ -21,7 +21,7 @@ struct handler {
 static bool relative_oid(const struct handler *handler, const netsnmp_variable_list *variable,
                          struct mib_oid *relative)
 {
-    int order = snmp_oid_compare(variable->name, MIN(variable->name_length, handler->root_length),
+    int order = snmp.oid_compare(variable->name, MIN(variable->name_length, handler->root_length),
                                  handler->root, handler->root_length);
 
     relative->length = 0;
@@ -54,13 +54,13 @@ static void set_value(struct handler *handler, netsnmp_variable_list *variable)
     if (value->type == MIB_TIME_TICKS)
         number = (number - MIN(number, handler->master_started_wall_ms)) / TICK_MS & UINT32_MAX;
     if (value->type == MIB_TEXT)
-        snmp_set_var_typed_value(variable, type, buf_str(&value->text), value->text.length);
+        snmp.set_var_typed_value(variable, type, buf_str(&value->text), value->text.length);
     else if (value->type == MIB_COUNTER64)
-        snmp_set_var_typed_value(variable, type,
+        snmp.set_var_typed_value(variable, type,
                                  &(struct counter64){number >> 32, number & UINT32_MAX},
                                  sizeof(struct counter64));
     else
-        snmp_set_var_typed_integer(variable, type, (long)number);
+        snmp.set_var_typed_integer(variable, type, (long)number);
 }
 
 static void answer(struct handler *handler, netsnmp_agent_request_info *info,
@@ -82,11 +82,11 @@ static void answer(struct handler *handler, netsnmp_agent_request_info *info,
     if (result == MIB_FOUND) {
         set_value(handler, variable);
     } else if (info->mode == MODE_GET) {
-        netsnmp_set_request_error(
-            info, request, result == MIB_NO_OBJECT ? SNMP_NOSUCHOBJECT : SNMP_NOSUCHINSTANCE);
+        snmp.set_request_error(info, request,
+                               result == MIB_NO_OBJECT ? SNMP_NOSUCHOBJECT : SNMP_NOSUCHINSTANCE);
     } else if (mib_get_next(handler->mib, &relative, &handler->value)) {
         /* Past the end the variable stays as it is, and the master asks the next subtree. */
-        snmp_set_var_objid(variable, name, absolute_oid(handler, &relative, name));
+        snmp.set_var_objid(variable, name, absolute_oid(handler, &relative, name));
         set_value(handler, variable);
     }
 }
@@ -116,11 +116,11 @@ struct handler *handler_new(const char *root, struct mib *mib)
         handler->root[handler->root_length++] = parsed.parts[i];
     handler->mib = mib;
 
-    netsnmp_handler_registration *registration = netsnmp_create_handler_registration(
+    netsnmp_handler_registration *registration = snmp.create_handler_registration(
         "ibwatch", handle, handler->root, handler->root_length, HANDLER_CAN_RONLY);
     if (registration)
         registration->handler->myvoid = handler;
-    if (!registration || netsnmp_register_handler(registration) != MIB_REGISTERED_OK)
+    if (!registration || snmp.register_handler(registration) != MIB_REGISTERED_OK)
         log_error("snmp: cannot register %s with net-snmp", root);
     return handler;
 }
@@ -135,7 +135,7 @@ void handler_free(struct handler *handler)
 /* A stamp that moved by a tick after a reconnection would look like a discontinuity. */
 void handler_follow_master(struct handler *handler)
 {
-    uint64_t started_ms = clock_wall_ms() - netsnmp_get_agent_uptime() * TICK_MS;
+    uint64_t started_ms = clock_wall_ms() - snmp.get_agent_uptime() * TICK_MS;
 
     if (llabs((int64_t)(started_ms - handler->master_started_wall_ms)) > CLOCK_NOISE_MS)
         handler->master_started_wall_ms = started_ms;
@@ -150,7 +150,7 @@ void handler_describe_notification(struct handler *handler, const struct notific
     size_t count;
     const struct mib_object *objects = mib_objects(handler->mib, &count);
 
-    snmp_pdu_add_variable(pdu, trap_oid, COUNT_OF(trap_oid), ASN_OBJECT_ID, name,
+    snmp.pdu_add_variable(pdu, trap_oid, COUNT_OF(trap_oid), ASN_OBJECT_ID, name,
                           absolute_oid(handler, &relative, name) * sizeof(oid));
     for (const struct mib_object *object = objects; object < objects + count; object++) {
         if (!notification_carries(kind, object) ||
@@ -158,7 +158,7 @@ void handler_describe_notification(struct handler *handler, const struct notific
             continue;
 
         netsnmp_variable_list *variable =
-            snmp_add_null_var(pdu, name, absolute_oid(handler, &relative, name));
+            snmp.add_null_var(pdu, name, absolute_oid(handler, &relative, name));
         if (variable)
             set_value(handler, variable);
     }

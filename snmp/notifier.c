@@ -88,7 +88,7 @@ static int on_answer(int operation, netsnmp_session *session, int request, netsn
 static void send_to_master(struct notifier *notifier, const struct notification *notification,
                            struct handler *handler, netsnmp_session *session)
 {
-    netsnmp_pdu *pdu = snmp_pdu_create(AGENTX_NOTIFY_PDU);
+    netsnmp_pdu *pdu = snmp.pdu_create(AGENTX_NOTIFY_PDU);
 
     if (!pdu)
         abort(); /* out of memory */
@@ -96,9 +96,9 @@ static void send_to_master(struct notifier *notifier, const struct notification 
     pdu->flags |= UCD_MSG_FLAG_PDU_TIMEOUT;
     pdu->time = ANSWER_TIMEOUT_S;
     handler_describe_notification(handler, notification->kind, notification->row, pdu);
-    notifier->awaited_request = snmp_async_send(session, pdu, on_answer, notifier);
+    notifier->awaited_request = snmp.async_send(session, pdu, on_answer, notifier);
     if (!notifier->awaited_request)
-        snmp_free_pdu(pdu);
+        snmp.free_pdu(pdu);
 }
 
 int notifier_work(struct notifier *notifier, struct handler *handler, netsnmp_session *session)

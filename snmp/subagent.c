@@ -104,34 +104,34 @@ static void start_library(struct subagent *subagent)
         NETSNMP_DS_LIB_ALARM_DONT_USE_SIG,
     };
 
-    snmp_enable_calllog();
-    snmp_register_callback(SNMP_CALLBACK_LIBRARY, SNMP_CALLBACK_LOGGING, on_log, NULL);
+    snmp.enable_calllog();
+    snmp.register_callback(SNMP_CALLBACK_LIBRARY, SNMP_CALLBACK_LOGGING, on_log, NULL);
     for (size_t i = 0; i < COUNT_OF(switches); i++)
-        netsnmp_ds_set_boolean(NETSNMP_DS_LIBRARY_ID, switches[i], 1);
-    netsnmp_set_mib_directory("");
-    netsnmp_ds_set_boolean(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_ROLE, 1);
-    netsnmp_ds_set_boolean(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_NO_CONNECTION_WARNINGS, 1);
-    netsnmp_ds_set_string(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_X_SOCKET, subagent->address);
+        snmp.ds_set_boolean(NETSNMP_DS_LIBRARY_ID, switches[i], 1);
+    snmp.set_mib_directory("");
+    snmp.ds_set_boolean(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_ROLE, 1);
+    snmp.ds_set_boolean(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_NO_CONNECTION_WARNINGS, 1);
+    snmp.ds_set_string(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_X_SOCKET, subagent->address);
 
-    init_agent(NAME);
+    snmp.init_agent(NAME);
     /* init_agent() overwrites it. */
-    netsnmp_ds_set_int(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_AGENTX_PING_INTERVAL,
-                       PING_INTERVAL_S);
-    snmp_register_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_START, on_connection,
+    snmp.ds_set_int(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_AGENTX_PING_INTERVAL,
+                    PING_INTERVAL_S);
+    snmp.register_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_START, on_connection,
                            subagent);
-    snmp_register_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_STOP, on_connection,
+    snmp.register_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_STOP, on_connection,
                            subagent);
 }
 
 static void stop_library(struct subagent *subagent)
 {
     /* snmp_shutdown() would free() the contexts of callbacks that are still registered. */
-    snmp_unregister_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_START, on_connection,
+    snmp.unregister_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_START, on_connection,
                              subagent, 1);
-    snmp_unregister_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_STOP, on_connection,
+    snmp.unregister_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_STOP, on_connection,
                              subagent, 1);
-    snmp_shutdown(NAME);
-    shutdown_agent();
+    snmp.shutdown(NAME);
+    snmp.shutdown_agent();
 }
 
 /* Waits for a request, an alarm or a wake-up; for `longest_ms` at most, unless that is -1. */
@@ -144,9 +144,9 @@ static void take_turn(struct subagent *subagent, netsnmp_large_fd_set *set, int 
     int no_timeout = 1;
 
     NETSNMP_LARGE_FD_ZERO(set);
-    snmp_select_info2(&limit, set, &timeout, &no_timeout);
+    snmp.select_info2(&limit, set, &timeout, &no_timeout);
     for (int fd = 0; fd < limit && count < MAX_DESCRIPTORS; fd++)
-        if (NETSNMP_LARGE_FD_ISSET(fd, set))
+        if (snmp.large_fd_is_set(fd, set))
             fds[count++] = (struct pollfd){.fd = fd, .events = POLLIN};
 
     int wait_ms = (int)(timeout.tv_sec * 1000 + (timeout.tv_usec + 999) / 1000);
@@ -157,13 +157,13 @@ static void take_turn(struct subagent *subagent, netsnmp_large_fd_set *set, int 
     if (ready > 0) {
         for (nfds_t i = 1; i < count; i++)
             if (!fds[i].revents)
-                NETSNMP_LARGE_FD_CLR(fds[i].fd, set);
-        snmp_read2(set);
+                snmp.large_fd_clr(fds[i].fd, set);
+        snmp.read2(set);
     } else if (ready == 0) {
-        snmp_timeout();
+        snmp.timeout();
     }
-    run_alarms();
-    netsnmp_check_outstanding_agent_requests();
+    snmp.run_alarms();
+    snmp.check_outstanding_agent_requests();
 }
 
 static const struct table *acquire_served(void *context, const struct table_schema *schema)
@@ -185,8 +185,8 @@ static void *run(void *argument)
     struct handler *own =
         handler_new(subagent->root, ibwatch_mib_new((struct mib_source){acquire_served, subagent}));
     struct handler *draft = handler_new(DRAFT_MIB_ROOT, draft_mib_new(&subagent->source));
-    init_snmp(NAME);
-    netsnmp_large_fd_set_init(&set, FD_SETSIZE);
+    snmp.init_snmp(NAME);
+    snmp.large_fd_set_init(&set, FD_SETSIZE);
     while (!subagent->stopping) {
         if (!subagent->master)
             explain_no_master(subagent);
@@ -195,7 +195,7 @@ static void *run(void *argument)
         subagent->is_new_master = false;
         take_turn(subagent, &set, notifier_work(subagent->notifier, own, subagent->master));
     }
-    netsnmp_large_fd_set_cleanup(&set);
+    snmp.large_fd_set_cleanup(&set);
     stop_library(subagent);
     handler_free(draft);
     handler_free(own);
@@ -222,8 +222,11 @@ void subagent_prepare_environment(void)
 }
 
 int subagent_start(const struct snmp_config *config, struct mib_source source,
-                   struct subagent **started)
+                   struct subagent **started, struct error *error)
 {
+    if (netsnmp_load(error))
+        return error_set(error, "snmp.agentx: %s", error->text);
+
     struct subagent *subagent = mem_alloc(1, sizeof(*subagent));
 
     subagent->address = mem_strdup(config->agentx);
@@ -240,7 +243,7 @@ int subagent_start(const struct snmp_config *config, struct mib_source source,
         free_subagent(subagent);
     else
         *started = subagent;
-    return err;
+    return err ? error_set(error, "cannot start the AgentX subagent: %s", strerror(-err)) : 0;
 }
 
 struct alert_listener subagent_listener(struct subagent *subagent)

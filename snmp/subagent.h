@@ -19,9 +19,9 @@ extern const bool subagent_is_built;
 /* Before there are other threads. */
 void subagent_prepare_environment(void);
 
-/* Connects to the master now or whenever it appears. Returns 0 or -errno. */
+/* Connects to the master now or whenever it appears. */
 MUST_CHECK int subagent_start(const struct snmp_config *config, struct mib_source source,
-                              struct subagent **started);
+                              struct subagent **started, struct error *error);
 
 /* What makes notifications of alerts. It must be taken away before subagent_stop(). */
 struct alert_listener subagent_listener(struct subagent *subagent);

@@ -8,10 +8,10 @@ void subagent_prepare_environment(void)
 }
 
 int subagent_start(const struct snmp_config *config, struct mib_source source,
-                   struct subagent **started)
+                   struct subagent **started, struct error *error)
 {
     (void)config, (void)source, (void)started;
-    return -ENOSYS;
+    return error_set(error, "this ibwatch was built without SNMP");
 }
 
 struct alert_listener subagent_listener(struct subagent *subagent)

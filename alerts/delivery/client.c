@@ -1,12 +1,12 @@
 #include "alerts/delivery/client.h"
 
+#include "alerts/delivery/libcurl.h"
 #include "collectors/base/file.h"
+#include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 
 #include <assert.h>
-#include <curl/curl.h>
-#include <pthread.h>
 #include <stdio.h>
 
 enum {
@@ -22,18 +22,6 @@ struct client {
     struct client_config config;
     struct buf credentials;
 };
-
-static void start_library(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
-
-void client_library_start(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, start_library);
-}
 
 /* libcurl reads them for each connection, but a wrong name should show now. */
 static int check_pem_files(const struct client_config *config, struct error *error)
@@ -102,20 +90,27 @@ void client_free(struct client *client)
 /* Empty if it has none, or is no URL. The caller frees it. */
 static char *url_part(const char *url, CURLUPart which)
 {
-    CURLU *parsed = curl_url();
+    CURLU *parsed = curl.url();
     char *part = NULL;
 
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK)
-        curl_url_get(parsed, which, &part, CURLU_DEFAULT_PORT);
+    if (curl.url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK)
+        curl.url_get(parsed, which, &part, CURLU_DEFAULT_PORT);
 
     char *copy = mem_strdup(part ? part : "");
-    curl_free(part);
-    curl_url_cleanup(parsed);
+    curl.free(part);
+    curl.url_cleanup(parsed);
     return copy;
 }
 
 const char *client_check_url(const char *url)
 {
+    struct error error;
+
+    if (libcurl_load(&error)) {
+        log_error("%s", error.text);
+        return "no URL, as libcurl is missing";
+    }
+
     char *scheme = url_part(url, CURLUPART_SCHEME);
     const char *authority = strstr(url, "://");
     bool is_http = authority && (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0);
@@ -155,8 +150,8 @@ char *client_url_shown(const char *url)
 static bool is_loopback(const char *url)
 {
     char *host = url_part(url, CURLUPART_HOST);
-    bool loopback =
-        strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 || text_after(host, "127.");
+    bool loopback = strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
+                    (text_after(host, "127.") && !host[strspn(host, "0123456789.")]);
 
     free(host);
     return loopback;
@@ -178,35 +173,34 @@ static void set_security(struct request *request, const struct client *client)
     const char *credentials = client->credentials.data;
     CURL *handle = request->handle;
 
-    curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    curl.easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
     if (config->trusts_anyone) {
-        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
-        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
-        curl_easy_setopt(handle, CURLOPT_PROXY, "");
+        curl.easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl.easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+        curl.easy_setopt(handle, CURLOPT_PROXY, "");
     } else if (*config->ca_file) {
-        curl_easy_setopt(handle, CURLOPT_CAINFO, config->ca_file);
-        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+        curl.easy_setopt(handle, CURLOPT_CAINFO, config->ca_file);
+        curl.easy_setopt(handle, CURLOPT_CAPATH, NULL);
     }
     if (*config->certificate_file)
-        curl_easy_setopt(handle, CURLOPT_SSLCERT, config->certificate_file);
+        curl.easy_setopt(handle, CURLOPT_SSLCERT, config->certificate_file);
     if (*config->key_file)
-        curl_easy_setopt(handle, CURLOPT_SSLKEY, config->key_file);
+        curl.easy_setopt(handle, CURLOPT_SSLKEY, config->key_file);
     if (credentials && strchr(credentials, ':')) {
-        curl_easy_setopt(handle, CURLOPT_USERPWD, credentials);
+        curl.easy_setopt(handle, CURLOPT_USERPWD, credentials);
     } else if (credentials) {
-        curl_easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-        curl_easy_setopt(handle, CURLOPT_XOAUTH2_BEARER, credentials);
+        curl.easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        curl.easy_setopt(handle, CURLOPT_XOAUTH2_BEARER, credentials);
     }
 }
 
 void request_prepare(struct request *request, const struct client *client, const char *url,
                      const char *body)
 {
-    client_library_start();
     if (!request->handle) {
-        request->handle = curl_easy_init();
+        request->handle = curl.easy_init();
         request->headers =
-            curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:");
+            curl.slist_append(curl.slist_append(NULL, "Content-Type: application/json"), "Expect:");
     }
 
     CURL *handle = request->handle;
@@ -215,31 +209,33 @@ void request_prepare(struct request *request, const struct client *client, const
     request->reply.length = 0;
     request->reply_limit = body ? POST_REPLY_LIMIT : GET_REPLY_LIMIT;
     *request->problem = '\0';
-    curl_easy_reset(handle);
-    curl_easy_setopt(handle, CURLOPT_URL, url);
-    curl_easy_setopt(handle, CURLOPT_USERAGENT, "ibwatch/" IBWATCH_VERSION);
-    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)client->config.timeout_ms);
-    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, request->problem);
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_reply);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, request);
+    curl.easy_reset(handle);
+    curl.easy_setopt(handle, CURLOPT_URL, url);
+    curl.easy_setopt(handle, CURLOPT_USERAGENT, "ibwatch/" IBWATCH_VERSION);
+    curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl.easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)client->config.timeout_ms);
+    curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, request->problem);
+    curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_reply);
+    curl.easy_setopt(handle, CURLOPT_WRITEDATA, request);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Or else a time-out waits for a name server that does not answer. */
-    curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
+    curl.easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
 #endif
     if (is_loopback(url))
-        curl_easy_setopt(handle, CURLOPT_PROXY, "");
+        curl.easy_setopt(handle, CURLOPT_PROXY, "");
     if (body) {
-        curl_easy_setopt(handle, CURLOPT_HTTPHEADER, request->headers);
-        curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, body);
+        curl.easy_setopt(handle, CURLOPT_HTTPHEADER, request->headers);
+        curl.easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, body);
     }
     set_security(request, client);
 }
 
 void request_fini(struct request *request)
 {
-    curl_easy_cleanup(request->handle);
-    curl_slist_free_all(request->headers);
+    if (request->handle) {
+        curl.easy_cleanup(request->handle);
+        curl.slist_free_all(request->headers);
+    }
     buf_fini(&request->reply);
     *request = (struct request){0};
 }
@@ -250,16 +246,22 @@ unsigned request_status(struct request *request, int code)
 
     if (code != CURLE_OK) {
         if (!*request->problem)
-            COPY_TEXT(request->problem, curl_easy_strerror((CURLcode)code));
+            COPY_TEXT(request->problem, curl.easy_strerror((CURLcode)code));
         return 0;
     }
-    curl_easy_getinfo(request->handle, CURLINFO_RESPONSE_CODE, &status);
+    curl.easy_getinfo(request->handle, CURLINFO_RESPONSE_CODE, &status);
     snprintf(request->problem, sizeof(request->problem), "HTTP status %ld", status);
     return (unsigned)status;
 }
 
 unsigned client_get(const struct client *client, const char *url, struct request *request)
 {
+    struct error error;
+
+    if (libcurl_load(&error)) {
+        COPY_TEXT(request->problem, error.text);
+        return 0;
+    }
     request_prepare(request, client, url, NULL);
-    return request_status(request, (int)curl_easy_perform(request->handle));
+    return request_status(request, (int)curl.easy_perform(request->handle));
 }

@@ -11,7 +11,7 @@ struct client_config {
     char *certificate_file;
     char *key_file;
     uint64_t timeout_ms;
-    bool trusts_anyone; /* no setting sets this */
+    bool trusts_anyone; /* only `probe` does */
 };
 
 /* The settings, with the credentials read. */
@@ -22,7 +22,8 @@ MUST_CHECK int client_new(const struct client_config *config, const char *creden
                           struct client **client, struct error *error);
 void client_free(struct client *client);
 
-/* NULL for a good URL, or else what is expected. */
+/* NULL for a good URL, or else what is expected. This loads libcurl, so all below but client_get()
+ * is only for a URL that has passed. */
 const char *client_check_url(const char *url);
 
 /* The URL with `path` after its own, unless it ends so already. The caller frees it. */
@@ -51,6 +52,3 @@ unsigned request_status(struct request *request, int code);
 
 /* Blocks. Returns as request_status(). */
 unsigned client_get(const struct client *client, const char *url, struct request *request);
-
-/* Before the first multi handle. */
-void client_library_start(void);

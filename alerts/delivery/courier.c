@@ -1,12 +1,12 @@
 #include "alerts/delivery/courier.h"
 
+#include "alerts/delivery/libcurl.h"
 #include "alerts/delivery/sink.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 
-#include <curl/curl.h>
 #include <poll.h>
 
 enum {
@@ -80,7 +80,7 @@ struct courier *courier_new(void)
 static void dismiss(const struct courier *courier, struct sink *sink)
 {
     if (sink->in_flight)
-        curl_multi_remove_handle(courier->multi, sink->request.handle);
+        curl.multi_remove_handle(courier->multi, sink->request.handle);
     sink_free(sink);
 }
 
@@ -91,7 +91,7 @@ void courier_free(struct courier *courier)
     FOR_EACH_SINK(sink, courier)
         dismiss(courier, sink);
     if (courier->multi)
-        curl_multi_cleanup(courier->multi);
+        curl.multi_cleanup(courier->multi);
     delivery_plan_free(courier->plan);
     free(courier);
 }
@@ -138,11 +138,8 @@ void courier_replan(struct courier *courier, struct delivery_plan *plan)
         log_abandoned(sink->kind->name, sink_backlog(sink));
         dismiss(courier, sink);
     }
-    if (count > 0 && !next.multi) {
-        client_library_start();
-        if (!(next.multi = curl_multi_init()))
-            abort(); /* out of memory */
-    }
+    if (count > 0 && !next.multi && !(next.multi = curl.multi_init()))
+        abort(); /* out of memory */
     delivery_plan_free(courier->plan);
     *courier = next;
 }
@@ -200,7 +197,7 @@ static void begin_requests(struct courier *courier, const struct alert_engine *e
             sink->resend_at_ms = now_ms + interval_ms;
         }
         if (sink_begin(sink, now_ms, clock_wall_ms() + MISSED_RESENDS * interval_ms))
-            curl_multi_add_handle(courier->multi, sink->request.handle);
+            curl.multi_add_handle(courier->multi, sink->request.handle);
     }
 }
 
@@ -212,12 +209,12 @@ bool courier_work(struct courier *courier, const struct alert_engine *engine)
 
     if (!*courier->sinks)
         return false;
-    curl_multi_perform(courier->multi, &count);
-    for (const CURLMsg *message; (message = curl_multi_info_read(courier->multi, &count));) {
+    curl.multi_perform(courier->multi, &count);
+    for (const CURLMsg *message; (message = curl.multi_info_read(courier->multi, &count));) {
         CURL *handle = message->easy_handle;
         CURLcode code = message->data.result;
 
-        curl_multi_remove_handle(courier->multi, handle);
+        curl.multi_remove_handle(courier->multi, handle);
         FOR_EACH_SINK(sink, courier)
             if (sink->request.handle == handle)
                 has_delivered |= sink_end(sink, (int)code, clock_now_ms());
@@ -239,7 +236,7 @@ void courier_wait(struct courier *courier, int fd, uint64_t timeout_ms)
             timeout_ms = MIN(timeout_ms, due_ms - MIN(due_ms, now_ms));
     }
     if (*courier->sinks)
-        curl_multi_poll(courier->multi, &(struct curl_waitfd){fd, CURL_WAIT_POLLIN, 0}, fd >= 0,
+        curl.multi_poll(courier->multi, &(struct curl_waitfd){fd, CURL_WAIT_POLLIN, 0}, fd >= 0,
                         (int)timeout_ms, NULL);
     else
         poll(&(struct pollfd){fd, POLLIN, 0}, 1, (int)timeout_ms);

@@ -106,6 +106,23 @@ def test_sighup_reloads_and_a_bad_file_changes_nothing(folder, sample, serve):
     assert "conf:1: unknown setting host.exclud; the nearest is host.exclude" in daemon.log
 
 
+def test_libcurl_and_net_snmp_are_loaded_only_for_their_settings(folder, sample, serve):
+    def loaded(daemon):
+        maps = Path(f"/proc/{daemon.process.pid}/maps").read_text()
+        return {name for name in ("libcurl", "libnetsnmp") if name in maps}
+
+    settings = folder / "ibwatch.conf"
+    settings.write_text("")
+    daemon = serve(sample, f"--config.file={settings}")
+    daemon.scrape()
+    assert loaded(daemon) == set()
+    with socket.create_server(("127.0.0.1", 0)) as receiver:
+        url = f"http://127.0.0.1:{receiver.getsockname()[1]}"
+        settings.write_text(f'alerts = {{ alertmanager = "{url}"; }};')
+        assert daemon.reload() and loaded(daemon) == {"libcurl"}
+    assert loaded(serve(sample, f"--snmp.agentx={folder}/agentx")) == {"libnetsnmp"}
+
+
 def test_a_low_descriptor_limit_loses_nothing(host):
     for number in range(8):
         host.add_adapter(f"mlx5_{number}")

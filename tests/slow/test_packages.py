@@ -33,6 +33,8 @@ def test_the_deb_passes_lintian(folder):
     listed = {line.split()[-1][1:] for line in run("dpkg-deb", "-c", deb).stdout.splitlines()}
     assert CONTENTS | {"/usr/share/man/man8/ibwatch.8.gz"} <= listed
     assert not [path for path in listed if "udev" in path]
+    needs = run("dpkg-deb", "-f", deb, "Depends").stdout
+    assert all(library in needs for library in ("libibumad3", "libcurl", "libsnmp"))
 
 
 def test_the_rpm_holds_the_same_and_keeps_an_edited_configuration(folder):
@@ -41,7 +43,8 @@ def test_the_rpm_holds_the_same_and_keeps_an_edited_configuration(folder):
     flags = {line.split()[0]: line.split()[1:] for line in files.splitlines()}
     assert CONTENTS <= set(flags)
     assert flags["/etc/ibwatch/ibwatch.conf"] == ["cn"]  # config, noreplace
-    assert "libibumad.so.3" in run("rpm", "-qp", "--requires", rpm).stdout
+    needs = run("rpm", "-qp", "--requires", rpm).stdout
+    assert all(library in needs for library in ("libibumad.so.3", "libcurl", "libnetsnmpagent"))
     assert "useradd" in run("rpm", "-qp", "--scripts", rpm).stdout
 
 
@@ -107,7 +110,7 @@ def test_a_clone_runs_from_its_prefix_alone(folder, sample, started, snmp):
     shutil.rmtree(checkout)
 
     program = prefix / "bin/ibwatch"
-    assert ("snmp" in run("ldd", program).stdout) == (snmp == "ON")
+    assert (b"libnetsnmp" in program.read_bytes()) == (snmp == "ON")
     assert f"ExecStart={program}\n" in (prefix / "lib/systemd/system/ibwatch.service").read_text()
     flags = ["--web.listen-address=127.0.0.1:0", *host_flags(sample)]
     daemon = started(Process(folder, program, *flags))

@@ -1,0 +1,21 @@
+# libcurl and net-snmp are not linked, but loaded when a setting needs them. The program, the
+# packages and the image all learn their names here.
+function(load_on_demand target macro)
+    foreach(library ${ARGN})
+        execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
+        if(NOT headers MATCHES "SONAME +([^\n]+)")
+            message(FATAL_ERROR "${library} is not a shared library")
+        endif()
+        list(APPEND names ${CMAKE_MATCH_1})
+    endforeach()
+    list(JOIN names " " words)
+    target_compile_definitions(${target} PRIVATE ${macro}="${words}")
+    set(loaded_libraries ${loaded_libraries} ${names} PARENT_SCOPE)
+endfunction()
+
+target_include_directories(alerts PRIVATE ${CURL_INCLUDE_DIRS})
+load_on_demand(alerts LIBCURL_FILES ${CURL_LINK_LIBRARIES})
+load_on_demand(snmp NETSNMP_FILES ${netsnmp})
+
+list(JOIN loaded_libraries "\n" lines)
+file(WRITE ${PROJECT_BINARY_DIR}/loaded-libraries "${lines}\n")
