@@ -174,6 +174,13 @@ static void next_table(struct exposition *exposition, struct buf *out)
         buf_put_str(out, "# EOF\n");
 }
 
+static bool column_is_done(const struct exposition *exposition)
+{
+    return exposition->row == table_row_count(exposition->table) ||
+           (!table_may_have(exposition->table, exposition->column) &&
+            exposition->schema->columns[exposition->column].kind != METRIC_SATURATION);
+}
+
 static bool write_exposition(struct text_source *self, struct buf *out, size_t enough)
 {
     struct exposition *exposition = (struct exposition *)self;
@@ -181,7 +188,7 @@ static bool write_exposition(struct text_source *self, struct buf *out, size_t e
     while (!exposition->finished && out->length < enough) {
         if (!exposition->table || exposition->column == exposition->schema->column_count) {
             next_table(exposition, out);
-        } else if (exposition->row == table_row_count(exposition->table)) {
+        } else if (column_is_done(exposition)) {
             exposition->column++;
             exposition->row = 0;
             exposition->name.length = 0;

@@ -68,7 +68,15 @@ void text_put_quoted(struct buf *out, const char *text)
 {
     buf_put_char(out, '"');
     while (*text) {
-        if (*text == '\n' || *text == '"' || *text == '\\') {
+        size_t plain = 0;
+
+        while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' &&
+               text[plain] != '\\')
+            plain++;
+        if (plain) {
+            buf_put(out, text, plain);
+            text += plain;
+        } else if (*text == '\n' || *text == '"' || *text == '\\') {
             buf_put_char(out, '\\');
             buf_put(out, *text == '\n' ? "n" : text, 1);
             text++;

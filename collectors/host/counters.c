@@ -4,7 +4,6 @@
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -74,6 +73,11 @@ struct metric_word {
     char text[2 * NAME_MAX + 16];
 };
 
+static bool is_upper(char character)
+{
+    return character >= 'A' && character <= 'Z';
+}
+
 /* "ip4InDiscards" becomes "ip4_in_discards", and "Rx Pkts, total" becomes "rx_pkts". */
 static void make_word(const char *file, struct metric_word *word)
 {
@@ -81,14 +85,16 @@ static void make_word(const char *file, struct metric_word *word)
     size_t length = 0;
     bool gap = false;
 
-    for (const unsigned char *at = (const unsigned char *)file; *at; at++) {
-        if (*at >= 0x80 || !isalnum(*at)) {
+    for (const char *at = file; *at; at++) {
+        bool upper = is_upper(*at);
+
+        if (!upper && !(*at >= 'a' && *at <= 'z') && !(*at >= '0' && *at <= '9')) {
             gap = true;
             continue;
         }
-        if (length > 0 && (gap || (isupper(*at) && !isupper(at[-1]))))
+        if (length > 0 && (gap || (upper && !is_upper(at[-1]))))
             word->text[length++] = '_';
-        word->text[length++] = (char)tolower(*at);
+        word->text[length++] = (char)(upper ? *at - 'A' + 'a' : *at);
         gap = false;
     }
     word->text[length] = '\0';

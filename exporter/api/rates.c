@@ -67,6 +67,18 @@ bool rate_total(const struct table *ports, size_t row, enum rate_column column, 
     return columns != 0;
 }
 
+static bool any_fell(const struct table *before, size_t earlier, const struct table *now,
+                     size_t row, uint64_t columns)
+{
+    for (; columns; columns &= columns - 1) {
+        unsigned column = (unsigned)__builtin_ctzll(columns);
+
+        if (table_value(now, row, column) < table_value(before, earlier, column))
+            return true;
+    }
+    return false;
+}
+
 static void set_rates(struct row out, const struct table *before, size_t earlier,
                       const struct table *now, uint64_t elapsed_ms)
 {
@@ -78,7 +90,7 @@ static void set_rates(struct row out, const struct table *before, size_t earlier
         uint64_t to = sum_of(now, out.index, columns);
         double thousandths = (double)(to - from) * 1e6 / (double)elapsed_ms;
 
-        if (columns && to >= from)
+        if (columns && !any_fell(before, earlier, now, out.index, columns))
             row_set(out, column, (uint64_t)MIN(thousandths, 9e18));
     }
 }
@@ -95,7 +107,7 @@ static const struct table *compare(const struct table *before, const struct tabl
         if (elapsed_ms && table_catch_up(before, &earlier, now, row))
             set_rates(out, before, earlier, now, elapsed_ms);
     }
-    return rates;
+    return rates; /* not sealed, which would fold rows without keys into one */
 }
 
 void rates_update(struct rates *rates, const struct table *ports, uint64_t reading, uint64_t now_ms)

@@ -89,7 +89,7 @@ struct reply answer_links(struct site *site, struct MHD_Connection *connection)
     }
     if (parsing.query.scope == LINKS_OF_FABRIC && !fabric_service_is_on(site->agent->fabric))
         return refuse_without_fabric();
-    if (!runner_refresh(site->agent->runner, ALL_SOURCES))
+    if (parsing.query.scope != LINKS_OF_FABRIC && !runner_refresh(site->agent->runner, ALL_SOURCES))
         return reply_stopping();
     return reply_json(agent_links(site->agent, &parsing.query));
 }

@@ -12,9 +12,10 @@
 enum {
     PIECE_SIZE = 32 * 1024,
     OUTPUT_STEP = 16 * 1024,
-    /* Each line repeats most of the one before, so a small window will do, and clears quickly. */
-    WINDOW_BITS = 13,
-    MEMORY_LEVEL = 6,
+    /* Each line repeats most of the one before, so a small hash table will do. zlib goes through
+     * all of that table whenever the window moves on, so the window is large. */
+    WINDOW_BITS = 15,
+    MEMORY_LEVEL = 5,
     LARGE_TABLE_CELLS = 10000,
     MAX_TABLES = 64,
 };
