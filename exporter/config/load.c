@@ -29,7 +29,7 @@ static int assign_from_file(struct settings *settings, const struct setting *set
     for (int i = 0; !err && i < config_setting_length(node); i++) {
         const char *item = config_setting_get_string_elem(node, i);
 
-        err = item ? setting_assign(settings, setting, item, FROM_FILE, error)
+        err = item ? setting_add_item(settings, setting, item, error)
                    : error_set(error, "%s takes a flat list", setting->name);
     }
     return err;

@@ -145,12 +145,15 @@ static void split_list(const char *value, struct names *items)
     free(copy);
 }
 
-static bool assign_list(const struct setting *setting, const char *value, struct names *field,
-                        struct buf *expected)
+static bool assign_list(const struct setting *setting, const char *value, bool is_one_item,
+                        struct names *field, struct buf *expected)
 {
     size_t first = field->count;
 
-    split_list(value, field);
+    if (is_one_item)
+        names_split(field, value, "\n");
+    else
+        split_list(value, field);
     for (size_t i = first; i < field->count; i++)
         if (!passes_check(setting, field->items[i].text, expected))
             return false;
@@ -158,7 +161,7 @@ static bool assign_list(const struct setting *setting, const char *value, struct
     return field->count <= MAX_LIST_ITEMS;
 }
 
-static bool assign(const struct setting *setting, const char *value, void *field,
+static bool assign(const struct setting *setting, const char *value, bool is_one_item, void *field,
                    struct buf *expected)
 {
     switch (setting->type) {
@@ -172,13 +175,13 @@ static bool assign(const struct setting *setting, const char *value, void *field
     case SETTING_TEXT:
         return assign_text(setting, value, field, expected);
     case SETTING_LIST:
-        return assign_list(setting, value, field, expected);
+        return assign_list(setting, value, is_one_item, field, expected);
     }
     return false;
 }
 
-int setting_assign(struct settings *settings, const struct setting *setting, const char *value,
-                   enum setting_origin origin, struct error *error)
+static int take_value(struct settings *settings, const struct setting *setting, const char *value,
+                      bool is_one_item, enum setting_origin origin, struct error *error)
 {
     struct buf expected = {0};
     int err = 0;
@@ -191,13 +194,25 @@ int setting_assign(struct settings *settings, const struct setting *setting, con
     settings->origins[setting - all_settings] = origin;
 
     char *copy = mem_strdup(value);
-    if (!assign(setting, text_trim(copy), field_of(settings, setting), &expected))
+    if (!assign(setting, text_trim(copy), is_one_item, field_of(settings, setting), &expected))
         err = error_set(error, "%s: expected %s", setting->name, buf_str(&expected));
     if (err && !setting->may_hold_secret)
         error_format(error, "%s, but got \"%.80s\"", error->text, value);
     buf_fini(&expected);
     free(copy);
     return err;
+}
+
+int setting_assign(struct settings *settings, const struct setting *setting, const char *value,
+                   enum setting_origin origin, struct error *error)
+{
+    return take_value(settings, setting, value, false, origin, error);
+}
+
+int setting_add_item(struct settings *settings, const struct setting *setting, const char *item,
+                     struct error *error)
+{
+    return take_value(settings, setting, item, true, FROM_FILE, error);
 }
 
 enum setting_origin setting_origin(const struct settings *settings, const struct setting *setting)

@@ -67,6 +67,10 @@ const struct setting *setting_nearest(const char *name);
 MUST_CHECK int setting_assign(struct settings *settings, const struct setting *setting,
                               const char *value, enum setting_origin origin, struct error *error);
 
+/* An item of a list in the file, whose commas are its own. */
+MUST_CHECK int setting_add_item(struct settings *settings, const struct setting *setting,
+                                const char *item, struct error *error);
+
 enum setting_origin setting_origin(const struct settings *settings, const struct setting *setting);
 
 /* The value as libconfig text. */

@@ -26,6 +26,7 @@ static char *const no_variables[] = {NULL};
 /* Most of these libconfig would misread, or refuse with a bare "syntax error". */
 static const char *const accepted[][3] = {
     {"", "host.interval", "\"15s\""},
+    {"alerts = { labels = [\"site=Paris, FR\"]; };", "alerts.labels", "[\"site=Paris, FR\"]"},
     {"host = { interval = \"30s\"; };", "host.interval", "\"30s\""},
     {"host: { interval: 30s }", "host.interval", "\"30s\""},
     {"\xef\xbb\xbfhost = {\r\n\r\n interval = \"1m\";\r\n};\r\n", "host.interval", "\"1m\""},
