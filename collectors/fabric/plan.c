@@ -30,7 +30,7 @@ int m_key_load(const char *path, uint64_t *m_key, struct error *error)
     int err = file_read_text(path, KEY_FILE_LIMIT, &text, error);
     const char *key = text_trim(buf_str(&text));
     /* Without 0x, OpenSM would read 0000000000000010 as octal and a person as hexadecimal. */
-    if (!err && (!parse_u64(key, m_key) || (key[0] == '0' && key[1] && (key[1] | 0x20) != 'x')))
+    if (!err && (!parse_u64(key, m_key) || (*m_key && (key[1] | 0x20) != 'x')))
         err = error_set(error, "%s: expected only the key, such as 0x0123456789abcdef", path);
     explicit_bzero(text.data, text.capacity);
     buf_fini(&text);

@@ -86,6 +86,23 @@ static struct link_mode find_mode(const char *rest)
     return mode;
 }
 
+/* The same whichever end the file lists first, so that saving it anew changes nothing. */
+static uint32_t hash_cable(const struct end *one, const struct end *other, struct link_mode mode)
+{
+    char ends[2][48];
+    char summary[128];
+
+    snprintf(ends[0], sizeof(ends[0]), "%s %u", text_of_guid(one->node->info.guid).text,
+             one->number);
+    snprintf(ends[1], sizeof(ends[1]), "%s %u", text_of_guid(other->node->info.guid).text,
+             other->number);
+
+    bool swapped = strcmp(ends[0], ends[1]) > 0;
+    snprintf(summary, sizeof(summary), "%s %s %s", ends[swapped], ends[!swapped],
+             link_mode_text(mode).text);
+    return text_hash(summary);
+}
+
 static int parse_link(struct parser *parser, const char *line)
 {
     uint64_t own_port;
@@ -112,13 +129,9 @@ static int parse_link(struct parser *parser, const char *line)
         return error_set(parser->error, "an earlier line cables one of these two ports elsewhere");
 
     struct link_mode mode = find_mode(line);
-    char summary[128];
     memory_add_cable(own, far,
                      (struct cable){.best = mode, .declared = true, .pinned = mode.lanes > 0});
-    snprintf(summary, sizeof(summary), "%s %u %s %u %s", text_of_guid(own->node->info.guid).text,
-             own->number, text_of_guid(far_node->info.guid).text, far->number,
-             link_mode_text(mode).text);
-    parser->hash += text_hash(summary);
+    parser->hash += hash_cable(own, far, mode);
     parser->cables++;
     return 0;
 }

@@ -167,6 +167,20 @@ static const char declared[] =
     "[2] \"H-0000000000000400\"[1](401) # \"host\" lid 4 4xEDR\n"
     "[4][ext 1] \"H-00000000000abc00\"[2] # \"promised\" lid 9 4xNDR s=1 w=2\n";
 
+TEST(a_topology_is_the_same_in_any_order)
+{
+    static const char leaf[] = "Switch 8 \"S-0000000000000010\"\n[1] \"H-0000000000000020\"[1]\n";
+    static const char host[] = "Ca 1 \"H-0000000000000020\"\n[1] \"S-0000000000000010\"[1]\n";
+    struct model *one;
+    struct model *other;
+
+    ck_assert_int_eq(topology_file_load(scratch_write("f", leaf), &one, &error), 0);
+    ck_assert_int_eq(topology_file_load(scratch_write("f", host), &other, &error), 0);
+    ck_assert_uint_eq(one->declared_from, other->declared_from);
+    model_free(one);
+    model_free(other);
+}
+
 TEST(declared_cables_are_never_forgotten_and_acceptance_builds_on_them)
 {
     rig_build(1, 1, 2);
@@ -235,4 +249,5 @@ TEST(an_m_key_is_read_but_never_quoted)
     ck_assert_int_ne(m_key_load(scratch_write("f", "m_key 0x5ec2e7"), &key, &error), 0);
     assert_lacks(error.text, "5ec2e7");
     ck_assert_int_ne(m_key_load(scratch_write("f", "0000000000000010"), &key, &error), 0);
+    ck_assert_int_ne(m_key_load(scratch_write("f", "1234567890123456"), &key, &error), 0);
 }
