@@ -12,6 +12,7 @@ struct reply reply_stopping(void)
 struct selection {
     uint64_t enabled;
     uint64_t wanted;
+    uint64_t excluded;
     const char *refused; /* a name that is not an enabled collector's */
 };
 
@@ -19,13 +20,15 @@ static enum MHD_Result select_collector(void *context, enum MHD_ValueKind kind, 
                                         const char *value)
 {
     struct selection *selection = context;
+    bool excludes = strcmp(key, "exclude[]") == 0;
 
     (void)kind;
-    if (strcmp(key, "collect[]") != 0)
+    if (!excludes && strcmp(key, "collect[]") != 0)
         return MHD_YES;
     for (unsigned id = 0; value && id < SOURCE_COUNT; id++) {
-        if ((selection->enabled & BIT(id)) && strcmp(value, agent_source_name(id)) == 0) {
-            selection->wanted |= BIT(id);
+        if ((excludes || (selection->enabled & BIT(id))) &&
+            strcmp(value, agent_source_name(id)) == 0) {
+            *(excludes ? &selection->excluded : &selection->wanted) |= BIT(id);
             return MHD_YES;
         }
     }
@@ -37,7 +40,6 @@ static struct reply refuse_selection(const struct selection *selection)
 {
     struct buf text = {0};
 
-    buf_put_str(&text, "collect[]: ");
     text_put_quoted(&text, selection->refused);
     buf_put_str(&text, " is not one of the enabled collectors:");
     for (unsigned id = 0; id < SOURCE_COUNT; id++)
@@ -76,7 +78,8 @@ static struct reply answer_metrics(struct site *site, struct MHD_Connection *con
         return refuse_selection(&selection);
 
     const struct snapshot *snapshot = agent_collect(
-        site->agent, selection.wanted ? selection.wanted : ALL_SOURCES, describe_server(site));
+        site->agent, (selection.wanted ? selection.wanted : ALL_SOURCES) & ~selection.excluded,
+        describe_server(site));
     /* Half a scrape would make the rest look gone. */
     if (!snapshot)
         return reply_stopping();

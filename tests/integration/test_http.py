@@ -93,8 +93,10 @@ def test_collect_chooses_collectors(sample, serve):
     metrics = daemon.scrape("?collect%5B%5D=bond&collect[]=pcie")
     assert metrics.values_of("collector", "ibwatch_collector_success") == {"bond", "pcie"}
     assert {name.split("_")[1] for name in stable(metrics)} == {"bond", "pcie"}
+    rest = daemon.scrape("?exclude[]=bond&exclude[]=hwmon")
+    assert rest.find("infiniband_pcie_lanes") and not rest.find("infiniband_bond_up")
     assert not daemon.scrape().find("infiniband_temperature_celsius")
-    for query in "collect[]=hwmon", "collect[]=%1b<b>", "collect[]":
+    for query in "collect[]=hwmon", "collect[]=%1b<b>", "collect[]", "exclude[]=bonds":
         refusal = daemon.request("/metrics?" + query)
         assert refusal.status == 400
         assert b"enabled collectors: ports pma" in refusal.body and b"\x1b" not in refusal.body
