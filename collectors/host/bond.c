@@ -5,11 +5,25 @@
 #include "collectors/host/device.h"
 #include "collectors/schema/network.h"
 
+#include <unistd.h>
+
 enum { PROC_FILE_LIMIT = 1024 * 1024 };
+
+/* A procfs shows its reader's own network as net/. In one mounted from the host, init's is meant.
+ */
+static char *proc_folder(const struct collector_config *config)
+{
+    char *of_init = mem_format("%s/1/net/bonding", config->procfs);
+
+    if (strcmp(config->procfs, "/proc") != 0 && access(of_init, R_OK) == 0)
+        return of_init;
+    free(of_init);
+    return mem_format("%s/net/bonding", config->procfs);
+}
 
 static void list_candidates(const struct collector_config *config, struct names *names)
 {
-    char *path = mem_format("%s/net/bonding", config->procfs);
+    char *path = proc_folder(config);
     struct names in_proc = {0};
 
     netdevs_list(config, names);
@@ -29,7 +43,8 @@ static bool read_status(const struct reading *reading, struct bond_status *bond)
     if (bond_status_from_sysfs(bond, reading->sysfs, reading->name))
         return true;
 
-    char *path = mem_format("%s/net/bonding/%s", reading->context->config.procfs, reading->name);
+    char *folder = proc_folder(&reading->context->config);
+    char *path = mem_format("%s/%s", folder, reading->name);
     struct buf text = {0};
     bool found = *bond->mode || bond->member_count;
 
@@ -39,6 +54,7 @@ static bool read_status(const struct reading *reading, struct bond_status *bond)
     }
     buf_fini(&text);
     free(path);
+    free(folder);
     return found;
 }
 

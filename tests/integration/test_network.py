@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from rig import dump
 from sample_host import link, write
 
@@ -113,8 +115,9 @@ def test_an_empty_bond_and_an_unknown_speed_are_no_error(host):
     assert metrics.log == ""
 
 
-def test_procfs_stands_in_where_sysfs_lacks_the_bond(host):
-    write(host.procfs / "net/bonding", {"lag": """Ethernet Channel Bonding Driver: v6.1
+@pytest.mark.parametrize("where", ["net/bonding", "1/net/bonding"])
+def test_procfs_stands_in_where_sysfs_lacks_the_bond(host, where):
+    write(host.procfs / where, {"lag": """Ethernet Channel Bonding Driver: v6.1
 
 Bonding Mode: IEEE 802.3ad Dynamic link aggregation
 MII Status: up
