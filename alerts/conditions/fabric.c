@@ -158,7 +158,8 @@ static enum truth has_lost_its_master(struct place *at)
 const struct condition no_master[] = {
     {&subnet_subject, "subnet ${subnet} has no master subnet manager", has_no_master,
      .promql = "${prefix}master_sms == 0"},
-    {&port_subject, "the subnet manager of ${host} ${device} port ${port} does not answer",
+    {&port_subject,
+     "the subnet manager of ${host} ${device} port ${port} does not answer as the master",
      has_lost_its_master, DEFERS_ON(PORT_STATE),
      .promql = "infiniband_sm_up == 0 and ${prefix}state == 4"},
     {0},

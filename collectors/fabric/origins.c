@@ -1,6 +1,7 @@
 #include "collectors/fabric/origins.h"
 
 #include "collectors/base/clock.h"
+#include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/host/device.h"
 
@@ -24,7 +25,51 @@ static void insert(struct origins *origins, struct origin origin)
     origins->items[at] = origin;
 }
 
-static void try_port(struct origins *origins, struct mad_ports *pool, const struct mad_port_id *id)
+static struct backoff backoff_of(const struct origins *origins, uint64_t guid)
+{
+    for (size_t i = 0; i < origins->refusal_count; i++)
+        if (origins->refusals[i].guid == guid)
+            return origins->refusals[i].backoff;
+    return (struct backoff){0};
+}
+
+/* A port that refuses is left alone for a while, unless there is no other to sweep from. */
+static bool answers(struct origins *found, const struct origins *before, uint64_t guid,
+                    struct origin *origin)
+{
+    struct mad_transport *transport = mad_engine_transport(origin->engine);
+    struct backoff backoff = backoff_of(before, guid);
+    uint64_t now_ms = transport->now_ms(transport);
+
+    if (before->count == 0 || backoff_allows(&backoff, now_ms)) {
+        if (walk_look_at_origin(origin->engine, &origin->self) == 0)
+            return true;
+        backoff_note(&backoff, before->count > 0, now_ms);
+    }
+    found->refusals = mem_resize(found->refusals, found->refusal_count + 1, sizeof(struct refusal));
+    found->refusals[found->refusal_count++] = (struct refusal){guid, backoff};
+    return false;
+}
+
+static void explain_blind_spots(struct origins *origins, struct mad_transport *transport,
+                                const char *device)
+{
+    /* This also looks up the P_Key for a new LID. */
+    bool is_limited = transport->local(transport).is_limited_member;
+
+    if (is_limited && !origins->has_explained_membership)
+        log_warning("collector fabric: %s is a limited member of the default partition. Adapters "
+                    "that are too will not give their counters, and look unresponsive: make this "
+                    "host a full member",
+                    device);
+    if (transport->has_planes && !origins->has_explained_planes)
+        log_warning("collector fabric: %s has several planes, and only the first is swept", device);
+    origins->has_explained_membership |= is_limited;
+    origins->has_explained_planes |= transport->has_planes;
+}
+
+static void try_port(struct origins *found, const struct origins *before, struct mad_ports *pool,
+                     const struct mad_port_id *id)
 {
     struct origin origin = {.port = id->number,
                             .engine = id->guid ? mad_ports_acquire(pool, id) : NULL};
@@ -33,19 +78,20 @@ static void try_port(struct origins *origins, struct mad_ports *pool, const stru
         return;
 
     struct mad_transport *transport = mad_engine_transport(origin.engine);
-    if (!transport->can_send_smps || walk_look_at_origin(origin.engine, &origin.self)) {
+    if (!transport->can_send_smps || !answers(found, before, id->guid, &origin)) {
         mad_ports_release(pool, origin.engine);
         return;
     }
-    transport->local(transport); /* which looks up the P_Key for a new LID */
+    explain_blind_spots(found, transport, id->device);
     origin.device = mem_strdup(id->device);
-    insert(origins, origin);
+    insert(found, origin);
 }
 
 void origins_update(struct origins *origins, const struct fabric_plan *plan, struct mad_ports *pool)
 {
     struct sysfs *sysfs = sysfs_new(plan->host.sysfs);
-    struct origins found = {0};
+    struct origins found = {.has_explained_planes = origins->has_explained_planes,
+                            .has_explained_membership = origins->has_explained_membership};
     struct names devices = {0};
 
     sysfs_begin_pass(sysfs, clock_now_ms());
@@ -56,7 +102,7 @@ void origins_update(struct origins *origins, const struct fabric_plan *plan, str
 
         for (size_t cursor = 0; device_next_port(device_folder(sysfs, device), &cursor, &port);)
             if (is_chosen(plan, device, port.number) && is_infiniband(port_link_layer(&port).text))
-                try_port(&found, pool,
+                try_port(&found, origins, pool,
                          &(struct mad_port_id){device, port.number, port_guid(&port),
                                                &plan->host.exclude});
     }
@@ -73,5 +119,6 @@ void origins_close(struct origins *origins, struct mad_ports *pool)
         free(origins->items[i].device);
     }
     free(origins->items);
+    free(origins->refusals);
     *origins = (struct origins){0};
 }

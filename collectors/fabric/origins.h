@@ -1,6 +1,7 @@
 /* The local ports that a fabric can be swept from. */
 #pragma once
 
+#include "collectors/base/backoff.h"
 #include "collectors/fabric/plan.h"
 #include "collectors/fabric/walk.h"
 #include "collectors/mad/ports.h"
@@ -17,6 +18,15 @@ struct origins {
     struct origin *items;
     size_t count;
     size_t capacity;
+
+    /* Ports that ignore us. Under M_Key protection each query counts as a violation. */
+    struct refusal {
+        uint64_t guid;
+        struct backoff backoff;
+    } * refusals;
+    size_t refusal_count;
+    bool has_explained_planes;
+    bool has_explained_membership;
 };
 
 /* Finds the InfiniBand ports that the plan allows and that answer, active ones first. Those that

@@ -112,7 +112,9 @@ static void publish(struct fabric_service *service, int err, uint64_t started_ns
     sweeper_describe(service->sweeper, snapshot);
     snapshot_seal(snapshot);
     pthread_mutex_lock(&service->lock);
-    if (err && !service->error)
+    if (err == -ENETDOWN && err != service->error)
+        log_warning("collector fabric: no local port leads into the fabric, so it cannot be seen");
+    else if (err && err != service->error)
         log_warning("collector fabric: no local InfiniBand port answers subnet management queries; "
                     "check fabric.ports, access to umad, and fabric.m-key-file");
     service->error = err;

@@ -114,6 +114,23 @@ static bool walk_all(struct sweeper *sweeper, const struct walk_options *options
     return surprised && !options->trusts_no_lid;
 }
 
+/* Two hosts back to back have nothing more to see than the link that is down. */
+static bool is_cut_off(const struct model *model)
+{
+    bool knows_cable = false;
+    bool knows_switch = false;
+    const struct end *end;
+
+    for (const struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
+        if (subnet->collected == model->sweep)
+            return false;
+    FOR_EACH_END(end, model) {
+        knows_cable |= end->cable != NULL;
+        knows_switch |= is_switch(end->node);
+    }
+    return knows_switch || !knows_cable;
+}
+
 int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
 {
     const struct fabric_plan *plan = sweeper->plan;
@@ -144,7 +161,9 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
     model_tidy(model);
     follow_masters(model);
     sweeper->ended_wall_ms = clock_wall_ms();
-    return sweeper->origins.count > 0 ? 0 : -ENODEV;
+    if (sweeper->origins.count == 0)
+        return -ENODEV;
+    return is_cut_off(model) ? -ENETDOWN : 0;
 }
 
 void sweeper_save(struct sweeper *sweeper)

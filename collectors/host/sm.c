@@ -138,10 +138,18 @@ static bool has_sm(const struct watch *watch)
     return watch->port.state > LINK_INIT && lid_is_unicast(watch->port.sm_lid);
 }
 
+/* The port knows only who its master last was. */
+static bool has_master(const struct watch *watch)
+{
+    return watch->sm_answered && watch->sm.state == SM_MASTER;
+}
+
 static void ask_far_side(const struct reading *reading, const struct local_port *port,
                          struct watch *watch)
 {
     uint64_t interval_ms = reading->context->config.sm_interval_ms;
+    /* A fabric with planes routes no SMP by LID, and we know no path to the SM. */
+    bool asks_sm = has_sm(watch) && !mad_engine_transport(port->engine)->has_planes;
     struct mad_batch batch;
 
     mad_batch_init(&batch);
@@ -151,7 +159,7 @@ static void ask_far_side(const struct reading *reading, const struct local_port 
             mad_by_path(&(struct mad_path){1, {(uint8_t)port->number}});
         mad_batch_ask(&batch, &watch->peer_target, QUESTION(SMP_NODE_INFO, 0), on_peer, watch);
     }
-    if (has_sm(watch)) {
+    if (asks_sm) {
         watch->sm_target.destination = mad_by_lid(ROUTE_SUBNET, watch->port.sm_lid);
         watch->sm_target.timeout_ms = SM_TIMEOUT_MS;
         mad_batch_ask(&batch, &watch->sm_target, QUESTION(SMP_SM_INFO, 0), on_sm, watch);
@@ -159,7 +167,7 @@ static void ask_far_side(const struct reading *reading, const struct local_port 
     }
     mad_engine_run(port->engine, &batch);
 
-    if (has_sm(watch) && !watch->sm_answered)
+    if (asks_sm && !has_master(watch))
         interval_ms /= RETRIES_PER_INTERVAL;
     watch->ask_at_ms = reading->now_ms + jittered(interval_ms);
 }
@@ -179,7 +187,7 @@ static void publish(const struct reading *reading, const struct local_port *port
 
     struct row row = snapshot_add_row(reading->out, &sm_schema, key);
     if (watch->asked_wall_ms || !has_sm(watch))
-        row_set(row, SM_UP, watch->sm_answered);
+        row_set(row, SM_UP, has_master(watch));
     if (!watch->asked_wall_ms)
         return;
     row_set(row, SM_INFO, 1);

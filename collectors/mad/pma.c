@@ -105,6 +105,16 @@ void pma_decode_details(const uint8_t *data, uint64_t columns, struct pma_counte
     counters->present |= columns;
 }
 
+/* Stops at the ceiling of one lane, so that a saturated lane shows as a saturated counter. */
+static uint64_t sum_of_lanes(const uint8_t *data, int first_field)
+{
+    uint64_t sum = 0;
+
+    for (int lane = 0; lane < 12; lane++)
+        sum += packet_field(data, first_field + lane);
+    return MIN(sum, UINT32_MAX);
+}
+
 void pma_decode_fec(const uint8_t *data, enum fec_mode mode, struct pma_counters *counters)
 {
     uint64_t *values = counters->values;
@@ -118,13 +128,9 @@ void pma_decode_fec(const uint8_t *data, enum fec_mode mode, struct pma_counters
         counters->present |= BIT(PORT_FEC_CORRECTED_SYMBOLS);
         return;
     }
-    values[PORT_FEC_CORRECTED_BLOCKS] = values[PORT_FEC_UNCORRECTABLE_BLOCKS] = 0;
-    for (int lane = 0; lane < 12; lane++) {
-        values[PORT_FEC_CORRECTED_BLOCKS] +=
-            packet_field(data, IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F + lane);
-        values[PORT_FEC_UNCORRECTABLE_BLOCKS] +=
-            packet_field(data, IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F + lane);
-    }
+    values[PORT_FEC_CORRECTED_BLOCKS] = sum_of_lanes(data, IB_PESC_FEC_CORR_BLOCK_CTR_LANE0_F);
+    values[PORT_FEC_UNCORRECTABLE_BLOCKS] =
+        sum_of_lanes(data, IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F);
 }
 
 uint32_t pma_selection(uint64_t columns)

@@ -103,6 +103,10 @@ static void explain(struct mad_ports *ports, const struct mad_port_id *id, int e
             "it, put this user in a group and add the udev rule SUBSYSTEM==\"infiniband_mad\", "
             "KERNEL==\"umad*\", GROUP=\"<group>\", MODE=\"0660\"; in a container, also pass "
             "the devices in. Whoever has that access can reconfigure the fabric");
+    else if (err == -ERANGE)
+        log_warning("the pma, sm and fabric collectors leave out %s and perhaps more: this "
+                    "libibumad finds only the first 64 ports",
+                    id->device);
     else
         log_warning("cannot open %s port %u for management datagrams: %s", id->device, id->number,
                     strerror(-err));

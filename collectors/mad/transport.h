@@ -17,6 +17,7 @@ struct mad_address {
 struct mad_local {
     uint16_t lid;
     bool active;
+    bool is_limited_member; /* of the default partition, so other such hosts do not answer it */
 };
 
 struct mad_transport {
@@ -36,6 +37,7 @@ struct mad_transport {
     void (*close)(struct mad_transport *self);
 
     bool can_send_smps; /* virtual functions mostly cannot */
+    bool has_planes;    /* SMPs go through a second device, and into its first plane only */
 };
 
 /* A port as path.sysfs shows it. The GUID decides; the name only says where to look first. */
@@ -48,7 +50,7 @@ struct mad_port_id {
 
 struct mad_backend {
     /* Returns 0; -ENODEV if no such port takes MADs; -EACCES or -EOPNOTSUPP without permission or
-     * the kernel module; or another -errno. */
+     * the kernel module; -ERANGE if libibumad cannot reach it; or another -errno. */
     int (*open)(const struct mad_backend *self, const struct mad_port_id *id,
                 struct mad_transport **transport);
 };

@@ -36,6 +36,7 @@ struct umad_transport {
     char *port_path; /* of the port with QP1 */
     atomic_uint lid;
     atomic_int pkey_index;
+    atomic_uint pkey; /* what stood there */
 };
 
 /* Leaves room for the kernel's header, whose size libibumad only knows once a port is open. */
@@ -61,25 +62,39 @@ static bool read_attribute(const char *folder, const char *name, bool is_guid, u
     return found;
 }
 
-/* Index 0 need not hold the default partition, which is the one that every agent is in. */
-static int find_default_pkey(const char *port_path)
+static bool read_pkey(const char *port_path, int index, uint64_t *pkey)
 {
-    int limited = -1;
+    char *name = mem_format("pkeys/%d", index);
+    bool found = read_attribute(port_path, name, false, pkey);
 
-    for (int index = 0; index < MAX_PKEYS; index++) {
-        char *name = mem_format("pkeys/%d", index);
-        uint64_t pkey;
-        bool found = read_attribute(port_path, name, false, &pkey);
+    free(name);
+    return found;
+}
 
-        free(name);
-        if (!found)
-            break;
-        if (pkey == FULL_DEFAULT_PKEY)
-            return index;
-        if (pkey == LIMITED_DEFAULT_PKEY && limited < 0)
-            limited = index;
+/* Index 0 need not hold the default partition, which is the one that every agent is in. */
+static void find_default_pkey(struct umad_transport *umad)
+{
+    unsigned best = 0;
+    int best_index = 0;
+    uint64_t pkey;
+
+    for (int index = 0;
+         best != FULL_DEFAULT_PKEY && index < MAX_PKEYS && read_pkey(umad->port_path, index, &pkey);
+         index++) {
+        if ((pkey == FULL_DEFAULT_PKEY || pkey == LIMITED_DEFAULT_PKEY) && pkey > best) {
+            best = (unsigned)pkey;
+            best_index = index;
+        }
     }
-    return MAX(limited, 0);
+    umad->pkey = best;
+    umad->pkey_index = best_index;
+}
+
+static bool pkey_has_moved(const struct umad_transport *umad)
+{
+    uint64_t pkey;
+
+    return umad->pkey && read_pkey(umad->port_path, umad->pkey_index, &pkey) && pkey != umad->pkey;
 }
 
 static struct mad_local umad_local(struct mad_transport *self)
@@ -91,10 +106,13 @@ static struct mad_local umad_local(struct mad_transport *self)
     if (!read_attribute(umad->port_path, "state", false, &state) || state < LINK_ACTIVE ||
         !read_attribute(umad->port_path, "lid", false, &lid) || !lid_is_unicast(lid))
         lid = 0;
-    /* The SM writes the P_Key table when it brings the port up. */
-    if (atomic_exchange(&umad->lid, (unsigned)lid) != lid && lid)
-        umad->pkey_index = find_default_pkey(umad->port_path);
-    return (struct mad_local){.lid = (uint16_t)lid, .active = lid != 0};
+    /* The SM writes the P_Key table when it brings the port up, and when partitions change. */
+    bool is_new_lid = atomic_exchange(&umad->lid, (unsigned)lid) != lid;
+    if (lid && (is_new_lid || pkey_has_moved(umad)))
+        find_default_pkey(umad);
+    return (struct mad_local){.lid = (uint16_t)lid,
+                              .active = lid != 0,
+                              .is_limited_member = umad->pkey == LIMITED_DEFAULT_PKEY};
 }
 
 static int umad_send_one(struct mad_transport *self, const struct mad_address *to,
@@ -133,8 +151,7 @@ static int wait_for_either(const struct umad_transport *umad, unsigned timeout_m
 static int umad_receive(struct mad_transport *self, uint8_t mad[MAD_SIZE], unsigned timeout_ms)
 {
     const struct umad_transport *umad = (struct umad_transport *)self;
-    bool split = umad->fds[ROLE_SUBNET] >= 0 && umad->fds[ROLE_SUBNET] != umad->fds[ROLE_GENERAL];
-    int fd = split ? wait_for_either(umad, timeout_ms) : umad->fds[ROLE_GENERAL];
+    int fd = self->has_planes ? wait_for_either(umad, timeout_ms) : umad->fds[ROLE_GENERAL];
     union umad_buffer buffer;
     int length = MAD_SIZE;
 
@@ -180,6 +197,9 @@ static int join_port(struct umad_transport *umad, const char *device, unsigned n
 {
     int fd = umad_open_port(device, (int)number);
 
+    /* In libibumad 44, the search for a port's device file ends at umad63. */
+    if (fd == -EINVAL && access(IB_UMAD_ABI_DIR "/umad64", F_OK) == 0)
+        return -ERANGE;
     if (fd < 0)
         return fd == -EIO && errno ? -errno : -ENODEV;
     for (size_t i = 0; i < COUNT_OF(classes); i++) {
@@ -272,7 +292,7 @@ static int umad_open(const struct mad_backend *self, const struct mad_port_id *i
 
     struct umad_transport *umad = mem_alloc(1, sizeof(*umad));
     umad->transport = (struct mad_transport){
-        umad_send_one, umad_receive, umad_now_ms, umad_local, umad_close, false,
+        umad_send_one, umad_receive, umad_now_ms, umad_local, umad_close, false, false,
     };
     memset(umad->fds, -1, sizeof(umad->fds));
     memset(umad->agents, -1, sizeof(umad->agents));
@@ -282,6 +302,8 @@ static int umad_open(const struct mad_backend *self, const struct mad_port_id *i
         return err;
     }
     umad->transport.can_send_smps = umad->fds[ROLE_SUBNET] >= 0;
+    umad->transport.has_planes =
+        umad->transport.can_send_smps && umad->fds[ROLE_SUBNET] != umad->fds[ROLE_GENERAL];
     *transport = &umad->transport;
     return 0;
 }

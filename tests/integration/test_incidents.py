@@ -69,9 +69,10 @@ def test_our_own_cable_is_not_the_whole_fabric(folder, fabric, alerting):
     watcher = alerting(fabric)
     watcher.scrape_until(lambda m: m.find("infiniband_port_info", peer_node="leaf01"), "the peer")
     fabric.console('Unlink "leaf01"[1]')
-    watcher.expect_alerts("warning LinkDown: leaf01 port 1 to node001 mlx5_0 port 1 is down")
+    blind = "warning CollectorFailing: ibwatch on here is partly blind: its fabric collector fails"
+    watcher.expect_alerts("warning LinkDown: leaf01 port 1 to node001 mlx5_0 port 1 is down", blind)
     assert check(fabric, f"--path.state={folder}/state") == (
-        2, ["critical PortDown: here ibsim0 port 1 to leaf01 port 1 is down"])
+        2, ["critical PortDown: here ibsim0 port 1 to leaf01 port 1 is down", blind])
 
 
 def test_swapped_cables(folder, fabric, alerting):
@@ -214,7 +215,8 @@ def test_a_host_alone_sees_its_subnet_manager_die(simulate):
     assert check(fabric, "--no-collector.fabric") == (0, [])
     fabric.sm.stop()
     assert check(fabric, "--no-collector.fabric") == (
-        2, ["critical NoMasterSM: the subnet manager of here ibsim0 port 1 does not answer"])
+        2, ["critical NoMasterSM: the subnet manager of here ibsim0 port 1 does not answer "
+            "as the master"])
 
 
 def test_a_flapping_link_holds_until_it_is_stable(fabric, alerting):

@@ -139,7 +139,7 @@ static struct mad_local describe_host(struct mad_transport *self)
 {
     const struct scripted_port *port = &((struct scripted_door *)self)->node->ports[1];
 
-    return (struct mad_local){port->lid, port->state == LINK_ACTIVE};
+    return (struct mad_local){.lid = port->lid, .active = port->state == LINK_ACTIVE};
 }
 
 static void close_nothing(struct mad_transport *self)
@@ -170,7 +170,9 @@ struct scripted *scripted_new(void)
 
     for (size_t i = 0; i < COUNT_OF(fabric->doors); i++)
         fabric->doors[i] = (struct scripted_door){
-            {send_mad, receive_mad, tell_time, describe_host, close_nothing, true}, fabric, NULL};
+            {send_mad, receive_mad, tell_time, describe_host, close_nothing, true, false},
+            fabric,
+            NULL};
     fabric->backend.open = open_port;
     fabric->now_ms = 1000;
     fabric->kernel_reports_timeouts = true;

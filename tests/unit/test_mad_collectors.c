@@ -330,3 +330,24 @@ TEST_TIMES(nothing_is_said_of_the_sm_without_a_way_to_ask, 3)
     assert_lacks(text, "infiniband_sm_");
     ck_assert(!failed);
 }
+
+TEST(an_sm_that_has_stepped_down_is_no_master)
+{
+    set_up("InfiniBand");
+    manager->ports[1].sm.state = SM_STANDBY;
+
+    const char *text = collect(COLLECTOR_SM);
+    assert_contains(text, SERIES("sm_up", 0));
+    assert_contains(text, SERIES("sm_state", 2));
+}
+
+TEST(a_port_with_planes_names_its_far_end_and_does_not_ask_by_lid)
+{
+    set_up("InfiniBand");
+    fabric->doors[0].transport.has_planes = true;
+
+    const char *text = collect(COLLECTOR_SM);
+    assert_contains(text, "peer_node=\"leaf01\"");
+    assert_lacks(text, "infiniband_sm_up");
+    ck_assert_uint_eq(fabric->sm_queries, 0);
+}
