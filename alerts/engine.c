@@ -5,6 +5,7 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 #include "collectors/baseline/records.h"
+#include "collectors/schema/port.h"
 
 #include <search.h>
 #include <sys/queue.h>
@@ -198,7 +199,8 @@ static void judge_rows(struct step *step, const struct condition *condition)
     if (TAILQ_EMPTY(&step->alerts->entries))
         least = IS_TRUE;
     for (size_t rows = table_row_count(at.table); at.row < rows; at.row++) {
-        enum truth truth = condition->judge(&at);
+        bool is_secondary = subject == &port_subject && value_at(&at, PORT_SECONDARY);
+        enum truth truth = is_secondary ? IS_FALSE : condition->judge(&at);
 
         if (truth >= least)
             record(step, condition, &at, truth);

@@ -65,8 +65,8 @@ struct history {
 struct pair {
     struct place before;
     struct place now;
-    struct place ethernet_before; /* the table is NULL unless both have it */
-    struct place ethernet_now;
+    const struct table *ethernet_before;
+    const struct table *ethernet_now;
     const struct gap *gap;
     uint64_t run;
 };
@@ -106,7 +106,7 @@ static uint64_t largest_rise(const struct place *before, const struct place *now
 {
     uint64_t largest = 0;
 
-    for (; before->table && columns; columns &= columns - 1) {
+    for (; columns; columns &= columns - 1) {
         unsigned column = (unsigned)__builtin_ctzll(columns);
         uint64_t value = value_at(now, column);
         uint64_t old;
@@ -118,11 +118,42 @@ static uint64_t largest_rise(const struct place *before, const struct place *now
     return largest;
 }
 
+static bool is_of_port(const struct place *interface, const struct place *port)
+{
+    return interface->row < table_row_count(interface->table) &&
+           strcmp(label_at(interface, 0), label_at(port, PORT_LABEL_DEVICE)) == 0 &&
+           strcmp(label_at(interface, 1), label_at(port, PORT_LABEL_PORT)) == 0;
+}
+
+static struct place first_interface(const struct table *ethernet, const struct place *port)
+{
+    struct place found = {.view = port->view, .table = ethernet};
+
+    table_find(ethernet, KEY(label_at(port, PORT_LABEL_DEVICE), label_at(port, PORT_LABEL_PORT)), 2,
+               &found.row);
+    return found;
+}
+
+/* The port of a RoCE LAG has an interface for each member. */
+static uint64_t largest_ethernet_rise(const struct pair *pair, uint64_t columns)
+{
+    struct place before = {.view = pair->now.view, .table = pair->ethernet_before};
+    uint64_t largest = 0;
+
+    if (!pair->ethernet_now)
+        return 0;
+    for (struct place now = first_interface(pair->ethernet_now, &pair->now);
+         is_of_port(&now, &pair->now); now.row++)
+        if (table_find(before.table, KEY(label_at(&now, 0), label_at(&now, 1), label_at(&now, 2)),
+                       3, &before.row))
+            largest = MAX(largest, largest_rise(&before, &now, columns));
+    return largest;
+}
+
 static uint64_t rise_of(const struct pair *pair, enum tally tally)
 {
     uint64_t own = largest_rise(&pair->before, &pair->now, all_tallies[tally].columns);
-    uint64_t ethernet = largest_rise(&pair->ethernet_before, &pair->ethernet_now,
-                                     all_tallies[tally].ethernet_columns);
+    uint64_t ethernet = largest_ethernet_rise(pair, all_tallies[tally].ethernet_columns);
 
     for (uint64_t left = pair->gap ? pair->gap->columns & all_tallies[tally].columns : 0; left;
          left &= left - 1) {
@@ -142,7 +173,7 @@ static uint64_t kept_for_ms(const struct place *at, enum tally tally)
                window == LIMIT_FLAP_WINDOW ? limit_at(at, LIMIT_STABLE_PERIOD) : 1);
 }
 
-static struct record *needed(struct record **record)
+static struct record *ensure_record(struct record **record)
 {
     if (!*record)
         *record = mem_alloc(1, sizeof(**record));
@@ -154,7 +185,7 @@ static void note(struct record **place, const struct place *at, enum tally tally
     if (count == 0)
         return;
 
-    struct record *record = needed(place);
+    struct record *record = ensure_record(place);
     uint64_t slice_ms = kept_for_ms(at, tally) / SLICES + 1;
     uint64_t now_ms = at->view->now_ms;
     size_t i = 0;
@@ -184,7 +215,7 @@ static void compare_link(struct record **record, const struct pair *pair)
         note(record, &pair->now, TALLY_SEEN_DOWN, state_before > LINK_DOWN && state == LINK_DOWN);
     }
     if (downs || (state_before != LINK_ACTIVE && state == LINK_ACTIVE))
-        needed(record)->unsteady_until_run = pair->run + 2;
+        ensure_record(record)->unsteady_until_run = pair->run + 2;
     if (state_before != LINK_ACTIVE || state != LINK_ACTIVE ||
         (*record && pair->run < (*record)->unsteady_until_run))
         return;
@@ -207,7 +238,7 @@ static void follow_gap(struct record **record, const struct pair *pair)
         }
         return;
     }
-    if (!needed(record)->gap)
+    if (!ensure_record(record)->gap)
         (*record)->gap = mem_alloc(1, sizeof(struct gap));
     lost &= ~table_saturated(pair->before.table, pair->before.row);
     (*record)->gap->columns = lost | still_lost;
@@ -236,16 +267,6 @@ static struct record *expire(struct record *record, const struct pair *pair)
     return NULL;
 }
 
-static bool find_ethernet(const struct table *ethernet, const struct place *port,
-                          struct place *found)
-{
-    *found = (struct place){.view = port->view, .table = ethernet};
-    return ethernet &&
-           table_find(ethernet,
-                      KEY(label_at(port, PORT_LABEL_DEVICE), label_at(port, PORT_LABEL_PORT)), 2,
-                      &found->row);
-}
-
 static void carry_over(struct ledger *last, struct ledger *next, struct pair *pair)
 {
     for (size_t rows = table_row_count(next->table); pair->now.row < rows; pair->now.row++) {
@@ -255,9 +276,6 @@ static void carry_over(struct ledger *last, struct ledger *next, struct pair *pa
         struct record *record = last->records ? last->records[pair->before.row] : NULL;
         if (record)
             last->records[pair->before.row] = NULL;
-        if (!find_ethernet(next->ethernet, &pair->now, &pair->ethernet_now) ||
-            !find_ethernet(last->ethernet, &pair->now, &pair->ethernet_before))
-            pair->ethernet_before.table = NULL;
         pair->gap = record ? record->gap : NULL;
         if (table_schema(next->table) == &subnet_schema) {
             note(&record, &pair->now, TALLY_FAILOVERS, rise_of(pair, TALLY_FAILOVERS));
@@ -273,7 +291,7 @@ static void carry_over(struct ledger *last, struct ledger *next, struct pair *pa
     }
 }
 
-static const struct table *kept(const struct view *view, const struct table_schema *schema)
+static const struct table *acquire_table(const struct view *view, const struct table_schema *schema)
 {
     const struct table *table = snapshot_table(view->snapshot, schema);
 
@@ -292,9 +310,13 @@ void history_update(struct history *history, struct view *view, enum scope scope
             (!table && view_is_failing(view, subject->collector)))
             continue;
 
-        struct ledger next = {kept(view, subject->schema),
-                              scope == SCOPE_HOST ? kept(view, &ethernet_schema) : NULL, NULL};
-        struct pair pair = {.before = {view, last->table, 0, 0}, .now = {view, table, 0, 0}};
+        struct ledger next = {acquire_table(view, subject->schema),
+                              scope == SCOPE_HOST ? acquire_table(view, &ethernet_schema) : NULL,
+                              NULL};
+        struct pair pair = {.before = {view, last->table, 0, 0},
+                            .now = {view, table, 0, 0},
+                            .ethernet_before = last->ethernet,
+                            .ethernet_now = next.ethernet};
         if (view_find(view, &collector_schema, KEY(subject->collector), 1, &status))
             pair.run = value_at(&status, COLLECTOR_RUNS);
         carry_over(last, &next, &pair);
@@ -332,9 +354,14 @@ uint64_t history_count(const struct place *at, enum tally tally)
 
 bool history_can_count(const struct place *at, enum tally tally)
 {
-    struct place ethernet;
+    const struct table *ethernet = ledger_of(at)->ethernet;
 
-    return (table_present(at->table, at->row) & all_tallies[tally].columns) ||
-           (find_ethernet(ledger_of(at)->ethernet, at, &ethernet) &&
-            (table_present(ethernet.table, ethernet.row) & all_tallies[tally].ethernet_columns));
+    if (table_present(at->table, at->row) & all_tallies[tally].columns)
+        return true;
+    if (!ethernet)
+        return false;
+    for (struct place member = first_interface(ethernet, at); is_of_port(&member, at); member.row++)
+        if (table_present(ethernet, member.row) & all_tallies[tally].ethernet_columns)
+            return true;
+    return false;
 }

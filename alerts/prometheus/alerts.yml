@@ -11,6 +11,7 @@ groups:
             unless on (switch_guid)
               label_replace(infiniband_fabric_node_lost, "switch_guid", "$1", "guid", "(.*)")
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
         for: 30s
         labels:
           severity: critical
@@ -95,6 +96,7 @@ groups:
             (infiniband_port_state == 2 or infiniband_port_state == 3)
             and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
@@ -242,6 +244,7 @@ groups:
           (
             infiniband_port_rate_bytes_per_second < infiniband_port_expected_rate_bytes_per_second
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
@@ -284,6 +287,7 @@ groups:
             max without (counter) (infiniband_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"})
             unless infiniband_port_state == 1
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
@@ -324,6 +328,7 @@ groups:
           (
             infiniband_port_cabling_changed and infiniband_port_state > 1
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
@@ -391,6 +396,7 @@ groups:
           (
             infiniband_sm_up == 0 and infiniband_port_state == 4
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
@@ -401,7 +407,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            the subnet manager of {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }} does not answer
+            the subnet manager of {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }} does not answer as the master
           description: |-
             Start the subnet manager. Until then no link can come up and no route can change.
 
@@ -968,6 +974,7 @@ groups:
             sum_over_time(ibwatch:infiniband_port_symbol_errors:increase1m[1h])
             and ibwatch:infiniband_port_bit_errors:ratio > 1e-12
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
@@ -991,6 +998,7 @@ groups:
             sum_over_time(ibwatch:infiniband_port_symbol_errors:increase1m[1h])
             and ibwatch:infiniband_port_bit_errors:ratio > 1e-12
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
@@ -1060,6 +1068,7 @@ groups:
           (
             sum_over_time(ibwatch:infiniband_port_bad_packets:increase1m[15m]) >= 10
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
@@ -1082,6 +1091,7 @@ groups:
           unless on (job, instance, device, port) (
             sum_over_time(ibwatch:infiniband_port_bad_packets:increase1m[15m]) >= 10
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
@@ -1151,6 +1161,7 @@ groups:
               and on (job, instance, device, port) ALERTS{alertname="InfiniBandLinkFlapping", alertstate="firing"}
             )
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)
@@ -1189,6 +1200,7 @@ groups:
           (
             sum_over_time(ibwatch:infiniband_port_discards:increase1m[15m]) >= 100
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
               infiniband_fabric_port_info and on (job, instance, guid, port)

@@ -236,6 +236,8 @@ void promql_of_condition(const struct alert_policy *policy, const struct rule *r
         put_identity(condition->subject, out);
         put_by_subject(&rendering, condition[-1].promql, out);
     }
+    if (condition->subject == &port_subject)
+        promql_expand(&rendering, "\nunless on (${on}) ${prefix}secondary", out);
     if (condition->deferral)
         put_deferral(&rendering, condition, out);
     for (size_t i = 0; i < policy->ignored_count; i++)

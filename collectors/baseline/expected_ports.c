@@ -3,6 +3,7 @@
 #include "collectors/base/link.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
+#include "collectors/baseline/renames.h"
 #include "collectors/host/device.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
@@ -63,27 +64,45 @@ static bool is_expected(const struct port_census *census, size_t row)
     return port_records_find(census->records, device, port) != NULL;
 }
 
-static void mark_expected(const struct port_census *census, size_t row)
+static void mark(const struct port_census *census, size_t row, enum port_column column)
 {
     row_set(snapshot_add_row(census->out, &port_schema,
                              KEY(table_label(census->ports, row, PORT_LABEL_DEVICE),
                                  table_label(census->ports, row, PORT_LABEL_PORT))),
-            PORT_EXPECTED_UP, 1);
+            column, 1);
+}
+
+/* Where only virtual functions are watched, as in a pod, they are the ports. */
+static bool is_secondary(const struct port_census *census, size_t row)
+{
+    const struct table *devices = census->devices;
+    size_t own;
+
+    if (!table_find(devices, KEY(table_label(census->ports, row, PORT_LABEL_DEVICE)), 1, &own) ||
+        device_is_physical(devices, own) || is_expected(census, row))
+        return false;
+    for (size_t other = 0; other < table_row_count(devices); other++)
+        if (device_function_is(devices, other, FUNCTION_PHYSICAL))
+            return true;
+    return false;
 }
 
 static bool is_idle(const struct port_census *census, size_t row)
 {
-    return table_value(census->ports, row, PORT_STATE) <= LINK_DOWN && !is_expected(census, row);
+    return table_value(census->ports, row, PORT_STATE) <= LINK_DOWN && !is_expected(census, row) &&
+           !is_secondary(census, row);
 }
 
 static void count_ports(const struct port_census *census, struct tally *tally)
 {
     for (size_t row = 0; row < table_row_count(census->ports); row++) {
-        bool has_state = table_value(census->ports, row, PORT_STATE) != 0;
-
-        tally->incomplete |= !has_state;
+        if (is_secondary(census, row)) {
+            mark(census, row, PORT_SECONDARY);
+            continue;
+        }
+        tally->incomplete |= !table_value(census->ports, row, PORT_STATE);
         if (is_expected(census, row))
-            mark_expected(census, row);
+            mark(census, row, PORT_EXPECTED_UP);
         *(is_idle(census, row) ? &tally->idle : &tally->accounted) += 1;
     }
 }
@@ -127,10 +146,10 @@ static void count_missing(const struct port_census *census, const struct names *
     const struct names *items = &census->config->expected_ports;
 
     for (size_t i = 0; i < census->records->count; i++) {
-        const char *device = census->records->items[i].device;
+        const struct port_record *record = &census->records->items[i];
 
-        tally->accounted +=
-            device_is_watched(census->host, device) && !names_contain(present, device);
+        tally->accounted += device_is_watched(census->host, record_last_name(record).text) &&
+                            !names_contain(present, record->device);
     }
     for (size_t i = 0; i < items->count; i++) {
         const char *item = items->items[i].text;
@@ -195,7 +214,7 @@ static void publish_shortfall(const struct port_census *census, uint64_t wanted,
     row_set(host, HOST_EXPECTED_PORTS_MISSING, needs_all ? shortfall - tally->idle : 0);
     for (size_t row = 0; needs_all && row < table_row_count(census->ports); row++)
         if (is_idle(census, row))
-            mark_expected(census, row);
+            mark(census, row, PORT_EXPECTED_UP);
 }
 
 void expected_ports_publish(const struct port_census *census)

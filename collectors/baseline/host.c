@@ -6,6 +6,7 @@
 #include "collectors/base/parse.h"
 #include "collectors/baseline/discontinuities.h"
 #include "collectors/baseline/expected_ports.h"
+#include "collectors/baseline/renames.h"
 #include "collectors/host/device.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
@@ -87,7 +88,7 @@ struct sighting {
     struct port_record now;
     bool up;
     bool infiniband;
-    bool is_virtual;
+    bool is_physical; /* virtual functions come and go with the work that uses them */
 };
 
 static bool look_at(const struct host_baseline *baseline, size_t row, struct sighting *seen)
@@ -106,8 +107,7 @@ static bool look_at(const struct host_baseline *baseline, size_t row, struct sig
         !table_find(baseline->devices, KEY(now->device), 1, &device))
         return false;
     seen->up = state > LINK_DOWN;
-    seen->is_virtual =
-        strcmp(table_label(baseline->devices, device, DEVICE_LABEL_FUNCTION), "virtual") == 0;
+    seen->is_physical = device_is_physical(baseline->devices, device);
     COPY_TEXT(now->guid, table_label(baseline->devices, device, DEVICE_LABEL_GUID));
     COPY_TEXT(now->pci_address, table_label(baseline->devices, device, DEVICE_LABEL_PCI_ADDRESS));
     now->rate = table_value(ports, row, PORT_RATE);
@@ -126,33 +126,24 @@ static bool differ(const char *one, const char *other)
     return strcmp(one, other) != 0;
 }
 
-/* From a host, a switch with another GUID but the same name and port looks like a spare. */
-static bool is_recabled(const struct port_record *record, const struct port_record *now)
+static bool has_peer(const struct port_record *record, const struct port_record *now)
 {
-    return *record->peer[PEER_GUID] && *now->peer[PEER_GUID] &&
-           (differ(record->peer[PEER_PORT], now->peer[PEER_PORT]) ||
-            (differ(record->peer[PEER_GUID], now->peer[PEER_GUID]) &&
-             differ(record->peer[PEER_NODE], now->peer[PEER_NODE])));
+    return !differ(record->peer[PEER_GUID], now->peer[PEER_GUID]) &&
+           !differ(record->peer[PEER_PORT], now->peer[PEER_PORT]);
 }
 
-/* By its name, or else by its GUID: udev or a firmware update may have renamed it. */
-static struct port_record *find_record(struct host_baseline *baseline,
-                                       const struct port_record *now)
+/* From a host, a switch with another GUID but the same name and port looks like a spare, unless
+ * another of the host's cables belongs there. */
+static bool is_recabled(const struct port_records *records, const struct port_record *record,
+                        const struct port_record *now)
 {
-    struct port_records *records = &baseline->records;
-    struct port_record *record = port_records_find(records, now->device, now->port);
-
-    for (size_t i = 0; !record && *now->guid && i < records->count; i++) {
-        struct port_record *other = &records->items[i];
-
-        if (!differ(other->guid, now->guid) && !differ(other->port, now->port) &&
-            !device_exists(&baseline->host, other->device)) {
-            record = other;
-            COPY_TEXT(record->device, now->device);
-            records->changed = true;
-        }
-    }
-    return record;
+    if (!*record->peer[PEER_GUID] || !*now->peer[PEER_GUID] || has_peer(record, now))
+        return false;
+    for (size_t i = 0; i < records->count; i++)
+        if (has_peer(&records->items[i], now))
+            return true;
+    return differ(record->peer[PEER_PORT], now->peer[PEER_PORT]) ||
+           differ(record->peer[PEER_NODE], now->peer[PEER_NODE]);
 }
 
 static void learn(struct host_baseline *baseline, struct port_record *record,
@@ -166,9 +157,11 @@ static void learn(struct host_baseline *baseline, struct port_record *record,
         *record = *now;
     record->gone_since = 0;
     memcpy(record->pci_address, now->pci_address, sizeof(record->pci_address));
-    if (!is_recabled(record, now) && *now->peer[PEER_GUID])
+
+    bool recabled = is_recabled(&baseline->records, record, now);
+    if (!recabled && *now->peer[PEER_GUID])
         memcpy(record->peer, now->peer, sizeof(record->peer));
-    if (!is_recabled(record, now) && now->rate > record->rate) {
+    if (!recabled && now->rate > record->rate) {
         record->rate = now->rate;
         memcpy(record->link, now->link, sizeof(record->link));
     }
@@ -233,10 +226,10 @@ static void judge_port(struct host_baseline *baseline, const struct sighting *se
                        struct snapshot *out)
 {
     const struct port_record *now = &seen->now;
-    struct port_record *record = seen->is_virtual ? NULL : find_record(baseline, now);
+    struct port_record *record =
+        seen->is_physical ? port_records_find(&baseline->records, now->device, now->port) : NULL;
 
-    /* Virtual functions come and go with the work that uses them. */
-    if (!record && seen->up && !seen->is_virtual)
+    if (!record && seen->up && seen->is_physical)
         *(record = port_records_add(&baseline->records)) = *now;
     if (record && seen->up)
         learn(baseline, record, now);
@@ -244,7 +237,7 @@ static void judge_port(struct host_baseline *baseline, const struct sighting *se
         return;
 
     struct row row = snapshot_add_row(out, &port_schema, KEY(now->device, now->port));
-    bool recabled = record && is_recabled(record, now);
+    bool recabled = record && is_recabled(&baseline->records, record, now);
     set_expectation(baseline, row, record && !recabled ? record : now, seen->infiniband);
     row_flag(row, PORT_CABLING_CHANGED, recabled);
     for (unsigned i = 0; record && (recabled || !seen->up) && i < PEER_LABELS; i++)
@@ -265,6 +258,7 @@ static void judge_all(struct host_baseline *baseline, struct snapshot *out)
 {
     struct sighting seen;
 
+    renames_follow(&baseline->records, baseline->ports, baseline->devices, &baseline->host);
     for (size_t row = 0; row < table_row_count(baseline->ports); row++)
         if (look_at(baseline, row, &seen))
             judge_port(baseline, &seen, out);
@@ -272,7 +266,7 @@ static void judge_all(struct host_baseline *baseline, struct snapshot *out)
         struct port_record *record = &baseline->records.items[i];
 
         if (is_missing(baseline, record) && age(baseline, record) &&
-            device_is_watched(&baseline->host, record->device))
+            device_is_watched(&baseline->host, record_last_name(record).text))
             row_set(snapshot_add_row(out, &missing_device_schema,
                                      KEY(record->device, record->guid, record->pci_address)),
                     0, 1);
@@ -324,7 +318,7 @@ struct acceptance {
 
 static bool is_in_scope(struct host_scope scope, const struct port_record *record)
 {
-    return !(scope.device && differ(scope.device, record->device)) &&
+    return !(scope.device && differ(scope.device, record_last_name(record).text)) &&
            !(scope.port && differ(scope.port, record->port));
 }
 
@@ -335,6 +329,7 @@ static bool accept_now(void *context)
     struct port_records *records = &baseline->records;
     struct sighting seen;
 
+    renames_follow(records, baseline->ports, baseline->devices, &baseline->host);
     for (size_t i = records->count; i-- > 0;) {
         if (is_in_scope(acceptance->scope, &records->items[i]) &&
             is_missing(baseline, &records->items[i])) {
@@ -350,7 +345,7 @@ static bool accept_now(void *context)
         if (record)
             port_records_remove(records, record);
         seen.now.accepted = true;
-        if (seen.up && !seen.is_virtual)
+        if (seen.up && seen.is_physical)
             *port_records_add(records) = seen.now;
         ++*acceptance->ports;
     }

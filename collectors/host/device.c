@@ -108,6 +108,36 @@ uint64_t port_guid(const struct device_port *port)
     return read_guid(port->folder, "gids/0");
 }
 
+bool port_declines_sm(const struct device_port *port)
+{
+    enum { IS_SM_DISABLED = 0x400 };
+    uint64_t capabilities;
+
+    return sysfs_number(port->folder, "cap_mask", SYSFS_QUIET, &capabilities) &&
+           (capabilities & IS_SM_DISABLED);
+}
+
+static bool declines_sm(struct sysfs_folder *device)
+{
+    struct device_port port;
+
+    return device_next_port(device, &(size_t){0}, &port) && port_declines_sm(&port);
+}
+
+bool device_is_management_half(struct sysfs *sysfs, const char *device)
+{
+    struct sysfs_folder *own = device_folder(sysfs, device);
+    struct sysfs_folder *function = sysfs_child(own, "device/infiniband");
+    const struct names *halves = sysfs_list(function);
+
+    if (halves->count < 2 || declines_sm(own))
+        return false;
+    for (size_t i = 0; i < halves->count; i++)
+        if (declines_sm(sysfs_child(function, halves->items[i].text)))
+            return true;
+    return false;
+}
+
 uint64_t netdev_port_guid(struct sysfs_folder *netdev)
 {
     return read_guid(netdev, "address");

@@ -32,6 +32,11 @@ bool is_infiniband(const char *link_layer);
 /* Of an InfiniBand port; 0 if unknown. */
 uint64_t port_guid(const struct device_port *port);
 
+/* ConnectX-8 has a second device for subnet management, with a port for each plane. The one that
+ * carries the data says so by declining to be a subnet manager. */
+bool port_declines_sm(const struct device_port *port);
+bool device_is_management_half(struct sysfs *sysfs, const char *device);
+
 /* The interface of a port; empty if it has none. */
 struct sysfs_text port_netdev(struct sysfs_folder *device, const struct device_port *port,
                               bool infiniband);

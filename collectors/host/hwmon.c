@@ -14,7 +14,8 @@ static struct sysfs_folder *monitors_folder(const struct reading *reading)
 static bool hwmon_open(const struct reading *reading, void **state)
 {
     (void)state;
-    return sysfs_exists(monitors_folder(reading));
+    return sysfs_exists(monitors_folder(reading)) &&
+           !device_is_management_half(reading->sysfs, reading->name);
 }
 
 static struct sysfs_text sensor_file(uint64_t sensor, const char *ending)

@@ -35,17 +35,6 @@ static struct sysfs_text find_parent(const struct reading *reading, struct sysfs
     return parent;
 }
 
-/* ConnectX-8 has a second device with the same GUID for subnet management. The one that carries
- * the data says so by declining to be a subnet manager. */
-static bool is_data_half(const struct device_port *port)
-{
-    enum { IS_SM_DISABLED = 0x400 };
-    uint64_t capabilities;
-
-    return sysfs_number(port->folder, "cap_mask", SYSFS_QUIET, &capabilities) &&
-           (capabilities & IS_SM_DISABLED);
-}
-
 static bool find_port_by_guid(const struct reading *reading, const struct names *devices,
                               uint64_t guid, struct interface *interface)
 {
@@ -58,7 +47,7 @@ static bool find_port_by_guid(const struct reading *reading, const struct names 
         if (!device_is_watched(&reading->context->config, device))
             continue;
         for (size_t at = 0; device_next_port(device_folder(reading->sysfs, device), &at, &port);) {
-            if (port_guid(&port) == guid && (!found || is_data_half(&port))) {
+            if (port_guid(&port) == guid && (!found || port_declines_sm(&port))) {
                 COPY_TEXT(interface->device.text, device);
                 interface->port = text_of_number(port.number);
                 found = true;

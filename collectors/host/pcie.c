@@ -23,7 +23,8 @@ static bool pcie_open(const struct reading *reading, void **state)
     device_hardware_init(&hardware, card);
     /* A virtual function has no link of its own, whatever its files say. */
     if (!hardware.path || hardware.is_virtual_function ||
-        !names_contain(sysfs_list(card), "current_link_speed")) {
+        !names_contain(sysfs_list(card), "current_link_speed") ||
+        device_is_management_half(reading->sysfs, reading->name)) {
         device_hardware_fini(&hardware);
         return false;
     }

@@ -10,8 +10,13 @@
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
 
+#include <errno.h>
+
 struct device_state {
     struct device_hardware hardware;
+    const char *function;
+    bool has_mute_port; /* in this pass: one that tells neither of its states */
+    bool muteness_logged;
     uint64_t ever_wide; /* a device's ports all have the same counter files */
 };
 
@@ -20,6 +25,12 @@ static bool ports_open(const struct reading *reading, void **state)
     struct device_state *device = mem_alloc(1, sizeof(*device));
 
     device_hardware_init(&device->hardware, device_hardware_folder(reading->sysfs, reading->name));
+    if (device->hardware.is_virtual_function)
+        device->function = FUNCTION_VIRTUAL;
+    else if (device_is_management_half(reading->sysfs, reading->name))
+        device->function = FUNCTION_MANAGEMENT;
+    else
+        device->function = device->hardware.path ? FUNCTION_PHYSICAL : "";
     *state = device;
     return true;
 }
@@ -39,7 +50,7 @@ static void set_guid_label(struct row row, unsigned label, uint64_t guid)
 }
 
 static void read_identity(const struct reading *reading, struct sysfs_folder *folder,
-                          const struct device_hardware *hardware)
+                          const struct device_state *device)
 {
     static const struct {
         const char *file;
@@ -70,21 +81,20 @@ static void read_identity(const struct reading *reading, struct sysfs_folder *fo
     struct sysfs_text type = sysfs_text(folder, "node_type", SYSFS_CONSTANT);
     const char *type_name = strstr(type.text, ": ");
     row_set_label(row, DEVICE_LABEL_NODE_TYPE, type_name ? type_name + 2 : type.text);
-    row_set_label(row, DEVICE_LABEL_DRIVER, hardware->driver);
-    row_set_label(row, DEVICE_LABEL_PCI_ADDRESS, hardware->pci_address);
-    if (hardware->path)
-        row_set_label(row, DEVICE_LABEL_FUNCTION,
-                      hardware->is_virtual_function ? "virtual" : "physical");
+    row_set_label(row, DEVICE_LABEL_DRIVER, device->hardware.driver);
+    row_set_label(row, DEVICE_LABEL_PCI_ADDRESS, device->hardware.pci_address);
+    row_set_label(row, DEVICE_LABEL_FUNCTION, device->function);
 }
 
 /* Returns false if the link is known to be down. */
-static bool read_states(const struct device_port *port, struct row row)
+static bool read_states(const struct device_port *port, struct row row, struct device_state *device)
 {
     uint64_t state;
     uint64_t physical;
     bool has_state = sysfs_number(port->folder, "state", SYSFS_PLAIN, &state);
     bool has_physical = sysfs_number(port->folder, "phys_state", SYSFS_PLAIN, &physical);
 
+    device->has_mute_port |= !has_state && !has_physical;
     if (has_state)
         row_set(row, PORT_STATE, state);
     if (has_physical)
@@ -138,7 +148,7 @@ static bool read_port(const struct reading *reading, struct sysfs_folder *folder
         set_guid_label(row, PORT_LABEL_GUID, port_guid(port));
 
     /* A port that is down goes on showing its last rate and LID, or made-up ones. */
-    if (read_states(port, row)) {
+    if (read_states(port, row, device)) {
         read_rate(port, infiniband, row);
         if (infiniband)
             read_lids(port, row);
@@ -168,14 +178,20 @@ static int ports_read(const struct reading *reading, void *state)
 
     if (!sysfs_exists(folder))
         return 0;
-    read_identity(reading, folder, &device->hardware);
+    read_identity(reading, folder, device);
 
     bool has_counters = hw_counters_read(reading, NULL);
+    device->has_mute_port = false;
     for (size_t cursor = 0; device_next_port(folder, &cursor, &port); has_ports = true)
         has_counters |= read_port(reading, folder, &port, device);
     if (has_ports && !has_counters)
         explain_missing_counters(reading);
-    return 0;
+
+    /* Each state is a command to the firmware, so this is how a dead card looks. */
+    if (device->has_mute_port && !device->muteness_logged)
+        log_warning("collector ports: %s does not tell the state of a port", reading->name);
+    device->muteness_logged = device->has_mute_port;
+    return device->has_mute_port ? -EIO : 0;
 }
 
 static void count_devices(const struct names *devices, struct snapshot *out)

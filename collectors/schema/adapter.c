@@ -2,6 +2,8 @@
 
 #include "collectors/schema/schema.h"
 
+#include <string.h>
+
 /* clang-format off */
 static const struct column host_columns[] = {
     [HOST_DEVICES] = {
@@ -84,7 +86,8 @@ static const struct label device_labels[] = {
     [DEVICE_LABEL_PCI_ADDRESS] = {.name = "pci_address",
                                   SNMP_LABEL(10, "Its address on the PCI bus.")},
     [DEVICE_LABEL_FUNCTION] = {.name = "function",
-                               SNMP_LABEL(11, "Whether its PCI function is physical or virtual.")},
+                               SNMP_LABEL(11, "Whether its PCI function is physical or virtual, or "
+                                              "the device is only for management.")},
 };
 
 const struct table_schema device_schema = {
@@ -161,3 +164,14 @@ const struct table_schema temperature_schema = {
     COLUMNS(temperature_columns),
     SNMP_TABLE(7, "Temperature", "A sensor of a device's chip or module."),
 };
+
+bool device_function_is(const struct table *devices, size_t row, const char *function)
+{
+    return strcmp(table_label(devices, row, DEVICE_LABEL_FUNCTION), function) == 0;
+}
+
+bool device_is_physical(const struct table *devices, size_t row)
+{
+    return !device_function_is(devices, row, FUNCTION_VIRTUAL) &&
+           !device_function_is(devices, row, FUNCTION_MANAGEMENT);
+}

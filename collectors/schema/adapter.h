@@ -1,7 +1,7 @@
 /* An RDMA device as a card: identity, PCIe and temperature. */
 #pragma once
 
-#include "collectors/registry/descriptor.h"
+#include "collectors/registry/table.h"
 
 enum host_column {
     HOST_DEVICES,
@@ -28,6 +28,16 @@ enum device_label {
 };
 
 extern const struct table_schema device_schema;
+
+/* The values of DEVICE_LABEL_FUNCTION, which is empty for a device without hardware. */
+#define FUNCTION_PHYSICAL "physical"
+#define FUNCTION_VIRTUAL "virtual"
+#define FUNCTION_MANAGEMENT "management"
+
+bool device_function_is(const struct table *devices, size_t row, const char *function);
+
+/* Neither a virtual function nor the management half of a card. */
+bool device_is_physical(const struct table *devices, size_t row);
 
 /* Keyed by device, GUID and PCI address; the one column is 1. */
 extern const struct table_schema missing_device_schema;

@@ -32,6 +32,8 @@ static const struct column port_columns[] = {
     [PORT_EXPECTED_UP] = {
         GAUGE("expected_up", "1 if the port was up before, or expect.ports names it."),
         SNMP(60, FLAG)},
+    [PORT_SECONDARY] = {
+        GAUGE("secondary", "1 if another port has its cable, as with a virtual function. It raises no alert.")},
     [PORT_SWITCH_LOST] = {
         GAUGE("switch_lost", "1 while the link is down because the switch at either end is lost.")},
     [PORT_UNCONFIGURED] = {
@@ -165,7 +167,7 @@ static const struct column port_columns[] = {
 static const struct column sm_columns[] = {
     [SM_INFO] = {INFO("Port GUID, LID and node of the master subnet manager.")},
     [SM_UP] = {
-        GAUGE("up", "1 if the port has a subnet manager and it answered the last query."),
+        GAUGE("up", "1 if the port has a subnet manager and it answered the last query as the master."),
         .snmp_column = 6},
     [SM_STATE] = {
         GAUGE("state", "0 inactive, 1 discovering, 2 standby, 3 master."), SNMP(7, SM_STATE)},
@@ -264,8 +266,8 @@ const struct table_schema end_schema = {
     .title = "A fabric's ports: each end of each link that is or was up",
     LABELS(end_labels, 3),
     COLUMNS(port_columns),
-    .unused_columns =
-        BIT(PORT_RECEIVE_DISCARDS) | BIT(PORT_SM_LID) | BIT(PORT_EXPECTED_UP) | BIT(PORT_IF_INDEX),
+    .unused_columns = BIT(PORT_RECEIVE_DISCARDS) | BIT(PORT_SM_LID) | BIT(PORT_EXPECTED_UP) |
+                      BIT(PORT_IF_INDEX) | BIT(PORT_SECONDARY),
     SNMP_TABLE(17, "FabricPort",
                "One end of a link that is or was up. Served only with snmp.fabric-ports."),
 };

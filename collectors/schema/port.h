@@ -64,6 +64,7 @@ enum port_column {
     PORT_UNCONFIGURED,
     PORT_DISCONTINUITY,
     PORT_IF_INDEX,
+    PORT_SECONDARY,
 };
 
 enum port_label {

@@ -102,7 +102,7 @@ ibwatch:
   - name: ibwDeviceFunction
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.3.1.11
     type: DisplayString
-    help: "Whether its PCI function is physical or virtual."
+    help: "Whether its PCI function is physical or virtual, or the device is only for management."
     indexes: *Device
     lookups: *DeviceNames
   - name: ibwPortLinkLayer
@@ -706,7 +706,7 @@ ibwatch:
   - name: ibwSmUp
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.11.1.6
     type: gauge
-    help: "1 if the port has a subnet manager and it answered the last query."
+    help: "1 if the port has a subnet manager and it answered the last query as the master."
     indexes: *Sm
     lookups: *SmNames
   - name: ibwSmState

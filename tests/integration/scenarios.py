@@ -268,6 +268,28 @@ def link_errors(w, link):
 
 
 @scenario
+def a_secondary_port_is_not_judged(w):
+    w.port.set(secondary=1, state=2, lanes=1, rate_bytes_per_second=6.25e9)
+    w.quiet_for(6)
+    w.port.set(secondary=None, state=4)
+    w.after(3, f"warning LinkDegraded: {w.port.name} runs at 1X HDR (50 Gb/s), "
+            "expected 4X HDR (200 Gb/s)")
+
+
+@scenario
+def errors_of_the_second_member_of_a_lag(w):
+    first, second = (w.add("infiniband_ethernet_", {**w.port.end.key, "netdev": name},
+                           crc_errors_total=count) for name, count in (("ens1", 5), ("ens2", 900)))
+    w.quiet_for(3)
+    second.add(crc_errors=12)
+    alert = (f"warning LinkErrors: {w.port.name} had 12 receive or uncorrectable FEC errors in "
+             "the last 15m")
+    w.after(2, alert)
+    w.things.remove(first)
+    w.after(2, alert)
+
+
+@scenario
 def errors_of_an_ethernet_port(w):
     port = w.add("infiniband_ethernet_", {**w.port.end.key, "netdev": "ens3"}, crc_errors_total=5,
                  receive_discards_total=0, fec_corrections_total=0)
@@ -381,7 +403,8 @@ def no_master(w):
     w.sm.set(up=0)
     w.quiet_for(2)
     w.after(5, f"critical NoMasterSM: subnet {SUBNET} has no master subnet manager",
-            "critical NoMasterSM: the subnet manager of node001 mlx5_0 port 1 does not answer")
+            "critical NoMasterSM: the subnet manager of node001 mlx5_0 port 1 does not answer "
+            "as the master")
     w.subnet.set(master_sms=1)
     w.sm.set(up=1)
     w.after(1)
