@@ -1,4 +1,4 @@
-"""A fresh gzip scrape of an 8-adapter host, beside node_exporter on the same tree."""
+"""A fresh gzip scrape of an 8-adapter host, beside node_exporter and beside 80 adapters."""
 
 import gzip
 import http.client
@@ -6,7 +6,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from meter import cpu_seconds, megabytes
+from meter import cpu_seconds, kernel_share, megabytes
 from rig import Daemon, Metrics, Process, host_flags, tool
 from sample_host import Host
 
@@ -49,24 +49,31 @@ class Scraper:
 
     def figures(self):
         series = Metrics(gzip.decompress(self.scrape()).decode()).samples.values()
-        return statistics.median(self.costs), megabytes(self.server), sum(map(len, series))
+        cost, count = statistics.median(self.costs), sum(map(len, series))
+        return {"cpu": cost, "kernel": cost * kernel_share(self.server), "series": count,
+                "memory": megabytes(self.server)}
 
 
 def main(folder):
-    host = build_host(folder, 8)
+    host, large = build_host(folder / "8", 8), build_host(folder / "80", 80)
     with Daemon(folder, *host_flags(host), "--host.max-age=0s") as ours, \
-            start_node_exporter(folder, host) as theirs:
-        scrapers = Scraper(ours), Scraper(theirs)
+            start_node_exporter(folder, host) as theirs, \
+            Daemon(folder, *host_flags(large), "--host.max-age=0s") as grown:
+        scrapers = Scraper(ours), Scraper(theirs), Scraper(grown)
         for _ in range(ROUNDS):
             for scraper in scrapers:
                 scraper.measure()
-        figures = [scraper.figures() for scraper in scrapers]
+        own, peer, many = (scraper.figures() for scraper in scrapers)
 
-    print(f"8 adapters, fresh gzip scrapes, median of {ROUNDS} rounds of {SCRAPES}\n")
-    print("| | ibwatch | node_exporter | Ratio |\n|---|---|---|---|")
-    rows = ("CPU for a scrape, ms", ".2f"), ("Peak memory, MB", ".1f"), ("Series", "d")
-    for (title, form), own, other in zip(rows, *figures):
-        print(f"| {title} | {own:{form}} | {other:{form}} | {own / other:.2f} |")
+    print(f"Fresh gzip scrapes, median of {ROUNDS} rounds of {SCRAPES}\n")
+    print("| | ibwatch | node_exporter | Ratio | ibwatch, 80 adapters | Growth for each |")
+    print("|---|---|---|---|---|---|")
+    for title, key, form in (("CPU for a scrape, ms", "cpu", ".2f"),
+                             ("Of that in the kernel, ms", "kernel", ".2f"),
+                             ("Series", "series", "d"), ("Peak memory, MB", "memory", ".1f")):
+        print(f"| {title} | {own[key]:{form}} | {peer[key]:{form}} | {own[key] / peer[key]:.2f} "
+              f"| {many[key]:{form}} | {many[key] / own[key] / 10:.2f} |")
+    print()
 
 
 if __name__ == "__main__":

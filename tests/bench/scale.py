@@ -1,23 +1,36 @@
-"""10,240 hosts scraped by Prometheus, and memory over 500 sweeps with links flapping."""
+"""10,240 hosts beside 1,024, and then scraped by Prometheus and losing switches."""
 
-import random
-import statistics
+import contextlib
 import tempfile
-import time
 from pathlib import Path
 
-from meter import megabytes, scrape_gzip, sweep_figures
+from meter import await_sweep, measure_scrapes, medians, megabytes, scrape_gzip, sweep_figures
 from rig import Daemon, warnings
 from sample_fabric import fat_tree
 from servers import Prometheus
 from simulator import SimulatedFabric
 
-SCRAPES, SWEEPS = 4, 500
+SCRAPES, SWEEPS = 4, 5
 
 
-def watch(folder, simulator, *flags):
-    return Daemon(folder, "--collector.fabric", f"--path.state={folder}/state", "--log.level=debug",
-                  *flags, env=simulator.env("node001"))
+@contextlib.contextmanager
+def watched(pods, interval):
+    fabric = fat_tree(leaves=32, spines=32, ports=64, pods=pods, cores=16 * pods)
+    with tempfile.TemporaryDirectory() as scratch, \
+            SimulatedFabric(Path(scratch), fabric) as simulator:
+        simulator.start_sm("node002", "--sweep", "0").stop()
+        # The host's readings would only have the rules evaluated again, on the same sweep.
+        with Daemon(simulator.folder, "--collector.fabric", f"--fabric.interval={interval}",
+                    f"--path.state={scratch}/state", "--log.level=debug", "--alerts.hold=0s",
+                    "--host.interval=1h", "--host.max-age=1h",
+                    env=simulator.env("node001")) as daemon:
+            daemon.wait_for_log("fabric: swept")
+            yield simulator, daemon
+
+
+def steady(daemon):
+    return {**medians([measure_scrapes(daemon) for _ in range(SWEEPS)]),
+            "memory": megabytes(daemon)}
 
 
 def lose_switches(simulator, daemon):
@@ -31,66 +44,47 @@ def lose_switches(simulator, daemon):
                         for port in range(1, node.ports, 16)))
     with simulator.start_sm("node002", "--sweep", "0"):
         rounds = []
-        for _ in range(6):
-            daemon.wait_for_log("fabric: swept", daemon.log.count("fabric: swept") + 1)
-            alerts = warnings(daemon.alerts())
+        for _ in range(SWEEPS + 1):
+            alerts = warnings(await_sweep(daemon))
             rounds.append(sweep_figures(scrape_gzip(daemon)))
-    sweep, rules = (statistics.median(figures[name] for figures in rounds[1:])
-                    for name in ("seconds", "rules"))
+    sweep, rules = map(medians(rounds[1:]).get, ("seconds", "rules"))
     return [(f"Warnings and worse after losing {len(lost)} switches", len(alerts), "d"),
             ("Of these, `SwitchLost`", sum("SwitchLost" in alert for alert in alerts), "d"),
             ("Evaluating all rules then, s", rules, ".3f"),
             ("That as a part of a sweep", rules / sweep, ".3f")]
 
 
-def large_fabric(folder):
-    fabric = fat_tree(leaves=32, spines=32, ports=64, pods=10, cores=160)
-    with SimulatedFabric(folder, fabric) as simulator:
-        simulator.start_sm("node002", "--sweep", "0").stop()
-        # The host's readings would only have the rules evaluated again, on the same sweep.
-        with watch(folder, simulator, "--alerts.hold=0s", "--host.interval=1h",
-                   "--host.max-age=1h") as daemon:
-            daemon.wait_for_log("collector fabric: swept", 2)
-            started = time.perf_counter()
-            body = scrape_gzip(daemon)
-            answer = time.perf_counter() - started
-            sweep = sweep_figures(body)["seconds"]
-            with Prometheus(folder, daemon.address, "15s") as prometheus:
-                prometheus.wait_for(f"count_over_time(up[10m]) >= {SCRAPES}", 600)
-                rows = [(title, prometheus.query(query)[0][1], form) for title, query, form in (
-                    ("Link ends in Prometheus", "count(infiniband_fabric_port_state)", ",.0f"),
-                    ("Series", "scrape_samples_scraped", ",.0f"),
-                    ("Scrapes inside the 10 s time-out", "avg_over_time(up[10m])", ".0%"),
-                    ("Prometheus's last scrape with storing, s", "scrape_duration_seconds", ".1f"),
-                    ("Its first, which creates the series, s",
-                     "max_over_time(scrape_duration_seconds[10m])", ".1f"))]
-            return [("Steady sweep, s", sweep, ".1f"),
-                    ("First gzip scrape of a sweep, s", answer, ".1f"), *rows,
-                    ("Peak memory, MB", megabytes(daemon), ".1f"),
-                    *lose_switches(simulator, daemon)]
+def scrape_with_prometheus(simulator, daemon):
+    with Prometheus(simulator.folder, daemon.address, "15s") as prometheus:
+        prometheus.wait_for(f"count_over_time(up[10m]) >= {SCRAPES}", 600)
+        return [(title, prometheus.query(query)[0][1], form) for title, query, form in (
+            ("Link ends in Prometheus", "count(infiniband_fabric_port_state)", ",.0f"),
+            ("Series", "scrape_samples_scraped", ",.0f"),
+            ("Scrapes inside the 10 s time-out", "avg_over_time(up[10m])", ".0%"),
+            ("Prometheus's last scrape with storing, s", "scrape_duration_seconds", ".1f"),
+            ("Its first, which creates the series, s",
+             "max_over_time(scrape_duration_seconds[10m])", ".1f"))]
 
 
-def flapping(folder):
-    choose = random.Random(1).choice
-    with SimulatedFabric(folder, fat_tree(leaves=8, spines=4, ports=16)) as simulator:
-        simulator.start_sm("node002", "--sweep", "1")
-        with watch(folder, simulator, "--fabric.interval=50ms") as daemon:
-            rows = []
-            for sweep in range(10, SWEEPS + 1, 10):
-                port = f'"leaf0{choose(range(2, 9))}"[{choose(range(1, 17))}]'
-                for command, until in (f"Unlink {port}", sweep - 5), (f"ReLink {port}", sweep):
-                    simulator.console(command)
-                    daemon.wait_for_log("collector fabric: swept", until)
-                    scrape_gzip(daemon)
-                if sweep in (100, 300, SWEEPS):
-                    rows.append((f"64 hosts with links flapping: memory after {sweep} sweeps, MB",
-                                 megabytes(daemon, "VmRSS"), ".2f"))
-            return rows
+def main():
+    with watched(1, "2s") as (_, daemon):
+        small = steady(daemon)
+    with watched(10, "15s") as large_fabric:
+        large = steady(large_fabric[1])
+        rows = scrape_with_prometheus(*large_fabric) + lose_switches(*large_fabric)
+
+    print(f"Medians of {SWEEPS} sweeps\n")
+    print("| | 1,024 hosts | 10,240 hosts | Growth for each link end |\n|---|---|---|---|")
+    for title, key, form in (("Steady sweep, s", "seconds", ".2f"),
+                             ("First gzip scrape of a sweep, s", "scrape", ".3f"),
+                             ("Peak memory, MB", "memory", ".1f")):
+        print(f"| {title} | {small[key]:{form}} | {large[key]:{form}} | "
+              f"{large[key] / small[key] / 10:.2f} |")
+    print("\n| 10,240 hosts | Measured |\n|---|---|")
+    for title, value, form in rows:
+        print(f"| {title} | {value:{form}} |")
+    print()
 
 
 if __name__ == "__main__":
-    print("| 10,240 hosts and 800 switches | |\n|---|---|")
-    for part in large_fabric, flapping:
-        with tempfile.TemporaryDirectory() as scratch:
-            for title, value, form in part(Path(scratch)):
-                print(f"| {title} | {value:{form}} |", flush=True)
+    main()

@@ -3,7 +3,9 @@
 import ctypes
 import gzip
 import re
+import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
@@ -14,6 +16,13 @@ def cpu_seconds(server):
     return time.clock_gettime(clock.value)
 
 
+def kernel_share(server):
+    """The part of its CPU time so far that went into system calls."""
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
+    user, system = int(fields[11]), int(fields[12])
+    return system / (user + system)
+
+
 def megabytes(server, field="VmHWM"):
     status = Path(f"/proc/{server.process.pid}/status").read_text()
     return int(re.search(rf"{field}:\s*(\d+) kB", status)[1]) * 1024 / 1e6
@@ -21,6 +30,26 @@ def megabytes(server, field="VmHWM"):
 
 def scrape_gzip(daemon):
     return daemon.request(headers={"Accept-Encoding": "gzip"}).body
+
+
+def await_sweep(daemon):
+    """Until the next has ended and its rules have been evaluated. It needs log.level=debug."""
+    daemon.wait_for_log("fabric: swept", daemon.log.count("fabric: swept") + 1)
+    return daemon.alerts()
+
+
+def measure_scrapes(daemon, scrapers=1):
+    """The first scrapes of a new sweep, all at once."""
+    await_sweep(daemon)
+    with ThreadPoolExecutor(scrapers) as pool:
+        before, started = cpu_seconds(daemon), time.perf_counter()
+        bodies = list(pool.map(scrape_gzip, [daemon] * scrapers))
+        figures = {"scrape": time.perf_counter() - started, "cpu": cpu_seconds(daemon) - before}
+    return {**figures, **sweep_figures(bodies[0])}
+
+
+def medians(rounds):
+    return {name: statistics.median(figures[name] for figures in rounds) for name in rounds[0]}
 
 
 def sweep_figures(packed):
