@@ -88,8 +88,8 @@ static bool walk_all(struct sweeper *sweeper, const struct walk_options *options
     const struct end *end;
 
     model->sweep++;
-    for (struct origin *origin = sweeper->origins.items;
-         origin < sweeper->origins.items + sweeper->origins.count; origin++) {
+    for (size_t i = 0; i < sweeper->origins.count; i++) {
+        struct origin *origin = &sweeper->origins.items[i];
         struct subnet *subnet;
 
         origin->walk = 0;
