@@ -3,6 +3,7 @@
 
 #include "collectors/base/buf.h"
 #include "collectors/registry/snapshot.h"
+#include "tests/unit/scratch.h"
 
 #include <check.h>
 
@@ -19,12 +20,6 @@
     static void name##_body(int _i __attribute__((unused)))
 
 void unit_add(const TTest *test, int times);
-
-/* A folder that belongs to the running test. */
-const char *scratch_folder(void);
-
-/* Writes a file below it, with its folders, and returns the path until the next call. */
-const char *scratch_write(const char *name, const char *contents);
 
 /* The snapshot as Prometheus text, valid until the next call. */
 const char *render(const struct snapshot *snapshot);
