@@ -89,6 +89,7 @@ if(IBWATCH_TESTS)
     target_link_libraries(unit-tests exporter PkgConfig::CHECK)
     add_executable(alert-replay tests/rigs/alert_replay.c)
     target_link_libraries(alert-replay exporter)
+    include(cmake/fuzz.cmake)
 endif()
 
 include(cmake/install.cmake)

@@ -1,0 +1,24 @@
+# One program for each tests/fuzz/fuzz_*.c. With fuzzer-no-link among the sanitizers, which needs
+# clang, they are libFuzzer's. Otherwise they only replay the files that they are given.
+file(GLOB fuzz_targets CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
+file(GLOB fuzz_rig CONFIGURE_DEPENDS tests/fuzz/rig/*.c tests/unit/scratch.c tests/unit/scripted*.c)
+
+add_library(fuzz-rig OBJECT EXCLUDE_FROM_ALL ${fuzz_rig})
+target_link_libraries(fuzz-rig exporter)
+if(IBWATCH_SANITIZE MATCHES fuzzer)
+    # The rig's own branches would only slow the search down and lead it astray.
+    target_compile_options(fuzz-rig PRIVATE -fno-sanitize=fuzzer-no-link)
+    set(fuzz_main -fsanitize=fuzzer)
+else()
+    add_library(fuzz-replay OBJECT EXCLUDE_FROM_ALL tests/fuzz/replay.c)
+    set(fuzz_main fuzz-replay)
+endif()
+
+foreach(source ${fuzz_targets})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} fuzz-rig exporter ${fuzz_main})
+    if(NOT IBWATCH_SANITIZE)
+        set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    endif()
+endforeach()

@@ -1,0 +1,82 @@
+/* A state file, tried as each of the three. One that is taken is then used, and written again. */
+#include "collectors/baseline/host_records.h"
+#include "collectors/baseline/records.h"
+#include "collectors/fabric/state_file.h"
+#include "tests/fuzz/rig/promises.h"
+#include "tests/fuzz/rig/target.h"
+#include "tests/fuzz/rig/world.h"
+#include "tests/unit/scratch.h"
+
+static void use_host_state(const struct buf *text)
+{
+    struct error error;
+    size_t ports;
+
+    scratch_write_bytes("state/host.json", text->data, text->length);
+    world_read_host();
+    REQUIRE_EXPLAINED(host_baseline_accept(world.host_baseline, (struct host_scope){"hca", "2"},
+                                           &ports, &error) == 0,
+                      error.text);
+}
+
+static void use_fabric_state(const struct buf *text)
+{
+    scratch_write_bytes("state/fabric.json", text->data, text->length);
+    world_set("fabric.counters", "symbol_errors");
+    world_sweep(true);
+}
+
+static void require_sendable(json_t *event)
+{
+    json_t *events = json_pack("[O]", event);
+
+    for (enum sink_id id = 0; id < SINK_KINDS; id++)
+        require_json(all_sink_kinds[id].body(events, 0));
+    json_decref(events);
+}
+
+/* The courier is never set to work, so nothing is sent. */
+static void use_alert_state(const struct buf *text)
+{
+    struct delivery_plan *plan;
+    struct error error;
+    json_t *event;
+    size_t i;
+
+    world_set("alerts.webhook", "http://receiver.invalid/");
+    REQUIRE(delivery_plan_load(&world.settings.alerts.delivery, &plan, &error) == 0);
+    courier_replan(world.alerts.courier, plan);
+    REQUIRE(records_read(&alert_state_format, &world.alerts, text, &error) == 0);
+    require_json(alert_engine_json(world.alerts.engine));
+    world_read_host();
+
+    json_t *undelivered = courier_undelivered(world.alerts.courier);
+    json_array_foreach(json_object_get(json_array_get(undelivered, 0), "events"), i, event)
+        require_sendable(event);
+    json_decref(undelivered);
+}
+
+static const struct {
+    const struct store_format *format;
+    void (*use)(const struct buf *text);
+} files[] = {
+    {&host_state_format, use_host_state},
+    {&fabric_state_format, use_fabric_state},
+    {&alert_state_format, use_alert_state},
+};
+
+void fuzz(char *input, size_t length)
+{
+    struct buf text = {0};
+    struct error error;
+
+    buf_put(&text, input, length);
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (records_read(files[i].format, NULL, &text, &error))
+            continue;
+        world_begin();
+        files[i].use(&text);
+        world_end();
+    }
+    buf_fini(&text);
+}
