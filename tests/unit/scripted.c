@@ -101,6 +101,7 @@ static int send_mad(struct mad_transport *self, const struct mad_address *to,
     add_event(fabric, &event);
     count_in_flight(fabric, &event, 1);
     event.is_repeat = true;
+    event.at_ms++; /* never before the first, which ends the time in flight */
     if (fabric->repeats_replies)
         add_event(fabric, &event);
     return 0;

@@ -3,6 +3,7 @@
 #include "collectors/base/clock.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 struct rig rig;
 
@@ -17,10 +18,23 @@ void rig_add_local_port(unsigned door, struct scripted_node *node)
     scratch_write(path, gid);
 }
 
+void rig_begin(void)
+{
+    rig.fabric = scripted_new();
+    rig.fabric->latency_ms = 1;
+    rig_add_local_port(0, rig.fabric->host);
+    rig.pool = mad_ports_new(&rig.fabric->backend);
+    rig.now = 1800000000;
+    rig.config =
+        (struct fabric_config){.node_name_map = "", .topology = "", .m_key_file = "", .shard = ""};
+    names_add(&rig.config.counters, "*", 0);
+}
+
 void rig_build(unsigned leaves, unsigned spines, unsigned hosts_per_leaf)
 {
-    struct scripted *fabric = rig.fabric = scripted_new();
+    rig_begin();
 
+    struct scripted *fabric = rig.fabric;
     for (unsigned i = 0; i < spines; i++)
         rig.spines[i] = scripted_add(fabric, NODE_SWITCH, (uint8_t)leaves, "spine");
     for (unsigned i = 0; i < leaves; i++) {
@@ -36,13 +50,6 @@ void rig_build(unsigned leaves, unsigned spines, unsigned hosts_per_leaf)
                       rig.hosts[i], 1);
     }
     scripted_set_master(fabric, rig.hosts[1], 1);
-    fabric->latency_ms = 1;
-    rig_add_local_port(0, fabric->host);
-    rig.pool = mad_ports_new(&fabric->backend);
-    rig.now = 1800000000;
-    rig.config =
-        (struct fabric_config){.node_name_map = "", .topology = "", .m_key_file = "", .shard = ""};
-    names_add(&rig.config.counters, "*", 0);
 }
 
 void rig_restart(void)
@@ -167,6 +174,8 @@ void assert_all_well(void)
             linked++;
             ck_assert_int_eq(end_value(node, port, PORT_STATE), LINK_ACTIVE);
             ck_assert_str_eq(end_label(node, port, END_LABEL_PEER_GUID), peer.text);
+            ck_assert_uint_eq(strtoul(end_label(node, port, END_LABEL_PEER_PORT), NULL, 10),
+                              own->peer_port);
             ck_assert_int_eq(end_value(node, port, PORT_SYMBOL_ERRORS),
                              (int64_t)own->counters[PORT_SYMBOL_ERRORS]);
         }

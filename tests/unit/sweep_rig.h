@@ -23,7 +23,11 @@ struct rig {
 
 extern struct rig rig;
 
-/* Each leaf has its hosts from port 1, then a link to each spine, and two free ports. */
+/* A fabric of only our host, for a test that lays its own cables. */
+void rig_begin(void);
+
+/* In place of that. Each leaf has its hosts from port 1, then a link to each spine, and two free
+ * ports. */
 void rig_build(unsigned leaves, unsigned spines, unsigned hosts_per_leaf);
 
 /* Makes the port behind a door one of ours. */
