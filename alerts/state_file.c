@@ -1,5 +1,7 @@
 #include "alerts/state_file.h"
 
+#include "collectors/base/text.h"
+
 static void save_alert(void *writer, const struct alert *alert)
 {
     if (alert->state == ALERT_FIRING)
@@ -35,6 +37,21 @@ static bool holds_only_texts(json_t *object)
     return json_is_object(object);
 }
 
+/* An alert's words are taken to be printable wherever they go, and a file may have been edited. */
+static void restore(struct alert_engine *engine, struct alert alert)
+{
+    struct buf title = {0};
+    struct buf summary = {0};
+
+    text_put_printable(&title, alert.title);
+    text_put_printable(&summary, alert.summary);
+    alert.title = buf_str(&title);
+    alert.summary = buf_str(&summary);
+    alert_engine_restore(engine, &alert);
+    buf_fini(&title);
+    buf_fini(&summary);
+}
+
 static bool load_alert(void *argument, json_t *item)
 {
     const struct alert_state_context *context = argument;
@@ -54,7 +71,7 @@ static bool load_alert(void *argument, json_t *item)
     alert.fired_wall_ms = (uint64_t)fired_ms;
     /* A later release may have more of both. */
     if (context && alert.rule && alert.subject)
-        alert_engine_restore(context->engine, &alert);
+        restore(context->engine, alert);
     return true;
 }
 
