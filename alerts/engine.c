@@ -392,9 +392,13 @@ void alert_engine_visit(const struct alert_engine *engine, struct alert_visitor 
                     visitor.visit(visitor.context, &entry->alert);
 }
 
+/* The list goes to another thread, so it shares nothing with the engine. */
 static void append_json(void *list, const struct alert *alert)
 {
-    json_array_append_new(list, alert_json(alert));
+    json_t *item = alert_json(alert);
+
+    json_object_set_new(item, "labels", json_deep_copy(alert->labels));
+    json_array_append_new(list, item);
 }
 
 json_t *alert_engine_json(const struct alert_engine *engine)
