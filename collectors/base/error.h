@@ -9,6 +9,7 @@ struct error {
     char text[640];
 };
 
+/* Of a URL in the text, only the scheme, the host and the port are kept. */
 void error_format(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Sets the text and yields -EINVAL. The arguments may include the previous text. */
