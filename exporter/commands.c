@@ -245,6 +245,24 @@ enum exit_status command_accept(struct invocation *invocation)
     return status;
 }
 
+/* One that has more than a host and a port is shown as in the log. That is no URL, so a copy of the
+ * output is refused rather than sending alerts to the wrong place. */
+static void hide_url_secrets(struct names *urls)
+{
+    for (size_t i = 0; i < urls->count; i++) {
+        struct name *url = &urls->items[i];
+        const char *rest = strpbrk(strstr(url->text, "://") + strlen("://"), "/?#");
+
+        if (rest && strcmp(rest, "/") != 0) {
+            char *shown = client_url_shown(url->text);
+
+            free(url->text);
+            url->text = mem_format("%s/<hidden>", shown);
+            free(shown);
+        }
+    }
+}
+
 enum exit_status command_config(struct invocation *invocation)
 {
     struct agent_inputs inputs;
@@ -252,6 +270,8 @@ enum exit_status command_config(struct invocation *invocation)
     struct error error;
 
     if (!invocation->options[OPTION_CHECK]) {
+        for (enum sink_id id = 0; id < SINK_KINDS; id++)
+            hide_url_secrets(&invocation->settings.alerts.delivery.urls[id]);
         settings_format(&invocation->settings, &text);
         return command_print(&text);
     }

@@ -65,6 +65,28 @@ def test_flags_win_over_variables_and_variables_over_the_file(folder):
     assert 'exclude = ["b", "c"]; # from a flag' in text
 
 
+def test_config_hides_the_secret_parts_of_urls_and_that_copy_is_refused(folder):
+    text = run(PROGRAM, "config", "--alerts.alertmanager=http://am:9093/,http://am/s3cret",
+               "--alerts.webhook=https://hooks.invalid/s3cret,http://[::1]:81?key=s3cret").stdout
+    assert 'alertmanager = ["http://am:9093/", "am:80/<hidden>"];' in text
+    assert 'webhook = ["hooks.invalid:443/<hidden>", "[::1]:81/<hidden>"];' in text
+    (folder / "conf").write_text(text)
+    done = run(PROGRAM, "config", "--check", f"--config.file={folder}/conf", check=False)
+    assert done.returncode == 2 and "expected a URL" in done.stderr
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:0/s3cret", "http://127.0.0.1:0?key=s3cret",
+                                 "http://me:s3cret@127.0.0.1:0/"])
+def test_no_mistake_shows_the_secret_parts_of_a_url(folder, url):
+    (folder / "conf").write_text(f"alerts = {{ webhook = {url}; }};")
+    for arguments in (["config", f"--config.file={folder}/conf"], ["config", url], ["check", url],
+                      [url], ["config", f"--alerts.hold={url}"], ["check", f"--url={url}"],
+                      ["config", f"--alerts.webhook-credentials-file={url}", "--check"],
+                      ["top", f"--url={url}"]):
+        done = run(PROGRAM, *arguments, check=False)
+        assert done.returncode and "s3cret" not in done.stdout + done.stderr, arguments
+
+
 def test_dump_replaces_its_output_whole(folder, sample):
     output = folder / "out/ib.prom"
     output.parent.mkdir()
