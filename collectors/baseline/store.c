@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FILE_LIMIT = 256 * 1024 * 1024, COPIES = 2 };
+enum { FILE_LIMIT = 256 * 1024 * 1024, COPIES = 2, LOCK_PATIENCE_MS = 5000, LOCK_POLL_MS = 5 };
 
 /* Zeroed if there is no such file. */
 struct stamp {
@@ -175,9 +175,17 @@ static int lock_folder(const struct store *store)
     int fd = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return -errno;
+
+    /* Whoever can read the folder can lock it, and must not stop us: we wait once, and not long. */
+    uint64_t deadline_ms = clock_now_ms() + (store->last_error == -EBUSY ? 0 : LOCK_PATIENCE_MS);
     /* Some network file systems have no locks. The writes are still atomic there. */
-    while (flock(fd, LOCK_EX) != 0 && errno == EINTR)
-        continue;
+    while (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (clock_now_ms() >= deadline_ms) {
+            close(fd);
+            return -EBUSY;
+        }
+        clock_sleep_ms(LOCK_POLL_MS);
+    }
     return fd;
 }
 
@@ -219,6 +227,8 @@ static int write_copies(struct store *store, int folder_fd)
 
 static const char *cause_of(int err)
 {
+    if (err == -EBUSY)
+        return "another process keeps its folder locked";
     return err == -EBADMSG ? "neither copy of it can be used" : strerror(-err);
 }
 
