@@ -1,34 +1,46 @@
 #include "collectors/base/file.h"
 
+#include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 
 #include <fcntl.h>
 #include <libgen.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 4096 };
+enum { READ_SIZE = 4096, PIPE_PATIENCE_S = 10 };
+
+static int wait_for_input(int fd, uint64_t deadline_ms)
+{
+    uint64_t now_ms = clock_now_ms();
+
+    if (now_ms >= deadline_ms)
+        return -ETIME;
+    poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, (int)(deadline_ms - now_ms));
+    return 0;
+}
 
 int file_read(const char *path, size_t limit, struct buf *out)
 {
-    /* Opening a pipe that nobody writes would wait for ever; reading one that is written may. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    /* A pipe that nobody writes, or that is never closed, would otherwise hold us for ever. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    uint64_t deadline_ms = clock_now_ms() + PIPE_PATIENCE_S * SECOND_MS;
     size_t start = out->length;
+    int err = 0;
 
     if (fd < 0)
         return -errno;
-
-    int err = fcntl(fd, F_SETFL, 0) == 0 ? 0 : -errno;
     for (ssize_t got = 1; !err && got != 0;) {
         got = read(fd, buf_reserve(out, READ_SIZE), READ_SIZE);
         if (got > 0)
             out->length += (size_t)got;
-        if (got < 0 && errno != EINTR)
-            err = -errno;
+        if (got < 0)
+            err = errno == EAGAIN || errno == EINTR ? wait_for_input(fd, deadline_ms) : -errno;
         if (out->length - start > limit)
             err = -EFBIG;
     }
@@ -65,6 +77,9 @@ int file_read_text(const char *path, size_t limit, struct buf *out, struct error
 
     if (err == -EFBIG)
         error_format(error, "%s: larger than the limit of %zu KiB", path, limit / 1024);
+    else if (err == -ETIME)
+        error_format(error, "%s: a pipe or device that has not ended within the limit of %d s",
+                     path, PIPE_PATIENCE_S);
     else if (err)
         error_format(error, "cannot read %s: %s", path, strerror(-err));
     return err ? err : normalise_text(path, out, error);
