@@ -49,10 +49,10 @@ json_t *alert_event(const struct alert *alert, uint64_t wall_ms)
 {
     json_t *object = described(alert);
 
+    json_object_set_new(object, "startsAt", json_of_time(alert->fired_wall_ms));
     /* The clock may have been set back since. */
-    json_object_set_new(object, "startsAt", json_of_time(MIN(alert->fired_wall_ms, wall_ms)));
     if (alert->state == ALERT_RESOLVED)
-        json_object_set_new(object, "endsAt", json_of_time(wall_ms));
+        json_object_set_new(object, "endsAt", json_of_time(MAX(alert->fired_wall_ms, wall_ms)));
     return object;
 }
 
