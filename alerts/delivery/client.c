@@ -1,6 +1,7 @@
 #include "alerts/delivery/client.h"
 
 #include "alerts/delivery/libcurl.h"
+#include "collectors/base/clock.h"
 #include "collectors/base/file.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
@@ -8,10 +9,12 @@
 
 #include <assert.h>
 #include <stdio.h>
+#include <strings.h>
 
 enum {
     CREDENTIALS_LIMIT = 16 * 1024,
     PEM_LIMIT = 1024 * 1024,
+    REPLY_HEADER_LIMIT = 64 * 1024,
     POST_REPLY_LIMIT = 1024,
     GET_REPLY_LIMIT = 256 * 1024 * 1024
 };
@@ -157,6 +160,14 @@ static bool is_loopback(const char *url)
     return loopback;
 }
 
+/* Returns what makes libcurl give up. */
+static size_t refuse_reply(struct request *request, const char *what, size_t limit)
+{
+    request->too_large = what;
+    request->reply_limit = limit;
+    return 0;
+}
+
 /* Of a POST's reply only the start is of interest; a GET's is of no use in part. */
 static size_t take_reply(char *data, size_t size, size_t count, void *context)
 {
@@ -164,7 +175,28 @@ static size_t take_reply(char *data, size_t size, size_t count, void *context)
     size_t room = request->reply_limit - request->reply.length;
 
     buf_put(&request->reply, data, MIN(size * count, room));
-    return size * count > room && request->reply_limit == GET_REPLY_LIMIT ? 0 : size * count;
+    if (size * count > room && request->reply_limit == GET_REPLY_LIMIT)
+        return refuse_reply(request, "the reply", GET_REPLY_LIMIT);
+    return size * count;
+}
+
+static size_t take_header(char *line, size_t size, size_t count, void *context)
+{
+    static const char name[] = "Date:";
+    struct request *request = context;
+    size_t length = size * count;
+
+    request->header_bytes += length;
+    if (request->header_bytes > REPLY_HEADER_LIMIT)
+        return refuse_reply(request, "the reply's head", REPLY_HEADER_LIMIT);
+    if (length > strlen(name) && strncasecmp(line, name, strlen(name)) == 0) {
+        char *date = mem_strndup(line + strlen(name), length - strlen(name));
+        time_t seconds = curl.getdate(date, NULL);
+
+        request->date_ms = seconds > 0 ? (uint64_t)seconds * SECOND_MS : 0;
+        free(date);
+    }
+    return length;
 }
 
 static void set_security(struct request *request, const struct client *client)
@@ -206,7 +238,8 @@ void request_prepare(struct request *request, const struct client *client, const
     CURL *handle = request->handle;
     if (!handle)
         abort(); /* out of memory */
-    request->reply.length = 0;
+    request->reply.length = request->header_bytes = request->date_ms = 0;
+    request->too_large = NULL;
     request->reply_limit = body ? POST_REPLY_LIMIT : GET_REPLY_LIMIT;
     *request->problem = '\0';
     curl.easy_reset(handle);
@@ -217,6 +250,8 @@ void request_prepare(struct request *request, const struct client *client, const
     curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, request->problem);
     curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_reply);
     curl.easy_setopt(handle, CURLOPT_WRITEDATA, request);
+    curl.easy_setopt(handle, CURLOPT_HEADERFUNCTION, take_header);
+    curl.easy_setopt(handle, CURLOPT_HEADERDATA, request);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Or else a time-out waits for a name server that does not answer. */
     curl.easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
@@ -245,7 +280,11 @@ unsigned request_status(struct request *request, int code)
     long status = 0;
 
     if (code != CURLE_OK) {
-        if (!*request->problem)
+        if (request->too_large)
+            snprintf(request->problem, sizeof(request->problem),
+                     "%s is larger than the limit of %zu KiB", request->too_large,
+                     request->reply_limit / 1024);
+        else if (!*request->problem)
             COPY_TEXT(request->problem, curl.easy_strerror((CURLcode)code));
         return 0;
     }

@@ -38,6 +38,9 @@ struct request {
     struct curl_slist *headers;
     struct buf reply;
     size_t reply_limit;
+    const char *too_large; /* the part of the reply that went past reply_limit, or NULL */
+    size_t header_bytes;
+    uint64_t date_ms; /* the reply's Date, since 1970; 0 if it has none */
     char problem[256];
 };
 

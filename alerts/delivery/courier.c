@@ -196,7 +196,7 @@ static void begin_requests(struct courier *courier, const struct alert_engine *e
             alert_engine_visit(engine, (struct alert_visitor){append_if_firing, sink->resends});
             sink->resend_at_ms = now_ms + interval_ms;
         }
-        if (sink_begin(sink, now_ms, clock_wall_ms() + MISSED_RESENDS * interval_ms))
+        if (sink_begin(sink, now_ms, MISSED_RESENDS * interval_ms))
             curl.multi_add_handle(courier->multi, sink->request.handle);
     }
 }

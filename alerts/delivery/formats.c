@@ -14,18 +14,31 @@ static json_t *name_of(json_t *event)
     return json_object_get(json_object_get(event, "labels"), "alertname");
 }
 
+/* Alertmanager would refuse a start after the end, and take an end to come as still firing. */
+static void keep_in_past(json_t *alert, const char *member, json_t *now)
+{
+    const char *time = json_string_value(json_object_get(alert, member));
+
+    if (time && strcmp(time, json_string_value(now)) > 0)
+        json_object_set(alert, member, now);
+}
+
 /* `sender` lets an inhibition tell our alerts from Prometheus's. */
-static json_t *alertmanager_body(json_t *events, uint64_t expiry_wall_ms)
+static json_t *alertmanager_body(json_t *events, struct sending_time time)
 {
     json_t *body = json_deep_copy(events);
+    json_t *now = json_of_time(time.now_ms);
     json_t *alert;
     size_t i;
 
     json_array_foreach(body, i, alert) {
         json_object_set_new(json_object_get(alert, "labels"), "sender", json_string("ibwatch"));
+        keep_in_past(alert, "startsAt", now);
+        keep_in_past(alert, "endsAt", now);
         if (!has_resolved(alert))
-            json_object_set_new(alert, "endsAt", json_of_time(expiry_wall_ms));
+            json_object_set_new(alert, "endsAt", json_of_time(time.expiry_ms));
     }
+    json_decref(now);
     return body;
 }
 
@@ -52,7 +65,7 @@ static json_t *common(json_t *events, const char *member)
     return shared;
 }
 
-static json_t *webhook_body(json_t *events, uint64_t expiry_wall_ms)
+static json_t *webhook_body(json_t *events, struct sending_time time)
 {
     json_t *first = json_array_get(events, 0);
     const char *status = has_resolved(first) ? "resolved" : "firing";
@@ -60,7 +73,7 @@ static json_t *webhook_body(json_t *events, uint64_t expiry_wall_ms)
     json_t *alert;
     size_t i;
 
-    (void)expiry_wall_ms;
+    (void)time;
     json_array_foreach(alerts, i, alert) {
         json_t *rest = json_pack(
             "{ss ss ss so}", "status", status, "endsAt", "0001-01-01T00:00:00Z", "generatorURL", "",

@@ -8,6 +8,12 @@
 
 enum sink_id { SINK_ALERTMANAGER, SINK_WEBHOOK, SINK_KINDS };
 
+/* On the receiver's clock. */
+struct sending_time {
+    uint64_t now_ms;
+    uint64_t expiry_ms; /* until when a firing alert is good */
+};
+
 struct sink_kind {
     const char *name;
     const char *path;   /* after the URL; NULL if that is whole */
@@ -16,8 +22,7 @@ struct sink_kind {
     /* Optional: whether an event may share a request with the first in it. */
     bool (*goes_with)(json_t *first, json_t *event);
 
-    /* A firing alert is good until `expiry_wall_ms`. */
-    json_t *(*body)(json_t *events, uint64_t expiry_wall_ms);
+    json_t *(*body)(json_t *events, struct sending_time time);
 };
 
 extern const struct sink_kind all_sink_kinds[SINK_KINDS];

@@ -1,11 +1,15 @@
 #include "alerts/delivery/sink.h"
 
+#include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/baseline/records.h"
 #include "collectors/schema/agent.h"
 
 enum { BATCH_SIZE = 64, FIRST_PAUSE_MS = 250, LONGEST_PAUSE_MS = 15000 };
+
+/* A Date header has whole seconds, and takes a while to get here. */
+enum { CLOCK_TOLERANCE_MS = 2000 };
 
 struct queued {
     STAILQ_ENTRY(queued) link;
@@ -97,7 +101,36 @@ static void fill_batch(struct sink *sink)
     }
 }
 
-bool sink_begin(struct sink *sink, uint64_t now_ms, uint64_t expiry_wall_ms)
+static bool clocks_differ(uint64_t one_ms, uint64_t other_ms)
+{
+    return llabs((int64_t)(one_ms - other_ms)) > CLOCK_TOLERANCE_MS;
+}
+
+/* Alertmanager ends an alert by its own clock, so where ours disagrees, its clock counts. */
+static struct sending_time receivers_time(const struct sink *sink, uint64_t now_ms,
+                                          uint64_t lifetime_ms)
+{
+    uint64_t ours_ms = clock_wall_ms();
+    uint64_t theirs_ms = now_ms + sink->clock_offset_ms;
+
+    if (sink->clock_offset_ms && clocks_differ(ours_ms, theirs_ms))
+        return (struct sending_time){theirs_ms, theirs_ms + CLOCK_TOLERANCE_MS + lifetime_ms};
+    return (struct sending_time){ours_ms, ours_ms + lifetime_ms};
+}
+
+/* Returns whether the batch bore the wrong time, and should go once more. */
+static bool learn_receivers_clock(struct sink *sink, uint64_t now_ms)
+{
+    bool is_known = sink->kind->needs_resends && sink->request.date_ms;
+
+    if (is_known)
+        sink->clock_offset_ms = sink->request.date_ms - now_ms;
+    sink->is_redated =
+        is_known && !sink->is_redated && clocks_differ(sink->clock_offset_ms, sink->sent_offset_ms);
+    return sink->is_redated;
+}
+
+bool sink_begin(struct sink *sink, uint64_t now_ms, uint64_t lifetime_ms)
 {
     struct buf body = {0};
 
@@ -105,7 +138,10 @@ bool sink_begin(struct sink *sink, uint64_t now_ms, uint64_t expiry_wall_ms)
         return false;
     if (!json_array_size(sink->batch))
         fill_batch(sink);
-    json_put(&body, sink->kind->body(sink->batch, expiry_wall_ms));
+
+    struct sending_time time = receivers_time(sink, now_ms, lifetime_ms);
+    sink->sent_offset_ms = time.now_ms - now_ms;
+    json_put(&body, sink->kind->body(sink->batch, time));
     request_prepare(&sink->request, sink->client, sink->url, buf_str(&body));
     buf_fini(&body);
     sink->in_flight = true;
@@ -125,6 +161,8 @@ bool sink_end(struct sink *sink, int code, uint64_t now_ms)
     bool delivered = status / 100 == 2;
 
     sink->in_flight = false;
+    if (delivered && learn_receivers_clock(sink, now_ms))
+        return false;
     sink->failures += !delivered;
     if (!delivered && !is_refusal(status)) {
         if (!sink->pause_ms)

@@ -28,6 +28,10 @@ struct sink {
     uint64_t retry_at_ms;
     uint64_t resend_at_ms;
 
+    uint64_t clock_offset_ms; /* the receiver's clock less our monotonic one; 0 if not known */
+    uint64_t sent_offset_ms;  /* what the request in flight took it to be */
+    bool is_redated;          /* the batch is being sent again for that reason */
+
     uint64_t delivered;
     uint64_t failures;
     uint64_t dropped;
@@ -42,8 +46,9 @@ void sink_post(struct sink *sink, json_t *event);
 size_t sink_backlog(const struct sink *sink); /* of news */
 bool sink_is_idle(const struct sink *sink);
 
-/* Prepares the next request, if there is one and it is time. */
-bool sink_begin(struct sink *sink, uint64_t now_ms, uint64_t expiry_wall_ms);
+/* Prepares the next request, if there is one and it is time. A firing alert is good for
+ * `lifetime_ms`. */
+bool sink_begin(struct sink *sink, uint64_t now_ms, uint64_t lifetime_ms);
 
 /* With libcurl's code. Returns whether news has left the sink, delivered or refused. */
 bool sink_end(struct sink *sink, int code, uint64_t now_ms);
