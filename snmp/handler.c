@@ -40,6 +40,17 @@ static size_t absolute_oid(const struct handler *handler, const struct mib_oid *
     return handler->root_length + relative->length;
 }
 
+/* On the master's sysUpTime. Its start moves when it restarts or the wall clock is set, but not
+ * with the noise: a stamp that moved by a tick would look like a discontinuity. */
+static uint64_t ticks_of(struct handler *handler, uint64_t wall_ms)
+{
+    uint64_t started_ms = clock_wall_ms() - snmp.get_agent_uptime() * TICK_MS;
+
+    if (llabs((int64_t)(started_ms - handler->master_started_wall_ms)) > CLOCK_NOISE_MS)
+        handler->master_started_wall_ms = started_ms;
+    return (wall_ms - MIN(wall_ms, handler->master_started_wall_ms)) / TICK_MS & UINT32_MAX;
+}
+
 static void set_value(struct handler *handler, netsnmp_variable_list *variable)
 {
     static const u_char types[] = {
@@ -52,7 +63,7 @@ static void set_value(struct handler *handler, netsnmp_variable_list *variable)
     u_char type = types[value->type];
 
     if (value->type == MIB_TIME_TICKS)
-        number = (number - MIN(number, handler->master_started_wall_ms)) / TICK_MS & UINT32_MAX;
+        number = ticks_of(handler, number);
     if (value->type == MIB_TEXT)
         snmp.set_var_typed_value(variable, type, buf_str(&value->text), value->text.length);
     else if (value->type == MIB_COUNTER64)
@@ -130,15 +141,6 @@ void handler_free(struct handler *handler)
     buf_fini(&handler->value.text);
     mib_free(handler->mib);
     free(handler);
-}
-
-/* A stamp that moved by a tick after a reconnection would look like a discontinuity. */
-void handler_follow_master(struct handler *handler)
-{
-    uint64_t started_ms = clock_wall_ms() - snmp.get_agent_uptime() * TICK_MS;
-
-    if (llabs((int64_t)(started_ms - handler->master_started_wall_ms)) > CLOCK_NOISE_MS)
-        handler->master_started_wall_ms = started_ms;
 }
 
 void handler_describe_notification(struct handler *handler, const struct notification_kind *kind,

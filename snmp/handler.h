@@ -12,9 +12,6 @@ struct handler *handler_new(const char *root, struct mib *mib);
 /* After net-snmp has been shut down. */
 void handler_free(struct handler *handler);
 
-/* Time stamps count from when the master's sysUpTime was 0. */
-void handler_follow_master(struct handler *handler);
-
 /* Adds snmpTrapOID and the objects that the notification carries. */
 void handler_describe_notification(struct handler *handler, const struct notification_kind *kind,
                                    const struct table *row, netsnmp_pdu *pdu);

@@ -33,7 +33,6 @@ struct subagent {
 
     /* The thread's. */
     netsnmp_session *master; /* NULL while it is away */
-    bool is_new_master;
     enum { NOT_EXPLAINED, EXPLAINED_ABSENCE, EXPLAINED_PERMISSIONS } explained;
 };
 
@@ -62,7 +61,6 @@ static int on_connection(int major, int minor, void *session, void *context)
     (void)major;
     if (connected && !subagent->master) {
         log_info("snmp: connected to the AgentX master at %s", subagent->address);
-        subagent->is_new_master = true;
     } else if (!connected && subagent->master && !subagent->stopping) {
         log_warning("snmp: lost the AgentX master at %s; trying again every %d s",
                     subagent->address, PING_INTERVAL_S);
@@ -190,9 +188,6 @@ static void *run(void *argument)
     while (!subagent->stopping) {
         if (!subagent->master)
             explain_no_master(subagent);
-        else if (subagent->is_new_master)
-            handler_follow_master(own);
-        subagent->is_new_master = false;
         take_turn(subagent, &set, notifier_work(subagent->notifier, own, subagent->master));
     }
     snmp.large_fd_set_cleanup(&set);

@@ -2,7 +2,9 @@
 
 #include "collectors/base/clock.h"
 
-enum { STACK_BYTES = 512 * 1024 };
+#include <unistd.h>
+
+enum { STACK_BYTES = 512 * 1024, JOIN_POLL_US = 100 };
 
 void thread_block_signals(sigset_t *previous)
 {
@@ -30,12 +32,17 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
 
 bool thread_join_within(pthread_t thread, uint64_t timeout_ms)
 {
-    struct timespec deadline = clock_timespec((clock_wall_ms() + timeout_ms) * NS_PER_MS);
+    uint64_t deadline_ms = clock_now_ms() + timeout_ms;
 
-    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
-        return true;
-    pthread_detach(thread);
-    return false;
+    /* pthread_timedjoin_np() goes by the wall clock, and TSan does not know the monotonic one. */
+    while (pthread_tryjoin_np(thread, NULL) != 0) {
+        if (clock_now_ms() >= deadline_ms) {
+            pthread_detach(thread);
+            return false;
+        }
+        usleep(JOIN_POLL_US);
+    }
+    return true;
 }
 
 void thread_cond_init(pthread_cond_t *cond)
