@@ -123,6 +123,8 @@ static int parse_link(struct parser *parser, const char *line)
 
     struct end *own = model_end(parser->model, parser->node, (uint8_t)own_port);
     struct end *far = model_end(parser->model, far_node, (uint8_t)far_port);
+    if (parser->model->end_count > MAX_ENDS)
+        return error_set(parser->error, "more nodes or ports than the limit");
     if (cable_other_end(own) == far)
         return 0;
     if (own->cable || far->cable)
