@@ -5,6 +5,8 @@
 #include "collectors/base/thread.h"
 #include "collectors/schema/agent.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 
@@ -13,11 +15,21 @@
 #define SENDING_MS MINUTE_MS
 #define NEVER UINT64_MAX
 
+enum {
+    /* Clients that reconnect as they are cut would otherwise push a newcomer out before it has
+     * spoken, and use up a core. So they queue in the kernel, where everyone gets a turn. */
+    PAUSE_AFTER_CUT_MS = 4,
+    USUAL_LARGE_RESPONSES = 16,
+};
+
+#define ANY_SENDING (BIT(PHASE_SENDING) | BIT(PHASE_SENDING_LARGE))
+
 struct guarded {
     TAILQ_ENTRY(guarded) link;
     struct guard *guard;
     int fd;
     enum guard_phase phase;
+    uint64_t since_ms; /* in that phase */
     uint64_t deadline_ms;
     bool cut;
 };
@@ -38,6 +50,10 @@ struct guard {
 /* The connection's own thread then finds it closed. */
 static void cut(struct guard *guard, struct guarded *connection)
 {
+    /* Or the kernel would go on holding megabytes of a response that can never be whole. */
+    if (BIT(connection->phase) & ANY_SENDING)
+        setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+                   sizeof(struct linger));
     shutdown(connection->fd, SHUT_RDWR);
     TAILQ_REMOVE(&guard->connections, connection, link);
     connection->cut = true;
@@ -111,10 +127,13 @@ static void append_in_phase(struct guard *guard, struct guarded *connection, enu
         [PHASE_FIRST_REQUEST] = guard->request_timeout_ms,
         [PHASE_NEXT_REQUEST] = KEEP_ALIVE_MS,
         [PHASE_SENDING] = SENDING_MS,
+        [PHASE_SENDING_LARGE] = SENDING_MS,
     };
 
     connection->phase = phase;
-    connection->deadline_ms = phase == PHASE_WORKING ? NEVER : clock_now_ms() + allowed_ms[phase];
+    connection->since_ms = clock_now_ms();
+    connection->deadline_ms =
+        phase == PHASE_WORKING ? NEVER : connection->since_ms + allowed_ms[phase];
     TAILQ_INSERT_TAIL(&guard->connections, connection, link);
     if (connection->deadline_ms < guard->wake_at_ms) {
         guard->wake_at_ms = connection->deadline_ms;
@@ -122,19 +141,49 @@ static void append_in_phase(struct guard *guard, struct guarded *connection, enu
     }
 }
 
-/* One that waits for a request, else one that is being sent to, else none. */
-static struct guarded *find_victim(const struct guard *guard)
+/* For its request, or for room to send more. */
+static uint64_t kept_us_waiting_ms(const struct guarded *connection, uint64_t now_ms)
 {
-    struct guarded *sending = NULL;
+    uint64_t in_phase_ms = now_ms - connection->since_ms;
+    struct tcp_info tcp;
+    socklen_t size = sizeof(tcp);
+
+    if ((BIT(connection->phase) & ANY_SENDING) &&
+        getsockopt(connection->fd, IPPROTO_TCP, TCP_INFO, &tcp, &size) == 0)
+        return MIN(in_phase_ms, tcp.tcpi_last_data_sent);
+    return in_phase_ms;
+}
+
+/* Of the connections in these phases. */
+static void cut_slowest(struct guard *guard, uint64_t phases)
+{
+    uint64_t now_ms = clock_now_ms();
+    uint64_t longest_ms = 0;
+    struct guarded *slowest = NULL;
     struct guarded *one;
 
     TAILQ_FOREACH(one, &guard->connections, link) {
-        if (one->phase == PHASE_FIRST_REQUEST || one->phase == PHASE_NEXT_REQUEST)
-            return one;
-        if (one->phase == PHASE_SENDING && !sending)
-            sending = one;
+        if (!(BIT(one->phase) & phases))
+            continue;
+
+        uint64_t waited_ms = kept_us_waiting_ms(one, now_ms);
+        if (!slowest || waited_ms > longest_ms) {
+            slowest = one;
+            longest_ms = waited_ms;
+        }
     }
-    return sending;
+    if (slowest)
+        cut(guard, slowest);
+}
+
+static bool has_too_many_large_responses(const struct guard *guard)
+{
+    const struct guarded *one;
+    uint64_t count = 0;
+
+    TAILQ_FOREACH(one, &guard->connections, link)
+        count += one->phase == PHASE_SENDING_LARGE;
+    return count > MAX(USUAL_LARGE_RESPONSES, guard->max_connections / 4);
 }
 
 struct guarded *guard_admit(struct guard *guard, int fd)
@@ -144,12 +193,14 @@ struct guarded *guard_admit(struct guard *guard, int fd)
     connection->guard = guard;
     connection->fd = fd;
     pthread_mutex_lock(&guard->lock);
-
-    struct guarded *victim = find_victim(guard);
     append_in_phase(guard, connection, PHASE_FIRST_REQUEST);
-    if (++guard->count > guard->max_connections)
-        cut(guard, victim ? victim : connection);
+
+    bool is_full = ++guard->count > guard->max_connections;
+    if (is_full)
+        cut_slowest(guard, ~BIT(PHASE_WORKING));
     pthread_mutex_unlock(&guard->lock);
+    if (is_full)
+        clock_sleep_ms(PAUSE_AFTER_CUT_MS);
     return connection;
 }
 
@@ -162,7 +213,21 @@ void guard_enter_phase(struct guarded *connection, enum guard_phase phase)
         TAILQ_REMOVE(&guard->connections, connection, link);
         append_in_phase(guard, connection, phase);
     }
+    if (phase == PHASE_SENDING_LARGE && has_too_many_large_responses(guard))
+        cut_slowest(guard, BIT(PHASE_SENDING_LARGE));
     pthread_mutex_unlock(&guard->lock);
+}
+
+bool guard_awaits_first_request(struct guard *guard, uint64_t admitted_by_ms)
+{
+    const struct guarded *one;
+
+    pthread_mutex_lock(&guard->lock);
+    TAILQ_FOREACH(one, &guard->connections, link)
+        if (one->phase == PHASE_FIRST_REQUEST && one->since_ms <= admitted_by_ms)
+            break;
+    pthread_mutex_unlock(&guard->lock);
+    return one != NULL;
 }
 
 void guard_leave(struct guarded *connection)

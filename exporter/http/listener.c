@@ -8,7 +8,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { BACKLOG = 512 };
+enum { BACKLOG = 4096 };
 
 bool listen_address_parse(const char *text, struct listen_address *address)
 {

@@ -14,18 +14,20 @@ static struct reply reply_with(unsigned status, struct MHD_Response *response, c
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
         MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     }
-    return (struct reply){status, response};
+    return (struct reply){.status = status, .response = response};
 }
 
 /* Takes over the buffer. */
-static struct MHD_Response *response_taking(struct buf *body)
+static struct reply reply_taking(struct buf *body, const char *type)
 {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(body->length, buf_str(body), MHD_RESPMEM_MUST_FREE);
+    struct reply reply = reply_with(
+        MHD_HTTP_OK,
+        MHD_create_response_from_buffer(body->length, buf_str(body), MHD_RESPMEM_MUST_FREE), type);
 
-    if (!response)
+    reply.is_large = body->length > WHOLE_BODY_LIMIT;
+    if (!reply.response)
         buf_fini(body);
-    return response;
+    return reply;
 }
 
 struct reply reply_text(unsigned status, const char *text)
@@ -68,29 +70,26 @@ static void free_stream(void *context)
     free(stream);
 }
 
-/* Takes over the source. `length` may be MHD_SIZE_UNKNOWN. */
-static struct MHD_Response *response_from(struct text_source *source, uint64_t length)
+struct reply reply_stream(struct text_source *source, uint64_t length, const char *type)
 {
     struct buf start = {0};
 
     if (!source->write(source, &start, WHOLE_BODY_LIMIT)) {
         source->free(source);
-        return response_taking(&start);
+        return reply_taking(&start, type);
     }
 
     struct stream *stream = mem_alloc(1, sizeof(*stream));
     *stream = (struct stream){.source = source, .piece = start};
 
-    struct MHD_Response *response =
-        MHD_create_response_from_callback(length, STREAM_PIECE, read_stream, stream, free_stream);
-    if (!response)
+    struct reply reply = reply_with(
+        MHD_HTTP_OK,
+        MHD_create_response_from_callback(length, STREAM_PIECE, read_stream, stream, free_stream),
+        type);
+    if (!reply.response)
         free_stream(stream);
-    return response;
-}
-
-struct reply reply_stream(struct text_source *source, uint64_t length, const char *type)
-{
-    return reply_with(MHD_HTTP_OK, response_from(source, length), type);
+    reply.is_large = true;
+    return reply;
 }
 
 struct reply reply_static(const void *data, size_t length, const char *type)
@@ -106,7 +105,7 @@ struct reply reply_json(json_t *body)
 
     json_put(&text, body);
     buf_put_char(&text, '\n');
-    return reply_with(MHD_HTTP_OK, response_taking(&text), "application/json");
+    return reply_taking(&text, "application/json");
 }
 
 struct reply reply_with_header(struct reply reply, const char *name, const char *value)

@@ -9,6 +9,7 @@
 struct reply {
     unsigned status;
     struct MHD_Response *response; /* NULL if it could not be made */
+    bool is_large;                 /* so that a slow reader would pin much memory */
 };
 
 struct reply reply_text(unsigned status, const char *text);

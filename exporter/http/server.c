@@ -116,7 +116,7 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct repl
 
     enum MHD_Result result = MHD_queue_response(connection, reply.status, reply.response);
     MHD_destroy_response(reply.response);
-    guard_enter_phase(guarded_of(connection), PHASE_SENDING);
+    guard_enter_phase(guarded_of(connection), reply.is_large ? PHASE_SENDING_LARGE : PHASE_SENDING);
     return result;
 }
 
@@ -192,21 +192,35 @@ static struct MHD_Daemon *start_daemon(struct generation *generation, int fd)
     return daemon;
 }
 
-/* Lets the requests that are under way finish, within reason. */
+/* Lets the requests that are under way finish, within reason. A client that has only just
+ * connected counts too, as it would not try again. */
+static void drain(struct generation *generation, uint64_t drain_ms)
+{
+    const struct site *site = generation->site;
+    bool was_serving = false;
+
+    for (size_t i = 0; i < generation->count; i++) {
+        if (generation->listeners[i].daemon) {
+            MHD_quiesce_daemon(generation->listeners[i].daemon);
+            was_serving = true;
+        }
+    }
+
+    uint64_t closed_ms = clock_now_ms();
+    uint64_t deadline_ms = closed_ms + drain_ms;
+    while (was_serving && clock_now_ms() < deadline_ms &&
+           (guard_awaits_first_request(site->guard, closed_ms) || generation->requests > 0)) {
+        if (runner_is_interrupted(site->agent->runner))
+            deadline_ms = MIN(deadline_ms, clock_now_ms() + EXIT_DRAIN_MS);
+        clock_sleep_ms(10);
+    }
+}
+
 static void free_generation(struct generation *generation, uint64_t drain_ms)
 {
-    uint64_t deadline_ms = clock_now_ms() + drain_ms;
-
     if (!generation)
         return;
-    for (size_t i = 0; i < generation->count; i++)
-        if (generation->listeners[i].daemon)
-            MHD_quiesce_daemon(generation->listeners[i].daemon);
-    while (generation->requests > 0 && clock_now_ms() < deadline_ms) {
-        if (runner_is_interrupted(generation->site->agent->runner))
-            deadline_ms = MIN(deadline_ms, clock_now_ms() + EXIT_DRAIN_MS);
-        usleep(10 * 1000);
-    }
+    drain(generation, drain_ms);
     for (size_t i = 0; i < generation->count; i++) {
         if (generation->listeners[i].daemon)
             MHD_stop_daemon(generation->listeners[i].daemon);

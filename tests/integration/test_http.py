@@ -193,6 +193,22 @@ def test_a_scrape_in_progress_outlives_a_move_to_another_address(folder, host, s
         assert b"infiniband_devices 1" in connection.getresponse().read()
 
 
+def test_a_client_that_has_only_connected_outlives_a_move(folder, host, serve):
+    config = folder / "conf"
+    config.write_text('web = { listen-address = "127.0.0.1:0"; };')
+    daemon = serve(host, f"--config.file={config}", env={"IBWATCH_WEB_LISTEN_ADDRESS": None})
+    with contextlib.closing(daemon.connect()) as connection:
+        connection.connect()
+        daemon.scrape()  # which is accepted after it
+        config.write_text('web = { listen-address = "127.0.0.2:0"; };')
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.address = daemon.wait_for_log(r"http://(\S+)/metrics", 2)
+        daemon.scrape()
+        connection.request("GET", "/-/healthy")
+        assert connection.getresponse().status == 200
+    daemon.wait_for_log("reloaded")
+
+
 def test_a_scrape_that_is_cut_short_by_the_exit_is_an_error(host, serve):
     device = host.add_adapter("mlx5_0").folder
     daemon = serve(host, "--host.interval=1h", "--host.timeout=1m")

@@ -1,10 +1,13 @@
 """What a running process has used, as the kernel counts it."""
 
+import contextlib
 import ctypes
 import gzip
+import os
 import re
 import statistics
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,6 +29,23 @@ def kernel_share(server):
 def megabytes(server, field="VmHWM"):
     status = Path(f"/proc/{server.process.pid}/status").read_text()
     return int(re.search(rf"{field}:\s*(\d+) kB", status)[1]) * 1024 / 1e6
+
+
+def descriptors(server):
+    return len(os.listdir(f"/proc/{server.process.pid}/fd"))
+
+
+def threads(server):
+    """How many there are of each name."""
+    names = Counter()
+    for task in Path(f"/proc/{server.process.pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            names[(task / "comm").read_text().strip()] += 1
+    return names
+
+
+def is_sanitized(server):
+    return bool(re.search(r"lib[at]san", Path(f"/proc/{server.process.pid}/maps").read_text()))
 
 
 def scrape_gzip(daemon):
