@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rig import PROGRAM, ROOT, dump, host_flags, run
+from rig import PROGRAM, ROOT, dump, host_flags, run, unplug
 from sample_host import DOWN, link, write
 
 EXPECTED = "infiniband_port_expected_rate_bytes_per_second"
@@ -23,11 +23,6 @@ def look(host, state):
 
 def accept(host, state, *target, check=True):
     return run(PROGRAM, "accept", *host_flags(host), f"--path.state={state}", *target, check=check)
-
-
-def unplug(host, adapter):
-    shutil.rmtree(adapter.function / "infiniband")
-    (host.sysfs / "class/infiniband" / adapter.name).unlink()
 
 
 def test_the_best_rate_is_expected_until_a_lower_is_accepted(host, state, serve):

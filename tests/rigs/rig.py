@@ -50,6 +50,14 @@ def run(*command, env=None, check=True, **options):
     return done
 
 
+def preload(folder, name):
+    """Builds one of the libraries beside this file, for LD_PRELOAD."""
+    library = folder / f"{name}.so"
+    run("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-o", library,
+        ROOT / f"tests/rigs/{name}.c")
+    return str(library)
+
+
 def wait_until(condition, what, patience=PATIENCE):
     """Returns the first result of `condition` that is true."""
     deadline = time.monotonic() + patience
@@ -203,6 +211,12 @@ class Daemon(Process):
 
 def host_flags(host):
     return [f"--path.sysfs={host.sysfs}", f"--path.procfs={host.procfs}"]
+
+
+def unplug(host, adapter):
+    (host.sysfs / "class/infiniband" / adapter.name).unlink()
+    shutil.rmtree(adapter.function / "infiniband")
+    (adapter.function / "driver").unlink()
 
 
 def dump(host, *flags, **options):

@@ -1,0 +1,47 @@
+/* For LD_PRELOAD: SIGKILL at step $KILL_STEP, counted from 0, of writing the files whose paths hold
+ * $KILL_FILE. The steps are half way through each write(), and before and after each rename(). */
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool is_time(const char *path)
+{
+    static atomic_long steps;
+    const char *file = getenv("KILL_FILE");
+    const char *step = getenv("KILL_STEP");
+
+    return file && step && strstr(path, file) && steps++ == strtol(step, NULL, 10);
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+ssize_t write(int fd, const void *data, size_t length)
+{
+    char link[32];
+    char path[PATH_MAX] = "";
+
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+    if (readlink(link, path, sizeof(path) - 1) > 0 && is_time(path)) {
+        syscall(SYS_write, fd, data, length / 2);
+        raise(SIGKILL);
+    }
+    return syscall(SYS_write, fd, data, length);
+}
+
+int rename(const char *from, const char *to)
+{
+    if (is_time(to))
+        raise(SIGKILL);
+
+    int result = renameat(AT_FDCWD, from, AT_FDCWD, to);
+    if (is_time(to))
+        raise(SIGKILL);
+    return result;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
