@@ -2,9 +2,9 @@
 
 #include "alerts/history.h"
 #include "alerts/summary.h"
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
-#include "collectors/baseline/records.h"
 #include "collectors/schema/port.h"
 
 #include <search.h>

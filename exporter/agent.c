@@ -3,43 +3,12 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "collectors/base/simulator.h"
 #include "collectors/mad/ports.h"
-#include "collectors/schema/adapter.h"
+#include "exporter/api/blindness.h"
+#include "exporter/descriptors.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
-
-enum {
-    /* Each costs the kernel a page, so not all of a very large host's files stay open. */
-    MOST_KEPT_DESCRIPTORS = 8192,
-    /* Left for connections, umad ports, sockets and files that are open for a moment. */
-    RESERVED_DESCRIPTORS = 768,
-};
-
-static void budget_descriptors(void)
-{
-    struct rlimit limit;
-    rlim_t wanted =
-        simulator_is_loaded() ? SIMULATOR_FIRST_FD : MOST_KEPT_DESCRIPTORS + RESERVED_DESCRIPTORS;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return;
-
-    struct rlimit raised = {MIN(wanted, limit.rlim_max), limit.rlim_max};
-    if (limit.rlim_cur < raised.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
-        limit = raised;
-
-    rlim_t usable = MIN(limit.rlim_cur, wanted);
-    sysfs_set_descriptor_budget((unsigned)(usable - MIN(usable, RESERVED_DESCRIPTORS)));
-
-    /* Once there are threads, each doubling of the kernel's descriptor table stalls for 10 ms. */
-    int high = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)MIN(usable, SIMULATOR_FIRST_FD) - 1);
-    if (high >= 0)
-        close(high);
-}
 
 /* A wrong path would otherwise look like a host without devices. */
 static void check_paths(const struct runner_config *config)
@@ -142,40 +111,10 @@ static struct alert_input look(void *agent)
     return agent_alert_input(agent);
 }
 
-static bool lacks_expected_state(const struct snapshot *snapshot)
-{
-    const struct table *host = snapshot_table(snapshot, &host_schema);
-    const struct table *ports = snapshot_table(snapshot, &port_schema);
-
-    for (size_t row = 0; row < table_row_count(ports); row++)
-        if (table_value(ports, row, PORT_EXPECTED_UP) && !table_value(ports, row, PORT_STATE))
-            return true;
-    return host && table_value(host, 0, HOST_EXPECTED_PORTS) &&
-           !(table_present(host, 0) & BIT(HOST_EXPECTED_PORTS_DOWN));
-}
-
-static const char *blindness(const struct alert_input *input)
-{
-    const struct table *host = snapshot_table(input->snapshot, &host_schema);
-
-    if (input->awaited[SCOPE_HOST] || input->awaited[SCOPE_FABRIC])
-        return "a collector has not finished its first run";
-    if (lacks_expected_state(input->snapshot))
-        return "the state of an expected port cannot be read";
-    if (snapshot_table(input->snapshot, &end_schema) ||
-        snapshot_table(input->snapshot, &missing_device_schema))
-        return NULL;
-    if (!host)
-        return "no port is watched, as the ports collector is off";
-    return table_value(host, 0, HOST_DEVICES) || table_value(host, 0, HOST_EXPECTED_PORTS)
-               ? NULL
-               : "no RDMA device, and none is expected; see expect.ports";
-}
-
 void agent_note_blindness(struct agent *agent, json_t *report)
 {
     struct alert_input input = agent_alert_input(agent);
-    const char *cause = blindness(&input);
+    const char *cause = blindness_cause(&input);
 
     if (cause)
         json_object_set_new(report, "unknown", json_string(cause));
@@ -184,7 +123,7 @@ void agent_note_blindness(struct agent *agent, json_t *report)
 
 int agent_init(struct agent *agent, const struct settings *settings, struct agent_inputs inputs)
 {
-    budget_descriptors();
+    descriptors_budget();
     check_paths(&settings->runner);
     *agent = (struct agent){.registry = registry_new(), .mad_ports = mad_ports_new(umad_backend())};
     agent->runner =

@@ -1,9 +1,9 @@
 /* ibwatch check: the alerts that hold now, as a monitoring plug-in reports them. */
 #include "alerts/engine.h"
 #include "collectors/base/clock.h"
+#include "collectors/base/json.h"
 #include "collectors/base/log.h"
 #include "collectors/base/parse.h"
-#include "collectors/baseline/records.h"
 #include "collectors/schema/agent.h"
 #include "exporter/agent.h"
 #include "exporter/command.h"

@@ -1,9 +1,9 @@
 #include "alerts/delivery/sink.h"
 
 #include "collectors/base/clock.h"
+#include "collectors/base/json.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "collectors/baseline/records.h"
 #include "collectors/schema/agent.h"
 
 enum { BATCH_SIZE = 64, FIRST_PAUSE_MS = 250, LONGEST_PAUSE_MS = 15000 };

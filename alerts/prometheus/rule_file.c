@@ -2,9 +2,9 @@
 
 #include "alerts/history.h"
 #include "alerts/prometheus/expression.h"
+#include "collectors/base/json.h"
 #include "collectors/base/link.h"
 #include "collectors/base/parse.h"
-#include "collectors/baseline/records.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
 

@@ -1,5 +1,6 @@
 #include "collectors/baseline/host_records.h"
 
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 
 #include <stddef.h>

@@ -4,7 +4,7 @@
 #include "collectors/base/file.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "collectors/baseline/records.h"
+#include "collectors/baseline/store_text.h"
 #include "collectors/schema/agent.h"
 
 #include <fcntl.h>
@@ -39,32 +39,6 @@ struct store {
     bool has_tried;
     int last_error;
 };
-
-void baseline_config_copy(struct baseline_config *copy, const struct baseline_config *config)
-{
-    *copy = *config;
-    copy->folder = mem_strdup(config->folder);
-    copy->expected_rates = copy->expected_ports = (struct names){0};
-    names_add_all(&copy->expected_ports, &config->expected_ports);
-    names_add_all(&copy->expected_rates, &config->expected_rates);
-}
-
-void baseline_config_fini(struct baseline_config *config)
-{
-    free(config->folder);
-    names_fini(&config->expected_rates);
-    names_fini(&config->expected_ports);
-}
-
-bool baseline_age(uint64_t *gone_since, uint64_t now, uint64_t forget_after_ms, bool *changed)
-{
-    /* A clock that was set back must not make the wait longer. */
-    if (!*gone_since || *gone_since > now) {
-        *gone_since = now;
-        *changed = true;
-    }
-    return now - *gone_since >= MAX(forget_after_ms / SECOND_MS, 1);
-}
 
 struct store *store_new(const struct store_format *format, void *context)
 {
@@ -143,7 +117,7 @@ static bool read_copy(struct store *store, struct copy *copy, void *context)
     copy->read_again = err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -EIO;
     if (err)
         error_format(&error, "%s", strerror(-err));
-    copy->damaged = err || records_read(store->format, context, &text, &error);
+    copy->damaged = err || store_text_read(store->format, context, &text, &error);
     if (copy->damaged && !reported)
         log_warning("cannot use %s: %s. It is left as it is; remove it to have it written anew",
                     copy->path, error.text);
@@ -210,7 +184,7 @@ static int write_copies(struct store *store, int folder_fd)
     int err = store->copies[0].damaged && store->copies[1].damaged ? -EBADMSG : 0;
 
     remove_leftovers(store, folder_fd);
-    records_write(store->format, store->context, &text);
+    store_text_write(store->format, store->context, &text);
     for (struct copy *copy = store->copies; !err && copy < store->copies + COPIES; copy++) {
         if (copy->damaged)
             continue;

@@ -5,26 +5,10 @@
 #pragma once
 
 #include "collectors/base/error.h"
-#include "collectors/base/names.h"
+#include "collectors/baseline/config.h"
 #include "collectors/registry/snapshot.h"
 
 #include <jansson.h>
-
-struct baseline_config {
-    char *folder;       /* empty: memory only */
-    bool create_folder; /* it was named on purpose; the default is left to the package */
-    bool read_only;
-    uint64_t forget_after_ms;
-    struct names expected_rates;
-    struct names expected_ports;
-};
-
-void baseline_config_copy(struct baseline_config *copy, const struct baseline_config *config);
-void baseline_config_fini(struct baseline_config *config);
-
-/* Notes that a thing is gone at `now`, in seconds, and sets `changed` if that is news. Returns
- * whether it is time to forget it. */
-bool baseline_age(uint64_t *gone_since, uint64_t now, uint64_t forget_after_ms, bool *changed);
 
 struct store;
 struct store_writer;
@@ -72,7 +56,3 @@ void store_put_item(struct store_writer *writer, json_t *item);
 MUST_CHECK int store_read_list(json_t *root, const char *name,
                                bool (*take)(void *context, json_t *item), void *context,
                                struct error *error);
-
-/* Text that need not be UTF-8: a string if it is, and else an array of its bytes. */
-json_t *json_of_bytes(const char *text);
-MUST_CHECK bool bytes_of_json(json_t *value, char *out, size_t size);

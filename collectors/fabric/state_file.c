@@ -1,5 +1,6 @@
 #include "collectors/fabric/state_file.h"
 
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/fabric/memory.h"

@@ -6,6 +6,7 @@
 #include "collectors/fabric/origins.h"
 #include "collectors/fabric/publish.h"
 #include "collectors/fabric/state_file.h"
+#include "collectors/fabric/subnets.h"
 #include "collectors/fabric/verdicts.h"
 #include "collectors/schema/fabric.h"
 

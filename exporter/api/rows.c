@@ -1,8 +1,8 @@
 #include "exporter/api/rows.h"
 
+#include "collectors/base/json.h"
 #include "collectors/base/link.h"
 #include "collectors/base/parse.h"
-#include "collectors/baseline/records.h"
 #include "collectors/schema/port.h"
 
 void json_add_label(json_t *object, const char *name, const struct table *table, size_t row,

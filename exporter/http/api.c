@@ -1,5 +1,5 @@
 /* The routes below /api/v1. */
-#include "collectors/baseline/records.h"
+#include "collectors/base/json.h"
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"

@@ -1,7 +1,7 @@
 #include "exporter/http/reply.h"
 
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
-#include "collectors/baseline/records.h"
 
 enum {
     WHOLE_BODY_LIMIT = 256 * 1024, /* a longer one is streamed */

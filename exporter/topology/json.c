@@ -1,5 +1,5 @@
 /* The topology as JSON. docs/fabric.md describes the fields. */
-#include "collectors/baseline/records.h"
+#include "collectors/base/json.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/port.h"
 #include "exporter/api/rows.h"

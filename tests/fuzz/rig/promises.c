@@ -2,7 +2,7 @@
 
 #include "collectors/base/file.h"
 #include "collectors/base/mem.h"
-#include "collectors/baseline/records.h"
+#include "collectors/baseline/store_text.h"
 #include "exporter/exposition.h"
 #include "tests/fuzz/rig/target.h"
 
@@ -97,7 +97,7 @@ void require_loadable(const char *folder, const struct store_format *format)
     struct error error;
 
     if (file_read(path, SIZE_MAX, &text) == 0)
-        REQUIRE_EXPLAINED(records_read(format, NULL, &text, &error) == 0, error.text);
+        REQUIRE_EXPLAINED(store_text_read(format, NULL, &text, &error) == 0, error.text);
     buf_fini(&text);
     free(path);
 }

@@ -3,7 +3,7 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
 #include "collectors/baseline/host_records.h"
-#include "collectors/baseline/records.h"
+#include "collectors/baseline/store_text.h"
 #include "collectors/fabric/state_file.h"
 #include "collectors/fabric/topology_file.h"
 #include "collectors/runner/part.h"
@@ -206,7 +206,7 @@ static void require_valid_output(void)
         require_valid_topology(view);
     snapshot_release(view);
 
-    records_write(&alert_state_format, &world.alerts, &alerts);
+    store_text_write(&alert_state_format, &world.alerts, &alerts);
     scratch_write("state/alerts.json.copy", buf_str(&alerts));
     buf_fini(&alerts);
     for (size_t i = 0; i < COUNT_OF(formats); i++)

@@ -1,38 +1,13 @@
 /* The JSON within a state file. */
-#include "collectors/baseline/records.h"
+#include "collectors/baseline/store_text.h"
 
-#include "collectors/base/text.h"
+#include "collectors/base/json.h"
 
 struct store_writer {
     struct buf *out;
     bool in_list;
     bool list_is_empty;
 };
-
-static int append_text(const char *text, size_t length, void *out)
-{
-    buf_put(out, text, length);
-    return 0;
-}
-
-void json_put(struct buf *out, json_t *value)
-{
-    if (!value ||
-        json_dump_callback(value, append_text, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) != 0)
-        abort(); /* out of memory */
-    json_decref(value);
-}
-
-json_t *json_of_printable(const char *text)
-{
-    struct buf printable = {0};
-
-    text_put_printable(&printable, text);
-
-    json_t *value = json_string(buf_str(&printable));
-    buf_fini(&printable);
-    return value;
-}
 
 static void begin_member(struct store_writer *writer, const char *name)
 {
@@ -60,7 +35,7 @@ void store_put_item(struct store_writer *writer, json_t *item)
     json_put(writer->out, item);
 }
 
-void records_write(const struct store_format *format, void *context, struct buf *out)
+void store_text_write(const struct store_format *format, void *context, struct buf *out)
 {
     struct store_writer writer = {.out = out};
 
@@ -69,8 +44,8 @@ void records_write(const struct store_format *format, void *context, struct buf 
     buf_put_str(out, writer.in_list ? "\n]\n}\n" : "\n}\n");
 }
 
-int records_read(const struct store_format *format, void *context, const struct buf *text,
-                 struct error *error)
+int store_text_read(const struct store_format *format, void *context, const struct buf *text,
+                    struct error *error)
 {
     json_error_t problem;
     json_t *root = json_loadb(text->data, text->length, JSON_REJECT_DUPLICATES, &problem);
@@ -100,32 +75,4 @@ int store_read_list(json_t *root, const char *name, bool (*take)(void *context, 
         if (!take(context, json_array_get(list, i)))
             return error_set(error, "item %zu of \"%s\" is wrong", i + 1, name);
     return 0;
-}
-
-json_t *json_of_bytes(const char *text)
-{
-    json_t *value = json_string(text);
-
-    if (value)
-        return value;
-    value = json_array();
-    while (*text)
-        json_array_append_new(value, json_integer((unsigned char)*text++));
-    return value;
-}
-
-bool bytes_of_json(json_t *value, char *out, size_t size)
-{
-    size_t length = json_array_size(value);
-
-    if (json_is_string(value)) {
-        text_copy(out, size, json_string_value(value));
-        return json_string_length(value) < size;
-    }
-    if (!json_is_array(value) || length >= size)
-        return false;
-    for (size_t i = 0; i < length; i++)
-        out[i] = (char)json_integer_value(json_array_get(value, i));
-    out[length] = '\0';
-    return true;
 }

@@ -1,0 +1,56 @@
+#include "collectors/base/json.h"
+
+#include "collectors/base/text.h"
+
+static int append_text(const char *text, size_t length, void *out)
+{
+    buf_put(out, text, length);
+    return 0;
+}
+
+void json_put(struct buf *out, json_t *value)
+{
+    if (!value ||
+        json_dump_callback(value, append_text, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) != 0)
+        abort(); /* out of memory */
+    json_decref(value);
+}
+
+json_t *json_of_printable(const char *text)
+{
+    struct buf printable = {0};
+
+    text_put_printable(&printable, text);
+
+    json_t *value = json_string(buf_str(&printable));
+    buf_fini(&printable);
+    return value;
+}
+
+json_t *json_of_bytes(const char *text)
+{
+    json_t *value = json_string(text);
+
+    if (value)
+        return value;
+    value = json_array();
+    while (*text)
+        json_array_append_new(value, json_integer((unsigned char)*text++));
+    return value;
+}
+
+bool bytes_of_json(json_t *value, char *out, size_t size)
+{
+    size_t length = json_array_size(value);
+
+    if (json_is_string(value)) {
+        text_copy(out, size, json_string_value(value));
+        return json_string_length(value) < size;
+    }
+    if (!json_is_array(value) || length >= size)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        out[i] = (char)json_integer_value(json_array_get(value, i));
+    out[length] = '\0';
+    return true;
+}

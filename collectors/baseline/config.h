@@ -1,0 +1,20 @@
+/* Where the baseline is kept, what is declared, and when things are forgotten. */
+#pragma once
+
+#include "collectors/base/names.h"
+
+struct baseline_config {
+    char *folder;       /* empty: memory only */
+    bool create_folder; /* it was named on purpose; the default is left to the package */
+    bool read_only;
+    uint64_t forget_after_ms;
+    struct names expected_rates;
+    struct names expected_ports;
+};
+
+void baseline_config_copy(struct baseline_config *copy, const struct baseline_config *config);
+void baseline_config_fini(struct baseline_config *config);
+
+/* Notes that a thing is gone at `now`, in seconds, and sets `changed` if that is news. Returns
+ * whether it is time to forget it. */
+bool baseline_age(uint64_t *gone_since, uint64_t now, uint64_t forget_after_ms, bool *changed);

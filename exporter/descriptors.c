@@ -1,0 +1,37 @@
+#include "exporter/descriptors.h"
+
+#include "collectors/base/simulator.h"
+#include "collectors/host/sysfs.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    /* Each costs the kernel a page, so not all of a very large host's files stay open. */
+    MOST_KEPT_DESCRIPTORS = 8192,
+    /* Left for connections, umad ports, sockets and files that are open for a moment. */
+    RESERVED_DESCRIPTORS = 768,
+};
+
+void descriptors_budget(void)
+{
+    struct rlimit limit;
+    rlim_t wanted =
+        simulator_is_loaded() ? SIMULATOR_FIRST_FD : MOST_KEPT_DESCRIPTORS + RESERVED_DESCRIPTORS;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+
+    struct rlimit raised = {MIN(wanted, limit.rlim_max), limit.rlim_max};
+    if (limit.rlim_cur < raised.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+        limit = raised;
+
+    rlim_t usable = MIN(limit.rlim_cur, wanted);
+    sysfs_set_descriptor_budget((unsigned)(usable - MIN(usable, RESERVED_DESCRIPTORS)));
+
+    /* Once there are threads, each doubling of the kernel's descriptor table stalls for 10 ms. */
+    int high = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)MIN(usable, SIMULATOR_FIRST_FD) - 1);
+    if (high >= 0)
+        close(high);
+}
