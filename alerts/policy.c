@@ -63,8 +63,7 @@ static const char *check_assignment(const struct assignment *parts, bool value_i
 
 static bool parse_hold(const char *text, uint64_t *hold_ms)
 {
-    *hold_ms = 0;
-    return (strcmp(text, "0") == 0 || parse_duration(text, hold_ms)) && *hold_ms <= LONGEST_HOLD_MS;
+    return parse_duration(text, hold_ms) && *hold_ms <= LONGEST_HOLD_MS;
 }
 
 const char *policy_check_hold(const char *item)

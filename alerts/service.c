@@ -208,9 +208,9 @@ static void take_turn(struct alert_service *service)
         clock_now_ms() - service->evaluated_ms >= LONGEST_SILENCE_MS)
         evaluate(service, wakes);
 
-    bool has_delivered = courier_work(courier, service->state.engine);
-    service->is_unsaved |= has_delivered;
-    save_if_due(service, has_delivered && !courier_awaits_receipt(courier));
+    bool backlog_shrank = courier_work(courier, service->state.engine);
+    service->is_unsaved |= backlog_shrank;
+    save_if_due(service, backlog_shrank && !courier_awaits_receipt(courier));
     publish_figures(service);
     if (!service->stopping)
         courier_wait(courier, service->wake_fd, LONGEST_SILENCE_MS);

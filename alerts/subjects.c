@@ -82,21 +82,26 @@ struct place place_leading(const struct place *at)
     struct place leading = *at;
     size_t far;
 
-    if (table_schema(at->table) == &end_schema && *label_at(at, END_LABEL_SIDE) == 'b' &&
+    if (is_of_fabric(at->table) && *label_at(at, END_LABEL_SIDE) == 'b' &&
         end_find_far(at->table, at->row, &far))
         leading.row = far;
     return leading;
 }
 
-bool place_in_fabric(const struct place *port, struct place *end)
+bool view_find_label(struct view *view, const struct table_schema *schema, unsigned label,
+                     const char *text, struct place *found)
 {
-    const char *guid = label_at(port, PORT_LABEL_GUID);
-
-    *end = (struct place){port->view, snapshot_table(port->view->snapshot, &end_schema), 0, 0};
-    for (; *guid && end->row < table_row_count(end->table); end->row++)
-        if (strcmp(label_at(end, END_LABEL_PORT_GUID), guid) == 0)
+    *found = (struct place){.view = view, .table = snapshot_table(view->snapshot, schema)};
+    for (; *text && found->row < table_row_count(found->table); found->row++)
+        if (strcmp(label_at(found, label), text) == 0)
             return true;
     return false;
+}
+
+bool place_in_fabric(const struct place *port, struct place *end)
+{
+    return view_find_label(port->view, &end_schema, END_LABEL_PORT_GUID,
+                           label_at(port, PORT_LABEL_GUID), end);
 }
 
 bool view_is_failing(struct view *view, const char *collector)

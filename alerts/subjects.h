@@ -65,6 +65,10 @@ static inline const char *label_at(const struct place *at, unsigned label)
 bool view_find(struct view *view, const struct table_schema *schema, const char *const *key,
                unsigned key_count, struct place *found);
 
+/* The same by a label that is no key, which looks at every row. An empty text is not found. */
+bool view_find_label(struct view *view, const struct table_schema *schema, unsigned label,
+                     const char *text, struct place *found);
+
 /* Moves on to the next row if that has the same first label. */
 bool place_next_alike(struct place *at);
 

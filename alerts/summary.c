@@ -4,6 +4,7 @@
 #include "alerts/policy.h"
 #include "alerts/template.h"
 #include "collectors/base/text.h"
+#include "collectors/mad/smp.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
@@ -14,7 +15,7 @@ const struct summary_list *summary_list_find(const char *name)
 {
     static const struct summary_list lists[] = {
         {"members_down", &bond_member_schema, MEMBER_UP, 0, "bond", "bond", "member"},
-        {"masters", &manager_schema, MANAGER_STATE, 3, "subnet", "subnet", "node"},
+        {"masters", &manager_schema, MANAGER_STATE, SM_MASTER, "subnet", "subnet", "node"},
         {"lid_sharers", &node_schema, NODE_DUPLICATE_LID, 1, "subnet", "subnet", "node"},
         {"twins", &end_schema, PORT_PEER_DUPLICATE, 1, "peer_guid", "guid", "node"},
     };
@@ -172,7 +173,7 @@ static void put_saturated(const struct place *at, struct buf *out)
             if (!(table_saturated(end->table, end->row) & BIT(*column)))
                 continue;
             buf_printf(out, "%s%.*s", out->length > start ? ", " : "",
-                       (int)(strlen(name) - strlen("_total")), name);
+                       (int)column_stem_length(&port_schema.columns[*column]), name);
             if (!is_of_host(at)) {
                 buf_put_str(out, " at ");
                 put_end(end, "", out);

@@ -21,7 +21,7 @@ enum option_id {
     OPTION_ERRORS_ONLY,
     OPTION_DELAY,
     OPTION_BATCH,
-    OPTION_FRAMES,
+    OPTION_TABLES,
     OPTION_LIMIT,
     OPTION_COUNT
 };
@@ -67,7 +67,7 @@ void setting_synopsis(const struct setting *setting, struct buf *out);
 /* The text of --help. */
 void command_help(struct buf *out);
 
-/* Writes to standard output and ends the buffer. */
+/* Writes to standard output and frees the buffer. */
 enum exit_status command_print(struct buf *text);
 
 /* For a command that collects once. `links_only`: the whole fabric whatever the shard, without

@@ -17,7 +17,7 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_ERRORS_ONLY] = {"errors-only", NULL},
     [OPTION_DELAY] = {"delay", "DURATION"},
     [OPTION_BATCH] = {"batch", NULL},
-    [OPTION_FRAMES] = {"count", "TABLES"},
+    [OPTION_TABLES] = {"count", "TABLES"},
     [OPTION_LIMIT] = {"limit", "LINKS"},
 };
 

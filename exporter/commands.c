@@ -52,7 +52,7 @@ static const char *output_path(const struct invocation *invocation)
     return path && strcmp(path, "-") != 0 ? path : NULL;
 }
 
-/* To --output or standard output. Ends the source. */
+/* To --output or standard output. Frees the source. */
 static enum exit_status deliver(const struct invocation *invocation, struct text_source *source)
 {
     const char *path = output_path(invocation);

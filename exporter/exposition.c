@@ -26,11 +26,6 @@ struct exposition {
     const char *name_label;
 };
 
-static size_t column_stem_length(const struct column *column)
-{
-    return strlen(column->name) - (column->kind == METRIC_COUNTER ? strlen("_total") : 0);
-}
-
 /* Each label is followed by a comma. An empty one is left out, which means the same. */
 static void put_labels(struct buf *out, const struct table *table, size_t row, unsigned first,
                        unsigned end)

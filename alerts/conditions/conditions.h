@@ -18,7 +18,7 @@ extern const struct condition link_down[], switch_lost[], node_unresponsive[], d
 /* fleet.c: these compare hosts, which only Prometheus can. */
 extern const struct condition exporter_down[], ipoib_mismatch[], firmware_drift[], subnet_split[];
 
-/* The counters that count as errors, by name, ended by PORT_ALL_PMA_COUNTERS. */
+/* The counters that count as errors, in alphabetical order, ended by PORT_ALL_PMA_COUNTERS. */
 extern const unsigned error_counters[];
 
 /* A host's port that is down although it should not be. */

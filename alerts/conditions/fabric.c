@@ -6,13 +6,11 @@
 
 static bool is_missed_by_host(const struct place *end)
 {
-    const char *guid = label_at(end, END_LABEL_PORT_GUID);
-    struct place port = {end->view, snapshot_table(end->view->snapshot, &port_schema), 0, 0};
+    struct place port;
 
-    for (; *guid && port.row < table_row_count(port.table); port.row++)
-        if (strcmp(label_at(&port, PORT_LABEL_GUID), guid) == 0)
-            return port_is_missed(&port);
-    return false;
+    return view_find_label(end->view, &port_schema, PORT_LABEL_GUID,
+                           label_at(end, END_LABEL_PORT_GUID), &port) &&
+           port_is_missed(&port);
 }
 
 /* Unless a lost switch, a moved cable or the host's own alert says it better. */

@@ -85,19 +85,18 @@ static bool hop_is_slow(const struct place *hop)
 /* The functions of one card share its links, so function 0 speaks for them if it is watched. */
 static bool is_further_function(const struct place *at)
 {
-    enum { DEVICE, HOP, ADDRESS };
     struct place card;
 
-    if (!view_find(at->view, &pcie_hop_schema, KEY(label_at(at, DEVICE), "0"), 2, &card))
+    if (!view_find(at->view, &pcie_hop_schema, KEY(label_at(at, HOP_LABEL_DEVICE), "0"), 2, &card))
         return false;
 
-    const char *address = label_at(&card, ADDRESS);
+    const char *address = label_at(&card, HOP_LABEL_ADDRESS);
     size_t function = strcspn(address, ".");
     for (struct place other = {at->view, at->table, 0, 0}; other.row < table_row_count(at->table);
          other.row++)
-        if (strcmp(label_at(&other, HOP), "0") == 0 &&
-            strncmp(label_at(&other, ADDRESS), address, function) == 0 &&
-            strcmp(label_at(&other, ADDRESS) + function, ".0") == 0)
+        if (strcmp(label_at(&other, HOP_LABEL_HOP), "0") == 0 &&
+            strncmp(label_at(&other, HOP_LABEL_ADDRESS), address, function) == 0 &&
+            strcmp(label_at(&other, HOP_LABEL_ADDRESS) + function, ".0") == 0)
             return other.row != card.row;
     return false;
 }

@@ -14,11 +14,6 @@
         &port_subject, __VA_ARGS__, DEFERS_ON(column)                                              \
     }
 
-static bool is_of_fabric(const struct place *at)
-{
-    return table_schema(at->table) == &end_schema;
-}
-
 /* Without a state, nobody has seen the link. */
 static enum truth unless_unseen(const struct place *at, bool holds)
 {
@@ -82,7 +77,7 @@ static enum truth spends_budget(struct place *at, double ratio, uint64_t least)
     if (!has_value(at, PORT_RATE))
         return IS_UNKNOWN;
 
-    const char *speed = label_at(at, is_of_fabric(at) ? END_LABEL_SPEED : PORT_LABEL_SPEED);
+    const char *speed = label_at(at, is_of_fabric(at->table) ? END_LABEL_SPEED : PORT_LABEL_SPEED);
     double bits = (double)value_at(at, PORT_RATE) * 8 *
                   link_coding_factor(link_speed_by_name(speed)) *
                   (double)limit_at(at, LIMIT_SYMBOL_WINDOW) / SECOND_MS;

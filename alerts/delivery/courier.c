@@ -203,7 +203,7 @@ static void begin_requests(struct courier *courier, const struct alert_engine *e
 
 bool courier_work(struct courier *courier, const struct alert_engine *engine)
 {
-    bool has_delivered = false;
+    bool backlog_shrank = false;
     struct sink *sink;
     int count;
 
@@ -217,11 +217,11 @@ bool courier_work(struct courier *courier, const struct alert_engine *engine)
         curl.multi_remove_handle(courier->multi, handle);
         FOR_EACH_SINK(sink, courier)
             if (sink->request.handle == handle)
-                has_delivered |= sink_end(sink, (int)code, clock_now_ms());
+                backlog_shrank |= sink_end(sink, (int)code, clock_now_ms());
     }
     if (engine)
         begin_requests(courier, engine);
-    return has_delivered;
+    return backlog_shrank;
 }
 
 void courier_wait(struct courier *courier, int fd, uint64_t timeout_ms)

@@ -46,7 +46,7 @@ static void put_error_counters(struct buf *out)
         const char *name = port_schema.columns[*column].name;
 
         buf_printf(out, "%s%.*s", column == error_counters ? "counter=~\"" : "|",
-                   (int)(strlen(name) - strlen("_total")), name);
+                   (int)column_stem_length(&port_schema.columns[*column]), name);
     }
     buf_put_char(out, '"');
 }
@@ -83,7 +83,7 @@ void promql_expand(const struct rendering *rendering, const char *text, struct b
     template_expand(text, fill, rendering, out);
 }
 
-/* In brackets, on lines of its own. Ends `inner`. */
+/* In brackets, on lines of its own. Frees `inner`. */
 static void put_block(struct buf *inner, struct buf *out)
 {
     buf_put_str(out, "(\n  ");

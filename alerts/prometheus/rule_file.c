@@ -12,7 +12,7 @@
 #define NEWER " offset 30s"
 #define OLDER " offset 90s"
 
-/* As a block of YAML, which needs no quoting. Ends the text. */
+/* As a block of YAML, which needs no quoting. Frees the text. */
 static void put_block(const char *key, int indent, struct buf *text, struct buf *out)
 {
     char *rest = buf_str(text);
@@ -23,7 +23,7 @@ static void put_block(const char *key, int indent, struct buf *text, struct buf 
     buf_fini(text);
 }
 
-/* Ends the text. */
+/* Frees the text. */
 static void put_record(const struct rendering *rendering, const char *name, const char *ending,
                        struct buf *text, struct buf *out)
 {
@@ -49,7 +49,7 @@ static void put_rises(const struct table_schema *schema, uint64_t columns, const
                    ") > 0,\n"
                    "    \"counter\", \"%.*s\", \"\", \"\")",
                    *separator, schema->prefix, name, schema->prefix, name,
-                   (int)(strlen(name) - strlen("_total")), name);
+                   (int)column_stem_length(&schema->columns[i]), name);
         *separator = "or ";
     }
 }

@@ -16,5 +16,5 @@ uint64_t clock_now_ms(void);
 struct timespec clock_timespec(uint64_t ns);
 void clock_sleep_ms(uint64_t duration_ms);
 
-/* Since 1970, for showing only. */
+/* Since 1970, for what is shown or stored. */
 uint64_t clock_wall_ms(void);

@@ -141,6 +141,8 @@ bool parse_duration(const char *text, uint64_t *duration_ms)
 {
     uint64_t total_us = 0;
 
+    if (strcmp(text, "0") == 0)
+        text = "0s";
     do {
         uint64_t amount;
 

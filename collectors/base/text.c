@@ -35,7 +35,8 @@ static size_t multibyte_length(const unsigned char *bytes)
     return code >= smallest_of_length[length] ? length : 0;
 }
 
-size_t text_printable_length(const char *text)
+/* Bytes in the UTF-8 character at `text`; 0 if it is invalid or could steer a terminal. */
+static size_t printable_length(const char *text)
 {
     const unsigned char *bytes = (const unsigned char *)text;
 
@@ -47,7 +48,7 @@ size_t text_printable_length(const char *text)
 /* Appends the first character of `text` and returns the rest. */
 static const char *put_character(struct buf *out, const char *text, const char *backslash)
 {
-    size_t length = text_printable_length(text);
+    size_t length = printable_length(text);
 
     if (length == 0) {
         buf_printf(out, "%sx%02x", backslash, (unsigned char)*text);

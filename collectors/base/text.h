@@ -5,9 +5,6 @@
 
 #include <stdbool.h>
 
-/* Bytes in the UTF-8 character at `text`; 0 if it is invalid or could steer a terminal. */
-size_t text_printable_length(const char *text);
-
 /* Appends `text` with each byte that is not printable written as \xNN. */
 void text_put_printable(struct buf *out, const char *text);
 

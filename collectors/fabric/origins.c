@@ -68,18 +68,18 @@ static void explain_blind_spots(struct origins *origins, struct mad_transport *t
     origins->has_explained_planes |= transport->has_planes;
 }
 
-static void try_port(struct origins *found, const struct origins *before, struct mad_ports *pool,
-                     const struct mad_port_id *id)
+static void try_port(struct origins *found, const struct origins *before,
+                     struct mad_ports *mad_ports, const struct mad_port_id *id)
 {
     struct origin origin = {.port = id->number,
-                            .engine = id->guid ? mad_ports_acquire(pool, id) : NULL};
+                            .engine = id->guid ? mad_ports_acquire(mad_ports, id) : NULL};
 
     if (!origin.engine)
         return;
 
     struct mad_transport *transport = mad_engine_transport(origin.engine);
     if (!transport->can_send_smps || !answers(found, before, id->guid, &origin)) {
-        mad_ports_release(pool, origin.engine);
+        mad_ports_release(mad_ports, origin.engine);
         return;
     }
     explain_blind_spots(found, transport, id->device);
@@ -87,7 +87,8 @@ static void try_port(struct origins *found, const struct origins *before, struct
     insert(found, origin);
 }
 
-void origins_update(struct origins *origins, const struct fabric_plan *plan, struct mad_ports *pool)
+void origins_update(struct origins *origins, const struct fabric_plan *plan,
+                    struct mad_ports *mad_ports)
 {
     struct sysfs *sysfs = sysfs_new(plan->host.sysfs);
     struct origins found = {.has_explained_planes = origins->has_explained_planes,
@@ -102,20 +103,20 @@ void origins_update(struct origins *origins, const struct fabric_plan *plan, str
 
         for (size_t cursor = 0; device_next_port(device_folder(sysfs, device), &cursor, &port);)
             if (is_chosen(plan, device, port.number) && is_infiniband(port_link_layer(&port).text))
-                try_port(&found, origins, pool,
+                try_port(&found, origins, mad_ports,
                          &(struct mad_port_id){device, port.number, port_guid(&port),
                                                &plan->host.exclude});
     }
     names_fini(&devices);
     sysfs_free(sysfs);
-    origins_close(origins, pool);
+    origins_close(origins, mad_ports);
     *origins = found;
 }
 
-void origins_close(struct origins *origins, struct mad_ports *pool)
+void origins_close(struct origins *origins, struct mad_ports *mad_ports)
 {
     for (size_t i = 0; i < origins->count; i++) {
-        mad_ports_release(pool, origins->items[i].engine);
+        mad_ports_release(mad_ports, origins->items[i].engine);
         free(origins->items[i].device);
     }
     free(origins->items);

@@ -32,5 +32,5 @@ struct origins {
 /* Finds the InfiniBand ports that the plan allows and that answer, active ones first. Those that
  * stay are kept open throughout. */
 void origins_update(struct origins *origins, const struct fabric_plan *plan,
-                    struct mad_ports *pool);
-void origins_close(struct origins *origins, struct mad_ports *pool);
+                    struct mad_ports *mad_ports);
+void origins_close(struct origins *origins, struct mad_ports *mad_ports);

@@ -67,7 +67,7 @@ static bool is_on_lost_switch(const struct model *model, const struct end *end)
 }
 
 /* A subnet manager cannot activate the links of a node that does not answer. */
-static bool is_left_out(const struct model *model, const struct end *end)
+static bool should_be_active(const struct model *model, const struct end *end)
 {
     const struct end *far = end_far(end);
 
@@ -93,7 +93,7 @@ static void set_verdicts(const struct publication *publication, struct row row,
              state == LINK_DOWN &&
                  (is_on_lost_switch(model, end) || is_on_lost_switch(model, end_far(end))));
     row_flag(row, PORT_UNCONFIGURED,
-             (state == LINK_INIT || state == LINK_ARMED) && is_left_out(model, end));
+             (state == LINK_INIT || state == LINK_ARMED) && should_be_active(model, end));
     if (recabled && end->cable)
         set_end_labels(publication, row, END_LABEL_EXPECTED_PEER, cable_other_end(end));
 }

@@ -10,7 +10,7 @@
 #define STOP_TIMEOUT_MS (2 * SECOND_MS)
 
 struct fabric_service {
-    struct mad_ports *pool;
+    struct mad_ports *mad_ports;
     struct runner_observer observer;
     struct registry_slot *data_slot;
     struct registry_slot *status_slot;
@@ -37,12 +37,12 @@ struct fabric_service {
     int error;
 };
 
-struct fabric_service *fabric_service_new(struct registry *registry, struct mad_ports *pool,
+struct fabric_service *fabric_service_new(struct registry *registry, struct mad_ports *mad_ports,
                                           struct runner_observer observer)
 {
     struct fabric_service *service = mem_alloc(1, sizeof(*service));
 
-    service->pool = pool;
+    service->mad_ports = mad_ports;
     service->observer = observer;
     service->data_slot = registry_slot_new(registry, SOURCE_FABRIC);
     service->status_slot = registry_slot_new(registry, SOURCE_FABRIC);
@@ -86,7 +86,7 @@ static void take_next_plan(struct fabric_service *service)
         if (service->sweeper)
             sweeper_replan(service->sweeper, plan);
         else
-            service->sweeper = sweeper_new(plan, service->pool);
+            service->sweeper = sweeper_new(plan, service->mad_ports);
     }
 }
 

@@ -12,7 +12,7 @@ enum { SOURCE_FABRIC = COLLECTOR_COUNT, SOURCE_COUNT };
 struct fabric_service;
 
 /* It is off until it gets a plan. The observer is told of each sweep once it is published. */
-struct fabric_service *fabric_service_new(struct registry *registry, struct mad_ports *pool,
+struct fabric_service *fabric_service_new(struct registry *registry, struct mad_ports *mad_ports,
                                           struct runner_observer observer);
 
 /* Takes over the plan, and sweeps at once if it has been started. NULL turns it off. */

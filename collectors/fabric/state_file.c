@@ -3,7 +3,7 @@
 #include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
-#include "collectors/fabric/memory.h"
+#include "collectors/fabric/baseline.h"
 
 #include <unistd.h>
 
@@ -128,7 +128,7 @@ static bool load_cable(void *context, json_t *record)
         gone_since < 0 || (*mode && !cable.best.lanes) ||
         strcmp(origin, origins[cable.declared + cable.pinned]) != 0)
         return false;
-    memory_add_cable(one, other, cable);
+    baseline_add_cable(one, other, cable);
     return true;
 }
 
@@ -164,7 +164,7 @@ static int load(void *context, json_t *root, struct error *error)
         store_read_list(root, "managers", load_manager, stored, error))
         err = -EINVAL;
     else if (context)
-        memory_adopt(context, stored);
+        baseline_adopt(context, stored);
     model_free(stored);
     return err;
 }

@@ -12,7 +12,7 @@
 
 struct sweeper {
     struct fabric_plan *plan;
-    struct mad_ports *pool;
+    struct mad_ports *mad_ports;
     struct model *model;
     struct store *store;
     struct origins origins;
@@ -24,11 +24,11 @@ struct sweeper {
     uint64_t resets;
 };
 
-struct sweeper *sweeper_new(struct fabric_plan *plan, struct mad_ports *pool)
+struct sweeper *sweeper_new(struct fabric_plan *plan, struct mad_ports *mad_ports)
 {
     struct sweeper *sweeper = mem_alloc(1, sizeof(*sweeper));
 
-    sweeper->pool = pool;
+    sweeper->mad_ports = mad_ports;
     sweeper->model = model_new();
     sweeper->store = store_new(&fabric_state_format, sweeper->model);
     sweeper_replan(sweeper, plan);
@@ -47,7 +47,7 @@ void sweeper_free(struct sweeper *sweeper)
 {
     if (!sweeper)
         return;
-    origins_close(&sweeper->origins, sweeper->pool);
+    origins_close(&sweeper->origins, sweeper->mad_ports);
     store_free(sweeper->store);
     model_free(sweeper->model);
     fabric_plan_free(sweeper->plan);
@@ -62,10 +62,10 @@ static void apply_declaration(struct sweeper *sweeper)
 
     if (plan->declared && plan->declared->declared_from != model->declared_from) {
         sweeper->is_trial = plan->keeps_declaration && store_has_file(sweeper->store);
-        memory_adopt(model, plan->declared);
+        baseline_adopt(model, plan->declared);
         model->baseline_changed = true;
     } else if (!plan->declared && model->declared_from && !plan->keeps_declaration) {
-        memory_undeclare(model);
+        baseline_undeclare(model);
     }
     model_free(plan->declared);
     plan->declared = NULL;
@@ -150,7 +150,7 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
         model->baseline_changed = true;
     if (sweeper->plan_is_new)
         apply_declaration(sweeper);
-    origins_update(&sweeper->origins, plan, sweeper->pool);
+    origins_update(&sweeper->origins, plan, sweeper->mad_ports);
     while (walk_all(sweeper, &options))
         options.full = options.trusts_no_lid = true;
     if (order->cancelled && *order->cancelled)
@@ -158,7 +158,7 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
 
     mark_whole_subnets(model);
     mark_managed_subnets(model);
-    memory_learn(model, plan->baseline.forget_after_ms);
+    baseline_learn(model, plan->baseline.forget_after_ms);
     model_tidy(model);
     follow_masters(model);
     sweeper->ended_wall_ms = clock_wall_ms();
@@ -216,8 +216,8 @@ static bool accept_now(void *context)
     const struct acceptance *acceptance = context;
     struct model *model = acceptance->sweeper->model;
 
-    memory_learn(model, acceptance->sweeper->plan->baseline.forget_after_ms);
-    *acceptance->ends = memory_accept(model, acceptance->scope);
+    baseline_learn(model, acceptance->sweeper->plan->baseline.forget_after_ms);
+    *acceptance->ends = baseline_accept(model, acceptance->scope);
     model_tidy(model);
     return *acceptance->ends > 0;
 }

@@ -1,7 +1,7 @@
 /* Sweeps every subnet that the host is attached to, and keeps the baseline. For one thread. */
 #pragma once
 
-#include "collectors/fabric/memory.h"
+#include "collectors/fabric/baseline.h"
 #include "collectors/fabric/plan.h"
 #include "collectors/mad/ports.h"
 
@@ -16,7 +16,7 @@ struct sweep_order {
 };
 
 /* Both take over the plan. */
-struct sweeper *sweeper_new(struct fabric_plan *plan, struct mad_ports *pool);
+struct sweeper *sweeper_new(struct fabric_plan *plan, struct mad_ports *mad_ports);
 void sweeper_replan(struct sweeper *sweeper, struct fabric_plan *plan);
 void sweeper_free(struct sweeper *sweeper);
 

@@ -2,7 +2,7 @@
 
 #include "collectors/base/file.h"
 #include "collectors/base/parse.h"
-#include "collectors/fabric/memory.h"
+#include "collectors/fabric/baseline.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -131,8 +131,8 @@ static int parse_link(struct parser *parser, const char *line)
         return error_set(parser->error, "an earlier line cables one of these two ports elsewhere");
 
     struct link_mode mode = find_mode(line);
-    memory_add_cable(own, far,
-                     (struct cable){.best = mode, .declared = true, .pinned = mode.lanes > 0});
+    baseline_add_cable(own, far,
+                       (struct cable){.best = mode, .declared = true, .pinned = mode.lanes > 0});
     parser->hash += hash_cable(own, far, mode);
     parser->cables++;
     return 0;

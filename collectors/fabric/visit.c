@@ -4,7 +4,6 @@
 #include <errno.h>
 
 /* A process answers, not the adapter, and it may be busy sweeping. */
-enum { SM_TIMEOUT_MS = 500 };
 
 static mad_callback on_reply;
 static void read_switch_port(struct walk *walk, struct end *end);

@@ -64,7 +64,7 @@ static struct visit *new_visit(struct walk *walk, struct end *near)
     visit->target.attempts = MAD_ATTEMPTS - visit->has_second_try;
     visit->far = NULL;
     visit->identified = visit->entered = false;
-    visit->counts = true;
+    visit->holds_place = true;
     walk->visits_under_way++;
     return visit;
 }
@@ -91,8 +91,8 @@ static void start_visits(struct walk *walk)
 
 void walk_release_place(struct walk *walk, struct visit *visit)
 {
-    walk->visits_under_way -= visit->counts;
-    visit->counts = false;
+    walk->visits_under_way -= visit->holds_place;
+    visit->holds_place = false;
     start_visits(walk);
 }
 

@@ -37,7 +37,7 @@ struct visit {
     bool has_second_try; /* on the way into a known switch */
     bool entered;        /* it is the one visit that reads this switch */
     bool confirming;     /* it has come back for the switch's LID */
-    bool counts;         /* against the limit on visits under way */
+    bool holds_place;    /* among the limited visits under way */
     unsigned pending;
     struct visit *next;
     struct visit *next_idle;

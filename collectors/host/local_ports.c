@@ -27,7 +27,7 @@ struct local_ports *local_ports_open(const struct reading *reading, bool need_sm
     struct local_ports *ports = mem_alloc(1, sizeof(*ports));
     struct device_port port;
 
-    ports->pool = reading->context->mad_ports;
+    ports->mad_ports = reading->context->mad_ports;
     ports->retry_at_ms = UINT64_MAX;
     for (size_t cursor = 0; device_next_port(device, &cursor, &port);) {
         if (!is_infiniband(port_link_layer(&port).text))
@@ -53,7 +53,7 @@ void local_ports_close(void *state)
     struct local_ports *ports = state;
 
     for (size_t i = 0; i < ports->count; i++) {
-        mad_ports_release(ports->pool, ports->items[i].engine);
+        mad_ports_release(ports->mad_ports, ports->items[i].engine);
         free(ports->items[i].state);
     }
     free(ports->items);

@@ -13,7 +13,7 @@ struct local_port {
 };
 
 struct local_ports {
-    struct mad_ports *pool;
+    struct mad_ports *mad_ports;
     struct local_port *items;
     size_t count;
     uint64_t retry_at_ms; /* when to look again for a port that could not be opened */

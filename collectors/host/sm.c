@@ -13,7 +13,6 @@
 #include <sys/random.h>
 
 enum {
-    SM_TIMEOUT_MS = 400, /* a process answers, not the adapter, and it may be busy sweeping */
     RETRIES_PER_INTERVAL = 5,
     /* After this long on a device's earlier ports, the later ones wait for the next turn. */
     TURN_BUDGET_MS = 200,

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { MAX_COLUMNS = 64 };
 
@@ -77,3 +78,9 @@ struct table_schema {
     const char *snmp_name; /* "Port" gives ibwPortTable, ibwPortState and so on */
     const char *snmp_row;  /* what a row is, for the MIB */
 };
+
+/* Of its name without a counter's _total. */
+static inline size_t column_stem_length(const struct column *column)
+{
+    return strlen(column->name) - (column->kind == METRIC_COUNTER ? strlen("_total") : 0);
+}

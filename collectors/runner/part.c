@@ -33,7 +33,7 @@ struct collector_context *context_new(const struct collector_config *config,
     return &shared->context;
 }
 
-struct collector_context *context_acquire(struct collector_context *context)
+static struct collector_context *context_acquire(struct collector_context *context)
 {
     ((struct shared_context *)context)->references++;
     return context;

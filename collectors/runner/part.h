@@ -16,7 +16,6 @@ struct part_result {
 /* Contexts are shared by reference, as a blocked part may hold on to one past a reload. */
 struct collector_context *context_new(const struct collector_config *config,
                                       struct mad_ports *mad_ports);
-struct collector_context *context_acquire(struct collector_context *context);
 void context_release(struct collector_context *context);
 
 struct part *part_new(const struct collector *collector, const char *name,

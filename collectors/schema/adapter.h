@@ -63,7 +63,8 @@ enum pcie_column {
 
 extern const struct table_schema pcie_schema;
 
-/* Keyed by device, hop and address. */
+enum pcie_hop_label { HOP_LABEL_DEVICE, HOP_LABEL_HOP, HOP_LABEL_ADDRESS };
+
 extern const struct table_schema pcie_hop_schema;
 
 enum temperature_column {

@@ -3,6 +3,7 @@
 
 #include "collectors/registry/descriptor.h"
 
+/* A 4096-byte InfiniBand MTU less the IPoIB header. Only connected mode can go higher. */
 enum { IPOIB_LARGEST_DATAGRAM_MTU = 4092 };
 
 enum ipoib_column {

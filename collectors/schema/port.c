@@ -292,7 +292,7 @@ uint64_t port_counters_matching(const char *pattern)
     for (unsigned i = 0; i < PORT_ALL_PMA_COUNTERS; i++) {
         char stem[64];
 
-        text_copy(stem, strlen(port_columns[i].name) - strlen("_total") + 1, port_columns[i].name);
+        text_copy(stem, column_stem_length(&port_columns[i]) + 1, port_columns[i].name);
         if (fnmatch(pattern, stem, FNM_CASEFOLD) == 0 ||
             fnmatch(pattern, port_columns[i].name, FNM_CASEFOLD) == 0)
             matching |= BIT(i);

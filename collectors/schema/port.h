@@ -107,6 +107,11 @@ enum end_label {
 
 extern const struct table_schema end_schema;
 
+static inline bool is_of_fabric(const struct table *ports)
+{
+    return table_schema(ports) == &end_schema;
+}
+
 /* The row of an end's far end, if that names this end in turn. */
 bool end_find_far(const struct table *ends, size_t end, size_t *far);
 

@@ -5,7 +5,7 @@
 
 #define GENERATED "Generated from exporter/config/table.c by the docs target of CMake."
 
-/* Ends `text`. */
+/* Frees `text`. */
 static void put_roff(const char *macro, struct buf *text, struct buf *out)
 {
     buf_printf(out, "%s\\&", macro);
@@ -15,7 +15,7 @@ static void put_roff(const char *macro, struct buf *text, struct buf *out)
     buf_fini(text);
 }
 
-/* Ends `term`. */
+/* Frees `term`. */
 static void put_definition(struct buf *term, const char *help, struct buf *out)
 {
     put_roff(".TP\n.B ", term, out);
@@ -63,7 +63,7 @@ void write_man_page(struct buf *out)
                      "and the manual in\n.IR share/doc/ibwatch .\n");
 }
 
-/* Ends `words`. */
+/* Frees `words`. */
 static void put_words(struct buf *words, struct buf *out)
 {
     buf_put_str(out, "'\n");

@@ -156,7 +156,7 @@ static void put_table(const struct table_objects *table, struct buf *out)
     }
 }
 
-/* Ends `names`, each of which comes after ", ". */
+/* Frees `names`, each of which comes after ", ". */
 static void put_names(const char *clause, struct buf *names, struct buf *out)
 {
     buf_printf(out, "    %s {\n", clause);

@@ -9,7 +9,7 @@
 
 #include <ctype.h>
 
-const char *const link_scope_names[] = {"auto", "host", "fabric", NULL};
+static const char *const link_scope_names[] = {"auto", "host", "fabric", NULL};
 const char *const link_order_names[] = {"errors", "congestion", "throughput", NULL};
 
 static int choose(const char *const *names, const char *value, unsigned *chosen,
@@ -62,11 +62,6 @@ struct link {
     bool is_faulty;
     uint64_t ranks[3]; /* the first that differs decides, the higher first */
 };
-
-static bool is_of_fabric(const struct table *ports)
-{
-    return table_schema(ports) == &end_schema;
-}
 
 static bool matches(const struct table *ports, size_t row, const char *filter)
 {

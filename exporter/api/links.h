@@ -13,7 +13,6 @@ enum link_scope { LINKS_OF_EITHER, LINKS_OF_HOST, LINKS_OF_FABRIC };
 enum link_order { BY_ERRORS, BY_CONGESTION, BY_THROUGHPUT };
 
 /* Both are ended by NULL. */
-extern const char *const link_scope_names[];
 extern const char *const link_order_names[];
 
 struct link_query {

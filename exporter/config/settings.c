@@ -88,8 +88,7 @@ static bool assign_amount(const struct setting *setting, const char *value, uint
 {
     bool is_duration = setting->type == SETTING_DURATION;
     uint64_t amount = 0;
-    bool parsed = is_duration ? strcmp(value, "0") == 0 || parse_duration(value, &amount)
-                              : parse_u64(value, &amount);
+    bool parsed = is_duration ? parse_duration(value, &amount) : parse_u64(value, &amount);
 
     buf_put_str(expected,
                 is_duration ? "a duration with a unit (ms, s, m, h, d)" : "a whole number");

@@ -183,7 +183,7 @@ const struct setting all_settings[] = {
      .help = "Clear narrow counters that are three quarters full, after publishing them."},
 
     {"expect.ports", LIST(baseline.expected_ports, "", "NUMBER or DEVICE[:PORT]"), .check = check_ports,
-     .help = "How many of this host's ports must be active, or which."},
+     .help = "How many of this host's ports must have a link, or which."},
     {"expect.rate", LIST(baseline.expected_rates, "", "[PATTERN=]GBPS"), .check = check_rate,
      .help = "The rate of this host's ports as ibstat prints it, in place of the best they have had."},
     {"expect.ipoib-mode", CHOICE(runner.collectors.expected_ipoib_mode, "any", ipoib_modes),

@@ -112,7 +112,7 @@ static void compress_piece(struct compressor *compressor, int flush, struct run 
     compressor->piece.length = 0;
 }
 
-/* With the compressor's lock held. Ends the text. */
+/* With the compressor's lock held. Frees the text. */
 static struct run *compress_text(struct compressor *compressor, struct text_source *text)
 {
     struct run *run = run_of_bytes(NULL, 0);

@@ -26,7 +26,7 @@ static int take_options(struct top *top, const struct invocation *invocation, st
     static const enum option_id of_query[] = {OPTION_SCOPE, OPTION_SORT, OPTION_FILTER,
                                               OPTION_ERRORS_ONLY, OPTION_LIMIT};
     const char *delay = invocation->options[OPTION_DELAY];
-    const char *count = invocation->options[OPTION_FRAMES];
+    const char *count = invocation->options[OPTION_TABLES];
     const char *complaint = top->url ? client_check_url(top->url) : NULL;
 
     for (size_t i = 0; i < COUNT_OF(of_query); i++) {
@@ -217,7 +217,7 @@ enum exit_status command_top(struct invocation *invocation)
         return EXIT_USAGE;
     }
 
-    bool is_live = terminal_is_usable() && !options[OPTION_BATCH] && !options[OPTION_FRAMES] &&
+    bool is_live = terminal_is_usable() && !options[OPTION_BATCH] && !options[OPTION_TABLES] &&
                    !options[OPTION_LIMIT];
     enum exit_status status = is_live ? run_live(&top) : run_batch(&top);
     if (!top.url)

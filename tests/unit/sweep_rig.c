@@ -23,7 +23,7 @@ void rig_begin(void)
     rig.fabric = scripted_new();
     rig.fabric->latency_ms = 1;
     rig_add_local_port(0, rig.fabric->host);
-    rig.pool = mad_ports_new(&rig.fabric->backend);
+    rig.mad_ports = mad_ports_new(&rig.fabric->backend);
     rig.now = 1800000000;
     rig.config =
         (struct fabric_config){.node_name_map = "", .topology = "", .m_key_file = "", .shard = ""};
@@ -63,7 +63,7 @@ void rig_restart(void)
     sweeper_free(rig.sweeper);
     ck_assert_msg(fabric_plan_load(&rig.config, &host, &baseline, &plan, &error) == 0, "%s",
                   error.text);
-    rig.sweeper = sweeper_new(plan, rig.pool);
+    rig.sweeper = sweeper_new(plan, rig.mad_ports);
 }
 
 static void run_sweep(bool full)

@@ -14,7 +14,7 @@ struct rig {
     struct scripted_node *spines[32];
     struct scripted_node *hosts[2048]; /* the first is ours, and the second has the master */
     struct fabric_config config;
-    struct mad_ports *pool;
+    struct mad_ports *mad_ports;
     struct sweeper *sweeper;
     const struct snapshot *view; /* of the last sweep */
     uint64_t now;

@@ -176,7 +176,7 @@ TEST(an_m_key_opens_a_protected_fabric)
         node->m_key = 0x1122334455667788;
     sweep();
     ck_assert_uint_eq(count_rows(&end_schema, PORT_INFO, 1), 0);
-    mad_ports_set_m_key(rig.pool, 0x1122334455667788);
+    mad_ports_set_m_key(rig.mad_ports, 0x1122334455667788);
     sweep();
     assert_all_well();
 }

@@ -82,7 +82,7 @@ void world_begin(void)
     tree_reset();
     empty_state_folder();
     build_fabric();
-    world.pool = mad_ports_new(&world.fabric->backend);
+    world.mad_ports = mad_ports_new(&world.fabric->backend);
     world.fabric_slot = registry_slot_new(world.registry, COLLECTOR_COUNT);
     world.host_baseline = host_baseline_new(world.registry);
     world.policy = policy_new(&world.settings.alerts.policy);
@@ -122,7 +122,7 @@ static void start_sweeper(void)
     REQUIRE_EXPLAINED(fabric_plan_load(&settings->fabric, &settings->runner.collectors,
                                        &settings->baseline, &plan, &error) == 0,
                       error.text);
-    world.sweeper = sweeper_new(plan, world.pool);
+    world.sweeper = sweeper_new(plan, world.mad_ports);
 }
 
 void world_sweep(bool full)
@@ -145,7 +145,7 @@ void world_sweep(bool full)
 static void start_host(void)
 {
     const struct collector_config *config = &world.settings.runner.collectors;
-    struct collector_context *context = context_new(config, world.pool);
+    struct collector_context *context = context_new(config, world.mad_ports);
 
     for (unsigned id = 0; id < COLLECTOR_COUNT; id++) {
         struct names names = {0};
@@ -229,7 +229,7 @@ void world_end(void)
     host_baseline_free(world.host_baseline);
     registry_slot_free(world.fabric_slot);
     registry_free(world.registry);
-    mad_ports_free(world.pool);
+    mad_ports_free(world.mad_ports);
     scripted_free(world.fabric);
     settings_fini(&world.settings);
 }

@@ -20,7 +20,7 @@ struct world {
     struct alert_state_context alerts;
 
     struct alert_policy *policy;
-    struct mad_ports *pool;
+    struct mad_ports *mad_ports;
     struct registry *registry;
     struct registry_slot *fabric_slot;
     struct registry_slot *host_slots[WORLD_PARTS];
@@ -39,7 +39,7 @@ void world_end(void);
 /* A change counts from the next start of the sweeper, or the first reading of the host. */
 void world_set(const char *setting, const char *value);
 
-/* Ends the sweeper. The next sweep starts another, on the same state folder. */
+/* Frees the sweeper. The next sweep starts another, on the same state folder. */
 void world_restart(void);
 
 /* Each also evaluates the alerts. */

@@ -1,11 +1,11 @@
-#include "collectors/fabric/memory.h"
+#include "collectors/fabric/baseline.h"
 
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/baseline/store.h"
 #include "collectors/fabric/verdicts.h"
 
-struct cable *memory_add_cable(struct end *one, struct end *other, struct cable pattern)
+struct cable *baseline_add_cable(struct end *one, struct end *other, struct cable pattern)
 {
     struct cable *cable = mem_alloc(1, sizeof(*cable));
 
@@ -50,12 +50,12 @@ static void replace_far_end(struct end *end)
              end->node->description.text, end->number, end->peer->node->description.text,
              text_of_guid(end->peer->node->info.guid).text, old->description.text,
              text_of_guid(old->info.guid).text);
-    memory_add_cable(end, end->peer,
-                     (struct cable){
-                         .best = cable->pinned ? cable->best : (struct link_mode){0},
-                         .declared = cable->declared,
-                         .pinned = cable->pinned,
-                     });
+    baseline_add_cable(end, end->peer,
+                       (struct cable){
+                           .best = cable->pinned ? cable->best : (struct link_mode){0},
+                           .declared = cable->declared,
+                           .pinned = cable->pinned,
+                       });
 }
 
 static void learn_link(struct model *model, struct end *end)
@@ -67,7 +67,7 @@ static void learn_link(struct model *model, struct end *end)
     if (is_spare)
         replace_far_end(end);
     if (is_new)
-        memory_add_cable(end, end->peer, (struct cable){0});
+        baseline_add_cable(end, end->peer, (struct cable){0});
 
     struct cable *cable = end->cable;
     if (!cable || cable_other_end(end) != end->peer)
@@ -140,7 +140,7 @@ static void drop_the_unseen(struct model *model)
     }
 }
 
-void memory_learn(struct model *model, uint64_t forget_after_ms)
+void baseline_learn(struct model *model, uint64_t forget_after_ms)
 {
     struct end *end;
 
@@ -170,7 +170,7 @@ static void accept_end(struct model *model, struct end *end, bool named)
     bool declared = end->peer && cable_other_end(end) == end->peer && end->cable->declared;
 
     if (end->peer && end_is_up(model, end))
-        memory_add_cable(
+        baseline_add_cable(
             end, end->peer,
             (struct cable){.best = witness->link.active, .declared = declared, .accepted = true});
     else if (witness ? witness->state <= LINK_DOWN
@@ -178,7 +178,7 @@ static void accept_end(struct model *model, struct end *end, bool named)
         end_forget_cable(end);
 }
 
-size_t memory_accept(struct model *model, struct fabric_scope scope)
+size_t baseline_accept(struct model *model, struct fabric_scope scope)
 {
     size_t count = 0;
     struct end *end;
@@ -223,7 +223,7 @@ static struct end *counterpart(struct model *model, const struct end *theirs)
     return end;
 }
 
-void memory_adopt(struct model *model, const struct model *other)
+void baseline_adopt(struct model *model, const struct model *other)
 {
     const struct end *theirs;
     struct end *end;
@@ -240,7 +240,7 @@ void memory_adopt(struct model *model, const struct model *other)
             struct end *far = counterpart(model, theirs->cable->ends[1]);
 
             if (one && far)
-                memory_add_cable(one, far, *theirs->cable);
+                baseline_add_cable(one, far, *theirs->cable);
         }
         if (theirs->address && theirs->address->sm_known && (end = counterpart(model, theirs))) {
             end->address->sm_known = true;
@@ -251,7 +251,7 @@ void memory_adopt(struct model *model, const struct model *other)
     model->declared_from = other->declared_from;
 }
 
-void memory_undeclare(struct model *model)
+void baseline_undeclare(struct model *model)
 {
     const struct end *end;
 
