@@ -2,8 +2,10 @@
 
 import contextlib
 import tempfile
+import time
 from pathlib import Path
 
+from dashboard import Page
 from meter import await_sweep, measure_scrapes, medians, megabytes, scrape_gzip, sweep_figures
 from rig import Daemon, warnings
 from sample_fabric import fat_tree
@@ -54,16 +56,29 @@ def lose_switches(simulator, daemon):
             ("That as a part of a sweep", rules / sweep, ".3f")]
 
 
+def time_dashboard(prometheus, uid):
+    page, seconds = Page(prometheus, uid), []
+    for panel in page.panels.values():
+        for target in panel["targets"]:
+            started = time.perf_counter()
+            page.ask(target)
+            seconds.append(time.perf_counter() - started)
+    return [(f"Slowest query of `{uid}`, s", max(seconds), ".1f"),
+            ("All its queries in turn, s", sum(seconds), ".1f")]
+
+
 def scrape_with_prometheus(simulator, daemon):
     with Prometheus(simulator.folder, daemon.address, "15s") as prometheus:
         prometheus.wait_for(f"count_over_time(up[10m]) >= {SCRAPES}", 600)
-        return [(title, prometheus.query(query)[0][1], form) for title, query, form in (
+        rows = [(title, prometheus.query(query)[0][1], form) for title, query, form in (
             ("Link ends in Prometheus", "count(infiniband_fabric_port_state)", ",.0f"),
             ("Series", "scrape_samples_scraped", ",.0f"),
             ("Scrapes inside the 10 s time-out", "avg_over_time(up[10m])", ".0%"),
             ("Prometheus's last scrape with storing, s", "scrape_duration_seconds", ".1f"),
             ("Its first, which creates the series, s",
              "max_over_time(scrape_duration_seconds[10m])", ".1f"))]
+        return rows + [row for uid in ("ibwatch-fabric", "ibwatch-link")
+                       for row in time_dashboard(prometheus, uid)]
 
 
 def main():

@@ -2,20 +2,16 @@
 
 import json
 import re
-import time
-import urllib.error
 
 import pytest
 
+from dashboard import DASHBOARDS, Page
 from rig import ROOT, host_flags, wait_until
 from sample_fabric import build_sample
 from sample_host import DOWN, with_colons, write
 from servers import Prometheus, reserve_port
 
 pytestmark = pytest.mark.release_only
-
-DASHBOARDS = {path.stem: json.loads(path.read_text())
-              for path in (ROOT / "dashboards/json").glob("*.json")}
 
 # Neither ibsim nor a made-up sysfs has these, so they are recorded from series with like labels.
 FABRIC_PORTS = "infiniband_fabric_port_symbol_errors_total"
@@ -35,90 +31,6 @@ CABLE_COUNTERS = """SymbolErrorCounter PortRcvErrors LinkDownedCounter PortXmitD
     PortXmitWait""".split()
 HOST_COUNTERS = """symbol_error port_rcv_errors local_link_integrity_errors link_downed
     excessive_buffer_overrun_errors link_error_recovery port_xmit_discards port_rcv_data""".split()
-
-
-class Page:
-    """A dashboard with its variables set as Grafana would, or as `chosen` in its address."""
-
-    def __init__(self, prometheus, uid, **chosen):
-        self.prometheus = prometheus
-        self.panels = {panel["title"]: panel for panel in DASHBOARDS[uid]["panels"]
-                       if panel["type"] != "row"}
-        self.values = {"__rate_interval": "1m"}
-        self.options = {}
-        for variable in DASHBOARDS[uid]["templating"]["list"]:
-            if variable["type"] == "query":
-                self.set(variable, chosen.get(variable["name"]))
-
-    def set(self, variable, choice):
-        options = self.options[variable["name"]] = self.options_of(variable)
-        assert options, f"the variable {variable['name']} has no options"
-        choice = choice or variable.get("current", {}).get("value") or min(options)
-        if choice == "$__all":
-            value = variable.get("allValue") or f"({'|'.join(options)})"
-        else:
-            (value,) = choice if isinstance(choice, list) else [choice]
-            assert value in options
-        self.values[variable["name"]] = value
-
-    def options_of(self, variable):
-        """Texts by their values."""
-        query = self.fill(variable["query"])
-        if found := re.fullmatch(r"label_values\((.+), (\w+)\)", query):
-            values = self.prometheus.get(f"label/{found[2]}/values", **{"match[]": found[1]})
-            return dict(zip(values, values))
-        results = self.prometheus.query(re.fullmatch(r"query_result\((.+)\)", query)[1])
-        lines = ["{%s} 1 0" % ",".join(f'{name}="{text}"' for name, text in labels.items())
-                 for labels, _ in results]
-        pattern = variable["regex"].strip("/").replace("(?<", "(?P<")
-        return dict(re.search(pattern, line).group("value", "text") for line in lines)
-
-    def fill(self, text):
-        return re.sub(r"\$([a-z_]+)", lambda name: self.values[name[1]], text)
-
-    def ask(self, target):
-        """A list of (labels, latest value)."""
-        query = self.fill(target["expr"])
-        try:
-            if target["instant"]:
-                return self.prometheus.query(query)
-            now = time.time()
-            lines = self.prometheus.get("query_range", query=query, start=now - 2, end=now, step=1)
-        except urllib.error.HTTPError as error:
-            pytest.fail(f"{query}: {error.read()}")
-        return [(line["metric"], float(line["values"][-1][1])) for line in lines["result"]]
-
-    def rows(self, title, *labels, target=0):
-        return sorted((*(row.get(label) for label in labels), value)
-                      for row, value in self.ask(self.panels[title]["targets"][target]))
-
-    def numbers(self, *titles):
-        return [value for title in titles for value, in self.rows(title)]
-
-    def gaps(self):
-        for title, panel in self.panels.items():
-            for target in panel["targets"]:
-                place = f"{title}, query {target['refId']}"
-                # One side of an `or` could hide that the other has a wrong name or matcher.
-                anywhere = re.sub(r', (guid|port)="\$\w+"', "", target["expr"])
-                for selector in set(re.findall(r"\w+{.*?}", self.fill(anywhere))):
-                    if not self.prometheus.query(selector):
-                        yield f"{place}: nothing is {selector}"
-                results = self.ask(target)
-                if not results:
-                    yield f"{place}: no data"
-                for label in labels_shown(panel, target):
-                    if not any(label in labels for labels, _ in results):
-                        yield f"{place}: no label {label}"
-
-
-def labels_shown(panel, target):
-    """Those in its legend, its columns and its links."""
-    labels = set(re.findall(r"{{(\w+)}}", target.get("legendFormat", "")))
-    labels.update(re.findall(r"__data\.fields\.(\w+)", json.dumps(panel)))
-    for transformation in panel.get("transformations", []):
-        labels.update(transformation["options"]["indexByName"])
-    return labels - {"Value"}
 
 
 def expect(observe, expected):
