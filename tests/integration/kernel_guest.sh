@@ -86,7 +86,9 @@ unshare --net --mount sh -c 'mount -t sysfs sysfs /sys && exec "$@"' - \
 # Two ports that claim to be InfiniBand lead to real umad devices, which only root may open.
 for device in rxe0 rxe_pci; do
     mkdir -p "/run/sys/class/infiniband/$device/ports/1/"{gids,counters}
-    cat "/sys/class/infiniband/$device/ports/1/gids/0" >"/run/sys/class/infiniband/$device/ports/1/gids/0"
+    for file in gids/0 state; do
+        cat "/sys/class/infiniband/$device/ports/1/$file" >"/run/sys/class/infiniband/$device/ports/1/$file"
+    done
 done
 "${as_nobody[@]}" /run/ibwatch dump --config.file= --host.timeout=1m --path.sysfs=/run/sys \
     >/mnt/denied 2>/mnt/denied.log
