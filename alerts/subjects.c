@@ -14,7 +14,7 @@
 /* clang-format off */
 const struct subject
     host_subject = {"host", SCOPE_HOST, &host_schema, "ports", 0, 0, "devices", "${host}"},
-    missing_device_subject = {"missing", SCOPE_HOST, &missing_device_schema, "ports", FIRST(1), FIRST(3),
+    missing_device_subject = {"missing", SCOPE_HOST, &missing_device_schema, "", FIRST(1), FIRST(3),
                               "missing", "${host} ${device}"},
     port_subject = {"port", SCOPE_HOST, &port_schema, "ports", FIRST(2), 0, "info", "${link}"},
     pcie_subject = {"pcie", SCOPE_HOST, &pcie_schema, "pcie", FIRST(1), 0,

@@ -23,7 +23,8 @@ static bool parse_target(const char *word, struct target *target)
     if (!word)
         return true;
 
-    char *colon = strrchr(target->name, ':');
+    /* The colons of mlx5_0@0000:3b:00.0 are the slot's. */
+    char *colon = strchr(word, '@') ? NULL : strrchr(target->name, ':');
     if (colon) {
         *colon = '\0';
         if (!parse_u64(colon + 1, &port) || port == 0 || port >= UINT8_MAX)

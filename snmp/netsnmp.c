@@ -2,6 +2,8 @@
 
 #include "collectors/base/library.h"
 
+#include <stdbool.h>
+
 struct netsnmp snmp;
 
 #define LOCATE(prefix, name) {#prefix #name, &snmp.name},
@@ -9,5 +11,9 @@ static const struct library_call calls[] = {NETSNMP_CALLS(LOCATE)};
 
 int netsnmp_load(struct error *error)
 {
-    return library_load(NETSNMP_FILES, calls, COUNT_OF(calls), error);
+    static bool is_loaded;
+    int err = is_loaded ? 0 : library_load(NETSNMP_FILES, calls, COUNT_OF(calls), error);
+
+    is_loaded = !err;
+    return err;
 }

@@ -54,5 +54,5 @@ extern struct netsnmp {
     NETSNMP_CALLS(NETSNMP_MEMBER)
 } snmp;
 
-/* Before `snmp` is used, and not while it is. */
+/* On the main thread. `snmp` may be used once this has returned 0. */
 MUST_CHECK int netsnmp_load(struct error *error);

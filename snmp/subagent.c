@@ -19,8 +19,6 @@
 
 enum { PING_INTERVAL_S = 5, STOP_TIMEOUT_MS = 1500, MAX_DESCRIPTORS = 16 };
 
-const bool subagent_is_built = true;
-
 struct subagent {
     char *address;
     char *root;
@@ -207,6 +205,16 @@ static void free_subagent(struct subagent *subagent)
     free(subagent);
 }
 
+const char *subagent_check_library(void)
+{
+    struct error error;
+
+    if (netsnmp_load(&error) == 0)
+        return NULL;
+    log_error("%s", error.text);
+    return "nothing, as net-snmp is missing";
+}
+
 void subagent_prepare_environment(void)
 {
     /* What no call can set: load no MIB, and make no folder for certificates. The locale stays
@@ -219,9 +227,6 @@ void subagent_prepare_environment(void)
 int subagent_start(const struct snmp_config *config, struct mib_source source,
                    struct subagent **started, struct error *error)
 {
-    if (netsnmp_load(error))
-        return error_set(error, "snmp.agentx: %s", error->text);
-
     struct subagent *subagent = mem_alloc(1, sizeof(*subagent));
 
     subagent->address = mem_strdup(config->agentx);

@@ -13,13 +13,13 @@ struct snmp_config {
 
 struct subagent;
 
-/* False in a build without net-snmp. */
-extern const bool subagent_is_built;
+/* Loads net-snmp. NULL, or else what a setting that needs it should be. */
+const char *subagent_check_library(void);
 
 /* Before there are other threads. */
 void subagent_prepare_environment(void);
 
-/* Connects to the master now or whenever it appears. */
+/* After subagent_check_library(). Connects to the master now or whenever it appears. */
 MUST_CHECK int subagent_start(const struct snmp_config *config, struct mib_source source,
                               struct subagent **started, struct error *error);
 

@@ -1,7 +1,10 @@
 /* Takes the place of all that needs net-snmp, in a build with IBWATCH_SNMP=OFF. */
 #include "snmp/subagent.h"
 
-const bool subagent_is_built = false;
+const char *subagent_check_library(void)
+{
+    return "nothing, as this ibwatch was built without SNMP";
+}
 
 void subagent_prepare_environment(void)
 {

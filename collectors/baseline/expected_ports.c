@@ -149,7 +149,7 @@ static void count_missing(const struct port_census *census, const struct names *
         const struct port_record *record = &census->records->items[i];
 
         tally->accounted += device_is_watched(census->host, record_last_name(record).text) &&
-                            !names_contain(present, record->device);
+                            !record_card_exists(record, census->host);
     }
     for (size_t i = 0; i < items->count; i++) {
         const char *item = items->items[i].text;

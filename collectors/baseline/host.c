@@ -251,7 +251,7 @@ static bool is_missing(const struct host_baseline *baseline, const struct port_r
     size_t row;
 
     return !table_find(baseline->devices, KEY(record->device), 1, &row) &&
-           !device_exists(&baseline->host, record->device);
+           !record_card_exists(record, &baseline->host);
 }
 
 static void judge_all(struct host_baseline *baseline, struct snapshot *out)
@@ -318,7 +318,7 @@ struct acceptance {
 
 static bool is_in_scope(struct host_scope scope, const struct port_record *record)
 {
-    return !(scope.device && differ(scope.device, record_last_name(record).text)) &&
+    return !(scope.device && differ(scope.device, record->device)) &&
            !(scope.port && differ(scope.port, record->port));
 }
 

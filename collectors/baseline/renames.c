@@ -76,26 +76,65 @@ static void displace(struct port_record *record)
              *record->pci_address ? record->pci_address : record->guid);
 }
 
-void renames_follow(struct port_records *records, const struct table *ports,
-                    const struct table *devices, const struct collector_config *host)
+static bool both_differ(const char *one, const char *other)
 {
-    for (size_t row = 0; row < table_row_count(ports); row++) {
-        const char *name = table_label(ports, row, PORT_LABEL_DEVICE);
-        const char *port = table_label(ports, row, PORT_LABEL_PORT);
-        struct port_record *namesake = port_records_find(records, name, port);
-        size_t device;
+    return *one && *other && strcmp(one, other) != 0;
+}
 
-        if (!table_find(devices, KEY(name), 1, &device) || !device_is_physical(devices, device) ||
-            (namesake && has_guid(devices, device, namesake)))
-            continue;
+/* Where no known card is left, as in a virtual machine on another host, all are simply new. */
+static bool has_lost_its_name(const struct inventory *inventory, const struct port_record *record,
+                              size_t holder)
+{
+    const struct table *devices = inventory->devices;
+    bool is_same_machine = !device_is_physical(devices, holder);
 
-        struct port_record *own =
-            find_stray(&(struct inventory){records, devices, host}, device, port);
-        if (!own || own == namesake)
-            continue;
-        if (namesake)
-            displace(namesake);
+    for (size_t i = 0; i < inventory->records->count; i++)
+        is_same_machine |= card_is_present(devices, &inventory->records->items[i]);
+    return is_same_machine &&
+           both_differ(record->guid, table_label(devices, holder, DEVICE_LABEL_GUID)) &&
+           both_differ(record->pci_address, table_label(devices, holder, DEVICE_LABEL_PCI_ADDRESS));
+}
+
+static void follow_port(const struct inventory *inventory, size_t device, const char *port)
+{
+    const char *name = table_label(inventory->devices, device, DEVICE_LABEL_DEVICE);
+    struct port_records *records = inventory->records;
+    struct port_record *namesake = port_records_find(records, name, port);
+    bool is_physical = device_is_physical(inventory->devices, device);
+
+    if (namesake && has_guid(inventory->devices, device, namesake)) {
+        if (!is_physical)
+            port_records_remove(records, namesake);
+        return;
+    }
+
+    struct port_record *own = is_physical ? find_stray(inventory, device, port) : NULL;
+    if (own == namesake)
+        return;
+    if (namesake && (own || has_lost_its_name(inventory, namesake, device))) {
+        displace(namesake);
+        records->changed = true;
+    }
+    if (own) {
         COPY_TEXT(own->device, name);
         records->changed = true;
     }
+}
+
+void renames_follow(struct port_records *records, const struct table *ports,
+                    const struct table *devices, const struct collector_config *host)
+{
+    size_t device;
+
+    for (size_t row = 0; row < table_row_count(ports); row++)
+        if (table_find(devices, KEY(table_label(ports, row, PORT_LABEL_DEVICE)), 1, &device))
+            follow_port(&(struct inventory){records, devices, host}, device,
+                        table_label(ports, row, PORT_LABEL_PORT));
+}
+
+/* A card that has lost its name may have one that is not watched. */
+bool record_card_exists(const struct port_record *record, const struct collector_config *host)
+{
+    return strchr(record->device, '@') ? device_exists_in_slot(host, record->pci_address)
+                                       : device_exists(host, record->device);
 }

@@ -15,3 +15,6 @@ struct device_name {
     char text[sizeof(((struct port_record *)NULL)->device)];
 };
 struct device_name record_last_name(const struct port_record *record);
+
+/* Whether sysfs has the card, read or not. */
+bool record_card_exists(const struct port_record *record, const struct collector_config *host);

@@ -25,30 +25,36 @@ static void insert(struct origins *origins, struct origin origin)
     origins->items[at] = origin;
 }
 
-static struct backoff backoff_of(const struct origins *origins, uint64_t guid)
+static struct trial *carry_trial(struct origins *found, const struct origins *before, uint64_t guid)
 {
-    for (size_t i = 0; i < origins->refusal_count; i++)
-        if (origins->refusals[i].guid == guid)
-            return origins->refusals[i].backoff;
-    return (struct backoff){0};
+    found->trials = mem_resize(found->trials, found->trial_count + 1, sizeof(struct trial));
+
+    struct trial *trial = &found->trials[found->trial_count++];
+    *trial = (struct trial){.guid = guid};
+    for (size_t i = 0; i < before->trial_count; i++)
+        if (before->trials[i].guid == guid)
+            *trial = before->trials[i];
+    return trial;
 }
 
-/* A port that refuses is left alone for a while, unless there is no other to sweep from. */
+/* Under M_Key protection each query counts as a violation. So a port that has never answered is
+ * left alone for a while, unless no other has a link. */
 static bool answers(struct origins *found, const struct origins *before, uint64_t guid,
                     struct origin *origin)
 {
     struct mad_transport *transport = mad_engine_transport(origin->engine);
-    struct backoff backoff = backoff_of(before, guid);
+    struct trial *trial = carry_trial(found, before, guid);
+    bool can_wait =
+        !trial->has_answered && before->count > 0 && before->items[0].self.port.state > LINK_DOWN;
     uint64_t now_ms = transport->now_ms(transport);
 
-    if (before->count == 0 || backoff_allows(&backoff, now_ms)) {
-        if (walk_look_at_origin(origin->engine, &origin->self) == 0)
-            return true;
-        backoff_note(&backoff, before->count > 0, now_ms);
-    }
-    found->refusals = mem_resize(found->refusals, found->refusal_count + 1, sizeof(struct refusal));
-    found->refusals[found->refusal_count++] = (struct refusal){guid, backoff};
-    return false;
+    if (can_wait && !backoff_allows(&trial->backoff, now_ms))
+        return false;
+
+    bool answered = walk_look_at_origin(origin->engine, &origin->self) == 0;
+    trial->has_answered |= answered;
+    backoff_note(&trial->backoff, can_wait && !answered, now_ms);
+    return answered;
 }
 
 static void explain_blind_spots(struct origins *origins, struct mad_transport *transport,
@@ -113,6 +119,12 @@ void origins_update(struct origins *origins, const struct fabric_plan *plan,
     *origins = found;
 }
 
+void origins_try_all_again(struct origins *origins)
+{
+    for (size_t i = 0; i < origins->trial_count; i++)
+        origins->trials[i].backoff = (struct backoff){0};
+}
+
 void origins_close(struct origins *origins, struct mad_ports *mad_ports)
 {
     for (size_t i = 0; i < origins->count; i++) {
@@ -120,6 +132,6 @@ void origins_close(struct origins *origins, struct mad_ports *mad_ports)
         free(origins->items[i].device);
     }
     free(origins->items);
-    free(origins->refusals);
+    free(origins->trials);
     *origins = (struct origins){0};
 }

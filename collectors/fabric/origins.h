@@ -19,12 +19,13 @@ struct origins {
     size_t count;
     size_t capacity;
 
-    /* Ports that ignore us. Under M_Key protection each query counts as a violation. */
-    struct refusal {
+    /* Every port that was tried in the last update. */
+    struct trial {
         uint64_t guid;
+        bool has_answered; /* ever */
         struct backoff backoff;
-    } * refusals;
-    size_t refusal_count;
+    } * trials;
+    size_t trial_count;
     bool has_explained_planes;
     bool has_explained_membership;
 };
@@ -33,4 +34,7 @@ struct origins {
  * stay are kept open throughout. */
 void origins_update(struct origins *origins, const struct fabric_plan *plan,
                     struct mad_ports *mad_ports);
+
+/* After the settings have changed, as the M_Key may be another. */
+void origins_try_all_again(struct origins *origins);
 void origins_close(struct origins *origins, struct mad_ports *mad_ports);

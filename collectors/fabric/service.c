@@ -113,7 +113,8 @@ static void publish(struct fabric_service *service, int err, uint64_t started_ns
     snapshot_seal(snapshot);
     pthread_mutex_lock(&service->lock);
     if (err == -ENETDOWN && err != service->error)
-        log_warning("collector fabric: no local port leads into the fabric, so it cannot be seen");
+        log_warning("collector fabric: no local port that answers leads into the fabric; check the "
+                    "host's link, fabric.ports and fabric.m-key-file");
     else if (err && err != service->error)
         log_warning("collector fabric: no local InfiniBand port answers subnet management queries; "
                     "check fabric.ports, access to umad, and fabric.m-key-file");

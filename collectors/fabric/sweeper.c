@@ -40,6 +40,7 @@ void sweeper_replan(struct sweeper *sweeper, struct fabric_plan *plan)
     fabric_plan_free(sweeper->plan);
     sweeper->plan = plan;
     sweeper->plan_is_new = true;
+    origins_try_all_again(&sweeper->origins);
     sweeper->model->baseline_changed |= store_configure(sweeper->store, &plan->baseline);
 }
 

@@ -33,6 +33,25 @@ bool device_exists(const struct collector_config *config, const char *device)
     return fd >= 0 && close(fd) == 0;
 }
 
+bool device_exists_in_slot(const struct collector_config *config, const char *pci_address)
+{
+    struct names devices = {0};
+    bool found = false;
+
+    list_class(config, "infiniband", &devices);
+    for (size_t i = 0; !found && i < devices.count; i++) {
+        char *link =
+            mem_format("%s/class/infiniband/%s/device", config->sysfs, devices.items[i].text);
+        char *function = realpath(link, NULL);
+
+        found = function && strcmp(basename(function), pci_address) == 0;
+        free(function);
+        free(link);
+    }
+    names_fini(&devices);
+    return found;
+}
+
 void devices_list(const struct collector_config *config, struct names *devices)
 {
     size_t kept = 0;

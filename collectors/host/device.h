@@ -9,6 +9,7 @@ bool device_is_watched(const struct collector_config *config, const char *device
 
 /* A copied tree can hold a link to nothing. Looking at a folder enters no driver. */
 bool device_exists(const struct collector_config *config, const char *device);
+bool device_exists_in_slot(const struct collector_config *config, const char *pci_address);
 
 /* Lists the network interfaces. */
 void netdevs_list(const struct collector_config *config, struct names *netdevs);

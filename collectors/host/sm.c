@@ -143,12 +143,17 @@ static bool has_master(const struct watch *watch)
     return watch->sm_answered && watch->sm.state == SM_MASTER;
 }
 
+/* A fabric with planes routes no SMP by LID, and we know no path to the SM. */
+static bool can_ask_sm(const struct local_port *port)
+{
+    return !mad_engine_transport(port->engine)->has_planes;
+}
+
 static void ask_far_side(const struct reading *reading, const struct local_port *port,
                          struct watch *watch)
 {
     uint64_t interval_ms = reading->context->config.sm_interval_ms;
-    /* A fabric with planes routes no SMP by LID, and we know no path to the SM. */
-    bool asks_sm = has_sm(watch) && !mad_engine_transport(port->engine)->has_planes;
+    bool asks_sm = has_sm(watch) && can_ask_sm(port);
     struct mad_batch batch;
 
     mad_batch_init(&batch);
@@ -183,6 +188,8 @@ static void publish(const struct reading *reading, const struct local_port *port
         row_set_label(row, PORT_LABEL_PEER_NODE, watch->peer_description.text);
         row_set_label(row, PORT_LABEL_PEER_PORT, text_of_number(watch->peer.arrival_port).text);
     }
+    if (has_sm(watch) && !can_ask_sm(port))
+        return;
 
     struct row row = snapshot_add_row(reading->out, &sm_schema, key);
     if (watch->asked_wall_ms || !has_sm(watch))

@@ -10,8 +10,13 @@
  * are 0, and so take no memory at all. */
 struct cells {
     void *data;
-    size_t width;   /* 0, 1, 4 or 8 */
-    uint64_t first; /* `data`, while there is one row: most of a host's tables have no more */
+    size_t width; /* 0, 1, 4 or 8 */
+
+    /* `data`, while there is one row: most of a host's tables have no more. */
+    union {
+        uint32_t narrow;
+        uint64_t wide;
+    } first;
 };
 
 /* After these come the labels, as offsets into `strings`, and then the values. */

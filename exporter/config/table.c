@@ -37,7 +37,7 @@ static const char *check_pattern(const char *value)
 
 static const char *check_agentx(const char *value)
 {
-    return subagent_is_built || !*value ? NULL : "nothing, as this ibwatch was built without SNMP";
+    return *value ? subagent_check_library() : NULL;
 }
 
 static const char *check_root(const char *value)

@@ -48,10 +48,50 @@ def test_a_card_that_fails_at_boot_is_missed_although_its_name_is_taken(host, fl
     assert faults() == [slow.format(2)]
 
 
+@pytest.mark.parametrize("heir", ["virtual function", "uncabled card"])
+def test_a_dead_card_is_missed_whatever_takes_its_name(host, flags, faults, heir):
+    first, _, last = (host.add_adapter(f"mlx5_{number}") for number in range(3))
+    if heir == "virtual function":
+        link(last.function / "physfn", first.function)
+    else:
+        write(last.port(), DOWN)
+    dump(host, *flags)
+    name_cards(host, first, last)
+    assert faults() == ["critical AdapterMissing: here has no adapter mlx5_1@0002:01:00.0"]
+    run(PROGRAM, "accept", *host_flags(host), *flags, "mlx5_1@0002:01:00.0")
+    assert faults() == []
+
+
+def test_cards_that_swap_names_are_not_missed_even_if_one_is_excluded(host, flags, faults):
+    one, other = host.add_adapter("mlx5_0"), host.add_adapter("mlx5_1")
+    dump(host, *flags)
+    name_cards(host, other, one)
+    assert faults() == faults("--host.exclude=mlx5_1") == []
+
+
+def test_a_machine_whose_cards_are_all_new_starts_afresh(host, flags, faults):
+    host.add_adapter("mlx5_0")
+    dump(host, *flags)
+    name_cards(host, host.add_adapter("elsewhere"))
+    assert faults() == []
+
+
 def test_a_card_that_tells_no_state_fails_its_collector(host, faults):
     write(host.add_adapter("mlx5_0").port(), {"state": b"", "phys_state": b""})
     assert faults() == [
         "warning CollectorFailing: ibwatch on here is partly blind: its ports collector fails"]
+
+
+def test_a_mute_card_does_not_keep_another_missing(host, flags, serve):
+    mute, other = host.add_adapter("mlx5_0"), host.add_adapter("mlx5_1")
+    daemon = serve(host, *flags, "--alerts.hold=0s", "--alerts.disable=CollectorFailing")
+    daemon.scrape()
+    write(mute.port(), {"state": b"", "phys_state": b""})
+    entry = host.sysfs / "class/infiniband/mlx5_1"
+    entry.unlink()
+    daemon.expect_alerts("critical AdapterMissing: here has no adapter mlx5_1")
+    link(entry, other.folder)
+    daemon.expect_alerts()
 
 
 def test_virtual_functions_neither_count_nor_repeat_their_card_s_fault(host, faults):

@@ -49,3 +49,15 @@ TEST(a_local_port_that_ignores_us_is_left_alone_for_a_while)
     sweep();
     ck_assert_uint_gt(guarded->asked, asked);
 }
+
+TEST(the_only_port_with_a_link_is_always_tried)
+{
+    rig_build(1, 1, 2);
+    rig_add_local_port(1, scripted_add(rig.fabric, NODE_ADAPTER, 1, "uncabled"));
+    rig.fabric->host->silent = true;
+    rig_restart();
+    for (int round = 0; round < 3; round++)
+        ck_assert_int_eq(sweep_result(), -ENETDOWN);
+    rig.fabric->host->silent = false;
+    ck_assert_int_eq(sweep_result(), 0);
+}
