@@ -64,6 +64,33 @@ static void set_port(const uint32_t *is)
     port->sm = (struct sm_info){NODE(is[0])->guid, .state = (uint8_t)(is[4] >> 2)};
 }
 
+/* NODE WIDTH SPEED EXTENDED-SPEED FEC, for all its ports; any FEC also stands for FDR10. */
+static void set_mode(const uint32_t *is)
+{
+    for (unsigned number = 0; number <= NODE(is[0])->port_count; number++) {
+        struct scripted_port *port = &NODE(is[0])->ports[number];
+
+        port->link.width[0] = (uint8_t)is[1];
+        port->link.speed[0] = (uint8_t)is[2];
+        port->link.extended[0] = (uint8_t)is[3];
+        port->fec_mode = (uint8_t)is[4];
+        memset(port->link.fdr10, is[4] != 0, sizeof(port->link.fdr10));
+    }
+}
+
+/* NODE ATTRIBUTE */
+static void deny_attribute(const uint32_t *is)
+{
+    NODE(is[0])->refused_attribute = (uint16_t)is[1];
+}
+
+/* Takes our own adapters away, or brings them back. */
+static void eject(const uint32_t *is)
+{
+    (void)is;
+    world.fabric->unplugged = !world.fabric->unplugged;
+}
+
 /* NODE PORT COUNTER BITS */
 static void set_counter(const uint32_t *is)
 {
@@ -122,9 +149,11 @@ static const struct {
     const char *name;
     void (*take)(const uint32_t *is);
 } steps[] = {
-    {"link", link_ports}, {"unlink", unlink_port},  {"guid", take_guid},      {"node", set_node},
-    {"port", set_port},   {"counter", set_counter}, {"forge", forge},         {"sweep", sweep},
-    {"host", read_host},  {"restart", restart},     {"accept", accept_state},
+    {"link", link_ports},     {"unlink", unlink_port},  {"guid", take_guid},
+    {"node", set_node},       {"port", set_port},       {"counter", set_counter},
+    {"forge", forge},         {"sweep", sweep},         {"host", read_host},
+    {"restart", restart},     {"accept", accept_state}, {"mode", set_mode},
+    {"deny", deny_attribute}, {"eject", eject},
 };
 
 static void take_step(char *line)
