@@ -57,8 +57,8 @@ def test_500_that_keep_coming_back_do_not_keep_a_scrape_out(folder, started, sam
     tls = ssl.create_default_context(cafile=folder / "server.pem")
     daemon = serve(sample, f"--web.tls-cert-file={folder}/server.pem",
                    f"--web.tls-key-file={folder}/server.key")
-    crowd = started(Crowd(daemon, b"\x16\x03\x01\x3f\xff"))  # the head of a long TLS record
     began, cpu_before, waits = time.monotonic(), cpu_seconds(daemon), []
+    crowd = started(Crowd(daemon, b"\x16\x03\x01\x3f\xff"))  # the head of a long TLS record
 
     def scrape():
         asked = time.monotonic()
@@ -77,7 +77,7 @@ def test_500_that_keep_coming_back_do_not_keep_a_scrape_out(folder, started, sam
     assert metrics.get("infiniband_devices") == 3
     assert metrics.get("ibwatch_http_connections") <= 64
     # Any faster, and a scrape from across a network would be pushed out before it has spoken.
-    assert CROWD / 2 < cut <= 250 * seconds + CROWD
+    assert CROWD / 2 < cut <= 250 * seconds + 1
 
 
 def stalled_reader(daemon, path):

@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import socket
+import time
 
 import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families as openmetrics
@@ -150,12 +151,14 @@ def test_a_port_in_use_is_named(sample, serve):
 
 def test_idle_connections_do_not_keep_a_scrape_out(sample, serve):
     daemon = serve(sample, "--web.max-connections=8", "--web.request-timeout=5m")
+    began = time.monotonic()
     with contextlib.ExitStack() as stack:
         for _ in range(100):
             stack.enter_context(raw_connection(daemon)).send(b"GET /met")
         metrics = daemon.scrape()
     assert metrics.get("ibwatch_http_connections") == 8
     assert metrics.get("ibwatch_http_connections_cut_total") == 93
+    assert time.monotonic() - began >= 93 / 250  # paced, so that each newcomer has time to speak
 
 
 def test_a_trickling_request_is_cut(sample, serve):

@@ -1,0 +1,179 @@
+"""One daemon under everything at once. SOAK_SECONDS makes it long, and -s shows the figures."""
+
+import contextlib
+import gzip
+import json
+import os
+import re
+import statistics
+import time
+
+from prometheus_client.openmetrics.parser import text_string_to_metric_families as openmetrics
+
+from fabric_view import US
+from load import Load
+from meter import descriptors, is_sanitized, megabytes, threads
+from rig import Daemon, Metrics, host_flags, unplug, wait_until, warnings
+from sample_host import ACTIVE, DOWN, with_colons, write
+from servers import Alertmanager, reserve_port
+from snmp import OIDS, ROOT_OID, Snmpd
+
+SECONDS = float(os.environ.get("SOAK_SECONDS", 0))
+LEAST_ROUNDS = 9
+ROUNDS_PER_SNMPD = 5  # the subagent takes up to 5 s to find a new one
+GZIP = {"Accept-Encoding": "gzip"}
+OPENMETRICS = {"Accept": "application/openmetrics-text;version=1.0.0"}
+ROUTES = {"alerts": "alerts", "topology": "links", "status": "ports",
+          "links?scope=host": "links", "links?sort=throughput": "links"}
+
+# How far the last third of the rounds may lie above the middle one. The first is for warming up.
+ALLOWANCE = {"MB": 1, "descriptors": 0, "threads": 0}
+MOST_WORKERS = 8 * 4  # they come as needed and stay, up to one for each collector and device
+
+
+class Soak:
+    def __init__(self, folder, started, host, fabric):
+        self.folder, self.host, self.fabric = folder, host, fabric
+        gid = with_colons(0xFE80 << 112 | fabric.nodes[US].guid + 1, 32, 4)
+        write(host.sysfs / "class/infiniband/mlx5_0/ports/1", {"gids/0": gid})  # ibsim's port
+        self.config = folder / "conf"
+        self.config.write_text("")
+        self.manager_port = started(reserve_port()).getsockname()[1]
+        self.manager = Alertmanager(folder, self.manager_port)
+        self.snmpd = Snmpd(folder)
+        started(contextlib.ExitStack()).callback(lambda: (self.manager.stop(), self.snmpd.stop()))
+        self.reloads_ended = self.dropped = 0
+        self.steady_snmpd = None  # while it is known to have the subagent
+        self.daemon = started(Daemon(
+            folder, *host_flags(host), f"--config.file={self.config}", "--collector.fabric",
+            f"--path.state={folder}/state", "--fabric.interval=200ms", "--host.max-age=0s",
+            "--host.timeout=30s", "--alerts.hold=0s", "--alerts.resend-interval=1s",
+            f"--alerts.alertmanager={self.manager.url}", f"--snmp.agentx={self.snmpd.agentx}",
+            "--snmp.fabric-ports", env=fabric.env(US)))
+        wait_until(lambda: self.daemon.request("/-/ready").status == 200, "the first sweep")
+
+    def get(self, path, headers):
+        reloads = self.reloads_ended
+        try:
+            response = self.daemon.request(path, headers=headers)
+        except ConnectionError:
+            # A server that is replaced at the very moment of accepting may drop that connection.
+            assert self.daemon.reloads > reloads
+            self.dropped += 1
+            response = self.daemon.request(path, headers=headers)
+        assert response.status == 200, (path, response.body)
+        packed = response.getheader("Content-Encoding") == "gzip"
+        return (gzip.decompress(response.body) if packed else response.body).decode()
+
+    def scrape(self, headers, *parser):
+        metrics = Metrics(self.get("/metrics", headers), *parser)
+        assert len(metrics.find("infiniband_fabric_port_info")) == 64
+        assert metrics.get("infiniband_port_symbol_errors_total", device="mlx5_1") == 12
+
+    def ask_routes(self):
+        for route, member in ROUTES.items():
+            assert isinstance(json.loads(self.get(f"/api/v1/{route}", GZIP))[member], list)
+
+    def walk(self):
+        """snmpbulkwalk itself fails if the OIDs do not increase."""
+        snmpd = self.steady_snmpd
+        if snmpd:
+            cells = snmpd.walk(ROOT_OID)
+            assert sum(oid.startswith(OIDS["ibwFabricPortGuid"] + ".") for oid in cells) == 64
+        return bool(snmpd)
+
+    def reload(self, number):
+        """The good one restarts the collectors, and every other time the HTTP server."""
+        self.config.write_text(f'host = {{ interval = "{500 + number % 2}ms"; }};'
+                               f'alerts = {{ flaps = {1000 + number}; }};'
+                               f'web = {{ max-connections = {64 + number // 2 % 2}; }};')
+        assert self.daemon.reload()
+        self.config.write_text(['host = { intervall = "1s"; };', 'web = { users = "/no/such"; };',
+                                'fabric = { topology = "/dev/null"; };', "/*"][number % 4])
+        assert not self.daemon.reload()
+        self.reloads_ended = self.daemon.reloads
+
+    def wait_for_alerts(self, *names):
+        """Here and at Alertmanager."""
+        def has_just_those(alerts):
+            return sorted(re.search(r" (\w+):", words)[1] for words in warnings(alerts)) == [*names]
+        wait_until(lambda: has_just_those(self.daemon.alerts()), f"{names} to fire")
+        wait_until(lambda: has_just_those({"state": "firing", **alert}
+                                          for alert in self.manager.alerts()), f"{names} to arrive")
+
+    def break_and_mend(self, number):
+        port = self.host.sysfs / "class/infiniband/mlx5_2/ports/1"
+        cable = f'"leaf0{2 + number % 3}"[{1 + number % 8}]'
+        self.manager.stop()
+        self.fabric.console(f"Unlink {cable}")
+        write(port, DOWN)
+        unplug(self.host, self.visitor)
+        self.reload(number)
+        self.manager = Alertmanager(self.folder, self.manager_port)
+        self.wait_for_alerts("AdapterMissing", "LinkDown", "PortDown")
+
+        self.fabric.console(f"ReLink {cable}")
+        write(port, ACTIVE)
+        self.plug_in()
+        self.wait_for_alerts()
+
+    def plug_in(self):
+        self.host.adapters = 3  # so that it is the same card in the same slot
+        self.visitor = self.host.add_adapter("mlx5_3")
+        self.daemon.scrape_until(lambda m: m.find("infiniband_port_state", device="mlx5_3"),
+                                 "the card", "?collect[]=ports")
+
+    def restart_snmpd(self, load):
+        with load.paused():
+            self.steady_snmpd = None
+        self.snmpd.stop()
+        self.snmpd = Snmpd(self.folder)
+
+    def play_round(self, number, load):
+        if number % ROUNDS_PER_SNMPD == ROUNDS_PER_SNMPD - 1:
+            self.restart_snmpd(load)
+        self.break_and_mend(number)
+        self.snmpd.wait_for_agent()
+        self.steady_snmpd = self.snmpd
+        load.wait_for_a_turn_each()
+
+    def measure(self):
+        """The least of some samples, as connections, readings and writes hold a little more."""
+        samples = []
+        for _ in range(5):
+            self.get("/metrics?collect[]=ports", GZIP)
+            wait_until(lambda: "MHD-connection" not in threads(self.daemon), "connections to end")
+            names = threads(self.daemon)
+            samples.append({"MB": megabytes(self.daemon, "RssAnon"),
+                            "descriptors": descriptors(self.daemon),
+                            "workers": names.pop("ibwatch-read"), "threads": names.total()})
+        return {name: min(sample[name] for sample in samples) for name in samples[0]}
+
+
+def test_soak(folder, started, sample, fabric):
+    soak = Soak(folder, started, sample, fabric)
+    soak.plug_in()
+    began, figures = time.monotonic(), []
+    with Load(plain=lambda: soak.scrape({}), gzip=lambda: soak.scrape(GZIP),
+              openmetrics=lambda: soak.scrape({**GZIP, **OPENMETRICS}, openmetrics),
+              routes=soak.ask_routes, walks=soak.walk) as load:
+        while len(figures) < LEAST_ROUNDS or time.monotonic() - began < SECONDS:
+            soak.play_round(len(figures), load)
+            with load.paused():
+                figures.append(soak.measure())
+    # A sanitizer holds on to freed blocks and ended threads. ASan reports leaks at the exit.
+    flat = ALLOWANCE.keys() - {"MB"} if is_sanitized(soak.daemon) else ALLOWANCE
+    status = soak.daemon.stop()
+    reports = re.sub(r"^ibwatch: .*\n", "", soak.daemon.log, flags=re.M)
+    assert (status, "Sanitizer" in reports) == (0, False), reports
+    print(f"\n{len(figures)} rounds in {time.monotonic() - began:.0f} s: {dict(load.turns)}, "
+          f"and {soak.dropped} dropped by a reload")
+
+    third = len(figures) // 3
+    thirds = figures[:third], figures[third:-third], figures[-third:]
+    medians = {name: [round(statistics.median(row[name] for row in rows), 2) for rows in thirds]
+               for name in figures[0]}
+    print(f"The median of each third: {medians}")
+    assert figures[-1]["workers"] <= MOST_WORKERS
+    for name in flat:
+        assert medians[name][2] <= medians[name][1] + ALLOWANCE[name], (name, figures)
