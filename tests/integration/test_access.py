@@ -1,6 +1,7 @@
 """TLS, client certificates and passwords."""
 
 import base64
+import contextlib
 import ctypes
 import ssl
 
@@ -17,15 +18,18 @@ def client(folder, name=None, authority="ca"):
     return context
 
 
-def bcrypt(password):
+def bcrypt(password, cost=4):
     crypt = ctypes.CDLL("libcrypt.so.1").crypt
     crypt.restype = ctypes.c_char_p
-    return crypt(password.encode(), b"$2y$04$abcdefghijklmnopqrstuu").decode()
+    return crypt(password.encode(), b"$2y$%02d$abcdefghijklmnopqrstuu" % cost).decode()
+
+
+def credentials(name, password):
+    return {"Authorization": "Basic " + base64.b64encode(f"{name}:{password}".encode()).decode()}
 
 
 def log_in(daemon, name, password):
-    token = base64.b64encode(f"{name}:{password}".encode()).decode()
-    return daemon.request(headers={"Authorization": f"Basic {token}"}).status
+    return daemon.request(headers=credentials(name, password)).status
 
 
 @pytest.fixture
@@ -92,6 +96,17 @@ def test_passwords(folder, sample, serve):
     assert log_in(daemon, "prometheus", "s3:cret") == 401
     assert log_in(daemon, "prometheus", "other") == 200
     assert "s3:cret" not in daemon.log and "$2y$" not in daemon.log
+
+
+def test_guessers_do_not_keep_out_a_password_that_was_right(folder, started, host, serve):
+    (folder / "users").write_text(f"prometheus:{bcrypt('right', 11)}")
+    daemon = serve(host, f"--web.users={folder}/users")
+    assert log_in(daemon, "prometheus", "right") == 200
+    guessers = [started(contextlib.closing(daemon.connect())) for _ in range(40)]
+    for guesser in guessers:
+        guesser.request("GET", "/metrics", headers=credentials("prometheus", "wrong"))
+    assert log_in(daemon, "prometheus", "right") == 200
+    assert {guesser.getresponse().status for guesser in guessers} == {401, 429}
 
 
 @pytest.mark.parametrize("contents, message", [

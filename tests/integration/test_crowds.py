@@ -9,7 +9,7 @@ import time
 import pytest
 
 from load import Load
-from meter import cpu_seconds, is_sanitized, megabytes, threads
+from meter import cpu_seconds, megabytes, threads
 from rig import PATIENCE, Metrics, wait_until
 from sample_fabric import connect, fat_tree
 from servers import certificate
@@ -97,6 +97,7 @@ def is_reset(reader):
     return reader.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 1)[0] == 7  # TCP_CLOSE
 
 
+@pytest.mark.release_only
 @pytest.mark.parametrize("path", ["/metrics", "/api/v1/alerts"])  # streamed, and held whole
 def test_stalled_readers_of_different_sweeps_pin_bounded_memory(started, simulate, watch, path):
     tree = fat_tree(16, 8, 32)
@@ -118,7 +119,7 @@ def test_stalled_readers_of_different_sweeps_pin_bounded_memory(started, simulat
     wait_until(lambda: sum(map(is_reset, readers)) == 2 * LARGE_RESPONSES, "the stalled to be cut")
     empty, full, last = sizes[0], sizes[LARGE_RESPONSES], megabytes(watcher, "RssAnon")
     print(f"\n{path}: {empty:.1f} MB, then {full:.1f} with 16 readers and {last:.1f} after 48")
-    assert is_sanitized(watcher) or last - full < full - empty
+    assert last - full < full - empty
     assert len(watcher.view().find("infiniband_fabric_port_info")) == 1024
 
 

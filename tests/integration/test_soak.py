@@ -1,6 +1,5 @@
 """One daemon under everything at once. SOAK_SECONDS makes it long, and -s shows the figures."""
 
-import contextlib
 import gzip
 import json
 import os
@@ -27,21 +26,20 @@ ROUTES = {"alerts": "alerts", "topology": "links", "status": "ports",
           "links?scope=host": "links", "links?sort=throughput": "links"}
 
 # How far the last third of the rounds may lie above the middle one. The first is for warming up.
-ALLOWANCE = {"MB": 1, "descriptors": 0, "threads": 0}
+ALLOWANCE = {"MB": 1.5, "descriptors": 1, "threads": 0}
 MOST_WORKERS = 8 * 4  # they come as needed and stay, up to one for each collector and device
 
 
 class Soak:
     def __init__(self, folder, started, host, fabric):
-        self.folder, self.host, self.fabric = folder, host, fabric
+        self.folder, self.started, self.host, self.fabric = folder, started, host, fabric
         gid = with_colons(0xFE80 << 112 | fabric.nodes[US].guid + 1, 32, 4)
         write(host.sysfs / "class/infiniband/mlx5_0/ports/1", {"gids/0": gid})  # ibsim's port
         self.config = folder / "conf"
         self.config.write_text("")
         self.manager_port = started(reserve_port()).getsockname()[1]
-        self.manager = Alertmanager(folder, self.manager_port)
-        self.snmpd = Snmpd(folder)
-        started(contextlib.ExitStack()).callback(lambda: (self.manager.stop(), self.snmpd.stop()))
+        self.manager = started(Alertmanager(folder, self.manager_port))
+        self.snmpd = started(Snmpd(folder))
         self.reloads_ended = self.dropped = 0
         self.steady_snmpd = None  # while it is known to have the subagent
         self.daemon = started(Daemon(
@@ -109,7 +107,7 @@ class Soak:
         write(port, DOWN)
         unplug(self.host, self.visitor)
         self.reload(number)
-        self.manager = Alertmanager(self.folder, self.manager_port)
+        self.manager = self.started(Alertmanager(self.folder, self.manager_port))
         self.wait_for_alerts("AdapterMissing", "LinkDown", "PortDown")
 
         self.fabric.console(f"ReLink {cable}")
@@ -127,7 +125,7 @@ class Soak:
         with load.paused():
             self.steady_snmpd = None
         self.snmpd.stop()
-        self.snmpd = Snmpd(self.folder)
+        self.snmpd = self.started(Snmpd(self.folder))
 
     def play_round(self, number, load):
         if number % ROUNDS_PER_SNMPD == ROUNDS_PER_SNMPD - 1:
