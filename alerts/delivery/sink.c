@@ -106,7 +106,8 @@ static bool clocks_differ(uint64_t one_ms, uint64_t other_ms)
     return llabs((int64_t)(one_ms - other_ms)) > CLOCK_TOLERANCE_MS;
 }
 
-/* Alertmanager ends an alert by its own clock, so where ours disagrees, its clock counts. */
+/* Alertmanager ends an alert by its own clock, so where ours disagrees, its clock counts. But the
+ * Date may be a proxy's, so it never makes an alert expire sooner. */
 static struct sending_time receivers_time(const struct sink *sink, uint64_t now_ms,
                                           uint64_t lifetime_ms)
 {
@@ -114,7 +115,8 @@ static struct sending_time receivers_time(const struct sink *sink, uint64_t now_
     uint64_t theirs_ms = now_ms + sink->clock_offset_ms;
 
     if (sink->clock_offset_ms && clocks_differ(ours_ms, theirs_ms))
-        return (struct sending_time){theirs_ms, theirs_ms + CLOCK_TOLERANCE_MS + lifetime_ms};
+        return (struct sending_time){theirs_ms,
+                                     MAX(ours_ms, theirs_ms + CLOCK_TOLERANCE_MS) + lifetime_ms};
     return (struct sending_time){ours_ms, ours_ms + lifetime_ms};
 }
 

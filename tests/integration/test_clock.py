@@ -106,7 +106,8 @@ def test_alertmanager_keeps_and_ends_an_alert_on_time(folder, started, port, ste
     (before,) = change(DOWN)
     step(seconds)
     after = after_a_resend()
-    assert after["startsAt"] == before["startsAt"] and from_now(after["endsAt"]) < 10
+    assert after["startsAt"] == before["startsAt"]
+    assert from_now(after["endsAt"]) < 10 + max(seconds, 0)
     change(ACTIVE)
 
     # One that has never heard from Alertmanager, and would not send again for an hour.
@@ -114,7 +115,8 @@ def test_alertmanager_keeps_and_ends_an_alert_on_time(folder, started, port, ste
     daemon = stepped("--alerts.hold=0s", "--alerts.resend-interval=1h",
                      f"--alerts.alertmanager={manager.url}")
     change(DOWN)
-    wait_until(lambda: abs(from_now(manager.alerts()[0]["endsAt"]) - 4 * 3600) < 600, "its expiry")
+    expiry = pytest.approx(4 * 3600 + max(seconds, 0), abs=600)
+    wait_until(lambda: from_now(manager.alerts()[0]["endsAt"]) == expiry, "its expiry")
     change(ACTIVE)
 
 
