@@ -13,9 +13,15 @@ struct registry_slot {
     const struct snapshot *snapshot;
 };
 
+enum { MAX_SOURCES = 64 };
+
+#define FOR_EACH_SLOT(slot, registry)                                                              \
+    for (unsigned source_ = 0; source_ < MAX_SOURCES; source_++)                                   \
+        TAILQ_FOREACH(slot, &(registry)->slots[source_], link)
+
 struct registry {
     pthread_mutex_t lock;
-    TAILQ_HEAD(, registry_slot) slots; /* by source */
+    TAILQ_HEAD(, registry_slot) slots[MAX_SOURCES];
     size_t slot_count;
     const struct snapshot *view; /* the last one handed out, while it is current */
     uint64_t view_sources;
@@ -26,7 +32,8 @@ struct registry *registry_new(void)
     struct registry *registry = mem_alloc(1, sizeof(*registry));
 
     pthread_mutex_init(&registry->lock, NULL);
-    TAILQ_INIT(&registry->slots);
+    for (unsigned source = 0; source < MAX_SOURCES; source++)
+        TAILQ_INIT(&registry->slots[source]);
     return registry;
 }
 
@@ -43,18 +50,12 @@ void registry_free(struct registry *registry)
 struct registry_slot *registry_slot_new(struct registry *registry, unsigned source)
 {
     struct registry_slot *slot = mem_alloc(1, sizeof(*slot));
-    struct registry_slot *later;
 
+    assert(source < MAX_SOURCES);
     slot->registry = registry;
     slot->source = source;
     pthread_mutex_lock(&registry->lock);
-    TAILQ_FOREACH(later, &registry->slots, link)
-        if (later->source > source)
-            break;
-    if (later)
-        TAILQ_INSERT_BEFORE(later, slot, link);
-    else
-        TAILQ_INSERT_TAIL(&registry->slots, slot, link);
+    TAILQ_INSERT_TAIL(&registry->slots[source], slot, link);
     registry->slot_count++;
     pthread_mutex_unlock(&registry->lock);
     return slot;
@@ -68,7 +69,7 @@ void registry_slot_free(struct registry_slot *slot)
     struct registry *registry = slot->registry;
     registry_publish(slot, NULL);
     pthread_mutex_lock(&registry->lock);
-    TAILQ_REMOVE(&registry->slots, slot, link);
+    TAILQ_REMOVE(&registry->slots[slot->source], slot, link);
     registry->slot_count--;
     pthread_mutex_unlock(&registry->lock);
     free(slot);
@@ -103,7 +104,7 @@ static const struct snapshot *merge_slots(const struct registry *registry, uint6
     const struct registry_slot *slot;
     size_t count = 0;
 
-    TAILQ_FOREACH(slot, &registry->slots, link)
+    FOR_EACH_SLOT(slot, registry)
         if (slot->snapshot && (sources & BIT(slot->source)))
             parts[count++] = slot->snapshot;
 
@@ -133,7 +134,7 @@ const struct table *registry_acquire_table(struct registry *registry,
     const struct registry_slot *slot;
 
     pthread_mutex_lock(&registry->lock);
-    TAILQ_FOREACH(slot, &registry->slots, link) {
+    FOR_EACH_SLOT(slot, registry) {
         const struct table *part =
             slot->snapshot && slot != except ? snapshot_table(slot->snapshot, schema) : NULL;
 
