@@ -31,7 +31,7 @@ static void require_sendable(json_t *event)
     json_t *events = json_pack("[O]", event);
 
     for (enum sink_id id = 0; id < SINK_KINDS; id++)
-        require_json(all_sink_kinds[id].body(events, 0));
+        require_json(all_sink_kinds[id].body(events, (struct sending_time){0}));
     json_decref(events);
 }
 
