@@ -34,7 +34,7 @@ static int load(struct settings *settings, struct buf *file, struct setting_flag
                          error);
 }
 
-/* What `ibwatch config` prints is a file that gives the same settings. */
+/* Printed as a file, they load to the same. `ibwatch config` prints that, but hides URLs first. */
 static void require_printable(const struct settings *settings)
 {
     struct buf printed = {0};
