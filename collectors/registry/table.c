@@ -73,6 +73,7 @@ static void relay(struct cells *cells, size_t width, size_t capacity, const size
 {
     struct cells before = *cells;
 
+    assert(count <= capacity);
     if (cells->data == &cells->first)
         before.data = &before.first;
     cells->data = capacity > 1 ? mem_resize(NULL, capacity, width) : &cells->first;
