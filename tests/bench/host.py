@@ -11,6 +11,8 @@ from rig import Daemon, Metrics, Process, host_flags, tool
 from sample_host import Host
 
 ROUNDS, SCRAPES = 7, 300
+# Like sysfs, the trees must never make a reader wait for a disk.
+IN_MEMORY = "/dev/shm"
 
 
 def build_host(folder, adapters):
@@ -77,5 +79,5 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(dir=IN_MEMORY) as scratch:
         main(Path(scratch))

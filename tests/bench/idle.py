@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from host import build_host
+from host import IN_MEMORY, build_host
 from meter import cpu_seconds
 from rig import Daemon, host_flags
 
@@ -40,5 +40,5 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(dir=IN_MEMORY) as scratch:
         main(Path(scratch))

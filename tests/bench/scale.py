@@ -63,12 +63,13 @@ def time_dashboard(prometheus, uid):
             started = time.perf_counter()
             page.ask(target)
             seconds.append(time.perf_counter() - started)
-    return [(f"Slowest query of `{uid}`, s", max(seconds), ".1f"),
-            ("All its queries in turn, s", sum(seconds), ".1f")]
+    return [(f"Slowest query of `{uid}`, s", max(seconds), ".2f"),
+            ("All its queries in turn, s", sum(seconds), ".2f")]
 
 
 def scrape_with_prometheus(simulator, daemon):
-    with Prometheus(simulator.folder, daemon.address, "15s") as prometheus:
+    target = {"targets": [daemon.address], "labels": {"cluster": "large"}}
+    with Prometheus(simulator.folder, None, "15s", static_configs=[target]) as prometheus:
         prometheus.wait_for(f"count_over_time(up[10m]) >= {SCRAPES}", 600)
         rows = [(title, prometheus.query(query)[0][1], form) for title, query, form in (
             ("Link ends in Prometheus", "count(infiniband_fabric_port_state)", ",.0f"),
