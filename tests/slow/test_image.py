@@ -184,6 +184,13 @@ def test_it_serves_a_mounted_sysfs_without_privileges(contain, sample):
     assert container.stop() == 0
 
 
+def test_it_holds_the_libraries_that_are_loaded_on_demand(contain):
+    container = contain("--snmp.agentx=/run/agentx", "--alerts.alertmanager=http://127.0.0.1:9093")
+    mapped = Path(f"/proc/{container.pid}/maps")
+    for library in ("libnetsnmpagent", "libcurl"):
+        wait_until(lambda: library in mapped.read_text(), library)
+
+
 def test_it_keeps_its_state_in_a_volume(contain, sample, volume):
     contain(mounts=[(sample.sysfs, "/sys", "ro"), volume])
     wait_until((volume[0] / "host.json").exists, "the baseline")
