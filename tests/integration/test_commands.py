@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from fabric_view import View
+from meter import loaded_libraries
 from rig import PROGRAM, ROOT, Daemon, Metrics, Process, host_flags, run, wait_until
 from servers import DIRECT
 
@@ -130,8 +131,7 @@ def test_sighup_reloads_and_a_bad_file_changes_nothing(folder, sample, serve):
 
 def test_libcurl_and_net_snmp_are_loaded_only_for_their_settings(folder, sample, serve):
     def loaded(daemon):
-        maps = Path(f"/proc/{daemon.process.pid}/maps").read_text()
-        return {name for name in ("libcurl", "libnetsnmp") if name in maps}
+        return loaded_libraries(daemon.process.pid, "libcurl", "libnetsnmp")
 
     settings = folder / "ibwatch.conf"
     settings.write_text("")

@@ -44,8 +44,13 @@ def threads(server):
     return names
 
 
+def loaded_libraries(pid, *candidates):
+    maps = Path(f"/proc/{pid}/maps").read_text()
+    return {name for name in candidates if name in maps}
+
+
 def is_sanitized(server):
-    return bool(re.search(r"lib[at]san", Path(f"/proc/{server.process.pid}/maps").read_text()))
+    return bool(loaded_libraries(server.process.pid, "libasan", "libtsan"))
 
 
 def scrape_gzip(daemon):

@@ -19,6 +19,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from meter import loaded_libraries
 from rig import PATIENCE, PROGRAM, ROOT, TOOLS, Metrics, Process, run, tool, wait_until
 from sample_host import write
 from servers import DIRECT, fetch
@@ -186,9 +187,8 @@ def test_it_serves_a_mounted_sysfs_without_privileges(contain, sample):
 
 def test_it_holds_the_libraries_that_are_loaded_on_demand(contain):
     container = contain("--snmp.agentx=/run/agentx", "--alerts.alertmanager=http://127.0.0.1:9093")
-    mapped = Path(f"/proc/{container.pid}/maps")
     for library in ("libnetsnmpagent", "libcurl"):
-        wait_until(lambda: library in mapped.read_text(), library)
+        wait_until(lambda: loaded_libraries(container.pid, library), library)
 
 
 def test_it_keeps_its_state_in_a_volume(contain, sample, volume):
