@@ -6,6 +6,7 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/thread.h"
 #include "collectors/schema/agent.h"
+#include "collectors/state/store.h"
 
 #include <stdatomic.h>
 #include <sys/eventfd.h>
@@ -22,7 +23,7 @@ enum {
 struct alert_plan {
     struct alert_policy *policy;
     struct delivery_plan *delivery;
-    struct baseline_config state;
+    struct state_folder state;
 };
 
 struct alert_service {
@@ -36,7 +37,7 @@ struct alert_service {
     /* The thread's. */
     struct alert_policy *policy;
     struct alert_state_context state;
-    struct store *store;
+    struct state_store *store;
     const struct table *listing; /* of alert_schema, or NULL */
     bool has_news;               /* of alerts, which is stored before it is sent */
     bool is_unsaved;
@@ -54,7 +55,7 @@ struct alert_service {
     const struct snapshot *figures;
 };
 
-int alert_plan_load(const struct alert_config *config, const struct baseline_config *state,
+int alert_plan_load(const struct alert_config *config, const struct state_folder *state,
                     struct alert_plan **plan, struct error *error)
 {
     struct delivery_plan *delivery;
@@ -65,7 +66,7 @@ int alert_plan_load(const struct alert_config *config, const struct baseline_con
     *plan = mem_alloc(1, sizeof(**plan));
     (*plan)->policy = policy_new(&config->policy);
     (*plan)->delivery = delivery;
-    baseline_config_copy(&(*plan)->state, state);
+    state_folder_copy(&(*plan)->state, state);
     return 0;
 }
 
@@ -75,7 +76,7 @@ void alert_plan_free(struct alert_plan *plan)
         return;
     policy_free(plan->policy);
     delivery_plan_free(plan->delivery);
-    baseline_config_fini(&plan->state);
+    state_folder_fini(&plan->state);
     free(plan);
 }
 
@@ -86,8 +87,8 @@ static void take_plan(struct alert_service *service, struct alert_plan *plan)
     policy_free(service->policy);
     service->policy = plan->policy;
     courier_replan(service->state.courier, plan->delivery);
-    service->is_unsaved |= store_configure(service->store, &plan->state);
-    baseline_config_fini(&plan->state);
+    service->is_unsaved |= state_store_configure(service->store, &plan->state);
+    state_folder_fini(&plan->state);
     free(plan);
 }
 
@@ -110,8 +111,8 @@ static void save_if_due(struct alert_service *service, bool urgent)
 {
     if (!service->is_unsaved || (!urgent && clock_now_ms() - service->saved_ms < SAVE_PAUSE_MS))
         return;
-    store_refresh(service->store);
-    service->is_unsaved = !store_save(service->store);
+    state_store_refresh(service->store);
+    service->is_unsaved = !state_store_save(service->store);
     service->saved_ms = clock_now_ms();
 }
 
@@ -137,7 +138,7 @@ static void publish_figures(struct alert_service *service)
         row_set(row, ALERTS_FIRING, counts[severity][ALERT_FIRING]);
     }
     courier_describe(service->state.courier, figures);
-    store_describe(service->store, figures);
+    state_store_describe(service->store, figures);
     if (service->listing)
         snapshot_add_table(figures, service->listing);
     snapshot_seal(figures);
@@ -245,9 +246,9 @@ int alert_service_start(struct alert_source source, struct alert_plan *plan,
     pthread_mutex_init(&made->figures_lock, NULL);
     thread_cond_init(&made->caught_up);
     made->state = (struct alert_state_context){alert_engine_new(), courier_new(), false};
-    made->store = store_new(&alert_state_format, &made->state);
+    made->store = state_store_new(&alert_state_format, &made->state);
     take_plan(made, plan);
-    made->is_unsaved = store_refresh(made->store);
+    made->is_unsaved = state_store_refresh(made->store);
     made->state.is_running = true;
     publish_figures(made);
 
@@ -315,7 +316,7 @@ void alert_service_free(struct alert_service *service)
     alert_plan_free(service->next_plan);
     snapshot_release(service->figures);
     table_release(service->listing);
-    store_free(service->store);
+    state_store_free(service->store);
     courier_free(service->state.courier);
     alert_engine_free(service->state.engine);
     policy_free(service->policy);

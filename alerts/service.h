@@ -3,7 +3,7 @@
 #pragma once
 
 #include "alerts/delivery/courier.h"
-#include "collectors/baseline/store.h"
+#include "collectors/state/folder.h"
 
 struct alert_config {
     struct policy_config policy;
@@ -13,9 +13,8 @@ struct alert_config {
 /* The settings, with the files that they name read and checked. */
 struct alert_plan;
 
-MUST_CHECK int alert_plan_load(const struct alert_config *config,
-                               const struct baseline_config *state, struct alert_plan **plan,
-                               struct error *error);
+MUST_CHECK int alert_plan_load(const struct alert_config *config, const struct state_folder *state,
+                               struct alert_plan **plan, struct error *error);
 void alert_plan_free(struct alert_plan *plan);
 
 /* Gives the newest data, whose snapshot the caller releases. */

@@ -5,23 +5,23 @@
 static void save_alert(void *writer, const struct alert *alert)
 {
     if (alert->state == ALERT_FIRING)
-        store_put_item(writer, json_pack("{ss ss sO ss ss sI sI}", "subject", alert->subject->name,
+        state_put_item(writer, json_pack("{ss ss sO ss ss sI sI}", "subject", alert->subject->name,
                                          "identity", alert->identity, "labels", alert->labels,
                                          "title", alert->title, "summary", alert->summary,
                                          "active_ms", (json_int_t)alert->active_wall_ms, "fired_ms",
                                          (json_int_t)alert->fired_wall_ms));
 }
 
-static void save(void *argument, struct store_writer *writer)
+static void save(void *argument, struct state_writer *writer)
 {
     const struct alert_state_context *context = argument;
     json_t *undelivered = courier_undelivered(context->courier);
 
-    store_begin_list(writer, "firing");
+    state_begin_list(writer, "firing");
     alert_engine_visit(context->engine, (struct alert_visitor){save_alert, writer});
-    store_begin_list(writer, "undelivered");
+    state_begin_list(writer, "undelivered");
     for (size_t i = 0; i < json_array_size(undelivered); i++)
-        store_put_item(writer, json_incref(json_array_get(undelivered, i)));
+        state_put_item(writer, json_incref(json_array_get(undelivered, i)));
     json_decref(undelivered);
 }
 
@@ -94,9 +94,9 @@ static bool load_undelivered(void *argument, json_t *item)
 
 static int load_lists(struct alert_state_context *context, json_t *root, struct error *error)
 {
-    int err = store_read_list(root, "firing", load_alert, context, error);
+    int err = state_read_list(root, "firing", load_alert, context, error);
 
-    return err ? err : store_read_list(root, "undelivered", load_undelivered, context, error);
+    return err ? err : state_read_list(root, "undelivered", load_undelivered, context, error);
 }
 
 static int load(void *argument, json_t *root, struct error *error)
@@ -107,4 +107,4 @@ static int load(void *argument, json_t *root, struct error *error)
     return err || !context || context->is_running ? err : load_lists(context, root, error);
 }
 
-const struct store_format alert_state_format = {"alerts.json", "the list of alerts", 1, load, save};
+const struct state_format alert_state_format = {"alerts.json", "the list of alerts", 1, load, save};

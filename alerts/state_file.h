@@ -2,7 +2,7 @@
 #pragma once
 
 #include "alerts/delivery/courier.h"
-#include "collectors/baseline/store.h"
+#include "collectors/state/format.h"
 
 struct alert_state_context {
     struct alert_engine *engine;
@@ -10,4 +10,4 @@ struct alert_state_context {
     bool is_running; /* what is in memory is then newer than any file */
 };
 
-extern const struct store_format alert_state_format;
+extern const struct state_format alert_state_format;

@@ -78,7 +78,7 @@ enum exit_status command_accept(struct invocation *invocation)
     /* A daemon may watch the fabric with flags that we were not given. */
     settings->fabric.enabled =
         !target.host.device && (settings->fabric.enabled || target.fabric.guid ||
-                                fabric_state_exists(settings->baseline.folder));
+                                fabric_state_exists(settings->baseline.folder.path));
     if (command_start_agent(&agent, settings, true, &error)) {
         log_error("%s", error.text);
     } else {

@@ -31,7 +31,8 @@ int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settin
         err = fabric_plan_load(&settings->fabric, &settings->runner.collectors, &settings->baseline,
                                &inputs->plan, error);
     if (!err && for_daemon)
-        err = alert_plan_load(&settings->alerts, &settings->baseline, &inputs->alerts, error);
+        err =
+            alert_plan_load(&settings->alerts, &settings->baseline.folder, &inputs->alerts, error);
     if (err)
         agent_inputs_fini(inputs);
     return err;

@@ -41,7 +41,7 @@ static int collect_here(struct settings *settings, uint64_t pause_ms, json_t **r
 {
     struct agent agent;
 
-    settings->baseline.read_only = true;
+    settings->baseline.folder.read_only = true;
     settings->runner.max_age_ms = 0;
     if (command_start_agent(&agent, settings, false, error))
         return -EINVAL;

@@ -147,7 +147,7 @@ enum exit_status command_topology(struct invocation *invocation)
     }
     /* It shows what is there now, so it neither reads nor changes what is remembered. */
     settings->fabric.enabled = true;
-    *settings->fabric.topology = *settings->baseline.folder = '\0';
+    *settings->fabric.topology = *settings->baseline.folder.path = '\0';
     if (!start_agent(&agent, settings, true))
         return EXIT_USAGE;
     if (command_sweep(&agent) == 0) {

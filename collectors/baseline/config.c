@@ -6,7 +6,7 @@
 void baseline_config_copy(struct baseline_config *copy, const struct baseline_config *config)
 {
     *copy = *config;
-    copy->folder = mem_strdup(config->folder);
+    state_folder_copy(&copy->folder, &config->folder);
     copy->expected_rates = copy->expected_ports = (struct names){0};
     names_add_all(&copy->expected_ports, &config->expected_ports);
     names_add_all(&copy->expected_rates, &config->expected_rates);
@@ -14,7 +14,7 @@ void baseline_config_copy(struct baseline_config *copy, const struct baseline_co
 
 void baseline_config_fini(struct baseline_config *config)
 {
-    free(config->folder);
+    state_folder_fini(&config->folder);
     names_fini(&config->expected_rates);
     names_fini(&config->expected_ports);
 }

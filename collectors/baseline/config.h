@@ -2,11 +2,10 @@
 #pragma once
 
 #include "collectors/base/names.h"
+#include "collectors/state/folder.h"
 
 struct baseline_config {
-    char *folder;       /* empty: memory only */
-    bool create_folder; /* it was named on purpose; the default is left to the package */
-    bool read_only;
+    struct state_folder folder;
     uint64_t forget_after_ms;
     struct names expected_rates;
     struct names expected_ports;

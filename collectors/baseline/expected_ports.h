@@ -1,6 +1,7 @@
 /* Which of the host's ports ought to be up: those that once were, and those of expect.ports. */
 #pragma once
 
+#include "collectors/baseline/config.h"
 #include "collectors/baseline/host_records.h"
 #include "collectors/runner/collector.h"
 

@@ -10,6 +10,7 @@
 #include "collectors/host/device.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
+#include "collectors/state/store.h"
 
 #include <fnmatch.h>
 #include <pthread.h>
@@ -21,7 +22,7 @@ struct host_baseline {
     pthread_mutex_t lock;
     struct registry *registry;
     struct registry_slot *slot;
-    struct store *store;
+    struct state_store *store;
     struct baseline_config config;
     struct collector_config host;
     bool enabled;
@@ -41,14 +42,14 @@ struct host_baseline *host_baseline_new(struct registry *registry)
     pthread_mutex_init(&baseline->lock, NULL);
     baseline->registry = registry;
     baseline->slot = registry_slot_new(registry, COLLECTOR_PORTS);
-    baseline->store = store_new(&host_state_format, &baseline->records);
+    baseline->store = state_store_new(&host_state_format, &baseline->records);
     return baseline;
 }
 
 void host_baseline_free(struct host_baseline *baseline)
 {
     registry_slot_free(baseline->slot);
-    store_free(baseline->store);
+    state_store_free(baseline->store);
     baseline_config_fini(&baseline->config);
     collector_config_fini(&baseline->host);
     free(baseline->records.items);
@@ -66,7 +67,7 @@ void host_baseline_configure(struct host_baseline *baseline, const struct baseli
     baseline_config_copy(&baseline->config, config);
     collector_config_copy(&baseline->host, host);
     baseline->enabled = enabled;
-    baseline->records.changed |= store_configure(baseline->store, config);
+    baseline->records.changed |= state_store_configure(baseline->store, &config->folder);
     if (!enabled)
         registry_publish(baseline->slot, NULL);
     pthread_mutex_unlock(&baseline->lock);
@@ -297,13 +298,13 @@ void host_baseline_update(struct host_baseline *baseline, uint64_t now)
         struct snapshot *out = snapshot_new();
 
         baseline->now = now;
-        if (store_refresh(baseline->store))
+        if (state_store_refresh(baseline->store))
             baseline->records.changed = true;
         judge_all(baseline, out);
         discontinuities_publish(&baseline->discontinuities, baseline->ports, clock_wall_ms(), out);
-        if (baseline->records.changed && store_save(baseline->store))
+        if (baseline->records.changed && state_store_save(baseline->store))
             baseline->records.changed = false;
-        store_describe(baseline->store, out);
+        state_store_describe(baseline->store, out);
         snapshot_seal(out);
         registry_publish(baseline->slot, out);
     }
@@ -358,8 +359,8 @@ int host_baseline_accept(struct host_baseline *baseline, struct host_scope scope
     *ports = 0;
     begin_update(baseline);
 
-    int err = store_change(baseline->store, accept_now,
-                           &(struct acceptance){baseline, scope, ports}, error);
+    int err = state_store_change(baseline->store, accept_now,
+                                 &(struct acceptance){baseline, scope, ports}, error);
     end_update(baseline);
     return err;
 }

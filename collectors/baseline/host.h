@@ -3,7 +3,8 @@
  * may call anything. */
 #pragma once
 
-#include "collectors/baseline/store.h"
+#include "collectors/base/error.h"
+#include "collectors/baseline/config.h"
 #include "collectors/registry/registry.h"
 #include "collectors/runner/collector.h"
 

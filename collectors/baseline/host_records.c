@@ -47,11 +47,11 @@ void port_records_remove(struct port_records *records, struct port_record *recor
     records->changed = true;
 }
 
-static void save(void *context, struct store_writer *writer)
+static void save(void *context, struct state_writer *writer)
 {
     const struct port_records *records = context;
 
-    store_begin_list(writer, "ports");
+    state_begin_list(writer, "ports");
     for (size_t i = 0; i < records->count; i++) {
         const struct port_record *record = &records->items[i];
         json_t *item = json_object();
@@ -63,7 +63,7 @@ static void save(void *context, struct store_writer *writer)
         json_object_set_new(item, "bytes_per_second", json_integer((json_int_t)record->rate));
         json_object_set_new(item, "accepted", json_boolean(record->accepted));
         json_object_set_new(item, "gone_since", json_integer((json_int_t)record->gone_since));
-        store_put_item(writer, item);
+        state_put_item(writer, item);
     }
 }
 
@@ -92,7 +92,7 @@ static int load(void *context, json_t *root, struct error *error)
 {
     struct port_records *records = context;
     struct port_records stored = {0};
-    int err = store_read_list(root, "ports", load_port, &stored, error);
+    int err = state_read_list(root, "ports", load_port, &stored, error);
 
     if (err || !records) {
         free(stored.items);
@@ -104,4 +104,4 @@ static int load(void *context, json_t *root, struct error *error)
     return 0;
 }
 
-const struct store_format host_state_format = {"host.json", "the baseline", 1, load, save};
+const struct state_format host_state_format = {"host.json", "the baseline", 1, load, save};

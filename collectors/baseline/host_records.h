@@ -1,7 +1,7 @@
 /* What is remembered of the host's ports, and its form in host.json. */
 #pragma once
 
-#include "collectors/baseline/store.h"
+#include "collectors/state/format.h"
 
 struct port_record {
     char device[256];
@@ -30,4 +30,4 @@ struct port_record *port_records_add(struct port_records *records);
 void port_records_remove(struct port_records *records, struct port_record *record);
 
 /* Its context is a struct port_records. */
-extern const struct store_format host_state_format;
+extern const struct state_format host_state_format;

@@ -2,7 +2,7 @@
 
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "collectors/baseline/store.h"
+#include "collectors/baseline/config.h"
 #include "collectors/fabric/verdicts.h"
 
 struct cable *baseline_add_cable(struct end *one, struct end *other, struct cable pattern)

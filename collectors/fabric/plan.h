@@ -1,7 +1,7 @@
 /* The fabric's settings, with the files that they name read and checked. */
 #pragma once
 
-#include "collectors/baseline/store.h"
+#include "collectors/baseline/config.h"
 #include "collectors/fabric/model.h"
 #include "collectors/fabric/name_map.h"
 #include "collectors/runner/collector.h"

@@ -31,29 +31,29 @@ static json_t *cable_record(const struct cable *cable)
                      cable->accepted, (json_int_t)cable->gone_since);
 }
 
-static void save(void *context, struct store_writer *writer)
+static void save(void *context, struct state_writer *writer)
 {
     const struct model *model = context;
     const struct end *end;
 
-    store_put_member(writer, "declared_from", json_integer(model->declared_from));
-    store_begin_list(writer, "nodes");
+    state_put_member(writer, "declared_from", json_integer(model->declared_from));
+    state_begin_list(writer, "nodes");
     for (size_t i = 0; i < model->node_count; i++) {
         const struct node *node = model->nodes[i];
 
-        store_put_item(writer, json_pack("[osiIo]", json_of_guid(node->info.guid),
+        state_put_item(writer, json_pack("[osiIo]", json_of_guid(node->info.guid),
                                          node_kind(node->info.type), node->info.port_count,
                                          (json_int_t)node->first_seen,
                                          json_of_bytes(node->description.text)));
     }
-    store_begin_list(writer, "cables");
+    state_begin_list(writer, "cables");
     FOR_EACH_END(end, model)
         if (end->cable && end->cable->ends[0] == end)
-            store_put_item(writer, cable_record(end->cable));
-    store_begin_list(writer, "managers");
+            state_put_item(writer, cable_record(end->cable));
+    state_begin_list(writer, "managers");
     FOR_EACH_END(end, model)
         if (end->address && end->address->sm_known)
-            store_put_item(writer,
+            state_put_item(writer,
                            json_pack("[oioIb]", json_of_guid(end->node->info.guid), end->number,
                                      json_of_subnet(end), (json_int_t)end->address->sm_gone_since,
                                      end->address->sm_stood_by));
@@ -159,9 +159,9 @@ static int load(void *context, json_t *root, struct error *error)
     int err = 0;
 
     stored->declared_from = (uint32_t)json_integer_value(json_object_get(root, "declared_from"));
-    if (store_read_list(root, "nodes", load_node, stored, error) ||
-        store_read_list(root, "cables", load_cable, stored, error) ||
-        store_read_list(root, "managers", load_manager, stored, error))
+    if (state_read_list(root, "nodes", load_node, stored, error) ||
+        state_read_list(root, "cables", load_cable, stored, error) ||
+        state_read_list(root, "managers", load_manager, stored, error))
         err = -EINVAL;
     else if (context)
         baseline_adopt(context, stored);
@@ -169,7 +169,7 @@ static int load(void *context, json_t *root, struct error *error)
     return err;
 }
 
-const struct store_format fabric_state_format = {"fabric.json", "the baseline", 1, load, save};
+const struct state_format fabric_state_format = {"fabric.json", "the baseline", 1, load, save};
 
 bool fabric_state_exists(const char *folder)
 {

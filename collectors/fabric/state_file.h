@@ -1,10 +1,10 @@
 /* The fabric's baseline as JSON. docs/baseline.md describes the format. */
 #pragma once
 
-#include "collectors/baseline/store.h"
+#include "collectors/state/format.h"
 
 /* Its context is the model. */
-extern const struct store_format fabric_state_format;
+extern const struct state_format fabric_state_format;
 
 /* Whether a fabric has been watched with this state folder. */
 bool fabric_state_exists(const char *folder);

@@ -9,12 +9,13 @@
 #include "collectors/fabric/subnets.h"
 #include "collectors/fabric/verdicts.h"
 #include "collectors/schema/fabric.h"
+#include "collectors/state/store.h"
 
 struct sweeper {
     struct fabric_plan *plan;
     struct mad_ports *mad_ports;
     struct model *model;
-    struct store *store;
+    struct state_store *store;
     struct origins origins;
     bool plan_is_new;
     bool is_trial; /* of another topology file than the stored baseline's, so nothing is stored */
@@ -30,7 +31,7 @@ struct sweeper *sweeper_new(struct fabric_plan *plan, struct mad_ports *mad_port
 
     sweeper->mad_ports = mad_ports;
     sweeper->model = model_new();
-    sweeper->store = store_new(&fabric_state_format, sweeper->model);
+    sweeper->store = state_store_new(&fabric_state_format, sweeper->model);
     sweeper_replan(sweeper, plan);
     return sweeper;
 }
@@ -41,7 +42,8 @@ void sweeper_replan(struct sweeper *sweeper, struct fabric_plan *plan)
     sweeper->plan = plan;
     sweeper->plan_is_new = true;
     origins_try_all_again(&sweeper->origins);
-    sweeper->model->baseline_changed |= store_configure(sweeper->store, &plan->baseline);
+    sweeper->model->baseline_changed |=
+        state_store_configure(sweeper->store, &plan->baseline.folder);
 }
 
 void sweeper_free(struct sweeper *sweeper)
@@ -49,7 +51,7 @@ void sweeper_free(struct sweeper *sweeper)
     if (!sweeper)
         return;
     origins_close(&sweeper->origins, sweeper->mad_ports);
-    store_free(sweeper->store);
+    state_store_free(sweeper->store);
     model_free(sweeper->model);
     fabric_plan_free(sweeper->plan);
     free(sweeper);
@@ -62,7 +64,7 @@ static void apply_declaration(struct sweeper *sweeper)
     struct model *model = sweeper->model;
 
     if (plan->declared && plan->declared->declared_from != model->declared_from) {
-        sweeper->is_trial = plan->keeps_declaration && store_has_file(sweeper->store);
+        sweeper->is_trial = plan->keeps_declaration && state_store_has_file(sweeper->store);
         baseline_adopt(model, plan->declared);
         model->baseline_changed = true;
     } else if (!plan->declared && model->declared_from && !plan->keeps_declaration) {
@@ -147,7 +149,7 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
     };
 
     model->now = order->now;
-    if (store_refresh(sweeper->store))
+    if (state_store_refresh(sweeper->store))
         model->baseline_changed = true;
     if (sweeper->plan_is_new)
         apply_declaration(sweeper);
@@ -173,9 +175,9 @@ void sweeper_save(struct sweeper *sweeper)
     struct model *model = sweeper->model;
 
     if (!model->baseline_changed || sweeper->is_trial ||
-        (model->node_count == 0 && !store_has_file(sweeper->store)))
+        (model->node_count == 0 && !state_store_has_file(sweeper->store)))
         return;
-    if (store_save(sweeper->store))
+    if (state_store_save(sweeper->store))
         model->baseline_changed = false;
     /* Another process may have been quicker, and its baseline has then been loaded. */
     model_tidy(model);
@@ -190,7 +192,7 @@ void sweeper_describe(const struct sweeper *sweeper, struct snapshot *out)
     row_set(row, SWEEP_FULL_WALKS, sweeper->full_walks);
     row_set(row, SWEEP_OUTSIDE_CLEARS, sweeper->outside_clears);
     row_set(row, SWEEP_RESETS, sweeper->resets);
-    store_describe(sweeper->store, out);
+    state_store_describe(sweeper->store, out);
     publish_fabric(
         &(struct publication){sweeper->model, plan->names, plan->shard, plan->counters, out});
 }
@@ -227,6 +229,6 @@ int sweeper_accept(struct sweeper *sweeper, struct fabric_scope scope, size_t *e
                    struct error *error)
 {
     *ends = 0;
-    return store_change(sweeper->store, accept_now, &(struct acceptance){sweeper, scope, ends},
-                        error);
+    return state_store_change(sweeper->store, accept_now,
+                              &(struct acceptance){sweeper, scope, ends}, error);
 }

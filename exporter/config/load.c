@@ -178,7 +178,7 @@ int settings_load(struct settings *settings, const struct setting_flags *flags,
     settings_fini(&early);
     if (!err)
         err = read_overrides(settings, flags, environment, error);
-    settings->baseline.create_folder =
+    settings->baseline.folder.create =
         setting_origin(settings, setting_find("path.state")) != FROM_DEFAULT;
     return err;
 }

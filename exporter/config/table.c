@@ -125,7 +125,7 @@ const struct setting all_settings[] = {
      .help = "Where the host's sysfs is mounted."},
     {"path.procfs", TEXT(runner.collectors.procfs, "/proc", "FOLDER"), .check = check_not_empty,
      .help = "Where the host's procfs is mounted, for bonds that sysfs does not describe."},
-    {"path.state", TEXT(baseline.folder, "/var/lib/ibwatch", "FOLDER"),
+    {"path.state", TEXT(baseline.folder.path, "/var/lib/ibwatch", "FOLDER"),
      .help = "Where the baseline and the firing alerts are kept. Any folder but the default is created; empty keeps them in memory."},
 
     {"collector.ports", COLLECTOR(COLLECTOR_PORTS),

@@ -45,7 +45,7 @@ static int take_options(struct top *top, const struct invocation *invocation, st
 
 static int start_collecting(struct top *top, struct error *error)
 {
-    top->settings->baseline.read_only = true;
+    top->settings->baseline.folder.read_only = true;
     top->settings->runner.max_age_ms = 0;
     top->settings->fabric.enabled |= top->query.scope == LINKS_OF_FABRIC;
     return command_start_agent(&top->agent, top->settings, false, error);

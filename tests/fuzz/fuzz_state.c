@@ -1,7 +1,7 @@
 /* A state file, tried as each of the three. One that is taken is then used, and written again. */
 #include "collectors/baseline/host_records.h"
-#include "collectors/baseline/store_text.h"
 #include "collectors/fabric/state_file.h"
+#include "collectors/state/format.h"
 #include "tests/fuzz/rig/promises.h"
 #include "tests/fuzz/rig/target.h"
 #include "tests/fuzz/rig/world.h"
@@ -46,7 +46,7 @@ static void use_alert_state(const struct buf *text)
     world_set("alerts.webhook", "http://receiver.invalid/");
     REQUIRE(delivery_plan_load(&world.settings.alerts.delivery, &plan, &error) == 0);
     courier_replan(world.alerts.courier, plan);
-    REQUIRE(store_text_read(&alert_state_format, &world.alerts, text, &error) == 0);
+    REQUIRE(state_text_read(&alert_state_format, &world.alerts, text, &error) == 0);
     require_json(alert_engine_json(world.alerts.engine));
     world_read_host();
 
@@ -57,7 +57,7 @@ static void use_alert_state(const struct buf *text)
 }
 
 static const struct {
-    const struct store_format *format;
+    const struct state_format *format;
     void (*use)(const struct buf *text);
 } files[] = {
     {&host_state_format, use_host_state},
@@ -72,7 +72,7 @@ void fuzz(char *input, size_t length)
 
     buf_put(&text, input, length);
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        if (store_text_read(files[i].format, NULL, &text, &error))
+        if (state_text_read(files[i].format, NULL, &text, &error))
             continue;
         world_begin();
         files[i].use(&text);

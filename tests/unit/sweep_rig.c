@@ -55,7 +55,7 @@ void rig_build(unsigned leaves, unsigned spines, unsigned hosts_per_leaf)
 void rig_restart(void)
 {
     struct collector_config host = {.sysfs = (char *)scratch_folder(), .procfs = "/nowhere"};
-    struct baseline_config baseline = {.folder = (char *)scratch_folder(),
+    struct baseline_config baseline = {.folder.path = (char *)scratch_folder(),
                                        .forget_after_ms = 30 * DAY_MS};
     struct fabric_plan *plan;
     struct error error;

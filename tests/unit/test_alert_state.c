@@ -1,6 +1,6 @@
 /* Alerts that come back from alerts.json. */
 #include "alerts/state_file.h"
-#include "collectors/baseline/store_text.h"
+#include "collectors/state/format.h"
 #include "tests/unit/unit.h"
 
 static void check_words(void *count, const struct alert *alert)
@@ -23,7 +23,7 @@ TEST(stored_words_are_made_printable_but_only_once)
                 "\"labels\": {\"alertname\": \"InfiniBandPortDown\", \"severity\": \"info\"},"
                 "\"title\": \"a\\u007f\", \"summary\": \"b\\u001b[2J \\\\xff\", "
                 "\"fired_ms\": 2}]}");
-    ck_assert_int_eq(store_text_read(&alert_state_format, &state, &text, &error), 0);
+    ck_assert_int_eq(state_text_read(&alert_state_format, &state, &text, &error), 0);
     alert_engine_visit(state.engine, (struct alert_visitor){check_words, &count});
     ck_assert_uint_eq(count, 1);
     alert_engine_free(state.engine);

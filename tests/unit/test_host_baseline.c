@@ -41,7 +41,7 @@ TEST(swapped_rails_are_no_spare_switches)
     registry = registry_new();
     slot = registry_slot_new(registry, COLLECTOR_PORTS);
     baseline = host_baseline_new(registry);
-    host_baseline_configure(baseline, &(struct baseline_config){.folder = ""},
+    host_baseline_configure(baseline, &(struct baseline_config){.folder.path = ""},
                             &(struct collector_config){.sysfs = "/nowhere", .procfs = "/nowhere"},
                             true);
     ck_assert_uint_eq(count_recabled("0xa", "0xb"), 0);

@@ -2,7 +2,7 @@
 
 #include "collectors/base/file.h"
 #include "collectors/base/mem.h"
-#include "collectors/baseline/store_text.h"
+#include "collectors/state/format.h"
 #include "exporter/exposition.h"
 #include "tests/fuzz/rig/target.h"
 
@@ -90,14 +90,14 @@ void require_json(json_t *value)
     json_decref(value);
 }
 
-void require_loadable(const char *folder, const struct store_format *format)
+void require_loadable(const char *folder, const struct state_format *format)
 {
     char *path = mem_format("%s/%s.copy", folder, format->name);
     struct buf text = {0};
     struct error error;
 
     if (file_read(path, SIZE_MAX, &text) == 0)
-        REQUIRE_EXPLAINED(store_text_read(format, NULL, &text, &error) == 0, error.text);
+        REQUIRE_EXPLAINED(state_text_read(format, NULL, &text, &error) == 0, error.text);
     buf_fini(&text);
     free(path);
 }

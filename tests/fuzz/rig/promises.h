@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "collectors/baseline/store.h"
+#include "collectors/state/format.h"
 #include "exporter/text_source.h"
 
 /* UTF-8, with no control character but tabs and line feeds. */
@@ -18,4 +18,4 @@ void require_valid_scrape(const struct snapshot *snapshot);
 void require_json(json_t *value);
 
 /* The copy of a state file, if there is one, can be loaded. Targets only plant the original. */
-void require_loadable(const char *folder, const struct store_format *format);
+void require_loadable(const char *folder, const struct state_format *format);

@@ -3,11 +3,11 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
 #include "collectors/baseline/host_records.h"
-#include "collectors/baseline/store_text.h"
 #include "collectors/fabric/state_file.h"
 #include "collectors/fabric/topology_file.h"
 #include "collectors/runner/part.h"
 #include "collectors/schema/fabric.h"
+#include "collectors/state/format.h"
 #include "exporter/topology/topology.h"
 #include "tests/fuzz/rig/promises.h"
 #include "tests/fuzz/rig/target.h"
@@ -18,7 +18,7 @@
 
 struct world world;
 
-static const struct store_format *const formats[] = {&host_state_format, &fabric_state_format,
+static const struct state_format *const formats[] = {&host_state_format, &fabric_state_format,
                                                      &alert_state_format};
 
 /* Node 0 is the host, node 1 its second adapter, and the last four start without a cable. */
@@ -63,8 +63,8 @@ void world_set(const char *setting, const char *value)
 static void empty_state_folder(void)
 {
     for (size_t i = 0; i < 2 * COUNT_OF(formats); i++) {
-        char *path = mem_format("%s/%s%s", world.settings.baseline.folder, formats[i / 2]->name,
-                                i % 2 ? ".copy" : "");
+        char *path = mem_format("%s/%s%s", world.settings.baseline.folder.path,
+                                formats[i / 2]->name, i % 2 ? ".copy" : "");
 
         unlink(path);
         free(path);
@@ -206,11 +206,11 @@ static void require_valid_output(void)
         require_valid_topology(view);
     snapshot_release(view);
 
-    store_text_write(&alert_state_format, &world.alerts, &alerts);
+    state_text_write(&alert_state_format, &world.alerts, &alerts);
     scratch_write("state/alerts.json.copy", buf_str(&alerts));
     buf_fini(&alerts);
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        require_loadable(world.settings.baseline.folder, formats[i]);
+        require_loadable(world.settings.baseline.folder.path, formats[i]);
 }
 
 void world_end(void)

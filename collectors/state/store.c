@@ -1,10 +1,10 @@
-#include "collectors/baseline/store.h"
+#include "collectors/state/store.h"
 
 #include "collectors/base/clock.h"
 #include "collectors/base/file.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "collectors/baseline/store_text.h"
+#include "collectors/base/names.h"
 #include "collectors/schema/agent.h"
 
 #include <fcntl.h>
@@ -29,8 +29,8 @@ struct copy {
     bool read_again; /* it failed for a reason that may pass */
 };
 
-struct store {
-    const struct store_format *format;
+struct state_store {
+    const struct state_format *format;
     void *context;
     char *folder;
     bool create_folder;
@@ -40,43 +40,43 @@ struct store {
     int last_error;
 };
 
-struct store *store_new(const struct store_format *format, void *context)
+struct state_store *state_store_new(const struct state_format *format, void *context)
 {
-    struct store *store = mem_alloc(1, sizeof(*store));
+    struct state_store *store = mem_alloc(1, sizeof(*store));
 
     store->format = format;
     store->context = context;
     return store;
 }
 
-static void forget_folder(struct store *store)
+static void forget_folder(struct state_store *store)
 {
     for (size_t i = 0; i < COPIES; i++)
         free(store->copies[i].path);
     free(store->folder);
 }
 
-void store_free(struct store *store)
+void state_store_free(struct state_store *store)
 {
     if (store)
         forget_folder(store);
     free(store);
 }
 
-bool store_configure(struct store *store, const struct baseline_config *config)
+bool state_store_configure(struct state_store *store, const struct state_folder *folder)
 {
     bool moved = store->folder != NULL;
 
-    store->create_folder = config->create_folder;
-    store->read_only = config->read_only;
-    if (store->folder && strcmp(store->folder, config->folder) == 0)
+    store->create_folder = folder->create;
+    store->read_only = folder->read_only;
+    if (store->folder && strcmp(store->folder, folder->path) == 0)
         return false;
     forget_folder(store);
-    store->folder = mem_strdup(config->folder);
+    store->folder = mem_strdup(folder->path);
     store->last_error = 0;
     for (size_t i = 0; i < COPIES; i++)
         store->copies[i] = (struct copy){
-            .path = mem_format("%s/%s%s", config->folder, store->format->name, i ? ".copy" : "")};
+            .path = mem_format("%s/%s%s", folder->path, store->format->name, i ? ".copy" : "")};
     return moved;
 }
 
@@ -89,7 +89,7 @@ static struct stamp stamp_of(const char *path)
     return (struct stamp){MAX(status.st_ino, 1), (uint64_t)status.st_size, status.st_ctim};
 }
 
-static bool has_changed(const struct store *store)
+static bool has_changed(const struct state_store *store)
 {
     for (size_t i = 0; *store->folder && i < COPIES; i++) {
         struct stamp now = stamp_of(store->copies[i].path);
@@ -101,7 +101,7 @@ static bool has_changed(const struct store *store)
 }
 
 /* Returns whether the copy is sound. It is loaded into `context`, unless that is NULL. */
-static bool read_copy(struct store *store, struct copy *copy, void *context)
+static bool read_copy(struct state_store *store, struct copy *copy, void *context)
 {
     struct stamp stamp = stamp_of(copy->path);
     bool reported = copy->damaged && memcmp(&stamp, &copy->stamp, sizeof(stamp)) == 0;
@@ -117,7 +117,7 @@ static bool read_copy(struct store *store, struct copy *copy, void *context)
     copy->read_again = err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -EIO;
     if (err)
         error_format(&error, "%s", strerror(-err));
-    copy->damaged = err || store_text_read(store->format, context, &text, &error);
+    copy->damaged = err || state_text_read(store->format, context, &text, &error);
     if (copy->damaged && !reported)
         log_warning("cannot use %s: %s. It is left as it is; remove it to have it written anew",
                     copy->path, error.text);
@@ -125,14 +125,14 @@ static bool read_copy(struct store *store, struct copy *copy, void *context)
     return !copy->damaged;
 }
 
-static void load(struct store *store)
+static void load(struct state_store *store)
 {
     bool loaded = read_copy(store, &store->copies[0], store->context);
 
     read_copy(store, &store->copies[1], loaded ? NULL : store->context);
 }
 
-bool store_refresh(struct store *store)
+bool state_store_refresh(struct state_store *store)
 {
     if (!has_changed(store))
         return false;
@@ -141,7 +141,7 @@ bool store_refresh(struct store *store)
 }
 
 /* Returns the locked folder, or -errno. Closing it unlocks. */
-static int lock_folder(const struct store *store)
+static int lock_folder(const struct state_store *store)
 {
     if (store->create_folder)
         mkdir(store->folder, 0755);
@@ -164,7 +164,7 @@ static int lock_folder(const struct store *store)
 }
 
 /* What a kill in the middle of a write has left. Nobody is writing, as we hold the lock. */
-static void remove_leftovers(const struct store *store, int folder_fd)
+static void remove_leftovers(const struct state_store *store, int folder_fd)
 {
     char *pattern = mem_format("%s.*.tmp", store->format->name);
     struct names entries = {0};
@@ -177,14 +177,14 @@ static void remove_leftovers(const struct store *store, int folder_fd)
     free(pattern);
 }
 
-static int write_copies(struct store *store, int folder_fd)
+static int write_copies(struct state_store *store, int folder_fd)
 {
     struct buf text = {0};
     struct stat folder;
     int err = store->copies[0].damaged && store->copies[1].damaged ? -EBADMSG : 0;
 
     remove_leftovers(store, folder_fd);
-    store_text_write(store->format, store->context, &text);
+    state_text_write(store->format, store->context, &text);
     for (struct copy *copy = store->copies; !err && copy < store->copies + COPIES; copy++) {
         if (copy->damaged)
             continue;
@@ -206,7 +206,7 @@ static const char *cause_of(int err)
     return err == -EBADMSG ? "neither copy of it can be used" : strerror(-err);
 }
 
-bool store_save(struct store *store)
+bool state_store_save(struct state_store *store)
 {
     if (!*store->folder || store->read_only)
         return true;
@@ -233,8 +233,8 @@ bool store_save(struct store *store)
     return !err;
 }
 
-int store_change(struct store *store, bool (*change)(void *context), void *context,
-                 struct error *error)
+int state_store_change(struct state_store *store, bool (*change)(void *context), void *context,
+                       struct error *error)
 {
     if (!*store->folder)
         return error_set(error, "path.state is empty, so there is nowhere to keep a baseline");
@@ -243,7 +243,7 @@ int store_change(struct store *store, bool (*change)(void *context), void *conte
     int err = MIN(fd, 0);
 
     if (fd >= 0) {
-        store_refresh(store);
+        state_store_refresh(store);
         if (change(context))
             err = write_copies(store, fd);
         close(fd);
@@ -251,7 +251,7 @@ int store_change(struct store *store, bool (*change)(void *context), void *conte
     return err ? error_set(error, "cannot write %s: %s", store->copies[0].path, cause_of(err)) : 0;
 }
 
-bool store_has_file(const struct store *store)
+bool state_store_has_file(const struct state_store *store)
 {
     return store->copies[0].stamp.inode || store->copies[1].stamp.inode;
 }
@@ -262,11 +262,11 @@ static bool is_sound(const struct copy *copy)
 }
 
 /* A reader needs only one copy. */
-void store_describe(const struct store *store, struct snapshot *out)
+void state_store_describe(const struct state_store *store, struct snapshot *out)
 {
     const struct copy *copies = store->copies;
 
-    if (store->has_tried || store_has_file(store))
+    if (store->has_tried || state_store_has_file(store))
         row_set(snapshot_add_row(out, &state_schema, KEY(store->format->name)), 0,
                 store->read_only ? is_sound(&copies[0]) || is_sound(&copies[1])
                                  : !store->last_error && !copies[0].damaged && !copies[1].damaged);

@@ -1,50 +1,49 @@
-/* The JSON within a state file. */
-#include "collectors/baseline/store_text.h"
+#include "collectors/state/format.h"
 
 #include "collectors/base/json.h"
 
-struct store_writer {
+struct state_writer {
     struct buf *out;
     bool in_list;
     bool list_is_empty;
 };
 
-static void begin_member(struct store_writer *writer, const char *name)
+static void begin_member(struct state_writer *writer, const char *name)
 {
     buf_printf(writer->out, "%s,\n\"%s\": ", writer->in_list ? "\n]" : "", name);
     writer->in_list = false;
 }
 
-void store_put_member(struct store_writer *writer, const char *name, json_t *value)
+void state_put_member(struct state_writer *writer, const char *name, json_t *value)
 {
     begin_member(writer, name);
     json_put(writer->out, value);
 }
 
-void store_begin_list(struct store_writer *writer, const char *name)
+void state_begin_list(struct state_writer *writer, const char *name)
 {
     begin_member(writer, name);
     buf_put_char(writer->out, '[');
     writer->in_list = writer->list_is_empty = true;
 }
 
-void store_put_item(struct store_writer *writer, json_t *item)
+void state_put_item(struct state_writer *writer, json_t *item)
 {
     buf_put_str(writer->out, writer->list_is_empty ? "\n" : ",\n");
     writer->list_is_empty = false;
     json_put(writer->out, item);
 }
 
-void store_text_write(const struct store_format *format, void *context, struct buf *out)
+void state_text_write(const struct state_format *format, void *context, struct buf *out)
 {
-    struct store_writer writer = {.out = out};
+    struct state_writer writer = {.out = out};
 
     buf_printf(out, "{\n\"version\": %d", format->version);
     format->save(context, &writer);
     buf_put_str(out, writer.in_list ? "\n]\n}\n" : "\n}\n");
 }
 
-int store_text_read(const struct store_format *format, void *context, const struct buf *text,
+int state_text_read(const struct state_format *format, void *context, const struct buf *text,
                     struct error *error)
 {
     json_error_t problem;
@@ -64,7 +63,7 @@ int store_text_read(const struct store_format *format, void *context, const stru
     return err;
 }
 
-int store_read_list(json_t *root, const char *name, bool (*take)(void *context, json_t *item),
+int state_read_list(json_t *root, const char *name, bool (*take)(void *context, json_t *item),
                     void *context, struct error *error)
 {
     json_t *list = json_object_get(root, name);
