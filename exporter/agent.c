@@ -21,18 +21,42 @@ static void check_paths(const struct runner_config *config)
     free(classes);
 }
 
-int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settings, bool for_daemon,
-                      struct error *error)
+/* The result borrows from the settings, as does that of host_config(). */
+static struct baseline_config state_config(const struct settings *settings, enum state_use use)
 {
-    *inputs = (struct agent_inputs){0};
+    struct baseline_config config = settings->baseline;
+
+    config.folder.read_only = use == STATE_READ;
+    if (use == STATE_UNUSED)
+        config.folder.path = "";
+    return config;
+}
+
+static struct runner_config host_config(const struct settings *settings,
+                                        struct agent_purpose purpose)
+{
+    struct runner_config config = settings->runner;
+
+    if (purpose.reads_afresh)
+        config.max_age_ms = 0;
+    return config;
+}
+
+int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settings,
+                      struct agent_purpose purpose, struct error *error)
+{
+    const struct baseline_config state = state_config(settings, purpose.state);
+    bool has_fabric =
+        purpose.fabric == FABRIC_AS_SET ? settings->fabric.enabled : purpose.fabric == FABRIC_ON;
+
+    *inputs = (struct agent_inputs){.purpose = purpose};
 
     int err = m_key_load(settings->fabric.m_key_file, &inputs->m_key, error);
-    if (!err && settings->fabric.enabled)
-        err = fabric_plan_load(&settings->fabric, &settings->runner.collectors, &settings->baseline,
-                               &inputs->plan, error);
-    if (!err && for_daemon)
-        err =
-            alert_plan_load(&settings->alerts, &settings->baseline.folder, &inputs->alerts, error);
+    if (!err && has_fabric)
+        err = fabric_plan_load(&settings->fabric, &settings->runner.collectors, &state,
+                               purpose.fabric_use, &inputs->plan, error);
+    if (!err && purpose.is_daemon)
+        err = alert_plan_load(&settings->alerts, &state.folder, &inputs->alerts, error);
     if (err)
         agent_inputs_fini(inputs);
     return err;
@@ -124,11 +148,12 @@ void agent_note_blindness(struct agent *agent, json_t *report)
 
 int agent_init(struct agent *agent, const struct settings *settings, struct agent_inputs inputs)
 {
+    const struct runner_config host = host_config(settings, inputs.purpose);
+
     descriptors_budget();
-    check_paths(&settings->runner);
+    check_paths(&host);
     *agent = (struct agent){.registry = registry_new(), .mad_ports = mad_ports_new(umad_backend())};
-    agent->runner =
-        runner_new(all_collectors, agent->registry, agent->mad_ports, &settings->runner);
+    agent->runner = runner_new(all_collectors, agent->registry, agent->mad_ports, &host);
     agent->host_rates = rates_new();
     agent->fabric_rates = rates_new();
     agent->host_baseline = host_baseline_new(agent->registry);
@@ -144,15 +169,16 @@ int agent_init(struct agent *agent, const struct settings *settings, struct agen
 void agent_configure(struct agent *agent, const struct settings *settings,
                      struct agent_inputs inputs, bool host_changed)
 {
-    const struct runner_config *host = &settings->runner;
+    const struct runner_config host = host_config(settings, inputs.purpose);
+    const struct baseline_config state = state_config(settings, inputs.purpose.state);
 
     mad_ports_set_m_key(agent->mad_ports, inputs.m_key);
-    host_baseline_configure(agent->host_baseline, &settings->baseline, &host->collectors,
-                            host->enabled[COLLECTOR_PORTS]);
+    host_baseline_configure(agent->host_baseline, &state, &host.collectors,
+                            host.enabled[COLLECTOR_PORTS]);
     fabric_service_plan(agent->fabric, inputs.plan);
     if (host_changed) {
-        check_paths(host);
-        runner_configure(agent->runner, host);
+        check_paths(&host);
+        runner_configure(agent->runner, &host);
     }
     if (agent->alerts)
         alert_service_replan(agent->alerts, inputs.alerts);

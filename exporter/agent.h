@@ -19,15 +19,28 @@ struct agent {
     bool is_in_use;               /* by a thread that could not be stopped */
 };
 
+enum state_use { STATE_WRITTEN, STATE_READ, STATE_UNUSED };
+enum fabric_choice { FABRIC_AS_SET, FABRIC_ON, FABRIC_OFF };
+
+/* What a command wants of the agent, whatever the settings say. */
+struct agent_purpose {
+    bool is_daemon;    /* Only a daemon keeps and delivers alerts. */
+    bool reads_afresh; /* No reading of the host is used twice, despite host.max-age. */
+    enum state_use state;
+    enum fabric_choice fabric;
+    struct fabric_use fabric_use;
+};
+
 /* The files that the collectors' settings name, read before anything is changed. */
 struct agent_inputs {
+    struct agent_purpose purpose;
     struct fabric_plan *plan;  /* NULL if the fabric collector is off */
     struct alert_plan *alerts; /* NULL unless it is for a daemon */
     uint64_t m_key;
 };
 
 MUST_CHECK int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settings,
-                                 bool for_daemon, struct error *error);
+                                 struct agent_purpose purpose, struct error *error);
 void agent_inputs_fini(struct agent_inputs *inputs);
 
 /* Both take over the inputs. The host's collectors start afresh only if `host_changed`.

@@ -1,4 +1,4 @@
-/* The commands, and the command line that selects one. */
+/* The command line: the table of commands, their options, and the help. */
 #pragma once
 
 #include "exporter/config/load.h"
@@ -43,7 +43,7 @@ struct command {
     const char *name;
     const char *help;
     uint64_t options; /* a bit for each that it takes, besides --help and --version */
-    enum exit_status (*run)(struct invocation *invocation);
+    enum exit_status (*run)(const struct invocation *invocation);
     const char *operand; /* what the one word after it may be; NULL if it takes none */
 
     /* Optional: reports a wrong flag or setting in its own way. */
@@ -66,26 +66,3 @@ void setting_synopsis(const struct setting *setting, struct buf *out);
 
 /* The text of --help. */
 void command_help(struct buf *out);
-
-/* Writes to standard output and frees the buffer. */
-enum exit_status command_print(struct buf *text);
-
-/* For a command that collects once. `links_only`: the whole fabric whatever the shard, without
- * counters. */
-MUST_CHECK int command_start_agent(struct agent *agent, const struct settings *settings,
-                                   bool links_only, struct error *error);
-
-/* One sweep, with progress on a terminal. Returns as fabric_service_sweep(). */
-int command_sweep(struct agent *agent);
-
-enum exit_status command_serve(struct invocation *invocation);
-enum exit_status command_dump(struct invocation *invocation);
-enum exit_status command_check(struct invocation *invocation);
-enum exit_status command_check_refuse(const struct invocation *invocation,
-                                      const struct error *error);
-enum exit_status command_top(struct invocation *invocation);
-enum exit_status command_rules(struct invocation *invocation);
-enum exit_status command_topology(struct invocation *invocation);
-enum exit_status command_accept(struct invocation *invocation);
-enum exit_status command_probe(struct invocation *invocation);
-enum exit_status command_config(struct invocation *invocation);

@@ -1,6 +1,6 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
-#include "exporter/command.h"
+#include "exporter/commands/commands.h"
 
 const struct option all_options[OPTION_COUNT] = {
     [OPTION_HELP] = {"help", NULL},

@@ -1,5 +1,6 @@
 #include "collectors/base/log.h"
-#include "exporter/command.h"
+#include "exporter/commands/commands.h"
+#include "exporter/commands/support/output.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -23,11 +24,11 @@ static enum exit_status run(struct invocation *invocation)
 
     if (invocation->options[OPTION_HELP]) {
         command_help(&text);
-        return command_print(&text);
+        return output_print(&text);
     }
     if (invocation->options[OPTION_VERSION]) {
         buf_put_str(&text, "ibwatch " IBWATCH_VERSION "\n");
-        return command_print(&text);
+        return output_print(&text);
     }
     if (settings_load(settings, &invocation->flags, environ, &error)) {
         status = refuse(invocation, &error);

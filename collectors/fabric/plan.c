@@ -38,10 +38,11 @@ int m_key_load(const char *path, uint64_t *m_key, struct error *error)
 }
 
 int fabric_plan_load(const struct fabric_config *config, const struct collector_config *host,
-                     const struct baseline_config *baseline, struct fabric_plan **plan,
-                     struct error *error)
+                     const struct baseline_config *baseline, struct fabric_use use,
+                     struct fabric_plan **plan, struct error *error)
 {
     struct fabric_plan *loaded = mem_alloc(1, sizeof(*loaded));
+    const char *topology = use.declaration == DECLARATION_IGNORED ? "" : config->topology;
     int err = 0;
 
     collector_config_copy(&loaded->host, host);
@@ -49,15 +50,16 @@ int fabric_plan_load(const struct fabric_config *config, const struct collector_
     loaded->interval_ms = config->interval_ms;
     loaded->discovery_interval_ms = config->discovery_interval_ms;
     loaded->reset_saturated = config->reset_saturated;
+    loaded->keeps_declaration = use.declaration != DECLARATION_STORED;
     names_add_all(&loaded->ports, &config->ports);
-    for (size_t i = 0; i < config->counters.count; i++)
+    for (size_t i = 0; !use.links_only && i < config->counters.count; i++)
         loaded->counters |= port_counters_matching(config->counters.items[i].text);
 
-    if (!shard_parse(config->shard, &loaded->shard))
+    if (!shard_parse(use.links_only ? "" : config->shard, &loaded->shard))
         err = error_set(error, "fabric.shard: expected K/N");
     else if (*config->node_name_map && name_map_load(config->node_name_map, &loaded->names, error))
         err = error_set(error, "fabric.node-name-map: %s", error->text);
-    else if (*config->topology && topology_file_load(config->topology, &loaded->declared, error))
+    else if (*topology && topology_file_load(topology, &loaded->declared, error))
         err = error_set(error, "fabric.topology: %s", error->text);
     if (err)
         fabric_plan_free(loaded);

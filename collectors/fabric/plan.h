@@ -19,6 +19,19 @@ struct fabric_config {
     bool reset_saturated;
 };
 
+/* What becomes of fabric.topology. */
+enum declaration {
+    DECLARATION_STORED,  /* The stored baseline follows the setting, also when it is unset. */
+    DECLARATION_TRIED,   /* A stored baseline keeps its own, as it may belong to a daemon. */
+    DECLARATION_IGNORED, /* The file is not read. */
+};
+
+/* What a command wants of the fabric collector. A daemon's is all zeros. */
+struct fabric_use {
+    bool links_only; /* The whole fabric is walked whatever the shard, and no counter is read. */
+    enum declaration declaration;
+};
+
 struct fabric_plan {
     struct collector_config host;
     struct baseline_config baseline;
@@ -35,8 +48,8 @@ struct fabric_plan {
 
 MUST_CHECK int fabric_plan_load(const struct fabric_config *config,
                                 const struct collector_config *host,
-                                const struct baseline_config *baseline, struct fabric_plan **plan,
-                                struct error *error);
+                                const struct baseline_config *baseline, struct fabric_use use,
+                                struct fabric_plan **plan, struct error *error);
 void fabric_plan_free(struct fabric_plan *plan);
 
 /* "0/4" to "3/4"; empty is the whole. */

@@ -61,8 +61,9 @@ void rig_restart(void)
     struct error error;
 
     sweeper_free(rig.sweeper);
-    ck_assert_msg(fabric_plan_load(&rig.config, &host, &baseline, &plan, &error) == 0, "%s",
-                  error.text);
+    ck_assert_msg(
+        fabric_plan_load(&rig.config, &host, &baseline, (struct fabric_use){0}, &plan, &error) == 0,
+        "%s", error.text);
     rig.sweeper = sweeper_new(plan, rig.mad_ports);
 }
 

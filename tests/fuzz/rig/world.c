@@ -120,7 +120,8 @@ static void start_sweeper(void)
     struct error error;
 
     REQUIRE_EXPLAINED(fabric_plan_load(&settings->fabric, &settings->runner.collectors,
-                                       &settings->baseline, &plan, &error) == 0,
+                                       &settings->baseline, (struct fabric_use){0}, &plan,
+                                       &error) == 0,
                       error.text);
     world.sweeper = sweeper_new(plan, world.mad_ports);
 }

@@ -2,7 +2,7 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
-#include "exporter/command.h"
+#include "exporter/commands/commands.h"
 
 /* The caller frees it. */
 static char *own_url(const struct http_config *web)
@@ -18,18 +18,19 @@ static char *own_url(const struct http_config *web)
     return mem_format("%s://%s/-/healthy", scheme, address);
 }
 
-enum exit_status command_probe(struct invocation *invocation)
+enum exit_status command_probe(const struct invocation *invocation)
 {
-    struct settings *settings = &invocation->settings;
+    const struct settings *settings = &invocation->settings;
+    struct client_config trusting = settings->client;
     struct request request = {0};
     struct client *client;
     struct error error;
 
     /* Its certificate names the host, not loopback, and nothing secret goes either way. */
-    settings->client.trusts_anyone = true;
+    trusting.trusts_anyone = true;
     if (settings->web.addresses.count == 0)
         error_format(&error, "web.listen-address is empty, so there is nothing to ask");
-    if (settings->web.addresses.count == 0 || client_new(&settings->client, "", &client, &error)) {
+    if (settings->web.addresses.count == 0 || client_new(&trusting, "", &client, &error)) {
         log_error("%s", error.text);
         return EXIT_USAGE;
     }

@@ -2,16 +2,17 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/parse.h"
-#include "exporter/agent.h"
-#include "exporter/command.h"
-#include "exporter/remote.h"
+#include "exporter/commands/commands.h"
+#include "exporter/commands/support/one_shot.h"
+#include "exporter/commands/support/output.h"
+#include "exporter/commands/support/remote.h"
 #include "exporter/top/screen.h"
 #include "exporter/top/terminal.h"
 
 enum { USUAL_DELAY_MS = 2000, BATCH_LINKS = 20, DELETE = 127 };
 
 struct top {
-    struct settings *settings;
+    const struct settings *settings;
     const char *url; /* NULL to collect here */
     struct agent agent;
     struct link_query query;
@@ -45,10 +46,14 @@ static int take_options(struct top *top, const struct invocation *invocation, st
 
 static int start_collecting(struct top *top, struct error *error)
 {
-    top->settings->baseline.folder.read_only = true;
-    top->settings->runner.max_age_ms = 0;
-    top->settings->fabric.enabled |= top->query.scope == LINKS_OF_FABRIC;
-    return command_start_agent(&top->agent, top->settings, false, error);
+    const struct agent_purpose purpose = {
+        .state = STATE_READ,
+        .reads_afresh = true,
+        .fabric = top->query.scope == LINKS_OF_FABRIC ? FABRIC_ON : FABRIC_AS_SET,
+        .fabric_use.declaration = DECLARATION_TRIED,
+    };
+
+    return one_shot_start(&top->agent, top->settings, purpose, error);
 }
 
 static void read_counters(struct top *top)
@@ -97,7 +102,7 @@ static enum exit_status run_batch(struct top *top)
         buf_put_str(&text, done ? "\n" : "");
         screen_put_links(&(struct screen){.query = &top->query}, report, &text);
         json_decref(report);
-        status = command_print(&text);
+        status = output_print(&text);
     }
     return status;
 }
@@ -202,7 +207,7 @@ static enum exit_status run_live(struct top *top)
     return EXIT_OK;
 }
 
-enum exit_status command_top(struct invocation *invocation)
+enum exit_status command_top(const struct invocation *invocation)
 {
     const char *const *options = invocation->options;
     struct top top = {.settings = &invocation->settings,

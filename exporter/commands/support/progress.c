@@ -1,4 +1,4 @@
-#include "exporter/progress.h"
+#include "exporter/commands/support/progress.h"
 
 #include "collectors/base/clock.h"
 

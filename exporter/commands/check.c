@@ -5,16 +5,23 @@
 #include "collectors/base/log.h"
 #include "collectors/base/parse.h"
 #include "collectors/schema/agent.h"
-#include "exporter/agent.h"
-#include "exporter/command.h"
-#include "exporter/remote.h"
+#include "exporter/commands/commands.h"
+#include "exporter/commands/support/one_shot.h"
+#include "exporter/commands/support/output.h"
+#include "exporter/commands/support/remote.h"
 
 enum verdict { CHECK_OK, CHECK_WARNING, CHECK_CRITICAL, CHECK_UNKNOWN = EXIT_UNKNOWN };
+
+static const struct agent_purpose purpose = {
+    .state = STATE_READ,
+    .reads_afresh = true,
+    .fabric_use.declaration = DECLARATION_TRIED,
+};
 
 static void look_once(struct agent *agent, struct alert_engine *engine,
                       const struct alert_policy *policy)
 {
-    command_sweep(agent);
+    one_shot_sweep(agent);
     runner_refresh(agent->runner, ALL_SOURCES);
 
     struct alert_input input = agent_alert_input(agent);
@@ -36,14 +43,12 @@ static void note_unreadable_baseline(struct agent *agent, json_t *report)
     table_release(files);
 }
 
-static int collect_here(struct settings *settings, uint64_t pause_ms, json_t **report,
+static int collect_here(const struct settings *settings, uint64_t pause_ms, json_t **report,
                         struct error *error)
 {
     struct agent agent;
 
-    settings->baseline.folder.read_only = true;
-    settings->runner.max_age_ms = 0;
-    if (command_start_agent(&agent, settings, false, error))
+    if (one_shot_start(&agent, settings, purpose, error))
         return -EINVAL;
 
     struct alert_policy *policy = policy_new(&settings->alerts.policy);
@@ -64,7 +69,7 @@ static int collect_here(struct settings *settings, uint64_t pause_ms, json_t **r
     return 0;
 }
 
-static int get_report(struct invocation *invocation, json_t **report, struct error *error)
+static int get_report(const struct invocation *invocation, json_t **report, struct error *error)
 {
     const char *url = invocation->options[OPTION_URL];
     const char *sample = invocation->options[OPTION_SAMPLE];
@@ -185,7 +190,7 @@ static enum exit_status print_report(const struct invocation *invocation, json_t
     }
     json_decref(report);
     /* A reader that wanted only the first line still gets the verdict. */
-    return command_print(&text) == EXIT_OK || findings.verdict != CHECK_OK
+    return output_print(&text) == EXIT_OK || findings.verdict != CHECK_OK
                ? (enum exit_status)findings.verdict
                : EXIT_UNKNOWN;
 }
@@ -198,7 +203,7 @@ enum exit_status command_check_refuse(const struct invocation *invocation,
                         json_pack("{s[] so}", "alerts", "unknown", json_of_printable(error->text)));
 }
 
-enum exit_status command_check(struct invocation *invocation)
+enum exit_status command_check(const struct invocation *invocation)
 {
     json_t *report = NULL;
     struct error error;

@@ -1,10 +1,11 @@
-/* `ibwatch accept`. */
+/* ibwatch accept: takes the present state as normal. */
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/fabric/state_file.h"
-#include "exporter/agent.h"
-#include "exporter/command.h"
+#include "exporter/commands/commands.h"
+#include "exporter/commands/support/one_shot.h"
+#include "exporter/commands/support/output.h"
 
 #include <strings.h>
 
@@ -37,6 +38,21 @@ static bool parse_target(const char *word, struct target *target)
     return true;
 }
 
+static struct agent_purpose purpose_of(const struct target *target, const struct settings *settings)
+{
+    struct agent_purpose purpose = {
+        .state = STATE_WRITTEN,
+        .fabric_use = {.links_only = true, .declaration = DECLARATION_TRIED},
+    };
+
+    /* A daemon may watch the fabric with flags that this command was not given. */
+    if (target->host.device)
+        purpose.fabric = FABRIC_OFF;
+    else if (target->fabric.guid || fabric_state_exists(settings->baseline.folder.path))
+        purpose.fabric = FABRIC_ON;
+    return purpose;
+}
+
 static int accept_target(struct agent *agent, const struct target *target, struct buf *report,
                          struct error *error)
 {
@@ -50,7 +66,7 @@ static int accept_target(struct agent *agent, const struct target *target, struc
         buf_printf(report, "Host ports taken as normal: %zu\n", ports);
     }
     if (!err && fabric_service_is_on(agent->fabric)) {
-        if (command_sweep(agent))
+        if (one_shot_sweep(agent))
             return error_set(error,
                              "the fabric cannot be seen from here, so its baseline is unchanged");
         err = sweeper_accept(fabric_service_sweeper(agent->fabric), target->fabric, &ends, error);
@@ -61,9 +77,9 @@ static int accept_target(struct agent *agent, const struct target *target, struc
     return err;
 }
 
-enum exit_status command_accept(struct invocation *invocation)
+enum exit_status command_accept(const struct invocation *invocation)
 {
-    struct settings *settings = &invocation->settings;
+    const struct settings *settings = &invocation->settings;
     enum exit_status status = EXIT_USAGE;
     struct buf report = {0};
     struct target target;
@@ -75,11 +91,7 @@ enum exit_status command_accept(struct invocation *invocation)
         free(target.name);
         return status;
     }
-    /* A daemon may watch the fabric with flags that we were not given. */
-    settings->fabric.enabled =
-        !target.host.device && (settings->fabric.enabled || target.fabric.guid ||
-                                fabric_state_exists(settings->baseline.folder.path));
-    if (command_start_agent(&agent, settings, true, &error)) {
+    if (one_shot_start(&agent, settings, purpose_of(&target, settings), &error)) {
         log_error("%s", error.text);
     } else {
         int err = accept_target(&agent, &target, &report, &error);
@@ -87,7 +99,7 @@ enum exit_status command_accept(struct invocation *invocation)
         agent_fini(&agent);
         if (err)
             log_error("%s", error.text);
-        status = err ? EXIT_FAILED : command_print(&report);
+        status = err ? EXIT_FAILED : output_print(&report);
     }
     buf_fini(&report);
     free(target.name);

@@ -1,4 +1,4 @@
-#include "exporter/remote.h"
+#include "exporter/commands/support/remote.h"
 
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"

@@ -1,9 +1,10 @@
-/* The daemon: starts its parts, then sleeps until a signal says to reload or to stop. */
+/* ibwatch serve: starts the daemon, then sleeps until a signal says to reload or to stop. */
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
+#include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 #include "exporter/agent.h"
-#include "exporter/command.h"
+#include "exporter/commands/commands.h"
 #include "exporter/systemd.h"
 #include "snmp/subagent.h"
 
@@ -11,6 +12,12 @@
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
+
+static const struct agent_purpose purpose = {
+    .is_daemon = true,
+    .state = STATE_WRITTEN,
+    .fabric_use.declaration = DECLARATION_STORED,
+};
 
 /* A handler rather than sigwait(), as a preloaded library may have a thread that takes signals. */
 static sem_t signalled;
@@ -44,33 +51,43 @@ static bool belongs_to_runner(const struct setting *setting)
     return setting->offset - offsetof(struct settings, runner) < sizeof(struct runner_config);
 }
 
-static void reload(struct invocation *invocation, struct agent *agent, struct http_server *server)
+static void free_settings(struct settings *settings)
 {
+    if (settings)
+        settings_fini(settings);
+    free(settings);
+}
+
+/* `reloaded` holds the settings of the last reload, and is NULL before the first. */
+static void reload(const struct invocation *invocation, struct settings **reloaded,
+                   struct agent *agent, struct http_server *server)
+{
+    const struct settings *current = *reloaded ? *reloaded : &invocation->settings;
+    struct settings *next = mem_alloc(1, sizeof(*next));
     struct agent_inputs inputs = {0};
-    struct settings next;
     struct error error;
     bool runner_changed = false;
 
-    if (settings_load(&next, &invocation->flags, environ, &error) ||
-        agent_inputs_load(&inputs, &next, true, &error) ||
-        http_server_configure(server, &next.web, &error)) {
+    if (settings_load(next, &invocation->flags, environ, &error) ||
+        agent_inputs_load(&inputs, next, purpose, &error) ||
+        http_server_configure(server, &next->web, &error)) {
         log_error("%s; the old settings stay in force", error.text);
         agent_inputs_fini(&inputs);
-        settings_fini(&next);
+        free_settings(next);
         return;
     }
-    log_set_level(next.log_level);
+    log_set_level(next->log_level);
     for (const struct setting *setting = all_settings; setting->name; setting++) {
-        if (!setting_differs(&invocation->settings, &next, setting))
+        if (!setting_differs(current, next, setting))
             continue;
         runner_changed |= belongs_to_runner(setting);
         if (setting->needs_restart)
             log_warning("%s has changed, which takes a restart", setting->name);
     }
     /* Starting afresh each time would have a whole fleet ask the subnet manager at once. */
-    agent_configure(agent, &next, inputs, runner_changed);
-    settings_fini(&invocation->settings);
-    invocation->settings = next;
+    agent_configure(agent, next, inputs, runner_changed);
+    free_settings(*reloaded);
+    *reloaded = next;
     log_info("reloaded the settings");
 }
 
@@ -107,16 +124,17 @@ static bool wait_for_signal(uint64_t timeout_ms)
                        : sem_wait(&signalled)) == 0;
 }
 
-static void run_until_stopped(struct invocation *invocation, struct agent *agent,
+static void run_until_stopped(const struct invocation *invocation, struct agent *agent,
                               struct http_server *server)
 {
     uint64_t watchdog_ms = systemd_watchdog_interval_ms();
+    struct settings *reloaded = NULL;
 
     systemd_notify("READY=1");
     while (!stop_wanted) {
         if (wait_for_signal(watchdog_ms) && !stop_wanted) {
             systemd_notify("RELOADING=1");
-            reload(invocation, agent, server);
+            reload(invocation, &reloaded, agent, server);
             systemd_notify("READY=1");
         }
         /* This takes the locks that the collectors share, so a deadlock ends the signs of life. */
@@ -126,9 +144,10 @@ static void run_until_stopped(struct invocation *invocation, struct agent *agent
         }
     }
     systemd_notify("STOPPING=1");
+    free_settings(reloaded);
 }
 
-enum exit_status command_serve(struct invocation *invocation)
+enum exit_status command_serve(const struct invocation *invocation)
 {
     struct subagent *subagent = NULL;
     struct http_server *server = NULL;
@@ -137,7 +156,7 @@ enum exit_status command_serve(struct invocation *invocation)
     struct error error;
 
     if (http_config_check(&invocation->settings.web, &error) ||
-        agent_inputs_load(&inputs, &invocation->settings, true, &error)) {
+        agent_inputs_load(&inputs, &invocation->settings, purpose, &error)) {
         log_error("%s", error.text);
         return EXIT_USAGE;
     }

@@ -1,0 +1,16 @@
+/* The commands, each in a file of its name. None changes the settings that it is given. */
+#pragma once
+
+#include "exporter/command.h"
+
+enum exit_status command_serve(const struct invocation *invocation);
+enum exit_status command_dump(const struct invocation *invocation);
+enum exit_status command_check(const struct invocation *invocation);
+enum exit_status command_check_refuse(const struct invocation *invocation,
+                                      const struct error *error);
+enum exit_status command_top(const struct invocation *invocation);
+enum exit_status command_rules(const struct invocation *invocation);
+enum exit_status command_topology(const struct invocation *invocation);
+enum exit_status command_accept(const struct invocation *invocation);
+enum exit_status command_probe(const struct invocation *invocation);
+enum exit_status command_config(const struct invocation *invocation);

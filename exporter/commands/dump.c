@@ -1,0 +1,29 @@
+/* ibwatch dump: one reading, as Prometheus text. */
+#include "collectors/base/log.h"
+#include "exporter/commands/commands.h"
+#include "exporter/commands/support/one_shot.h"
+#include "exporter/commands/support/output.h"
+#include "exporter/exposition.h"
+
+static const struct agent_purpose purpose = {.state = STATE_WRITTEN,
+                                             .fabric_use.declaration = DECLARATION_TRIED};
+
+enum exit_status command_dump(const struct invocation *invocation)
+{
+    struct agent agent;
+    struct error error;
+
+    if (one_shot_start(&agent, &invocation->settings, purpose, &error)) {
+        log_error("%s", error.text);
+        return EXIT_USAGE;
+    }
+
+    bool swept = one_shot_sweep(&agent) == 0 && fabric_service_sweeper(agent.fabric);
+    const struct snapshot *snapshot = agent_collect(&agent, ALL_SOURCES, snapshot_new());
+    enum exit_status status = output_stream(invocation, exposition_new(snapshot, FORMAT_TEXT));
+    snapshot_release(snapshot);
+    if (swept && status == EXIT_OK)
+        sweeper_reset_counters(fabric_service_sweeper(agent.fabric));
+    agent_fini(&agent);
+    return status;
+}

@@ -1,0 +1,24 @@
+#include "exporter/commands/support/one_shot.h"
+
+#include "exporter/commands/support/progress.h"
+
+int one_shot_start(struct agent *agent, const struct settings *settings,
+                   struct agent_purpose purpose, struct error *error)
+{
+    struct agent_inputs inputs;
+
+    if (agent_inputs_load(&inputs, settings, purpose, error))
+        return -EINVAL;
+    return agent_init(agent, settings, inputs);
+}
+
+int one_shot_sweep(struct agent *agent)
+{
+    struct progress progress = progress_begin();
+    int err =
+        fabric_service_sweep(agent->fabric, (struct sweep_order){.progress = progress_show,
+                                                                 .progress_context = &progress});
+
+    progress_end(&progress);
+    return err;
+}

@@ -1,0 +1,11 @@
+/* An agent for a command that collects by itself and then ends. */
+#pragma once
+
+#include "exporter/agent.h"
+
+/* On success, the agent needs agent_fini(). */
+MUST_CHECK int one_shot_start(struct agent *agent, const struct settings *settings,
+                              struct agent_purpose purpose, struct error *error);
+
+/* One sweep, with progress on a terminal. Returns as fabric_service_sweep(). */
+int one_shot_sweep(struct agent *agent);
