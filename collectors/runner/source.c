@@ -319,7 +319,8 @@ void source_give_up(struct source *source, uint64_t since_ns, uint64_t now_ns)
 void source_publish_status(struct source *source)
 {
     struct snapshot *status = snapshot_new();
-    struct row row = snapshot_add_row(status, &collector_schema, KEY(source->collector->name));
+    const char *name = source->collector->name;
+    struct row row = snapshot_add_row(status, &collector_schema, KEY(name));
     uint64_t duration_ns = 0;
     unsigned overdue = 0;
     bool failed = false;
@@ -327,8 +328,13 @@ void source_publish_status(struct source *source)
     const struct task *task;
 
     TAILQ_FOREACH(task, &source->tasks, link) {
+        bool is_overdue = task->slow && !task->has_data;
+
+        if (task->failed || is_overdue)
+            row_set(snapshot_add_row(status, &failing_part_schema, KEY(name, task->name)),
+                    PART_FAILING, 1);
         duration_ns += task->duration_ns;
-        overdue += task->slow && !task->has_data;
+        overdue += is_overdue;
         failed |= task->failed || overdue;
         available |= task->has_data || failed;
     }
@@ -342,8 +348,7 @@ void source_publish_status(struct source *source)
     registry_publish(source->status_slot, status);
 
     if (!available && !source->unavailable_logged)
-        log_info("collector %s is unavailable: %s", source->collector->name,
-                 source->collector->unavailable);
+        log_info("collector %s is unavailable: %s", name, source->collector->unavailable);
     source->unavailable_logged = !available;
     source->has_run = true;
     source->published_run_time_ns = source->run_time_ns;

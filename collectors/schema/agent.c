@@ -20,6 +20,11 @@ static const struct column collector_columns[] = {
         .snmp_column = 7},
 };
 
+static const struct column failing_part_columns[] = {
+    [PART_FAILING] = {
+        GAUGE("failing", "1 for a device or interface whose last reading failed or is overdue.")},
+};
+
 static const struct column mad_columns[] = {
     [MAD_SENT] = {
         COUNTER("sent", "Management datagrams sent, retries included."), .snmp_column = 1},
@@ -28,6 +33,15 @@ static const struct column mad_columns[] = {
     [MAD_BUSY] = {COUNTER("busy", "Replies that said busy."), .snmp_column = 3},
     [MAD_REFUSED] = {
         COUNTER("refused", "Replies with an error status, or malformed."), .snmp_column = 4},
+};
+
+static const struct column state_columns[] = {
+    [STATE_STORED] = {
+        GAUGE("stored", "0 if its contents live in memory alone, or a copy of it is damaged.")},
+    [STATE_LOST] = {
+        GAUGE("lost", "1 while it has contents, or may have, that could not be loaded; otherwise absent.")},
+    [STATE_UNWRITABLE] = {
+        GAUGE("unwritable", "1 while a fault keeps it, or a copy, from being written; otherwise absent.")},
 };
 
 static const struct column evaluation_columns[] = {
@@ -89,6 +103,15 @@ const struct table_schema collector_schema = {
     SNMP_TABLE(2, "Collector", "A collector that is turned on."),
 };
 
+static const struct label failing_part_labels[] = {{.name = "collector"}, {.name = "part"}};
+
+const struct table_schema failing_part_schema = {
+    .prefix = "ibwatch_collector_part_",
+    .title = "What collectors fail to read",
+    LABELS(failing_part_labels, 2),
+    COLUMNS(failing_part_columns),
+};
+
 const struct table_schema mad_schema = {
     .prefix = "ibwatch_mad_",
     .title = "Management datagrams",
@@ -97,8 +120,6 @@ const struct table_schema mad_schema = {
 };
 
 static const struct label state_labels[] = {{.name = "file"}};
-static const struct column state_columns[] = {
-    {GAUGE("stored", "0 if its contents live in memory alone, or a copy of it is damaged.")}};
 
 const struct table_schema state_schema = {
     .prefix = "ibwatch_state_",

@@ -14,11 +14,19 @@ enum collector_column {
 
 extern const struct table_schema collector_schema;
 
+/* Keyed by collector and part, which is a device or an interface. It has rows only for those that
+ * fail, with the value 1. */
+enum failing_part_column { PART_FAILING };
+
+extern const struct table_schema failing_part_schema;
+
 enum mad_column { MAD_SENT, MAD_TIMEOUTS, MAD_BUSY, MAD_REFUSED, MAD_COLUMNS };
 
 extern const struct table_schema mad_schema;
 
-/* Keyed by file; the one column says whether the baseline is on disk. */
+/* Keyed by file. The last two are flags. */
+enum state_column { STATE_STORED, STATE_LOST, STATE_UNWRITABLE };
+
 extern const struct table_schema state_schema;
 
 enum evaluation_column { EVALUATIONS, EVALUATION_DURATION };

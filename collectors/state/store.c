@@ -267,7 +267,7 @@ void state_store_describe(const struct state_store *store, struct snapshot *out)
     const struct copy *copies = store->copies;
 
     if (store->has_tried || state_store_has_file(store))
-        row_set(snapshot_add_row(out, &state_schema, KEY(store->format->name)), 0,
+        row_set(snapshot_add_row(out, &state_schema, KEY(store->format->name)), STATE_STORED,
                 store->read_only ? is_sound(&copies[0]) || is_sound(&copies[1])
                                  : !store->last_error && !copies[0].damaged && !copies[1].damaged);
 }

@@ -136,8 +136,10 @@ TEST(a_stuck_device_is_withdrawn_holds_one_worker_and_comes_back)
     for (int i = 0; i < 5; i++) {
         const char *text = scrape();
 
-        assert_lacks(text, "\"a\"");
-        assert_contains(text, "\"b\"");
+        assert_lacks(text, "{device=\"a\"");
+        assert_contains(text, "{device=\"b\"");
+        assert_contains(text, "part_failing{collector=\"fake\",part=\"a\"} 1\n");
+        assert_lacks(text, "part=\"b\"");
         assert_contains(text, "success{collector=\"fake\"} 0\n");
         assert_contains(text, "overdue_reads{collector=\"fake\"} 1\n");
     }
@@ -149,7 +151,8 @@ TEST(a_stuck_device_is_withdrawn_holds_one_worker_and_comes_back)
     while (!strstr(scrape(), "success{collector=\"fake\"} 1\n"))
         sched_yield();
     const char *text = scrape();
-    assert_contains(text, "\"a\"");
+    assert_contains(text, "{device=\"a\"");
+    assert_lacks(text, "part_failing");
     tear_down();
 }
 
