@@ -97,7 +97,7 @@ static void on_reading(void *context)
     struct agent *agent = context;
     bool is_whole = agent->host_is_judged || runner_is_ready(agent->runner);
 
-    host_baseline_update(agent->host_baseline, clock_wall_ms() / SECOND_MS);
+    host_baseline_update(agent->host_baseline, clock_wall_ms(), clock_now_ms());
     if (is_whole)
         agent->host_is_judged = true;
     follow_rates(agent, agent->host_rates, &port_schema, ports_collector.name,

@@ -13,7 +13,3 @@ struct baseline_config {
 
 void baseline_config_copy(struct baseline_config *copy, const struct baseline_config *config);
 void baseline_config_fini(struct baseline_config *config);
-
-/* Notes that a thing is gone at `now`, in seconds, and sets `changed` if that is news. Returns
- * whether it is time to forget it. */
-bool baseline_age(uint64_t *gone_since, uint64_t now, uint64_t forget_after_ms, bool *changed);

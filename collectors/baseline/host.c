@@ -1,9 +1,10 @@
 #include "collectors/baseline/host.h"
 
-#include "collectors/base/clock.h"
 #include "collectors/base/link.h"
+#include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
+#include "collectors/baseline/ageing.h"
 #include "collectors/baseline/discontinuities.h"
 #include "collectors/baseline/expected_ports.h"
 #include "collectors/baseline/renames.h"
@@ -27,12 +28,12 @@ struct host_baseline {
     struct collector_config host;
     bool enabled;
     struct port_records records;
+    struct ageing ageing;
     struct discontinuities discontinuities;
 
     /* During an update. */
     const struct table *ports;
     const struct table *devices;
-    uint64_t now;
 };
 
 struct host_baseline *host_baseline_new(struct registry *registry)
@@ -176,9 +177,11 @@ static void learn(struct host_baseline *baseline, struct port_record *record,
 /* Returns false once it has been forgotten. */
 static bool age(struct host_baseline *baseline, struct port_record *record)
 {
-    if (!baseline_age(&record->gone_since, baseline->now, baseline->config.forget_after_ms,
-                      &baseline->records.changed))
+    if (!ageing_is_due(&baseline->ageing, &record->gone_since, baseline->config.forget_after_ms,
+                       &baseline->records.changed))
         return true;
+    log_info("baseline: %s port %s is forgotten, as it has been gone for %s", record->device,
+             record->port, ageing_text(&baseline->ageing, record->gone_since).text);
     port_records_remove(&baseline->records, record);
     return false;
 }
@@ -291,17 +294,26 @@ static void end_update(struct host_baseline *baseline)
     pthread_mutex_unlock(&baseline->lock);
 }
 
-void host_baseline_update(struct host_baseline *baseline, uint64_t now)
+static void follow_clock(struct host_baseline *baseline, uint64_t wall_ms, uint64_t monotonic_ms)
+{
+    struct port_records *records = &baseline->records;
+
+    ageing_tick(&baseline->ageing, wall_ms, monotonic_ms);
+    for (size_t i = 0; i < records->count; i++)
+        ageing_follow_step(&baseline->ageing, &records->items[i].gone_since, &records->changed);
+}
+
+void host_baseline_update(struct host_baseline *baseline, uint64_t wall_ms, uint64_t monotonic_ms)
 {
     begin_update(baseline);
     if (baseline->enabled) {
         struct snapshot *out = snapshot_new();
 
-        baseline->now = now;
+        follow_clock(baseline, wall_ms, monotonic_ms);
         if (state_store_refresh(baseline->store))
             baseline->records.changed = true;
         judge_all(baseline, out);
-        discontinuities_publish(&baseline->discontinuities, baseline->ports, clock_wall_ms(), out);
+        discontinuities_publish(&baseline->discontinuities, baseline->ports, wall_ms, out);
         if (baseline->records.changed && state_store_save(baseline->store))
             baseline->records.changed = false;
         state_store_describe(baseline->store, out);

@@ -17,8 +17,8 @@ void host_baseline_free(struct host_baseline *baseline);
 void host_baseline_configure(struct host_baseline *baseline, const struct baseline_config *config,
                              const struct collector_config *host, bool enabled);
 
-/* After each reading. `now` is in seconds since 1970. */
-void host_baseline_update(struct host_baseline *baseline, uint64_t now);
+/* After each reading. */
+void host_baseline_update(struct host_baseline *baseline, uint64_t wall_ms, uint64_t monotonic_ms);
 
 /* A device, or one port of it; NULL is everything. */
 struct host_scope {

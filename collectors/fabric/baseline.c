@@ -2,7 +2,7 @@
 
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "collectors/baseline/config.h"
+#include "collectors/baseline/ageing.h"
 #include "collectors/fabric/verdicts.h"
 
 struct cable *baseline_add_cable(struct end *one, struct end *other, struct cable pattern)
@@ -83,7 +83,8 @@ static void learn_link(struct model *model, struct end *end)
 /* Returns whether it is time to forget. */
 static bool age(struct model *model, uint64_t *gone_since, uint64_t forget_after_ms)
 {
-    return baseline_age(gone_since, model->now, forget_after_ms, &model->baseline_changed);
+    return ageing_is_due(&(struct ageing){.now = model->now}, gone_since, forget_after_ms,
+                         &model->baseline_changed);
 }
 
 static void age_cable(struct model *model, struct end *end, uint64_t forget_after_ms)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rig import PROGRAM, ROOT, dump, host_flags, run, unplug
+from rig import PROGRAM, ROOT, dump, host_flags, run, unplug, wait_until
 from sample_host import DOWN, link, write
 
 EXPECTED = "infiniband_port_expected_rate_bytes_per_second"
@@ -93,7 +93,8 @@ def test_what_is_gone_is_forgotten_in_time(host, state, serve):
     daemon.scrape()
     unplug(host, adapter)
     daemon.scrape_until(lambda m: "mlx5_0" not in m.text, "the device to be forgotten")
-    assert "mlx5_0" not in (state / "host.json").read_text()
+    wait_until(lambda: "mlx5_0" not in (state / "host.json").read_text(), "the file to follow")
+    assert "mlx5_0 port 1 is forgotten, as it has been gone for " in daemon.log
 
 
 @pytest.mark.parametrize("damage", ["", "{", '{"version": 1, "ports": [{}]}', '{"version": 99}'])

@@ -7,7 +7,7 @@ from datetime import datetime
 
 import pytest
 
-from rig import preload, wait_until
+from rig import preload, unplug, wait_until
 from sample_host import ACTIVE, DOWN, write
 from servers import Alertmanager
 from snmp import Snmpd, text_index
@@ -74,6 +74,26 @@ def test_a_hold_is_neither_cut_short_nor_drawn_out(host, port, stepped, step, se
     step(seconds)
     daemon.expect_alerts("critical PortDown: here mlx5_0 port 1 is down")
     assert time.monotonic() - began >= 0.999 and len(daemon.alerts()) == 2
+
+
+@pytest.mark.parametrize("days", [31, 400])
+@pytest.mark.parametrize("while_stopped", [False, True])
+def test_a_step_forgets_nothing(folder, host, stepped, step, seconds, days, while_stopped):
+    def missing():
+        return daemon.scrape().values_of("device", "infiniband_device_missing")
+    flags = (f"--path.state={folder / 'state'}",
+             f"--baseline.forget-after={15 if while_stopped else 30}d")
+    adapter = host.add_adapter("mlx5_1")
+    daemon = stepped(*flags)
+    unplug(host, adapter)
+    assert missing() == {"mlx5_1"}
+    for offset in days * seconds, 0:
+        if while_stopped:
+            daemon.stop()
+        step(offset)
+        if while_stopped:
+            daemon = stepped(*flags)
+        assert missing() == {"mlx5_1"}
 
 
 def test_data_ages_as_before(port, stepped, step, seconds):

@@ -27,7 +27,7 @@ static unsigned count_recabled(const char *first_switch, const char *second_swit
     }
     snapshot_seal(seen);
     registry_publish(slot, seen);
-    host_baseline_update(baseline, 1800000000);
+    host_baseline_update(baseline, 1800000000000, 0);
 
     const struct table *ports = registry_acquire_table(registry, &port_schema, NULL);
     for (size_t row = 0; row < table_row_count(ports); row++)

@@ -172,7 +172,7 @@ void world_read_host(void)
     for (size_t i = 0; i < world.part_count; i++)
         registry_publish(world.host_slots[i],
                          part_read(world.parts[i], world.now * SECOND_MS).snapshot);
-    host_baseline_update(world.host_baseline, world.now);
+    host_baseline_update(world.host_baseline, world.now * SECOND_MS, world.now * SECOND_MS);
     evaluate_alerts();
 }
 
