@@ -85,6 +85,8 @@ static int send_mad(struct mad_transport *self, const struct mad_address *to,
 
     if (fabric->unplugged)
         return -EIO;
+    if (fabric->before_request)
+        fabric->before_request(at.node, mad);
     fabric->sent++;
     fabric->by_attribute[mad[1] != CLASS_PERFORMANCE][mad[17]]++;
     fabric->sent_beyond_host += at.node != fabric->host;

@@ -98,6 +98,9 @@ struct scripted {
     bool unplugged;
     int open_error;
 
+    /* Optional: called with each request as it sets out, so that a test can act mid-sweep. */
+    void (*before_request)(const struct scripted_node *to, const uint8_t *mad);
+
     unsigned opened;
     unsigned sent;
     unsigned sent_beyond_host;

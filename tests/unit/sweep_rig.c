@@ -77,9 +77,10 @@ static void run_sweep(bool full)
     rig.fabric->sent = 0;
     memset(rig.fabric->by_attribute, 0, sizeof(rig.fabric->by_attribute));
     rig.now += 15;
-    ck_assert_int_ne(
+    ck_assert_int_eq(
         sweeper_sweep(rig.sweeper, &(struct sweep_order){.full = full, .now = rig.now}),
-        -ECANCELED);
+        rig.expected_result);
+    rig.expected_result = 0;
     rig.took_ms = rig.fabric->now_ms - started_ms;
     sweeper_save(rig.sweeper);
     sweeper_describe(rig.sweeper, view);

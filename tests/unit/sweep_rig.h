@@ -19,6 +19,7 @@ struct rig {
     const struct snapshot *view; /* of the last sweep */
     uint64_t now;
     uint64_t took_ms;
+    int expected_result; /* of the next sweep only; each other sweep has to succeed */
 };
 
 extern struct rig rig;

@@ -174,6 +174,7 @@ TEST(an_m_key_opens_a_protected_fabric)
     rig_build(1, 1, 2);
     for (struct scripted_node *node = rig.fabric->nodes; node; node = node->next)
         node->m_key = 0x1122334455667788;
+    rig.expected_result = -ENODEV;
     sweep();
     ck_assert_uint_eq(count_rows(&end_schema, PORT_INFO, 1), 0);
     mad_ports_set_m_key(rig.mad_ports, 0x1122334455667788);
