@@ -23,8 +23,8 @@ _ibwatch() {
         --no-collector.pcie --collector.hwmon --no-collector.hwmon --collector.ethtool
         --no-collector.ethtool --collector.ipoib --no-collector.ipoib --collector.bond
         --no-collector.bond --collector.fabric --no-collector.fabric --host.interval=
-        --host.max-age= --host.timeout= --host.include= --host.exclude= --sm.interval=
-        --ethtool.virtual-functions --no-ethtool.virtual-functions --fabric.interval=
+        --host.max-age= --host.timeout= --host.include= --host.exclude= --mad.timeout=
+        --sm.interval= --ethtool.virtual-functions --no-ethtool.virtual-functions --fabric.interval=
         --fabric.discovery-interval= --fabric.ports= --fabric.counters= --fabric.node-name-map=
         --fabric.topology= --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated
         --no-fabric.reset-saturated --expect.ports= --expect.rate= --expect.ipoib-mode=

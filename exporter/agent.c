@@ -173,6 +173,7 @@ void agent_configure(struct agent *agent, const struct settings *settings,
     const struct baseline_config state = state_config(settings, inputs.purpose.state);
 
     mad_ports_set_m_key(agent->mad_ports, inputs.m_key);
+    mad_ports_set_timeout(agent->mad_ports, settings->mad_timeout_ms);
     host_baseline_configure(agent->host_baseline, &state, &host.collectors,
                             host.enabled[COLLECTOR_PORTS]);
     fabric_service_plan(agent->fabric, inputs.plan);

@@ -22,8 +22,9 @@ static mad_callback on_counters;
 static void ask(struct walk *walk, struct end *end, enum pma_attribute attribute)
 {
     end->counters->pending++;
-    mad_batch_ask(&walk->batch, &end_home(end)->address->target, QUESTION(attribute, end->number),
-                  on_counters, end);
+    mad_batch_ask(&walk->batch, &end_home(end)->address->target,
+                  PMA_QUESTION(attribute, end->number, .priority = PRIORITY_SWEEP), on_counters,
+                  end);
 }
 
 /* With the totals that tell when wanted details are due, and when a cable may have been moved. */
@@ -229,7 +230,7 @@ static void aim(struct address *address)
         address->target.silent = false;
     }
     if (moved || address->target.silent)
-        address->target.destination = mad_by_lid(ROUTE_PERFORMANCE, address->lid);
+        address->target.destination = mad_by_lid(CLASS_PERFORMANCE, address->lid);
     address->target_lid = address->lid;
 }
 
@@ -261,8 +262,9 @@ bool counters_start(struct walk *walk, struct end *end)
         return true;
     }
     if (!address->waiting)
-        mad_batch_ask(&walk->batch, &address->target, QUESTION(PMA_CLASS_PORT_INFO, 0),
-                      on_abilities, address);
+        mad_batch_ask(&walk->batch, &address->target,
+                      QUESTION(PMA_CLASS_PORT_INFO, 0, .priority = PRIORITY_SWEEP), on_abilities,
+                      address);
     counters->next_waiting = address->waiting;
     address->waiting = end;
     return true;
@@ -332,7 +334,9 @@ unsigned counters_reset_nearly_full(struct model *model, struct mad_engine *engi
             continue;
 
         uint64_t columns = nearly_full(counters);
-        struct mad_question clear = {PMA_PORT_COUNTERS, end->number, pma_selection(columns)};
+        struct mad_question clear =
+            PMA_QUESTION(PMA_PORT_COUNTERS, end->number, .priority = PRIORITY_BACKGROUND,
+                         .clear = pma_selection(columns));
         if (!clear.clear)
             continue;
         mad_batch_ask(&batch, &end_home(end)->address->target, clear, on_reset, &done);

@@ -3,15 +3,14 @@
 
 #include <errno.h>
 
-/* A process answers, not the adapter, and it may be busy sweeping. */
-
 static mad_callback on_reply;
 static void read_switch_port(struct walk *walk, struct end *end);
 
 static void ask(struct walk *walk, struct visit *visit, enum smp_attribute attribute, unsigned port)
 {
     visit->pending++;
-    mad_batch_ask(&walk->batch, &visit->target, QUESTION(attribute, port), on_reply, visit);
+    mad_batch_ask(&walk->batch, &visit->target,
+                  QUESTION(attribute, port, .priority = PRIORITY_SWEEP), on_reply, visit);
 }
 
 void visit_identify(struct walk *walk, struct visit *visit)
@@ -149,7 +148,6 @@ static void on_node_info(struct walk *walk, struct visit *visit, const struct ma
     struct end *far = arrival_end(walk->model, &info, false);
 
     visit->far = NULL;
-    visit->target.attempts = 0;
     near->peer_silent = !far;
     if (!far || near->state <= LINK_DOWN)
         return;
@@ -186,7 +184,6 @@ static void take_address(struct walk *walk, struct visit *visit, struct end *hom
     if (walk->options->full)
         address->refused = 0;
     if (address->capabilities & PORT_IS_SM) {
-        visit->target.timeout_ms = SM_TIMEOUT_MS;
         ask(walk, visit, SMP_SM_INFO, 0);
     }
 }
@@ -271,7 +268,7 @@ static void on_switch_port(struct walk *walk, struct visit *visit, const struct 
 {
     struct port_info info = smp_port_info(reply->data);
     struct node *node = visit->far->node;
-    struct end *end = model_end(walk->model, node, reply->question.port);
+    struct end *end = model_end(walk->model, node, (uint8_t)reply->question.modifier);
     struct end *peer = end->peer;
     bool again = end->seen == walk->model->sweep;
 
@@ -332,7 +329,7 @@ static void on_port_info(struct walk *walk, struct visit *visit, const struct ma
 {
     if (!is_switch(visit->far->node))
         on_adapter_port(walk, visit, reply);
-    else if (reply->question.port == 0)
+    else if (reply->question.modifier == 0)
         on_port_zero(walk, visit, reply);
     else
         on_switch_port(walk, visit, reply);
@@ -363,7 +360,7 @@ static void on_sm_info(struct walk *walk, struct visit *visit, const struct mad_
 
 static void on_fdr10(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
 {
-    struct end *end = model_end(walk->model, visit->far->node, reply->question.port);
+    struct end *end = model_end(walk->model, visit->far->node, (uint8_t)reply->question.modifier);
 
     if (end->link.active.speed == SPEED_FDR10)
         end->link.active.speed = SPEED_QDR;
@@ -374,7 +371,7 @@ static void on_fdr10(struct walk *walk, struct visit *visit, const struct mad_re
 /* Also without an answer, as the port's counters wait for this. */
 static void on_extended_info(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
 {
-    struct end *end = model_end(walk->model, visit->far->node, reply->question.port);
+    struct end *end = model_end(walk->model, visit->far->node, (uint8_t)reply->question.modifier);
 
     end->node->refuses_extended_info |= reply->error == -EOPNOTSUPP;
     end->fec_mode = reply->error ? FEC_OTHER : smp_fec_mode(reply->data);
@@ -407,8 +404,9 @@ static void on_failure(struct walk *walk, struct visit *visit, const struct mad_
     } else if (attribute == SMP_MELLANOX_PORT_INFO) {
         visit->far->node->refuses_fdr10 |= reply->error == -EOPNOTSUPP;
     } else if (attribute == SMP_PORT_INFO && is_switch(visit->far->node) &&
-               reply->question.port > 0) {
-        struct end *end = model_end(walk->model, visit->far->node, reply->question.port);
+               reply->question.modifier > 0) {
+        struct end *end =
+            model_end(walk->model, visit->far->node, (uint8_t)reply->question.modifier);
 
         end->asked = 0;
         if (end->peer && end->peer->awaits_peer)

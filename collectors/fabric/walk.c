@@ -33,6 +33,11 @@ static struct end *pop(struct end_queue *queue)
     return end;
 }
 
+static bool hosts_sm(const struct end *end)
+{
+    return end && end->address && (end->address->capabilities & PORT_IS_SM);
+}
+
 /* The engine may still look at a target whose callback is running, so its fields are left alone. */
 static void aim(struct visit *visit, struct end *near)
 {
@@ -42,7 +47,7 @@ static void aim(struct visit *visit, struct end *near)
         path.ports[path.hops++] = near->number;
     visit->target.destination = mad_by_path(&path);
     visit->target.silent = near && near->peer_silent;
-    visit->target.timeout_ms = 0;
+    visit->target.is_waited_for_briefly = visit->target.silent && !hosts_sm(near->peer);
     visit->near = near;
 }
 
@@ -61,7 +66,6 @@ static struct visit *new_visit(struct walk *walk, struct end *near)
     aim(visit, near);
     visit->has_second_try = near && near->peer && is_switch(near->peer->node) &&
                             near->peer->node->visited != walk->model->sweep;
-    visit->target.attempts = MAD_ATTEMPTS - visit->has_second_try;
     visit->far = NULL;
     visit->identified = visit->entered = false;
     visit->holds_place = true;
@@ -137,18 +141,13 @@ void walk_try_another_way(struct walk *walk, struct visit *visit)
             (!far->peer->peer_silent || far->peer->probed < near->probed))
             near = far->peer;
     aim(visit, near);
-    visit->target.silent = true;
+    visit->target.silent = visit->target.is_waited_for_briefly = true;
     visit_identify(walk, visit);
 }
 
 void walk_queue_identify(struct walk *walk, struct end *near)
 {
     queue_visit(walk, &walk->to_identify, near);
-}
-
-static bool hosts_sm(const struct end *end)
-{
-    return end && end->address && (end->address->capabilities & PORT_IS_SM);
 }
 
 /* Those that were tried lately stand back, so that each gets its turn. */

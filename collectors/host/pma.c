@@ -42,10 +42,10 @@ static void on_counters(struct mad_batch *batch, void *context, const struct mad
 
 static void ask_counters(struct mad_batch *batch, struct agent *agent)
 {
-    mad_batch_ask(batch, &agent->target, QUESTION(PMA_PORT_COUNTERS, agent->port), on_counters,
+    mad_batch_ask(batch, &agent->target, PMA_QUESTION(PMA_PORT_COUNTERS, agent->port), on_counters,
                   agent);
     if (agent->abilities.wide)
-        mad_batch_ask(batch, &agent->target, QUESTION(PMA_PORT_COUNTERS_EXTENDED, agent->port),
+        mad_batch_ask(batch, &agent->target, PMA_QUESTION(PMA_PORT_COUNTERS_EXTENDED, agent->port),
                       on_counters, agent);
 }
 
@@ -68,7 +68,7 @@ static void query(const struct local_port *port, struct agent *agent, uint16_t l
 
     /* A redirection may have lapsed, so silence sends us back to the port's own address. */
     if (lid != agent->lid || agent->target.silent)
-        agent->target.destination = mad_by_lid(ROUTE_PERFORMANCE, lid);
+        agent->target.destination = mad_by_lid(CLASS_PERFORMANCE, lid);
     agent->lid = lid;
     agent->port = (uint8_t)port->number;
 

@@ -164,8 +164,7 @@ static void ask_far_side(const struct reading *reading, const struct local_port 
         mad_batch_ask(&batch, &watch->peer_target, QUESTION(SMP_NODE_INFO, 0), on_peer, watch);
     }
     if (asks_sm) {
-        watch->sm_target.destination = mad_by_lid(ROUTE_SUBNET, watch->port.sm_lid);
-        watch->sm_target.timeout_ms = SM_TIMEOUT_MS;
+        watch->sm_target.destination = mad_by_lid(CLASS_SUBNET, watch->port.sm_lid);
         mad_batch_ask(&batch, &watch->sm_target, QUESTION(SMP_SM_INFO, 0), on_sm, watch);
         watch->asked_wall_ms = clock_wall_ms();
     }

@@ -6,23 +6,24 @@
 #include <errno.h>
 
 enum {
-    FLIGHTS = MAD_SMP_WINDOW + MAD_PERFORMANCE_WINDOW,
+    FLIGHTS = MAD_SMP_WINDOW + MAD_GENERAL_WINDOW,
     FLIGHT_BITS = 8, /* of a transaction ID, which thus leads straight to its flight */
     BUSY_PAUSE_MS = 10,
     MAX_BUSY_REPLIES = 5,
     MAX_REDIRECTIONS = 2,
-    GRACE_MS = 20,        /* for the kernel's own notice of a time-out to come first */
+    GRACE_MS = 50,        /* for the kernel's own notice of a time-out to come first */
     LONGEST_WAIT_MS = 50, /* so that a batch that joins later has its deadlines kept too */
     TOKEN = 1000,
 };
 
-static const unsigned window_of_kind[] = {MAD_PERFORMANCE_WINDOW, MAD_SMP_WINDOW};
+static const unsigned window_of_kind[] = {MAD_GENERAL_WINDOW, MAD_SMP_WINDOW};
 
 struct mad_request {
     struct mad_request *next;
     struct mad_question question;
     mad_callback *callback;
     void *context;
+    uint8_t payload[];
 };
 
 /* A request that holds a place in a window. */
@@ -32,9 +33,16 @@ struct flight {
     struct mad_batch *batch;
     uint32_t transaction;
     uint32_t answers_before; /* the target's, when the request set out */
-    uint64_t due_ms;         /* of the reply if `on_wire`, else of the next attempt */
+    uint64_t set_out_ms;
+    uint64_t due_ms; /* of the reply if `on_wire`, else of the next sending */
     bool on_wire;
-    unsigned timeouts;
+
+    /* The last sending, which the transport repeats. */
+    uint64_t sent_ms;
+    unsigned attempt_ms;
+    unsigned attempts;
+
+    unsigned early_losses;
     unsigned busy_replies;
     unsigned redirections;
 };
@@ -88,6 +96,11 @@ struct mad_transport *mad_engine_transport(const struct mad_engine *engine)
     return engine->transport;
 }
 
+unsigned mad_engine_timeout_ms(const struct mad_engine *engine)
+{
+    return engine->shared->timeout_ms;
+}
+
 bool mad_engine_is_broken(const struct mad_engine *engine)
 {
     return engine->broken;
@@ -95,7 +108,7 @@ bool mad_engine_is_broken(const struct mad_engine *engine)
 
 static unsigned kind_of(const struct mad_target *target)
 {
-    return target->destination.route != ROUTE_PERFORMANCE;
+    return mad_is_smp(target->destination.class);
 }
 
 static bool target_has_room(const struct mad_target *target)
@@ -108,61 +121,88 @@ static void offer_target(struct mad_batch *batch, struct mad_target *target)
     if (target->ready || !target_has_room(target))
         return;
     target->ready = true;
-    STAILQ_INSERT_TAIL(&batch->ready[kind_of(target)], target, link);
+    STAILQ_INSERT_TAIL(&batch->ready[target->first->question.priority][kind_of(target)], target,
+                       link);
 }
 
 void mad_batch_init(struct mad_batch *batch)
 {
     *batch = (struct mad_batch){0};
-    STAILQ_INIT(&batch->ready[0]);
-    STAILQ_INIT(&batch->ready[1]);
+    for (enum mad_priority priority = 0; priority < PRIORITY_COUNT; priority++) {
+        STAILQ_INIT(&batch->ready[priority][0]);
+        STAILQ_INIT(&batch->ready[priority][1]);
+    }
+}
+
+static void enqueue(struct mad_target *target, struct mad_request *request)
+{
+    request->next = NULL;
+    *(target->first ? &target->last->next : &target->first) = request;
+    target->last = request;
 }
 
 void mad_batch_ask(struct mad_batch *batch, struct mad_target *target, struct mad_question question,
                    mad_callback *callback, void *context)
 {
-    struct mad_request *request = mem_alloc(1, sizeof(*request));
+    struct mad_request *request = mem_alloc(1, sizeof(*request) + question.payload_length);
 
     *request = (struct mad_request){NULL, question, callback, context};
-    if (target->first)
-        target->last->next = request;
-    else
-        target->first = request;
-    target->last = request;
+    if (question.payload_length)
+        request->question.payload =
+            memcpy(request->payload, question.payload, question.payload_length);
+    enqueue(target, request);
     batch->unanswered++;
     offer_target(batch, target);
 }
 
-static void answer(struct mad_batch *batch, struct mad_request *request, int error,
-                   const uint8_t *mad)
+static void answer(struct mad_batch *batch, struct mad_request *request, struct mad_reply reply)
 {
-    struct mad_reply reply = {request->question, error, error ? NULL : mad + MAD_DATA_OFFSET};
-
+    reply.question = request->question;
     request->callback(batch, request->context, &reply);
     batch->unanswered--;
     free(request);
+}
+
+/* After a time-out: takes the requests that would only time out too off the target's queue. */
+static struct mad_request *take_hopeless(const struct flight *flight)
+{
+    const struct mad_question *lost = &flight->request->question;
+    struct mad_target *target = flight->target;
+    struct mad_request *waiting = target->first;
+    struct mad_target hopeless = {0};
+
+    if (!lost->is_optional && target->answers != flight->answers_before)
+        return NULL;
+    target->silent |= !lost->is_optional;
+    target->first = NULL;
+    for (struct mad_request *next; waiting; waiting = next) {
+        next = waiting->next;
+        enqueue(lost->is_optional && waiting->question.attribute != lost->attribute ? target
+                                                                                    : &hopeless,
+                waiting);
+    }
+    return hopeless.first;
 }
 
 static void land(struct mad_engine *engine, struct flight *flight, int error, const uint8_t *mad)
 {
     struct flight landed = *flight;
     struct mad_target *target = landed.target;
-    struct mad_request *abandoned = NULL;
+    struct mad_request *hopeless = error == -ETIMEDOUT ? take_hopeless(flight) : NULL;
 
     flight->request = NULL;
     engine->in_flight[kind_of(target)]--;
     target->in_flight--;
-    if (error == -ETIMEDOUT && target->answers == landed.answers_before) {
-        target->silent = true;
-        abandoned = target->first;
-        target->first = NULL;
-    }
-    answer(landed.batch, landed.request, error, mad);
-    while (abandoned) {
-        struct mad_request *request = abandoned;
-
-        abandoned = request->next;
-        answer(landed.batch, request, error, NULL);
+    answer(landed.batch, landed.request,
+           (struct mad_reply){
+               .error = error,
+               .data = error ? NULL : mad + packet_data_offset(target->destination.class),
+               .at_ms = engine->now_ms,
+               .waited_ms = (unsigned)(engine->now_ms - landed.set_out_ms),
+           });
+    for (struct mad_request *next; hopeless; hopeless = next) {
+        next = hopeless->next;
+        answer(landed.batch, hopeless, (struct mad_reply){.error = error, .at_ms = engine->now_ms});
     }
     offer_target(landed.batch, target);
 }
@@ -177,7 +217,8 @@ static void set_due(struct mad_engine *engine, struct flight *flight, bool on_wi
 static void attempt(struct mad_engine *engine, struct flight *flight)
 {
     const struct mad_target *target = flight->target;
-    unsigned timeout_ms = target->timeout_ms ? target->timeout_ms : MAD_TIMEOUT_MS;
+    unsigned wait_ms =
+        engine->shared->timeout_ms / (target->is_waited_for_briefly ? MAD_BRIEF_SHARE : 1);
     uint8_t mad[MAD_SIZE];
 
     if (engine->broken) {
@@ -194,13 +235,17 @@ static void attempt(struct mad_engine *engine, struct flight *flight)
     }
     engine->tokens -= TOKEN;
 
-    /* A new ID for each attempt: the kernel refuses one that it still waits for. */
+    /* A new ID for each sending: the kernel refuses one that it still waits for. */
     flight->transaction = ++engine->sequence << FLIGHT_BITS | (uint32_t)(flight - engine->flights);
     packet_build(mad, &target->destination, &flight->request->question, flight->transaction,
                  engine->shared->m_key);
 
-    int err =
-        engine->transport->send(engine->transport, &target->destination.address, mad, timeout_ms);
+    flight->sent_ms = engine->now_ms;
+    flight->attempts = target->silent ? 1 : MAD_ATTEMPTS;
+    flight->attempt_ms = (wait_ms + flight->attempts - 1) / flight->attempts;
+
+    int err = engine->transport->send(engine->transport, &target->destination.address, mad,
+                                      flight->attempt_ms, flight->attempts);
     if (err == -EIO || err == -ENODEV)
         engine->broken = true;
     if (err) {
@@ -208,19 +253,29 @@ static void attempt(struct mad_engine *engine, struct flight *flight)
         return;
     }
     engine->shared->counts[MAD_SENT]++;
-    set_due(engine, flight, true, timeout_ms + GRACE_MS);
+    set_due(engine, flight, true, flight->attempt_ms * flight->attempts + GRACE_MS);
 }
 
+/* The kernel does not say how often it has sent a request again, but the time does. Returns that
+ * number. */
+static unsigned count_repeats(struct mad_engine *engine, const struct flight *flight)
+{
+    unsigned repeats = (unsigned)MIN((engine->now_ms - flight->sent_ms) / flight->attempt_ms,
+                                     flight->attempts - 1);
+
+    engine->shared->counts[MAD_SENT] += repeats;
+    engine->shared->counts[MAD_TIMEOUTS] += repeats;
+    return repeats;
+}
+
+/* A transport that reports a loss at once has repeated nothing, so the attempts are made here. */
 static void time_out(struct mad_engine *engine, struct flight *flight)
 {
-    const struct mad_target *target = flight->target;
-
     engine->shared->counts[MAD_TIMEOUTS]++;
-    if (++flight->timeouts >= (target->attempts ? target->attempts : MAD_ATTEMPTS) ||
-        target->silent)
-        land(engine, flight, -ETIMEDOUT, NULL);
-    else
+    if (count_repeats(engine, flight) == 0 && ++flight->early_losses < flight->attempts)
         attempt(engine, flight);
+    else
+        land(engine, flight, -ETIMEDOUT, NULL);
 }
 
 static void take_reply(struct mad_engine *engine, struct flight *flight, const uint8_t *mad,
@@ -229,15 +284,16 @@ static void take_reply(struct mad_engine *engine, struct flight *flight, const u
     struct mad_target *target = flight->target;
     int err = packet_check_reply(mad, length, &target->destination, &flight->request->question);
 
+    count_repeats(engine, flight);
     target->answers++;
-    target->silent = false;
+    target->silent = target->is_waited_for_briefly = false;
     if (err == -EBUSY) {
         engine->shared->counts[MAD_BUSY]++;
         if (++flight->busy_replies < MAX_BUSY_REPLIES) {
             set_due(engine, flight, false, (uint64_t)BUSY_PAUSE_MS << (flight->busy_replies - 1));
             return;
         }
-    } else if (err == -EREMOTE && target->destination.route == ROUTE_PERFORMANCE &&
+    } else if (err == -EREMOTE && !mad_is_smp(target->destination.class) &&
                flight->redirections++ < MAX_REDIRECTIONS &&
                packet_redirection(mad, &target->destination.address)) {
         attempt(engine, flight);
@@ -259,6 +315,7 @@ static void take_off(struct mad_engine *engine, struct mad_batch *batch, struct 
         .target = target,
         .batch = batch,
         .answers_before = target->answers,
+        .set_out_ms = engine->now_ms,
     };
     target->first = flight->request->next;
     target->in_flight++;
@@ -267,28 +324,27 @@ static void take_off(struct mad_engine *engine, struct mad_batch *batch, struct 
     attempt(engine, flight);
 }
 
-/* Starts one request of the batch, if there is one and room for it. */
-static bool launch_one(struct mad_engine *engine, struct mad_batch *batch, unsigned kind)
-{
-    struct mad_target *target = STAILQ_FIRST(&batch->ready[kind]);
-
-    if (!target || engine->in_flight[kind] >= window_of_kind[kind])
-        return false;
-    STAILQ_REMOVE_HEAD(&batch->ready[kind], link);
-    target->ready = false;
-    if (target_has_room(target))
-        take_off(engine, batch, target);
-    return true;
-}
-
-/* Newer batches come first, so that a host's few questions do not wait for a whole fabric's. */
-static void launch(struct mad_engine *engine)
+/* Starts the most urgent request of a kind, if there is one and room for it. */
+static bool launch_one(struct mad_engine *engine, unsigned kind)
 {
     struct mad_batch *batch;
 
-    TAILQ_FOREACH(batch, &engine->batches, link)
-        while (launch_one(engine, batch, 1) || launch_one(engine, batch, 0))
-            continue;
+    if (engine->in_flight[kind] >= window_of_kind[kind])
+        return false;
+    for (enum mad_priority priority = 0; priority < PRIORITY_COUNT; priority++) {
+        TAILQ_FOREACH(batch, &engine->batches, link) {
+            struct mad_target *target = STAILQ_FIRST(&batch->ready[priority][kind]);
+
+            if (!target)
+                continue;
+            STAILQ_REMOVE_HEAD(&batch->ready[priority][kind], link);
+            target->ready = false;
+            if (target_has_room(target))
+                take_off(engine, batch, target);
+            return true;
+        }
+    }
+    return false;
 }
 
 static void advance_time(struct mad_engine *engine)
@@ -359,21 +415,24 @@ static void forget_targets(struct mad_batch *batch)
 {
     struct mad_target *target;
 
-    for (size_t kind = 0; kind < COUNT_OF(batch->ready); kind++) {
-        STAILQ_FOREACH(target, &batch->ready[kind], link)
-            target->ready = false;
-        STAILQ_INIT(&batch->ready[kind]);
+    for (enum mad_priority priority = 0; priority < PRIORITY_COUNT; priority++) {
+        for (size_t kind = 0; kind < COUNT_OF(window_of_kind); kind++) {
+            STAILQ_FOREACH(target, &batch->ready[priority][kind], link)
+                target->ready = false;
+            STAILQ_INIT(&batch->ready[priority][kind]);
+        }
     }
 }
 
 void mad_engine_run(struct mad_engine *engine, struct mad_batch *batch)
 {
     pthread_mutex_lock(&engine->lock);
-    TAILQ_INSERT_HEAD(&engine->batches, batch, link);
+    TAILQ_INSERT_TAIL(&engine->batches, batch, link);
     advance_time(engine);
     for (;;) {
         serve_due_flights(engine);
-        launch(engine);
+        while (launch_one(engine, 1) || launch_one(engine, 0))
+            continue;
         if (batch->unanswered == 0)
             break;
         if (engine->receiving) {

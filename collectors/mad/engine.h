@@ -14,10 +14,11 @@
 enum {
     /* SMPs have no flow control, and crowd out the subnet manager's: this is OpenSM's own limit. */
     MAD_SMP_WINDOW = 4,
-    MAD_PERFORMANCE_WINDOW = 64,
+    MAD_GENERAL_WINDOW = 64,
     MAD_TARGET_WINDOW = 4,
     MAD_ATTEMPTS = 3,
-    MAD_TIMEOUT_MS = 200,
+    MAD_USUAL_TIMEOUT_MS = 1000,
+    MAD_BRIEF_SHARE = 5, /* a brief wait is this part of the time-out */
     MAD_MAX_PER_SECOND = 200000,
 };
 
@@ -28,17 +29,18 @@ struct mad_request;
 struct mad_shared {
     atomic_uint_fast64_t counts[MAD_COLUMNS];
     atomic_uint_fast64_t m_key;
+    atomic_uint timeout_ms; /* for a reply, over all attempts */
 };
 
 /* One agent on the fabric. The caller keeps it from run to run, since the engine notes in it where
  * the agent redirects to and whether it has gone silent. Zero all but the destination. */
 struct mad_target {
     struct mad_destination destination;
-    uint16_t timeout_ms; /* if not the default */
-    uint8_t attempts;    /* likewise */
 
-    /* A silent agent gets one attempt at one request; if that fails, so do all that wait for it. */
+    /* A silent agent gets one attempt at one request; if that fails, so do all that wait for it.
+     * The caller may also cut the wait short. Any reply ends both. */
     bool silent;
+    bool is_waited_for_briefly;
 
     /* The engine's. */
     bool ready;
@@ -53,6 +55,8 @@ struct mad_reply {
     struct mad_question question;
     int error;           /* -ETIMEDOUT, -ENODEV if our port is gone, or as packet_check_reply() */
     const uint8_t *data; /* the attribute, if there is no error; valid during the callback */
+    uint64_t at_ms;      /* on the transport's clock */
+    unsigned waited_ms;  /* for which the request held a place in its window */
 };
 
 struct mad_batch;
@@ -60,7 +64,7 @@ struct mad_batch;
 typedef void mad_callback(struct mad_batch *batch, void *context, const struct mad_reply *reply);
 
 struct mad_batch {
-    STAILQ_HEAD(, mad_target) ready[2]; /* performance, subnet management */
+    STAILQ_HEAD(, mad_target) ready[PRIORITY_COUNT][2]; /* the second is for SMPs */
     size_t unanswered;
     const atomic_bool *cancelled; /* optional: once true, what has not been sent gets -ECANCELED */
     TAILQ_ENTRY(mad_batch) link;
@@ -73,12 +77,15 @@ void mad_engine_free(struct mad_engine *engine);
 
 struct mad_transport *mad_engine_transport(const struct mad_engine *engine);
 
+unsigned mad_engine_timeout_ms(const struct mad_engine *engine);
+
 /* Whether the port has gone away; every request then fails at once. */
 bool mad_engine_is_broken(const struct mad_engine *engine);
 
 void mad_batch_init(struct mad_batch *batch);
 
-/* A target belongs to one batch at a time, and must stay where it is until the run has ended. */
+/* A target belongs to one batch at a time, and must stay where it is until the run has ended. Its
+ * requests leave in the order in which they were asked. The payload is copied. */
 void mad_batch_ask(struct mad_batch *batch, struct mad_target *target, struct mad_question question,
                    mad_callback *callback, void *context);
 

@@ -2,6 +2,7 @@
 
 #include "collectors/base/link.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <infiniband/mad.h>
 #include <string.h>
@@ -17,11 +18,38 @@ enum {
     CODE_BAD_ATTRIBUTE = 0x0c,
 };
 
-static const uint8_t class_of_route[] = {
-    [ROUTE_DIRECTED] = IB_SMI_DIRECT_CLASS,
-    [ROUTE_SUBNET] = IB_SMI_CLASS,
-    [ROUTE_PERFORMANCE] = IB_PERFORMANCE_CLASS,
+static const struct class_layout {
+    enum mad_class class;
+    uint8_t version;
+    uint8_t data_offset;
+    uint8_t data_size;
+    bool is_smp;
+} layouts[] = {
+    {CLASS_DIRECTED, 1, MAD_DATA_OFFSET, IB_SMP_DATA_SIZE, true},
+    {CLASS_PERFORMANCE, 1, MAD_DATA_OFFSET, IB_PC_DATA_SZ, false},
+    {CLASS_SUBNET, 1, MAD_DATA_OFFSET, IB_SMP_DATA_SIZE, true},
 };
+
+static const struct class_layout *layout_of(enum mad_class class)
+{
+    const struct class_layout *layout = layouts;
+
+    while (layout->class != class) {
+        layout++;
+        assert(layout < layouts + COUNT_OF(layouts));
+    }
+    return layout;
+}
+
+bool mad_is_smp(enum mad_class class)
+{
+    return layout_of(class)->is_smp;
+}
+
+size_t packet_data_offset(enum mad_class class)
+{
+    return layout_of(class)->data_offset;
+}
 
 uint32_t packet_field(const uint8_t *data, int field)
 {
@@ -35,14 +63,14 @@ uint64_t packet_field64(const uint8_t *data, int field)
 
 struct mad_destination mad_by_path(const struct mad_path *path)
 {
-    return (struct mad_destination){ROUTE_DIRECTED, {.lid = PERMISSIVE_LID}, *path};
+    return (struct mad_destination){CLASS_DIRECTED, {.lid = PERMISSIVE_LID}, *path};
 }
 
-struct mad_destination mad_by_lid(enum mad_route route, uint16_t lid)
+struct mad_destination mad_by_lid(enum mad_class class, uint16_t lid)
 {
-    struct mad_destination destination = {.route = route, .address.lid = lid};
+    struct mad_destination destination = {.class = class, .address.lid = lid};
 
-    if (route == ROUTE_PERFORMANCE) {
+    if (!mad_is_smp(class)) {
         destination.address.queue_pair = 1;
         destination.address.queue_key = IB_DEFAULT_QP1_QKEY;
     }
@@ -52,27 +80,28 @@ struct mad_destination mad_by_lid(enum mad_route route, uint16_t lid)
 void packet_build(uint8_t mad[MAD_SIZE], const struct mad_destination *to,
                   const struct mad_question *question, uint32_t transaction, uint64_t m_key)
 {
+    const struct class_layout *layout = layout_of(to->class);
+    bool clears = question->clear && to->class == CLASS_PERFORMANCE &&
+                  question->attribute == IB_GSI_PORT_COUNTERS;
+
+    assert(question->payload_length <= layout->data_size);
     memset(mad, 0, MAD_SIZE);
     mad_set_field(mad, 0, IB_MAD_BASEVER_F, 1);
-    mad_set_field(mad, 0, IB_MAD_MGMTCLASS_F, class_of_route[to->route]);
-    mad_set_field(mad, 0, IB_MAD_CLASSVER_F, 1);
-    mad_set_field(mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
+    mad_set_field(mad, 0, IB_MAD_MGMTCLASS_F, to->class);
+    mad_set_field(mad, 0, IB_MAD_CLASSVER_F, layout->version);
+    mad_set_field(mad, 0, IB_MAD_METHOD_F, clears ? IB_MAD_METHOD_SET : IB_MAD_METHOD_GET);
     mad_set_field64(mad, 0, IB_MAD_TRID_F, transaction);
     mad_set_field(mad, 0, IB_MAD_ATTRID_F, question->attribute);
-
-    if (to->route == ROUTE_PERFORMANCE) {
-        mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_PORT_SELECT_F, question->port);
-        if (question->clear) {
-            mad_set_field(mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_SET);
-            mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_COUNTER_SELECT_F,
-                          question->clear & UINT16_MAX);
-            mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_COUNTER_SELECT2_F, question->clear >> 16);
-        }
-        return;
+    mad_set_field(mad, 0, IB_MAD_ATTRMOD_F, question->modifier);
+    if (question->payload_length)
+        memcpy(mad + layout->data_offset, question->payload, question->payload_length);
+    if (clears) {
+        mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_COUNTER_SELECT_F, question->clear & UINT16_MAX);
+        mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_COUNTER_SELECT2_F, question->clear >> 16);
     }
-    mad_set_field64(mad, 0, IB_MAD_MKEY_F, m_key);
-    mad_set_field(mad, 0, IB_MAD_ATTRMOD_F, question->port);
-    if (to->route == ROUTE_DIRECTED) {
+    if (layout->is_smp)
+        mad_set_field64(mad, 0, IB_MAD_MKEY_F, m_key);
+    if (to->class == CLASS_DIRECTED) {
         mad_set_field(mad, 0, IB_DRSMP_HOPCNT_F, to->path.hops);
         mad_set_field(mad, 0, IB_DRSMP_DRSLID_F, PERMISSIVE_LID);
         mad_set_field(mad, 0, IB_DRSMP_DRDLID_F, PERMISSIVE_LID);
@@ -102,11 +131,11 @@ int packet_check_reply(const uint8_t mad[MAD_SIZE], size_t length, const struct 
                        const struct mad_question *question)
 {
     if (length < MAD_SIZE || !packet_field(mad, IB_MAD_RESPONSE_F) ||
-        packet_field(mad, IB_MAD_MGMTCLASS_F) != class_of_route[to->route])
+        packet_field(mad, IB_MAD_MGMTCLASS_F) != to->class)
         return -EBADMSG;
 
     int err = error_of_status(
-        packet_field(mad, to->route == ROUTE_DIRECTED ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F));
+        packet_field(mad, to->class == CLASS_DIRECTED ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F));
     if (!err && packet_field(mad, IB_MAD_ATTRID_F) != question->attribute)
         return -EBADMSG;
     return err;

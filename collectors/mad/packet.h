@@ -5,10 +5,19 @@
 
 enum { MAD_MAX_HOPS = 63, MAD_DATA_OFFSET = 64 };
 
-enum mad_route {
-    ROUTE_DIRECTED, /* an SMP along a path of port numbers: needs no subnet manager */
-    ROUTE_SUBNET,   /* an SMP to a LID */
-    ROUTE_PERFORMANCE,
+/* By their numbers on the wire. A new class needs a row in packet.c, and one in umad.c. */
+enum mad_class {
+    CLASS_SUBNET = 0x01, /* an SMP to a LID */
+    CLASS_PERFORMANCE = 0x04,
+    CLASS_DIRECTED = 0x81, /* an SMP along a path of port numbers: needs no subnet manager */
+};
+
+/* A free place in a window goes to the most urgent request that waits for one. */
+enum mad_priority {
+    PRIORITY_HOST, /* a host's few questions, which a scrape may be waiting for */
+    PRIORITY_SWEEP,
+    PRIORITY_BACKGROUND,
+    PRIORITY_COUNT,
 };
 
 struct mad_path {
@@ -16,29 +25,46 @@ struct mad_path {
     uint8_t ports[MAD_MAX_HOPS]; /* the way out of each node, starting with ours */
 };
 
+/* An agent: its class, and the way to it. */
 struct mad_destination {
-    enum mad_route route;
+    enum mad_class class;
     struct mad_address address;
     struct mad_path path;
 };
 
 struct mad_question {
     uint16_t attribute;
-    uint8_t port; /* the attribute modifier of an SMP; PortSelect for the PMA */
+    uint32_t modifier;
+    enum mad_priority priority;
+
+    /* The start of the attribute in the request; the rest is zeros. */
+    const uint8_t *payload;
+    uint8_t payload_length;
+
+    /* An agent may ignore this attribute. A time-out then does not make the agent silent, and ends
+     * the requests for the same attribute that still wait for that agent. */
+    bool is_optional;
 
     /* If not 0, this is no question but a Set of PortCounters: CounterSelect in the low half, and
-     * CounterSelect2 above it. */
+     * CounterSelect2 above it. With any other attribute or class it has no effect. */
     uint32_t clear;
 };
 
-#define QUESTION(what, which_port)                                                                 \
-    ((struct mad_question){.attribute = (what), .port = (uint8_t)(which_port)})
+#define QUESTION(what, which, ...)                                                                 \
+    ((struct mad_question){.attribute = (what), .modifier = (which), __VA_ARGS__})
 
 struct mad_destination mad_by_path(const struct mad_path *path);
-struct mad_destination mad_by_lid(enum mad_route route, uint16_t lid);
+struct mad_destination mad_by_lid(enum mad_class class, uint16_t lid);
 
+/* Whether the class travels on VL15, which has no flow control. */
+bool mad_is_smp(enum mad_class class);
+
+/* The only place that chooses a method: Get, but for the one Set that `clear` describes. */
 void packet_build(uint8_t mad[MAD_SIZE], const struct mad_destination *to,
                   const struct mad_question *question, uint32_t transaction, uint64_t m_key);
+
+/* Where the attribute starts in a MAD of the class. */
+size_t packet_data_offset(enum mad_class class);
 
 /* The lower half; the kernel takes the upper for itself. */
 uint32_t packet_transaction(const uint8_t mad[MAD_HEADER_SIZE]);

@@ -1,6 +1,7 @@
 /* The attributes of a performance management agent (PMA). */
 #pragma once
 
+#include "collectors/mad/packet.h"
 #include "collectors/mad/smp.h"
 #include "collectors/registry/table.h"
 #include "collectors/schema/port.h"
@@ -13,6 +14,11 @@ enum pma_attribute {
     PMA_PORT_COUNTERS_EXTENDED = 0x001d,
     PMA_EXTENDED_SPEEDS_COUNTERS = 0x001f,
 };
+
+/* The payload selects the port, and lasts to the end of the block. */
+#define PMA_QUESTION(what, port, ...)                                                              \
+    QUESTION(what, 0, .payload = (const uint8_t[]){0, (uint8_t)(port)}, .payload_length = 2,       \
+             __VA_ARGS__)
 
 /* Which counters an agent has in each attribute, as a bit for each enum port_column. */
 struct pma_abilities {

@@ -29,6 +29,7 @@ struct mad_ports *mad_ports_new(const struct mad_backend *backend)
     struct mad_ports *ports = mem_alloc(1, sizeof(*ports));
 
     ports->backend = backend;
+    ports->shared.timeout_ms = MAD_USUAL_TIMEOUT_MS;
     pthread_mutex_init(&ports->lock, NULL);
     LIST_INIT(&ports->entries);
     return ports;
@@ -45,6 +46,11 @@ void mad_ports_free(struct mad_ports *ports)
 void mad_ports_set_m_key(struct mad_ports *ports, uint64_t m_key)
 {
     ports->shared.m_key = m_key;
+}
+
+void mad_ports_set_timeout(struct mad_ports *ports, uint64_t timeout_ms)
+{
+    ports->shared.timeout_ms = (unsigned)timeout_ms;
 }
 
 static bool entry_serves(const struct entry *entry, const struct mad_port_id *id)

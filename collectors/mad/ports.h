@@ -12,8 +12,9 @@ struct mad_ports *mad_ports_new(const struct mad_backend *backend);
 /* After the last release. */
 void mad_ports_free(struct mad_ports *ports);
 
-/* For all SMPs from now on. */
+/* Each is for all requests from now on. */
 void mad_ports_set_m_key(struct mad_ports *ports, uint64_t m_key);
+void mad_ports_set_timeout(struct mad_ports *ports, uint64_t timeout_ms);
 
 /* NULL if the port cannot be used; where the operator can change that, the log says how, once. */
 struct mad_engine *mad_ports_acquire(struct mad_ports *ports, const struct mad_port_id *id);

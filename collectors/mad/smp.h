@@ -17,9 +17,6 @@ enum node_type { NODE_ADAPTER = 1, NODE_SWITCH = 2, NODE_ROUTER = 3 };
 
 enum { SM_STANDBY = 2, SM_MASTER = 3 };
 
-/* For SMInfo a process answers, not the adapter, and it may be busy sweeping. */
-enum { SM_TIMEOUT_MS = 400 };
-
 /* CapabilityMask, with CapabilityMask2 above it. */
 #define PORT_IS_SM BIT(1)
 #define PORT_HAS_EXTENDED_INFO BIT(32 + 1)

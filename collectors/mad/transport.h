@@ -21,9 +21,10 @@ struct mad_local {
 };
 
 struct mad_transport {
-    /* Sends once; the engine does the retries. Returns 0 or -errno. */
+    /* Sends up to `attempts` times, `attempt_ms` apart, under one transaction ID, so that a reply
+     * to any attempt counts until the last has timed out. Returns 0 or -errno. */
     int (*send)(struct mad_transport *self, const struct mad_address *to,
-                const uint8_t mad[MAD_SIZE], unsigned timeout_ms);
+                const uint8_t mad[MAD_SIZE], unsigned attempt_ms, unsigned attempts);
 
     /* Returns the length of a reply; -ETIMEDOUT with the header of a request that got none;
      * -EAGAIN if nothing came in time; and any other -errno if the port is gone for good. */

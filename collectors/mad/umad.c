@@ -115,8 +115,8 @@ static struct mad_local umad_local(struct mad_transport *self)
                               .is_limited_member = umad->pkey == LIMITED_DEFAULT_PKEY};
 }
 
-static int umad_send_one(struct mad_transport *self, const struct mad_address *to,
-                         const uint8_t mad[MAD_SIZE], unsigned timeout_ms)
+static int umad_send_request(struct mad_transport *self, const struct mad_address *to,
+                             const uint8_t mad[MAD_SIZE], unsigned attempt_ms, unsigned attempts)
 {
     struct umad_transport *umad = (struct umad_transport *)self;
     union umad_buffer buffer = {.bytes = {0}};
@@ -133,7 +133,7 @@ static int umad_send_one(struct mad_transport *self, const struct mad_address *t
         umad_set_pkey(&buffer, umad->pkey_index);
     errno = 0;
     if (umad_send(umad->fds[classes[kind].role], umad->agents[kind], &buffer, MAD_SIZE,
-                  (int)timeout_ms, 0) == 0)
+                  (int)attempt_ms, (int)attempts - 1) == 0)
         return 0;
     return errno ? -errno : -EIO;
 }
@@ -292,7 +292,7 @@ static int umad_open(const struct mad_backend *self, const struct mad_port_id *i
 
     struct umad_transport *umad = mem_alloc(1, sizeof(*umad));
     umad->transport = (struct mad_transport){
-        umad_send_one, umad_receive, umad_now_ms, umad_local, umad_close, false, false,
+        umad_send_request, umad_receive, umad_now_ms, umad_local, umad_close, false, false,
     };
     memset(umad->fds, -1, sizeof(umad->fds));
     memset(umad->agents, -1, sizeof(umad->agents));

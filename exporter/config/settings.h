@@ -43,6 +43,7 @@ struct settings {
     unsigned log_level;
     struct http_config web;
     struct runner_config runner;
+    uint64_t mad_timeout_ms;
     struct fabric_config fabric;
     struct baseline_config baseline;
     struct alert_config alerts;

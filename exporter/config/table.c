@@ -158,6 +158,8 @@ const struct setting all_settings[] = {
     {"host.exclude", LIST(runner.collectors.exclude, "", "PATTERN"), .check = check_pattern,
      .help = "Devices that match one of these are never opened."},
 
+    {"mad.timeout", DURATION(mad_timeout_ms, "1s", 50, 10 * SECOND_MS),
+     .help = "How long a reply to a management packet may take. The packet is sent up to three times in that time."},
     {"sm.interval", DURATION(runner.collectors.sm_interval_ms, "5m", 100, DAY_MS),
      .help = "The mean time between queries to a subnet manager while nothing changes."},
     {"ethtool.virtual-functions", SWITCH(runner.collectors.ethtool_on_virtual_functions, "false"),

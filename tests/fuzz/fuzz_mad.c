@@ -45,7 +45,7 @@ static void set_node(const uint32_t *is)
     for (size_t i = 0; i < COUNT_OF(habits); i++)
         *habits[i] = is[1] & BIT(i);
     node->device_id = is[1] & 32 ? 0x1003 : 0;
-    node->extra_latency_ms = is[1] & 64 ? MAD_TIMEOUT_MS + 50 : 0;
+    node->extra_latency_ms = is[1] & 64 ? MAD_USUAL_TIMEOUT_MS + 100 : 0;
     node->pma_capabilities = is[2] << 9;
     node->lose_next = is[3] % 16;
     node->busy_next = is[3] / 16 % 16;
@@ -131,7 +131,7 @@ static void restart(const uint32_t *is)
     if (is[2] & 2)
         world.fabric->doors[1].node = world.nodes[1];
     world.fabric->repeats_replies = is[2] & 4;
-    world.fabric->kernel_reports_timeouts = !(is[2] & 8);
+    world.fabric->losses = (is[2] >> 3) % LOSSES_KINDS;
 }
 
 /* NODE PORT; node 0 is everything. */

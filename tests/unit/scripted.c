@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { CLASS_PERFORMANCE = 0x04, CLASS_DIRECTED = 0x81, METHOD_GET = 0x01 };
+enum { METHOD_GET = 0x01 };
 
 /* The end of a request's time in flight. */
 struct scripted_event {
@@ -70,16 +70,32 @@ static bool take_one(unsigned *count)
     return *count > 0 && (*count)--;
 }
 
+/* Turns the request in `event` into its reply, if this attempt gets one. */
+static bool make_attempt(struct scripted *fabric, struct scripted_arrival at,
+                         const struct mad_address *to, struct scripted_event *event)
+{
+    fabric->sent++;
+    fabric->by_attribute[event->mad[1] != CLASS_PERFORMANCE][event->mad[17]]++;
+    fabric->sent_beyond_host += at.node != fabric->host;
+    fabric->sets += event->mad[3] != METHOD_GET;
+    if (!at.node)
+        return false;
+    at.node->asked++;
+    return !at.node->silent && !take_one(&at.node->lose_next) &&
+           scripted_answer(fabric, at, to, event->mad);
+}
+
 static int send_mad(struct mad_transport *self, const struct mad_address *to,
-                    const uint8_t mad[MAD_SIZE], unsigned timeout_ms)
+                    const uint8_t mad[MAD_SIZE], unsigned attempt_ms, unsigned attempts)
 {
     struct scripted *fabric = ((struct scripted_door *)self)->fabric;
     struct scripted_arrival at = mad[1] == CLASS_DIRECTED
                                      ? follow_path((struct scripted_door *)self, mad)
                                      : find_lid(fabric, to->lid);
+    bool is_simulator = fabric->losses == LOSSES_REPORTED_AT_ONCE;
     struct scripted_event event = {
-        .at_ms = fabric->now_ms + timeout_ms,
-        .result = fabric->kernel_reports_timeouts ? -ETIMEDOUT : -EAGAIN,
+        .at_ms = fabric->now_ms + (is_simulator ? 0 : (uint64_t)attempt_ms * attempts),
+        .result = fabric->losses == LOSSES_UNREPORTED ? -EAGAIN : -ETIMEDOUT,
         .node = at.node,
     };
 
@@ -87,17 +103,18 @@ static int send_mad(struct mad_transport *self, const struct mad_address *to,
         return -EIO;
     if (fabric->before_request)
         fabric->before_request(at.node, mad);
-    fabric->sent++;
-    fabric->by_attribute[mad[1] != CLASS_PERFORMANCE][mad[17]]++;
-    fabric->sent_beyond_host += at.node != fabric->host;
-    fabric->sets += mad[3] != METHOD_GET;
     memcpy(event.mad, mad, MAD_SIZE);
-    if (at.node)
-        at.node->asked++;
-    if (at.node && !at.node->silent && !take_one(&at.node->lose_next) &&
-        scripted_answer(fabric, at, to, event.mad)) {
-        event.at_ms = fabric->now_ms + fabric->latency_ms + at.node->extra_latency_ms;
-        event.result = take_one(&at.node->truncate_next) ? 100 : MAD_SIZE;
+    for (uint64_t attempt = 0; attempt < (is_simulator ? 1 : attempts); attempt++) {
+        if (!make_attempt(fabric, at, to, &event))
+            continue;
+
+        uint64_t at_ms =
+            fabric->now_ms + attempt * attempt_ms + fabric->latency_ms + at.node->extra_latency_ms;
+        if (at_ms < event.at_ms || fabric->losses != LOSSES_REPORTED) {
+            event.at_ms = at_ms;
+            event.result = take_one(&at.node->truncate_next) ? 100 : MAD_SIZE;
+        }
+        break;
     }
     put_bits(event.mad, 64, 32, 0xabcd1234); /* the kernel's half of the transaction ID */
     add_event(fabric, &event);
@@ -178,7 +195,6 @@ struct scripted *scripted_new(void)
             NULL};
     fabric->backend.open = open_port;
     fabric->now_ms = 1000;
-    fabric->kernel_reports_timeouts = true;
     fabric->next_lid = 1;
     fabric->host = fabric->doors[0].node = scripted_add(fabric, NODE_ADAPTER, 1, "host");
     return fabric;

@@ -71,10 +71,20 @@ struct scripted_node {
     unsigned truncate_next;
     unsigned extra_latency_ms;
     uint16_t refused_attribute;
+    uint16_t ignored_attribute;
+    uint8_t ignored_port; /* if not 0, the attribute is ignored for this port only */
 
     unsigned asked;
     unsigned in_flight;
     unsigned most_in_flight;
+};
+
+/* How the transport treats a request that gets no reply in time. */
+enum scripted_losses {
+    LOSSES_REPORTED,         /* as the kernel mostly does, which drops a late reply */
+    LOSSES_UNREPORTED,       /* and a late reply still arrives */
+    LOSSES_REPORTED_AT_ONCE, /* as ibsim does, without sending it again */
+    LOSSES_KINDS,
 };
 
 /* A local port: port 1 of an adapter. */
@@ -93,7 +103,7 @@ struct scripted {
 
     uint64_t now_ms;
     unsigned latency_ms;
-    bool kernel_reports_timeouts;
+    enum scripted_losses losses;
     bool repeats_replies;
     bool unplugged;
     int open_error;

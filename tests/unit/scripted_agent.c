@@ -248,6 +248,9 @@ bool scripted_answer(struct scripted *fabric, struct scripted_arrival at,
     unsigned attribute = (unsigned)get_bits(mad, 128, 16);
     int status = BUSY;
 
+    if (attribute == at.node->ignored_attribute &&
+        (!at.node->ignored_port || at.node->ignored_port == mad[mad[1] == 0x04 ? 65 : 23]))
+        return false;
     if (at.node->busy_next > 0)
         at.node->busy_next--;
     else if (attribute == at.node->refused_attribute)

@@ -1,7 +1,8 @@
 /* Walking a scripted fabric. */
 #include "tests/unit/sweep_rig.h"
 
-enum { RETRY_BUDGET_MS = MAD_ATTEMPTS * MAD_TIMEOUT_MS };
+/* A silent switch also gets a brief try through another cable. */
+enum { RETRY_BUDGET_MS = MAD_USUAL_TIMEOUT_MS * 3 / 2 };
 
 #define SMPS(attribute) rig.fabric->by_attribute[1][(attribute)&0xff]
 
@@ -321,7 +322,7 @@ TEST_TIMES(any_recabling_is_followed_despite_lost_and_reordered_replies, 20)
         swap_cables(rig.leaves[pick(&seed, 4)], (uint8_t)(first + pick(&seed, 2)),
                     rig.leaves[pick(&seed, 4)], (uint8_t)(first + pick(&seed, 2)));
         for (struct scripted_node *node = rig.fabric->nodes; node; node = node->next) {
-            node->lose_next = pick(&seed, 3);
+            node->lose_next = pick(&seed, MAD_ATTEMPTS);
             node->extra_latency_ms = pick(&seed, 20);
             node->ports[1].counters[PORT_SYMBOL_ERRORS] += pick(&seed, 9);
         }

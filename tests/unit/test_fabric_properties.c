@@ -111,16 +111,16 @@ static struct mad_transport reliable;
 
 /* Replies overtake each other, and some come twice. */
 static int send_unreliably(struct mad_transport *self, const struct mad_address *to,
-                           const uint8_t mad[MAD_SIZE], unsigned timeout_ms)
+                           const uint8_t mad[MAD_SIZE], unsigned attempt_ms, unsigned attempts)
 {
     bool is_lost = losses_left > 0 && one_in(40);
 
     losses_left -= is_lost;
-    rig.fabric->latency_ms = random_between(0, MAD_TIMEOUT_MS / 4);
+    rig.fabric->latency_ms = random_between(0, 50);
     rig.fabric->repeats_replies = one_in(10);
     for (unsigned i = 0; i < node_count; i++)
         nodes[i]->lose_next = is_lost;
-    return reliable.send(self, to, mad, timeout_ms);
+    return reliable.send(self, to, mad, attempt_ms, attempts);
 }
 
 /* With fewer losses than a request has attempts, nobody may be taken for silent. */
@@ -129,7 +129,7 @@ PROPERTY(lost_and_reordered_replies_change_nothing)
     build_random_fabric();
     reliable = rig.fabric->doors[0].transport;
     rig.fabric->doors[0].transport.send = send_unreliably;
-    rig.fabric->kernel_reports_timeouts = one_in(2);
+    rig.fabric->losses = random_between(0, LOSSES_KINDS - 1);
     assert_discovered_exactly(MAD_ATTEMPTS - 1);
 }
 

@@ -35,7 +35,7 @@ TEST(a_switch_with_one_way_in_is_back_in_the_sweep_after_a_blip)
 {
     rig_build(2, 1, 2);
     sweep();
-    rig.spines[0]->lose_next = MAD_ATTEMPTS;
+    rig.spines[0]->lose_next = MAD_ATTEMPTS + 1; /* the second try too */
     sweep();
     ck_assert_int_eq(node_value(rig.spines[0], NODE_RESPONSIVE), 0);
     sweep();
@@ -52,7 +52,7 @@ TEST(many_hosts_that_answer_only_for_counters_do_not_starve_the_others)
         sweep();
     ck_assert_uint_eq(count_rows(&node_schema, NODE_RESPONSIVE, 0), 100);
     ck_assert_int_eq(end_value(rig.hosts[119], 1, PORT_SYMBOL_ERRORS), 0);
-    ck_assert_uint_le(rig.took_ms, (uint64_t)MAD_ATTEMPTS * MAD_TIMEOUT_MS);
+    ck_assert_uint_le(rig.took_ms, MAD_USUAL_TIMEOUT_MS);
 }
 
 TEST(silent_hosts_cost_a_full_walk_at_most_one_retry_budget)
@@ -66,7 +66,7 @@ TEST(silent_hosts_cost_a_full_walk_at_most_one_retry_budget)
         rig.hosts[i]->silent = true;
     full_sweep();
     ck_assert_uint_eq(count_rows(&node_schema, NODE_RESPONSIVE, 0), 10);
-    ck_assert_uint_le(rig.took_ms, healthy_ms + (uint64_t)MAD_ATTEMPTS * MAD_TIMEOUT_MS);
+    ck_assert_uint_le(rig.took_ms, healthy_ms + MAD_USUAL_TIMEOUT_MS);
 }
 
 TEST(a_master_behind_a_silent_switch_is_unknown_and_not_gone)

@@ -2,7 +2,7 @@
 #include "collectors/base/clock.h"
 #include "tests/unit/sweep_rig.h"
 
-enum { CLASS_OFFSET = 1, ATTRIBUTE_OFFSET = 17, CLASS_PERFORMANCE = 0x04 };
+enum { CLASS_OFFSET = 1, ATTRIBUTE_OFFSET = 17 };
 
 static void swap_lids(struct scripted_port *one, struct scripted_port *other)
 {
@@ -53,7 +53,7 @@ TEST(far_ends_that_do_not_answer_cannot_draw_a_first_sweep_out)
     for (unsigned i = 2; i < 512; i++)
         rig.hosts[i]->silent = true;
     sweep();
-    ck_assert_uint_le(rig.took_ms, 15 * SECOND_MS);
+    ck_assert_uint_le(rig.took_ms, 20 * SECOND_MS);
 }
 
 static atomic_bool cancelled;
