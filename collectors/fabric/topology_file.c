@@ -3,10 +3,10 @@
 #include "collectors/base/file.h"
 #include "collectors/base/parse.h"
 #include "collectors/fabric/baseline.h"
+#include "collectors/fabric/topology_lines.h"
 
 #include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
 
 enum { FILE_LIMIT = 128 * 1024 * 1024 };
 
@@ -142,7 +142,6 @@ static int parse_node(struct parser *parser, const char *rest)
 {
     uint64_t ports;
 
-    rest += strspn(rest, " \t");
     if (!parse_digits(&rest, 10, &ports) || ports >= UINT8_MAX)
         return error_set(parser->error, "expected a number of ports up to 254");
     parser->node = take_node(parser, &rest);
@@ -153,24 +152,19 @@ static int parse_node(struct parser *parser, const char *rest)
     return 0;
 }
 
-static int parse_line(struct parser *parser, const char *line)
+static int parse_records(struct parser *parser, struct topology_lines *lines)
 {
-    static const char *const node_words[] = {"Switch", "Ca", "Hca", "Rt"};
-    /* Headings of --grouping, and warnings that were saved along with the output. */
-    static const char *const skipped[] = {"Chassis", "Non-Chassis", "Hostname:", "ibwarn:", "src/"};
-    size_t word = strcspn(line, " \t");
+    for (;;) {
+        struct topology_record record;
 
-    if (*line == '[')
-        return parse_link(parser, line);
-    if (!*line || *line == '#' || line[strcspn(line, "= \t")] == '=')
-        return 0;
-    for (size_t i = 0; i < COUNT_OF(node_words); i++)
-        if (word == strlen(node_words[i]) && strncasecmp(line, node_words[i], word) == 0)
-            return parse_node(parser, line + word);
-    for (size_t i = 0; i < COUNT_OF(skipped); i++)
-        if (text_after(line, skipped[i]))
-            return 0;
-    return error_set(parser->error, "this is no line of ibnetdiscover's output: %.40s", line);
+        if (topology_lines_next(lines, &record, parser->error))
+            return -EINVAL;
+        if (record.kind == RECORD_NONE)
+            return parser->cables ? 0 : topology_lines_check_format(lines, parser->error);
+        if (record.kind == RECORD_NODE ? parse_node(parser, record.text)
+                                       : parse_link(parser, record.text))
+            return -EINVAL;
+    }
 }
 
 int topology_file_load(const char *path, struct model **declared, struct error *error)
@@ -178,13 +172,13 @@ int topology_file_load(const char *path, struct model **declared, struct error *
     struct parser parser = {.model = model_new(), .error = error};
     struct buf text = {0};
     int err = file_read_text(path, FILE_LIMIT, &text, error);
-    char *rest = buf_str(&text);
+    struct topology_lines lines = {.rest = buf_str(&text)};
 
-    for (unsigned number = 1; !err && rest; number++)
-        if (parse_line(&parser, text_trim(strsep(&rest, "\n"))))
-            err = error_set(error, "%s:%u: %s", path, number, error->text);
+    if (!err && parse_records(&parser, &lines))
+        err = error_set(error, "%s:%u: %s", path, lines.number, error->text);
     if (!err && parser.cables == 0)
         err = error_set(error, "%s lists no cable", path);
+    topology_lines_fini(&lines);
     buf_fini(&text);
     if (err) {
         model_free(parser.model);
