@@ -171,7 +171,10 @@ void agent_configure(struct agent *agent, const struct settings *settings,
 {
     const struct runner_config host = host_config(settings, inputs.purpose);
     const struct baseline_config state = state_config(settings, inputs.purpose.state);
+    struct error mistake;
 
+    if (fabric_plan_check(inputs.plan, &mistake))
+        log_warning("%s", mistake.text);
     mad_ports_set_m_key(agent->mad_ports, inputs.m_key);
     mad_ports_set_timeout(agent->mad_ports, settings->mad_timeout_ms);
     host_baseline_configure(agent->host_baseline, &state, &host.collectors,

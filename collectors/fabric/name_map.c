@@ -18,12 +18,18 @@ struct name_map {
     struct entry *entries; /* by GUID */
     size_t count;
     size_t capacity;
-    const char *path; /* while it is read */
+    char *path;
     unsigned complaints;
+    unsigned first_bad_line;
+    const char *first_problem;
 };
 
 static void complain(struct name_map *map, unsigned line, const char *problem)
 {
+    if (!map->first_problem) {
+        map->first_bad_line = line;
+        map->first_problem = problem;
+    }
     if (++map->complaints <= MOST_COMPLAINTS)
         log_warning("%s:%u: %s; the line is ignored", map->path, line, problem);
 }
@@ -48,18 +54,12 @@ static const char *add_entry(struct name_map *map, char *line, unsigned number)
         return "expected a GUID such as 0x0002c903007b78b0";
 
     char *name = line ? text_trim(line) : NULL;
-    if (name && *name == '"') {
-        char *end = strchr(++name, '"');
-
-        if (!end)
-            return "the name's quote is never closed";
-        *end++ = '\0';
-        end = text_trim(end);
-        if (*end && *end != '#')
-            return "there is more after the name";
-    } else if (name) {
-        name[strcspn(name, "#")] = '\0';
-    }
+    /* As in infiniband-diags, the closing quote may be missing, and all after it is a remark. */
+    bool is_quoted = name && *name == '"';
+    if (is_quoted)
+        name++;
+    if (name)
+        name[strcspn(name, is_quoted && strchr(name, '"') ? "\"" : "#")] = '\0';
     if (!name || !*(name = text_trim(name)))
         return "the name is missing";
     if (strlen(name) > LONGEST_NAME)
@@ -117,7 +117,7 @@ int name_map_load(const char *path, struct name_map **map, struct error *error)
         struct name_map *loaded = *map = mem_alloc(1, sizeof(*loaded));
         char *rest = buf_str(&text);
 
-        loaded->path = path;
+        loaded->path = mem_strdup(path);
         for (unsigned number = 1; rest; number++) {
             char *line = text_trim(strsep(&rest, "\n"));
             const char *problem = *line && *line != '#' ? add_entry(loaded, line, number) : NULL;
@@ -134,6 +134,16 @@ int name_map_load(const char *path, struct name_map **map, struct error *error)
     return err;
 }
 
+int name_map_check(const struct name_map *map, struct error *error)
+{
+    if (!map || map->count)
+        return 0;
+    if (!map->first_problem)
+        return error_set(error, "%s names no node: it is empty or has only comments", map->path);
+    return error_set(error, "%s names no node: line %u: %s", map->path, map->first_bad_line,
+                     map->first_problem);
+}
+
 void name_map_free(struct name_map *map)
 {
     if (!map)
@@ -141,6 +151,7 @@ void name_map_free(struct name_map *map)
     for (size_t i = 0; i < map->count; i++)
         free(map->entries[i].name);
     free(map->entries);
+    free(map->path);
     free(map);
 }
 

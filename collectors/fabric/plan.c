@@ -68,6 +68,13 @@ int fabric_plan_load(const struct fabric_config *config, const struct collector_
     return err;
 }
 
+int fabric_plan_check(const struct fabric_plan *plan, struct error *error)
+{
+    if (plan && name_map_check(plan->names, error))
+        return error_set(error, "fabric.node-name-map: %s", error->text);
+    return 0;
+}
+
 void fabric_plan_free(struct fabric_plan *plan)
 {
     if (!plan)

@@ -52,6 +52,9 @@ MUST_CHECK int fabric_plan_load(const struct fabric_config *config,
                                 struct fabric_plan **plan, struct error *error);
 void fabric_plan_free(struct fabric_plan *plan);
 
+/* Finds a mistake that is no reason to stop monitoring. The plan may be NULL. */
+MUST_CHECK int fabric_plan_check(const struct fabric_plan *plan, struct error *error);
+
 /* "0/4" to "3/4"; empty is the whole. */
 MUST_CHECK bool shard_parse(const char *text, struct shard *shard);
 

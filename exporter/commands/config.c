@@ -44,16 +44,18 @@ static enum exit_status check_settings(const struct settings *settings)
 {
     /* The fabric's files are checked whether or not its collector is on. */
     static const struct agent_purpose purpose = {.is_daemon = true, .fabric = FABRIC_ON};
-    struct agent_inputs inputs;
+    struct agent_inputs inputs = {0};
     struct buf text = {0};
     struct error error;
 
-    if (http_config_check(&settings->web, &error) ||
-        agent_inputs_load(&inputs, settings, purpose, &error)) {
+    bool is_wrong = http_config_check(&settings->web, &error) ||
+                    agent_inputs_load(&inputs, settings, purpose, &error) ||
+                    fabric_plan_check(inputs.plan, &error);
+    agent_inputs_fini(&inputs);
+    if (is_wrong) {
         log_error("%s", error.text);
         return EXIT_USAGE;
     }
-    agent_inputs_fini(&inputs);
     buf_put_str(&text, "The settings are valid.\n");
     return output_print(&text);
 }
