@@ -145,7 +145,7 @@ def test_contents_past_a_limit(folder, name):
     setting, contents, message = CONTENTS[name]
     (folder / "file").write_text(contents())
     done = capped(*CHECK, f"--{setting}={folder}/file")
-    assert message in done.stderr and done.returncode == (0 if name == "name" else 2)
+    assert message in done.stderr and done.returncode == 2
 
 
 @pytest.mark.parametrize("make, cause", [
