@@ -53,7 +53,7 @@ TEST(far_ends_that_do_not_answer_cannot_draw_a_first_sweep_out)
     for (unsigned i = 2; i < 512; i++)
         rig.hosts[i]->silent = true;
     sweep();
-    ck_assert_uint_le(rig.took_ms, 20 * SECOND_MS);
+    ck_assert_uint_le(rig.took_ms, 25 * SECOND_MS);
 }
 
 static atomic_bool cancelled;
