@@ -3,7 +3,7 @@
 #include "collectors/base/file.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
-#include "collectors/fabric/topology_file.h"
+#include "collectors/fabric/baseline/topology_file.h"
 
 enum { MAX_SHARDS = 256, KEY_FILE_LIMIT = 4096 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collectors/baseline/config.h"
-#include "collectors/fabric/model.h"
 #include "collectors/fabric/name_map.h"
+#include "collectors/fabric/sweep/model.h"
 #include "collectors/runner/collector.h"
 
 struct fabric_config {

@@ -1,6 +1,6 @@
 #include "collectors/fabric/publish.h"
 
-#include "collectors/fabric/verdicts.h"
+#include "collectors/fabric/sweep/evidence.h"
 #include "collectors/schema/fabric.h"
 
 static const char *name_of(const struct publication *publication, const struct node *node)

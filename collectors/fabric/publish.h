@@ -1,8 +1,8 @@
 /* The model as tables. */
 #pragma once
 
-#include "collectors/fabric/model.h"
 #include "collectors/fabric/name_map.h"
+#include "collectors/fabric/sweep/model.h"
 #include "collectors/registry/snapshot.h"
 
 struct publication {

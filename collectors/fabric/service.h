@@ -2,7 +2,7 @@
  * wait for. Any thread may call anything until fabric_service_stop(). */
 #pragma once
 
-#include "collectors/fabric/sweeper.h"
+#include "collectors/fabric/sweep/sweeper.h"
 #include "collectors/runner/runner.h"
 
 #define FABRIC_NAME "fabric"

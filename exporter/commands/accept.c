@@ -2,7 +2,7 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
-#include "collectors/fabric/state_file.h"
+#include "collectors/fabric/baseline/state_file.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"

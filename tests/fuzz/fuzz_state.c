@@ -1,6 +1,6 @@
 /* A state file, tried as each of the three. One that is taken is then used, and written again. */
 #include "collectors/baseline/host_records.h"
-#include "collectors/fabric/state_file.h"
+#include "collectors/fabric/baseline/state_file.h"
 #include "collectors/state/format.h"
 #include "tests/fuzz/rig/promises.h"
 #include "tests/fuzz/rig/target.h"

@@ -1,7 +1,7 @@
 /* A sweeper on a scripted fat tree, for the tests of the fabric collector. */
 #pragma once
 
-#include "collectors/fabric/sweeper.h"
+#include "collectors/fabric/sweep/sweeper.h"
 #include "collectors/schema/fabric.h"
 #include "tests/unit/scripted.h"
 #include "tests/unit/unit.h"

@@ -1,7 +1,7 @@
 /* The files that the fabric's settings name: the topology, the name map and the M_Key. */
 #include "collectors/base/mem.h"
+#include "collectors/fabric/baseline/topology_file.h"
 #include "collectors/fabric/plan.h"
-#include "collectors/fabric/topology_file.h"
 #include "tests/unit/unit.h"
 
 static struct error error;

@@ -4,7 +4,7 @@
 
 #include "alerts/state_file.h"
 #include "collectors/baseline/host.h"
-#include "collectors/fabric/sweeper.h"
+#include "collectors/fabric/sweep/sweeper.h"
 #include "exporter/config/settings.h"
 #include "tests/unit/scripted.h"
 

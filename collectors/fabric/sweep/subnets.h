@@ -1,7 +1,7 @@
 /* What a sweep shows of each subnet as a whole, which is noted in the model. */
 #pragma once
 
-#include "collectors/fabric/model.h"
+#include "collectors/fabric/sweep/model.h"
 
 /* Sets `duplicate` in each address whose LIDs overlap another's in its subnet. Only a
  * `full` sweep, one that has asked every port for its LID, takes a verdict back. */

@@ -1,7 +1,7 @@
 /* The counters of a fabric's ports, once a walk has read them. */
 #pragma once
 
-#include "collectors/fabric/model.h"
+#include "collectors/fabric/sweep/model.h"
 
 /* Drops the readings that may be another node's, and returns how many ports were found cleared. */
 unsigned counters_settle(struct model *model);

@@ -1,7 +1,7 @@
 /* What follows from a sweep and the baseline together. Nothing here is stored. */
 #pragma once
 
-#include "collectors/fabric/model.h"
+#include "collectors/fabric/sweep/model.h"
 
 /* Whose word the current sweep has for the state of this port's link: its own, or its far end's.
  * NULL if neither could be asked, which is not the same as down. */

@@ -4,7 +4,7 @@
  * known adapter is asked for its counters first, where there is room for many, and is visited only
  * if it answers. The silent ones are tried a few in each sweep. */
 #include "collectors/base/mem.h"
-#include "collectors/fabric/walk_state.h"
+#include "collectors/fabric/sweep/walk_state.h"
 
 enum {
     MAX_VISITS = 16,

@@ -1,4 +1,4 @@
-#include "collectors/fabric/model.h"
+#include "collectors/fabric/sweep/model.h"
 
 #include "collectors/base/mem.h"
 

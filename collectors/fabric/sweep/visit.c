@@ -1,5 +1,5 @@
 /* What is asked of one node, and what its replies do to the model. */
-#include "collectors/fabric/walk_state.h"
+#include "collectors/fabric/sweep/walk_state.h"
 
 #include <errno.h>
 

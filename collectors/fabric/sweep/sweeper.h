@@ -1,7 +1,7 @@
 /* Sweeps every subnet that the host is attached to, and keeps the baseline. For one thread. */
 #pragma once
 
-#include "collectors/fabric/baseline.h"
+#include "collectors/fabric/baseline/baseline.h"
 #include "collectors/fabric/plan.h"
 #include "collectors/mad/ports.h"
 

@@ -3,7 +3,7 @@
 
 #include "collectors/base/backoff.h"
 #include "collectors/fabric/plan.h"
-#include "collectors/fabric/walk.h"
+#include "collectors/fabric/sweep/walk.h"
 #include "collectors/mad/ports.h"
 
 struct origin {

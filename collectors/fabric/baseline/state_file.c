@@ -1,9 +1,9 @@
-#include "collectors/fabric/state_file.h"
+#include "collectors/fabric/baseline/state_file.h"
 
 #include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
-#include "collectors/fabric/baseline.h"
+#include "collectors/fabric/baseline/baseline.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* The fabric's baseline: which cables and subnet managers are normal. It lives in the model. */
 #pragma once
 
-#include "collectors/fabric/model.h"
+#include "collectors/fabric/sweep/model.h"
 
 /* Takes in what the current sweep has found, and forgets what has been gone for so long. */
 void baseline_learn(struct model *model, uint64_t forget_after_ms);

@@ -2,7 +2,7 @@
  * and the counters of each link as soon as it is known to be there. */
 #pragma once
 
-#include "collectors/fabric/model.h"
+#include "collectors/fabric/sweep/model.h"
 
 struct walk_options {
     bool full;         /* ask every far end who it is, not only where something has changed */

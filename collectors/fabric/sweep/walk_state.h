@@ -1,7 +1,7 @@
 /* Inside a walk. visit.c talks to one node; walk.c decides whom to visit; counters.c reads PMAs. */
 #pragma once
 
-#include "collectors/fabric/walk.h"
+#include "collectors/fabric/sweep/walk.h"
 
 struct end_queue {
     struct end *first;

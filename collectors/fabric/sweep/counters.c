@@ -1,8 +1,8 @@
-#include "collectors/fabric/counters.h"
+#include "collectors/fabric/sweep/counters.h"
 
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
-#include "collectors/fabric/walk_state.h"
+#include "collectors/fabric/sweep/walk_state.h"
 
 #include <errno.h>
 

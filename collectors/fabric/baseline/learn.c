@@ -1,9 +1,9 @@
-#include "collectors/fabric/baseline.h"
+#include "collectors/fabric/baseline/baseline.h"
 
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/baseline/ageing.h"
-#include "collectors/fabric/verdicts.h"
+#include "collectors/fabric/sweep/evidence.h"
 
 struct cable *baseline_add_cable(struct end *one, struct end *other, struct cable pattern)
 {

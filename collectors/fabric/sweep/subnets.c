@@ -1,7 +1,7 @@
-#include "collectors/fabric/subnets.h"
+#include "collectors/fabric/sweep/subnets.h"
 
 #include "collectors/base/mem.h"
-#include "collectors/fabric/verdicts.h"
+#include "collectors/fabric/sweep/evidence.h"
 
 #include <string.h>
 

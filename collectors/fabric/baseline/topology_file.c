@@ -1,8 +1,8 @@
-#include "collectors/fabric/topology_file.h"
+#include "collectors/fabric/baseline/topology_file.h"
 
 #include "collectors/base/file.h"
 #include "collectors/base/parse.h"
-#include "collectors/fabric/baseline.h"
+#include "collectors/fabric/baseline/baseline.h"
 #include "collectors/fabric/topology_lines.h"
 
 #include <ctype.h>

@@ -1,4 +1,4 @@
-#include "collectors/fabric/verdicts.h"
+#include "collectors/fabric/sweep/evidence.h"
 
 /* Ports advertise 8X and 12X far more often than they are cabled so. */
 enum { USUAL_LANES = 4 };

@@ -1,4 +1,4 @@
-#include "collectors/fabric/origins.h"
+#include "collectors/fabric/sweep/origins.h"
 
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
