@@ -1,11 +1,8 @@
 #include "exporter/descriptors.h"
 
-#include "collectors/base/simulator.h"
 #include "collectors/host/sysfs.h"
 
-#include <fcntl.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum {
     /* Each costs the kernel a page, so not all of a very large host's files stay open. */
@@ -17,8 +14,7 @@ enum {
 void descriptors_budget(void)
 {
     struct rlimit limit;
-    rlim_t wanted =
-        simulator_is_loaded() ? SIMULATOR_FIRST_FD : MOST_KEPT_DESCRIPTORS + RESERVED_DESCRIPTORS;
+    rlim_t wanted = MOST_KEPT_DESCRIPTORS + RESERVED_DESCRIPTORS;
 
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return;
@@ -29,9 +25,4 @@ void descriptors_budget(void)
 
     rlim_t usable = MIN(limit.rlim_cur, wanted);
     sysfs_set_descriptor_budget((unsigned)(usable - MIN(usable, RESERVED_DESCRIPTORS)));
-
-    /* Once there are threads, each doubling of the kernel's descriptor table stalls for 10 ms. */
-    int high = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)MIN(usable, SIMULATOR_FIRST_FD) - 1);
-    if (high >= 0)
-        close(high);
 }

@@ -3,7 +3,6 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
-#include "collectors/base/simulator.h"
 #include "collectors/base/text.h"
 #include "collectors/host/counters.h"
 #include "collectors/host/rate.h"
@@ -160,8 +159,7 @@ static bool read_port(const struct reading *reading, struct sysfs_folder *folder
 
 static void explain_missing_counters(const struct reading *reading)
 {
-    if (simulator_is_loaded() ||
-        atomic_exchange(&reading->context->explained_missing_counters, true))
+    if (atomic_exchange(&reading->context->explained_missing_counters, true))
         return;
     log_warning("%s shows no counters in %s. In a container, that is a sysfs of another network "
                 "namespace, which hides counters and bonds: use the host's network, or mount the "
@@ -184,7 +182,8 @@ static int ports_read(const struct reading *reading, void *state)
     device->has_mute_port = false;
     for (size_t cursor = 0; device_next_port(folder, &cursor, &port); has_ports = true)
         has_counters |= read_port(reading, folder, &port, device);
-    if (has_ports && !has_counters)
+    /* A device without hardware, such as Soft-iWARP, may have no counters in any namespace. */
+    if (has_ports && !has_counters && device->hardware.path)
         explain_missing_counters(reading);
 
     /* Each state is a command to the firmware, so this is how a dead card looks. */

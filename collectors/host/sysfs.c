@@ -4,7 +4,6 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
-#include "collectors/base/simulator.h"
 #include "collectors/base/text.h"
 
 #include <errno.h>
@@ -14,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* How long a listing, a constant or a file's absence is believed. */
@@ -56,7 +56,6 @@ struct sysfs_folder {
 
 struct sysfs {
     char *root;
-    bool simulated;
     uint64_t pass;
     uint64_t now_ms;
     unsigned failures;
@@ -70,16 +69,47 @@ struct sysfs {
 static atomic_uint descriptor_budget = 512;
 static atomic_uint descriptors_kept;
 
+/* Most kept descriptors are moved out of the numbers below 1024. Sockets and other files need
+ * those, as select() and ibsim's library cannot work with higher ones. */
+enum { MOST_LOW_DESCRIPTORS = 256, FIRST_HIGH_DESCRIPTOR = 1024 };
+
+/* This is the system call itself, as ibsim's close() takes any high number for one of its own. */
+static void close_any(int fd)
+{
+    syscall(SYS_close, fd);
+}
+
 void sysfs_set_descriptor_budget(unsigned descriptors)
 {
     descriptor_budget = descriptors;
+
+    /* Once there are threads, each doubling of the kernel's descriptor table stalls for 10 ms. */
+    int high = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, FIRST_HIGH_DESCRIPTOR);
+    if (high >= 0)
+        close_any(high);
+}
+
+/* Takes over `fd`, which may be -1. Returns the descriptor to keep, or -1 if there is no room. */
+static int keep(int fd)
+{
+    if (fd < 0)
+        return -1;
+
+    unsigned count = ++descriptors_kept;
+    if (count <= MIN(descriptor_budget, MOST_LOW_DESCRIPTORS))
+        return fd;
+
+    int high = count <= descriptor_budget ? fcntl(fd, F_DUPFD_CLOEXEC, FIRST_HIGH_DESCRIPTOR) : -1;
+    close(fd);
+    descriptors_kept -= high < 0;
+    return high;
 }
 
 static void close_kept(int *fd)
 {
     if (*fd < 0)
         return;
-    close(*fd);
+    close_any(*fd);
     *fd = -1;
     descriptors_kept--;
 }
@@ -109,7 +139,6 @@ struct sysfs *sysfs_new(const char *root)
     struct sysfs *sysfs = mem_alloc(1, sizeof(*sysfs));
 
     sysfs->root = mem_strdup(root);
-    sysfs->simulated = simulator_is_loaded();
     return sysfs;
 }
 
@@ -152,15 +181,12 @@ static bool look_at(const struct sysfs_folder *folder, struct stat *status)
 
     if (parent && !sysfs_exists(parent))
         return false;
-    if (parent && parent->fd < 0 && descriptors_kept < descriptor_budget) {
-        parent->fd = open(parent->path, O_PATH | O_CLOEXEC);
-        descriptors_kept += parent->fd >= 0;
-    }
+    if (parent && parent->fd < 0 && descriptors_kept < descriptor_budget)
+        parent->fd = keep(open(parent->path, O_PATH | O_CLOEXEC));
     if (parent && parent->fd >= 0)
         return fstatat(parent->fd, folder->name, status, 0) == 0;
-    if (!folder->sysfs->simulated)
-        return stat(folder->path, status) == 0;
 
+    /* A path is always resolved by open(), as for its files: ibsim does not redirect stat(). */
     int fd = open(folder->path, O_PATH | O_CLOEXEC);
     bool found = fd >= 0 && fstat(fd, status) == 0;
     if (fd >= 0)
@@ -303,23 +329,30 @@ static void report(struct sysfs_folder *folder, struct file *file, const char *c
 }
 
 /* Returns the length or -errno. */
-static ssize_t read_file(const struct sysfs_folder *folder, struct file *file, char *out,
-                         size_t size)
+static ssize_t read_file(const struct sysfs_folder *folder, struct file *file,
+                         enum sysfs_flags flags, char *out, size_t size)
 {
-    if (file->fd < 0) {
+    int fd = file->fd;
+
+    if (fd < 0) {
         char path[PATH_MAX];
 
         snprintf(path, sizeof(path), "%s/%s", folder->path, file->name);
-        file->fd = open(path, O_RDONLY | O_CLOEXEC);
-        if (file->fd < 0)
+        fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd < 0)
             return -errno;
-        descriptors_kept++;
     }
 
-    ssize_t length = pread(file->fd, out, size, 0);
+    ssize_t length = pread(fd, out, size, 0);
     ssize_t result = length < 0 ? -errno : length;
-    if (length < 0 || descriptors_kept > descriptor_budget)
+    bool is_read_again = length >= 0 && !(flags & SYSFS_CONSTANT);
+
+    if (file->fd >= 0 && !is_read_again)
         close_kept(&file->fd);
+    else if (!is_read_again)
+        close(fd);
+    else if (file->fd < 0)
+        file->fd = keep(fd);
     return result;
 }
 
@@ -351,7 +384,7 @@ bool sysfs_read(struct sysfs_folder *folder, const char *name, enum sysfs_flags 
     if (file->missing || !backoff_allows(&file->backoff, folder->sysfs->now_ms))
         return false;
 
-    ssize_t length = read_file(folder, file, out, size - 1);
+    ssize_t length = read_file(folder, file, flags, out, size - 1);
     if (length < 0) {
         note_failure(folder, file, flags, (int)length);
         return false;
@@ -359,10 +392,8 @@ bool sysfs_read(struct sysfs_folder *folder, const char *name, enum sysfs_flags 
     file->backoff = (struct backoff){0};
     out[length] = '\0';
     text_trim(out);
-    if (flags & SYSFS_CONSTANT) {
+    if (flags & SYSFS_CONSTANT)
         file->constant = mem_strdup(out);
-        close_kept(&file->fd);
-    }
     return true;
 }
 

@@ -27,7 +27,8 @@ struct sysfs_text {
     char text[256];
 };
 
-/* How many descriptors all readers of the process may keep open together. */
+/* How many descriptors all readers of the process may keep open together. Call it before there
+ * are threads. */
 void sysfs_set_descriptor_budget(unsigned descriptors);
 
 struct sysfs *sysfs_new(const char *root);

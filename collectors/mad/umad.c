@@ -4,7 +4,6 @@
 #include "collectors/base/link.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
-#include "collectors/base/simulator.h"
 #include "collectors/base/text.h"
 #include "collectors/mad/transport.h"
 
@@ -313,8 +312,7 @@ const struct mad_backend *umad_backend(void)
     static const struct mad_backend backend = {umad_open};
     uint64_t version;
 
-    /* ibsim's library sets itself up on the first such access, and not safely from two threads. */
-    if (simulator_is_loaded())
-        read_attribute(IB_UMAD_ABI_DIR, IB_UMAD_ABI_FILE, false, &version);
+    /* The first access comes before there are threads, as ibsim's library sets itself up in it. */
+    read_attribute(IB_UMAD_ABI_DIR, IB_UMAD_ABI_FILE, false, &version);
     return &backend;
 }

@@ -1,7 +1,6 @@
 /* Prints how many MADs a second ibsim answers at best: to a bare libibumad loop that keeps 16 in
  * flight and does nothing with the replies. It runs only under the simulator. */
 #include "collectors/base/clock.h"
-#include "collectors/base/simulator.h"
 #include "collectors/mad/packet.h"
 #include "collectors/mad/smp.h"
 
@@ -18,7 +17,8 @@ int main(void)
         uint8_t bytes[sizeof(ib_user_mad_t) + MAD_SIZE];
     } request = {.bytes = {0}}, reply;
     struct mad_destination neighbour = mad_by_path(&(struct mad_path){1, {1}});
-    int fd = simulator_is_loaded() ? umad_open_port(NULL, 0) : -1;
+    /* Only the simulator has a device of this name, so nothing is sent to real hardware. */
+    int fd = umad_open_port("ibsim0", 0);
     int agent = fd < 0 ? -1 : umad_register(fd, IB_SMI_DIRECT_CLASS, 1, 0, NULL);
 
     if (agent < 0)

@@ -293,3 +293,13 @@ def test_a_blocked_read_costs_only_its_adapter(host, serve):
     assert daemon.request("/-/ready").status == 200
     assert daemon.stop() == 0
     assert dump(host).values_of("device", "infiniband_port_state") == {"mlx5_1"}
+
+
+@pytest.mark.parametrize("has_hardware", [True, False])
+def test_only_hardware_is_expected_to_have_counters(host, has_hardware):
+    adapter = host.add_adapter("mlx5_0")
+    for counters in list(adapter.folder.glob("**/*counters")):
+        shutil.rmtree(counters)
+    if not has_hardware:
+        (adapter.folder / "device").unlink()
+    assert ("shows no counters" in dump(host).log) == has_hardware

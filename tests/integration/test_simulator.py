@@ -1,11 +1,13 @@
 """The pma and sm collectors on ibsim, against perfquery, sminfo and smpquery."""
 
 import re
+import shutil
 
 import pytest
 
-from rig import PROGRAM, ROOT, Daemon, Metrics, dump
-from sample_host import with_colons, write
+from meter import descriptors
+from rig import PROGRAM, ROOT, Daemon, Metrics, dump, host_flags, run
+from sample_host import Host, with_colons, write
 from simulator import ERRORS, TRAFFIC, Simulator, fields
 
 
@@ -55,6 +57,28 @@ def test_dump_equals_perfquery_and_sminfo(fabric):
     assert metrics.get("infiniband_port_info", peer_guid=switch["Guid"], peer_node="leaf01",
                        peer_port=7, speed="HDR") == 1
     assert metrics.get("infiniband_port_rate_bytes_per_second") == 25e9
+
+
+def test_the_name_of_the_preloaded_library_does_not_matter(folder, fabric):
+    env = fabric.env("node07")
+    env["LD_PRELOAD"] = shutil.copy(env["LD_PRELOAD"], str(folder / "other.so"))
+    done = run(PROGRAM, "dump", env=env, cwd=folder)
+    assert Metrics(done.stdout).get("infiniband_port_state", device="ibsim0") == 2
+    assert "ibwatch" not in done.stderr
+
+
+def test_thousands_of_open_files_leave_the_simulator_its_descriptors(folder, started, fabric):
+    host = Host(folder / "large")
+    for number in range(40):
+        host.add_adapter(f"mlx5_{number}")
+    daemon = started(Daemon(folder, *host_flags(host), "--host.max-age=0s",
+                            env=fabric.env("node07")))
+    assert len(daemon.scrape().find("infiniband_port_state")) == 40
+    assert descriptors(daemon) > 1024
+
+    shutil.rmtree(host.sysfs / "class/infiniband")
+    assert not daemon.scrape().find("infiniband_port_state")
+    assert daemon.stop() == 0
 
 
 def test_without_an_sm_the_far_end_is_still_known(fabric):
