@@ -25,16 +25,27 @@ static int wait_for_input(int fd, uint64_t deadline_ms)
     return 0;
 }
 
+/* A file of sysfs claims a whole page whatever it holds, so the size is put to the test. */
+static bool is_larger(int fd, size_t limit)
+{
+    struct stat status;
+    char byte;
+
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && (uint64_t)status.st_size > limit &&
+           pread(fd, &byte, 1, (off_t)limit) == 1;
+}
+
 int file_read(const char *path, size_t limit, struct buf *out)
 {
     /* A pipe that nobody writes, or that is never closed, would otherwise hold us for ever. */
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     uint64_t deadline_ms = clock_now_ms() + PIPE_PATIENCE_S * SECOND_MS;
     size_t start = out->length;
-    int err = 0;
 
     if (fd < 0)
         return -errno;
+
+    int err = is_larger(fd, limit) ? -EFBIG : 0;
     for (ssize_t got = 1; !err && got != 0;) {
         got = read(fd, buf_reserve(out, READ_SIZE), READ_SIZE);
         if (got > 0)

@@ -5,7 +5,7 @@
 #include "collectors/base/error.h"
 
 /* Appends a file to `out`. Returns 0 or -errno: -EFBIG past `limit` bytes, and -ETIME for a pipe
- * that does not end. */
+ * that does not end. A regular file that is too large is refused before it is read. */
 MUST_CHECK int file_read(const char *path, size_t limit, struct buf *out);
 
 /* Reads a file that a person saved into an empty `out`: without a byte order mark, with LF for
