@@ -107,8 +107,22 @@ static void on_change(void *context, const struct alert *alert)
     service->has_news = service->is_unsaved = true;
 }
 
+/* If the disk is slow at the start, the stored alerts join the engine later. */
+static void restore_once(struct alert_service *service)
+{
+    if (service->state.is_running)
+        return;
+    pthread_mutex_lock(&service->engine_lock);
+    service->is_unsaved |= state_store_refresh(service->store);
+    pthread_mutex_unlock(&service->engine_lock);
+    service->state.is_running = state_store_has_looked(service->store);
+}
+
 static void save_if_due(struct alert_service *service, bool urgent)
 {
+    if (!service->state.is_running)
+        return;
+    urgent |= !state_store_has_looked(service->store);
     if (!service->is_unsaved || (!urgent && clock_now_ms() - service->saved_ms < SAVE_PAUSE_MS))
         return;
     state_store_refresh(service->store);
@@ -204,6 +218,7 @@ static void take_turn(struct alert_service *service)
 
     uint64_t wakes = service->wakes;
     take_plan(service, atomic_exchange(&service->next_plan, NULL));
+    restore_once(service);
     service->is_unsaved |= courier_brief_newcomers(courier, service->state.engine);
     if (wakes != service->wakes_served ||
         clock_now_ms() - service->evaluated_ms >= LONGEST_SILENCE_MS)
@@ -248,8 +263,7 @@ int alert_service_start(struct alert_source source, struct alert_plan *plan,
     made->state = (struct alert_state_context){alert_engine_new(), courier_new(), false};
     made->store = state_store_new(&alert_state_format, &made->state);
     take_plan(made, plan);
-    made->is_unsaved = state_store_refresh(made->store);
-    made->state.is_running = true;
+    restore_once(made);
     publish_figures(made);
 
     if (!err)

@@ -22,12 +22,15 @@ static void check_paths(const struct runner_config *config)
 }
 
 /* The result borrows from the settings, as does that of host_config(). */
-static struct baseline_config state_config(const struct settings *settings, enum state_use use)
+static struct baseline_config state_config(const struct settings *settings,
+                                           struct agent_purpose purpose,
+                                           enum state_patience of_daemon)
 {
     struct baseline_config config = settings->baseline;
 
-    config.folder.read_only = use == STATE_READ;
-    if (use == STATE_UNUSED)
+    config.folder.read_only = purpose.state == STATE_READ;
+    config.folder.patience = purpose.is_daemon ? of_daemon : PATIENCE_OF_COMMAND;
+    if (purpose.state == STATE_UNUSED)
         config.folder.path = "";
     return config;
 }
@@ -45,7 +48,7 @@ static struct runner_config host_config(const struct settings *settings,
 int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settings,
                       struct agent_purpose purpose, struct error *error)
 {
-    const struct baseline_config state = state_config(settings, purpose.state);
+    const struct baseline_config state = state_config(settings, purpose, PATIENCE_OF_THREAD);
     bool has_fabric =
         purpose.fabric == FABRIC_AS_SET ? settings->fabric.enabled : purpose.fabric == FABRIC_ON;
 
@@ -170,7 +173,7 @@ void agent_configure(struct agent *agent, const struct settings *settings,
                      struct agent_inputs inputs, bool host_changed)
 {
     const struct runner_config host = host_config(settings, inputs.purpose);
-    const struct baseline_config state = state_config(settings, inputs.purpose.state);
+    const struct baseline_config state = state_config(settings, inputs.purpose, PATIENCE_OF_SCRAPE);
     struct error mistake;
 
     if (fabric_plan_check(inputs.plan, &mistake))

@@ -1,43 +1,49 @@
 #include "collectors/state/store.h"
 
 #include "collectors/base/clock.h"
-#include "collectors/base/file.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "collectors/base/names.h"
 #include "collectors/schema/agent.h"
+#include "collectors/state/disk.h"
+#include "collectors/state/errand.h"
 
-#include <fcntl.h>
-#include <fnmatch.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
+enum { LAST_WRITE_PATIENCE_MS = 1000 };
 
-enum { FILE_LIMIT = 256 * 1024 * 1024, COPIES = 2, LOCK_PATIENCE_MS = 5000, LOCK_POLL_MS = 5 };
-
-/* Zeroed if there is no such file. */
-struct stamp {
-    uint64_t inode;
-    uint64_t size;
-    struct timespec changed;
+static const uint64_t patience_ms[] = {
+    [PATIENCE_OF_COMMAND] = STATE_HANG_S * SECOND_MS,
+    [PATIENCE_OF_THREAD] = 2 * SECOND_MS,
+    [PATIENCE_OF_SCRAPE] = 100,
 };
 
-struct copy {
-    char *path;
-    struct stamp stamp; /* when it was last read or written */
-    bool damaged;
-    bool read_again; /* it failed for a reason that may pass */
+/* What the visits that have ended say of the folder in use. */
+struct findings {
+    bool has_looked;
+    bool has_tried; /* to write */
+    bool has_file;
+    bool has_damage;
+    bool is_lost;
+    bool wants_write;
+    int write_error;
+    struct buf written; /* by a write that the owner has yet to hear of */
+};
+
+/* A visit that is not waited for to its end stays under way. A later call takes its result. */
+struct visit {
+    bool is_under_way;
+    bool writes;
+    bool hang_is_logged;
+    uint64_t started_ms;
 };
 
 struct state_store {
     const struct state_format *format;
     void *context;
-    char *folder;
-    bool create_folder;
-    bool read_only;
-    struct copy copies[COPIES];
-    bool has_tried;
-    int last_error;
+    struct state_folder folder;
+    struct errand *errand; /* NULL without a folder */
+    struct disk *disk;     /* the errand's while a visit is under way */
+    struct visit visit;
+    struct findings found;
+    uint64_t look_took_ms; /* A scrape's look and write share one grace. */
 };
 
 struct state_store *state_store_new(const struct state_format *format, void *context)
@@ -49,154 +55,77 @@ struct state_store *state_store_new(const struct state_format *format, void *con
     return store;
 }
 
-static void forget_folder(struct state_store *store)
+static void leave_folder(struct state_store *store)
 {
-    for (size_t i = 0; i < COPIES; i++)
-        free(store->copies[i].path);
-    free(store->folder);
+    errand_free(store->errand);
+    buf_fini(&store->found.written);
+    store->errand = NULL;
+    store->disk = NULL;
+    store->visit = (struct visit){0};
+    store->found = (struct findings){0};
 }
 
 void state_store_free(struct state_store *store)
 {
-    if (store)
-        forget_folder(store);
+    if (!store)
+        return;
+    if (store->visit.is_under_way && store->visit.writes)
+        errand_wait(store->errand, store->visit.started_ms + LAST_WRITE_PATIENCE_MS);
+    leave_folder(store);
+    state_folder_fini(&store->folder);
     free(store);
 }
 
 bool state_store_configure(struct state_store *store, const struct state_folder *folder)
 {
-    bool moved = store->folder != NULL;
+    bool had_folder = store->folder.path != NULL;
+    bool is_same = had_folder && strcmp(store->folder.path, folder->path) == 0;
 
-    store->create_folder = folder->create;
-    store->read_only = folder->read_only;
-    if (store->folder && strcmp(store->folder, folder->path) == 0)
+    state_folder_fini(&store->folder);
+    state_folder_copy(&store->folder, folder);
+    if (is_same)
         return false;
-    forget_folder(store);
-    store->folder = mem_strdup(folder->path);
-    store->last_error = 0;
-    for (size_t i = 0; i < COPIES; i++)
-        store->copies[i] = (struct copy){
-            .path = mem_format("%s/%s%s", folder->path, store->format->name, i ? ".copy" : "")};
-    return moved;
-}
-
-static struct stamp stamp_of(const char *path)
-{
-    struct stat status;
-
-    if (stat(path, &status) != 0)
-        return (struct stamp){0};
-    return (struct stamp){MAX(status.st_ino, 1), (uint64_t)status.st_size, status.st_ctim};
-}
-
-static bool has_changed(const struct state_store *store)
-{
-    for (size_t i = 0; *store->folder && i < COPIES; i++) {
-        struct stamp now = stamp_of(store->copies[i].path);
-
-        if (store->copies[i].read_again || memcmp(&now, &store->copies[i].stamp, sizeof(now)) != 0)
-            return true;
+    leave_folder(store);
+    if (*folder->path) {
+        store->disk = disk_new(folder->path, store->format->name);
+        store->errand = errand_new(disk_visit, disk_free, store->disk);
     }
-    return false;
+    return had_folder;
 }
 
 /* Returns whether the copy is sound. It is loaded into `context`, unless that is NULL. */
-static bool read_copy(struct state_store *store, struct copy *copy, void *context)
+static bool load_copy(const struct state_store *store, struct disk_copy *copy, void *context)
 {
-    struct stamp stamp = stamp_of(copy->path);
-    bool reported = copy->damaged && memcmp(&stamp, &copy->stamp, sizeof(stamp)) == 0;
-    struct buf text = {0};
+    bool is_reported = copy->is_damaged && !copy->is_new;
     struct error error;
 
-    copy->stamp = stamp;
-    copy->damaged = copy->read_again = false;
-    if (!stamp.inode)
+    copy->is_damaged = false;
+    if (!disk_copy_exists(copy))
         return false;
-
-    int err = file_read(copy->path, FILE_LIMIT, &text);
-    copy->read_again = err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -EIO;
-    if (err)
-        error_format(&error, "%s", strerror(-err));
-    copy->damaged = err || state_text_read(store->format, context, &text, &error);
-    if (copy->damaged && !reported)
+    if (copy->error == -EFBIG)
+        error_format(&error, "larger than the limit of %d KiB", DISK_FILE_LIMIT / 1024);
+    else if (copy->error)
+        error_format(&error, "%s", strerror(-copy->error));
+    copy->is_damaged = copy->error || state_text_read(store->format, context, &copy->text, &error);
+    if (copy->is_damaged && !is_reported)
         log_warning("cannot use %s: %s. It is left as it is; remove it to have it written anew",
                     copy->path, error.text);
-    buf_fini(&text);
-    return !copy->damaged;
+    buf_fini(&copy->text);
+    return !copy->is_damaged;
 }
 
 static void load(struct state_store *store)
 {
-    bool loaded = read_copy(store, &store->copies[0], store->context);
+    struct findings *found = &store->found;
+    struct disk_copy *copies = store->disk->copies;
+    bool is_loaded = load_copy(store, &copies[0], store->context);
 
-    read_copy(store, &store->copies[1], loaded ? NULL : store->context);
-}
-
-bool state_store_refresh(struct state_store *store)
-{
-    if (!has_changed(store))
-        return false;
-    load(store);
-    return !store->copies[0].stamp.inode || !store->copies[1].stamp.inode;
-}
-
-/* Returns the locked folder, or -errno. Closing it unlocks. */
-static int lock_folder(const struct state_store *store)
-{
-    if (store->create_folder)
-        mkdir(store->folder, 0755);
-
-    int fd = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-
-    /* Whoever can read the folder can lock it, and must not stop us: we wait once, and not long. */
-    uint64_t deadline_ms = clock_now_ms() + (store->last_error == -EBUSY ? 0 : LOCK_PATIENCE_MS);
-    /* Some network file systems have no locks. The writes are still atomic there. */
-    while (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        if (clock_now_ms() >= deadline_ms) {
-            close(fd);
-            return -EBUSY;
-        }
-        clock_sleep_ms(LOCK_POLL_MS);
-    }
-    return fd;
-}
-
-/* What a kill in the middle of a write has left. Nobody is writing, as we hold the lock. */
-static void remove_leftovers(const struct state_store *store, int folder_fd)
-{
-    char *pattern = mem_format("%s.*.tmp", store->format->name);
-    struct names entries = {0};
-
-    names_read_folder(&entries, store->folder);
-    for (size_t i = 0; i < entries.count; i++)
-        if (fnmatch(pattern, entries.items[i].text, 0) == 0)
-            unlinkat(folder_fd, entries.items[i].text, 0);
-    names_fini(&entries);
-    free(pattern);
-}
-
-static int write_copies(struct state_store *store, int folder_fd)
-{
-    struct buf text = {0};
-    struct stat folder;
-    int err = store->copies[0].damaged && store->copies[1].damaged ? -EBADMSG : 0;
-
-    remove_leftovers(store, folder_fd);
-    state_text_write(store->format, store->context, &text);
-    for (struct copy *copy = store->copies; !err && copy < store->copies + COPIES; copy++) {
-        if (copy->damaged)
-            continue;
-        err = file_replace(copy->path, text.data, text.length);
-        /* What root writes into the daemon's folder must stay open to the daemon. */
-        if (!err && !copy->stamp.inode && geteuid() == 0 && fstat(folder_fd, &folder) == 0 &&
-            lchown(copy->path, folder.st_uid, folder.st_gid) != 0)
-            log_debug("cannot give %s to the folder's owner", copy->path);
-        copy->stamp = stamp_of(copy->path);
-    }
-    buf_fini(&text);
-    return err;
+    is_loaded |= load_copy(store, &copies[1], is_loaded ? NULL : store->context);
+    found->has_damage = copies[0].is_damaged || copies[1].is_damaged;
+    found->is_lost = found->has_damage && !is_loaded;
+    /* Only a write can show that the cause of a failed one has passed. */
+    found->wants_write =
+        found->write_error || !disk_copy_exists(&copies[0]) || !disk_copy_exists(&copies[1]);
 }
 
 static const char *cause_of(int err)
@@ -206,68 +135,180 @@ static const char *cause_of(int err)
     return err == -EBADMSG ? "neither copy of it can be used" : strerror(-err);
 }
 
+/* Running without the default folder, or beside somebody else's, is a choice. */
+static bool is_fault(const struct state_store *store, int err)
+{
+    bool is_not_ours = err == -ENOENT || err == -EACCES || err == -EPERM || err == -EROFS;
+
+    return err && (!is_not_ours || store->folder.create || store->found.has_file);
+}
+
+static void note_write(struct state_store *store)
+{
+    struct disk *disk = store->disk;
+    int err = disk->error;
+
+    if (err && err != store->found.write_error && disk->task == DISK_WRITE)
+        log_write(is_fault(store, err) ? LEVEL_WARNING : LEVEL_INFO,
+                  "cannot write %s: %s. Until that changes, %s lives in memory only",
+                  disk->copies[0].path, cause_of(err), store->format->contents);
+    store->found.write_error = err;
+    store->found.has_tried = true;
+    if (!err) {
+        store->found.written = disk->text;
+        disk->text = (struct buf){0};
+    }
+}
+
+static void take_result(struct state_store *store)
+{
+    struct disk *disk = store->disk;
+
+    store->visit.is_under_way = false;
+    store->found.has_looked |= disk->task == DISK_LOOK || !disk->error;
+    store->found.has_file =
+        disk_copy_exists(&disk->copies[0]) || disk_copy_exists(&disk->copies[1]);
+    if (disk->was_read || store->visit.writes)
+        buf_fini(&store->found.written);
+    if (disk->was_read)
+        load(store);
+    else if (store->visit.writes)
+        note_write(store);
+    buf_fini(&disk->text);
+}
+
+static bool hangs(const struct state_store *store)
+{
+    return store->visit.is_under_way &&
+           clock_now_ms() - store->visit.started_ms >= STATE_HANG_S * SECOND_MS &&
+           !errand_wait(store->errand, 0);
+}
+
+/* Returns whether the disk is free, having taken the result of a visit that was under way. */
+static bool finish_visit(struct state_store *store, uint64_t deadline_ms)
+{
+    if (store->visit.is_under_way && errand_wait(store->errand, deadline_ms))
+        take_result(store);
+    if (!store->visit.hang_is_logged && hangs(store)) {
+        log_warning("cannot %s %s/%s: the disk has not answered within %d s. Until it does, %s "
+                    "lives in memory only",
+                    store->visit.writes ? "write" : "read", store->folder.path, store->format->name,
+                    STATE_HANG_S, store->format->contents);
+        store->visit.hang_is_logged = true;
+    }
+    return !store->visit.is_under_way;
+}
+
+/* Returns whether the visit has ended. The disk must be free. */
+static bool visit(struct state_store *store, enum disk_task task)
+{
+    uint64_t wait_ms = patience_ms[store->folder.patience];
+    uint64_t now_ms = clock_now_ms();
+
+    if (store->folder.patience == PATIENCE_OF_SCRAPE && task != DISK_LOOK)
+        wait_ms -= MIN(wait_ms, store->look_took_ms);
+    store->disk->task = task;
+    store->disk->creates_folder = store->folder.create;
+    store->visit = (struct visit){
+        .is_under_way = true,
+        .writes = task == DISK_WRITE || task == DISK_WRITE_AND_UNLOCK,
+        .started_ms = now_ms,
+    };
+    errand_start(store->errand);
+    return finish_visit(store, now_ms + wait_ms);
+}
+
+bool state_store_refresh(struct state_store *store)
+{
+    /* A late look stands for this one, or looks would leave a slow disk no time for writes. */
+    bool has_late_look = store->visit.is_under_way && !store->visit.writes;
+    uint64_t started_ms = clock_now_ms();
+
+    if (store->errand && finish_visit(store, 0) && !has_late_look)
+        visit(store, DISK_LOOK);
+    store->look_took_ms = clock_now_ms() - started_ms;
+
+    bool wants_write = store->found.wants_write;
+    store->found.wants_write = false;
+    return wants_write;
+}
+
+static bool is_same_text(const struct buf *one, const struct buf *other)
+{
+    return one->length == other->length && memcmp(one->data, other->data, one->length) == 0;
+}
+
 bool state_store_save(struct state_store *store)
 {
-    if (!*store->folder || store->read_only)
+    struct disk *disk = store->disk;
+    bool was_under_way = store->visit.is_under_way;
+
+    if (!store->errand || store->folder.read_only)
         return true;
-
-    int fd = lock_folder(store);
-    bool overtaken = fd >= 0 && has_changed(store);
-    int err = MIN(fd, 0);
-
-    if (overtaken)
-        load(store);
-    else if (fd >= 0)
-        err = write_copies(store, fd);
-    if (fd >= 0)
-        close(fd);
-    if (overtaken)
+    if (!finish_visit(store, 0) || (was_under_way && disk->was_read) || disk->lacks_folder)
         return false;
-    /* Running without a state folder is a choice; anything else is a fault. */
-    if (err && err != store->last_error)
-        log_write(err == -ENOENT || err == -EACCES || err == -EROFS ? LEVEL_INFO : LEVEL_WARNING,
-                  "cannot write %s: %s. Until that changes, %s lives in memory only",
-                  store->copies[0].path, cause_of(err), store->format->contents);
-    store->last_error = err;
-    store->has_tried = true;
-    return !err;
+    state_text_write(store->format, store->context, &disk->text);
+
+    bool is_stored = is_same_text(&disk->text, &store->found.written);
+    if (is_stored)
+        buf_fini(&disk->text);
+    else
+        is_stored = visit(store, DISK_WRITE) && !disk->was_read && !disk->error;
+    buf_fini(&store->found.written);
+    return is_stored;
+}
+
+/* Returns whether each visit has ended. */
+static bool change_under_lock(struct state_store *store, bool (*change)(void *context),
+                              void *context)
+{
+    if (!finish_visit(store, 0) || !visit(store, DISK_LOCK_AND_LOOK))
+        return false;
+    if (store->disk->error)
+        return true;
+    if (!change(context))
+        return visit(store, DISK_UNLOCK);
+    state_text_write(store->format, store->context, &store->disk->text);
+    return visit(store, DISK_WRITE_AND_UNLOCK);
 }
 
 int state_store_change(struct state_store *store, bool (*change)(void *context), void *context,
                        struct error *error)
 {
-    if (!*store->folder)
+    if (!store->errand)
         return error_set(error, "path.state is empty, so there is nowhere to keep a baseline");
+    if (!change_under_lock(store, change, context))
+        return error_set(error, "cannot write %s/%s: the disk has not answered within %d s",
+                         store->folder.path, store->format->name, STATE_HANG_S);
+    if (store->disk->error)
+        return error_set(error, "cannot write %s: %s", store->disk->copies[0].path,
+                         cause_of(store->disk->error));
+    return 0;
+}
 
-    int fd = lock_folder(store);
-    int err = MIN(fd, 0);
-
-    if (fd >= 0) {
-        state_store_refresh(store);
-        if (change(context))
-            err = write_copies(store, fd);
-        close(fd);
-    }
-    return err ? error_set(error, "cannot write %s: %s", store->copies[0].path, cause_of(err)) : 0;
+bool state_store_has_looked(const struct state_store *store)
+{
+    return !store->errand || store->found.has_looked;
 }
 
 bool state_store_has_file(const struct state_store *store)
 {
-    return store->copies[0].stamp.inode || store->copies[1].stamp.inode;
+    return store->found.has_file;
 }
 
-static bool is_sound(const struct copy *copy)
-{
-    return copy->stamp.inode && !copy->damaged;
-}
-
-/* A reader needs only one copy. */
 void state_store_describe(const struct state_store *store, struct snapshot *out)
 {
-    const struct copy *copies = store->copies;
+    const struct findings *found = &store->found;
+    bool is_writing = store->visit.is_under_way && store->visit.writes;
+    bool is_lost = found->is_lost || !state_store_has_looked(store);
+    bool is_unwritable = !store->folder.read_only &&
+                         (found->has_damage || is_fault(store, found->write_error) || hangs(store));
 
-    if (store->has_tried || state_store_has_file(store))
-        row_set(snapshot_add_row(out, &state_schema, KEY(store->format->name)), STATE_STORED,
-                store->read_only ? is_sound(&copies[0]) || is_sound(&copies[1])
-                                 : !store->last_error && !copies[0].damaged && !copies[1].damaged);
+    if (!found->has_tried && !found->has_file && !is_writing && !is_lost && !is_unwritable)
+        return;
+
+    struct row row = snapshot_add_row(out, &state_schema, KEY(store->format->name));
+    row_set(row, STATE_STORED, !is_lost && !is_unwritable && !is_writing && !found->write_error);
+    row_flag(row, STATE_LOST, is_lost);
+    row_flag(row, STATE_UNWRITABLE, is_unwritable);
 }

@@ -2,10 +2,11 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
-from rig import PROGRAM, ROOT, dump, host_flags, run, unplug, wait_until
+from rig import PROGRAM, ROOT, Metrics, dump, host_flags, run, unplug, wait_until
 from sample_host import DOWN, link, write
 
 EXPECTED = "infiniband_port_expected_rate_bytes_per_second"
@@ -25,10 +26,15 @@ def accept(host, state, *target, check=True):
     return run(PROGRAM, "accept", *host_flags(host), f"--path.state={state}", *target, check=check)
 
 
+def faults(metrics):
+    return {flag for flag in ("lost", "unwritable")
+            if metrics.get(f"ibwatch_state_{flag}", file="host.json")}
+
+
 def test_the_best_rate_is_expected_until_a_lower_is_accepted(host, state, serve):
     first, second = host.add_adapter("mlx5_0"), host.add_adapter("mlx5_1")
     daemon = serve(host, f"--path.state={state}")
-    assert daemon.scrape().get("ibwatch_state_stored", file="host.json") == 1
+    daemon.scrape_until(lambda m: m.get("ibwatch_state_stored", file="host.json"), "the write")
     for adapter in first, second:
         write(adapter.port(), {"rate": "200 Gb/sec (4X HDR)"})
     metrics = daemon.scrape()
@@ -36,9 +42,8 @@ def test_the_best_rate_is_expected_until_a_lower_is_accepted(host, state, serve)
     assert metrics.get("infiniband_port_info", device="mlx5_0", expected_link="4X NDR") == 1
 
     assert accept(host, state, "mlx5_0:1").stdout == "Host ports taken as normal: 1\n"
-    metrics = daemon.scrape()
-    assert (metrics.get(EXPECTED, device="mlx5_0"), metrics.get(EXPECTED, device="mlx5_1")) == (
-        25e9, 50e9)
+    metrics = daemon.scrape_until(lambda m: m.get(EXPECTED, device="mlx5_0") == 25e9, "the rate")
+    assert metrics.get(EXPECTED, device="mlx5_1") == 50e9
     assert accept(host, state, "mlx5_9", check=False).returncode == 1
     assert accept(host, state, "mlx5_0:x", check=False).returncode == 2
 
@@ -107,10 +112,13 @@ def test_a_damaged_file_is_left_alone_and_loses_nothing(host, state, look, damag
         metrics = look()
         assert metrics.get(EXPECTED) == 50e9 and metrics.get("ibwatch_state_stored") == 0
         assert "cannot use" in metrics.log and (state / "host.json").read_text() == damage
+        assert faults(metrics) == {"unwritable"}
 
     (state / "host.json.copy").write_text(damage)
     host.add_adapter("mlx5_1")
-    assert look().values_of("device", EXPECTED) == {"mlx5_1"}
+    metrics = look()
+    assert metrics.values_of("device", EXPECTED) == {"mlx5_1"}
+    assert faults(metrics) == {"lost", "unwritable"}
     assert accept(host, state, check=False).returncode == 1
     assert [path.read_text() for path in state.iterdir()] == [damage] * 2
 
@@ -125,17 +133,34 @@ def test_a_full_disk_loses_nothing(host, state, look):
     done = run("prlimit", "--fsize=100", PROGRAM, "dump", *host_flags(host),
                f"--path.state={state}")
     assert "cannot write" in done.stderr and 'stored{file="host.json"} 0' in done.stdout
+    assert faults(Metrics(done.stdout)) == {"unwritable"}
     assert (state / "host.json").read_bytes() == stored
     assert sorted(os.listdir(state)) == ["host.json", "host.json.copy"]
+
+
+def test_the_faults_end_when_the_damaged_files_are_removed(host, state, serve):
+    host.add_adapter("mlx5_0")
+    state.mkdir()
+    files = [state / "host.json", state / "host.json.copy"]
+    for file in files:
+        file.write_text("{")
+    daemon = serve(host, f"--path.state={state}")
+    daemon.scrape_until(lambda m: faults(m) == {"lost", "unwritable"}, "both faults")
+    for file in files:
+        file.unlink()
+    metrics = daemon.scrape_until(
+        lambda m: m.get("ibwatch_state_stored", file="host.json") and all(map(Path.exists, files)),
+        "the write")
+    assert not faults(metrics)
 
 
 def test_without_a_folder_the_baseline_lives_in_memory(host, serve):
     adapter = host.add_adapter("mlx5_0")
     daemon = serve(host, "--path.state=/no/such/state")
-    daemon.scrape()
+    daemon.scrape_until(lambda m: faults(m) == {"unwritable"}, "the write to fail")
     write(adapter.port(), DOWN)
     assert daemon.scrape().get(EXPECTED) == 50e9
-    assert daemon.log.count("in memory only") == 1
+    assert daemon.log.count("the baseline lives in memory only") == 1
 
 
 def test_version_1_of_the_state_files_opens_whole(host, state, look):

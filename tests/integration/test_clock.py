@@ -79,12 +79,17 @@ def test_a_hold_is_neither_cut_short_nor_drawn_out(host, port, stepped, step, se
 @pytest.mark.parametrize("days", [31, 400])
 @pytest.mark.parametrize("while_stopped", [False, True])
 def test_a_step_forgets_nothing(folder, host, stepped, step, seconds, days, while_stopped):
+    def stored():
+        return daemon.scrape_until(lambda m: m.get("ibwatch_state_stored", file="host.json"),
+                                   "the baseline to be stored")
+
     def missing():
-        return daemon.scrape().values_of("device", "infiniband_device_missing")
+        return stored().values_of("device", "infiniband_device_missing")
     flags = (f"--path.state={folder / 'state'}",
              f"--baseline.forget-after={15 if while_stopped else 30}d")
     adapter = host.add_adapter("mlx5_1")
     daemon = stepped(*flags)
+    stored()
     unplug(host, adapter)
     assert missing() == {"mlx5_1"}
     for offset in days * seconds, 0:

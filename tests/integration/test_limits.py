@@ -16,6 +16,7 @@ from sample_host import write
 KIB, MIB = 1024, 1024 ** 2
 CAPS = {"as": 1024 * MIB, "cpu": 20}
 CHECK = ["config", "--check"]
+PAST_STATE_LIMIT = "larger than the limit of 262144 KiB"
 
 pytestmark = pytest.mark.release_only  # the sanitizers reserve terabytes
 
@@ -149,8 +150,8 @@ def test_contents_past_a_limit(folder, name):
 
 
 @pytest.mark.parametrize("make, cause", [
-    (lambda path: sparse(path, 256 * MIB + 1), "File too large"),
-    (lambda path: path.symlink_to("/dev/zero"), "File too large"),
+    (lambda path: sparse(path, 256 * MIB + 1), PAST_STATE_LIMIT),
+    (lambda path: path.symlink_to("/dev/zero"), PAST_STATE_LIMIT),
     (os.mkfifo, "line 1")], ids=["large", "endless", "pipe"])
 def test_a_state_file_past_its_limit_leaves_the_copy_to_stand_in(folder, host, make, cause):
     host.add_adapter("mlx5_0")
@@ -158,6 +159,21 @@ def test_a_state_file_past_its_limit_leaves_the_copy_to_stand_in(folder, host, m
     done = capped("dump", *host_flags(host), f"--path.state={folder}")
     assert done.returncode == 0 and f"cannot use {folder}/host.json: {cause}" in done.stderr
     assert "mlx5_0" in (folder / "host.json.copy").read_text()
+
+
+def test_a_regular_file_is_refused_by_its_size_before_it_is_read(folder, host):
+    """The cap on memory is below each file's limit."""
+    host.add_adapter("mlx5_0")
+    sparse(folder / "host.json", 256 * MIB + 1)
+    done = run("prlimit", f"--as={250_000 * KIB}", PROGRAM, "dump", *host_flags(host),
+               f"--path.state={folder}")
+    assert f"cannot use {folder}/host.json: {PAST_STATE_LIMIT}" in done.stderr
+    assert Metrics(done.stdout).get("ibwatch_state_lost") == 1
+
+    topology = sparse(folder / "topology", 128 * MIB + 1)
+    done = run("prlimit", f"--as={100 * MIB}", PROGRAM, *CHECK, f"--fabric.topology={topology}",
+               check=False)
+    assert done.returncode == 2 and "larger than the limit of 131072 KiB" in done.stderr
 
 
 def test_a_locked_state_folder_does_not_stop_the_readings(folder, host):
@@ -169,6 +185,7 @@ def test_a_locked_state_folder_does_not_stop_the_readings(folder, host):
     finally:
         os.close(lock)
     assert metrics.get("ibwatch_state_stored") == 0 and "keeps its folder locked" in metrics.log
+    assert metrics.get("ibwatch_state_unwritable") == 1
 
 
 def test_endless_files_of_the_kernel_s_cost_only_their_own_samples(host):

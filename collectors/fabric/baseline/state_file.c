@@ -4,8 +4,7 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/fabric/baseline/baseline.h"
-
-#include <unistd.h>
+#include "collectors/state/folder.h"
 
 static const char *const origins[] = {"learned", "declared", "pinned"};
 
@@ -173,9 +172,5 @@ const struct state_format fabric_state_format = {"fabric.json", "the baseline", 
 
 bool fabric_state_exists(const char *folder)
 {
-    char *path = mem_format("%s/%s", folder, fabric_state_format.name);
-    bool exists = *folder && access(path, F_OK) == 0;
-
-    free(path);
-    return exists;
+    return state_folder_may_hold(folder, fabric_state_format.name);
 }
