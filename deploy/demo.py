@@ -15,6 +15,7 @@ from typing import Callable, Dict, List
 
 import sample_fabric
 import sample_host
+from toolbox import MissingTool, Toolbox, opensm_settings
 
 PATIENCE = 60  # seconds; only so that a hang ends
 
@@ -29,25 +30,26 @@ Ctrl-C ends it all."""
 class Demo(contextlib.ExitStack):
     def __init__(self, build: Path) -> None:
         super().__init__()
-        self.tools = build / "tools"
+        self.tools = Toolbox(build / "tools")
+        self.ibsim = self.tools.program("ibsim")
+        self.opensm = self.tools.program("opensm")
+        self.preload = self.tools.simulator_library()
         self.program = build / "ibwatch"
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="ibwatch-")))
         self.fabric = sample_fabric.build_sample()
-        # Without this library OpenSM would go to real hardware, so its absence is an error.
-        (self.preload,) = self.tools.glob("usr/lib/*/umad2sim/libumad2sim.so")
 
     def environment(self, node: str = "") -> Dict[str, str]:
         attachment = {"SIM_HOST": self.fabric.nodes[node].id,
-                      "LD_PRELOAD": str(self.preload)} if node else {}
+                      "LD_PRELOAD": self.preload} if node else {}
         return {**os.environ, **attachment, "IBSIM_SOCKNAME": self.folder.name,
-                "LD_LIBRARY_PATH": str(self.preload.parents[1]),
+                "LD_LIBRARY_PATH": self.tools.library_path,
                 "OSM_CACHE_DIR": str(self.folder), "OSM_TMP_DIR": str(self.folder)}
 
     def start(self, program: str, *arguments: str, node: str = "") -> "subprocess.Popen[bytes]":
         """In a session of its own, as it must outlive ibwatch on Ctrl-C."""
         with open(self.folder / f"{Path(program).name}.out", "wb") as output:
             process = self.enter_context(subprocess.Popen(
-                [str(self.tools / program), *arguments], env=self.environment(node),
+                [program, *arguments], env=self.environment(node),
                 cwd=self.folder, stdin=subprocess.PIPE, stdout=output, stderr=output,
                 start_new_session=True))
         self.callback(process.kill)
@@ -80,13 +82,12 @@ class Demo(contextlib.ExitStack):
 
     def start_fabric(self) -> None:
         (self.folder / "fabric.topo").write_text(str(self.fabric))
-        (self.folder / "opensm.conf").write_text(
-            f"force_log_flush TRUE\ndump_files_dir {self.folder}\n")
-        self.simulator = self.start("usr/bin/ibsim", "-s", "fabric.topo")
+        (self.folder / "opensm.conf").write_text(opensm_settings(self.folder))
+        self.simulator = self.start(self.ibsim, "-s", "fabric.topo")
         self.command("PerformanceSet", "leaf04", 2, "PortCounters.PortRcvErrors=65535")
         self.command("Unlink", "leaf04", 4)
         self.wait_for("ibsim.out", lambda text: text.count("sim> ") > 2)
-        self.start("usr/sbin/opensm", "-F", "opensm.conf", "-f", "opensm.log", node="node002")
+        self.start(self.opensm, "-F", "opensm.conf", "-f", "opensm.log", node="node002")
         self.wait_for("opensm.log", lambda text: "SUBNET UP" in text)
 
     def make_host(self) -> sample_host.Host:
@@ -121,5 +122,8 @@ class Demo(contextlib.ExitStack):
 if __name__ == "__main__":
     for ending in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(ending, lambda *_: sys.exit(1))
-    with Demo(Path(sys.argv[1])) as demo:
-        sys.exit(demo.run(sys.argv[2:]))
+    try:
+        with Demo(Path(sys.argv[1]).resolve()) as demo:
+            sys.exit(demo.run(sys.argv[2:]))
+    except MissingTool as error:
+        sys.exit(str(error))

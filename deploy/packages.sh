@@ -30,17 +30,27 @@ update_package_lists() {
     package_lists_updated=yes
 }
 
+installed_packages() {
+    dpkg-query -W -f '${db:Status-Status} ${Architecture} ${Package}\n' |
+        awk -v own="$(dpkg --print-architecture)" \
+            '$1 == "installed" && ($2 == own || $2 == "all") { print $3 }'
+}
+
+# has_apt NAME...: if not, it says that these packages are left to the user.
+has_apt() {
+    command -v apt-get >/dev/null && return
+    echo "No apt-get here; assuming that the equivalents of these are installed: $*" >&2
+    return 1
+}
+
 # install_packages NAME...
 install_packages() {
-    local name missing=()
+    local name installed missing=()
 
-    if ! command -v apt-get >/dev/null; then
-        echo "No apt-get here; assuming that the equivalents of these are installed: $*" >&2
-        return
-    fi
+    has_apt "$@" || return 0
+    installed=$(installed_packages)
     for name in "$@"; do
-        dpkg-query -W -f '${Status}\n' "$name" 2>/dev/null | grep -q 'ok installed' ||
-            missing+=("$name")
+        grep -qxF "$name" <<<"$installed" || missing+=("$name")
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     echo "Installing ${missing[*]}"
@@ -64,12 +74,35 @@ extract_packages() {
     rm -r "$downloads"
 }
 
-# unpack_packages FOLDER NAME...: these packages and what the machine lacks to run them.
+# is_unpacked FOLDER NAME INSTALLED: a package's mark lists the installed packages that it relies
+# on, as it has to be unpacked again when one of them is removed.
+is_unpacked() {
+    [ -e "$1/.unpacked/$2" ] && ! grep -qvxFf <(echo "$3") "$1/.unpacked/$2"
+}
+
+# link_installed_parts FOLDER NAME: a program such as QEMU looks for its modules and firmware beside
+# itself, so those that are installed get links there. The loader finds libraries without help.
+link_installed_parts() {
+    local folder=$1 part file
+    for part in $(apt-cache depends --important "$2" | awk '/Depends: / && $2 !~ /^lib/ { print $2 }'); do
+        grep -qxF "$part" "$folder/.unpacked/$2" || continue
+        while read -r file; do
+            [ ! -f "$file" ] || [ -e "$folder$file" ] || cp -sf --parents "$file" "$folder"
+        done < <(dpkg-query -L "$part" | grep -E '^/usr/(lib|share)/' | grep -vE '/(doc|man|locale)/')
+    done
+}
+
+# unpack_packages FOLDER NAME...: what the machine lacks of these packages and their dependencies.
+# An installed one is left alone: it may be a vendor's build, which apt cannot download.
+# deploy/toolbox.py finds a file in either place.
 unpack_packages() {
-    local folder=$1 name wanted=() lacking
+    local folder=$1 name installed wanted=() lacking
     shift
+    has_apt "$@" || return 0
+    installed=$(installed_packages)
     for name in "$@"; do
-        [ -e "$folder/.unpacked/$name" ] || wanted+=("$name")
+        grep -qxF "$name" <<<"$installed" || is_unpacked "$folder" "$name" "$installed" ||
+            wanted+=("$name")
     done
     [ ${#wanted[@]} -gt 0 ] || return 0
     echo "Unpacking ${wanted[*]} into $folder"
@@ -79,5 +112,9 @@ unpack_packages() {
     # shellcheck disable=SC2046,SC2086  # package names hold no spaces
     extract_packages "$folder" $(printf '%s\n' "${wanted[@]}" $lacking | sort -u)
     mkdir -p "$folder/.unpacked"
-    (cd "$folder/.unpacked" && touch "${wanted[@]}")
+    for name in "${wanted[@]}"; do
+        comm -12 <(apt-cache depends --recurse --important "$name" | sort -u) \
+            <(sort <<<"$installed") >"$folder/.unpacked/$name"
+        link_installed_parts "$folder" "$name"
+    done
 }

@@ -8,23 +8,24 @@ import re
 import shutil
 import signal
 import subprocess
-import sysconfig
 import time
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from toolbox import Toolbox
+
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / "build/tools"
 PROGRAM = ROOT / os.environ.get("PROGRAM_UNDER_TEST", "build/ibwatch")
-LIBRARIES = [TOOLS / lib / sysconfig.get_config_var("MULTIARCH") for lib in ("usr/lib", "lib")]
-TOOL_PATH = ":".join(str(TOOLS / folder) for folder in ("usr/bin", "usr/sbin", "bin", "sbin"))
+TOOLBOX = Toolbox(TOOLS)
+TOOL_PATH = TOOLBOX.unpacked_path
 PATIENCE = 60  # seconds; only so that a hang ends
 
 # Nothing of the machine's own configuration may reach ibwatch.
 ENVIRONMENT = {
-    "PATH": f"{TOOL_PATH}:{os.environ['PATH']}",
-    "LD_LIBRARY_PATH": os.pathsep.join(map(str, LIBRARIES)),
+    "PATH": TOOLBOX.path,
+    "LD_LIBRARY_PATH": TOOLBOX.library_path,
     "IBWATCH_CONFIG_FILE": "",
     "IBWATCH_PATH_STATE": "",
     "IBWATCH_ALERTS_LABELS": "instance=here",
@@ -38,9 +39,7 @@ ENVIRONMENT = {
 
 
 def tool(name):
-    path = shutil.which(name, path=ENVIRONMENT["PATH"])
-    assert path, f"{name} is missing; tests/run unpacks it"
-    return path
+    return TOOLBOX.program(name)
 
 
 def run(*command, env=None, check=True, **options):

@@ -3,9 +3,9 @@
 import re
 import subprocess
 import uuid
-from pathlib import Path
 
-from rig import LIBRARIES, Process, run, tool, wait_until
+from rig import TOOLBOX, Process, run, tool, wait_until
+from toolbox import opensm_settings
 
 # What perfquery calls our counters.
 ERRORS = {
@@ -27,14 +27,6 @@ TRAFFIC = {
     "PortUnicastXmitPkts": "unicast_transmit_packets",
     "PortMulticastXmitPkts": "multicast_transmit_packets",
 }
-
-
-def preload_library():
-    """Without it, OpenSM and the tools would go to real hardware: so it must be found."""
-    folders = [*LIBRARIES, *Path("/usr/lib").glob("*-linux-*")]
-    found = [path for folder in folders if (path := folder / "umad2sim/libumad2sim.so").exists()]
-    assert found, "libumad2sim.so is missing; tests/run unpacks it"
-    return str(found[0])
 
 
 def fields(output):
@@ -66,7 +58,7 @@ class Simulator(Process):
 
     def env(self, node):
         """What attaches a program to a node, as ibsim-run does."""
-        return {**self.socket, "SIM_HOST": node, "LD_PRELOAD": preload_library()}
+        return {**self.socket, "SIM_HOST": node, "LD_PRELOAD": TOOLBOX.simulator_library()}
 
     def console(self, *commands):
         """Returns once ibsim has carried them out."""
@@ -81,7 +73,7 @@ class Simulator(Process):
     def start_sm(self, node, *flags, wait_for="SUBNET UP", settings=""):
         home = self.folder / f"opensm-{len(self.managers)}"
         home.mkdir()
-        (home / "conf").write_text(f"force_log_flush TRUE\ndump_files_dir {home}\n{settings}")
+        (home / "conf").write_text(opensm_settings(home) + settings)
         manager = Process(self.folder, tool("opensm"), "-F", home / "conf", "-f", home / "log",
                           *flags, env={**self.env(node), "OSM_CACHE_DIR": str(home),
                                        "OSM_TMP_DIR": str(home)})
