@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "collectors/registry/snapshot.h"
 #include "collectors/state/format.h"
 #include "exporter/text_source.h"
 
