@@ -33,16 +33,21 @@ make_base_root() {
     mv "$tools/base.tar.new" "$tools/base.tar"
 }
 
+# The headers come with the kernel, as a module loads only into the release that it was built for.
 unpack_kernel() {
-    local image
-    [ ! -e "$tools/kernel/.unpacked" ] || return 0
+    local image headers
+    [ ! -e "$tools/kernel/.unpacked-with-headers" ] || return 0
     update_package_lists
     image=$(apt-cache depends linux-image-amd64 2>/dev/null | awk '/Depends/ { print $2; exit }') || true
     # The test that boots it says that it is skipped.
     [ -n "$image" ] && [ "$(uname -m)" = x86_64 ] || return 0
+    headers=${image/image/headers}
     unpack_packages "$tools" qemu-system-x86 busybox-static iproute2 ethtool rdmacm-utils \
-        ibverbs-providers
-    echo "Unpacking $image into $tools/kernel"
-    extract_packages "$tools/kernel" "$image"
-    touch "$tools/kernel/.unpacked"
+        ibverbs-providers libelf1
+    echo "Unpacking $image and its headers into $tools/kernel"
+    rm -rf "$tools/kernel"
+    # shellcheck disable=SC2046  # package names hold no spaces
+    extract_packages "$tools/kernel" "$image" "$headers" \
+        $(apt-cache depends "$headers" | awk '/Depends: linux-(headers|kbuild)/ { print $2 }')
+    touch "$tools/kernel/.unpacked-with-headers"
 }

@@ -3,9 +3,10 @@
 import shutil
 from pathlib import Path
 
-from rig import ENVIRONMENT, TOOL_PATH, TOOLS, run, tool
+from rig import ENVIRONMENT, ROOT, TOOL_PATH, TOOLS, run, tool
 
 KERNEL = TOOLS / "kernel"
+SLOW = 900  # seconds; only so that a hang ends
 SHARE = "local,security_model=none,mount_tag="
 MODULES = """virtio_pci 9pnet_virtio 9p crc32_generic rdma_rxe rdma_ucm ib_umad veth e1000e
     virtio_blk crc32c_generic ext4 autofs4""".split()
@@ -38,7 +39,17 @@ exec switch_root /host /lib/systemd/systemd --unit=guest.service
 
 
 def is_available():
-    return (KERNEL / ".unpacked").exists()
+    return (KERNEL / ".unpacked-with-headers").exists()
+
+
+def build_canned_hca(folder):
+    """Our own module, which gives the guest an InfiniBand adapter and a subnet behind it."""
+    sources = shutil.copytree(ROOT / "tests/rigs/canned_hca", folder / "canned_hca")
+    (common,) = KERNEL.glob("usr/src/linux-headers-*-common")
+    (configured,) = KERNEL.glob("usr/src/linux-headers-*-amd64")
+    # The Makefile of the configured headers would look for the common ones under /usr/src.
+    run("make", "-j2", "-C", common, f"O={configured}", f"M={sources}", "modules", timeout=SLOW)
+    return sources / "canned_hca.ko"
 
 
 def module_files(names, available):
@@ -95,6 +106,7 @@ def boot_systemd(folder, root, script):
 
 def run_qemu(folder, init, *flags):
     out = folder / "out"
+    shutil.copy(build_canned_hca(folder), out)
     (kernel,) = KERNEL.glob("boot/vmlinuz-*")
     console = run(
         tool("qemu-system-x86_64"), "-accel", "tcg", "-M", "q35", "-m", "1024", "-nic", "none",
@@ -103,7 +115,7 @@ def run_qemu(folder, init, *flags):
         "-append", "console=ttyS0 quiet panic=-1",
         "-virtfs", f"{SHARE}out,path={out}", *flags,
         "-device", "pcie-root-port,id=riser,chassis=1,x-speed=16,x-width=16",
-        "-device", "e1000e,bus=riser,romfile=", input="", timeout=600, errors="replace").stdout
+        "-device", "e1000e,bus=riser,romfile=", input="", timeout=SLOW, errors="replace").stdout
     assert (out / "status").exists(), console
     assert (out / "status").read_text() == "0\n", (out / "log").read_text()[-4000:]
     return out
