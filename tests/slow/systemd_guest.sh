@@ -17,6 +17,10 @@ has_logged() {
     journalctl --unit ibwatch | grep -q "$1"
 }
 
+scrape() {
+    busybox wget -q -O "/mnt/$1" http://127.0.0.1:10315/metrics
+}
+
 walk() {
     snmpbulkwalk -v2c -c test 127.0.0.1 .1.3.6.1.4.1.8072.9999.9999.4391 >/mnt/walk &&
         grep -q rxe0 /mnt/walk
@@ -43,7 +47,7 @@ host = { timeout = "1m"; };
 snmp = { agentx = "/var/agentx/master"; };
 END
 systemctl enable --now ibwatch
-busybox wget -q -O /mnt/metrics http://127.0.0.1:10315/metrics
+scrape metrics
 pid=$(unit MainPID)
 cat "/proc/$pid/status" >/mnt/process
 grep -qE '^\S+ / \S+ ro,' "/proc/$pid/mounts"
@@ -67,23 +71,20 @@ is MainPID "$pid"
 is ActiveState active
 cp /tmp/good $settings
 
-# umad opens in the sandbox with the udev rule, and only with it. Ethernet ports get no MADs, so a
-# shell does the opening.
-mkdir /etc/systemd/system/ibwatch.service.d
-printf '[Service]\nExecReload=-/bin/sh -c "%s"\n' \
-    'exec 2>&-; exec 3<>/dev/infiniband/umad0; touch /var/lib/ibwatch/opened' \
-    >/etc/systemd/system/ibwatch.service.d/umad.conf
-systemctl daemon-reload
-[ -c /dev/infiniband/umad0 ]
-systemctl reload ibwatch
-[ ! -e /var/lib/ibwatch/opened ]
+# MADs leave the sandbox with the udev rule, and only with it.
+busybox insmod /mnt/canned_hca.ko
+udevadm settle
+sminfo -C mlx5_0 >/mnt/sminfo
+systemctl restart ibwatch
+scrape without-rule
 cp /usr/share/ibwatch/70-ibwatch-umad.rules /etc/udev/rules.d/
 udevadm control --reload
 udevadm trigger --settle --subsystem-match=infiniband_mad
-systemctl reload ibwatch
-[ -e /var/lib/ibwatch/opened ]
+systemctl restart ibwatch
+scrape with-rule
 
 # It feeds the watchdog, and is replaced when it stops doing so.
+mkdir /etc/systemd/system/ibwatch.service.d
 printf '[Service]\nWatchdogSec=10\nTimeoutAbortSec=1\nRestartSec=0\n' \
     >/etc/systemd/system/ibwatch.service.d/impatient.conf
 systemctl daemon-reload

@@ -1,6 +1,7 @@
 """The unit: what systemd-analyze says of it, and how it runs under systemd on a real kernel."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -20,10 +21,10 @@ def test_the_unit_is_well_formed_and_tightly_sandboxed(folder):
 
 @needs_root
 @pytest.mark.skipif(not guest.is_available(), reason="needs Debian's amd64 kernel package")
-def test_the_unit_reads_soft_roce_from_its_sandbox(folder):
+def test_the_unit_reads_soft_roce_and_sends_mads_from_its_sandbox(folder):
     root = DebianRoot(folder / "root")
     root.install(pack(folder, "DEB"), "systemd", "systemd-sysv", "udev", "iproute2", "busybox",
-                 "snmpd", "snmp")
+                 "snmpd", "snmp", "infiniband-diags")
     root.run("systemctl", "mask", "snmpd")
     out = guest.boot_systemd(folder, root.path, Path(__file__).with_name("systemd_guest.sh"))
 
@@ -39,6 +40,13 @@ def test_the_unit_reads_soft_roce_from_its_sandbox(folder):
     assert metrics.get("infiniband_pcie_lanes") == 1
 
     assert '"rxe0"' in (out / "walk").read_text()
+
+    assert Metrics((out / "without-rule").read_text()).get("ibwatch_mad_sent_total") == 0
+    granted = Metrics((out / "with-rule").read_text())
+    lid, guid = re.search(r"sm lid (\d+) sm guid (\w+)", (out / "sminfo").read_text()).groups()
+    assert granted.get("infiniband_sm_info", lid=lid, guid=f"{int(guid, 16):#018x}") == 1
+    assert granted.get("infiniband_sm_up", device="mlx5_0") == 1
+    assert granted.get("ibwatch_collector_available", collector="pma") == 1
 
     journal = [json.loads(line) for line in (out / "journal").read_text().splitlines()]
     priorities = {entry["MESSAGE"]: entry["PRIORITY"] for entry in journal}
