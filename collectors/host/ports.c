@@ -182,8 +182,9 @@ static int ports_read(const struct reading *reading, void *state)
     device->has_mute_port = false;
     for (size_t cursor = 0; device_next_port(folder, &cursor, &port); has_ports = true)
         has_counters |= read_port(reading, folder, &port, device);
-    /* A device without hardware, such as Soft-iWARP, may have no counters in any namespace. */
-    if (has_ports && !has_counters && device->hardware.path)
+    /* A device that rests on neither hardware nor an interface has nothing to count. */
+    if (has_ports && !has_counters &&
+        (device->hardware.path || *sysfs_text(folder, "parent", SYSFS_QUIET).text))
         explain_missing_counters(reading);
 
     /* Each state is a command to the firmware, so this is how a dead card looks. */
