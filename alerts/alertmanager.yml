@@ -21,7 +21,7 @@ inhibit_rules:
   - source_matchers: ['sender="ibwatch"']
     target_matchers: ['sender=""', 'alertname=~"InfiniBand.*"']
     equal: [alertname, severity, instance, cable, guid, subnet, device, port, hop, sensor, bond,
-            netdev, collector]
+            netdev, collector, file]
 
   # A lost switch stands for the ports of the hosts on it.
   - source_matchers: ['alertname="InfiniBandSwitchLost"']

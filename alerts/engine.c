@@ -17,7 +17,7 @@ struct tracked {
     uint64_t first_table; /* the serial of the sweep that showed it, if that needs confirming */
     const struct condition *labelled_by;
     uint64_t labelled_under; /* the serial of a policy */
-    bool restored;           /* and its rule's history does not yet reach back far enough */
+    bool restored;           /* it fired before the start */
 
     /* What the current step has found. */
     bool judged;
@@ -46,6 +46,12 @@ struct step {
     const struct rule *rule;
     struct alerts_of_rule *alerts;
 };
+
+void alert_input_release(struct alert_input input)
+{
+    snapshot_release(input.snapshot);
+    topology_release(input.topology);
+}
 
 struct alert_engine *alert_engine_new(void)
 {
@@ -128,10 +134,7 @@ void alert_engine_restore(struct alert_engine *engine, const struct alert *alert
 static char *identity_of(struct buf *out, const struct subject *subject, const struct place *at)
 {
     out->length = 0;
-    for (uint64_t left = subject->identity; left; left &= left - 1) {
-        buf_put_str(out, out->length ? "/" : "");
-        text_put_printable(out, label_at(at, (unsigned)__builtin_ctzll(left)));
-    }
+    place_identity(at, subject, out);
     return buf_str(out);
 }
 
@@ -189,12 +192,20 @@ static void record(struct step *step, const struct condition *condition, const s
     entry->judged = true;
 }
 
+static bool rows_may_be_missing(struct step *step, const struct subject *subject)
+{
+    return step->input->awaited[subject->scope] ||
+           (subject->awaits_sweep && step->input->awaited[SCOPE_FABRIC]) ||
+           view_is_failing(&step->view, subject->collector) ||
+           view_lacks_baseline(&step->view, subject);
+}
+
 static void judge_rows(struct step *step, const struct condition *condition)
 {
     const struct subject *subject = condition->subject;
     struct place at = {&step->view, snapshot_table(step->view.snapshot, subject->schema), 0, 0};
-    /* Unless the collector fails, whatever is not recorded is false. */
-    enum truth least = view_is_failing(&step->view, subject->collector) ? IS_FALSE : IS_UNKNOWN;
+    /* Where no row can be missing, whatever is not recorded is false. */
+    enum truth least = rows_may_be_missing(step, subject) ? IS_FALSE : IS_COVERED;
 
     if (TAILQ_EMPTY(&step->alerts->entries))
         least = IS_TRUE;
@@ -259,9 +270,19 @@ static json_t *without_names(json_t *labels, const struct table_schema *schema)
     return rest;
 }
 
-/* With another severity, reason or site label it is another alert to a receiver. */
+static bool is_on_cable(const struct place *end, const char *guid)
+{
+    return !*guid || !port_at(end)->peer || strcmp(guid, label_at(end, END_LABEL_GUID)) == 0 ||
+           strcmp(guid, label_at(end, END_LABEL_PEER_GUID)) == 0;
+}
+
+/* With another severity, reason or site label it is another alert to a receiver. So it is on a
+ * cable that leads to another node than its labels say. */
 static bool has_become_another(const struct step *step, const struct tracked *entry)
 {
+    if (entry->alert.subject == &cable_subject &&
+        !is_on_cable(&entry->place, alert_label(&entry->alert, "peer_guid")))
+        return true;
     if (entry->labelled_by == entry->condition &&
         entry->labelled_under == step->view.policy->serial)
         return false;
@@ -309,25 +330,35 @@ static bool confirm(struct step *step, struct tracked *entry)
                 policy_of(step->view.policy, step->rule)->hold_ms);
 }
 
-/* What was counted before a restart is gone, so less than before proves nothing for a while. */
+/* What was counted before a restart is gone, and so may be the baseline that an alert rested on. */
+static bool lacks_its_grounds(struct step *step, struct tracked *entry)
+{
+    if (!entry->restored)
+        return false;
+    if (!entry->since_ms)
+        entry->since_ms = step->input->now_ms;
+    return step->input->now_ms - entry->since_ms < step->view.policy->limits[step->rule->memory] ||
+           (step->rule->needs_baseline && view_lacks_baseline(&step->view, entry->alert.subject));
+}
+
+static bool is_out_of_sight(struct step *step, const struct alert *alert)
+{
+    return rows_may_be_missing(step, alert->subject) ||
+           (alert->subject == &cable_subject && view_hides_cable(&step->view, alert->identity));
+}
+
 static enum truth with_doubt(struct step *step, struct tracked *entry)
 {
-    const struct subject *subject = entry->alert.subject;
-    const struct alert_policy *policy = step->view.policy;
+    bool is_milder = entry->truth != IS_TRUE ||
+                     policy_severity(step->view.policy, step->rule, entry->condition) <
+                         alert_severity(&entry->alert);
 
-    if (entry->restored && !entry->since_ms)
-        entry->since_ms = step->input->now_ms;
-    entry->restored &= step->input->now_ms - entry->since_ms < policy->limits[step->rule->memory];
-    if (entry->restored &&
-        (entry->truth != IS_TRUE ||
-         policy_severity(policy, step->rule, entry->condition) < alert_severity(&entry->alert)))
+    if (lacks_its_grounds(step, entry) && is_milder)
         return IS_UNKNOWN;
-    if (entry->judged)
-        return entry->truth;
-    /* The fabric's own status is among the host's rows. */
-    bool is_awaited = step->input->awaited[subject->scope] ||
-                      (subject == &collector_subject && step->input->awaited[SCOPE_FABRIC]);
-    return is_awaited || view_is_failing(&step->view, subject->collector) ? IS_UNKNOWN : IS_FALSE;
+    if (!entry->judged)
+        return is_out_of_sight(step, &entry->alert) ? IS_UNKNOWN : IS_FALSE;
+    return entry->truth == IS_COVERED && entry->alert.state != ALERT_FIRING ? IS_FALSE
+                                                                            : entry->truth;
 }
 
 static void settle(struct step *step, struct tracked *entry)
@@ -364,10 +395,11 @@ static void apply_rule(struct step *step)
 void alert_engine_step(struct alert_engine *engine, const struct alert_policy *policy,
                        const struct alert_input *input, struct alert_visitor listener)
 {
-    struct step step = {.engine = engine,
-                        .input = input,
-                        .listener = listener,
-                        .view = {input->snapshot, policy, engine->history, input->now_ms, NULL}};
+    struct step step = {
+        .engine = engine,
+        .input = input,
+        .listener = listener,
+        .view = {input->snapshot, input->topology, policy, engine->history, input->now_ms}};
 
     for (enum scope scope = SCOPE_HOST; scope < SCOPE_FLEET; scope++)
         if (!input->awaited[scope])
@@ -378,7 +410,6 @@ void alert_engine_step(struct alert_engine *engine, const struct alert_policy *p
         apply_rule(&step);
     }
     engine->has_seen_fabric = !input->awaited[SCOPE_FABRIC];
-    free(step.view.node_names);
 }
 
 void alert_engine_visit(const struct alert_engine *engine, struct alert_visitor visitor)

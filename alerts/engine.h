@@ -8,11 +8,15 @@ struct alert_engine;
 
 struct alert_input {
     const struct snapshot *snapshot;
-    bool awaited[SCOPE_FLEET]; /* by scope: its collectors are on, but have yet to run */
-    bool is_last;              /* no more will come to confirm what it shows */
-    uint64_t now_ms;           /* monotonic, for holds and windows */
-    uint64_t wall_ms;          /* for showing only */
+    bool awaited[SCOPE_FLEET];       /* by scope: its collectors are on, but have yet to run */
+    bool is_last;                    /* no more will come to confirm what it shows */
+    uint64_t now_ms;                 /* monotonic, for holds and windows */
+    uint64_t wall_ms;                /* for showing only */
+    const struct topology *topology; /* of the snapshot's fabric tables; NULL without them */
 };
+
+/* Releases the snapshot and the topology. */
+void alert_input_release(struct alert_input input);
 
 /* `visit` must not keep the alert. */
 struct alert_visitor {

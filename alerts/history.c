@@ -35,14 +35,7 @@ struct movement {
     uint64_t count;
 };
 
-/* The last values of counters that an Active link has stopped giving: a bad cable loses queries. */
-struct gap {
-    uint64_t columns;
-    uint64_t values[PORT_ALL_PMA_COUNTERS];
-};
-
 struct record {
-    struct gap *gap;             /* NULL if there is none */
     uint64_t unsteady_until_run; /* of the collector */
     struct movement *movements;
     size_t count;
@@ -52,8 +45,8 @@ struct record {
 static const struct subject *const followed[] = {&port_subject, &cable_subject, &subnet_subject};
 
 struct ledger {
-    const struct table *table;
-    const struct table *ethernet;
+    struct counter_table own;
+    struct counter_table ethernet;
     struct record **records; /* by row; NULL until one has moved */
 };
 
@@ -65,9 +58,8 @@ struct history {
 struct pair {
     struct place before;
     struct place now;
-    const struct table *ethernet_before;
-    const struct table *ethernet_now;
-    const struct gap *gap;
+    const struct ledger *last;
+    const struct ledger *next;
     uint64_t run;
 };
 
@@ -80,18 +72,17 @@ static void free_record(struct record *record)
 {
     if (!record)
         return;
-    free(record->gap);
     free(record->movements);
     free(record);
 }
 
 static void clear_ledger(struct ledger *ledger)
 {
-    for (size_t row = 0; ledger->records && row < table_row_count(ledger->table); row++)
+    for (size_t row = 0; ledger->records && row < table_row_count(ledger->own.table); row++)
         free_record(ledger->records[row]);
     free(ledger->records);
-    table_release(ledger->table);
-    table_release(ledger->ethernet);
+    counter_table_fini(&ledger->own);
+    counter_table_fini(&ledger->ethernet);
 }
 
 void history_free(struct history *history)
@@ -101,20 +92,14 @@ void history_free(struct history *history)
     free(history);
 }
 
-/* A fall is a clear. A rise from the ceiling is a wider counter that has taken over. */
-static uint64_t largest_rise(const struct place *before, const struct place *now, uint64_t columns)
+static uint64_t largest_rise(const struct counter_reading *before,
+                             const struct counter_reading *now, uint64_t columns)
 {
     uint64_t largest = 0;
 
-    for (; columns; columns &= columns - 1) {
-        unsigned column = (unsigned)__builtin_ctzll(columns);
-        uint64_t value = value_at(now, column);
-        uint64_t old;
-
-        if (value && table_get(before->table, before->row, column, &old) && value > old &&
-            !(table_saturated(before->table, before->row) & BIT(column)))
-            largest = MAX(largest, value - old);
-    }
+    for (; columns; columns &= columns - 1)
+        largest =
+            MAX(largest, counter_rise_between(before, now, (unsigned)__builtin_ctzll(columns)));
     return largest;
 }
 
@@ -137,31 +122,30 @@ static struct place first_interface(const struct table *ethernet, const struct p
 /* The port of a RoCE LAG has an interface for each member. */
 static uint64_t largest_ethernet_rise(const struct pair *pair, uint64_t columns)
 {
-    struct place before = {.view = pair->now.view, .table = pair->ethernet_before};
+    const struct counter_table *before = &pair->last->ethernet;
+    const struct counter_table *now = &pair->next->ethernet;
     uint64_t largest = 0;
+    size_t row;
 
-    if (!pair->ethernet_now)
+    if (!now->table)
         return 0;
-    for (struct place now = first_interface(pair->ethernet_now, &pair->now);
-         is_of_port(&now, &pair->now); now.row++)
-        if (table_find(before.table, KEY(label_at(&now, 0), label_at(&now, 1), label_at(&now, 2)),
-                       3, &before.row))
-            largest = MAX(largest, largest_rise(&before, &now, columns));
+    for (struct place member = first_interface(now->table, &pair->now);
+         is_of_port(&member, &pair->now); member.row++)
+        if (table_find(before->table,
+                       KEY(label_at(&member, 0), label_at(&member, 1), label_at(&member, 2)), 3,
+                       &row))
+            largest = MAX(largest,
+                          largest_rise(before->readings[row], now->readings[member.row], columns));
     return largest;
 }
 
 static uint64_t rise_of(const struct pair *pair, enum tally tally)
 {
-    uint64_t own = largest_rise(&pair->before, &pair->now, all_tallies[tally].columns);
+    uint64_t own =
+        largest_rise(pair->last->own.readings[pair->before.row],
+                     pair->next->own.readings[pair->now.row], all_tallies[tally].columns);
     uint64_t ethernet = largest_ethernet_rise(pair, all_tallies[tally].ethernet_columns);
 
-    for (uint64_t left = pair->gap ? pair->gap->columns & all_tallies[tally].columns : 0; left;
-         left &= left - 1) {
-        unsigned column = (unsigned)__builtin_ctzll(left);
-        uint64_t value = value_at(&pair->now, column);
-
-        own = MAX(own, value - MIN(value, pair->gap->values[column]));
-    }
     return MAX(own, ethernet);
 }
 
@@ -224,27 +208,13 @@ static void compare_link(struct record **record, const struct pair *pair)
             note(record, &pair->now, tally, rise_of(pair, tally));
 }
 
-static void follow_gap(struct record **record, const struct pair *pair)
+/* A bad cable loses queries. What an Active link counts meanwhile shows in its next reading. */
+static void bridge_gap(const struct pair *pair)
 {
-    uint64_t present = table_present(pair->now.table, pair->now.row);
-    uint64_t lost = table_present(pair->before.table, pair->before.row) & ~present &
-                    (BIT(PORT_ALL_PMA_COUNTERS) - 1);
-    uint64_t still_lost = pair->gap ? pair->gap->columns & ~present : 0;
+    const struct counter_reading **reading = &pair->next->own.readings[pair->now.row];
 
-    if (!(lost | still_lost) || value_at(&pair->now, PORT_STATE) != LINK_ACTIVE) {
-        if (*record) {
-            free((*record)->gap);
-            (*record)->gap = NULL;
-        }
-        return;
-    }
-    if (!ensure_record(record)->gap)
-        (*record)->gap = mem_alloc(1, sizeof(struct gap));
-    lost &= ~table_saturated(pair->before.table, pair->before.row);
-    (*record)->gap->columns = lost | still_lost;
-    for (; lost; lost &= lost - 1)
-        (*record)->gap->values[__builtin_ctzll(lost)] =
-            value_at(&pair->before, (unsigned)__builtin_ctzll(lost));
+    if (!*reading && value_at(&pair->now, PORT_STATE) == LINK_ACTIVE)
+        *reading = counter_reading_acquire(pair->last->own.readings[pair->before.row]);
 }
 
 /* Returns NULL once nothing is left of it. */
@@ -261,7 +231,7 @@ static struct record *expire(struct record *record, const struct pair *pair)
     record->count = kept;
     /* A collector that was turned off and on again may count from the start. */
     record->unsteady_until_run = MIN(record->unsteady_until_run, pair->run + 2);
-    if (kept || record->gap || pair->run < record->unsteady_until_run)
+    if (kept || pair->run < record->unsteady_until_run)
         return record;
     free_record(record);
     return NULL;
@@ -269,19 +239,18 @@ static struct record *expire(struct record *record, const struct pair *pair)
 
 static void carry_over(struct ledger *last, struct ledger *next, struct pair *pair)
 {
-    for (size_t rows = table_row_count(next->table); pair->now.row < rows; pair->now.row++) {
-        if (!table_catch_up(last->table, &pair->before.row, next->table, pair->now.row))
+    for (size_t rows = table_row_count(next->own.table); pair->now.row < rows; pair->now.row++) {
+        if (!table_catch_up(last->own.table, &pair->before.row, next->own.table, pair->now.row))
             continue;
 
         struct record *record = last->records ? last->records[pair->before.row] : NULL;
         if (record)
             last->records[pair->before.row] = NULL;
-        pair->gap = record ? record->gap : NULL;
-        if (table_schema(next->table) == &subnet_schema) {
+        if (table_schema(next->own.table) == &subnet_schema) {
             note(&record, &pair->now, TALLY_FAILOVERS, rise_of(pair, TALLY_FAILOVERS));
         } else {
             compare_link(&record, pair);
-            follow_gap(&record, pair);
+            bridge_gap(pair);
         }
         if (!(record = expire(record, pair)))
             continue;
@@ -291,11 +260,19 @@ static void carry_over(struct ledger *last, struct ledger *next, struct pair *pa
     }
 }
 
-static const struct table *acquire_table(const struct view *view, const struct table_schema *schema)
+/* A sweep has compared the counters of the fabric's ports already. */
+static struct ledger open_ledger(const struct view *view, const struct subject *subject,
+                                 const struct ledger *last)
 {
-    const struct table *table = snapshot_table(view->snapshot, schema);
+    const struct table *table = snapshot_table(view->snapshot, subject->schema);
+    struct ledger next = {.own = subject == &cable_subject
+                                     ? topology_counters(view->topology)
+                                     : counter_table_next(&last->own, table, view->now_ms)};
 
-    return table ? table_acquire(table) : NULL;
+    if (subject == &port_subject)
+        next.ethernet = counter_table_next(
+            &last->ethernet, snapshot_table(view->snapshot, &ethernet_schema), view->now_ms);
+    return next;
 }
 
 void history_update(struct history *history, struct view *view, enum scope scope)
@@ -306,17 +283,12 @@ void history_update(struct history *history, struct view *view, enum scope scope
         struct ledger *last = &history->ledgers[i];
         struct place status;
 
-        if (subject->scope != scope || table == last->table ||
+        if (subject->scope != scope || table == last->own.table ||
             (!table && view_is_failing(view, subject->collector)))
             continue;
 
-        struct ledger next = {acquire_table(view, subject->schema),
-                              scope == SCOPE_HOST ? acquire_table(view, &ethernet_schema) : NULL,
-                              NULL};
-        struct pair pair = {.before = {view, last->table, 0, 0},
-                            .now = {view, table, 0, 0},
-                            .ethernet_before = last->ethernet,
-                            .ethernet_now = next.ethernet};
+        struct ledger next = open_ledger(view, subject, last);
+        struct pair pair = {{view, last->own.table, 0, 0}, {view, table, 0, 0}, last, &next, 0};
         if (view_find(view, &collector_schema, KEY(subject->collector), 1, &status))
             pair.run = value_at(&status, COLLECTOR_RUNS);
         carry_over(last, &next, &pair);
@@ -329,7 +301,7 @@ static const struct ledger *ledger_of(const struct place *at)
 {
     const struct ledger *ledger = at->view->history->ledgers;
 
-    while (ledger->table != at->table)
+    while (ledger->own.table != at->table)
         ledger++;
     return ledger;
 }
@@ -354,7 +326,7 @@ uint64_t history_count(const struct place *at, enum tally tally)
 
 bool history_can_count(const struct place *at, enum tally tally)
 {
-    const struct table *ethernet = ledger_of(at)->ethernet;
+    const struct table *ethernet = ledger_of(at)->ethernet.table;
 
     if (table_present(at->table, at->row) & all_tallies[tally].columns)
         return true;

@@ -5,12 +5,13 @@
 
 #define RULE_PREFIX "InfiniBand"
 
-enum { RULE_COUNT = 29 };
+enum { RULE_COUNT = 33 };
 
 enum severity { SEVERITY_OF_RULE, SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL };
 
-/* What is unknown neither raises an alert nor ends one. */
-enum truth { IS_FALSE, IS_UNKNOWN, IS_TRUE };
+/* What is unknown neither raises an alert nor ends one. What is covered has a larger fault that
+ * speaks for it: a pending alert ends, but one that fires is not called resolved. */
+enum truth { IS_FALSE, IS_COVERED, IS_UNKNOWN, IS_TRUE };
 
 /* The thresholds that are whole numbers or durations. */
 enum limit {
@@ -57,7 +58,8 @@ struct rule {
     uint64_t hold_ms;
     const struct condition *conditions; /* ended by one without a subject */
     enum severity severity;
-    enum limit memory; /* how far back it looks, and so how long a restart leaves it in doubt */
+    enum limit memory;   /* how far back it looks, and so how long a restart leaves it in doubt */
+    bool needs_baseline; /* without it, a fault would look normal */
     const char *meaning;
     const char *advice;
 };

@@ -182,9 +182,25 @@ static void inform_listener(struct alert_service *service)
     service->listener.on_published(service->listener.on_change.context);
 }
 
-static void evaluate(struct alert_service *service, uint64_t wakes)
+/* The rules also judge the file that the alerts themselves are kept in. */
+static struct alert_input look(struct alert_service *service)
 {
     struct alert_input input = service->source.look(service->source.context);
+    struct snapshot *own = snapshot_new();
+
+    state_store_describe(service->store, own);
+    snapshot_seal(own);
+
+    const struct snapshot *parts[] = {input.snapshot, own};
+    input.snapshot = snapshot_merge(parts, COUNT_OF(parts));
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        snapshot_release(parts[i]);
+    return input;
+}
+
+static void evaluate(struct alert_service *service, uint64_t wakes)
+{
+    struct alert_input input = look(service);
     uint64_t started_ns = clock_now_ns();
 
     pthread_mutex_lock(&service->engine_lock);
@@ -192,7 +208,7 @@ static void evaluate(struct alert_service *service, uint64_t wakes)
                       (struct alert_visitor){on_change, service});
     service->duration_ns = clock_now_ns() - started_ns;
     pthread_mutex_unlock(&service->engine_lock);
-    snapshot_release(input.snapshot);
+    alert_input_release(input);
 
     /* Whatever has been sent must survive a kill. A slow disk holds up no reader of the list. */
     if (service->has_news)

@@ -1,6 +1,6 @@
 #include "alerts/subjects.h"
 
-#include "collectors/base/mem.h"
+#include "collectors/base/parse.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
@@ -10,31 +10,40 @@
 #include <string.h>
 
 #define FIRST(count) (BIT(count) - 1)
+#define HOST_FILE "host.json"
+#define FABRIC_FILE "fabric.json"
 
 /* clang-format off */
 const struct subject
-    host_subject = {"host", SCOPE_HOST, &host_schema, "ports", 0, 0, "devices", "${host}"},
+    host_subject = {"host", SCOPE_HOST, &host_schema, "ports", 0, 0, "devices", .title = "${host}"},
     missing_device_subject = {"missing", SCOPE_HOST, &missing_device_schema, "", FIRST(1), FIRST(3),
-                              "missing", "${host} ${device}"},
-    port_subject = {"port", SCOPE_HOST, &port_schema, "ports", FIRST(2), 0, "info", "${link}"},
+                              "missing", "${host} ${device}", .baseline = HOST_FILE},
+    port_subject = {"port", SCOPE_HOST, &port_schema, "ports", FIRST(2), 0, "info", "${link}", .baseline = HOST_FILE},
     pcie_subject = {"pcie", SCOPE_HOST, &pcie_schema, "pcie", FIRST(1), 0,
-                    "bandwidth_bytes_per_second", "${host} ${device}"},
+                    "bandwidth_bytes_per_second", .title = "${host} ${device}"},
     pcie_hop_subject = {"hop", SCOPE_HOST, &pcie_hop_schema, "pcie", FIRST(3), 0,
-                        "lanes", "${host} ${device} PCIe hop ${hop}"},
+                        "lanes", .title = "${host} ${device} PCIe hop ${hop}"},
     sensor_subject = {"sensor", SCOPE_HOST, &temperature_schema, "hwmon", FIRST(2), 0,
-                      "celsius", "${host} ${device} sensor ${sensor}"},
-    bond_subject = {"bond", SCOPE_HOST, &bond_schema, "bond", FIRST(1), 0, "info", "${host} ${bond}"},
+                      "celsius", .title = "${host} ${device} sensor ${sensor}"},
+    bond_subject = {"bond", SCOPE_HOST, &bond_schema, "bond", FIRST(1), 0, "info", .title = "${host} ${bond}"},
     ipoib_subject = {"ipoib", SCOPE_HOST, &ipoib_schema, "ipoib", FIRST(1), FIRST(3),
-                     "info", "${host} ${netdev}"},
+                     "info", .title = "${host} ${netdev}"},
     collector_subject = {"collector", SCOPE_HOST, &collector_schema, "", FIRST(1), 0,
-                         "success", "${host} collector ${collector}"},
+                         "success", "${host} collector ${collector}", .awaits_sweep = true},
+    state_file_subject = {"state", SCOPE_HOST, &state_schema, "", FIRST(1), 0,
+                          "stored", "${host} state file ${file}", .awaits_sweep = true},
+    limited_member_subject = {"member", SCOPE_HOST, &limited_member_schema, "fabric", FIRST(2), 0,
+                              "ignoring_nodes", "${host} ${device} port ${port}", .awaits_sweep = true},
+    topology_file_subject = {"topology", SCOPE_HOST, &topology_file_schema, "fabric", FIRST(1), 0,
+                             "foreign", "${host} topology file ${file}", .awaits_sweep = true},
     cable_subject = {"cable", SCOPE_FABRIC, &end_schema, "fabric", BIT(END_LABEL_CABLE),
-                     FIRST(3) | FIRST(3) << END_LABEL_PEER_GUID, "info", "${link}"},
-    node_subject = {"node", SCOPE_FABRIC, &node_schema, "fabric", FIRST(1), FIRST(2), "info", "${name}"},
+                     FIRST(3) | FIRST(3) << END_LABEL_PEER_GUID, "info", "${link}", .baseline = FABRIC_FILE},
+    node_subject = {"node", SCOPE_FABRIC, &node_schema, "fabric", FIRST(1), FIRST(2), "info", "${name}",
+                    .baseline = FABRIC_FILE},
     subnet_subject = {"subnet", SCOPE_FABRIC, &subnet_schema, "fabric", FIRST(1), 0,
-                      "info", "subnet ${subnet}"},
+                      "info", "subnet ${subnet}", .baseline = FABRIC_FILE},
     subnet_of_node_subject = {"nodes", SCOPE_FABRIC, &node_schema, "fabric", BIT(NODE_LABEL_SUBNET), 0,
-                              "info", "subnet ${subnet}"},
+                              "info", .title = "subnet ${subnet}"},
     fleet_subject = {.name = "fleet", .scope = SCOPE_FLEET},
     fleet_ipoib_subject = {"fleet", SCOPE_FLEET, &ipoib_schema, "", FIRST(1), FIRST(3), .anchor = "info"},
     fleet_port_subject = {"fleet", SCOPE_FLEET, &sm_schema, "", FIRST(2), .anchor = "info"};
@@ -43,10 +52,12 @@ const struct subject
 const struct subject *subject_find(const char *name)
 {
     static const struct subject *const subjects[] = {
-        &host_subject,           &missing_device_subject, &port_subject, &pcie_subject,
-        &pcie_hop_subject,       &sensor_subject,         &bond_subject, &ipoib_subject,
-        &collector_subject,      &cable_subject,          &node_subject, &subnet_subject,
-        &subnet_of_node_subject,
+        &host_subject,           &missing_device_subject, &port_subject,
+        &pcie_subject,           &pcie_hop_subject,       &sensor_subject,
+        &bond_subject,           &ipoib_subject,          &collector_subject,
+        &cable_subject,          &node_subject,           &subnet_subject,
+        &subnet_of_node_subject, &state_file_subject,     &limited_member_subject,
+        &topology_file_subject,
     };
 
     for (size_t i = 0; i < COUNT_OF(subjects); i++)
@@ -77,15 +88,40 @@ bool place_next_alike(struct place *at)
            strcmp(label_at(at, 0), table_label(at->table, at->row - 1, 0)) == 0;
 }
 
+/* Returns false if the port, which may be NULL, has no row. */
+static bool place_of_port(struct view *view, const struct topology_port *port, struct place *end)
+{
+    if (!port || !port->is_published)
+        return false;
+    *end = (struct place){view, snapshot_table(view->snapshot, &end_schema), port->row, 0};
+    return true;
+}
+
+bool place_partner(const struct place *end, struct place *far)
+{
+    return place_of_port(end->view, port_partner(port_at(end)), far);
+}
+
 struct place place_leading(const struct place *at)
 {
     struct place leading = *at;
-    size_t far;
 
-    if (is_of_fabric(at->table) && *label_at(at, END_LABEL_SIDE) == 'b' &&
-        end_find_far(at->table, at->row, &far))
-        leading.row = far;
+    if (is_of_fabric(at->table))
+        leading.row = port_side_a(port_at(at))->row;
     return leading;
+}
+
+void place_identity(const struct place *at, const struct subject *subject, struct buf *out)
+{
+    /* A cable whose place another has taken keeps its name here, so that its alerts go on. */
+    if (subject == &cable_subject && port_at(at)->is_displaced) {
+        buf_put_str(out, port_text(port_leading(port_at(at))).text);
+        return;
+    }
+    for (uint64_t left = subject->identity; left; left &= left - 1) {
+        buf_put_str(out, out->length ? "/" : "");
+        text_put_printable(out, label_at(at, (unsigned)__builtin_ctzll(left)));
+    }
 }
 
 bool view_find_label(struct view *view, const struct table_schema *schema, unsigned label,
@@ -100,8 +136,10 @@ bool view_find_label(struct view *view, const struct table_schema *schema, unsig
 
 bool place_in_fabric(const struct place *port, struct place *end)
 {
-    return view_find_label(port->view, &end_schema, END_LABEL_PORT_GUID,
-                           label_at(port, PORT_LABEL_GUID), end);
+    uint64_t guid;
+
+    return parse_u64(label_at(port, PORT_LABEL_GUID), &guid) &&
+           place_of_port(port->view, topology_find_port(port->view->topology, guid), end);
 }
 
 bool view_is_failing(struct view *view, const char *collector)
@@ -112,26 +150,24 @@ bool view_is_failing(struct view *view, const char *collector)
            !value_at(&status, COLLECTOR_SUCCESS);
 }
 
-static int compare_names(const void *left, const void *right)
+bool view_hides_cable(const struct view *view, const char *cable)
 {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
+    const char *at = text_after(cable, "0x");
+    uint64_t guid;
+    uint64_t number;
+
+    if (!at || !parse_digits(&at, 16, &guid) || *at++ != ':' || !parse_u64(at, &number))
+        return false;
+
+    const struct topology_node *node = topology_find_node(view->topology, guid);
+    return node && node->presence != NODE_ANSWERS && node->presence != NODE_OUT_OF_REACH &&
+           node->info.type == NODE_SWITCH && !node_port(node, (unsigned)number);
 }
 
-bool view_name_is_shared(struct view *view, const char *name)
+bool view_lacks_baseline(struct view *view, const struct subject *subject)
 {
-    const struct table *nodes = snapshot_table(view->snapshot, &node_schema);
-    size_t count = table_row_count(nodes);
+    struct place file;
 
-    if (count == 0)
-        return false;
-    if (!view->node_names) {
-        view->node_names = mem_alloc(count, sizeof(name));
-        for (size_t row = 0; row < count; row++)
-            view->node_names[row] = table_label(nodes, row, NODE_LABEL_NODE);
-        qsort(view->node_names, count, sizeof(name), compare_names);
-    }
-
-    const char **found = bsearch(&name, view->node_names, count, sizeof(name), compare_names);
-    return found && ((found > view->node_names && strcmp(found[-1], name) == 0) ||
-                     (found + 1 < view->node_names + count && strcmp(found[1], name) == 0));
+    return subject->baseline && view_find(view, &state_schema, KEY(subject->baseline), 1, &file) &&
+           value_at(&file, STATE_LOST);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/base/macros.h"
-#include "collectors/registry/snapshot.h"
+#include "collectors/fabric/topology.h"
 
 enum scope { SCOPE_HOST, SCOPE_FABRIC, SCOPE_FLEET };
 
@@ -16,12 +16,14 @@ struct subject {
     uint64_t details;                  /* further labels that the alert carries */
     const char *anchor;                /* a series with all these labels, after the prefix */
     const char *title;                 /* in the form of a summary */
+    const char *baseline;              /* while this file is lost, an absent row proves nothing */
+    bool awaits_sweep;                 /* it is of the host, but the fabric collector adds rows */
 };
 
 extern const struct subject host_subject, missing_device_subject, port_subject, pcie_subject,
-    pcie_hop_subject, sensor_subject, bond_subject, ipoib_subject, collector_subject, cable_subject,
-    node_subject, subnet_subject, subnet_of_node_subject, fleet_subject, fleet_ipoib_subject,
-    fleet_port_subject;
+    pcie_hop_subject, sensor_subject, bond_subject, ipoib_subject, collector_subject,
+    state_file_subject, limited_member_subject, topology_file_subject, cable_subject, node_subject,
+    subnet_subject, subnet_of_node_subject, fleet_subject, fleet_ipoib_subject, fleet_port_subject;
 
 /* NULL if there is none. */
 const struct subject *subject_find(const char *name);
@@ -30,10 +32,10 @@ const char *scope_name(enum scope scope);
 /* One moment, as the rules see it. */
 struct view {
     const struct snapshot *snapshot;
+    const struct topology *topology; /* of the snapshot's fabric tables; NULL without them */
     const struct alert_policy *policy;
     const struct history *history;
     uint64_t now_ms;
-    const char **node_names; /* sorted when first needed, and freed by the view's owner */
 };
 
 /* One row of it. */
@@ -72,13 +74,33 @@ bool view_find_label(struct view *view, const struct table_schema *schema, unsig
 /* Moves on to the next row if that has the same first label. */
 bool place_next_alike(struct place *at);
 
+/* What a row of the fabric's ends, or of its nodes, is in the topology. */
+static inline const struct topology_port *port_at(const struct place *end)
+{
+    return end->view->topology->port_of_row[end->row];
+}
+
+static inline const struct topology_node *node_at(const struct place *node)
+{
+    return node->view->topology->node_of_row[node->row];
+}
+
+/* The row of an end's far end, if that names this end in turn. */
+bool place_partner(const struct place *end, struct place *far);
+
 /* The end that a cable is named after; any other place is itself. */
 struct place place_leading(const struct place *at);
+
+/* Appends what tells the place's alert from the rule's other alerts on such subjects. */
+void place_identity(const struct place *at, const struct subject *subject, struct buf *out);
 
 /* The end of a fabric's link that a host's port is. */
 bool place_in_fabric(const struct place *port, struct place *end);
 
 bool view_is_failing(struct view *view, const char *collector);
 
-/* Whether more than one node of the fabric is called so. */
-bool view_name_is_shared(struct view *view, const char *name);
+/* Whether a cable has no row only because it is not in the baseline and its switch is not seen. */
+bool view_hides_cable(const struct view *view, const char *cable);
+
+/* Whether the state file with the subject's baseline could not be read. */
+bool view_lacks_baseline(struct view *view, const struct subject *subject);

@@ -5,19 +5,27 @@
 #include "alerts/template.h"
 #include "collectors/base/text.h"
 #include "collectors/mad/smp.h"
+#include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
 
 #include <assert.h>
 
+const struct stranded_count stranded_counts[] = {
+    {SUBNET_LINKS_INACTIVE, "; links that wait to be activated: "},
+    {SUBNET_NODES_UNREACHABLE, "; nodes that have no route: "},
+};
+
 const struct summary_list *summary_list_find(const char *name)
 {
     static const struct summary_list lists[] = {
-        {"members_down", &bond_member_schema, MEMBER_UP, 0, "bond", "bond", "member"},
-        {"masters", &manager_schema, MANAGER_STATE, SM_MASTER, "subnet", "subnet", "node"},
-        {"lid_sharers", &node_schema, NODE_DUPLICATE_LID, 1, "subnet", "subnet", "node"},
-        {"twins", &end_schema, PORT_PEER_DUPLICATE, 1, "peer_guid", "guid", "node"},
+        {"members_down", &bond_member_schema, MEMBER_UP, 0, "bond", "bond", "member", ""},
+        {"masters", &manager_schema, MANAGER_STATE, SM_MASTER, "subnet", "subnet", "node", ""},
+        {"lid_sharers", &node_schema, NODE_DUPLICATE_LID, 1, "subnet", "subnet", "node", ""},
+        {"twins", &end_schema, PORT_PEER_DUPLICATE, 1, "peer_guid", "guid", "node", ""},
+        {"failing_parts", &failing_part_schema, PART_FAILING, 1, "collector", "collector", "part",
+         " on "},
     };
     const struct summary_list *list = lists;
 
@@ -80,9 +88,12 @@ static void put_node(const struct place *at, const char *prefix, struct buf *out
 {
     const char *name = label_named(at, prefix, "node");
     const char *guid = label_named(at, prefix, "guid");
+    bool is_shared;
 
+    topology_find_name(at->view->topology, name, &is_shared);
     text_put_printable(out, *name ? name : guid);
-    if (*name && (strstr(name, FACTORY_NAME) || view_name_is_shared(at->view, name)))
+    /* Neither a factory's name nor a shared one says which node it is. */
+    if (*name && (strstr(name, FACTORY_NAME) || is_shared))
         buf_printf(out, " (%s)", guid);
 }
 
@@ -157,7 +168,7 @@ static void put_expected_rate(const struct place *at, struct buf *out)
 static size_t find_ends(const struct place *at, struct place ends[2])
 {
     ends[0] = ends[1] = *at;
-    return !is_of_host(at) && end_find_far(at->table, at->row, &ends[1].row) ? 2 : 1;
+    return !is_of_host(at) && place_partner(at, &ends[1]) ? 2 : 1;
 }
 
 static void put_saturated(const struct place *at, struct buf *out)
@@ -196,6 +207,16 @@ static void put_usual_cabling(const struct place *at, struct buf *out)
     put_end(end, "expected_peer_", out);
 }
 
+static void put_stranded(const struct place *at, struct buf *out)
+{
+    for (size_t i = 0; i < COUNT_OF(stranded_counts); i++) {
+        if (!value_at(at, stranded_counts[i].column))
+            continue;
+        buf_put_str(out, stranded_counts[i].words);
+        buf_put_u64(out, value_at(at, stranded_counts[i].column));
+    }
+}
+
 static void put_list(const struct place *at, const char *name, struct buf *out)
 {
     const struct summary_list *list = summary_list_find(name);
@@ -207,7 +228,7 @@ static void put_list(const struct place *at, const char *name, struct buf *out)
         if (!has_value(&item, list->column) || value_at(&item, list->column) != list->value ||
             strcmp(label_named(&item, "", list->label), wanted) != 0)
             continue;
-        buf_put_str(out, count ? ", " : "");
+        buf_put_str(out, count ? ", " : list->lead);
         if (count++ == MOST_LISTED)
             buf_put_str(out, "and more");
         else if (strcmp(list->item, "node") == 0)
@@ -230,7 +251,7 @@ static void fill(const void *context, const char *name, const char *argument, st
         {"saturated", .put = put_saturated}, {"usual_cabling", .put = put_usual_cabling},
         {"number", .put_with = put_number},  {"giga", .put_with = put_giga},
         {"gbps", .put_with = put_gbps},      {"info", .put_with = put_label},
-        {"list", .put_with = put_list},
+        {"list", .put_with = put_list},      {"stranded", .put = put_stranded},
     };
     const struct place *at = context;
 

@@ -9,15 +9,13 @@
  *     rate, expected_rate   "4X HDR (200 Gb/s)"
  *     saturated             the counters at their ceiling
  *     usual_cabling         where a moved cable belongs
+ *     stranded              how much of a subnet waits for a master, if any does
  *     list:NAME             the rows of a `summary_list`
  */
 #pragma once
 
 #include "alerts/rule.h"
 #include "collectors/base/buf.h"
-
-/* What nodes are called as they leave the factory. Like a shared name, it needs the GUID. */
-#define FACTORY_NAME "Mellanox Technologies"
 
 enum { MOST_LISTED = 8 };
 
@@ -30,7 +28,16 @@ struct summary_list {
     const char *label;       /* of those rows, which equals */
     const char *alert_label; /* this one */
     const char *item;        /* the label that names a row; "node" also gives its port */
+    const char *lead;        /* stands before the first item */
 };
+
+/* The counts of a subnet that `stranded` gives where they are not 0, each after its words. */
+struct stranded_count {
+    unsigned column;
+    const char *words;
+};
+
+extern const struct stranded_count stranded_counts[2];
 
 const struct summary_list *summary_list_find(const char *name);
 

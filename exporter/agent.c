@@ -4,6 +4,7 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/mad/ports.h"
+#include "collectors/schema/port.h"
 #include "exporter/api/blindness.h"
 #include "exporter/descriptors.h"
 
@@ -72,17 +73,17 @@ void agent_inputs_fini(struct agent_inputs *inputs)
     *inputs = (struct agent_inputs){0};
 }
 
-static void follow_rates(struct agent *agent, struct rates *rates,
-                         const struct table_schema *schema, const char *collector, uint64_t read_ms)
+static void follow_rates(struct agent *agent)
 {
     const struct snapshot *snapshot = registry_acquire(agent->registry, ALL_SOURCES);
     const struct table *statuses = snapshot_table(snapshot, &collector_schema);
     size_t row;
-    uint64_t runs = table_find(statuses, KEY(collector), 1, &row)
+    uint64_t runs = table_find(statuses, KEY(ports_collector.name), 1, &row)
                         ? table_value(statuses, row, COLLECTOR_RUNS)
                         : 0;
 
-    rates_update(rates, snapshot_table(snapshot, schema), runs, read_ms);
+    host_rates_update(agent->host_rates, snapshot_table(snapshot, &port_schema), runs,
+                      runner_read_time_ms(agent->runner, COLLECTOR_PORTS));
     snapshot_release(snapshot);
 }
 
@@ -92,7 +93,6 @@ static void on_sweep(void *context)
 
     if (agent->alerts)
         alert_service_wake(agent->alerts);
-    follow_rates(agent, agent->fabric_rates, &end_schema, FABRIC_NAME, clock_now_ms());
 }
 
 static void on_reading(void *context)
@@ -103,23 +103,26 @@ static void on_reading(void *context)
     host_baseline_update(agent->host_baseline, clock_wall_ms(), clock_now_ms());
     if (is_whole)
         agent->host_is_judged = true;
-    follow_rates(agent, agent->host_rates, &port_schema, ports_collector.name,
-                 runner_read_time_ms(agent->runner, COLLECTOR_PORTS));
+    follow_rates(agent);
     if (agent->alerts)
         alert_service_wake(agent->alerts);
 }
 
 json_t *agent_links(struct agent *agent, const struct link_query *query)
 {
-    bool of_fabric = query->scope != LINKS_OF_HOST && fabric_service_is_on(agent->fabric);
+    json_t *links;
 
-    /* A sweep that has been withdrawn must not live on here. */
-    fabric_service_expire(agent->fabric);
-    follow_rates(agent, agent->fabric_rates, &end_schema, FABRIC_NAME, clock_now_ms());
+    if (query->scope != LINKS_OF_HOST && fabric_service_is_on(agent->fabric)) {
+        const struct topology *topology = fabric_service_topology(agent->fabric, NULL);
 
-    struct port_rates rates = rates_acquire(of_fabric ? agent->fabric_rates : agent->host_rates);
-    json_t *links = links_json(rates, of_fabric ? LINKS_OF_FABRIC : LINKS_OF_HOST, query);
-    port_rates_release(rates);
+        links = links_of_fabric(topology, query);
+        topology_release(topology);
+    } else {
+        struct counter_table ports = host_rates_counters(agent->host_rates);
+
+        links = links_of_host(&ports, query);
+        counter_table_fini(&ports);
+    }
     return links;
 }
 
@@ -130,7 +133,7 @@ struct alert_input agent_alert_input(struct agent *agent)
     fabric_service_expire(agent->fabric);
     input.awaited[SCOPE_HOST] = !agent->host_is_judged && runner_enabled(agent->runner);
     input.awaited[SCOPE_FABRIC] = !fabric_service_is_ready(agent->fabric);
-    input.snapshot = registry_acquire(agent->registry, ALL_SOURCES);
+    input.topology = fabric_service_topology(agent->fabric, &input.snapshot);
     return input;
 }
 
@@ -142,11 +145,11 @@ static struct alert_input look(void *agent)
 void agent_note_blindness(struct agent *agent, json_t *report)
 {
     struct alert_input input = agent_alert_input(agent);
-    const char *cause = blindness_cause(&input);
+    json_t *cause = blindness_cause(&input);
 
     if (cause)
-        json_object_set_new(report, "unknown", json_string(cause));
-    snapshot_release(input.snapshot);
+        json_object_set_new(report, "unknown", cause);
+    alert_input_release(input);
 }
 
 int agent_init(struct agent *agent, const struct settings *settings, struct agent_inputs inputs)
@@ -157,8 +160,7 @@ int agent_init(struct agent *agent, const struct settings *settings, struct agen
     check_paths(&host);
     *agent = (struct agent){.registry = registry_new(), .mad_ports = mad_ports_new(umad_backend())};
     agent->runner = runner_new(all_collectors, agent->registry, agent->mad_ports, &host);
-    agent->host_rates = rates_new();
-    agent->fabric_rates = rates_new();
+    agent->host_rates = host_rates_new();
     agent->host_baseline = host_baseline_new(agent->registry);
     agent->fabric = fabric_service_new(agent->registry, agent->mad_ports,
                                        (struct runner_observer){on_sweep, agent});
@@ -201,9 +203,7 @@ void agent_fini(struct agent *agent)
     bool runner_stopped = runner_stop(agent->runner);
 
     host_baseline_free(agent->host_baseline);
-    rates_free(agent->host_rates);
-    if (fabric_stopped)
-        rates_free(agent->fabric_rates);
+    host_rates_free(agent->host_rates);
     /* A read that is stuck in a driver cannot be ended, and may wake up to use the rest. */
     if (!runner_stopped || !fabric_stopped || agent->is_in_use)
         return;

@@ -12,8 +12,7 @@ struct agent {
     struct runner *runner;
     struct host_baseline *host_baseline;
     struct fabric_service *fabric;
-    struct rates *host_rates;
-    struct rates *fabric_rates;
+    struct host_rates *host_rates;
     struct alert_service *alerts; /* only a daemon has it */
     atomic_bool host_is_judged;   /* the baseline has seen a whole reading */
     bool is_in_use;               /* by a thread that could not be stopped */
@@ -66,11 +65,11 @@ uint64_t agent_enabled(struct agent *agent);
 const char *agent_source_name(unsigned source);
 bool agent_is_ready(struct agent *agent);
 
-/* The newest data, without reading anything. The caller releases its snapshot. */
+/* The newest data, without reading anything. It needs alert_input_release(). */
 struct alert_input agent_alert_input(struct agent *agent);
 
 /* Adds "unknown" and the cause to a list of alerts if an empty one would prove nothing. */
 void agent_note_blindness(struct agent *agent, json_t *report);
 
-/* From the newest data, as links_json() gives them. */
+/* From the newest data, as /api/v1/links gives them. */
 json_t *agent_links(struct agent *agent, const struct link_query *query);

@@ -16,16 +16,20 @@ static bool is_missed_by_host(const struct place *end)
 /* Unless a lost switch, a moved cable or the host's own alert says it better. */
 static enum truth is_down(struct place *at, bool between_switches)
 {
-    struct place far = *at;
+    const struct topology_port *port = port_at(at);
+    struct place far;
 
-    if (value_at(at, PORT_STATE) > LINK_DOWN || *label_at(at, END_LABEL_SIDE) != 'a' ||
-        between_switches != (strcmp(label_at(at, END_LABEL_PEER_KIND), "switch") == 0) ||
-        value_at(at, PORT_SWITCH_LOST) || value_at(at, PORT_CABLING_CHANGED))
+    if (port_is_up(port) || port_side_a(port) != port ||
+        between_switches !=
+            (port->peer && port_is_on_switch(port) && port_is_on_switch(port->peer)) ||
+        (port->is_recabled && !port->is_displaced))
         return IS_FALSE;
-    if (!has_value(at, PORT_STATE))
+    if (port->sighting == PORT_UNSEEN)
         return IS_UNKNOWN;
+    if (port->has_lost_switch)
+        return IS_COVERED;
     return truth_of(!is_missed_by_host(at) &&
-                    !(end_find_far(at->table, at->row, &far.row) && is_missed_by_host(&far)));
+                    !(place_partner(at, &far) && is_missed_by_host(&far)));
 }
 
 static enum truth is_down_between_switches(struct place *at)
@@ -38,22 +42,24 @@ static enum truth is_down_to_host(struct place *at)
     return is_down(at, false);
 }
 
-#define IS_DOWN(peer_kind)                                                                         \
-    "${prefix}info{side=\"a\", peer_kind" peer_kind "}\n"                                          \
-    "and on (${on}) (\n"                                                                           \
-    "  ${prefix}state == 1\n"                                                                      \
-    "  unless ${prefix}switch_lost unless ${prefix}cabling_changed)"
+/* Side a is on an adapter only back to back, or when the adapter is displaced. */
+#define BETWEEN_SWITCHES                                                                           \
+    "(${prefix}info{side=\"a\", peer_kind=\"switch\"}\n"                                           \
+    "  unless on (job, guid) infiniband_fabric_node_info{kind!=\"switch\"})"
+#define IS_DOWN                                                                                    \
+    "\nand on (${on}) (\n"                                                                         \
+    "  ${prefix}state == 1 unless ${prefix}switch_lost\n"                                          \
+    "  unless (${prefix}cabling_changed unless ${prefix}displaced))"
 
 const struct condition link_down[] = {
     {&cable_subject, "${link} is down", is_down_between_switches, .severity = SEVERITY_CRITICAL,
-     .reason = "switches", .promql = IS_DOWN("=\"switch\"")},
+     .reason = "switches", .promql = BETWEEN_SWITCHES IS_DOWN},
     {&cable_subject, "${link} is down", is_down_to_host, .reason = "host",
-     .promql =
-         IS_DOWN("!=\"switch\"") "\n"
-                                 "unless on (cable) (\n"
-                                 "  ${prefix}info{port_guid!=\"\"} and on (port_guid) (\n"
-                                 "    infiniband_port_info and on (job, instance, device, port) (\n"
-                                 "      " PORT_IS_MISSED ")))"},
+     .promql = "${prefix}info{side=\"a\"} unless " BETWEEN_SWITCHES IS_DOWN "\n"
+               "unless on (cable) (\n"
+               "  ${prefix}info{port_guid!=\"\"} and on (port_guid) (\n"
+               "    infiniband_port_info and on (job, instance, device, port) (\n"
+               "      " PORT_IS_MISSED ")))"},
     {0},
 };
 
@@ -72,30 +78,36 @@ const struct condition switch_lost[] = {
 };
 
 /* A node without a link up is not asked; that is a fact if one of its links was seen to be down. */
-static enum truth unless_hidden(const struct place *node, bool holds)
+static enum truth unless_hidden(const struct place *at, bool holds)
 {
-    struct place end;
+    const struct topology_node *node = node_at(at);
+    bool was_seen_down = false;
 
-    if (has_value(node, NODE_RESPONSIVE))
+    if (has_value(at, NODE_RESPONSIVE))
         return truth_of(holds);
-    for (bool more =
-             view_find(node->view, &end_schema, KEY(label_at(node, NODE_LABEL_GUID)), 1, &end);
-         more; more = place_next_alike(&end))
-        if (has_value(&end, PORT_STATE))
-            return IS_FALSE;
-    return IS_UNKNOWN;
+    for (size_t i = 0; i < node->port_count; i++) {
+        if (port_is_up(&node->ports[i]))
+            return IS_UNKNOWN;
+        was_seen_down |= node->ports[i].sighting != PORT_UNSEEN;
+    }
+    return was_seen_down ? IS_FALSE : IS_UNKNOWN;
 }
 
+/* Without a master, it cannot be told whether a node would give its counters. */
 static enum truth is_silent(struct place *at)
 {
+    const struct topology_node *node = node_at(at);
+
+    if (node->presence == NODE_OUT_OF_REACH && node->subnet && !node->subnet->is_managed)
+        return IS_COVERED;
     return unless_hidden(at, !value_at(at, NODE_RESPONSIVE));
 }
 
 static enum truth has_silent_stranger(struct place *at)
 {
-    if (!has_value(at, PORT_STATE))
-        return IS_UNKNOWN;
-    return truth_of(value_at(at, PORT_PEER_UNRESPONSIVE) && !*label_at(at, END_LABEL_PEER_GUID));
+    if (port_at(at)->peer)
+        return has_value(at, PORT_STATE) ? IS_FALSE : IS_UNKNOWN;
+    return value_at(at, PORT_PEER_UNRESPONSIVE) ? IS_TRUE : unless_far_end_unknown(at);
 }
 
 const struct condition node_unresponsive[] = {
@@ -154,7 +166,7 @@ static enum truth has_lost_its_master(struct place *at)
 }
 
 const struct condition no_master[] = {
-    {&subnet_subject, "subnet ${subnet} has no master subnet manager", has_no_master,
+    {&subnet_subject, "subnet ${subnet} has no master subnet manager${stranded}", has_no_master,
      .promql = "${prefix}master_sms == 0"},
     {&port_subject,
      "the subnet manager of ${host} ${device} port ${port} does not answer as the master",

@@ -1,9 +1,8 @@
 #include "alerts/conditions/conditions.h"
 #include "alerts/policy.h"
 #include "collectors/base/link.h"
+#include "collectors/base/parse.h"
 #include "collectors/schema/adapter.h"
-#include "collectors/schema/agent.h"
-#include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
 
@@ -12,16 +11,25 @@ bool port_is_missed(const struct place *port)
     return value_at(port, PORT_STATE) == LINK_DOWN && value_at(port, PORT_EXPECTED_UP);
 }
 
+static bool leads_to_lost_switch(const struct place *port)
+{
+    const struct topology_node *peer = NULL;
+    uint64_t guid;
+
+    if (parse_u64(label_at(port, PORT_LABEL_PEER_GUID), &guid))
+        peer = topology_find_node(port->view->topology, guid);
+    return peer && peer->is_published && peer->presence == NODE_IS_LOST;
+}
+
 static enum truth is_down(struct place *at)
 {
-    struct place peer;
-
     if (!has_value(at, PORT_STATE))
         return IS_UNKNOWN;
-    return truth_of(
-        port_is_missed(at) &&
-        !(view_find(at->view, &node_schema, KEY(label_at(at, PORT_LABEL_PEER_GUID)), 1, &peer) &&
-          value_at(&peer, NODE_LOST)));
+    if (port_is_missed(at))
+        return leads_to_lost_switch(at) ? IS_COVERED : IS_TRUE;
+    return value_at(at, PORT_STATE) == LINK_DOWN && view_lacks_baseline(at->view, &port_subject)
+               ? IS_UNKNOWN
+               : IS_FALSE;
 }
 
 static enum truth falls_short(struct place *at, enum host_column column)
@@ -255,16 +263,5 @@ const struct condition ipoib_misconfigured[] = {
      wastes_connected_mode, .reason = "datagram_mtu",
      .promql = "${prefix}mtu_bytes <= 4092 and ${prefix}connected_mode == 1\n"
                "unless ${prefix}expected_mtu_bytes\nunless " OTHER_MODE IF_SET_UP},
-    {0},
-};
-
-static enum truth is_failing(struct place *at)
-{
-    return truth_of(is_zero(at, COLLECTOR_SUCCESS));
-}
-
-const struct condition collector_failing[] = {
-    {&collector_subject, "ibwatch on ${host} is partly blind: its ${collector} collector fails",
-     is_failing, .promql = "${prefix}success == 0"},
     {0},
 };

@@ -20,9 +20,22 @@ static enum truth unless_unseen(const struct place *at, bool holds)
     return has_value(at, PORT_STATE) ? truth_of(holds) : IS_UNKNOWN;
 }
 
+enum truth unless_far_end_unknown(const struct place *at)
+{
+    bool is_unknown = is_of_fabric(at->table) && port_is_up(port_at(at)) &&
+                      !port_at(at)->is_linked && !port_at(at)->peer_is_duplicate;
+
+    return is_unknown ? IS_UNKNOWN : unless_unseen(at, false);
+}
+
+/* In Init without the verdict, the subnet has no master or the far end does not answer. */
 static enum truth cable_is_unconfigured(struct place *at)
 {
-    return unless_unseen(at, value_at(at, PORT_UNCONFIGURED));
+    uint64_t state = value_at(at, PORT_STATE);
+
+    if (state == LINK_INIT || state == LINK_ARMED)
+        return value_at(at, PORT_UNCONFIGURED) ? IS_TRUE : IS_COVERED;
+    return unless_unseen(at, false);
 }
 
 static enum truth port_is_unconfigured(struct place *at)
@@ -43,11 +56,34 @@ const struct condition port_unconfigured[] = {
     {0},
 };
 
+static bool is_at_its_limit(const struct topology_port *port)
+{
+    struct link_mode most = link_best_common(port->link.enabled, port->link.enabled, USUAL_LANES);
+
+    return link_mode_rate(most) && link_mode_rate(most) <= link_mode_rate(port->link.active);
+}
+
+/* Whether a link is too slow depends on both of its ends, unless one end can do no more. */
+static enum truth unless_could_be_faster(const struct place *at)
+{
+    if (!is_of_fabric(at->table))
+        return IS_FALSE;
+
+    enum truth truth = unless_far_end_unknown(at);
+    const struct topology_port *port = port_at(at);
+    if (truth == IS_UNKNOWN &&
+        (is_at_its_limit(port) || (port->peer && is_at_its_limit(port->peer))))
+        return IS_FALSE;
+    return truth;
+}
+
 static enum truth is_degraded(struct place *at)
 {
     if (!has_value(at, PORT_RATE))
         return value_at(at, PORT_STATE) == LINK_DOWN ? IS_FALSE : IS_UNKNOWN;
-    return truth_of(value_at(at, PORT_RATE) < value_at(at, PORT_EXPECTED_RATE));
+    if (value_at(at, PORT_RATE) < value_at(at, PORT_EXPECTED_RATE))
+        return IS_TRUE;
+    return unless_could_be_faster(at);
 }
 
 #define DEGRADED                                                                                   \
@@ -57,6 +93,17 @@ static enum truth is_degraded(struct place *at)
 /* Only the host knows of expect.rate. */
 const struct condition link_degraded[] = {
     ON_CABLE(DEGRADED), {&port_subject, DEGRADED, .deferral = DEFERS_IF_TRUE}, {0}};
+
+static enum truth is_underused(struct place *at)
+{
+    return value_at(at, PORT_UNDERUSED) ? IS_TRUE : unless_could_be_faster(at);
+}
+
+const struct condition link_underused[] = {
+    ON_CABLE("${link} runs at ${rate}, though both ports could run at ${info:possible_link}",
+             is_underused, .promql = "${prefix}underused"),
+    {0},
+};
 
 /* A link that is down adds nothing to a count, but one that cannot be read might have. */
 static enum truth count_reaches(struct place *at, enum tally tally, uint64_t least)
@@ -223,8 +270,8 @@ const struct condition counter_saturated[] = {
 static enum truth is_recabled(struct place *at)
 {
     if (!value_at(at, PORT_CABLING_CHANGED))
-        return unless_unseen(at, false);
-    return truth_of(value_at(at, PORT_STATE) > LINK_DOWN);
+        return unless_far_end_unknown(at);
+    return unless_unseen(at, value_at(at, PORT_STATE) > LINK_DOWN);
 }
 
 #define RECABLED                                                                                   \

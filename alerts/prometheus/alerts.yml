@@ -115,10 +115,11 @@ groups:
         expr: |-
           max by (job, cable) (
             max by (job, instance, guid, port) (
-              infiniband_fabric_port_info{side="a", peer_kind="switch"}
+              (infiniband_fabric_port_info{side="a", peer_kind="switch"}
+                unless on (job, guid) infiniband_fabric_node_info{kind!="switch"})
               and on (job, instance, guid, port) (
-                infiniband_fabric_port_state == 1
-                unless infiniband_fabric_port_switch_lost unless infiniband_fabric_port_cabling_changed)
+                infiniband_fabric_port_state == 1 unless infiniband_fabric_port_switch_lost
+                unless (infiniband_fabric_port_cabling_changed unless infiniband_fabric_port_displaced))
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
@@ -140,10 +141,11 @@ groups:
         expr: |-
           max by (job, cable) (
             max by (job, instance, guid, port) (
-              infiniband_fabric_port_info{side="a", peer_kind!="switch"}
+              infiniband_fabric_port_info{side="a"} unless (infiniband_fabric_port_info{side="a", peer_kind="switch"}
+                unless on (job, guid) infiniband_fabric_node_info{kind!="switch"})
               and on (job, instance, guid, port) (
-                infiniband_fabric_port_state == 1
-                unless infiniband_fabric_port_switch_lost unless infiniband_fabric_port_cabling_changed)
+                infiniband_fabric_port_state == 1 unless infiniband_fabric_port_switch_lost
+                unless (infiniband_fabric_port_cabling_changed unless infiniband_fabric_port_displaced))
               unless on (cable) (
                 infiniband_fabric_port_info{port_guid!=""} and on (port_guid) (
                   infiniband_port_info and on (job, instance, device, port) (
@@ -258,6 +260,27 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} runs at {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.speed }}{{ with query (print "infiniband_port_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}X {{ .Labels.speed }} ({{ with query (print "infiniband_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, expected {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.expected_link }}{{ .Labels.expected_link }} ({{ with query (print "infiniband_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}
           description: |-
             Reseat both ends, then replace the cable. If the rate is intended, run ibwatch accept.
+
+      - alert: InfiniBandLinkUnderused
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_underused
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
+        for: 5m
+        labels:
+          severity: info
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q,port=%q}" $labels.guid $labels.port }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} runs at {{ with query (print "infiniband_fabric_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.speed }}{{ with query (print "infiniband_fabric_port_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}X {{ .Labels.speed }} ({{ with query (print "infiniband_fabric_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_fabric_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, though both ports could run at {{ with query (print "infiniband_fabric_port_info" $at) }}{{ with first . }}{{ .Labels.possible_link }}{{ end }}{{ end }}
+          description: |-
+            The cable is probably of an older generation. Fit a faster cable, or run ibwatch accept.
 
       - alert: InfiniBandCounterSaturated
         expr: |-
@@ -387,7 +410,7 @@ groups:
           scope: fabric
         annotations:
           summary: |-
-            subnet {{ $labels.subnet }} has no master subnet manager
+            {{ $at := printf "{subnet=%q}" $labels.subnet }}subnet {{ $labels.subnet }} has no master subnet manager{{ with query (print "infiniband_fabric_links_inactive" $at " > 0") }}; links that wait to be activated: {{ first . | value | printf "%.0f" }}{{ end }}{{ with query (print "infiniband_fabric_nodes_unreachable" $at " > 0") }}; nodes that have no route: {{ first . | value | printf "%.0f" }}{{ end }}
           description: |-
             Start the subnet manager. Until then no link can come up and no route can change.
 
@@ -626,6 +649,8 @@ groups:
         expr: |-
           (
             ibwatch_collector_success == 0
+            unless (ibwatch_collector_success{collector="fabric"}
+              and on (job, instance) ibwatch_fabric_own_cable_down)
           )
         for: 5m
         labels:
@@ -633,9 +658,74 @@ groups:
           scope: host
         annotations:
           summary: |-
-            ibwatch on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} is partly blind: its {{ $labels.collector }} collector fails
+            ibwatch on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} is partly blind: its {{ $labels.collector }} collector fails{{ range $i, $_ := query (printf `max by (guid, node, port, part) (ibwatch_collector_part_failing{collector=%q, instance=%q} == 1)` $labels.collector $labels.instance) | sortByLabel "part" }}{{ if not $i }} on {{ end }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.part }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
           description: |-
             Its log names the cause. Until that is mended, the alerts of this collector may be out of date.
+
+      - alert: InfiniBandLimitedMember
+        expr: |-
+          (
+            ibwatch_fabric_limited_member_ignoring_nodes > 0
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }} is a limited member of the default partition, so {{ printf "%.0f" $value }} of the fabric's nodes give it no counters
+          description: |-
+            Make this port a full member of the default partition in the subnet manager's partition file.
+
+      - alert: InfiniBandStateFileUnusable
+        expr: |-
+          (
+            ibwatch_state_lost
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+          reason: read
+        annotations:
+          summary: |-
+            ibwatch on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} cannot read its state file {{ $labels.file }}
+          description: |-
+            The log of ibwatch names the cause. Restore a damaged file, or remove it once you have checked the network by other means.
+
+      - alert: InfiniBandStateFileUnusable
+        expr: |-
+          (
+            ibwatch_state_unwritable
+          )
+          unless on (job, instance, file) (
+            ibwatch_state_lost
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+          reason: write
+        annotations:
+          summary: |-
+            ibwatch on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} cannot write its state file {{ $labels.file }}
+          description: |-
+            The log of ibwatch names the cause. Restore a damaged file, or remove it once you have checked the network by other means.
+
+      - alert: InfiniBandTopologyFileMismatch
+        expr: |-
+          (
+            ibwatch_fabric_topology_file_foreign
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            the topology file {{ $labels.file }} on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} lists no node of this fabric
+          description: |-
+            Name the right file in fabric.topology, or save a new one with ibwatch topology.
 
       - alert: InfiniBandExporterDown
         expr: |-
@@ -731,7 +821,10 @@ groups:
           or changes(infiniband_fabric_port_link_downed_total[3m]) > 0
       - record: ibwatch:infiniband_fabric_port_symbol_errors:increase1m
         expr: |-
-          max without (counter, node, netdev) ((
+          max without (counter, node, netdev) (
+            (infiniband_fabric_port_counter_accumulated_total{counter=~"symbol_errors"} offset 30s
+              - last_over_time(infiniband_fabric_port_counter_accumulated_total{counter=~"symbol_errors"}[3m] offset 90s) > 0)
+            or (
             label_replace(
               infiniband_fabric_port_symbol_errors_total offset 30s
               - last_over_time(infiniband_fabric_port_symbol_errors_total[3m] offset 90s) > 0,
@@ -740,7 +833,10 @@ groups:
           unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
       - record: ibwatch:infiniband_fabric_port_bad_packets:increase1m
         expr: |-
-          max without (counter, node, netdev) ((
+          max without (counter, node, netdev) (
+            (infiniband_fabric_port_counter_accumulated_total{counter=~"receive_errors|fec_uncorrectable_blocks"} offset 30s
+              - last_over_time(infiniband_fabric_port_counter_accumulated_total{counter=~"receive_errors|fec_uncorrectable_blocks"}[3m] offset 90s) > 0)
+            or (
             label_replace(
               infiniband_fabric_port_receive_errors_total offset 30s
               - last_over_time(infiniband_fabric_port_receive_errors_total[3m] offset 90s) > 0,
@@ -753,7 +849,10 @@ groups:
           unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
       - record: ibwatch:infiniband_fabric_port_link_faults:increase1m
         expr: |-
-          max without (counter, node, netdev) ((
+          max without (counter, node, netdev) (
+            (infiniband_fabric_port_counter_accumulated_total{counter=~"link_error_recoveries|local_link_integrity_errors|excessive_buffer_overrun_errors"} offset 30s
+              - last_over_time(infiniband_fabric_port_counter_accumulated_total{counter=~"link_error_recoveries|local_link_integrity_errors|excessive_buffer_overrun_errors"}[3m] offset 90s) > 0)
+            or (
             label_replace(
               infiniband_fabric_port_link_error_recoveries_total offset 30s
               - last_over_time(infiniband_fabric_port_link_error_recoveries_total[3m] offset 90s) > 0,
@@ -770,7 +869,10 @@ groups:
           unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
       - record: ibwatch:infiniband_fabric_port_discards:increase1m
         expr: |-
-          max without (counter, node, netdev) ((
+          max without (counter, node, netdev) (
+            (infiniband_fabric_port_counter_accumulated_total{counter=~"transmit_discards"} offset 30s
+              - last_over_time(infiniband_fabric_port_counter_accumulated_total{counter=~"transmit_discards"}[3m] offset 90s) > 0)
+            or (
             label_replace(
               infiniband_fabric_port_transmit_discards_total offset 30s
               - last_over_time(infiniband_fabric_port_transmit_discards_total[3m] offset 90s) > 0,
@@ -779,7 +881,10 @@ groups:
           unless on (job, instance, guid, port) ibwatch:infiniband_fabric_port_unsteady:3m
       - record: ibwatch:infiniband_fabric_port_downs:increase1m
         expr: |-
-          max without (counter, node, netdev) ((
+          max without (counter, node, netdev) (
+            (infiniband_fabric_port_counter_accumulated_total{counter=~"link_downed"} offset 30s
+              - last_over_time(infiniband_fabric_port_counter_accumulated_total{counter=~"link_downed"}[3m] offset 90s) > 0)
+            or (
             label_replace(
               infiniband_fabric_port_link_downed_total offset 30s
               - last_over_time(infiniband_fabric_port_link_downed_total[3m] offset 90s) > 0,

@@ -72,23 +72,39 @@ static void put_list(const char *name, struct buf *out)
     const struct summary_list *list = summary_list_find(name);
     const struct table_schema *schema = list->schema;
     bool of_nodes = strcmp(list->item, "node") == 0;
+    const char *of_instance = of_nodes ? "" : ", instance=%q";
 
-    buf_printf(
-        out,
-        "{{ range $i, $_ := query (printf `max by (guid, node, port, %s) (%s%s == %u and on (job, "
-        "instance",
-        of_nodes ? "subnet" : list->item, schema->prefix, schema->columns[list->column].name,
-        (unsigned)list->value);
-    put_label_names(schema, row_labels(schema), out);
-    buf_printf(out, ") %sinfo{%s=%%q%s})` $labels.%s%s) | sortByLabel \"%s\" }}", schema->prefix,
-               list->label, of_nodes ? "" : ", instance=%q", list->alert_label,
+    buf_printf(out, "{{ range $i, $_ := query (printf `max by (guid, node, port, %s) (%s%s",
+               of_nodes ? "subnet" : list->item, schema->prefix,
+               schema->columns[list->column].name);
+    /* Only the info series has the labels that are no key. */
+    if (schema->label_count > schema->key_count) {
+        buf_printf(out, " == %u and on (job, instance", (unsigned)list->value);
+        put_label_names(schema, row_labels(schema), out);
+        buf_printf(out, ") %sinfo{%s=%%q%s}", schema->prefix, list->label, of_instance);
+    } else {
+        buf_printf(out, "{%s=%%q%s} == %u", list->label, of_instance, (unsigned)list->value);
+    }
+    buf_printf(out, ")` $labels.%s%s) | sortByLabel \"%s\" }}", list->alert_label,
                of_nodes ? "" : " $labels.instance", of_nodes ? "guid" : list->item);
+    if (*list->lead)
+        buf_printf(out, "{{ if not $i }}%s{{ end }}", list->lead);
     buf_printf(out, "{{ if lt $i %d }}" COMMA, MOST_LISTED);
     if (of_nodes)
         buf_put_str(out, END(".Labels."));
     else
         buf_printf(out, "{{ .Labels.%s }}", list->item);
     buf_printf(out, "{{ else if eq $i %d }}, and more{{ end }}{{ end }}", MOST_LISTED);
+}
+
+static void put_stranded(const struct table_schema *schema, struct buf *out)
+{
+    for (size_t i = 0; i < COUNT_OF(stranded_counts); i++)
+        buf_printf(out,
+                   "{{ with query (print \"%s%s\" $at \" > 0\") }}%s"
+                   "{{ first . | value | printf \"%%.0f\" }}{{ end }}",
+                   schema->prefix, schema->columns[stranded_counts[i].column].name,
+                   stranded_counts[i].words);
 }
 
 static void fill(const void *context, const char *name, const char *argument, struct buf *out)
@@ -106,6 +122,8 @@ static void fill(const void *context, const char *name, const char *argument, st
     }
     if (strcmp(name, "list") == 0)
         put_list(argument, out);
+    else if (strcmp(name, "stranded") == 0)
+        put_stranded(rendering->subject->schema, out);
     else if (strcmp(name, "argument") == 0)
         buf_put_str(out, phrasing->argument);
     else if (!promql_put(rendering, name, argument, out))

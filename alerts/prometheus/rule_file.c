@@ -5,6 +5,7 @@
 #include "collectors/base/json.h"
 #include "collectors/base/link.h"
 #include "collectors/base/parse.h"
+#include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
 
@@ -54,13 +55,35 @@ static void put_rises(const struct table_schema *schema, uint64_t columns, const
     }
 }
 
+/* For counters that ibwatch clears. They come first, so that they win over the counters' own. */
+static void put_accumulated_rises(uint64_t columns, struct buf *out)
+{
+    struct buf series = {0};
+
+    buf_printf(&series, "%s%s{counter=~\"", accumulated_schema.prefix,
+               accumulated_schema.columns[0].name);
+    for (uint64_t left = columns; left; left &= left - 1) {
+        const struct column *column = &end_schema.columns[__builtin_ctzll(left)];
+
+        buf_printf(&series, "%s%.*s", left == columns ? "" : "|", (int)column_stem_length(column),
+                   column->name);
+    }
+    buf_put_str(&series, "\"}");
+    buf_printf(out, "\n  (%s" NEWER "\n    - last_over_time(%s[3m]" OLDER ") > 0)\n  or ",
+               buf_str(&series), buf_str(&series));
+    buf_fini(&series);
+}
+
 static void put_tally(const struct rendering *rendering, const struct tally_kind *tally,
                       struct buf *out)
 {
     const char *separator = "";
     struct buf text = {0};
 
-    buf_put_str(&text, "max without (counter, node, netdev) ((");
+    buf_put_str(&text, "max without (counter, node, netdev) (");
+    if (rendering->subject == &cable_subject && tally->columns)
+        put_accumulated_rises(tally->columns, &text);
+    buf_put_char(&text, '(');
     put_rises(rendering->subject->schema, tally->columns, &separator, &text);
     if (rendering->subject == &port_subject)
         put_rises(&ethernet_schema, tally->ethernet_columns, &separator, &text);

@@ -2,6 +2,7 @@
 
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
+#include "collectors/counters/reading.h"
 #include "collectors/schema/port.h"
 
 /* A port that has gone is kept, as it may come back; only past this many is it given up. */
@@ -10,7 +11,7 @@ enum { MOST_ABSENT_PORTS = 1024 };
 struct watched_port {
     char device[256];
     char port[16];
-    uint64_t values[PORT_PMA_COUNTERS];
+    const struct counter_reading *reading;
     uint64_t seen_wall_ms;
     uint64_t fell_wall_ms;
 };
@@ -29,6 +30,9 @@ static struct watched_port *find_or_add(struct discontinuities *watch, const cha
     watch->ports =
         mem_grow(watch->ports, &watch->capacity, watch->count + 1, sizeof(*watch->ports));
 
+    if (watch->count >= limit)
+        counter_reading_release(watch->ports[oldest].reading);
+
     struct watched_port *added = &watch->ports[watch->count < limit ? watch->count++ : oldest];
     *added = (struct watched_port){0};
     COPY_TEXT(added->device, device);
@@ -45,18 +49,22 @@ void discontinuities_publish(struct discontinuities *watch, const struct table *
         const char *const key[] = {table_label(ports, row, PORT_LABEL_DEVICE),
                                    table_label(ports, row, PORT_LABEL_PORT)};
         struct watched_port *port = find_or_add(watch, key[0], key[1], rows + MOST_ABSENT_PORTS);
-        uint64_t value;
+        const struct counter_reading *last = port->reading;
 
         port->seen_wall_ms = wall_ms;
-        for (unsigned column = 0; column < PORT_PMA_COUNTERS; column++) {
-            if (!table_get(ports, row, column, &value))
-                continue;
-            if (value < port->values[column])
-                port->fell_wall_ms = wall_ms;
-            port->values[column] = value;
-        }
+        port->reading = counter_reading_of_row(last, ports, row, 0);
+        counter_reading_release(last);
+        if (counter_masks(port->reading)->fallen & (BIT(PORT_PMA_COUNTERS) - 1))
+            port->fell_wall_ms = wall_ms;
         if (port->fell_wall_ms && table_present(ports, row))
             row_set(snapshot_add_row(out, &port_schema, key), PORT_DISCONTINUITY,
                     port->fell_wall_ms);
     }
+}
+
+void discontinuities_fini(struct discontinuities *watch)
+{
+    for (size_t i = 0; i < watch->count; i++)
+        counter_reading_release(watch->ports[i].reading);
+    free(watch->ports);
 }

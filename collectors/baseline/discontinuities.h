@@ -3,7 +3,7 @@
 
 #include "collectors/registry/snapshot.h"
 
-/* Zeroed is ready; `ports` needs free(). */
+/* Zeroed is ready. */
 struct discontinuities {
     struct watched_port *ports;
     size_t count;
@@ -13,3 +13,4 @@ struct discontinuities {
 /* Compares a table of port_schema with the last values seen, and adds PORT_DISCONTINUITY. */
 void discontinuities_publish(struct discontinuities *watch, const struct table *ports,
                              uint64_t wall_ms, struct snapshot *out);
+void discontinuities_fini(struct discontinuities *watch);

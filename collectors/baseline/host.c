@@ -54,7 +54,7 @@ void host_baseline_free(struct host_baseline *baseline)
     baseline_config_fini(&baseline->config);
     collector_config_fini(&baseline->host);
     free(baseline->records.items);
-    free(baseline->discontinuities.ports);
+    discontinuities_fini(&baseline->discontinuities);
     pthread_mutex_destroy(&baseline->lock);
     free(baseline);
 }

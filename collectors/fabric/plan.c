@@ -3,7 +3,9 @@
 #include "collectors/base/file.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
+#include "collectors/base/text.h"
 #include "collectors/fabric/baseline/topology_file.h"
+#include "collectors/schema/port.h"
 
 enum { MAX_SHARDS = 256, KEY_FILE_LIMIT = 4096 };
 
@@ -51,6 +53,7 @@ int fabric_plan_load(const struct fabric_config *config, const struct collector_
     loaded->discovery_interval_ms = config->discovery_interval_ms;
     loaded->reset_saturated = config->reset_saturated;
     loaded->keeps_declaration = use.declaration != DECLARATION_STORED;
+    loaded->topology_path = mem_strdup(topology);
     names_add_all(&loaded->ports, &config->ports);
     for (size_t i = 0; !use.links_only && i < config->counters.count; i++)
         loaded->counters |= port_counters_matching(config->counters.items[i].text);
@@ -83,6 +86,7 @@ void fabric_plan_free(struct fabric_plan *plan)
     baseline_config_fini(&plan->baseline);
     names_fini(&plan->ports);
     name_map_free(plan->names);
-    model_free(plan->declared);
+    free(plan->topology_path);
+    topology_file_free(plan->declared);
     free(plan);
 }

@@ -3,7 +3,7 @@
 
 #include "collectors/baseline/config.h"
 #include "collectors/fabric/name_map.h"
-#include "collectors/fabric/sweep/model.h"
+#include "collectors/fabric/shard.h"
 #include "collectors/runner/collector.h"
 
 struct fabric_config {
@@ -43,7 +43,8 @@ struct fabric_plan {
     bool reset_saturated;
     bool keeps_declaration; /* a stored baseline is not declared anew, or undeclared */
     struct name_map *names;
-    struct model *declared;
+    char *topology_path;
+    struct model *declared; /* from that file, until a sweep has found it to fit */
 };
 
 MUST_CHECK int fabric_plan_load(const struct fabric_config *config,

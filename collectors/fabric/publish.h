@@ -1,16 +1,7 @@
-/* The model as tables. */
+/* A topology as tables. */
 #pragma once
 
-#include "collectors/fabric/name_map.h"
-#include "collectors/fabric/sweep/model.h"
-#include "collectors/registry/snapshot.h"
+#include "collectors/fabric/topology.h"
 
-struct publication {
-    const struct model *model; /* tidied */
-    const struct name_map *names;
-    struct shard shard; /* the first also has the subnets and their managers */
-    uint64_t counters;
-    struct snapshot *out;
-};
-
-void publish_fabric(const struct publication *publication);
+/* Returns a sealed snapshot of what is published: the nodes, the ends and the subnets. */
+const struct snapshot *publish_tables(const struct topology *topology);

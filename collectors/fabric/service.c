@@ -10,6 +10,7 @@
 #define STOP_TIMEOUT_MS (2 * SECOND_MS)
 
 struct fabric_service {
+    struct registry *registry;
     struct mad_ports *mad_ports;
     struct runner_observer observer;
     struct registry_slot *data_slot;
@@ -26,6 +27,7 @@ struct fabric_service {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    const struct topology *topology; /* whose tables are in `data_slot` */
     struct fabric_plan *next_plan;
     bool has_next_plan;
     bool is_on;
@@ -42,6 +44,7 @@ struct fabric_service *fabric_service_new(struct registry *registry, struct mad_
 {
     struct fabric_service *service = mem_alloc(1, sizeof(*service));
 
+    service->registry = registry;
     service->mad_ports = mad_ports;
     service->observer = observer;
     service->data_slot = registry_slot_new(registry, SOURCE_FABRIC);
@@ -49,6 +52,15 @@ struct fabric_service *fabric_service_new(struct registry *registry, struct mad_
     pthread_mutex_init(&service->lock, NULL);
     thread_cond_init(&service->changed);
     return service;
+}
+
+/* With the lock held. Takes over both, which are NULL to withdraw the last sweep. */
+static void show(struct fabric_service *service, const struct topology *topology,
+                 const struct snapshot *snapshot)
+{
+    topology_release(service->topology);
+    service->topology = topology;
+    registry_publish(service->data_slot, snapshot);
 }
 
 void fabric_service_plan(struct fabric_service *service, struct fabric_plan *plan)
@@ -60,7 +72,7 @@ void fabric_service_plan(struct fabric_service *service, struct fabric_plan *pla
     service->is_on = plan != NULL;
     if (!plan) {
         service->has_run = false;
-        registry_publish(service->data_slot, NULL);
+        show(service, NULL, NULL);
         registry_publish(service->status_slot, NULL);
     }
     pthread_cond_signal(&service->changed);
@@ -105,19 +117,29 @@ static void publish_status(struct fabric_service *service)
     registry_publish(service->status_slot, status);
 }
 
-static void publish(struct fabric_service *service, int err, uint64_t started_ns)
+static void explain(int err, const struct topology *topology)
 {
-    struct snapshot *snapshot = snapshot_new();
-
-    sweeper_describe(service->sweeper, snapshot);
-    snapshot_seal(snapshot);
-    pthread_mutex_lock(&service->lock);
-    if (err == -ENETDOWN && err != service->error)
+    if (err == -ETIME)
+        log_warning(
+            "collector fabric: so many nodes do not answer that the sweep had no time to ask "
+            "%zu far ends, which are unknown",
+            topology->unasked);
+    else if (err == -ENETDOWN)
         log_warning("collector fabric: no local port that answers leads into the fabric; check the "
                     "host's link, fabric.ports and fabric.m-key-file");
-    else if (err && err != service->error)
+    else if (err)
         log_warning("collector fabric: no local InfiniBand port answers subnet management queries; "
                     "check fabric.ports, access to umad, and fabric.m-key-file");
+}
+
+static void publish(struct fabric_service *service, int err, uint64_t started_ns)
+{
+    const struct topology *topology = sweeper_topology(service->sweeper);
+    const struct snapshot *snapshot = sweeper_describe(service->sweeper, topology);
+
+    pthread_mutex_lock(&service->lock);
+    if (err != service->error)
+        explain(err, topology);
     service->error = err;
     service->duration_ns = clock_now_ns() - started_ns;
     service->runs++;
@@ -125,9 +147,10 @@ static void publish(struct fabric_service *service, int err, uint64_t started_ns
     service->overdue = false;
     service->has_run = service->is_on;
     if (service->is_on) {
-        registry_publish(service->data_slot, snapshot);
+        show(service, topology, snapshot);
         publish_status(service);
     } else {
+        topology_release(topology);
         snapshot_release(snapshot);
     }
     pthread_mutex_unlock(&service->lock);
@@ -145,7 +168,8 @@ int fabric_service_sweep(struct fabric_service *service, struct sweep_order orde
     service->sweep_started_ms = started_ns / NS_PER_MS;
     pthread_mutex_unlock(&service->lock);
 
-    order.now = clock_wall_ms() / SECOND_MS;
+    order.wall_ms = clock_wall_ms();
+    order.monotonic_ms = clock_now_ms();
     order.cancelled = &service->stopping;
     order.full = started_ns / NS_PER_MS >= service->full_due_ms;
     if (order.full)
@@ -208,6 +232,7 @@ bool fabric_service_stop(struct fabric_service *service)
         return false;
 
     sweeper_free(service->sweeper);
+    topology_release(service->topology);
     fabric_plan_free(service->next_plan);
     registry_slot_free(service->data_slot);
     registry_slot_free(service->status_slot);
@@ -241,8 +266,20 @@ void fabric_service_expire(struct fabric_service *service)
         log_warning("collector fabric: the sweep has not ended after two minutes; the last one is "
                     "withdrawn");
         service->overdue = true;
-        registry_publish(service->data_slot, NULL);
+        show(service, NULL, NULL);
         publish_status(service);
     }
     pthread_mutex_unlock(&service->lock);
+}
+
+const struct topology *fabric_service_topology(struct fabric_service *service,
+                                               const struct snapshot **all)
+{
+    fabric_service_expire(service);
+    pthread_mutex_lock(&service->lock);
+    const struct topology *topology = topology_acquire(service->topology);
+    if (all)
+        *all = registry_acquire(service->registry, ALL_SOURCES);
+    pthread_mutex_unlock(&service->lock);
+    return topology;
 }

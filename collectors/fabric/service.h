@@ -5,8 +5,6 @@
 #include "collectors/fabric/sweep/sweeper.h"
 #include "collectors/runner/runner.h"
 
-#define FABRIC_NAME "fabric"
-
 enum { SOURCE_FABRIC = COLLECTOR_COUNT, SOURCE_COUNT };
 
 struct fabric_service;
@@ -33,5 +31,10 @@ bool fabric_service_stop(struct fabric_service *service);
 bool fabric_service_is_on(struct fabric_service *service);
 bool fabric_service_is_ready(struct fabric_service *service);
 
-/* Withdraws the last sweep if the next is long overdue. Readers call this first. */
+/* The topology of the last sweep, which the caller releases; NULL if there is none. If `all` is not
+ * NULL, it gets the whole registry, with that same sweep's tables. */
+const struct topology *fabric_service_topology(struct fabric_service *service,
+                                               const struct snapshot **all);
+
+/* Withdraws the last sweep if the next is long overdue. Readers of the registry call this first. */
 void fabric_service_expire(struct fabric_service *service);

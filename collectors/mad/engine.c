@@ -113,7 +113,8 @@ static unsigned kind_of(const struct mad_target *target)
 
 static bool target_has_room(const struct mad_target *target)
 {
-    return target->first && target->in_flight < (target->silent ? 1 : MAD_TARGET_WINDOW);
+    return target->first &&
+           target->in_flight < (target->is_untried || target->silent ? 1 : MAD_TARGET_WINDOW);
 }
 
 static void offer_target(struct mad_batch *batch, struct mad_target *target)
@@ -286,7 +287,7 @@ static void take_reply(struct mad_engine *engine, struct flight *flight, const u
 
     count_repeats(engine, flight);
     target->answers++;
-    target->silent = target->is_waited_for_briefly = false;
+    target->is_untried = target->silent = target->is_waited_for_briefly = false;
     if (err == -EBUSY) {
         engine->shared->counts[MAD_BUSY]++;
         if (++flight->busy_replies < MAX_BUSY_REPLIES) {

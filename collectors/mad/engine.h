@@ -37,9 +37,9 @@ struct mad_shared {
 struct mad_target {
     struct mad_destination destination;
 
-    /* A silent agent gets one attempt at one request; if that fails, so do all that wait for it.
-     * The caller may also cut the wait short. Any reply ends both. */
-    bool silent;
+    /* Any reply ends each of these three. */
+    bool is_untried; /* it gets one request at a time; if that fails, so do all that wait for it */
+    bool silent;     /* likewise, and only one attempt */
     bool is_waited_for_briefly;
 
     /* The engine's. */

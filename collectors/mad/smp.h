@@ -90,6 +90,9 @@ struct fdr10 {
 struct fdr10 smp_fdr10(const uint8_t *mellanox_port_info);
 struct port_link smp_with_fdr10(struct port_link link, struct fdr10 fdr10);
 
+/* Ports advertise 8X and 12X far more often than they are cabled so. */
+enum { USUAL_LANES = 4 };
+
 /* The best mode that both allow, at no more than `most_lanes`. */
 struct link_mode link_best_common(struct link_choices one, struct link_choices other,
                                   unsigned most_lanes);

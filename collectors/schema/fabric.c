@@ -27,13 +27,19 @@ static const struct column subnet_columns[] = {
     [SUBNET_STANDBY_KNOWN] = {GAUGE("standby_sm_known", "1 if a known subnet manager has stood by.")},
     [SUBNET_MASTER_CHANGES] = {
         COUNTER("master_changes", "Times another subnet manager took over."), .snmp_column = 14},
+    [SUBNET_LINKS_INACTIVE] = {
+        GAUGE("links_inactive", "Cables with a link that no subnet manager has made Active."),
+        .snmp_column = 15},
+    [SUBNET_NODES_UNREACHABLE] = {
+        GAUGE("nodes_unreachable", "Nodes that answer by directed route only. Other shards' are not counted."),
+        .snmp_column = 16},
 };
 
 static const struct column node_columns[] = {
     [NODE_INFO] = {INFO("What the node is: kind is switch, adapter or router.")},
     [NODE_PORTS] = {GAUGE("ports", "Ports that the node has, cabled or not."), .snmp_column = 6},
     [NODE_RESPONSIVE] = {
-        GAUGE("responsive", "0 if it has a link up but does not answer; absent if it has none."),
+        GAUGE("responsive", "0 if it has a link up but does not answer; absent if it has none, or was not asked."),
         .snmp_column = 7},
     [NODE_LOST] = {
         GAUGE("lost", "1 while a known switch's cables are all down, as far as they can be seen."),
@@ -42,6 +48,10 @@ static const struct column node_columns[] = {
         GAUGE("duplicate_guid", "1 while another node has the same GUID."), SNMP(9, FLAG)},
     [NODE_DUPLICATE_LID] = {
         GAUGE("duplicate_lid", "1 while another port has one of its LIDs."), SNMP(10, FLAG)},
+    [NODE_UNREACHABLE] = {
+        GAUGE("unreachable", "1 while it answers by directed route only: the subnet has no master, or this host "
+                             "is a limited member of the default partition."),
+        SNMP(11, FLAG)},
 };
 
 static const struct column manager_columns[] = {
@@ -67,6 +77,23 @@ static const struct column sweep_columns[] = {
         .snmp_column = 3},
     [SWEEP_RESETS] = {
         COUNTER("resets", "Ports whose nearly full counters ibwatch cleared."), .snmp_column = 4},
+    [SWEEP_UNASKED] = {
+        GAUGE("unasked_ports", "Far ends that the last sweep had no time to ask, as too many others were silent."),
+        .snmp_column = 5},
+    [SWEEP_OWN_CABLE_DOWN] = {
+        GAUGE("own_cable_down", "1 while the fabric cannot be seen because this host's own cable is down.")},
+};
+
+static const struct column limited_member_columns[] = {
+    {GAUGE("ignoring_nodes", "Nodes that give no counters to this port, a limited member of the default partition.")},
+};
+
+static const struct column topology_file_columns[] = {
+    {GAUGE("foreign", "1 while fabric.topology lists no node of the fabric that was found.")},
+};
+
+static const struct column accumulated_columns[] = {
+    {COUNTER("accumulated", "A counter that ibwatch has cleared, with all that it had counted before.")},
 };
 /* clang-format on */
 
@@ -153,4 +180,35 @@ const struct table_schema sweep_schema = {
     .title = "Sweeps",
     COLUMNS(sweep_columns),
     SNMP_TABLE(22, "Sweep", "The sweeps of the fabric collector."),
+};
+
+static const struct label limited_member_labels[] = {{.name = "device"},
+                                                     {.name = "port", .numeric = true}};
+
+const struct table_schema limited_member_schema = {
+    .prefix = "ibwatch_fabric_limited_member_",
+    .title = "Local ports that sweep as limited members",
+    LABELS(limited_member_labels, 2),
+    COLUMNS(limited_member_columns),
+};
+
+static const struct label topology_file_labels[] = {{.name = "file"}};
+
+const struct table_schema topology_file_schema = {
+    .prefix = "ibwatch_fabric_topology_file_",
+    .title = "The topology file",
+    LABELS(topology_file_labels, 1),
+    COLUMNS(topology_file_columns),
+};
+
+static const struct label accumulated_labels[] = {{.name = "guid", .is_guid = true},
+                                                  {.name = "node", .unindexed = true},
+                                                  {.name = "port", .numeric = true},
+                                                  {.name = "counter"}};
+
+const struct table_schema accumulated_schema = {
+    .prefix = "infiniband_fabric_port_counter_",
+    .title = "A fabric's counters that fabric.reset-saturated has cleared",
+    LABELS(accumulated_labels, 4),
+    COLUMNS(accumulated_columns),
 };

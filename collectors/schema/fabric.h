@@ -16,6 +16,8 @@ enum subnet_column {
     SUBNET_STANDBYS,
     SUBNET_STANDBY_KNOWN,
     SUBNET_MASTER_CHANGES,
+    SUBNET_LINKS_INACTIVE,
+    SUBNET_NODES_UNREACHABLE,
     SUBNET_COLUMNS,
 };
 
@@ -34,7 +36,8 @@ enum node_column {
     NODE_RESPONSIVE,
     NODE_LOST,
     NODE_DUPLICATE_GUID,
-    NODE_DUPLICATE_LID
+    NODE_DUPLICATE_LID,
+    NODE_UNREACHABLE,
 };
 
 enum node_label {
@@ -64,6 +67,22 @@ enum manager_label {
 
 extern const struct table_schema manager_schema;
 
-enum sweep_column { SWEEP_TIME, SWEEP_FULL_WALKS, SWEEP_OUTSIDE_CLEARS, SWEEP_RESETS };
+enum sweep_column {
+    SWEEP_TIME,
+    SWEEP_FULL_WALKS,
+    SWEEP_OUTSIDE_CLEARS,
+    SWEEP_RESETS,
+    SWEEP_UNASKED,
+    SWEEP_OWN_CABLE_DOWN,
+};
 
 extern const struct table_schema sweep_schema;
+
+/* Keyed by device and port; the one column is the number of nodes that ignore the port. */
+extern const struct table_schema limited_member_schema;
+
+/* Keyed by file; the one column is a flag for a file of another fabric. */
+extern const struct table_schema topology_file_schema;
+
+/* Keyed by GUID, node, port and counter; the one column is the count. */
+extern const struct table_schema accumulated_schema;

@@ -41,6 +41,11 @@ static const struct column port_columns[] = {
     [PORT_LIMITED] = {
         GAUGE("limited_by_configuration", "1 if it is set below what both ends support, and always was."),
         SNMP(62, FLAG)},
+    [PORT_UNDERUSED] = {
+        GAUGE("underused", "1 if the link has never been faster, though both ports could be."),
+        SNMP(63, FLAG)},
+    [PORT_DISPLACED] = {
+        GAUGE("displaced", "1 while the port has no link, and another cable has taken its place.")},
     [PORT_CABLING_CHANGED] = {
         GAUGE("cabling_changed", "1 while the port, or its usual far end, is cabled elsewhere."),
         SNMP(61, FLAG)},
@@ -221,7 +226,8 @@ const struct table_schema port_schema = {
     COLUMNS(port_columns),
     .unused_columns = (BIT(PORT_ALL_PMA_COUNTERS) - BIT(PORT_PMA_COUNTERS)) | BIT(PORT_CLEARS) |
                       BIT(PORT_LIMITED) | BIT(PORT_PEER_UNRESPONSIVE) | BIT(PORT_PEER_DUPLICATE) |
-                      BIT(PORT_SWITCH_LOST) | BIT(PORT_UNCONFIGURED),
+                      BIT(PORT_SWITCH_LOST) | BIT(PORT_UNCONFIGURED) | BIT(PORT_UNDERUSED) |
+                      BIT(PORT_DISPLACED),
     SNMP_TABLE(4, "Port", "A port of an RDMA device of this host."),
 };
 
@@ -258,6 +264,7 @@ static const struct label end_labels[] = {
     [END_LABEL_EXPECTED_LINK] =
         {.name = "expected_link",
          SNMP_LABEL(17, "The width and speed that are normal for the link, such as 4X HDR.")},
+    [END_LABEL_POSSIBLE_LINK] = {.name = "possible_link"},
     [END_LABEL_EXPECTED_PEER] = EXPECTED_PEER_LABELS,
 };
 
@@ -271,19 +278,6 @@ const struct table_schema end_schema = {
     SNMP_TABLE(17, "FabricPort",
                "One end of a link that is or was up. Served only with snmp.fabric-ports."),
 };
-
-bool end_find_far(const struct table *ends, size_t end, size_t *far)
-{
-    return table_find(ends,
-                      KEY(table_label(ends, end, END_LABEL_PEER_GUID),
-                          table_label(ends, end, END_LABEL_PEER_NODE),
-                          table_label(ends, end, END_LABEL_PEER_PORT)),
-                      3, far) &&
-           strcmp(table_label(ends, *far, END_LABEL_PEER_GUID),
-                  table_label(ends, end, END_LABEL_GUID)) == 0 &&
-           strcmp(table_label(ends, *far, END_LABEL_PEER_PORT),
-                  table_label(ends, end, END_LABEL_PORT)) == 0;
-}
 
 uint64_t port_counters_matching(const char *pattern)
 {

@@ -55,6 +55,7 @@ enum port_column {
     PORT_RATE,
     PORT_EXPECTED_RATE,
     PORT_LIMITED,
+    PORT_UNDERUSED,
     PORT_CABLING_CHANGED,
     PORT_PEER_UNRESPONSIVE,
     PORT_PEER_DUPLICATE,
@@ -65,6 +66,7 @@ enum port_column {
     PORT_DISCONTINUITY,
     PORT_IF_INDEX,
     PORT_SECONDARY,
+    PORT_DISPLACED,
 };
 
 enum port_label {
@@ -102,7 +104,8 @@ enum end_label {
     END_LABEL_CABLE,
     END_LABEL_SIDE,
     END_LABEL_EXPECTED_LINK,
-    END_LABEL_EXPECTED_PEER,
+    END_LABEL_POSSIBLE_LINK,
+    END_LABEL_EXPECTED_PEER, /* three, in the order of the peer's */
 };
 
 extern const struct table_schema end_schema;
@@ -111,9 +114,6 @@ static inline bool is_of_fabric(const struct table *ports)
 {
     return table_schema(ports) == &end_schema;
 }
-
-/* The row of an end's far end, if that names this end in turn. */
-bool end_find_far(const struct table *ends, size_t end, size_t *far);
 
 /* A bit for each counter column whose name, less _total, matches the shell pattern. */
 uint64_t port_counters_matching(const char *pattern);

@@ -18,7 +18,7 @@ static const char preamble[] =
     "    MODULE-COMPLIANCE, OBJECT-GROUP, NOTIFICATION-GROUP\n"
     "        FROM SNMPv2-CONF;\n\n"
     "ibwatchMIB MODULE-IDENTITY\n"
-    "    LAST-UPDATED \"202612250000Z\"\n"
+    "    LAST-UPDATED \"202612260000Z\"\n"
     "    ORGANIZATION \"The ibwatch project\"\n"
     "    CONTACT-INFO \"See the README that comes with ibwatch.\"\n"
     "    DESCRIPTION\n"
@@ -29,6 +29,8 @@ static const char preamble[] =
     "        at its ceiling, and a clear sets it back.\n\n"
     "        The root is provisional, in the space that net-snmp sets aside for\n"
     "        experiments. It must equal the agent's snmp.root-oid.\"\n"
+    "    REVISION \"202612260000Z\"\n"
+    "    DESCRIPTION \"Adds underused links, and nodes that no LID reaches.\"\n"
     "    REVISION \"202612250000Z\"\n"
     "    DESCRIPTION \"The first version.\"\n";
 

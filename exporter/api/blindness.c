@@ -1,6 +1,9 @@
 #include "exporter/api/blindness.h"
 
+#include "collectors/base/json.h"
+#include "collectors/base/mem.h"
 #include "collectors/schema/adapter.h"
+#include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/port.h"
 
@@ -16,12 +19,10 @@ static bool lacks_expected_state(const struct snapshot *snapshot)
            !(table_present(host, 0) & BIT(HOST_EXPECTED_PORTS_DOWN));
 }
 
-const char *blindness_cause(const struct alert_input *input)
+static const char *cause_on_host(const struct alert_input *input)
 {
     const struct table *host = snapshot_table(input->snapshot, &host_schema);
 
-    if (input->awaited[SCOPE_HOST] || input->awaited[SCOPE_FABRIC])
-        return "a collector has not finished its first run";
     if (lacks_expected_state(input->snapshot))
         return "the state of an expected port cannot be read";
     if (snapshot_table(input->snapshot, &end_schema) ||
@@ -32,4 +33,37 @@ const char *blindness_cause(const struct alert_input *input)
     return table_value(host, 0, HOST_DEVICES) || table_value(host, 0, HOST_EXPECTED_PORTS)
                ? NULL
                : "no RDMA device, and none is expected; see expect.ports";
+}
+
+/* The caller frees it. */
+static char *cause_of(const struct alert_input *input)
+{
+    static const struct subject *const with_baseline[] = {&port_subject, &cable_subject};
+    const struct table *foreign = snapshot_table(input->snapshot, &topology_file_schema);
+    struct view view = {.snapshot = input->snapshot};
+
+    if (input->awaited[SCOPE_HOST] || input->awaited[SCOPE_FABRIC])
+        return mem_strdup("a collector has not finished its first run");
+    if (cause_on_host(input))
+        return mem_strdup(cause_on_host(input));
+    for (size_t i = 0; i < COUNT_OF(with_baseline); i++)
+        if (view_lacks_baseline(&view, with_baseline[i]))
+            return mem_format("the baseline in %s cannot be read", with_baseline[i]->baseline);
+    if (foreign)
+        return mem_format("the topology file %s lists no node of this fabric",
+                          table_label(foreign, 0, 0));
+    if (input->topology && !topology_is_complete(input->topology))
+        return mem_format(
+            "so many nodes do not answer that the sweep had no time to ask %zu others",
+            input->topology->unasked);
+    return NULL;
+}
+
+json_t *blindness_cause(const struct alert_input *input)
+{
+    char *cause = cause_of(input);
+    json_t *text = cause ? json_of_printable(cause) : NULL;
+
+    free(cause);
+    return text;
 }

@@ -56,6 +56,22 @@ void link_query_format(const struct link_query *query, struct buf *out)
         buf_printf(out, isalnum((unsigned char)*at) ? "%c" : "%%%02x", (unsigned char)*at);
 }
 
+struct link_source {
+    const struct table *ports;
+    const struct counter_reading **readings; /* by row, of a host's ports */
+    const struct topology *topology;         /* or of a fabric's */
+};
+
+/* NULL if the port was not read in the last sweep. */
+static const struct counter_reading *reading_of(const struct link_source *source, size_t row)
+{
+    const struct topology_port *port = source->topology ? source->topology->port_of_row[row] : NULL;
+
+    if (!port)
+        return source->readings[row];
+    return port->counters_are_current ? port->counters : NULL;
+}
+
 struct link {
     size_t ends[2];
     size_t end_count; /* that have a row */
@@ -90,44 +106,51 @@ static bool is_faulty(const struct table *ports, size_t row)
 }
 
 /* Of both ends together, as top shows them: the rate, or with `in_total` the count. */
-static uint64_t sum_of_ends(struct port_rates rates, const struct link *link,
+static uint64_t sum_of_ends(const struct link_source *source, const struct link *link,
                             enum rate_column column, bool in_total)
 {
     uint64_t sum = 0;
 
     for (size_t i = 0; i < link->end_count; i++) {
-        uint64_t value = table_value(rates.rates, link->ends[i], column);
+        uint64_t value;
 
         if (in_total)
-            rate_total(rates.ports, link->ends[i], column, &value);
+            rate_total(source->ports, link->ends[i], column, &value);
+        else
+            rate_of(reading_of(source, link->ends[i]), column, &value);
         sum += MIN(value, UINT64_MAX - sum);
     }
     return sum;
 }
 
-static uint64_t busiest_direction(struct port_rates rates, const struct link *link)
+static uint64_t busiest_direction(const struct link_source *source, const struct link *link)
 {
     uint64_t most = 0;
 
     for (size_t i = 0; i < link->end_count; i++) {
-        most = MAX(most, table_value(rates.rates, link->ends[i], RATE_TRANSMIT_BYTES));
-        most = MAX(most, table_value(rates.rates, link->ends[i], RATE_RECEIVE_BYTES));
+        for (enum rate_column column = RATE_TRANSMIT_BYTES; column <= RATE_RECEIVE_BYTES;
+             column++) {
+            uint64_t rate;
+
+            rate_of(reading_of(source, link->ends[i]), column, &rate);
+            most = MAX(most, rate);
+        }
     }
     return most;
 }
 
-static void rank(struct port_rates rates, enum link_order order, struct link *link)
+static void rank(const struct link_source *source, enum link_order order, struct link *link)
 {
     if (order == BY_ERRORS) {
-        link->ranks[0] = sum_of_ends(rates, link, RATE_ERRORS, false);
+        link->ranks[0] = sum_of_ends(source, link, RATE_ERRORS, false);
         link->ranks[1] = link->is_faulty;
-        link->ranks[2] = sum_of_ends(rates, link, RATE_ERRORS, true);
+        link->ranks[2] = sum_of_ends(source, link, RATE_ERRORS, true);
     } else if (order == BY_CONGESTION) {
-        link->ranks[0] = sum_of_ends(rates, link, RATE_DISCARDS, false);
-        link->ranks[1] = sum_of_ends(rates, link, RATE_WAIT_TICKS, false);
-        link->ranks[2] = sum_of_ends(rates, link, RATE_DISCARDS, true);
+        link->ranks[0] = sum_of_ends(source, link, RATE_DISCARDS, false);
+        link->ranks[1] = sum_of_ends(source, link, RATE_WAIT_TICKS, false);
+        link->ranks[2] = sum_of_ends(source, link, RATE_DISCARDS, true);
     } else {
-        link->ranks[0] = busiest_direction(rates, link);
+        link->ranks[0] = busiest_direction(source, link);
     }
 }
 
@@ -143,43 +166,50 @@ static int compare_links(const void *left, const void *right)
 }
 
 /* Returns how many there are before the query's choice. */
-static size_t select_links(struct port_rates rates, const struct link_query *query,
+static size_t select_links(const struct link_source *source, const struct link_query *query,
                            struct link *links, size_t *count)
 {
-    const struct table *ports = rates.ports;
+    const struct table *ports = source->ports;
     size_t total = 0;
 
     for (size_t row = 0; row < table_row_count(ports); row++) {
-        if (is_of_fabric(ports) && *table_label(ports, row, END_LABEL_SIDE) != 'a')
+        const struct topology_port *port =
+            source->topology ? source->topology->port_of_row[row] : NULL;
+        const struct topology_port *far = port ? port_partner(port) : NULL;
+
+        if (port && port_side_a(port) != port)
             continue;
         total++;
         if (!matches(ports, row, query->filter))
             continue;
 
         struct link link = {{row}, 1, is_faulty(ports, row), {0}};
-        link.end_count += is_of_fabric(ports) && end_find_far(ports, row, &link.ends[1]);
-        if (query->errors_only && !link.is_faulty && !sum_of_ends(rates, &link, RATE_ERRORS, true))
+        if (far && far->is_published)
+            link.ends[link.end_count++] = far->row;
+        if (query->errors_only && !link.is_faulty && !sum_of_ends(source, &link, RATE_ERRORS, true))
             continue;
-        rank(rates, (enum link_order)query->order, &link);
+        rank(source, (enum link_order)query->order, &link);
         links[(*count)++] = link;
     }
     return total;
 }
 
-static json_t *describe_end(struct port_rates rates, size_t row)
+static json_t *describe_end(const struct link_source *source, size_t row)
 {
-    const struct table *ports = rates.ports;
+    const struct table *ports = source->ports;
     json_t *end = is_of_fabric(ports) ? json_of_end(ports, row, END_LABEL_GUID) : json_object();
     json_t *per_second = json_object();
     json_t *counters = json_object();
     uint64_t errors;
+    uint64_t rate;
 
     if (!is_of_fabric(ports)) {
         json_add_label(end, NULL, ports, row, PORT_LABEL_DEVICE);
         json_add_label(end, NULL, ports, row, PORT_LABEL_PORT);
     }
     for (enum rate_column column = 0; column < RATE_COUNT; column++)
-        json_add_value(per_second, rates.rates, row, column);
+        if (rate_of(reading_of(source, row), column, &rate))
+            json_object_set_new(per_second, rate_name(column), json_real((double)rate / 1000));
     for (unsigned column = 0; column < PORT_ALL_PMA_COUNTERS; column++)
         json_add_value(counters, ports, row, column);
     if (rate_total(ports, row, RATE_ERRORS, &errors))
@@ -189,17 +219,17 @@ static json_t *describe_end(struct port_rates rates, size_t row)
     return end;
 }
 
-static json_t *describe_link(struct port_rates rates, const struct link *link)
+static json_t *describe_link(const struct link_source *source, const struct link *link)
 {
-    const struct table *ports = rates.ports;
+    const struct table *ports = source->ports;
     size_t row = link->ends[0];
     unsigned peer = is_of_fabric(ports) ? END_LABEL_PEER_GUID : PORT_LABEL_PEER_GUID;
-    json_t *ends = json_pack("[o]", describe_end(rates, row));
+    json_t *ends = json_pack("[o]", describe_end(source, row));
     json_t *object = json_pack("{so ss sb}", "ends", ends, "state", port_state_name(ports, row),
                                "faulty", link->is_faulty);
 
     if (link->end_count > 1)
-        json_array_append_new(ends, describe_end(rates, link->ends[1]));
+        json_array_append_new(ends, describe_end(source, link->ends[1]));
     else if (*table_label(ports, row, peer))
         json_array_append_new(ends, json_of_end(ports, row, peer));
     if (is_of_fabric(ports))
@@ -211,17 +241,31 @@ static json_t *describe_link(struct port_rates rates, const struct link *link)
     return object;
 }
 
-json_t *links_json(struct port_rates rates, enum link_scope scope, const struct link_query *query)
+static json_t *links_json(const struct link_source *source, enum link_scope scope,
+                          const struct link_query *query)
 {
-    struct link *links = mem_alloc(table_row_count(rates.ports), sizeof(*links));
+    struct link *links = mem_alloc(table_row_count(source->ports), sizeof(*links));
     json_t *list = json_array();
     size_t count = 0;
-    size_t total = select_links(rates, query, links, &count);
+    size_t total = select_links(source, query, links, &count);
 
     qsort(links, count, sizeof(*links), compare_links);
     for (size_t i = 0; i < MIN(count, query->limit); i++)
-        json_array_append_new(list, describe_link(rates, &links[i]));
+        json_array_append_new(list, describe_link(source, &links[i]));
     free(links);
     return json_pack("{ss sI sI so}", "scope", link_scope_names[scope], "total", (json_int_t)total,
                      "matching", (json_int_t)count, "links", list);
+}
+
+json_t *links_of_host(const struct counter_table *ports, const struct link_query *query)
+{
+    return links_json(&(struct link_source){ports->table, ports->readings, NULL}, LINKS_OF_HOST,
+                      query);
+}
+
+json_t *links_of_fabric(const struct topology *topology, const struct link_query *query)
+{
+    const struct table *ends = topology ? snapshot_table(topology->tables, &end_schema) : NULL;
+
+    return links_json(&(struct link_source){ends, NULL, topology}, LINKS_OF_FABRIC, query);
 }

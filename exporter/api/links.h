@@ -3,6 +3,7 @@
 
 #include "collectors/base/buf.h"
 #include "collectors/base/error.h"
+#include "collectors/fabric/topology.h"
 #include "exporter/api/rates.h"
 
 #include <jansson.h>
@@ -30,5 +31,6 @@ MUST_CHECK int link_query_set(struct link_query *query, const char *name, const 
 /* Appends it as the query of a URL. */
 void link_query_format(const struct link_query *query, struct buf *out);
 
-/* `scope` is the query's, but never LINKS_OF_EITHER. */
-json_t *links_json(struct port_rates rates, enum link_scope scope, const struct link_query *query);
+/* The query's scope does not count here. The topology may be NULL. */
+json_t *links_of_host(const struct counter_table *ports, const struct link_query *query);
+json_t *links_of_fabric(const struct topology *topology, const struct link_query *query);

@@ -67,8 +67,8 @@ static int accept_target(struct agent *agent, const struct target *target, struc
     }
     if (!err && fabric_service_is_on(agent->fabric)) {
         if (one_shot_sweep(agent))
-            return error_set(error,
-                             "the fabric cannot be seen from here, so its baseline is unchanged");
+            return error_set(
+                error, "the whole fabric cannot be seen from here, so its baseline is unchanged");
         err = sweeper_accept(fabric_service_sweeper(agent->fabric), target->fabric, &ends, error);
         buf_printf(report, "Fabric ports taken as normal: %zu\n", ends);
     }

@@ -4,7 +4,6 @@
 #include "collectors/base/json.h"
 #include "collectors/base/log.h"
 #include "collectors/base/parse.h"
-#include "collectors/schema/agent.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
@@ -27,20 +26,7 @@ static void look_once(struct agent *agent, struct alert_engine *engine,
     struct alert_input input = agent_alert_input(agent);
     input.is_last = true;
     alert_engine_step(engine, policy, &input, (struct alert_visitor){0});
-    snapshot_release(input.snapshot);
-}
-
-static void note_unreadable_baseline(struct agent *agent, json_t *report)
-{
-    const struct table *files =
-        snapshot_trade_for_table(registry_acquire(agent->registry, ALL_SOURCES), &state_schema);
-
-    for (size_t row = 0; row < table_row_count(files); row++)
-        if (!table_value(files, row, 0))
-            json_object_set_new(
-                report, "unknown",
-                json_sprintf("the baseline in %s cannot be read", table_label(files, row, 0)));
-    table_release(files);
+    alert_input_release(input);
 }
 
 static int collect_here(const struct settings *settings, uint64_t pause_ms, json_t **report,
@@ -61,7 +47,6 @@ static int collect_here(const struct settings *settings, uint64_t pause_ms, json
         look_once(&agent, engine, policy);
     }
     *report = alert_engine_json(engine);
-    note_unreadable_baseline(&agent, *report);
     agent_note_blindness(&agent, *report);
     alert_engine_free(engine);
     policy_free(policy);

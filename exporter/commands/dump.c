@@ -18,12 +18,13 @@ enum exit_status command_dump(const struct invocation *invocation)
         return EXIT_USAGE;
     }
 
-    bool swept = one_shot_sweep(&agent) == 0 && fabric_service_sweeper(agent.fabric);
+    int err = one_shot_sweep(&agent);
     const struct snapshot *snapshot = agent_collect(&agent, ALL_SOURCES, snapshot_new());
     enum exit_status status = output_stream(invocation, exposition_new(snapshot, FORMAT_TEXT));
     snapshot_release(snapshot);
-    if (swept && status == EXIT_OK)
+    if (!err && status == EXIT_OK && fabric_service_sweeper(agent.fabric))
         sweeper_reset_counters(fabric_service_sweeper(agent.fabric));
     agent_fini(&agent);
-    return status;
+    /* A collector that fails shows in the output, but nodes that were never asked do not. */
+    return err == -ETIME ? EXIT_FAILED : status;
 }

@@ -139,7 +139,7 @@ static void run_until_stopped(const struct invocation *invocation, struct agent 
         }
         /* This takes the locks that the collectors share, so a deadlock ends the signs of life. */
         if (watchdog_ms) {
-            snapshot_release(agent_alert_input(agent).snapshot);
+            alert_input_release(agent_alert_input(agent));
             systemd_notify("WATCHDOG=1");
         }
     }

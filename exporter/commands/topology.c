@@ -1,9 +1,9 @@
 /* ibwatch topology: the fabric as it is cabled now. */
-#include "exporter/topology/topology.h"
 #include "collectors/base/log.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
+#include "exporter/topology/text.h"
 
 /* The command shows what is there now, so it neither reads nor changes what is remembered. */
 static const struct agent_purpose purpose = {
@@ -11,6 +11,16 @@ static const struct agent_purpose purpose = {
     .fabric = FABRIC_ON,
     .fabric_use = {.links_only = true, .declaration = DECLARATION_IGNORED},
 };
+
+static void warn_of_silence(const struct topology *topology)
+{
+    size_t silent = 0;
+
+    for (size_t i = 0; i < topology->port_count; i++)
+        silent += topology->ports[i].peer_is_silent;
+    if (silent)
+        log_warning("the far ends of %zu links do not answer, and are left out", silent);
+}
 
 enum exit_status command_topology(const struct invocation *invocation)
 {
@@ -28,11 +38,15 @@ enum exit_status command_topology(const struct invocation *invocation)
         log_error("%s", error.text);
         return EXIT_USAGE;
     }
-    if (one_shot_sweep(&agent) == 0) {
-        const struct snapshot *snapshot = registry_acquire(agent.registry, BIT(SOURCE_FABRIC));
 
-        status = output_stream(invocation, topology_new(snapshot, format));
-        snapshot_release(snapshot);
+    /* The collector has logged why a sweep failed. Part of a fabric is not passed off as the whole.
+     */
+    if (one_shot_sweep(&agent) == 0) {
+        const struct topology *topology = fabric_service_topology(agent.fabric, NULL);
+
+        warn_of_silence(topology);
+        status = output_stream(invocation, topology_text_new(topology, format));
+        topology_release(topology);
     }
     agent_fini(&agent);
     return status;

@@ -3,6 +3,7 @@
 #include "collectors/base/text.h"
 #include "collectors/baseline/expected_ports.h"
 #include "collectors/baseline/host.h"
+#include "collectors/schema/port.h"
 #include "exporter/config/settings.h"
 #include "exporter/http/listener.h"
 #include "snmp/mib.h"

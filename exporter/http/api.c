@@ -3,10 +3,11 @@
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
+#include "collectors/schema/port.h"
 #include "exporter/api/rows.h"
 #include "exporter/http/negotiate.h"
 #include "exporter/http/routes.h"
-#include "exporter/topology/topology.h"
+#include "exporter/topology/text.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -23,12 +24,9 @@ struct reply answer_topology(struct site *site, struct MHD_Connection *connectio
     if (!fabric_service_is_on(site->agent->fabric))
         return refuse_without_fabric();
 
-    const struct snapshot *snapshot =
-        agent_collect(site->agent, BIT(SOURCE_FABRIC), snapshot_new());
-    struct text_source *source = snapshot && snapshot_table(snapshot, &sweep_schema)
-                                     ? topology_new(snapshot, TOPOLOGY_JSON)
-                                     : NULL;
-    snapshot_release(snapshot);
+    const struct topology *topology = fabric_service_topology(site->agent->fabric, NULL);
+    struct text_source *source = topology ? topology_text_new(topology, TOPOLOGY_JSON) : NULL;
+    topology_release(topology);
     if (!source)
         return reply_text(MHD_HTTP_SERVICE_UNAVAILABLE,
                           "there is no current sweep of the fabric\n");

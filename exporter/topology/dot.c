@@ -1,35 +1,30 @@
 /* The topology for Graphviz. */
-#include "collectors/base/link.h"
-#include "collectors/schema/fabric.h"
-#include "collectors/schema/port.h"
 #include "exporter/topology/style.h"
 
-#include <inttypes.h>
-
-static void put_node(const struct fabric_view *view, size_t node, struct buf *out)
+static void put_node(const struct topology *topology, const struct topology_node *node,
+                     struct buf *out)
 {
-    const char *guid = table_label(view->nodes, node, NODE_LABEL_GUID);
-    const char *name = table_label(view->nodes, node, NODE_LABEL_NODE);
+    struct short_text guid = text_of_guid(node->info.guid);
 
-    buf_printf(out, "    \"%s\" [label=", guid);
-    text_put_quoted(out, *name ? name : guid);
-    buf_put_str(out, view_is_switch(view, node) ? ", shape=box];\n" : "];\n");
+    (void)topology;
+    buf_printf(out, "    \"%s\" [label=", guid.text);
+    text_put_quoted(out, *node->name ? node->name : guid.text);
+    buf_put_str(out, node->info.type == NODE_SWITCH ? ", shape=box];\n" : "];\n");
 }
 
-static void put_link(const struct fabric_view *view, size_t end, struct buf *out)
+static void put_link(const struct topology *topology, const struct topology_port *port,
+                     struct buf *out)
 {
-    const struct table *ends = view->ends;
-    bool is_slow = table_value(ends, end, PORT_RATE) < table_value(ends, end, PORT_EXPECTED_RATE);
+    struct link_mode mode = port->link.active;
+    bool is_slow = link_mode_rate(mode) < link_mode_rate(port->expected);
 
-    if (!*table_label(ends, end, END_LABEL_PEER_GUID))
-        return;
-    buf_printf(out,
-               "    \"%s\" -- \"%s\" [taillabel=\"%s\", headlabel=\"%s\", label=\"%" PRIu64
-               "X %s\"%s];\n",
-               table_label(ends, end, END_LABEL_GUID), table_label(ends, end, END_LABEL_PEER_GUID),
-               table_label(ends, end, END_LABEL_PORT), table_label(ends, end, END_LABEL_PEER_PORT),
-               table_value(ends, end, PORT_LANES), table_label(ends, end, END_LABEL_SPEED),
-               is_slow ? ", color=red, style=dashed" : "");
+    (void)topology;
+    if (port->peer)
+        buf_printf(
+            out, "    \"%s\" -- \"%s\" [taillabel=\"%u\", headlabel=\"%u\", label=\"%uX %s\"%s];\n",
+            text_of_guid(port->node->info.guid).text,
+            text_of_guid(port->peer->node->info.guid).text, port->number, port->peer->number,
+            mode.lanes, link_speed_name(mode.speed), is_slow ? ", color=red, style=dashed" : "");
 }
 
 const struct topology_style dot_style = {

@@ -1,37 +1,15 @@
 /* The format that ibnetdiscover writes, and that ibsim and fabric.topology read. */
-#include "collectors/base/link.h"
-#include "collectors/base/parse.h"
-#include "collectors/schema/fabric.h"
-#include "collectors/schema/port.h"
 #include "exporter/topology/style.h"
 
 #include <inttypes.h>
 
 static const struct kind {
-    const char *name;
     const char *record;
     const char *guid_key;
     char letter;
-} kinds[] = {{"switch", "Switch", "switchguid", 'S'},
-             {"router", "Rt", "rtguid", 'R'},
-             {"adapter", "Ca", "caguid", 'H'}};
-
-static const struct kind *kind_of(const struct fabric_view *view, size_t node)
-{
-    const struct kind *kind = kinds;
-
-    while (kind < kinds + COUNT_OF(kinds) - 1 &&
-           strcmp(kind->name, table_label(view->nodes, node, NODE_LABEL_KIND)) != 0)
-        kind++;
-    return kind;
-}
-
-static uint64_t number_in(const struct table *table, size_t row, unsigned label)
-{
-    uint64_t number;
-
-    return parse_u64(table_label(table, row, label), &number) ? number : 0;
-}
+} kinds[] = {[NODE_ADAPTER] = {"Ca", "caguid", 'H'},
+             [NODE_SWITCH] = {"Switch", "switchguid", 'S'},
+             [NODE_ROUTER] = {"Rt", "rtguid", 'R'}};
 
 /* The format has no escapes, and ibsim takes any "=" on a port's line for an option. */
 static void put_name(const char *name, const char *forbidden, struct buf *out)
@@ -46,69 +24,58 @@ static void put_name(const char *name, const char *forbidden, struct buf *out)
     buf_put_char(out, '"');
 }
 
-static void put_port_guid(const struct table *ends, size_t end, struct buf *out)
+static void put_port_guid(const struct topology_port *port, struct buf *out)
 {
-    if (*table_label(ends, end, END_LABEL_PORT_GUID))
-        buf_printf(out, "(%" PRIx64 ") ", number_in(ends, end, END_LABEL_PORT_GUID));
+    if (port->guid)
+        buf_printf(out, "(%" PRIx64 ") ", port->guid);
 }
 
-static void put_lid(const struct table *ends, size_t end, struct buf *out)
+static void put_lid(const struct topology_port *port, struct buf *out)
 {
-    buf_printf(out, " lid %" PRIu64 " lmc %" PRIu64, number_in(ends, end, END_LABEL_LID),
-               number_in(ends, end, END_LABEL_LMC));
+    buf_printf(out, " lid %u lmc %u", port->lid, port->lmc);
 }
 
-static void put_port(const struct fabric_view *view, size_t end, bool of_switch, struct buf *out)
+static void put_port(const struct topology_port *port, struct buf *out)
 {
-    const struct table *ends = view->ends;
-    size_t far_node;
-    size_t far;
+    const struct topology_port *far = port_partner(port);
 
-    if (table_value(ends, end, PORT_STATE) <= LINK_DOWN || !end_find_far(view->ends, end, &far) ||
-        !table_find(view->nodes, KEY(table_label(ends, far, END_LABEL_GUID)), 1, &far_node))
+    if (!port_is_up(port) || !far)
         return;
-    buf_printf(out, "[%s]", table_label(ends, end, END_LABEL_PORT));
-    put_port_guid(ends, end, out);
-    buf_printf(out, "\t\"%c-%016" PRIx64 "\"[%s]", kind_of(view, far_node)->letter,
-               number_in(ends, far, END_LABEL_GUID), table_label(ends, far, END_LABEL_PORT));
-    put_port_guid(ends, far, out);
+    buf_printf(out, "[%u]", port->number);
+    put_port_guid(port, out);
+    buf_printf(out, "\t\"%c-%016" PRIx64 "\"[%u]", kinds[far->node->info.type].letter,
+               far->node->info.guid, far->number);
+    put_port_guid(far, out);
     buf_put_str(out, "\t\t#");
-    if (!of_switch)
-        put_lid(ends, end, out);
+    if (!port_is_on_switch(port))
+        put_lid(port, out);
     buf_put_char(out, ' ');
-    put_name(table_label(ends, far, END_LABEL_NODE), "\"=", out);
-    buf_printf(out, " lid %" PRIu64 " %" PRIu64 "x%s\n", number_in(ends, far, END_LABEL_LID),
-               table_value(ends, end, PORT_LANES), table_label(ends, end, END_LABEL_SPEED));
+    put_name(far->node->name, "\"=", out);
+    buf_printf(out, " lid %u %ux%s\n", far->lid, port->link.active.lanes,
+               link_speed_name(port->link.active.speed));
 }
 
-static void put_node(const struct fabric_view *view, size_t node, struct buf *out)
+static void put_node(const struct topology *topology, const struct topology_node *node,
+                     struct buf *out)
 {
-    const struct table *nodes = view->nodes;
-    const struct kind *kind = kind_of(view, node);
-    const char *guid_text = table_label(nodes, node, NODE_LABEL_GUID);
-    uint64_t guid = number_in(nodes, node, NODE_LABEL_GUID);
-    bool is_switch = view_is_switch(view, node);
-    size_t end;
-    bool has_ends = table_find(view->ends, KEY(guid_text), 1, &end);
+    const struct node_info *info = &node->info;
+    const struct kind *kind = &kinds[info->type];
 
-    buf_printf(
-        out, "\nvendid=0x%" PRIx64 "\ndevid=0x%" PRIx64 "\nsysimgguid=0x%" PRIx64 "\n%s=0x%" PRIx64,
-        number_in(nodes, node, NODE_LABEL_VENDOR), number_in(nodes, node, NODE_LABEL_DEVICE_ID),
-        number_in(nodes, node, NODE_LABEL_SYSTEM_GUID), kind->guid_key, guid);
-    if (is_switch)
-        buf_printf(out, "(%" PRIx64 ")", guid);
-    buf_printf(out, "\n%s\t%" PRIu64 " \"%c-%016" PRIx64 "\"\t\t# ", kind->record,
-               table_value(nodes, node, NODE_PORTS), kind->letter, guid);
-    put_name(table_label(nodes, node, NODE_LABEL_NODE), "\"", out);
-    if (is_switch && has_ends) {
-        buf_printf(out, " %s port 0", table_label(nodes, node, NODE_LABEL_PORT_ZERO));
-        put_lid(view->ends, end, out);
+    (void)topology;
+    buf_printf(out, "\nvendid=0x%" PRIx32 "\ndevid=0x%x\nsysimgguid=0x%" PRIx64 "\n%s=0x%" PRIx64,
+               info->vendor_id, info->device_id, info->system_guid, kind->guid_key, info->guid);
+    if (info->type == NODE_SWITCH)
+        buf_printf(out, "(%" PRIx64 ")", info->guid);
+    buf_printf(out, "\n%s\t%u \"%c-%016" PRIx64 "\"\t\t# ", kind->record, info->port_count,
+               kind->letter, info->guid);
+    put_name(node->name, "\"", out);
+    if (info->type == NODE_SWITCH && node->port_count > 0) {
+        buf_printf(out, " %s port 0", node->port_zero == PORT_ZERO_ENHANCED ? "enhanced" : "base");
+        put_lid(node->ports, out);
     }
     buf_put_char(out, '\n');
-    for (; end < table_row_count(view->ends) &&
-           strcmp(table_label(view->ends, end, END_LABEL_GUID), guid_text) == 0;
-         end++)
-        put_port(view, end, is_switch, out);
+    for (size_t i = 0; i < node->port_count; i++)
+        put_port(&node->ports[i], out);
 }
 
 const struct topology_style ibnetdiscover_style = {

@@ -1,4 +1,5 @@
-/* The topology as JSON. docs/fabric.md describes the fields. */
+/* The topology as JSON. docs/fabric.md describes the fields, which are named after the labels and
+ * series, and so are taken from the topology's tables. */
 #include "collectors/base/json.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/port.h"
@@ -16,14 +17,16 @@ static void add_value(json_t *object, const struct table *table, size_t row, uns
         json_object_set_new(object, table_schema(table)->columns[column].name, json_boolean(value));
 }
 
-static void put_node(const struct fabric_view *view, size_t node, struct buf *out)
+static void put_node(const struct topology *topology, const struct topology_node *node,
+                     struct buf *out)
 {
+    const struct table *nodes = snapshot_table(topology->tables, &node_schema);
     json_t *object = json_object();
 
     for (unsigned label = 0; label < NODE_LABEL_PORT_ZERO; label++)
-        json_add_label(object, NULL, view->nodes, node, label);
+        json_add_label(object, NULL, nodes, node->row, label);
     for (unsigned column = NODE_PORTS; column < node_schema.column_count; column++)
-        add_value(object, view->nodes, node, column, column != NODE_PORTS);
+        add_value(object, nodes, node->row, column, column != NODE_PORTS);
     json_put(out, object);
 }
 
@@ -36,21 +39,23 @@ static json_t *describe_end(const struct table *ends, size_t row)
     return object;
 }
 
-static void put_link(const struct fabric_view *view, size_t end, struct buf *out)
+static void put_link(const struct topology *topology, const struct topology_port *port,
+                     struct buf *out)
 {
-    const struct table *ends = view->ends;
+    const struct table *ends = snapshot_table(topology->tables, &end_schema);
+    size_t end = port->row;
     json_t *pair = json_pack("[o]", describe_end(ends, end));
     json_t *object = json_pack("{soss}", "ends", pair, "state", port_state_name(ends, end));
-    size_t far;
 
-    if (end_find_far(view->ends, end, &far))
-        json_array_append_new(pair, describe_end(ends, far));
-    else if (*table_label(ends, end, END_LABEL_PEER_GUID))
+    if (port_partner(port) && port->peer->is_published)
+        json_array_append_new(pair, describe_end(ends, port->peer->row));
+    else if (port->peer)
         json_array_append_new(pair, json_of_end(ends, end, END_LABEL_PEER_GUID));
     json_add_label(object, NULL, ends, end, END_LABEL_CABLE);
     json_add_label(object, NULL, ends, end, END_LABEL_SUBNET);
     json_add_label(object, NULL, ends, end, END_LABEL_SPEED);
     json_add_label(object, NULL, ends, end, END_LABEL_EXPECTED_LINK);
+    json_add_label(object, NULL, ends, end, END_LABEL_POSSIBLE_LINK);
     for (unsigned column = PORT_LANES; column <= PORT_CABLING_CHANGED; column++)
         add_value(object, ends, end, column, column > PORT_EXPECTED_RATE);
     json_put(out, object);

@@ -1,15 +1,8 @@
-/* Inside topology.c: what makes one format. */
+/* Inside text.c: what makes one format. */
 #pragma once
 
 #include "collectors/base/buf.h"
-#include "collectors/registry/table.h"
-
-struct fabric_view {
-    const struct table *nodes;
-    const struct table *ends;
-};
-
-typedef void topology_putter(const struct fabric_view *view, size_t row, struct buf *out);
+#include "collectors/fabric/topology.h"
 
 /* A text is `start`, the nodes, `middle`, the links and `end`. */
 struct topology_style {
@@ -18,10 +11,12 @@ struct topology_style {
     const char *middle;
     const char *end;
     const char *separator; /* between two nodes or two links */
-    topology_putter *put_node;
-    topology_putter *put_link; /* optional; gets the row of the link's first end */
+    void (*put_node)(const struct topology *topology, const struct topology_node *node,
+                     struct buf *out);
+
+    /* Optional. It gets the link's first end. */
+    void (*put_link)(const struct topology *topology, const struct topology_port *port,
+                     struct buf *out);
 };
 
 extern const struct topology_style ibnetdiscover_style, json_style, dot_style;
-
-bool view_is_switch(const struct fabric_view *view, size_t node);

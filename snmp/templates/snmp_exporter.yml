@@ -901,6 +901,18 @@ ibwatch:
     help: "Times another subnet manager took over."
     indexes: *Subnet
     lookups: *SubnetNames
+  - name: ibwSubnetLinksInactive
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.15
+    type: gauge
+    help: "Cables with a link that no subnet manager has made Active."
+    indexes: *Subnet
+    lookups: *SubnetNames
+  - name: ibwSubnetNodesUnreachable
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.16
+    type: gauge
+    help: "Nodes that answer by directed route only. Other shards' are not counted."
+    indexes: *Subnet
+    lookups: *SubnetNames
   - name: ibwFabricSmPortGuid
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.15.1.5
     type: DisplayString
@@ -970,7 +982,7 @@ ibwatch:
   - name: ibwFabricNodeResponsive
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.7
     type: gauge
-    help: "0 if it has a link up but does not answer; absent if it has none."
+    help: "0 if it has a link up but does not answer; absent if it has none, or was not asked."
     indexes: *FabricNode
     lookups: *FabricNodeNames
   - name: ibwFabricNodeLost
@@ -989,6 +1001,12 @@ ibwatch:
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.10
     type: gauge
     help: "1 while another port has one of its LIDs."
+    indexes: *FabricNode
+    lookups: *FabricNodeNames
+  - name: ibwFabricNodeUnreachable
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.11
+    type: gauge
+    help: "1 while it answers by directed route only: the subnet has no master, or this host is a limited member of the default partition."
     indexes: *FabricNode
     lookups: *FabricNodeNames
   - name: ibwFabricPortSubnet
@@ -1300,6 +1318,12 @@ ibwatch:
     help: "1 if it is set below what both ends support, and always was."
     indexes: *FabricPort
     lookups: *FabricPortNames
+  - name: ibwFabricPortUnderused
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.63
+    type: gauge
+    help: "1 if the link has never been faster, though both ports could be."
+    indexes: *FabricPort
+    lookups: *FabricPortNames
   - name: ibwAlertName
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.1
     type: DisplayString
@@ -1414,3 +1438,7 @@ ibwatch:
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.22.4
     type: counter
     help: "Ports whose nearly full counters ibwatch cleared."
+  - name: ibwSweepUnaskedPorts
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.22.5
+    type: gauge
+    help: "Far ends that the last sweep had no time to ask, as too many others were silent."

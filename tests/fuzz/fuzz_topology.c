@@ -1,5 +1,6 @@
 /* A topology file, and then a fabric that is judged against it. */
 #include "collectors/fabric/baseline/topology_file.h"
+#include "collectors/fabric/sweep/model.h"
 #include "tests/fuzz/rig/target.h"
 #include "tests/fuzz/rig/world.h"
 #include "tests/unit/scratch.h"

@@ -168,7 +168,7 @@ def node_unresponsive(w):
     stranger.set(peer_unresponsive=1)
     w.after(3, "warning NodeUnresponsive: the node on leaf01 port 3 has a link but has never "
                "answered")
-    stranger.set(peer_unresponsive=None)
+    w.things.remove(stranger)
     w.after(1)
 
 
@@ -629,4 +629,103 @@ def subnet_split(w):
     w.after(16, ("critical SubnetSplit: hosts see 2 different master subnet managers on mlx5_0 "
                  "port 1", {"device": "mlx5_0", "port": "1"}))
     stray.info["guid"] = "0xa"
+    w.after(1)
+
+
+@scenario
+def link_underused(w):
+    w.cable.set({"speed": "EDR", "expected_link": "4X EDR"}, rate_bytes_per_second=12.5e9,
+                expected_rate_bytes_per_second=12.5e9)
+    w.quiet_for(6)
+    w.cable.set({"possible_link": "4X HDR"}, underused=1)
+    w.quiet_for(5)
+    w.after(1, f"info LinkUnderused: {w.cable.name} runs at 4X EDR (100 Gb/s), though both ports "
+               "could run at 4X HDR")
+    w.cable.set({"possible_link": ""}, underused=None)
+    w.after(1)
+
+
+@scenario
+def a_host_whose_port_another_has_taken(w):
+    switch_port, left_out = w.cable.ends
+    newcomer = w.add_cable(w.leaf, 2, w.other_node, 1)
+    w.things.remove(switch_port)
+    newcomer.set(cabling_changed=1)
+    newcomer.ends[0].info.update(expected_peer_guid=w.node.key["guid"], expected_peer_port=1,
+                                 expected_peer_node=w.node.key["node"])
+    left_out.info.update(cable=w.node.key["guid"] + ":1", side="a", speed="")
+    left_out.set(state=1, lanes=None, rate_bytes_per_second=None, cabling_changed=1, displaced=1)
+    w.after(2, "warning LinkDown: node002 mlx5_0 port 1 to leaf01 port 2 is down",
+            f"warning CablingChanged: {newcomer.name} is not the usual cabling: leaf01 port 2 "
+            "belongs on node002 mlx5_0 port 1")
+
+
+@scenario
+def no_master_stands_for_what_waits_for_it(w):
+    w.subnet.set(master_sms=0, links_inactive=100, nodes_unreachable=136)
+    w.cable.set(state=2)
+    w.other_node.set(unreachable=1)
+    words = f"critical NoMasterSM: subnet {SUBNET} has no master subnet manager"
+    w.after(3, f"{words}; links that wait to be activated: 100; nodes that have no route: 136")
+    w.subnet.set(links_inactive=0)
+    w.after(1, f"{words}; nodes that have no route: 136")
+
+
+@scenario
+def errors_between_two_resets(w):
+    """The counter itself is the same in each reading."""
+    w.start_over()
+    w.cable.end.set(symbol_errors_total=55000)
+    total = w.add("infiniband_fabric_port_counter_", {**w.cable.end.key, "counter": "symbol_errors"},
+                  accumulated_total=55000)
+    w.quiet_for(5)
+    for _ in range(2):
+        total.add(accumulated=55000)
+        w.wait(1)
+    w.after(2, f"critical SymbolErrors: {w.cable.name} had 110000 symbol errors in the last 1h")
+
+
+@scenario
+def a_failing_collector_names_its_cards_unless_our_cable_is_down(w):
+    w.collectors["fabric"].set(success=0)
+    sweep = w.add("ibwatch_fabric_", {}, own_cable_down=1)
+    for card in "mlx5_0", "mlx5_1":
+        w.add("ibwatch_collector_part_", {"collector": "fabric", "part": card}, failing=1)
+    w.quiet_for(7)
+    sweep.set(own_cable_down=None)
+    w.after(6, "warning CollectorFailing: ibwatch on node001 is partly blind: its fabric collector "
+               "fails on mlx5_0, mlx5_1")
+
+
+@scenario
+def limited_member(w):
+    port = w.add("ibwatch_fabric_limited_member_", w.port.end.key, ignoring_nodes=0)
+    w.quiet_for(3)
+    port.set(ignoring_nodes=126)
+    w.after(2, "warning LimitedMember: node001 mlx5_0 port 1 is a limited member of the default "
+               "partition, so 126 of the fabric's nodes give it no counters")
+    w.things.remove(port)
+    w.after(1)
+
+
+@scenario
+def state_file_unusable(w):
+    file = w.add("ibwatch_state_", {"file": "fabric.json"}, stored=0)
+    w.quiet_for(3)
+    file.set(lost=1, unwritable=1)
+    words = "warning StateFileUnusable: ibwatch on node001 cannot {} its state file fabric.json"
+    w.after(2, words.format("read"))
+    file.set(lost=None)
+    w.after(2, words.format("write"))
+    file.set(stored=1, unwritable=None)
+    w.after(1)
+
+
+@scenario
+def topology_file_mismatch(w):
+    file = w.add("ibwatch_fabric_topology_file_", {"file": "/etc/other.topo"}, foreign=1)
+    w.quiet_for(1)
+    w.after(1, "warning TopologyFileMismatch: the topology file /etc/other.topo on node001 lists "
+               "no node of this fabric")
+    w.things.remove(file)
     w.after(1)

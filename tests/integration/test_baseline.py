@@ -180,6 +180,13 @@ def test_version_1_of_the_state_files_opens_whole(host, state, look):
                        subnet="0x02005e2000000010") == 1
 
 
+def test_a_stored_spare_bears_the_name_of_the_switch_that_it_replaced(state, look):
+    shutil.copytree(ROOT / "tests/fixtures/state-1-spares", state)
+    metrics = look("--collector.fabric", "--baseline.forget-after=3650d")
+    assert metrics.labels("infiniband_fabric_node_info", guid="0x02005e2000000050")[
+        "node"] == "leaf01"
+
+
 @pytest.mark.parametrize("wanted, expected_up, missing, down, unseen", [
     ("2", "a b", "", 0, 0),
     ("3", "a b", "", 1, 0),

@@ -89,7 +89,9 @@ def test_what_cannot_be_judged_is_not_ok(folder, host):
     (folder / "state/host.json").write_text("{")
     assert check(*flags)[0] == 0
     (folder / "state/host.json.copy").write_text("{")
-    assert check(*flags) == (3, ["UNKNOWN: the baseline in host.json cannot be read"])
+    code, (verdict, alert) = check(*flags)
+    assert (code, verdict) == (3, "UNKNOWN: the baseline in host.json cannot be read")
+    assert "StateFileUnusable: ibwatch on here cannot read its state file host.json." in alert
     (port / "state").unlink()
     for wanted in "1", "mlx5_0:1":
         assert check(*host_flags(host), f"--expect.ports={wanted}") == (

@@ -69,10 +69,10 @@ def test_our_own_cable_is_not_the_whole_fabric(folder, fabric, alerting):
     watcher = alerting(fabric)
     watcher.scrape_until(lambda m: m.find("infiniband_port_info", peer_node="leaf01"), "the peer")
     fabric.console('Unlink "leaf01"[1]')
-    blind = "warning CollectorFailing: ibwatch on here is partly blind: its fabric collector fails"
-    watcher.expect_alerts("warning LinkDown: leaf01 port 1 to node001 mlx5_0 port 1 is down", blind)
+    watcher.expect_alerts("warning LinkDown: leaf01 port 1 to node001 mlx5_0 port 1 is down")
+    assert ever_raised(watcher) == {"LinkDown"}
     assert check(fabric, f"--path.state={folder}/state") == (
-        2, ["critical PortDown: here ibsim0 port 1 to leaf01 port 1 is down", blind])
+        2, ["critical PortDown: here ibsim0 port 1 to leaf01 port 1 is down"])
 
 
 def test_swapped_cables(folder, fabric, alerting):
@@ -120,7 +120,8 @@ def test_errors_clears_and_saturation(fabric, alerting):
 
 @pytest.mark.parametrize("attribute", ["", "18", "29"])
 def test_a_silent_node(fabric, alerting, attribute):
-    watcher = alerting(fabric)
+    """ibsim counts each packet that it drops as a receive error."""
+    watcher = alerting(fabric, "--alerts.disable=LinkErrors")
     fabric.console(f'Error "node007"[1] 100 {attribute}')
     watcher.expect_alerts("warning NodeUnresponsive: node007 mlx5_0 has a link but does not answer")
     fabric.console('Error "node007"[1] 0')
@@ -174,8 +175,7 @@ def test_failover_then_no_sm_then_a_link_in_init(simulate, alerting):
     second.stop()
     watcher.expect_alerts(NO_MASTER)
     fabric.console('Unlink "leaf02"[3]', 'ReLink "leaf02"[3]')
-    watcher.expect_alerts(NO_MASTER, f"critical PortNoSubnetManager: {CABLE} is LinkUp but stays "
-                                     "in Init or Armed: no subnet manager activates it")
+    watcher.expect_alerts(f"{NO_MASTER}; links that wait to be activated: 1")
 
 
 def test_a_standby_that_has_gone_is_remembered(folder, simulate, alerting):
@@ -202,7 +202,7 @@ def test_two_masters(fabric, alerting):
 
 def test_a_subnet_that_never_had_a_manager_is_one_alert(simulate):
     fabric = simulate(sm=False)
-    assert check(fabric) == (2, [NO_MASTER])
+    assert check(fabric) == (2, [f"{NO_MASTER}; links that wait to be activated: 32"])
     code, (alert,) = check(fabric, "--no-collector.fabric")
     assert code == 2 and alert.startswith(
         "critical PortNoSubnetManager: here ibsim0 port 1 to leaf01 port 1 is LinkUp")

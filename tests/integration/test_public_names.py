@@ -60,8 +60,9 @@ def break_things(fabric, host, watcher):
                    'Link "leaf02"[1] "node009"[1]', 'Link "leaf03"[1] "node005"[1]',
                    'Error "node007"[1] 100',
                    'PerformanceSet "leaf01"[2] PortCounters.PortRcvErrors=65535')
-    signs = "node_lost", "port_cabling_changed", "port_peer_unresponsive", "port_unconfigured"
-    watcher.until(lambda view: all(view.where(sign) for sign in signs), "the faults")
+    signs = "node_lost", "port_cabling_changed", "port_peer_unresponsive"
+    watcher.until(lambda view: all(view.where(sign) for sign in signs) and
+                  view.where("port_state", 2), "the faults")
 
 
 def move_our_cable(fabric, watcher):

@@ -7,6 +7,7 @@
 #include "collectors/base/text.h"
 #include "collectors/schema/schema.h"
 #include "exporter/command.h"
+#include "tests/rigs/replay_topology.h"
 
 #include <unistd.h>
 
@@ -59,7 +60,8 @@ static bool add_series(struct snapshot *snapshot, json_t *series)
     return false;
 }
 
-static bool play(struct alert_engine *engine, const struct alert_policy *policy, json_t *moment)
+static bool play(struct alert_engine *engine, const struct alert_policy *policy, json_t *moment,
+                 const struct topology **last)
 {
     struct snapshot *snapshot = snapshot_new();
     uint64_t now_ms = (uint64_t)json_integer_value(json_object_get(moment, "ms"));
@@ -75,9 +77,14 @@ static bool play(struct alert_engine *engine, const struct alert_policy *policy,
         }
     }
     snapshot_seal(snapshot);
-    alert_engine_step(engine, policy,
-                      &(struct alert_input){snapshot, .now_ms = now_ms, .wall_ms = now_ms},
-                      (struct alert_visitor){0});
+
+    const struct topology *topology = topology_of_series(snapshot, *last);
+    topology_release(*last);
+    *last = topology;
+    alert_engine_step(
+        engine, policy,
+        &(struct alert_input){snapshot, .now_ms = now_ms, .wall_ms = now_ms, .topology = topology},
+        (struct alert_visitor){0});
     snapshot_release(snapshot);
 
     json_t *alerts = alert_engine_json(engine);
@@ -102,9 +109,11 @@ int main(int argc, char **argv)
 
     struct alert_policy *policy = policy_new(&invocation.settings.alerts.policy);
     struct alert_engine *engine = alert_engine_new();
+    const struct topology *topology = NULL;
     for (json_t *moment; (moment = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL));
          json_decref(moment))
-        is_sound &= play(engine, policy, moment);
+        is_sound &= play(engine, policy, moment, &topology);
+    topology_release(topology);
     alert_engine_free(engine);
     policy_free(policy);
     settings_fini(&invocation.settings);

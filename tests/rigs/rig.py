@@ -195,7 +195,7 @@ class Daemon(Process):
         try:
             wait_until(lambda: warnings(self.alerts()) == sorted(expected), "the alerts")
         except AssertionError:
-            assert warnings(self.alerts()) == sorted(expected)
+            assert warnings(self.alerts()) == sorted(expected), warnings(self.alerts())
             raise
 
     def reload(self):

@@ -108,7 +108,8 @@ class World:
         self.uplink = self.add_cable(self.leaf, 8, self.spine, 1)
         self.cable = self.add_cable(self.leaf, 2, self.node, 1)
         self.subnet = self.add("infiniband_fabric_", {"subnet": SUBNET}, {}, master_sms=1,
-                               standby_sms=1, standby_sm_known=1, master_changes_total=0)
+                               standby_sms=1, standby_sm_known=1, master_changes_total=0,
+                               links_inactive=0, nodes_unreachable=0)
         self.master = self.add_manager(self.node, 3)
         self.standby = self.add_manager(self.other_node, 2)
 

@@ -81,6 +81,11 @@ static bool make_attempt(struct scripted *fabric, struct scripted_arrival at,
     if (!at.node)
         return false;
     at.node->asked++;
+    if (event->mad[1] == CLASS_PERFORMANCE && at.node != fabric->host &&
+        at.node->is_limited_member && fabric->host->is_limited_member) {
+        fabric->violations++;
+        return false;
+    }
     return !at.node->silent && !take_one(&at.node->lose_next) &&
            scripted_answer(fabric, at, to, event->mad);
 }
@@ -157,9 +162,10 @@ static uint64_t tell_time(struct mad_transport *self)
 
 static struct mad_local describe_host(struct mad_transport *self)
 {
-    const struct scripted_port *port = &((struct scripted_door *)self)->node->ports[1];
+    const struct scripted_node *node = ((struct scripted_door *)self)->node;
 
-    return (struct mad_local){.lid = port->lid, .active = port->state == LINK_ACTIVE};
+    return (struct mad_local){node->ports[1].lid, node->ports[1].state == LINK_ACTIVE,
+                              node->is_limited_member};
 }
 
 static void close_nothing(struct mad_transport *self)

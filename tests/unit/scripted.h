@@ -64,6 +64,7 @@ struct scripted_node {
 
     bool silent;
     bool pma_silent;
+    bool is_limited_member; /* two that are ignore each other's queries for counters */
     bool redirects;
     bool redirects_for_ever;
     unsigned lose_next;
@@ -117,6 +118,7 @@ struct scripted {
     unsigned sm_queries;
     unsigned by_attribute[2][0x100]; /* performance, then SMPs; by the low byte */
     unsigned sets;
+    unsigned violations; /* of the partition */
     unsigned smps_in_flight;
     unsigned most_smps_in_flight;
     unsigned most_in_flight;

@@ -67,9 +67,15 @@ void rig_restart(void)
     rig.sweeper = sweeper_new(plan, rig.mad_ports);
 }
 
+struct sweep_order rig_order(void)
+{
+    return (struct sweep_order){.is_only_sweep = rig.is_command,
+                                .wall_ms = (rig.now + (uint64_t)rig.clock_error) * SECOND_MS,
+                                .monotonic_ms = rig.now * SECOND_MS};
+}
+
 static void run_sweep(bool full)
 {
-    struct snapshot *view = snapshot_new();
     uint64_t started_ms = rig.fabric->now_ms;
 
     if (!rig.sweeper)
@@ -77,16 +83,19 @@ static void run_sweep(bool full)
     rig.fabric->sent = 0;
     memset(rig.fabric->by_attribute, 0, sizeof(rig.fabric->by_attribute));
     rig.now += 15;
-    ck_assert_int_eq(
-        sweeper_sweep(rig.sweeper, &(struct sweep_order){.full = full, .now = rig.now}),
-        rig.expected_result);
-    rig.expected_result = 0;
+
+    struct sweep_order order = rig_order();
+    order.full = full;
+    ck_assert_int_eq(sweeper_sweep(rig.sweeper, &order), rig.expected_result);
     rig.took_ms = rig.fabric->now_ms - started_ms;
     sweeper_save(rig.sweeper);
-    sweeper_describe(rig.sweeper, view);
-    snapshot_seal(view);
+    topology_release(rig.topology);
+    rig.topology = sweeper_topology(rig.sweeper);
     snapshot_release(rig.view);
-    rig.view = view;
+    rig.view = sweeper_describe(rig.sweeper, rig.topology);
+    if (rig.after_sweep)
+        rig.after_sweep(rig.expected_result);
+    rig.expected_result = 0;
     sweeper_reset_counters(rig.sweeper);
     ck_assert_uint_le(rig.fabric->most_smps_in_flight, 4);
     ck_assert(rig.config.reset_saturated || rig.fabric->sets == 0);

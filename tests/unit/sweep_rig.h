@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/fabric/sweep/sweeper.h"
+#include "collectors/mad/pma.h"
 #include "collectors/schema/fabric.h"
 #include "tests/unit/scripted.h"
 #include "tests/unit/unit.h"
@@ -16,8 +17,12 @@ struct rig {
     struct fabric_config config;
     struct mad_ports *mad_ports;
     struct sweeper *sweeper;
-    const struct snapshot *view; /* of the last sweep */
-    uint64_t now;
+    const struct topology *topology; /* of the last sweep */
+    const struct snapshot *view;     /* likewise */
+    uint64_t now;                    /* the true time, in seconds since 1970 */
+    int64_t clock_error;             /* of the host's wall clock, in seconds */
+    void (*after_sweep)(int result); /* optional */
+    bool is_command;                 /* and no daemon */
     uint64_t took_ms;
     int expected_result; /* of the next sweep only; each other sweep has to succeed */
 };
@@ -36,6 +41,8 @@ void rig_add_local_port(unsigned door, struct scripted_node *node);
 
 /* Starts a sweeper with `rig.config`, in place of any before it, on the same state folder. */
 void rig_restart(void);
+
+struct sweep_order rig_order(void);
 
 /* Each starts the first sweeper if need be, and zeroes the fabric's counts of MADs. */
 void sweep(void);

@@ -1,7 +1,7 @@
 /* Walking a scripted fabric. */
 #include "tests/unit/sweep_rig.h"
 
-/* A silent switch also gets a brief try through another cable. */
+/* One time-out, and a few brief waits. */
 enum { RETRY_BUDGET_MS = MAD_USUAL_TIMEOUT_MS * 3 / 2 };
 
 #define SMPS(attribute) rig.fabric->by_attribute[1][(attribute)&0xff]
@@ -41,9 +41,9 @@ static const struct {
     {{.width = {8, 15, 15}, .speed = {4, 7, 7}}, "12X QDR", "QDR", 12, 96, ABSENT},
     {{.width = {2, 15, 15}, .speed = {4, 7, 7}}, "4X QDR", "QDR", 4, 32, ABSENT},
     {{{2, 3, 3}, {4, 7, 7}, .fdr10 = {1, 1, 1}}, "4X FDR10", "FDR10", 4, 40, ABSENT},
-    {{{2, 3, 3}, {4, 7, 7}, .fdr10 = {0, 1, 1}}, "4X FDR10", "QDR", 4, 32, ABSENT},
+    {{{2, 3, 3}, {4, 7, 7}, .fdr10 = {0, 1, 1}}, "4X QDR", "QDR", 4, 32, ABSENT},
     {{{2, 3, 3}, {4, 7, 7}, .extended = {0, 1, 30}}, "4X QDR", "QDR", 4, 32, 1},
-    {{{2, 3, 3}, {1, 7, 7}, .extended = {2, 7, 7}}, "4X HDR", "EDR", 4, 100, ABSENT},
+    {{{2, 3, 3}, {1, 7, 7}, .extended = {2, 7, 7}}, "4X EDR", "EDR", 4, 100, ABSENT},
     {{{2, 3, 3}, {1, 7, 7}, .extended = {2, 7, 3}}, "4X EDR", "EDR", 4, 100, 1},
     {{{2, 3, 3}, {1, 7, 7}, .extended = {0, 7, 7}}, "4X HDR", "SDR", 4, 8, ABSENT},
     {{{16, 17, 17}, {1, 7, 7}, .extended = {4, 7, 7}}, "2X HDR", "HDR", 2, 100, ABSENT},

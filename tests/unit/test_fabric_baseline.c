@@ -1,6 +1,6 @@
 /* The fabric's baseline. */
 #include "collectors/base/mem.h"
-#include "tests/unit/sweep_rig.h"
+#include "tests/unit/alert_rig.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -66,7 +66,8 @@ TEST(a_state_file_that_could_not_be_opened_once_is_read_later)
     rig_restart();
     ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &usual), 0);
     ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){.rlim_max = usual.rlim_max}), 0);
-    int err = sweeper_sweep(rig.sweeper, &(struct sweep_order){.now = rig.now});
+    struct sweep_order order = rig_order();
+    int err = sweeper_sweep(rig.sweeper, &order);
     ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &usual), 0);
     ck_assert_int_eq(err, -ENODEV);
     sweep();
@@ -181,4 +182,77 @@ TEST(declared_cables_are_never_forgotten_and_acceptance_builds_on_them)
     rig_restart();
     sweep();
     assert_all_well();
+}
+
+/* The switch died before the boot or after it; the clock is set while ibwatch runs or is stopped.
+ */
+TEST_TIMES(a_clock_that_is_set_forgets_nothing, 4)
+{
+    rig_build(2, 1, 3);
+    sweep();
+    unlink_all(rig.leaves[1]);
+    if (_i & 1)
+        sweep();
+    rig.clock_error = -400L * DAY_S;
+    rig_restart();
+    sweep();
+    rig.clock_error = 0;
+    if (_i & 2)
+        rig_restart();
+    sweep();
+    rig.now += 29 * DAY_S;
+    sweep();
+    ck_assert_int_eq(node_value(rig.leaves[1], NODE_LOST), 1);
+    rig.now += DAY_S;
+    sweep();
+    ck_assert_int_eq(node_value(rig.leaves[1], NODE_INFO), ABSENT);
+}
+
+TEST(a_step_a_little_longer_than_the_wait_forgets_nothing)
+{
+    pull_a_host_s_cable();
+    rig.clock_error = 31 * DAY_S;
+    sweep();
+    ck_assert_int_eq(end_value(rig.hosts[2], 1, PORT_STATE), LINK_DOWN);
+}
+
+TEST(a_lost_baseline_resolves_nothing_that_rested_on_it)
+{
+    rig_build(3, 1, 3);
+    alerts_begin();
+    sweep();
+    unlink_all(rig.leaves[2]);
+    scripted_unlink(rig.hosts[2], 1);
+    scripted_link(rig.leaves[1], 1, rig.hosts[4], 1);
+    scripted_link(rig.leaves[1], 2, rig.hosts[3], 1);
+    rig.leaves[1]->ports[3].link.extended[0] = rig.hosts[5]->ports[1].link.extended[0] = 2;
+    rig.hosts[5]->device_id = 0x101b;
+    settle();
+    ck_assert_uint_eq(count_faults(), 5);
+
+    scratch_write("fabric.json", "{");
+    scratch_write("fabric.json.copy", "");
+    alerts_restart();
+    settle();
+    assert_contains(firing(), "cannot read its state file fabric.json\n");
+    ck_assert_uint_eq(count_faults(), 6);
+
+    scripted_link(rig.leaves[0], 3, rig.hosts[2], 1);
+    settle();
+    ck_assert_uint_eq(count_firing("LinkDown"), 0);
+}
+
+/* It has none of our nodes, or only this host. */
+TEST_TIMES(a_topology_file_of_another_fabric_is_named_and_replaces_nothing, 2)
+{
+    pull_a_host_s_cable();
+    alerts_begin();
+    rig.config.topology =
+        mem_strdup(scratch_write("other.topo", _i ? "Switch 8 \"S-abc\"\n[1] \"H-100\"[1]\n"
+                                                  : "Switch 8 \"S-abc\"\n[1] \"H-def\"[1]\n"));
+    rig_restart();
+    settle();
+    assert_contains(firing(), "other.topo on here lists no node of this fabric\n");
+    ck_assert_uint_eq(count_firing("LinkDown"), 1);
+    ck_assert_uint_eq(count_faults(), 2);
 }

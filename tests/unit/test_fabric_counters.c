@@ -1,5 +1,5 @@
 /* Reading a scripted fabric's counters. */
-#include "tests/unit/sweep_rig.h"
+#include "tests/unit/alert_rig.h"
 
 #define QUERIES(attribute) rig.fabric->by_attribute[0][attribute]
 
@@ -224,4 +224,88 @@ TEST_TIMES(a_reset_clears_only_the_nearly_full_counter_after_it_was_published, P
         ck_assert_uint_eq(narrow[i], i == _i ? 0 : end_schema.columns[i].ceiling / 2);
     sweep();
     ck_assert_int_eq(end_value(rig.leaves[0], 2, PORT_CLEARS), ABSENT);
+}
+
+/* Below the ceiling, and at it. */
+TEST_TIMES(errors_between_two_of_our_own_resets_are_all_counted, 2)
+{
+    uint64_t *errors;
+
+    rig_build(1, 1, 3);
+    rig.config.reset_saturated = true;
+    errors = &counters_of(rig.leaves[0], 2)[PORT_SYMBOL_ERRORS];
+    alerts_begin();
+    *errors = 60000; /* from before ibwatch started */
+    settle();
+    ck_assert_uint_eq(count_faults(), 0);
+    for (int round = 0; round < 3; round++) {
+        *errors += _i ? 65535 : 55000;
+        sweep();
+    }
+    assert_contains(firing(), _i ? "had 196605 symbol errors" : "had 165000 symbol errors");
+    assert_contains(render(rig.view), _i ? "counter=\"symbol_errors\"} 256605\n"
+                                         : "counter=\"symbol_errors\"} 225000\n");
+    ck_assert_int_eq(end_value(rig.leaves[0], 2, PORT_CLEARS), ABSENT);
+}
+
+static void build_with_fec(void)
+{
+    rig_build(1, 1, 30);
+    rig.leaves[0]->has_extended_info = true;
+    for (unsigned port = 1; port <= 30; port++)
+        rig.leaves[0]->ports[port].fec_mode = 1;
+}
+
+static void assert_fec_counters_follow(unsigned absent_port)
+{
+    for (unsigned port = 1; port <= 30; port++)
+        counters_of(rig.leaves[0], port)[PORT_FEC_CORRECTED_BLOCKS] += 10;
+    sweep();
+    for (unsigned port = 1; port <= 30; port++)
+        ck_assert_int_eq(end_value(rig.leaves[0], port, PORT_FEC_CORRECTED_BLOCKS),
+                         port == absent_port ? ABSENT
+                                             : (int64_t)counters_of(
+                                                   rig.leaves[0], port)[PORT_FEC_CORRECTED_BLOCKS]);
+}
+
+/* The query for the counters, or the one for the port's FEC mode. */
+TEST_TIMES(a_fec_query_that_times_out_costs_one_value_once, 2)
+{
+    build_with_fec();
+    if (!_i)
+        assert_fec_counters_follow(0);
+    rig.leaves[0]->ignored_attribute = _i ? SMP_PORT_INFO_EXTENDED : PMA_EXTENDED_SPEEDS_COUNTERS;
+    rig.leaves[0]->ignored_port = 7;
+    for (int round = 0; round < 3; round++)
+        assert_fec_counters_follow(7);
+    rig.leaves[0]->ignored_attribute = 0;
+    assert_fec_counters_follow(0);
+}
+
+TEST(details_that_time_out_are_absent_and_still_due)
+{
+    rig_build(1, 1, 4);
+
+    uint64_t *counters = counters_of(rig.leaves[0], 3);
+    counters[PORT_TRANSMIT_DISCARDS] = counters[PORT_TRANSMIT_INACTIVE_DISCARDS] = 5;
+    sweep();
+    counters[PORT_TRANSMIT_DISCARDS] = counters[PORT_TRANSMIT_INACTIVE_DISCARDS] = 6;
+    rig.leaves[0]->ignored_attribute = PMA_DISCARD_DETAILS;
+    sweep();
+    ck_assert_int_eq(end_value(rig.leaves[0], 3, PORT_TRANSMIT_INACTIVE_DISCARDS), ABSENT);
+    rig.leaves[0]->ignored_attribute = 0;
+    sweep();
+    ck_assert_int_eq(end_value(rig.leaves[0], 3, PORT_TRANSMIT_INACTIVE_DISCARDS), 6);
+}
+
+TEST(an_agent_that_always_ignores_fec_queries_is_soon_spared_them)
+{
+    build_with_fec();
+    rig.leaves[0]->ignored_attribute = PMA_EXTENDED_SPEEDS_COUNTERS;
+    for (int round = 0; round < 3; round++) {
+        sweep();
+        ck_assert_uint_lt(rig.took_ms, 2 * MAD_USUAL_TIMEOUT_MS);
+        assert_all_well();
+    }
+    ck_assert_uint_eq(QUERIES(PMA_EXTENDED_SPEEDS_COUNTERS), 0);
 }

@@ -2,6 +2,7 @@
 #include "collectors/base/mem.h"
 #include "collectors/fabric/baseline/topology_file.h"
 #include "collectors/fabric/plan.h"
+#include "collectors/fabric/sweep/model.h"
 #include "tests/unit/unit.h"
 
 static struct error error;

@@ -76,7 +76,7 @@ static const struct {
     {OID(ENDS, 5, GUID(1, 255), 10), OID(ENDS, 5, GUID(2, 0), 2)},
     {OID(ENDS, 5, GUID(1, 256)), OID(ENDS, 5, GUID(2, 0), 2)},
     {OID(ENDS, 5, 300), OID(ENDS, 12, GUID(1, 255), 10)},
-    {OID(ENDS, 62, GUID(2, 0), 2), {0}},
+    {OID(ENDS, 63, GUID(2, 0), 2), {0}},
     {OID(2), {0}},
 };
 
@@ -100,7 +100,7 @@ TEST(a_walk_meets_each_cell_once_and_get_finds_them_all)
     set_up();
     for (; mib_get_next(mib, &oid, &value); cells++)
         ck_assert_int_eq(mib_get(mib, &oid, &value), MIB_FOUND);
-    ck_assert_uint_eq(cells, 1 + (3 * 8 + 2) + 3 + 2 * 7);
+    ck_assert_uint_eq(cells, 1 + (3 * 8 + 2) + 3 + 2 * 8);
 }
 
 TEST(values_have_their_types_and_units)

@@ -52,8 +52,9 @@ TEST(far_ends_that_do_not_answer_cannot_draw_a_first_sweep_out)
     rig_build(16, 2, 32);
     for (unsigned i = 2; i < 512; i++)
         rig.hosts[i]->silent = true;
+    rig.expected_result = -ETIME;
     sweep();
-    ck_assert_uint_le(rig.took_ms, 25 * SECOND_MS);
+    ck_assert_uint_le(rig.took_ms, 20 * SECOND_MS);
 }
 
 static atomic_bool cancelled;
@@ -70,9 +71,10 @@ TEST(a_cancelled_sweep_sends_nothing_more_and_blames_nobody)
     rig_build(4, 2, 4);
     sweep();
     rig.fabric->before_request = cancel_at_the_second_leaf;
-    ck_assert_int_eq(
-        sweeper_sweep(rig.sweeper, &(struct sweep_order){.now = rig.now, .cancelled = &cancelled}),
-        -ECANCELED);
+
+    struct sweep_order order = rig_order();
+    order.cancelled = &cancelled;
+    ck_assert_int_eq(sweeper_sweep(rig.sweeper, &order), -ECANCELED);
     rig.fabric->before_request = NULL;
     sweep();
     assert_all_well();

@@ -6,7 +6,9 @@
 
 static int sweep_result(void)
 {
-    return sweeper_sweep(rig.sweeper, &(struct sweep_order){.now = rig.now});
+    struct sweep_order order = rig_order();
+
+    return sweeper_sweep(rig.sweeper, &order);
 }
 
 TEST(a_sweep_that_is_cut_off_from_the_fabric_fails)

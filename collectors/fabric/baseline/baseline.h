@@ -1,19 +1,25 @@
 /* The fabric's baseline: which cables and subnet managers are normal. It lives in the model. */
 #pragma once
 
+#include "collectors/fabric/name_map.h"
 #include "collectors/fabric/sweep/model.h"
+#include "collectors/fabric/sweep/sweeper.h"
+
+/* learn.c */
+
+/* Before each sweep. A step of the wall clock moves every time that the baseline holds. */
+void baseline_set_time(struct model *model, uint64_t wall_ms, uint64_t monotonic_ms);
 
 /* Takes in what the current sweep has found, and forgets what has been gone for so long. */
-void baseline_learn(struct model *model, uint64_t forget_after_ms);
-
-/* A node by its own or a port's GUID, or one port of it; GUID 0 is everything. */
-struct fabric_scope {
-    uint64_t guid;
-    unsigned port; /* 0 for all */
-};
+void baseline_learn(struct model *model, const struct name_map *names, uint64_t forget_after_ms);
 
 /* Takes the present state as normal. Returns the number of link ends within the scope. */
 size_t baseline_accept(struct model *model, struct fabric_scope scope);
+
+/* Puts a cable like `pattern` between two ports, in place of any that they had. */
+struct cable *baseline_add_cable(struct end *one, struct end *other, struct cable pattern);
+
+/* declare.c */
 
 /* Replaces the baseline with that of `other`, which was read from a file. */
 void baseline_adopt(struct model *model, const struct model *other);
@@ -21,5 +27,11 @@ void baseline_adopt(struct model *model, const struct model *other);
 /* Leaves the cables, but as if they had been learned. */
 void baseline_undeclare(struct model *model);
 
-/* Puts a cable like `pattern` between two ports, in place of any that they had. */
-struct cable *baseline_add_cable(struct end *one, struct end *other, struct cable pattern);
+enum declaration_fit {
+    FIT_UNTOLD, /* the sweep saw nothing beyond this host */
+    FIT_NONE,   /* the file is of another fabric */
+    FIT_SOME,
+};
+
+/* Whether the current sweep has found nodes that a topology file lists. */
+enum declaration_fit baseline_fit(const struct model *model, const struct model *declared);

@@ -1,9 +1,15 @@
-#include "collectors/fabric/baseline/baseline.h"
-
+/* Learning, forgetting and accepting. */
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "collectors/baseline/ageing.h"
+#include "collectors/fabric/baseline/baseline.h"
+#include "collectors/fabric/baseline/spares.h"
 #include "collectors/fabric/sweep/evidence.h"
+
+struct lesson {
+    struct model *model;
+    const struct name_map *names;
+    uint64_t forget_after_ms;
+};
 
 struct cable *baseline_add_cable(struct end *one, struct end *other, struct cable pattern)
 {
@@ -18,54 +24,29 @@ struct cable *baseline_add_cable(struct end *one, struct end *other, struct cabl
     return cable;
 }
 
-static bool has_left(const struct model *model, const struct end *end)
+void baseline_set_time(struct model *model, uint64_t wall_ms, uint64_t monotonic_ms)
 {
-    const struct end *other;
+    struct end *end;
 
-    if (!is_switch(end->node))
-        return !end->peer || !end_is_up(model, end);
-    FOR_EACH_PORT(other, end->node)
-        if (other->peer && end_is_up(model, other))
-            return false;
-    return true;
-}
-
-/* Whether what is plugged in is a spare: a node that first appeared after the old one had gone. */
-static bool leads_to_replacement(const struct model *model, const struct end *end)
-{
-    const struct cable *cable = end->cable;
-    const struct end *old = cable_other_end(end);
-    const struct node *found = end->peer->node;
-
-    return cable && !end->peer->cable && old->node != found && has_left(model, old) &&
-           found->first_seen >= (cable->gone_since ? cable->gone_since : model->now);
-}
-
-static void replace_far_end(struct end *end)
-{
-    const struct node *old = cable_other_end(end)->node;
-    const struct cable *cable = end->cable;
-
-    log_info("fabric: %s port %u now leads to %s (%s), which replaces %s (%s)",
-             end->node->description.text, end->number, end->peer->node->description.text,
-             text_of_guid(end->peer->node->info.guid).text, old->description.text,
-             text_of_guid(old->info.guid).text);
-    baseline_add_cable(end, end->peer,
-                       (struct cable){
-                           .best = cable->pinned ? cable->best : (struct link_mode){0},
-                           .declared = cable->declared,
-                           .pinned = cable->pinned,
-                       });
+    if (!ageing_tick(&model->clock, wall_ms, monotonic_ms))
+        return;
+    /* A node that came before something went must not seem to have come after it. */
+    for (size_t i = 0; model->clock.step_s < 0 && i < model->node_count; i++)
+        ageing_follow_step(&model->clock, &model->nodes[i]->first_seen, &model->baseline_changed);
+    FOR_EACH_END(end, model) {
+        if (end->cable && end->cable->ends[0] == end)
+            ageing_follow_step(&model->clock, &end->cable->gone_since, &model->baseline_changed);
+        if (end->address)
+            ageing_follow_step(&model->clock, &end->address->manager.gone_since,
+                               &model->baseline_changed);
+    }
 }
 
 static void learn_link(struct model *model, struct end *end)
 {
-    struct link_mode active = end_witness(model, end)->link.active;
-    bool is_spare = leads_to_replacement(model, end);
+    struct link_mode active = end_witness(end)->link.active;
     bool is_new = !end->cable && !end->peer->cable;
 
-    if (is_spare)
-        replace_far_end(end);
     if (is_new)
         baseline_add_cable(end, end->peer, (struct cable){0});
 
@@ -74,52 +55,63 @@ static void learn_link(struct model *model, struct end *end)
         return;
 
     bool is_faster = !cable->pinned && link_mode_rate(active) > link_mode_rate(cable->best);
-    model->baseline_changed |= is_spare || is_new || is_faster || cable->gone_since;
+    model->baseline_changed |= is_new || is_faster || cable->gone_since;
     if (is_faster)
         cable->best = active;
     cable->gone_since = 0;
 }
 
-/* Returns whether it is time to forget. */
-static bool age(struct model *model, uint64_t *gone_since, uint64_t forget_after_ms)
+static bool is_due(const struct lesson *lesson, uint64_t *gone_since)
 {
-    return ageing_is_due(&(struct ageing){.now = model->now}, gone_since, forget_after_ms,
-                         &model->baseline_changed);
+    return ageing_is_due(&lesson->model->clock, gone_since, lesson->forget_after_ms,
+                         &lesson->model->baseline_changed);
 }
 
-static void age_cable(struct model *model, struct end *end, uint64_t forget_after_ms)
+static void age_cable(const struct lesson *lesson, struct end *end)
 {
+    struct model *model = lesson->model;
+    const struct end *far = cable_other_end(end);
+
     /* A far end that is merely silent is still there. */
-    if (end_is_up(model, end) && !end_is_recabled(model, end))
+    if (end_is_up(end) && !end_is_recabled(end))
         return;
-    if (age(model, &end->cable->gone_since, forget_after_ms) && !end->cable->declared) {
-        end_forget_cable(end);
-        model->baseline_changed = true;
-    }
+    ageing_note_gone(&model->clock, &end->cable->gone_since, &model->baseline_changed);
+    if (end->cable->declared || !is_due(lesson, &end->cable->gone_since))
+        return;
+    log_info("fabric: forgetting the cable from %s port %u to %s port %u, gone for %s",
+             node_name(end->node, lesson->names), end->number, node_name(far->node, lesson->names),
+             far->number, ageing_text(&model->clock, end->cable->gone_since).text);
+    end_forget_cable(end);
+    model->baseline_changed = true;
 }
 
-static bool runs_sm(const struct model *model, const struct address *address)
+static bool runs_sm(const struct address *address)
 {
-    return address->confirmed == model->sweep && (address->capabilities & PORT_IS_SM);
+    return address->found.walk && (address->capabilities & PORT_IS_SM);
 }
 
-static bool stands_by(const struct model *model, const struct address *address)
+static bool stands_by(const struct address *address)
 {
-    return address->sm_answered == model->sweep && address->sm.state == SM_STANDBY;
+    return address->found.sm_answered && address->manager.info.state == SM_STANDBY;
 }
 
-static void learn_manager(struct model *model, struct address *address, uint64_t forget_after_ms)
+static void learn_manager(const struct lesson *lesson, const struct end *end)
 {
-    bool stood_by = (address->sm_known && address->sm_stood_by) || stands_by(model, address);
+    struct model *model = lesson->model;
+    struct manager *manager = &end->address->manager;
+    bool stood_by = (manager->known && manager->stood_by) || stands_by(end->address);
 
-    model->baseline_changed |= address->sm_stood_by != stood_by;
-    address->sm_stood_by = stood_by;
-    if (runs_sm(model, address)) {
-        model->baseline_changed |= !address->sm_known || address->sm_gone_since;
-        address->sm_known = true;
-        address->sm_gone_since = 0;
-    } else if (address->sm_known && age(model, &address->sm_gone_since, forget_after_ms)) {
-        address->sm_known = false;
+    model->baseline_changed |= manager->stood_by != stood_by;
+    manager->stood_by = stood_by;
+    if (runs_sm(end->address)) {
+        model->baseline_changed |= !manager->known || manager->gone_since;
+        manager->known = true;
+        manager->gone_since = 0;
+    } else if (manager->known && is_due(lesson, &manager->gone_since)) {
+        log_info("fabric: forgetting the subnet manager on %s port %u, gone for %s",
+                 node_name(end->node, lesson->names), end->number,
+                 ageing_text(&model->clock, manager->gone_since).text);
+        manager->known = false;
         model->baseline_changed = true;
     }
 }
@@ -132,27 +124,29 @@ static void drop_the_unseen(struct model *model)
     FOR_EACH_END(end, model) {
         if (!end->subnet && end->cable)
             end->subnet = cable_other_end(end)->subnet;
-        if (end->seen != model->sweep)
+        if (!end->found.seen)
             end->duplicate_of = NULL;
-        if (!end_witness(model, end) && (!end->cable || end->peer != cable_other_end(end))) {
+        if (!end_witness(end) && (!end->cable || end->peer != cable_other_end(end))) {
             end_unlink(end);
             end->state = 0;
         }
     }
 }
 
-void baseline_learn(struct model *model, uint64_t forget_after_ms)
+void baseline_learn(struct model *model, const struct name_map *names, uint64_t forget_after_ms)
 {
+    const struct lesson lesson = {model, names, forget_after_ms};
     struct end *end;
 
+    spares_take_over(model, names);
     FOR_EACH_END(end, model)
-        if (end->peer && end_is_up(model, end))
+        if (end_is_linked(end))
             learn_link(model, end);
     FOR_EACH_END(end, model) {
         if (end->cable && end->cable->ends[0] == end)
-            age_cable(model, end, forget_after_ms);
+            age_cable(&lesson, end);
         if (end->address)
-            learn_manager(model, end->address, forget_after_ms);
+            learn_manager(&lesson, end);
     }
     drop_the_unseen(model);
 }
@@ -165,17 +159,22 @@ static bool is_in_scope(const struct end *end, struct fabric_scope scope)
            (end->address && end->address->port_guid == scope.guid);
 }
 
-static void accept_end(struct model *model, struct end *end, bool named)
+/* Whether something of this port that the sweep did not see is really gone. */
+static bool is_in_plain_view(const struct end *end)
 {
-    const struct end *witness = end_witness(model, end);
+    return !end->subnet || end->subnet->found.is_whole;
+}
+
+static void accept_end(struct end *end, bool named)
+{
+    const struct end *witness = end_witness(end);
     bool declared = end->peer && cable_other_end(end) == end->peer && end->cable->declared;
 
-    if (end->peer && end_is_up(model, end))
+    if (end_is_linked(end))
         baseline_add_cable(
             end, end->peer,
             (struct cable){.best = witness->link.active, .declared = declared, .accepted = true});
-    else if (witness ? witness->state <= LINK_DOWN
-                     : named || !end->subnet || end->subnet->walked_whole)
+    else if (witness ? witness->state <= LINK_DOWN : named || is_in_plain_view(end))
         end_forget_cable(end);
 }
 
@@ -189,76 +188,15 @@ size_t baseline_accept(struct model *model, struct fabric_scope scope)
     FOR_EACH_END(end, model) {
         if (!is_in_scope(end, scope))
             continue;
-        accept_end(model, end, scope.guid != 0);
-        if (end->claimed == model->sweep && end->subnet)
+        accept_end(end, scope.guid != 0);
+        if (end->found.claimed && end->subnet)
             end->home_subnet = end->subnet;
-        if (end->address && (scope.guid || !end->subnet || end->subnet->walked_whole)) {
-            end->address->sm_known = runs_sm(model, end->address);
-            end->address->sm_stood_by = stands_by(model, end->address);
+        if (end->address && (scope.guid || is_in_plain_view(end))) {
+            end->address->manager.known = runs_sm(end->address);
+            end->address->manager.stood_by = stands_by(end->address);
         }
     }
     drop_the_unseen(model);
     model->baseline_changed = true;
     return count;
-}
-
-/* The same port in our model; NULL if it cannot be, as the GUID is another kind of node's. */
-static struct end *counterpart(struct model *model, const struct end *theirs)
-{
-    const struct node *their_node = theirs->node;
-    struct node *node = model_node(model, their_node->info.guid, their_node->info.type);
-
-    if (!node || node->info.type != their_node->info.type)
-        return NULL;
-    node->first_seen = their_node->first_seen;
-    if (!node->described) {
-        node->description = their_node->description;
-        node->info.port_count = their_node->info.port_count;
-    }
-
-    struct end *end = model_end(model, node, theirs->number);
-    if (theirs->home_subnet)
-        end->home_subnet = model_subnet(model, theirs->home_subnet->id);
-    if (!end->subnet)
-        end->subnet = end->home_subnet;
-    return end;
-}
-
-void baseline_adopt(struct model *model, const struct model *other)
-{
-    const struct end *theirs;
-    struct end *end;
-
-    FOR_EACH_END(end, model) {
-        end_forget_cable(end);
-        end->node->first_seen = model->now;
-        if (end->address)
-            end->address->sm_known = false;
-    }
-    FOR_EACH_END(theirs, other) {
-        if (theirs->cable && theirs->cable->ends[0] == theirs) {
-            struct end *one = counterpart(model, theirs);
-            struct end *far = counterpart(model, theirs->cable->ends[1]);
-
-            if (one && far)
-                baseline_add_cable(one, far, *theirs->cable);
-        }
-        if (theirs->address && theirs->address->sm_known && (end = counterpart(model, theirs))) {
-            end->address->sm_known = true;
-            end->address->sm_stood_by = theirs->address->sm_stood_by;
-            end->address->sm_gone_since = theirs->address->sm_gone_since;
-        }
-    }
-    model->declared_from = other->declared_from;
-}
-
-void baseline_undeclare(struct model *model)
-{
-    const struct end *end;
-
-    FOR_EACH_END(end, model)
-        if (end->cable)
-            end->cable->declared = end->cable->pinned = false;
-    model->declared_from = 0;
-    model->baseline_changed = true;
 }

@@ -30,6 +30,19 @@ static json_t *cable_record(const struct cable *cable)
                      cable->accepted, (json_int_t)cable->gone_since);
 }
 
+static void save_spares(const struct model *model, struct state_writer *writer)
+{
+    state_begin_list(writer, "spares");
+    for (size_t i = 0; i < model->node_count; i++) {
+        const struct predecessor *old = model->nodes[i]->predecessor;
+
+        if (old)
+            state_put_item(writer, json_pack("[ooo]", json_of_guid(model->nodes[i]->info.guid),
+                                             json_of_guid(old->guid),
+                                             json_of_bytes(old->description.text)));
+    }
+}
+
 static void save(void *context, struct state_writer *writer)
 {
     const struct model *model = context;
@@ -51,11 +64,12 @@ static void save(void *context, struct state_writer *writer)
             state_put_item(writer, cable_record(end->cable));
     state_begin_list(writer, "managers");
     FOR_EACH_END(end, model)
-        if (end->address && end->address->sm_known)
-            state_put_item(writer,
-                           json_pack("[oioIb]", json_of_guid(end->node->info.guid), end->number,
-                                     json_of_subnet(end), (json_int_t)end->address->sm_gone_since,
-                                     end->address->sm_stood_by));
+        if (end->address && end->address->manager.known)
+            state_put_item(writer, json_pack("[oioIb]", json_of_guid(end->node->info.guid),
+                                             end->number, json_of_subnet(end),
+                                             (json_int_t)end->address->manager.gone_since,
+                                             end->address->manager.stood_by));
+    save_spares(model, writer);
 }
 
 static bool load_node(void *context, json_t *record)
@@ -146,9 +160,29 @@ static bool load_manager(void *context, json_t *record)
     struct end *end = load_end(context, guid, port, subnet);
     if (!end || !end->address)
         return false;
-    end->address->sm_known = true;
-    end->address->sm_stood_by = stood_by;
-    end->address->sm_gone_since = (uint64_t)gone_since;
+    end->address->manager.known = true;
+    end->address->manager.stood_by = stood_by;
+    end->address->manager.gone_since = (uint64_t)gone_since;
+    return true;
+}
+
+static bool load_spare(void *context, json_t *record)
+{
+    const char *guid_texts[2];
+    json_t *description;
+    struct predecessor old;
+    uint64_t guid;
+
+    if (json_unpack(record, "[sso]", &guid_texts[0], &guid_texts[1], &description) != 0 ||
+        !parse_u64(guid_texts[0], &guid) || !parse_u64(guid_texts[1], &old.guid) ||
+        !bytes_of_json(description, old.description.text, sizeof(old.description.text)))
+        return false;
+
+    struct node *node = model_find(context, guid);
+    if (!node || node->predecessor)
+        return false;
+    node->predecessor = mem_alloc(1, sizeof(old));
+    *node->predecessor = old;
     return true;
 }
 
@@ -160,7 +194,9 @@ static int load(void *context, json_t *root, struct error *error)
     stored->declared_from = (uint32_t)json_integer_value(json_object_get(root, "declared_from"));
     if (state_read_list(root, "nodes", load_node, stored, error) ||
         state_read_list(root, "cables", load_cable, stored, error) ||
-        state_read_list(root, "managers", load_manager, stored, error))
+        state_read_list(root, "managers", load_manager, stored, error) ||
+        (json_object_get(root, "spares") &&
+         state_read_list(root, "spares", load_spare, stored, error)))
         err = -EINVAL;
     else if (context)
         baseline_adopt(context, stored);

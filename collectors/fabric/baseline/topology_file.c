@@ -3,7 +3,7 @@
 #include "collectors/base/file.h"
 #include "collectors/base/parse.h"
 #include "collectors/fabric/baseline/baseline.h"
-#include "collectors/fabric/topology_lines.h"
+#include "collectors/fabric/baseline/topology_lines.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -188,4 +188,9 @@ int topology_file_load(const char *path, struct model **declared, struct error *
     parser.model->declared_from = parser.hash ? parser.hash : 1;
     *declared = parser.model;
     return 0;
+}
+
+void topology_file_free(struct model *declared)
+{
+    model_free(declared);
 }

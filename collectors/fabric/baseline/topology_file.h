@@ -2,7 +2,9 @@
 #pragma once
 
 #include "collectors/base/error.h"
-#include "collectors/fabric/sweep/model.h"
+
+struct model;
 
 /* On success, `*declared` is a model with only a baseline. */
 MUST_CHECK int topology_file_load(const char *path, struct model **declared, struct error *error);
+void topology_file_free(struct model *declared);

@@ -1,104 +1,93 @@
 #include "collectors/fabric/sweep/evidence.h"
 
-/* Ports advertise 8X and 12X far more often than they are cabled so. */
-enum { USUAL_LANES = 4 };
-
-const struct end *end_witness(const struct model *model, const struct end *end)
+const struct end *end_witness(const struct end *end)
 {
-    const struct end *far = end->peer ? end->peer : cable_other_end(end);
-
-    if (end->seen == model->sweep)
+    if (end->found.seen)
         return end;
-    if (!far || far->seen != model->sweep || far->duplicate_of)
+
+    const struct end *far = end->peer ? end->peer : cable_other_end(end);
+    if (!far || !far->found.seen || far->duplicate_of)
         return NULL;
     /* The old far end speaks for this port only while nothing else is plugged into it. */
     return far->peer == end || !far->peer ? far : NULL;
 }
 
-bool end_is_up(const struct model *model, const struct end *end)
+bool end_is_up(const struct end *end)
 {
-    const struct end *witness = end_witness(model, end);
+    const struct end *witness = end_witness(end);
 
     return witness && witness->state > LINK_DOWN;
 }
 
-static bool is_plugged_elsewhere(const struct model *model, const struct end *end)
+bool end_is_linked(const struct end *end)
 {
-    return end && end->peer && end->peer != cable_other_end(end) && end_is_up(model, end);
+    return end->peer && end_is_up(end);
 }
 
-bool end_is_recabled(const struct model *model, const struct end *end)
+static bool is_plugged_elsewhere(const struct end *end)
 {
-    if (is_plugged_elsewhere(model, end))
+    return end && end->peer != cable_other_end(end) && end_is_linked(end);
+}
+
+bool end_is_recabled(const struct end *end)
+{
+    if (is_plugged_elsewhere(end))
         return end->cable || end->peer->cable;
-    return is_plugged_elsewhere(model, cable_other_end(end));
+    return is_plugged_elsewhere(cable_other_end(end));
 }
 
-static bool switch_is_silent(const struct model *model, const struct node *node)
+static bool queries_should_arrive(const struct end *home)
 {
-    if (node->ends[0]->seen == model->sweep)
-        return agent_is_unresponsive(model, node->ends[0]->address);
-    return node->silent == model->sweep;
+    return home->subnet && home->subnet->found.is_managed &&
+           !home->subnet->found.from_limited_member;
 }
 
-bool end_has_silent_peer(const struct model *model, const struct end *end)
+static bool withholds_counters(const struct end *end)
 {
-    if (end->seen != model->sweep || end->state <= LINK_DOWN)
+    return pma_is_silent(end_home(end)->address) && queries_should_arrive(end_home(end));
+}
+
+bool end_is_out_of_reach(const struct end *end)
+{
+    const struct address *address = end_home(end)->address;
+
+    return address->found.walk && (pma_is_silent(address) || address->found.pma_left_alone) &&
+           !queries_should_arrive(end_home(end));
+}
+
+static bool switch_is_silent(const struct node *node)
+{
+    return node->ends[0]->found.seen ? withholds_counters(node->ends[0])
+                                     : node->found.asked_in_vain;
+}
+
+bool end_has_silent_peer(const struct end *end)
+{
+    if (!end->found.seen || end->state <= LINK_DOWN)
         return false;
     if (end->peer && is_switch(end->peer->node))
-        return switch_is_silent(model, end->peer->node);
-    return end->peer_silent;
+        return switch_is_silent(end->peer->node);
+    return end->misses || (end->peer && withholds_counters(end->peer));
 }
 
-static struct link_mode faster(struct link_mode one, struct link_mode other)
+enum presence node_presence(const struct node *node)
 {
-    return link_mode_rate(other) > link_mode_rate(one) ? other : one;
-}
-
-struct link_mode end_expected_mode(const struct model *model, const struct end *end)
-{
-    const struct end *far = end_far(end);
-    const struct cable *cable = far && far == cable_other_end(end) ? end->cable : NULL;
-    const struct end *witness = end_witness(model, end);
-    struct link_mode best = cable ? cable->best : (struct link_mode){0};
-
-    if (cable && (cable->pinned || cable->accepted))
-        return best;
-    if (witness && witness->state > LINK_DOWN)
-        best = faster(best, witness->link.active);
-    if (far)
-        best = faster(best, link_best_common(end->link.enabled, far->link.enabled, USUAL_LANES));
-    return link_mode_intended(best);
-}
-
-bool end_is_limited(const struct model *model, const struct end *end)
-{
-    const struct end *far = end->peer;
-
-    if (!far || !end_is_up(model, end))
-        return false;
-
-    uint64_t supported =
-        link_mode_rate(link_best_common(end->link.supported, far->link.supported, USUAL_LANES));
-    uint64_t enabled =
-        link_mode_rate(link_best_common(end->link.enabled, far->link.enabled, USUAL_LANES));
-    return enabled < supported && link_mode_rate(end_expected_mode(model, end)) <= enabled;
-}
-
-enum presence node_presence(const struct model *model, const struct node *node)
-{
-    bool up = node->visited == model->sweep;
+    bool up = node->found.entered;
     bool silent = false;
     bool seen_down = false;
+    bool answered = false;
+    bool out_of_reach = false;
     const struct end *end;
 
     FOR_EACH_PORT(end, node) {
-        const struct end *witness = end->number ? end_witness(model, end) : NULL;
+        const struct end *witness = end->number ? end_witness(end) : NULL;
         const struct end *far = end_far(end);
 
+        answered |= end->address && end->found.seen;
+        out_of_reach |= end->address && end_is_out_of_reach(end);
         if (witness && witness->state > LINK_DOWN) {
             up = true;
-            silent |= far && !end->duplicate_of && end_has_silent_peer(model, far);
+            silent |= far && !end->duplicate_of && end_has_silent_peer(far);
         } else if (witness && is_switch(witness->node)) {
             /* If only our own port says down, it is our cable that has gone, not the switch. */
             seen_down = true;
@@ -106,9 +95,10 @@ enum presence node_presence(const struct model *model, const struct node *node)
     }
     if (!up)
         return seen_down && is_switch(node) ? NODE_IS_LOST : NODE_UNSEEN;
-    if (!is_switch(node))
-        return silent ? NODE_SILENT : NODE_ANSWERS;
-    if (node->ends[0]->seen == model->sweep)
-        return switch_is_silent(model, node) ? NODE_SILENT : NODE_ANSWERS;
-    return silent || switch_is_silent(model, node) ? NODE_SILENT : NODE_UNSEEN;
+    /* One bad cable does not make a switch silent that has answered through another. */
+    if (is_switch(node) ? switch_is_silent(node) || (silent && !answered) : silent)
+        return NODE_SILENT;
+    if (!answered)
+        return NODE_UNSEEN;
+    return out_of_reach ? NODE_OUT_OF_REACH : NODE_ANSWERS;
 }

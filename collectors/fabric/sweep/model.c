@@ -8,7 +8,6 @@ struct model *model_new(void)
 
     model->bucket_count = 64;
     model->buckets = mem_alloc(model->bucket_count, sizeof(void *));
-    model->sweep = 1; /* so that a zeroed fact is neither of the next sweep nor of the one before */
     return model;
 }
 
@@ -28,6 +27,13 @@ void end_forget_cable(struct end *end)
     free(cable);
 }
 
+void end_renew(struct model *model, struct end *end)
+{
+    end->generation = ++model->generations;
+    if (end->peer)
+        end->peer->generation = end->generation;
+}
+
 static void free_node(struct model *model, struct node *node)
 {
     for (unsigned number = 0; number < node->end_slots; number++) {
@@ -37,14 +43,13 @@ static void free_node(struct model *model, struct node *node)
             continue;
         end_unlink(end);
         end_forget_cable(end);
-        if (end->counters)
-            free(end->counters->values);
-        free(end->counters);
+        counter_reading_release(end->counters);
         free(end->address);
         free(end);
         model->end_count--;
     }
     free(node->ends);
+    free(node->predecessor);
     free(node);
 }
 
@@ -61,6 +66,36 @@ void model_free(struct model *model)
     free(model->nodes);
     free(model->buckets);
     free(model);
+}
+
+static void begin_pass_at(struct end *end, bool is_full)
+{
+    struct address *address = end->address;
+
+    end->waited = end->found.tried ? 0 : MIN(end->waited + 1, UINT16_MAX);
+    end->before = end->found;
+    end->found = (struct end_findings){0};
+    end->candidate.walk = 0;
+    if (!address)
+        return;
+    address->before = address->found;
+    address->found = (struct address_findings){0};
+    optionals_begin_pass(&address->optionals, is_full);
+}
+
+void model_begin_pass(struct model *model, bool is_full)
+{
+    for (size_t i = 0; i < model->node_count; i++) {
+        struct node *node = model->nodes[i];
+        struct end *end;
+
+        node->before = node->found;
+        node->found = (struct node_findings){0};
+        FOR_EACH_PORT(end, node)
+            begin_pass_at(end, is_full);
+    }
+    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
+        subnet->found = (struct subnet_findings){0};
 }
 
 /* GUIDs differ in a few bits in the middle, which this spreads over the upper half. */
@@ -111,7 +146,7 @@ struct node *model_node(struct model *model, uint64_t guid, enum node_type type)
         refile_nodes(model);
     node = mem_alloc(1, sizeof(*node));
     node->info = (struct node_info){.guid = guid, .type = (uint8_t)type};
-    node->first_seen = model->now;
+    node->first_seen = model->clock.now;
     model->nodes =
         mem_grow(model->nodes, &model->node_capacity, model->node_count + 1, sizeof(void *));
     model->nodes[model->node_count++] = node;
@@ -157,33 +192,14 @@ struct subnet *model_subnet(struct model *model, uint64_t id)
     return subnet;
 }
 
-struct end *node_next_end(const struct node *node, unsigned *cursor)
-{
-    while (*cursor < node->end_slots)
-        if (node->ends[(*cursor)++])
-            return node->ends[*cursor - 1];
-    return NULL;
-}
-
-struct end *model_next_end(const struct model *model, struct end_cursor *cursor)
-{
-    for (; cursor->node < model->node_count; cursor->node++, cursor->number = 0) {
-        struct end *end = node_next_end(model->nodes[cursor->node], &cursor->number);
-
-        if (end)
-            return end;
-    }
-    return NULL;
-}
-
-static bool is_needed(const struct model *model, const struct node *node)
+static bool is_needed(const struct node *node)
 {
     const struct end *end;
 
     FOR_EACH_PORT(end, node)
         if (end_is_cabled(end))
             return true;
-    return node->visited == model->sweep || node->duplicate == model->sweep;
+    return node->found.entered || node->found.is_duplicate;
 }
 
 static void drop_empty_subnets(struct model *model)
@@ -217,10 +233,16 @@ void model_tidy(struct model *model)
     struct end *end;
 
     FOR_EACH_END(end, model)
-        if (end->duplicate_of && !is_needed(model, end->duplicate_of->node))
+        if (end->duplicate_of && !is_needed(end->duplicate_of->node))
             end->duplicate_of = NULL;
     for (size_t i = 0; i < model->node_count; i++) {
-        if (is_needed(model, model->nodes[i]))
+        struct node *node = model->nodes[i];
+
+        if (node->found.way_in && !is_needed(node->found.way_in->node))
+            node->found.way_in = NULL;
+    }
+    for (size_t i = 0; i < model->node_count; i++) {
+        if (is_needed(model->nodes[i]))
             model->nodes[kept++] = model->nodes[i];
         else
             free_node(model, model->nodes[i]);
@@ -235,32 +257,15 @@ void model_tidy(struct model *model)
     drop_empty_subnets(model);
 }
 
-const struct end *end_leading(const struct end *end)
-{
-    const struct end *far = end_far(end);
-
-    if (!far || end->duplicate_of)
-        return end;
-    if (is_switch(end->node) != is_switch(far->node))
-        return is_switch(end->node) ? end : far;
-    if (end->node != far->node)
-        return end->node->info.guid < far->node->info.guid ? end : far;
-    return end->number <= far->number ? end : far;
-}
-
-/* A switch's port stays with its shard whichever host is plugged into it. */
+/* A cable goes with its leading end, so a switch's port stays with its shard whichever host is
+ * plugged into it. */
 bool shard_owns(struct shard shard, const struct end *end)
 {
     if (shard.count <= 1)
         return true;
-    end = end_leading(end);
+
+    const struct end *far = end->duplicate_of ? NULL : end_far(end);
+    if (far && !node_port_leads(&end->node->info, end->number, &far->node->info, far->number))
+        end = far;
     return (scatter(end->node->info.guid) + end->number) % shard.count == shard.index;
-}
-
-const char *node_kind(enum node_type type)
-{
-    static const char *const kinds[] = {
-        [NODE_ADAPTER] = "adapter", [NODE_SWITCH] = "switch", [NODE_ROUTER] = "router"};
-
-    return kinds[type];
 }

@@ -1,10 +1,18 @@
-/* All that is known of the fabrics: what the last sweep saw, and what is normal.
+/* The working model of the fabrics, which only sweep/ and baseline/ may see.
  *
  * One model holds every subnet, since an adapter can be on two, and one subnet can fall apart.
- * Sweeps are numbered, and a fact that carries an older number is only a memory. */
+ * Each struct has three kinds of member:
+ *
+ *   - Lasting facts stand in the struct itself, and hold until a node says otherwise.
+ *   - `found` is what the current pass has seen. It is cleared when the next pass begins, and is
+ *     then kept as `before` where the walk needs it. A sweep is one pass, or two after a surprise.
+ *   - `progress` is the bookkeeping of one walk, and is zero between walks. */
 #pragma once
 
-#include "collectors/base/names.h"
+#include "collectors/baseline/ageing.h"
+#include "collectors/fabric/shard.h"
+#include "collectors/fabric/sweep/optional.h"
+#include "collectors/fabric/topology.h"
 #include "collectors/mad/engine.h"
 #include "collectors/mad/pma.h"
 
@@ -21,86 +29,107 @@ struct cable {
     uint64_t gone_since;   /* seconds since 1970; 0 while it is up */
 };
 
+/* The node that a spare has replaced, and whose name the spare bears until it has its own. */
+struct predecessor {
+    uint64_t guid;
+    struct node_description description;
+};
+
+struct performance_agent {
+    struct mad_target target;
+    uint16_t lid; /* through which the target and the abilities were learned */
+    struct pma_abilities abilities;
+    bool abilities_known;
+    uint8_t misses; /* passes in a row in which it gave no port's counters; see count_miss() */
+};
+
+struct manager {
+    struct sm_info info;
+    bool known;
+    bool stood_by; /* at any time since it has been known */
+    uint64_t gone_since;
+};
+
 /* What only a port with a LID has: an adapter's, or a switch's port 0. */
 struct address {
     uint64_t port_guid;
     uint64_t capabilities;
     uint16_t lid;
     uint8_t lmc;
-    uint32_t confirmed; /* the sweep in which the node itself gave this LID */
-    uint32_t walk;      /* and the walk */
-    bool duplicate;
+    bool is_duplicate;
+    struct optionals optionals;
+    struct performance_agent pma;
+    struct manager manager;
 
-    /* The performance agent. */
-    struct mad_target target;
-    uint16_t target_lid;
-    struct pma_abilities abilities;
-    bool abilities_known;
-    uint64_t refused;    /* the columns of optional attributes that it does not have */
-    struct end *waiting; /* for the abilities */
-    uint32_t silent;     /* the last sweep in which it gave no answer at all */
-    uint32_t timed_out;  /* in which a port's totals did not come */
-    uint32_t served;     /* and in which some port's did */
+    struct address_findings {
+        uint16_t walk; /* in which the node itself gave this LID, counted from 1; else 0 */
+        bool sm_answered;
+        bool pma_asked;
+        bool pma_served;     /* some port's totals came */
+        bool pma_timed_out;  /* some port's did not */
+        bool pma_given_up;   /* nothing at all came, so nothing more is asked */
+        bool pma_left_alone; /* as it ignores a limited member of the partition */
+    } found, before;
 
-    /* A subnet manager. */
-    struct sm_info sm;
-    uint32_t sm_answered;
-    bool sm_known;
-    bool sm_stood_by; /* at any time since it has been known */
-    uint64_t sm_gone_since;
-};
-
-struct counters {
-    uint64_t present;
-    uint64_t wide;
-    uint64_t *values; /* by column; those of optional attributes only once there are any */
-    bool has_room_for_all;
-    uint32_t sweep; /* in which they were read whole */
-    uint32_t outside_clears;
-    uint64_t fell_wall_ms; /* when one was last seen to fall, whatever the cause */
-    uint64_t details_due;
-
-    uint32_t settled; /* the last sweep whose reading was found to be sound */
-
-    /* The reading under way. */
-    uint32_t started;
-    uint32_t walk;
-    uint16_t lid;
-    uint8_t pending;
-    bool failed;
-    bool decreased;
-    struct end *next_waiting;
+    struct {
+        struct end *waiting; /* for the abilities */
+    } progress;
 };
 
 /* One port of a node. */
 struct end {
     struct node *node;
+    struct end *peer;
+    struct end *duplicate_of; /* the far end claims to be this, which is taken */
+    struct cable *cable;
+    struct address *address;    /* of an adapter's port or a switch's port 0 */
+    struct subnet *subnet;      /* where it was last seen */
+    struct subnet *home_subnet; /* where it was first seen */
     uint8_t number;
     uint8_t state;
     uint8_t physical_state;
     uint8_t fec_mode;
     struct port_link link;
     struct fdr10 fdr10;
-    bool extras_known; /* the two before, for the link as it is */
-    bool awaits_fec_mode;
-    uint32_t seen;     /* the last sweep that read its state */
-    uint32_t asked;    /* the last walk that asked for it */
-    bool awaits_peer;  /* whose answer may do for both */
-    uint32_t verified; /* the last sweep that asked who is at the far end, and was told */
-    uint32_t probed;   /* the last sweep that asked */
+    bool extras_known; /* the FEC mode and FDR10, for the link as it is */
     bool doubted;      /* the far end may no longer be `peer` */
-    bool peer_silent;
-    bool peer_pma_silent; /* the cause was its performance agent, or that too */
-    struct end *peer;
-    struct end *duplicate_of; /* the far end claims to be this, which is taken */
-    struct cable *cable;
-    struct address *address; /* of an adapter's port or a switch's port 0 */
-    struct counters *counters;
-    struct subnet *subnet;      /* where it was last seen */
-    struct subnet *home_subnet; /* where it was first seen */
-    uint32_t claimed;           /* the last sweep that said so */
-    bool is_queued;
-    struct end *next_to_visit;
+    uint8_t misses;    /* visits through it in a row that got no answer; see count_miss() */
+    uint16_t waited;   /* passes since the last such visit */
+    uint32_t generation;
+
+    const struct counter_reading *counters; /* the last reading that was sound */
+    uint64_t fell_wall_ms;
+    uint32_t outside_clears;
+
+    struct end_findings {
+        bool seen;     /* its state was read */
+        bool verified; /* the far end said who it is */
+        bool tried;    /* the far end was visited */
+        bool unasked;  /* it was due for a visit, but too much time had been lost */
+        bool claimed;  /* for a subnet */
+        bool counted;  /* `counters` are of this pass */
+    } found, before;
+
+    /* A reading is only a candidate until the pass has ended, as it may be another node's. */
+    struct {
+        const struct counter_reading *reading;
+        uint16_t walk; /* 0 if none was started */
+        uint16_t lid;
+    } candidate;
+
+    struct end_progress {
+        struct end *next_to_visit;
+        struct end *next_to_retry;
+        struct end *next_waiting;       /* for its agent's abilities */
+        struct partial_reading *sample; /* of the replies so far */
+        uint8_t pending_counters;
+        bool counters_failed;
+        bool asked;       /* for its state */
+        bool awaits_peer; /* whose answer may do for both */
+        bool awaits_fec_mode;
+        bool is_queued;
+        bool is_listed_for_retry;
+    } progress;
 };
 
 struct node {
@@ -109,32 +138,47 @@ struct node {
     struct end **ends; /* by number; NULL for a port that never mattered */
     unsigned end_slots;
     uint64_t first_seen; /* seconds since 1970 */
-    uint32_t visited;    /* the last sweep in which a switch was entered */
-    uint32_t entered;    /* and the walk, which `path` belongs to */
-    uint32_t approached; /* the last walk that set out to enter it */
-    uint32_t described;
-    uint32_t duplicate; /* the last sweep that found its GUID twice */
-    uint32_t silent;    /* the last sweep in which it was asked in vain */
+    struct predecessor *predecessor;
+    bool is_described; /* by itself, not by a file */
+    bool was_entered;
     bool enhanced_port_zero;
-    bool refuses_fdr10;
-    bool refuses_extended_info;
-    struct mad_path path;
-    struct visit *visit; /* during that walk */
     struct node *next_in_bucket;
+
+    struct node_findings {
+        struct end *way_in; /* through which it answered first */
+        bool is_local;
+        bool entered; /* a switch, whose ports are then read */
+        bool described;
+        bool is_duplicate;
+        bool asked_in_vain; /* a switch */
+    } found, before;
+
+    struct node_progress {
+        struct visit *visit; /* that has entered it, and holds the path to it */
+        bool approached;
+    } progress;
 };
 
 struct subnet {
     struct subnet *next;
     uint64_t id; /* its lowest switch GUID when it was first seen: most prefixes are the default */
     uint64_t prefix;
-    uint32_t collected; /* the last sweep that walked it */
-    bool walked_whole;  /* in the current sweep, with no silent switch in the way */
-    bool is_managed;    /* in the current sweep, it has a master or an Active link */
-    size_t votes;       /* for this name, while a walk is being named */
     char device[64];
     unsigned port;
     uint64_t master_guid;
     uint64_t master_changes;
+
+    struct subnet_findings {
+        bool collected;
+        bool from_limited_member;
+        bool is_whole;
+        bool may_hide_manager;
+        bool is_managed;
+    } found;
+
+    struct {
+        size_t votes; /* for this name */
+    } progress;
 };
 
 struct model {
@@ -146,16 +190,17 @@ struct model {
     size_t bucket_count;
     bool unsorted;
     struct subnet *subnets;
-    uint32_t sweep;
-    uint32_t walks;
-    unsigned silent_peers;  /* in the last sweep */
-    uint64_t now;           /* seconds since 1970 */
+    uint32_t generations;
+    struct ageing clock;
     uint32_t declared_from; /* a hash of the topology file that the baseline came from, or 0 */
     bool baseline_changed;
 };
 
 struct model *model_new(void);
 void model_free(struct model *model);
+
+/* Turns the findings into memories. A full pass also asks again for what was refused. */
+void model_begin_pass(struct model *model, bool is_full);
 
 struct node *model_find(const struct model *model, uint64_t guid);
 
@@ -173,24 +218,32 @@ struct end_cursor {
     unsigned number;
 };
 
-struct end *model_next_end(const struct model *model, struct end_cursor *cursor);
-struct end *node_next_end(const struct node *node, unsigned *cursor);
+static inline struct end *node_next_end(const struct node *node, unsigned *cursor)
+{
+    while (*cursor < node->end_slots)
+        if (node->ends[(*cursor)++])
+            return node->ends[*cursor - 1];
+    return NULL;
+}
+
+static inline struct end *model_next_end(const struct model *model, struct end_cursor *cursor)
+{
+    for (; cursor->node < model->node_count; cursor->node++, cursor->number = 0) {
+        struct end *end = node_next_end(model->nodes[cursor->node], &cursor->number);
+
+        if (end)
+            return end;
+    }
+    return NULL;
+}
 
 #define FOR_EACH_END(end, model)                                                                   \
     for (struct end_cursor at_ = {0}; ((end) = model_next_end(model, &at_));)
 #define FOR_EACH_PORT(end, node) for (unsigned at_ = 0; ((end) = node_next_end(node, &at_));)
 
-/* "switch", "adapter" or "router". */
-const char *node_kind(enum node_type type);
-
 static inline bool is_switch(const struct node *node)
 {
     return node->info.type == NODE_SWITCH;
-}
-
-static inline bool agent_is_unresponsive(const struct model *model, const struct address *address)
-{
-    return address->timed_out == model->sweep && address->served != model->sweep;
 }
 
 /* The port whose LID stands for this one: itself, or its switch's port 0. */
@@ -218,15 +271,21 @@ static inline struct end *end_far(const struct end *end)
     return cable_other_end(end);
 }
 
-/* Of the two ends of a cable, the one that stands for it: a switch's, and else the lower. */
-const struct end *end_leading(const struct end *end);
+/* In this pass or the one before. */
+static inline bool end_was_seen_lately(const struct end *end)
+{
+    return end->found.seen || end->before.seen;
+}
+
+static inline bool pma_is_silent(const struct address *address)
+{
+    return address->found.pma_timed_out && !address->found.pma_served;
+}
 
 void end_unlink(struct end *end);
 void end_forget_cable(struct end *end);
 
-struct shard {
-    unsigned index;
-    unsigned count;
-};
+/* Notes that the port's link has retrained, or is another. */
+void end_renew(struct model *model, struct end *end);
 
 bool shard_owns(struct shard shard, const struct end *end);

@@ -15,12 +15,18 @@ static bool is_chosen(const struct fabric_plan *plan, const char *device, unsign
     return chosen;
 }
 
+/* An Active port can read counters, and a full member can read everybody's. */
+static unsigned merit_of(const struct origin *origin)
+{
+    return 2U * origin->self.port.state + !origin->self.is_limited_member;
+}
+
 static void insert(struct origins *origins, struct origin origin)
 {
     size_t at = origins->count++;
 
     origins->items = mem_grow(origins->items, &origins->capacity, origins->count, sizeof(origin));
-    for (; at > 0 && origins->items[at - 1].self.port.state < origin.self.port.state; at--)
+    for (; at > 0 && merit_of(&origins->items[at - 1]) < merit_of(&origin); at--)
         origins->items[at] = origins->items[at - 1];
     origins->items[at] = origin;
 }
@@ -42,7 +48,7 @@ static struct trial *carry_trial(struct origins *found, const struct origins *be
 static bool answers(struct origins *found, const struct origins *before, uint64_t guid,
                     struct origin *origin)
 {
-    struct mad_transport *transport = mad_engine_transport(origin->engine);
+    struct mad_transport *transport = mad_engine_transport(origin->self.engine);
     struct trial *trial = carry_trial(found, before, guid);
     bool can_wait =
         !trial->has_answered && before->count > 0 && before->items[0].self.port.state > LINK_DOWN;
@@ -51,44 +57,38 @@ static bool answers(struct origins *found, const struct origins *before, uint64_
     if (can_wait && !backoff_allows(&trial->backoff, now_ms))
         return false;
 
-    bool answered = walk_look_at_origin(origin->engine, &origin->self) == 0;
+    bool answered = walk_look_at_origin(&origin->self) == 0;
     trial->has_answered |= answered;
     backoff_note(&trial->backoff, can_wait && !answered, now_ms);
-    return answered;
-}
-
-static void explain_blind_spots(struct origins *origins, struct mad_transport *transport,
-                                const char *device)
-{
+    if (!answered)
+        return false;
     /* This also looks up the P_Key for a new LID. */
-    bool is_limited = transport->local(transport).is_limited_member;
-
-    if (is_limited && !origins->has_explained_membership)
-        log_warning("collector fabric: %s is a limited member of the default partition. Adapters "
-                    "that are too will not give their counters, and look unresponsive: make this "
-                    "host a full member",
-                    device);
-    if (transport->has_planes && !origins->has_explained_planes)
-        log_warning("collector fabric: %s has several planes, and only the first is swept", device);
-    origins->has_explained_membership |= is_limited;
-    origins->has_explained_planes |= transport->has_planes;
+    origin->self.is_limited_member = transport->local(transport).is_limited_member;
+    origin->self.tries_all_agents = now_ms >= trial->try_all_agents_at_ms;
+    if (origin->self.tries_all_agents)
+        trial->try_all_agents_at_ms = now_ms + HOUR_MS;
+    return true;
 }
 
 static void try_port(struct origins *found, const struct origins *before,
                      struct mad_ports *mad_ports, const struct mad_port_id *id)
 {
-    struct origin origin = {.port = id->number,
-                            .engine = id->guid ? mad_ports_acquire(mad_ports, id) : NULL};
+    struct mad_engine *engine = id->guid ? mad_ports_acquire(mad_ports, id) : NULL;
+    struct origin origin = {.port = id->number, .self.engine = engine};
 
-    if (!origin.engine)
+    names_add(&found->devices, id->device, 0);
+    if (!engine)
         return;
 
-    struct mad_transport *transport = mad_engine_transport(origin.engine);
+    const struct mad_transport *transport = mad_engine_transport(engine);
     if (!transport->can_send_smps || !answers(found, before, id->guid, &origin)) {
-        mad_ports_release(mad_ports, origin.engine);
+        mad_ports_release(mad_ports, engine);
         return;
     }
-    explain_blind_spots(found, transport, id->device);
+    if (transport->has_planes && !found->has_explained_planes)
+        log_warning("collector fabric: %s has several planes, and only the first is swept",
+                    id->device);
+    found->has_explained_planes |= transport->has_planes;
     origin.device = mem_strdup(id->device);
     insert(found, origin);
 }
@@ -97,8 +97,7 @@ void origins_update(struct origins *origins, const struct fabric_plan *plan,
                     struct mad_ports *mad_ports)
 {
     struct sysfs *sysfs = sysfs_new(plan->host.sysfs);
-    struct origins found = {.has_explained_planes = origins->has_explained_planes,
-                            .has_explained_membership = origins->has_explained_membership};
+    struct origins found = {.has_explained_planes = origins->has_explained_planes};
     struct names devices = {0};
 
     sysfs_begin_pass(sysfs, clock_now_ms());
@@ -121,17 +120,20 @@ void origins_update(struct origins *origins, const struct fabric_plan *plan,
 
 void origins_try_all_again(struct origins *origins)
 {
-    for (size_t i = 0; i < origins->trial_count; i++)
+    for (size_t i = 0; i < origins->trial_count; i++) {
         origins->trials[i].backoff = (struct backoff){0};
+        origins->trials[i].try_all_agents_at_ms = 0;
+    }
 }
 
 void origins_close(struct origins *origins, struct mad_ports *mad_ports)
 {
     for (size_t i = 0; i < origins->count; i++) {
-        mad_ports_release(mad_ports, origins->items[i].engine);
+        mad_ports_release(mad_ports, origins->items[i].self.engine);
         free(origins->items[i].device);
     }
     free(origins->items);
     free(origins->trials);
+    names_fini(&origins->devices);
     *origins = (struct origins){0};
 }

@@ -7,13 +7,76 @@
 
 enum { LID_COUNT = 0x10000 };
 
+/* Seen in this pass, by a walk that has not yet said in which subnet. */
+static bool is_unclaimed(const struct end *end)
+{
+    return !end->found.claimed && (end->found.seen || (end->peer && end->peer->found.seen));
+}
+
+/* Prefer a subnet ID that no other walk has used in this pass. The halves of a split subnet have
+ * no other, and share theirs. */
+static bool is_better_name(const struct subnet *one, const struct subnet *other)
+{
+    if (!other)
+        return true;
+    if (one->found.collected != other->found.collected)
+        return !one->found.collected;
+    return one->progress.votes > other->progress.votes;
+}
+
+/* The name that most of the ports had, so that one switch from elsewhere does not bring its own. */
+static uint64_t choose_name(struct model *model, bool by_switches)
+{
+    const struct subnet *favourite = NULL;
+    uint64_t lowest = 0;
+    const struct end *end;
+
+    FOR_EACH_END(end, model) {
+        uint64_t guid = end_home(end)->address->port_guid;
+
+        if (!is_unclaimed(end) || is_switch(end->node) != by_switches)
+            continue;
+        if (end->home_subnet) {
+            end->home_subnet->progress.votes++;
+            if (is_better_name(end->home_subnet, favourite))
+                favourite = end->home_subnet;
+        }
+        if (guid && (!lowest || guid < lowest))
+            lowest = guid;
+    }
+    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
+        subnet->progress.votes = 0;
+    return favourite ? favourite->id : lowest;
+}
+
+struct subnet *claim_for_subnet(struct model *model, bool got_anywhere)
+{
+    uint64_t id = choose_name(model, true);
+    struct end *end;
+
+    if (!id)
+        id = choose_name(model, false);
+
+    struct subnet *subnet = id && got_anywhere ? model_subnet(model, id) : NULL;
+    FOR_EACH_END(end, model) {
+        if (!is_unclaimed(end))
+            continue;
+        end->found.claimed = true;
+        if (subnet)
+            end->subnet = subnet;
+        if (!end->home_subnet)
+            end->home_subnet = subnet;
+    }
+    return subnet;
+}
+
 static void claim_lids(struct address **owners, struct address *address)
 {
     unsigned end = MIN(address->lid + (1U << address->lmc), LID_COUNT);
 
     for (unsigned lid = address->lid; lid < end; lid++) {
-        if (owners[lid] && owners[lid]->walk == address->walk)
-            owners[lid]->duplicate = address->duplicate = true;
+        if (owners[lid] && owners[lid]->found.walk == address->found.walk)
+            owners[lid]->is_duplicate = address->is_duplicate = true;
         owners[lid] = address;
     }
 }
@@ -25,12 +88,12 @@ void mark_duplicate_lids(struct model *model, bool full)
 
     FOR_EACH_END(end, model)
         if (end->address && full)
-            end->address->duplicate = false;
+            end->address->is_duplicate = false;
     for (const struct subnet *subnet = model->subnets; subnet; subnet = subnet->next) {
         if (subnet != model->subnets)
             memset(owners, 0, LID_COUNT * sizeof(void *));
         FOR_EACH_END(end, model)
-            if (end->subnet == subnet && end->address && end->address->confirmed == model->sweep &&
+            if (end->subnet == subnet && end->address && end->address->found.walk &&
                 lid_is_unicast(end->address->lid))
                 claim_lids(owners, end->address);
     }
@@ -39,55 +102,57 @@ void mark_duplicate_lids(struct model *model, bool full)
 
 void mark_whole_subnets(struct model *model)
 {
-    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
-        subnet->walked_whole = subnet->collected == model->sweep;
-    for (size_t i = 0; i < model->node_count; i++) {
-        const struct node *node = model->nodes[i];
-        const struct end *end;
-
-        if (!is_switch(node) || node->ends[0]->seen == model->sweep)
-            continue;
-        FOR_EACH_PORT(end, node)
-            if (end->subnet && end_is_up(model, end))
-                end->subnet->walked_whole = false;
-    }
-}
-
-static bool is_master(const struct model *model, const struct address *address)
-{
-    return address && address->sm_answered == model->sweep && address->sm.state == SM_MASTER;
-}
-
-void mark_managed_subnets(struct model *model)
-{
     const struct end *end;
 
     for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
-        subnet->is_managed = false;
-    FOR_EACH_END(end, model)
-        if (end->subnet && !end->subnet->is_managed)
-            end->subnet->is_managed =
-                is_master(model, end->address) ||
-                (end->number && end->seen == model->sweep && end->state == LINK_ACTIVE);
+        subnet->found.is_whole = subnet->found.collected;
+    FOR_EACH_END(end, model) {
+        const struct end *witness = end_witness(end);
+        bool leads_to_unread_switch =
+            is_switch(end->node) && !end->node->ends[0]->found.seen && end_is_up(end);
+
+        if ((end->found.unasked || leads_to_unread_switch) && witness && witness->subnet)
+            witness->subnet->found.is_whole = false;
+    }
 }
 
-void follow_masters(struct model *model)
+bool manager_was_looked_for(const struct end *end)
 {
-    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next) {
-        uint64_t master = 0;
-        const struct end *end;
+    return end->subnet && end->subnet->found.collected &&
+           (end->subnet->found.is_whole || end_witness(end));
+}
 
-        /* Beside a second master, the first has not been replaced. */
-        FOR_EACH_END(end, model) {
-            const struct address *address = end->address;
+static bool is_master(const struct address *address)
+{
+    return address && address->found.sm_answered && address->manager.info.state == SM_MASTER;
+}
 
-            if (end->subnet == subnet && is_master(model, address) &&
-                (!master || address->port_guid == subnet->master_guid))
-                master = address->port_guid;
-        }
-        if (!master)
+static void follow_managers_of(const struct model *model, struct subnet *subnet)
+{
+    uint64_t master = 0;
+    const struct end *end;
+
+    FOR_EACH_END(end, model) {
+        const struct address *address = end->address;
+
+        if (end->subnet != subnet)
             continue;
-        subnet->master_changes += subnet->master_guid && subnet->master_guid != master;
-        subnet->master_guid = master;
+        subnet->found.may_hide_manager |=
+            end->found.unasked ||
+            (address && address->manager.known && !manager_was_looked_for(end));
+        /* Beside a second master, the first has not been replaced. */
+        if (is_master(address) && (!master || address->port_guid == subnet->master_guid))
+            master = address->port_guid;
     }
+    subnet->found.is_managed = master || subnet->found.may_hide_manager;
+    if (!master)
+        return;
+    subnet->master_changes += subnet->master_guid && subnet->master_guid != master;
+    subnet->master_guid = master;
+}
+
+void follow_managers(struct model *model)
+{
+    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
+        follow_managers_of(model, subnet);
 }

@@ -1,13 +1,16 @@
 #include "collectors/fabric/sweep/sweeper.h"
 
 #include "collectors/base/clock.h"
+#include "collectors/base/log.h"
 #include "collectors/base/mem.h"
+#include "collectors/fabric/baseline/baseline.h"
 #include "collectors/fabric/baseline/state_file.h"
-#include "collectors/fabric/publish.h"
 #include "collectors/fabric/sweep/counters.h"
 #include "collectors/fabric/sweep/evidence.h"
 #include "collectors/fabric/sweep/origins.h"
 #include "collectors/fabric/sweep/subnets.h"
+#include "collectors/fabric/sweep/survey.h"
+#include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/state/store.h"
 
@@ -19,6 +22,8 @@ struct sweeper {
     struct origins origins;
     bool plan_is_new;
     bool is_trial; /* of another topology file than the stored baseline's, so nothing is stored */
+    bool file_is_foreign; /* the topology file is of another fabric */
+    int result;
     uint64_t ended_wall_ms;
     uint64_t full_walks;
     uint64_t outside_clears;
@@ -41,6 +46,7 @@ void sweeper_replan(struct sweeper *sweeper, struct fabric_plan *plan)
     fabric_plan_free(sweeper->plan);
     sweeper->plan = plan;
     sweeper->plan_is_new = true;
+    sweeper->file_is_foreign = false;
     origins_try_all_again(&sweeper->origins);
     sweeper->model->baseline_changed |=
         state_store_configure(sweeper->store, &plan->baseline.folder);
@@ -57,82 +63,114 @@ void sweeper_free(struct sweeper *sweeper)
     free(sweeper);
 }
 
-/* A topology file is taken in once. What is learned or accepted afterwards builds on it. */
+static bool knows_cable(const struct model *model)
+{
+    const struct end *end;
+
+    FOR_EACH_END(end, model)
+        if (end->cable)
+            return true;
+    return false;
+}
+
+/* A topology file is taken in once, and what is learned or accepted afterwards builds on it. It
+ * replaces a baseline only when a sweep has shown that it is of this fabric. */
 static void apply_declaration(struct sweeper *sweeper)
 {
     struct fabric_plan *plan = sweeper->plan;
     struct model *model = sweeper->model;
 
-    if (plan->declared && plan->declared->declared_from != model->declared_from) {
+    if (!state_store_has_looked(sweeper->store))
+        return;
+    if (sweeper->plan_is_new && !plan->declared && model->declared_from && !plan->keeps_declaration)
+        baseline_undeclare(model);
+    sweeper->plan_is_new = false;
+    if (!plan->declared)
+        return;
+
+    enum declaration_fit fit = baseline_fit(model, plan->declared);
+    if (fit == FIT_NONE && !sweeper->file_is_foreign)
+        log_warning("fabric.topology: %s lists no node of this fabric, so it is not used",
+                    plan->topology_path);
+    if (fit != FIT_UNTOLD)
+        sweeper->file_is_foreign = fit == FIT_NONE;
+    if (plan->declared->declared_from != model->declared_from &&
+        (fit == FIT_SOME || (fit == FIT_UNTOLD && !knows_cable(model)))) {
         sweeper->is_trial = plan->keeps_declaration && state_store_has_file(sweeper->store);
         baseline_adopt(model, plan->declared);
         model->baseline_changed = true;
-    } else if (!plan->declared && model->declared_from && !plan->keeps_declaration) {
-        baseline_undeclare(model);
     }
-    model_free(plan->declared);
-    plan->declared = NULL;
-    sweeper->plan_is_new = false;
+    if (fit == FIT_SOME) {
+        model_free(plan->declared);
+        plan->declared = NULL;
+    }
 }
 
-static bool is_covered(const struct model *model, const struct origin *origin)
+/* NULL if the model does not have it. */
+static const struct end *end_of(const struct model *model, const struct origin *origin)
 {
     const struct node *node = model_find(model, origin->self.node.guid);
     unsigned port = origin->self.node.arrival_port;
-    const struct end *end = node && port < node->end_slots ? node->ends[port] : NULL;
 
-    return end && (end->seen == model->sweep || (end->peer && end->peer->seen == model->sweep));
+    return node && port < node->end_slots ? node->ends[port] : NULL;
 }
 
-/* Returns whether a full walk has to follow. */
+static bool is_covered(const struct end *end)
+{
+    return end && (end->found.seen || (end->peer && end->peer->found.seen));
+}
+
+/* One pass. Returns whether a full one has to follow. */
 static bool walk_all(struct sweeper *sweeper, const struct walk_options *options)
 {
     struct model *model = sweeper->model;
     bool surprised = false;
-    const struct end *end;
+    uint16_t walks = 0;
 
-    model->sweep++;
+    model_begin_pass(model, options->full);
     for (size_t i = 0; i < sweeper->origins.count; i++) {
         struct origin *origin = &sweeper->origins.items[i];
         struct subnet *subnet;
 
-        origin->walk = 0;
-        if (is_covered(model, origin))
+        origin->self.walk = is_covered(end_of(model, origin)) ? 0 : ++walks;
+        if (!origin->self.walk)
             continue;
-        surprised |=
-            walk_subnet(model, origin->engine, &origin->self, options, &subnet) == WALK_SURPRISED;
-        origin->walk = model->walks;
-        if (!subnet || subnet->collected == model->sweep)
+        surprised |= walk_subnet(model, &origin->self, options, &subnet) == WALK_SURPRISED;
+        origin->self.tries_all_agents = false;
+        if (!subnet || subnet->found.collected)
             continue;
-        subnet->collected = model->sweep;
+        subnet->found.collected = true;
+        subnet->found.from_limited_member = origin->self.is_limited_member;
         subnet->prefix = origin->self.port.prefix;
         subnet->port = origin->port;
         COPY_TEXT(subnet->device, origin->device);
     }
-    model->silent_peers = 0;
-    FOR_EACH_END(end, model)
-        model->silent_peers += end->peer_silent && end->seen == model->sweep;
     mark_duplicate_lids(model, options->full || options->shard.count == 1);
     sweeper->outside_clears += counters_settle(model);
     sweeper->full_walks += options->full;
     return surprised && !options->trusts_no_lid;
 }
 
-/* Two hosts back to back have nothing more to see than the link that is down. */
-static bool is_cut_off(const struct model *model)
+static int result_of(const struct sweeper *sweeper)
 {
-    bool knows_cable = false;
+    const struct model *model = sweeper->model;
+    bool has_collected = false;
+    bool has_unasked = false;
     bool knows_switch = false;
     const struct end *end;
 
+    if (sweeper->origins.count == 0)
+        return -ENODEV;
     for (const struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
-        if (subnet->collected == model->sweep)
-            return false;
+        has_collected |= subnet->found.collected;
     FOR_EACH_END(end, model) {
-        knows_cable |= end->cable != NULL;
+        has_unasked |= end->found.unasked;
         knows_switch |= is_switch(end->node);
     }
-    return knows_switch || !knows_cable;
+    /* Two hosts back to back have nothing more to see than the link that is down. */
+    if (!has_collected && (knows_switch || !knows_cable(model)))
+        return -ENETDOWN;
+    return has_unasked ? -ETIME : 0;
 }
 
 int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
@@ -141,6 +179,7 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
     struct model *model = sweeper->model;
     struct walk_options options = {
         .full = order->full,
+        .is_only_sweep = order->is_only_sweep,
         .counters = plan->counters,
         .shard = plan->shard,
         .cancelled = order->cancelled,
@@ -148,26 +187,22 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
         .progress_context = order->progress_context,
     };
 
-    model->now = order->now;
+    baseline_set_time(model, order->wall_ms, order->monotonic_ms);
     if (state_store_refresh(sweeper->store))
         model->baseline_changed = true;
-    if (sweeper->plan_is_new)
-        apply_declaration(sweeper);
     origins_update(&sweeper->origins, plan, sweeper->mad_ports);
     while (walk_all(sweeper, &options))
         options.full = options.trusts_no_lid = true;
     if (order->cancelled && *order->cancelled)
         return -ECANCELED;
 
+    apply_declaration(sweeper);
     mark_whole_subnets(model);
-    mark_managed_subnets(model);
-    baseline_learn(model, plan->baseline.forget_after_ms);
+    baseline_learn(model, plan->names, plan->baseline.forget_after_ms);
     model_tidy(model);
-    follow_masters(model);
+    follow_managers(model);
     sweeper->ended_wall_ms = clock_wall_ms();
-    if (sweeper->origins.count == 0)
-        return -ENODEV;
-    return is_cut_off(model) ? -ENETDOWN : 0;
+    return sweeper->result = result_of(sweeper);
 }
 
 void sweeper_save(struct sweeper *sweeper)
@@ -183,29 +218,77 @@ void sweeper_save(struct sweeper *sweeper)
     model_tidy(model);
 }
 
-void sweeper_describe(const struct sweeper *sweeper, struct snapshot *out)
+const struct topology *sweeper_topology(const struct sweeper *sweeper)
 {
-    const struct fabric_plan *plan = sweeper->plan;
-    struct row row = snapshot_add_row(out, &sweep_schema, NULL);
+    return survey_model(sweeper->model, sweeper->plan);
+}
+
+/* Then the alert on that cable says it all. */
+static bool is_cut_off_by_own_cable(const struct sweeper *sweeper)
+{
+    for (size_t i = 0; sweeper->result == -ENETDOWN && i < sweeper->origins.count; i++) {
+        const struct end *end = end_of(sweeper->model, &sweeper->origins.items[i]);
+
+        if (end && end->cable && end->found.seen && end->state == LINK_DOWN)
+            return true;
+    }
+    return false;
+}
+
+static void describe_membership(const struct model *model, const struct origin *origin,
+                                struct snapshot *out)
+{
+    uint64_t ignoring = 0;
+    const struct end *end;
+
+    if (!origin->self.is_limited_member || !origin->self.walk ||
+        origin->self.port.state < LINK_ACTIVE)
+        return;
+    FOR_EACH_END(end, model)
+        ignoring += end->address && end->address->found.walk == origin->self.walk &&
+                    end_is_out_of_reach(end);
+    row_set(snapshot_add_row(out, &limited_member_schema,
+                             KEY(origin->device, text_of_number(origin->port).text)),
+            0, ignoring);
+}
+
+const struct snapshot *sweeper_describe(const struct sweeper *sweeper,
+                                        const struct topology *topology)
+{
+    const struct names *devices = &sweeper->origins.devices;
+    struct snapshot *own = snapshot_new();
+    struct row row = snapshot_add_row(own, &sweep_schema, NULL);
 
     row_set(row, SWEEP_TIME, sweeper->ended_wall_ms);
     row_set(row, SWEEP_FULL_WALKS, sweeper->full_walks);
     row_set(row, SWEEP_OUTSIDE_CLEARS, sweeper->outside_clears);
     row_set(row, SWEEP_RESETS, sweeper->resets);
-    state_store_describe(sweeper->store, out);
-    publish_fabric(
-        &(struct publication){sweeper->model, plan->names, plan->shard, plan->counters, out});
+    row_set(row, SWEEP_UNASKED, topology->unasked);
+    row_flag(row, SWEEP_OWN_CABLE_DOWN, is_cut_off_by_own_cable(sweeper));
+    for (size_t i = 0; sweeper->result && sweeper->result != -ETIME && i < devices->count; i++)
+        row_set(
+            snapshot_add_row(own, &failing_part_schema, KEY(FABRIC_NAME, devices->items[i].text)),
+            PART_FAILING, 1);
+    for (size_t i = 0; i < sweeper->origins.count; i++)
+        describe_membership(sweeper->model, &sweeper->origins.items[i], own);
+    if (sweeper->file_is_foreign)
+        row_set(snapshot_add_row(own, &topology_file_schema, KEY(sweeper->plan->topology_path)), 0,
+                1);
+    state_store_describe(sweeper->store, own);
+    snapshot_seal(own);
+
+    const struct snapshot *parts[] = {topology->tables, own};
+    const struct snapshot *all = snapshot_merge(parts, COUNT_OF(parts));
+    snapshot_release(own);
+    return all;
 }
 
 void sweeper_reset_counters(struct sweeper *sweeper)
 {
-    for (size_t i = 0; sweeper->plan->reset_saturated && i < sweeper->origins.count; i++) {
-        const struct origin *origin = &sweeper->origins.items[i];
-
-        if (origin->walk)
+    for (size_t i = 0; sweeper->plan->reset_saturated && i < sweeper->origins.count; i++)
+        if (sweeper->origins.items[i].self.walk)
             sweeper->resets +=
-                counters_reset_nearly_full(sweeper->model, origin->engine, origin->walk);
-    }
+                counters_reset_nearly_full(sweeper->model, &sweeper->origins.items[i].self);
 }
 
 struct acceptance {
@@ -217,9 +300,10 @@ struct acceptance {
 static bool accept_now(void *context)
 {
     const struct acceptance *acceptance = context;
+    const struct fabric_plan *plan = acceptance->sweeper->plan;
     struct model *model = acceptance->sweeper->model;
 
-    baseline_learn(model, acceptance->sweeper->plan->baseline.forget_after_ms);
+    baseline_learn(model, plan->names, plan->baseline.forget_after_ms);
     *acceptance->ends = baseline_accept(model, acceptance->scope);
     model_tidy(model);
     return *acceptance->ends > 0;

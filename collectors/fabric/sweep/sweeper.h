@@ -1,15 +1,19 @@
 /* Sweeps every subnet that the host is attached to, and keeps the baseline. For one thread. */
 #pragma once
 
-#include "collectors/fabric/baseline/baseline.h"
 #include "collectors/fabric/plan.h"
+#include "collectors/fabric/topology.h"
 #include "collectors/mad/ports.h"
+
+#define FABRIC_NAME "fabric"
 
 struct sweeper;
 
 struct sweep_order {
     bool full;
-    uint64_t now;                                                  /* seconds since 1970 */
+    bool is_only_sweep; /* of a command, so it waits much longer for far ends that are silent */
+    uint64_t wall_ms;
+    uint64_t monotonic_ms;
     const atomic_bool *cancelled;                                  /* optional */
     void (*progress)(void *context, size_t nodes, size_t replies); /* optional */
     void *progress_context;
@@ -20,19 +24,33 @@ struct sweeper *sweeper_new(struct fabric_plan *plan, struct mad_ports *mad_port
 void sweeper_replan(struct sweeper *sweeper, struct fabric_plan *plan);
 void sweeper_free(struct sweeper *sweeper);
 
-/* Returns 0; -ENODEV if no local port could be used, which leaves what is remembered to be shown;
- * or -ECANCELED, which leaves nothing. */
+/* Returns 0, or:
+ *
+ *     -ENODEV      no local port could be used
+ *     -ENETDOWN    no local port leads into the fabric
+ *     -ETIME       so many far ends were silent that others were left unasked
+ *     -ECANCELED   nothing may be shown of this sweep; after the others, what is known may be */
 MUST_CHECK int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order);
 
 /* Stores what the last sweep has added to the baseline. */
 void sweeper_save(struct sweeper *sweeper);
 
-/* Adds what the last sweep found. */
-void sweeper_describe(const struct sweeper *sweeper, struct snapshot *out);
+/* What the last sweep found. The caller releases it. */
+const struct topology *sweeper_topology(const struct sweeper *sweeper);
+
+/* The tables of that topology, and the sweeper's own figures. The caller releases the result. */
+const struct snapshot *sweeper_describe(const struct sweeper *sweeper,
+                                        const struct topology *topology);
 
 /* With fabric.reset-saturated, clears the nearly full counters of the last sweep. Call it once
  * they have been published. */
 void sweeper_reset_counters(struct sweeper *sweeper);
+
+/* A node by its own or a port's GUID, or one port of it; GUID 0 is everything. */
+struct fabric_scope {
+    uint64_t guid;
+    unsigned port; /* 0 for all */
+};
 
 /* Takes what the last sweep found as normal, and stores it. `*ends` is the number in the scope. */
 MUST_CHECK int sweeper_accept(struct sweeper *sweeper, struct fabric_scope scope, size_t *ends,

@@ -8,15 +8,25 @@ static void read_switch_port(struct walk *walk, struct end *end);
 
 static void ask(struct walk *walk, struct visit *visit, enum smp_attribute attribute, unsigned port)
 {
+    bool is_optional = attribute == SMP_MELLANOX_PORT_INFO || attribute == SMP_PORT_INFO_EXTENDED;
+
     visit->pending++;
+    walk->smps_pending++;
     mad_batch_ask(&walk->batch, &visit->target,
-                  QUESTION(attribute, port, .priority = PRIORITY_SWEEP), on_reply, visit);
+                  QUESTION(attribute, port, .priority = PRIORITY_SWEEP, .is_optional = is_optional),
+                  on_reply, visit);
+}
+
+/* The port of the visited node that a reply is about. */
+static struct end *port_of(struct walk *walk, const struct visit *visit,
+                           const struct mad_reply *reply)
+{
+    return model_end(walk->model, visit->far->node, (uint8_t)reply->question.modifier);
 }
 
 void visit_identify(struct walk *walk, struct visit *visit)
 {
     visit->identified = true;
-    visit->near->probed = walk->model->sweep;
     ask(walk, visit, SMP_NODE_INFO, 0);
 }
 
@@ -28,8 +38,6 @@ void visit_check(struct walk *walk, struct visit *visit)
 
 void visit_confirm_lid(struct walk *walk, struct visit *visit)
 {
-    if (visit->target.silent)
-        return;
     visit->confirming = true;
     ask(walk, visit, SMP_PORT_INFO, 0);
 }
@@ -46,7 +54,7 @@ static struct end *arrival_end(struct model *model, const struct node_info *info
 
     struct node *node = model_node(model, info->guid, info->type);
     if (node && node->info.type != info->type)
-        node->duplicate = model->sweep;
+        node->found.is_duplicate = true;
     if (!node || node->info.type != info->type)
         return NULL;
     return model_end(model, node, info->arrival_port);
@@ -55,27 +63,24 @@ static struct end *arrival_end(struct model *model, const struct node_info *info
 static void enter(struct walk *walk, struct visit *visit, const struct node_info *info)
 {
     struct node *node = visit->far->node;
-    uint32_t sweep = walk->model->sweep;
 
-    if (is_switch(node) && node->visited == sweep)
+    if (node->found.entered)
         return;
     node->info = *info;
     end_home(visit->far)->address->port_guid = info->port_guid;
     if (is_switch(node)) {
-        node->visited = sweep;
-        node->entered = walk->model->walks;
-        node->path = visit->target.destination.path;
-        node->visit = visit;
-        visit->entered = true;
+        node->was_entered = node->found.entered = visit->entered = true;
+        node->found.way_in = visit->near;
+        node->progress.visit = visit;
     }
     ask(walk, visit, SMP_PORT_INFO, end_home(visit->far)->number);
 
-    bool is_new_here = !node->described || (visit->near && visit->near->doubted);
-    if ((walk->options->full || is_new_here) && node->described != sweep) {
+    bool is_new_here = !node->is_described || (visit->near && visit->near->doubted);
+    if ((walk->options->full || is_new_here) && !node->found.described) {
         ask(walk, visit, SMP_NODE_DESCRIPTION, 0);
-        if (is_switch(node) && !node->described)
+        if (is_switch(node) && !node->is_described)
             ask(walk, visit, SMP_SWITCH_INFO, 0);
-        node->described = sweep;
+        node->is_described = node->found.described = true;
     }
     if (visit->entered)
         walk_release_place(walk, visit);
@@ -85,36 +90,39 @@ void visit_origin(struct walk *walk, struct visit *visit, const struct node_info
 {
     visit->identified = true;
     visit->far = walk->origin = arrival_end(walk->model, info, true);
-    if (visit->far)
-        enter(walk, visit, info);
+    if (!visit->far)
+        return;
+    visit->far->node->found.is_local = true;
+    enter(walk, visit, info);
 }
 
-static void note_duplicate(struct model *model, struct end *near, struct end *far)
+static void note_duplicate(struct end *near, struct end *far)
 {
     end_unlink(near);
     near->duplicate_of = far;
-    far->node->duplicate = model->sweep;
+    far->node->found.is_duplicate = true;
 }
 
 /* Whether another port has the better claim to lead to `far`. Between two nodes that are known to
  * share a GUID, the one that has the series keeps them. */
-static bool is_taken(const struct model *model, const struct end *near, const struct end *far)
+static bool is_taken(const struct end *near, const struct end *far)
 {
+    bool has_twin = far->node->found.is_duplicate || far->node->before.is_duplicate;
+
     return far->peer && far->peer != near &&
-           (far->verified == model->sweep ||
-            (far->node->duplicate + 1 >= model->sweep && far->peer->seen + 1 >= model->sweep));
+           (far->found.verified || (has_twin && end_was_seen_lately(far->peer)));
 }
 
 /* A cable has moved without being seen down: what was taken on trust must be asked after all. */
 static void displace(struct walk *walk, struct end *end)
 {
     walk->surprised = true;
-    /* Whoever gave its LID in this sweep may have been the newcomer. */
+    /* Whoever gave its LID in this pass may have been the newcomer. */
     if (end->address && end != walk->origin) {
-        end->address->confirmed = 0;
-        end->seen = 0;
+        end->address->found.walk = 0;
+        end->found.seen = end->before.seen = false;
     }
-    if (end->awaits_peer)
+    if (end->progress.awaits_peer)
         read_switch_port(walk, end);
     else
         walk_queue_identify(walk, end);
@@ -123,18 +131,20 @@ static void displace(struct walk *walk, struct end *end)
 static void link_ends(struct walk *walk, struct end *near, struct end *far)
 {
     struct end *displaced[] = {near->peer, far->peer};
-    uint32_t sweep = walk->model->sweep;
 
-    near->doubted |= near->peer != far;
     end_unlink(near);
     end_unlink(far);
     near->peer = far;
     far->peer = near;
-    near->verified = far->verified = sweep;
-    near->peer_silent = far->peer_silent = false;
+    near->found.verified = far->found.verified = true;
+    near->misses = far->misses = 0;
     near->duplicate_of = far->duplicate_of = NULL;
+    if (displaced[0] != far) {
+        near->doubted = true;
+        end_renew(walk->model, near);
+    }
 
-    if (far->awaits_peer)
+    if (far->progress.awaits_peer)
         read_switch_port(walk, far);
     for (size_t i = 0; i < COUNT_OF(displaced); i++)
         if (displaced[i] && !displaced[i]->peer)
@@ -148,24 +158,25 @@ static void on_node_info(struct walk *walk, struct visit *visit, const struct ma
     struct end *far = arrival_end(walk->model, &info, false);
 
     visit->far = NULL;
-    near->peer_silent = !far;
+    near->misses = !far;
     if (!far || near->state <= LINK_DOWN)
         return;
-    if (is_taken(walk->model, near, far)) {
-        note_duplicate(walk->model, near, far);
+    if (is_taken(near, far)) {
+        note_duplicate(near, far);
         return;
     }
     link_ends(walk, near, far);
     visit->far = far;
     /* Either the link has only just come up, or that is another switch with the same GUID. */
-    if (is_switch(far->node) && far->seen == walk->model->sweep && far->state <= LINK_DOWN) {
-        visit->target.destination = mad_by_path(&far->node->path);
+    if (is_switch(far->node) && far->found.seen && far->state <= LINK_DOWN &&
+        far->node->progress.visit) {
+        visit->target.destination = far->node->progress.visit->target.destination;
         ask(walk, visit, SMP_PORT_INFO, far->number);
     }
     /* Only now is it known whose shard the cable is in. */
     if (near->doubted)
         counters_start(walk, near);
-    if (near->doubted && far->seen == walk->model->sweep && far->state > LINK_DOWN)
+    if (near->doubted && far->found.seen && far->state > LINK_DOWN)
         counters_start(walk, far);
     enter(walk, visit, &info);
     near->doubted = far->doubted = false;
@@ -179,101 +190,103 @@ static void take_address(struct walk *walk, struct visit *visit, struct end *hom
     address->capabilities = info->capabilities;
     address->lid = info->lid;
     address->lmc = info->lmc;
-    address->confirmed = walk->model->sweep;
-    address->walk = walk->model->walks;
-    if (walk->options->full)
-        address->refused = 0;
-    if (address->capabilities & PORT_IS_SM) {
+    address->found.walk = walk->local->walk;
+    if (address->capabilities & PORT_IS_SM)
         ask(walk, visit, SMP_SM_INFO, 0);
-    }
 }
 
 static void ask_extras(struct walk *walk, struct visit *visit, struct end *end)
 {
-    const struct node *node = end->node;
+    const struct address *address = end_home(end)->address;
     enum link_speed speed = end->link.active.speed;
 
     if (end->extras_known || end->state <= LINK_DOWN)
         return;
     end->extras_known = true;
-    if ((speed == SPEED_QDR || speed == SPEED_FDR10) && smp_may_have_fdr10(&node->info) &&
-        !node->refuses_fdr10) {
+    if ((speed == SPEED_QDR || speed == SPEED_FDR10) && smp_may_have_fdr10(&end->node->info) &&
+        optional_may_ask(&address->optionals, OPTIONAL_FDR10)) {
         ask(walk, visit, SMP_MELLANOX_PORT_INFO, end->number);
-    } else if (speed >= SPEED_FDR &&
-               (end_home(end)->address->capabilities & PORT_HAS_EXTENDED_INFO) &&
-               (walk->options->counters & PMA_FEC_COUNTERS) && !node->refuses_extended_info) {
+    } else if (speed >= SPEED_FDR && (address->capabilities & PORT_HAS_EXTENDED_INFO) &&
+               (walk->options->counters & PMA_FEC_COUNTERS) &&
+               optional_may_ask(&address->optionals, OPTIONAL_FEC_MODE)) {
         ask(walk, visit, SMP_PORT_INFO_EXTENDED, end->number);
-        end->awaits_fec_mode = true;
+        end->progress.awaits_fec_mode = true;
+    }
+}
+
+static void take_link_down(struct walk *walk, struct end *end)
+{
+    struct end *peer = end->peer;
+
+    end_unlink(end);
+    end->duplicate_of = NULL;
+    if (peer && end->found.verified && is_switch(end->node)) {
+        /* We have just come in through this port: of another switch with the same GUID, perhaps. */
+        peer->found.verified = end->found.verified = false;
+        walk_queue_identify(walk, peer);
+    } else if (peer && peer->found.seen) {
+        peer->state = LINK_DOWN;
+        peer->misses = 0;
     }
 }
 
 static void take_state(struct walk *walk, struct end *end, const struct port_info *info,
                        const uint8_t *data)
 {
-    struct model *model = walk->model;
     struct port_link link =
         smp_with_fdr10(smp_port_link(data, end_home(end)->address->capabilities), end->fdr10);
-    bool unchanged = end->seen + 1 >= model->sweep && end->state == info->state &&
-                     memcmp(&end->link.active, &link.active, sizeof(link.active)) == 0;
+    uint8_t state = MAX(info->state, LINK_DOWN);
+    bool has_changed =
+        end->state != state || memcmp(&end->link.active, &link.active, sizeof(link.active)) != 0;
+    bool is_steady = end_was_seen_lately(end) && !has_changed;
 
-    end->extras_known &= unchanged && !walk->options->full;
-    end->doubted |= !unchanged && end->verified != model->sweep;
-    end->seen = model->sweep;
-    end->state = MAX(info->state, LINK_DOWN);
+    /* A node that boots changes its link, so a far end that was silent is asked at once. */
+    if (has_changed) {
+        end->misses = 0;
+        end_renew(walk->model, end);
+    }
+    end->extras_known &= is_steady && !walk->options->full;
+    end->doubted |= !is_steady && !end->found.verified;
+    end->found.seen = true;
+    end->state = state;
     end->physical_state = info->physical_state;
     end->link = link;
-    if (end->state > LINK_DOWN)
-        return;
-
-    struct end *peer = end->peer;
-    end_unlink(end);
-    end->duplicate_of = NULL;
-    end->peer_silent = false;
-    if (peer && end->verified == model->sweep && is_switch(end->node)) {
-        /* We have just come in through this port: of another switch with the same GUID, perhaps. */
-        peer->verified = end->verified = 0;
-        walk_queue_identify(walk, peer);
-    } else if (peer && peer->seen == model->sweep) {
-        peer->state = LINK_DOWN;
-        peer->peer_silent = false;
-    }
+    if (state == LINK_DOWN)
+        take_link_down(walk, end);
 }
 
-static bool is_steady(const struct model *model, const struct end *end)
+static bool is_steady(const struct end *end)
 {
-    return end->state == LINK_ACTIVE && !end->doubted && end->seen + 1 >= model->sweep &&
-           end->verified != model->sweep;
+    return end->state == LINK_ACTIVE && end->extras_known && !end->doubted &&
+           end_was_seen_lately(end) && !end->found.verified;
 }
 
 /* One end speaks for a link between two switches, as long as nothing has changed. */
 static void read_switch_port(struct walk *walk, struct end *end)
 {
-    const struct model *model = walk->model;
     const struct end *peer = end->peer;
 
-    end->awaits_peer = false;
-    if (walk->options->full || !peer || peer->asked != model->walks || !is_steady(model, end) ||
-        !is_steady(model, peer)) {
-        end->asked = model->walks;
-        ask(walk, end->node->visit, SMP_PORT_INFO, end->number);
-    } else if (peer->seen == model->sweep) {
-        end->seen = model->sweep;
+    end->progress.awaits_peer = false;
+    if (walk->options->full || !peer || !peer->progress.asked || !is_steady(end) ||
+        !is_steady(peer)) {
+        end->progress.asked = true;
+        ask(walk, end->node->progress.visit, SMP_PORT_INFO, end->number);
+    } else if (peer->found.seen) {
+        end->found.seen = true;
         counters_start(walk, end);
     } else {
-        end->awaits_peer = true;
+        end->progress.awaits_peer = true;
     }
 }
 
 static void on_switch_port(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
 {
     struct port_info info = smp_port_info(reply->data);
-    struct node *node = visit->far->node;
-    struct end *end = model_end(walk->model, node, (uint8_t)reply->question.modifier);
+    struct end *end = port_of(walk, visit, reply);
     struct end *peer = end->peer;
-    bool again = end->seen == walk->model->sweep;
 
-    if (again && info.state <= LINK_DOWN && end->peer) {
-        note_duplicate(walk->model, end->peer, end);
+    if (end->found.seen && info.state <= LINK_DOWN && peer) {
+        note_duplicate(peer, end);
         return;
     }
     take_state(walk, end, &info, reply->data);
@@ -282,7 +295,7 @@ static void on_switch_port(struct walk *walk, struct visit *visit, const struct 
     ask_extras(walk, visit, end);
     if (end_is_cabled(end))
         counters_start(walk, end);
-    if (peer && peer->awaits_peer)
+    if (peer && peer->progress.awaits_peer)
         read_switch_port(walk, peer);
 }
 
@@ -295,7 +308,7 @@ static void on_port_zero(struct walk *walk, struct visit *visit, const struct ma
         node->ends[0]->address->lid = info.lid;
         return;
     }
-    node->ends[0]->seen = walk->model->sweep;
+    node->ends[0]->found.seen = true;
     take_address(walk, visit, node->ends[0], &info);
     for (unsigned port = 1; port <= node->info.port_count; port++)
         read_switch_port(walk, model_end(walk->model, node, (uint8_t)port));
@@ -311,10 +324,8 @@ static void on_adapter_port(struct walk *walk, struct visit *visit, const struct
         visit_identify(walk, visit);
         return;
     }
-    /* It seemed silent because its LID had changed, and so may any number of others. */
-    if (info.lid != end->address->lid && lid_is_unicast(info.lid) && end->address->silent &&
-        end->address->silent + 1 >= walk->model->sweep)
-        walk->surprised = true;
+    if (!end->node->found.way_in)
+        end->node->found.way_in = visit->near;
     take_address(walk, visit, end, &info);
     take_state(walk, end, &info, reply->data);
     if (visit->near)
@@ -354,94 +365,101 @@ static void on_sm_info(struct walk *walk, struct visit *visit, const struct mad_
 {
     struct address *address = end_home(visit->far)->address;
 
-    address->sm = smp_sm_info(reply->data);
-    address->sm_answered = walk->model->sweep;
+    (void)walk;
+    address->manager.info = smp_sm_info(reply->data);
+    address->found.sm_answered = true;
+}
+
+/* Returns the port. After a time-out, the next sweep asks again. */
+static struct end *note_extra(struct walk *walk, struct visit *visit, const struct mad_reply *reply,
+                              enum optional_attribute id)
+{
+    struct end *end = port_of(walk, visit, reply);
+
+    optional_note_reply(&end_home(end)->address->optionals, id, reply->error);
+    end->extras_known &= reply->error != -ETIMEDOUT;
+    return end;
 }
 
 static void on_fdr10(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
 {
-    struct end *end = model_end(walk->model, visit->far->node, (uint8_t)reply->question.modifier);
+    struct end *end = note_extra(walk, visit, reply, OPTIONAL_FDR10);
 
+    if (reply->error)
+        return;
     if (end->link.active.speed == SPEED_FDR10)
         end->link.active.speed = SPEED_QDR;
     end->fdr10 = smp_fdr10(reply->data);
     end->link = smp_with_fdr10(end->link, end->fdr10);
 }
 
-/* Also without an answer, as the port's counters wait for this. */
+/* The port's counters wait for this. */
 static void on_extended_info(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
 {
-    struct end *end = model_end(walk->model, visit->far->node, (uint8_t)reply->question.modifier);
+    struct end *end = note_extra(walk, visit, reply, OPTIONAL_FEC_MODE);
 
-    end->node->refuses_extended_info |= reply->error == -EOPNOTSUPP;
     end->fec_mode = reply->error ? FEC_OTHER : smp_fec_mode(reply->data);
-    end->awaits_fec_mode = false;
+    end->progress.awaits_fec_mode = false;
     counters_start(walk, end);
 }
 
-static void on_silence(struct walk *walk, struct visit *visit)
+static void on_no_description(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
 {
-    struct end *near = visit->near;
-    struct end *far = visit->far ? visit->far : end_far(near);
-
-    walk->failed_visits++;
-    if (near) {
-        near->peer_silent = true;
-        near->doubted |= !visit->far;
-    }
-    if (far && is_switch(far->node))
-        far->node->silent = walk->model->sweep;
-    if (visit->has_second_try && !visit->far)
-        walk_try_another_way(walk, visit);
+    (void)walk;
+    (void)reply;
+    visit->far->node->is_described = visit->far->node->found.described = false;
 }
 
-static void on_failure(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
+/* Our own port's going away, or the end of the program, says nothing of the node. */
+static void on_no_answer(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
 {
-    uint16_t attribute = reply->question.attribute;
+    if (reply->error != -ENODEV && reply->error != -ECANCELED)
+        walk_note_silence(walk, visit, reply->waited_ms);
+}
 
-    if (attribute == SMP_PORT_INFO_EXTENDED) {
-        on_extended_info(walk, visit, reply);
-    } else if (attribute == SMP_MELLANOX_PORT_INFO) {
-        visit->far->node->refuses_fdr10 |= reply->error == -EOPNOTSUPP;
-    } else if (attribute == SMP_PORT_INFO && is_switch(visit->far->node) &&
-               reply->question.modifier > 0) {
-        struct end *end =
-            model_end(walk->model, visit->far->node, (uint8_t)reply->question.modifier);
+static void on_no_port_info(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
+{
+    if (visit->confirming) {
+        visit->far->node->ends[0]->address->found.walk = 0;
+    } else if (is_switch(visit->far->node) && reply->question.modifier > 0) {
+        struct end *end = port_of(walk, visit, reply);
 
-        end->asked = 0;
-        if (end->peer && end->peer->awaits_peer)
+        end->progress.asked = false;
+        if (end->peer && end->peer->progress.awaits_peer)
             read_switch_port(walk, end->peer);
-    } else if (attribute == SMP_NODE_DESCRIPTION) {
-        visit->far->node->described = 0;
-    } else if (reply->error != -ENODEV && reply->error != -ECANCELED && !visit->confirming &&
-               (attribute == SMP_NODE_INFO || attribute == SMP_PORT_INFO)) {
-        on_silence(walk, visit);
+    } else {
+        on_no_answer(walk, visit, reply);
     }
 }
+
+typedef void reply_taker(struct walk *walk, struct visit *visit, const struct mad_reply *reply);
 
 static void on_reply(struct mad_batch *batch, void *context, const struct mad_reply *reply)
 {
     static const struct {
         enum smp_attribute attribute;
-        void (*take)(struct walk *walk, struct visit *visit, const struct mad_reply *reply);
+        reply_taker *take;
+        reply_taker *take_failure; /* optional */
     } takers[] = {
-        {SMP_PORT_INFO, on_port_info},
-        {SMP_NODE_INFO, on_node_info},
-        {SMP_NODE_DESCRIPTION, on_description},
-        {SMP_SWITCH_INFO, on_switch_info},
-        {SMP_SM_INFO, on_sm_info},
-        {SMP_MELLANOX_PORT_INFO, on_fdr10},
-        {SMP_PORT_INFO_EXTENDED, on_extended_info},
+        {SMP_PORT_INFO, on_port_info, on_no_port_info},
+        {SMP_NODE_INFO, on_node_info, on_no_answer},
+        {SMP_NODE_DESCRIPTION, on_description, on_no_description},
+        {SMP_SWITCH_INFO, on_switch_info, NULL},
+        {SMP_SM_INFO, on_sm_info, NULL},
+        {SMP_MELLANOX_PORT_INFO, on_fdr10, on_fdr10},
+        {SMP_PORT_INFO_EXTENDED, on_extended_info, on_extended_info},
     };
     struct walk *walk = (struct walk *)batch;
     struct visit *visit = context;
 
     walk_count_reply(walk);
-    if (reply->error)
-        on_failure(walk, visit, reply);
-    for (size_t i = 0; !reply->error && i < COUNT_OF(takers); i++)
-        if (takers[i].attribute == reply->question.attribute)
-            takers[i].take(walk, visit, reply);
+    for (size_t i = 0; i < COUNT_OF(takers); i++) {
+        reply_taker *take = reply->error ? takers[i].take_failure : takers[i].take;
+
+        if (takers[i].attribute == reply->question.attribute && take)
+            take(walk, visit, reply);
+    }
+    walk->smps_pending--;
     if (--visit->pending == 0)
         walk_end_visit(walk, visit);
 }

@@ -2,25 +2,32 @@
  *
  * Only four SMPs may be in flight, and one to a dead node holds its place until it times out. So a
  * known adapter is asked for its counters first, where there is room for many, and is visited only
- * if it answers. The silent ones are tried a few in each sweep. */
+ * if it answers. Silent far ends are tried in turn, for as long as an allowance of time lasts. */
+#include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
+#include "collectors/fabric/sweep/subnets.h"
 #include "collectors/fabric/sweep/walk_state.h"
 
 enum {
     MAX_VISITS = 16,
-    RETRIES_PER_SWEEP = 8,
-    /* About ten seconds of time-outs. The far ends that are left wait for the next sweep. */
-    MAX_FAILED_VISITS = 64,
     PROGRESS_STEP = 1024,
+
+    /* What time-outs may add to a walk. The far ends that are left wait for the next sweep. */
+    LONGEST_DELAY_S = 12,
+    LONGEST_DELAY_OF_ONLY_SWEEP_S = 100,
+
+    /* Retries that may fail, after brief waits. Where one node has come back, others will have. */
+    FAILED_RETRIES = 8,
+    FAILED_RETRIES_PER_SUCCESS = 4,
 };
 
 static void push(struct end_queue *queue, struct end *end)
 {
-    if (end->is_queued)
+    if (end->progress.is_queued)
         return;
-    end->is_queued = true;
-    end->next_to_visit = NULL;
-    *(queue->first ? &queue->last->next_to_visit : &queue->first) = end;
+    end->progress.is_queued = true;
+    end->progress.next_to_visit = NULL;
+    *(queue->first ? &queue->last->progress.next_to_visit : &queue->first) = end;
     queue->last = end;
 }
 
@@ -28,30 +35,51 @@ static struct end *pop(struct end_queue *queue)
 {
     struct end *end = queue->first;
 
-    queue->first = end->next_to_visit;
-    end->is_queued = false;
+    queue->first = end->progress.next_to_visit;
+    end->progress.is_queued = false;
     return end;
 }
 
+/* The one that has waited longest, or NULL. */
+static struct end *pop_retry(struct walk *walk)
+{
+    while (!walk->to_retry[walk->highest_rank] && walk->highest_rank > 0)
+        walk->highest_rank--;
+
+    struct end *end = walk->to_retry[walk->highest_rank];
+    if (end)
+        walk->to_retry[walk->highest_rank] = end->progress.next_to_retry;
+    return end;
+}
+
+/* After a restart, only the baseline knows. */
 static bool hosts_sm(const struct end *end)
 {
-    return end && end->address && (end->address->capabilities & PORT_IS_SM);
+    const struct address *address = end ? end_home(end)->address : NULL;
+
+    return address &&
+           (address->capabilities ? address->capabilities & PORT_IS_SM : address->manager.known);
 }
 
 /* The engine may still look at a target whose callback is running, so its fields are left alone. */
 static void aim(struct visit *visit, struct end *near)
 {
-    struct mad_path path = near && is_switch(near->node) ? near->node->path : (struct mad_path){0};
+    struct mad_path path = {0};
 
-    if (near)
+    if (near && is_switch(near->node))
+        path = near->node->progress.visit->target.destination.path;
+    if (near) {
         path.ports[path.hops++] = near->number;
+        near->found.tried = true;
+        near->found.unasked = false;
+    }
     visit->target.destination = mad_by_path(&path);
-    visit->target.silent = near && near->peer_silent;
-    visit->target.is_waited_for_briefly = visit->target.silent && !hosts_sm(near->peer);
+    visit->target.silent = near && near->misses;
+    visit->target.is_waited_for_briefly =
+        near && waits_briefly(near->misses, near->number) && !hosts_sm(end_far(near));
     visit->near = near;
 }
 
-/* A known switch gets the last of its attempts through another cable, in case this one is bad. */
 static struct visit *new_visit(struct walk *walk, struct end *near)
 {
     struct visit *visit = walk->idle_visits;
@@ -64,39 +92,91 @@ static struct visit *new_visit(struct walk *walk, struct end *near)
         walk->all_visits = visit;
     }
     aim(visit, near);
-    visit->has_second_try = near && near->peer && is_switch(near->peer->node) &&
-                            near->peer->node->visited != walk->model->sweep;
+    visit->has_second_try =
+        near && near->peer && is_switch(near->peer->node) && !near->peer->node->found.entered;
     visit->far = NULL;
-    visit->identified = visit->entered = false;
+    visit->identified = visit->entered = visit->is_retry = false;
     visit->holds_place = true;
     walk->visits_under_way++;
     return visit;
 }
 
+static bool needs_identifying(const struct walk *walk, const struct end *near)
+{
+    return walk->options->full || near->doubted || near->misses || !near->peer;
+}
+
+/* Without a switch or the subnet manager, too much else would be unknown. */
+static bool is_worth_any_wait(const struct end *near)
+{
+    const struct end *far = end_far(near);
+
+    return far && (is_switch(far->node) ? !far->node->found.asked_in_vain : hosts_sm(far));
+}
+
+static void start_visit(struct walk *walk, struct end *near, bool identify)
+{
+    if (near->state <= LINK_DOWN || (identify && near->found.verified))
+        return;
+    if (walk->allowance_ms <= 0 && !is_worth_any_wait(near)) {
+        near->doubted |= identify;
+        near->found.unasked = !near->misses;
+    } else if (identify) {
+        visit_identify(walk, new_visit(walk, near));
+    } else {
+        visit_check(walk, new_visit(walk, near));
+    }
+}
+
+static void start_retry(struct walk *walk, struct end *near)
+{
+    if (near->state <= LINK_DOWN || near->found.tried || near->found.verified)
+        return;
+
+    struct visit *visit = new_visit(walk, near);
+    visit->is_retry = visit->target.silent = true;
+    visit->target.is_waited_for_briefly |= !near->misses;
+    walk->retries_under_way++;
+    if (needs_identifying(walk, near))
+        visit_identify(walk, visit);
+    else
+        visit_check(walk, visit);
+}
+
+/* Retries wait until the switches have been read, which is when no SMP is pending. */
+static bool may_retry(struct walk *walk)
+{
+    walk->has_begun_retries |= walk->smps_pending == 0;
+    return walk->has_begun_retries && walk->retries_under_way < MAD_SMP_WINDOW &&
+           MIN(walk->retry_allowance_ms, walk->allowance_ms) >
+               (int64_t)walk->retries_under_way * walk->brief_ms;
+}
+
 static void start_visits(struct walk *walk)
 {
-    while (walk->visits_under_way < MAX_VISITS &&
-           (walk->to_identify.first || walk->to_check.first)) {
-        bool urgent = walk->to_identify.first != NULL;
-        struct end *near = pop(urgent ? &walk->to_identify : &walk->to_check);
-        bool identify = urgent || walk->options->full || near->doubted || !near->peer;
-        bool to_switch = near->peer && is_switch(near->peer->node);
+    struct end *near;
 
-        if (near->state <= LINK_DOWN || (identify && near->verified == walk->model->sweep))
-            continue;
-        if (walk->failed_visits >= MAX_FAILED_VISITS && !to_switch)
-            near->doubted |= identify;
-        else if (identify)
-            visit_identify(walk, new_visit(walk, near));
-        else
-            visit_check(walk, new_visit(walk, near));
+    while (walk->visits_under_way < MAX_VISITS) {
+        if (walk->to_identify.first) {
+            start_visit(walk, pop(&walk->to_identify), true);
+        } else if (walk->to_check.first) {
+            near = pop(&walk->to_check);
+            start_visit(walk, near, needs_identifying(walk, near));
+        } else if (may_retry(walk) && (near = pop_retry(walk))) {
+            start_retry(walk, near);
+        } else {
+            break;
+        }
     }
 }
 
 void walk_release_place(struct walk *walk, struct visit *visit)
 {
+    if (visit->is_retry && !visit->near->misses)
+        walk->retry_allowance_ms += (int64_t)FAILED_RETRIES_PER_SUCCESS * walk->brief_ms;
+    walk->retries_under_way -= visit->is_retry;
     walk->visits_under_way -= visit->holds_place;
-    visit->holds_place = false;
+    visit->holds_place = visit->is_retry = false;
     start_visits(walk);
 }
 
@@ -111,13 +191,13 @@ void walk_end_visit(struct walk *walk, struct visit *visit)
 
 static bool can_leave_through(const struct walk *walk, const struct end *near)
 {
-    const struct node *node = near->node;
+    const struct visit *visit = near->node->progress.visit;
 
-    if (near->seen != walk->model->sweep || near->state <= LINK_DOWN)
+    if (!near->found.seen || near->state <= LINK_DOWN)
         return false;
-    if (!is_switch(node))
+    if (!is_switch(near->node))
         return near == walk->origin;
-    return node->entered == walk->model->walks && node->path.hops < MAD_MAX_HOPS;
+    return visit && visit->target.destination.path.hops < MAD_MAX_HOPS;
 }
 
 static void queue_visit(struct walk *walk, struct end_queue *queue, struct end *near)
@@ -128,60 +208,88 @@ static void queue_visit(struct walk *walk, struct end_queue *queue, struct end *
     }
 }
 
-void walk_try_another_way(struct walk *walk, struct visit *visit)
-{
-    struct end *near = visit->near;
-    const struct end *far;
-
-    visit->has_second_try = false;
-    if (!near->peer || near->peer->node->visited == walk->model->sweep)
-        return;
-    FOR_EACH_PORT(far, visit->near->peer->node)
-        if (far->peer && can_leave_through(walk, far->peer) && near->peer_silent &&
-            (!far->peer->peer_silent || far->peer->probed < near->probed))
-            near = far->peer;
-    aim(visit, near);
-    visit->target.silent = visit->target.is_waited_for_briefly = true;
-    visit_identify(walk, visit);
-}
-
 void walk_queue_identify(struct walk *walk, struct end *near)
 {
     queue_visit(walk, &walk->to_identify, near);
 }
 
-/* Those that were tried lately stand back, so that each gets its turn. */
-static bool may_retry(struct walk *walk, const struct end *near)
+static void queue_retry(struct walk *walk, struct end *near)
 {
-    uint32_t turn = (walk->model->silent_peers + RETRIES_PER_SWEEP - 1) / RETRIES_PER_SWEEP;
+    unsigned rank = MIN(near->waited, RETRY_RANKS - 1);
 
-    if (hosts_sm(near->peer))
-        return true;
-    if (walk->retries_left == 0 || (near->probed && walk->model->sweep - near->probed < turn))
-        return false;
-    walk->retries_left--;
-    return true;
+    if (!can_leave_through(walk, near) || near->progress.is_listed_for_retry)
+        return;
+    near->progress.is_listed_for_retry = true;
+    near->progress.next_to_retry = walk->to_retry[rank];
+    walk->to_retry[rank] = near;
+    walk->highest_rank = MAX(walk->highest_rank, rank);
+    start_visits(walk);
 }
 
-static bool is_waiting_to_be_entered(const struct walk *walk, const struct node *node)
+/* One that has not failed, or else the one that has waited longer. */
+static bool is_better_way(const struct end *one, const struct end *other)
 {
-    return node->visited != walk->model->sweep && node->approached != walk->model->walks;
+    if (!one->misses || !other->misses)
+        return other->misses;
+    return one->found.tried == other->found.tried ? one->waited > other->waited : !one->found.tried;
+}
+
+/* A known switch gets one more brief try through another cable, in case this one is bad. */
+static void try_another_way(struct walk *walk, struct visit *visit)
+{
+    struct end *near = visit->near;
+    const struct end *far;
+
+    visit->has_second_try = false;
+    if (!near->peer || near->peer->node->found.entered)
+        return;
+    FOR_EACH_PORT(far, visit->near->peer->node)
+        if (far->peer && can_leave_through(walk, far->peer) && is_better_way(far->peer, near))
+            near = far->peer;
+    if (near == visit->near)
+        return;
+    aim(visit, near);
+    visit->target.silent = visit->target.is_waited_for_briefly = true;
+    visit_identify(walk, visit);
+}
+
+void walk_note_silence(struct walk *walk, struct visit *visit, unsigned waited_ms)
+{
+    struct end *near = visit->near;
+    struct end *far = visit->far ? visit->far : end_far(near);
+
+    walk->allowance_ms -= waited_ms;
+    walk->retry_allowance_ms -= visit->is_retry ? waited_ms : 0;
+    if (near) {
+        count_miss(&near->misses);
+        near->doubted |= !visit->far;
+    }
+    if (far && is_switch(far->node))
+        far->node->found.asked_in_vain = true;
+    if (visit->has_second_try && !visit->far)
+        try_another_way(walk, visit);
+}
+
+static bool is_waiting_to_be_entered(const struct node *node)
+{
+    return !node->found.entered && !node->progress.approached;
 }
 
 static void approach(struct walk *walk, struct end *near)
 {
-    near->peer->node->approached = walk->model->walks;
+    near->peer->node->progress.approached = true;
     walk_queue_identify(walk, near);
 }
 
 static void follow_to_switch(struct walk *walk, struct end *near)
 {
     const struct node *node = near->peer->node;
-    bool was_silent = node->silent + 1 >= walk->model->sweep && node->visited != walk->model->sweep;
+    bool was_silent =
+        (node->found.asked_in_vain || node->before.asked_in_vain) && !node->found.entered;
 
-    if (is_waiting_to_be_entered(walk, node) && near->peer_silent)
+    if (is_waiting_to_be_entered(node) && near->misses)
         push(&walk->last_resort, near);
-    else if (is_waiting_to_be_entered(walk, node))
+    else if (is_waiting_to_be_entered(node))
         approach(walk, near);
     else if ((walk->options->full || near->doubted) && !was_silent)
         walk_queue_identify(walk, near);
@@ -192,28 +300,43 @@ static void take_last_resorts(struct walk *walk)
     while (walk->last_resort.first) {
         struct end *near = pop(&walk->last_resort);
 
-        if (!near->peer)
+        if (!near->peer || !is_switch(near->peer->node))
             walk_queue_identify(walk, near);
-        else if (is_waiting_to_be_entered(walk, near->peer->node))
+        else if (is_waiting_to_be_entered(near->peer->node))
             approach(walk, near);
     }
+}
+
+/* A link that no subnet manager has activated is the likeliest to have a silent far end, and must
+ * not use up the allowance before the rest of the subnet has been found. */
+static void meet(struct walk *walk, struct end *near)
+{
+    if (near->state < LINK_ACTIVE && !is_worth_any_wait(near) && can_leave_through(walk, near))
+        push(&walk->last_resort, near);
+    else
+        walk_queue_identify(walk, near);
 }
 
 static void follow_to_adapter(struct walk *walk, struct end *near)
 {
     struct end *far = near->peer;
 
-    if (walk->options->trusts_no_lid ||
-        (near->peer_silent ? may_retry(walk, near) : near->doubted || !far))
-        walk_queue_identify(walk, near);
-    else if (far && far != walk->origin && !counters_start(walk, far) && !near->peer_silent &&
-             (walk->options->full || hosts_sm(far) || shard_owns(walk->options->shard, far)))
+    if (near->misses && !walk->options->trusts_no_lid && !hosts_sm(end_far(near))) {
+        queue_retry(walk, near);
+        /* An answer by LID is the cheapest sign that the node is back. */
+        if (far && far != walk->origin)
+            counters_start(walk, far);
+    } else if (walk->options->trusts_no_lid || near->misses || near->doubted || !far) {
+        meet(walk, near);
+    } else if (far != walk->origin && !counters_start(walk, far) &&
+               (walk->options->full || hosts_sm(far) || shard_owns(walk->options->shard, far))) {
         queue_visit(walk, &walk->to_check, near);
+    }
 }
 
 void walk_follow(struct walk *walk, struct end *near)
 {
-    if (near->verified == walk->model->sweep)
+    if (near->found.verified)
         return;
     if (near->peer && is_switch(near->peer->node))
         follow_to_switch(walk, near);
@@ -221,25 +344,24 @@ void walk_follow(struct walk *walk, struct end *near)
         follow_to_adapter(walk, near);
 }
 
+/* A reply names no GUID: the counters are the adapter's only if it still has that LID. Without a
+ * reply, the adapter may be dead, have another LID, or have no route. */
 void walk_counters_done(struct walk *walk, struct end *end)
 {
+    const struct address *address = end->address;
     struct end *near = end->peer;
 
-    if (is_switch(end->node) || end == walk->origin || !near)
+    if (is_switch(end->node) || end == walk->origin || !near || address->found.walk)
         return;
 
-    /* An answer here means that the node is back only if this agent had been silent too. */
-    bool silent = agent_is_unresponsive(walk->model, end->address);
-    if (silent && !near->peer_silent && near->probed != walk->model->sweep)
-        near->probed = 0; /* first in line for a retry */
-    if (silent || near->peer_pma_silent)
-        near->peer_silent = near->peer_pma_silent = silent;
-    /* A reply names no GUID: the counters are the adapter's only if it still has that LID. */
-    if (end->address->confirmed == walk->model->sweep)
-        return;
-    if (!near->peer_silent || hosts_sm(end) ||
-        (walk->options->full && near->probed != walk->model->sweep && may_retry(walk, near)))
+    bool will_answer = pma_is_silent(address) ? address->pma.misses && address->before.walk
+                                              : address->pma.misses || !near->misses;
+    if (will_answer || hosts_sm(end)) {
         queue_visit(walk, &walk->to_check, near);
+    } else if (!near->misses) {
+        near->waited = RETRY_RANKS; /* first in line */
+        queue_retry(walk, near);
+    }
 }
 
 void walk_count_reply(struct walk *walk)
@@ -275,7 +397,7 @@ static void on_origin(struct mad_batch *batch, void *context, const struct mad_r
                   look);
 }
 
-int walk_look_at_origin(struct mad_engine *engine, struct walk_origin *origin)
+int walk_look_at_origin(struct walk_origin *origin)
 {
     struct first_look look = {.target.destination = mad_by_path(&(struct mad_path){0}),
                               .origin = origin};
@@ -283,76 +405,8 @@ int walk_look_at_origin(struct mad_engine *engine, struct walk_origin *origin)
 
     mad_batch_init(&batch);
     mad_batch_ask(&batch, &look.target, QUESTION(SMP_NODE_INFO, 0), on_origin, &look);
-    mad_engine_run(engine, &batch);
+    mad_engine_run(origin->engine, &batch);
     return look.error;
-}
-
-/* Seen in this sweep, by a walk that has not yet said in which subnet. */
-static bool is_unclaimed(const struct model *model, const struct end *end)
-{
-    const struct end *peer = end->peer;
-
-    return end->claimed != model->sweep &&
-           (end->seen == model->sweep || (peer && peer->seen == model->sweep));
-}
-
-/* Two walks share a name only for want of another, as the halves of a split subnet do. */
-static bool is_better_name(const struct model *model, const struct subnet *one,
-                           const struct subnet *other)
-{
-    bool is_free = one->collected != model->sweep;
-
-    if (!other)
-        return true;
-    return is_free == (other->collected != model->sweep) ? one->votes > other->votes : is_free;
-}
-
-/* The name that most of the ports had, so that one switch from elsewhere does not bring its own. */
-static uint64_t choose_name(struct model *model, bool by_switches)
-{
-    const struct subnet *favourite = NULL;
-    uint64_t lowest = 0;
-    const struct end *end;
-
-    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
-        subnet->votes = 0;
-    FOR_EACH_END(end, model) {
-        uint64_t guid = end_home(end)->address->port_guid;
-
-        if (!is_unclaimed(model, end) || is_switch(end->node) != by_switches)
-            continue;
-        if (end->home_subnet) {
-            end->home_subnet->votes++;
-            if (is_better_name(model, end->home_subnet, favourite))
-                favourite = end->home_subnet;
-        }
-        if (guid && (!lowest || guid < lowest))
-            lowest = guid;
-    }
-    return favourite ? favourite->id : lowest;
-}
-
-/* A walk that got nowhere cannot tell the subnet, and leaves its ports in the one they had. */
-static struct subnet *claim_for_subnet(struct model *model, bool got_anywhere)
-{
-    uint64_t id = choose_name(model, true);
-    struct end *end;
-
-    if (!id)
-        id = choose_name(model, false);
-
-    struct subnet *subnet = id && got_anywhere ? model_subnet(model, id) : NULL;
-    FOR_EACH_END(end, model) {
-        end->awaits_peer = false; /* the visits are gone */
-        if (!is_unclaimed(model, end))
-            continue;
-        end->claimed = model->sweep;
-        if (subnet)
-            end->subnet = subnet;
-        if (!end->home_subnet)
-            end->home_subnet = subnet;
-    }
-    return subnet;
 }
 
 static bool got_beyond(const struct walk *walk)
@@ -361,26 +415,43 @@ static bool got_beyond(const struct walk *walk)
 
     if (is_switch(walk->origin->node))
         return true;
-    return far && (!is_switch(far->node) || far->node->visited == walk->model->sweep);
+    return far && (!is_switch(far->node) || far->node->found.entered);
 }
 
-enum walk_result walk_subnet(struct model *model, struct mad_engine *engine,
-                             const struct walk_origin *origin, const struct walk_options *options,
-                             struct subnet **subnet)
+static void clear_progress(struct walk *walk)
 {
+    struct end *end;
+
+    FOR_EACH_END(end, walk->model) {
+        end->progress = (struct end_progress){0};
+        end->node->progress = (struct node_progress){0};
+    }
+    for (struct visit *visit = walk->all_visits, *next; visit; visit = next) {
+        next = visit->next;
+        free(visit);
+    }
+}
+
+enum walk_result walk_subnet(struct model *model, const struct walk_origin *origin,
+                             const struct walk_options *options, struct subnet **subnet)
+{
+    unsigned brief_ms = mad_engine_timeout_ms(origin->engine) / MAD_BRIEF_SHARE;
+    int64_t delay_s = options->is_only_sweep ? LONGEST_DELAY_OF_ONLY_SWEEP_S : LONGEST_DELAY_S;
     struct walk walk = {
         .model = model,
         .options = options,
+        .local = origin,
         .has_lid = origin->port.state >= LINK_ACTIVE && lid_is_unicast(origin->port.lid),
-        .retries_left = RETRIES_PER_SWEEP,
+        .allowance_ms = delay_s * (int64_t)SECOND_MS * MAD_SMP_WINDOW,
+        .retry_allowance_ms = (int64_t)FAILED_RETRIES * brief_ms,
+        .brief_ms = brief_ms,
     };
 
-    model->walks++;
     mad_batch_init(&walk.batch);
     walk.batch.cancelled = options->cancelled;
     visit_origin(&walk, new_visit(&walk, NULL), &origin->node);
     while (walk.batch.unanswered > 0) {
-        mad_engine_run(engine, &walk.batch);
+        mad_engine_run(origin->engine, &walk.batch);
         take_last_resorts(&walk);
     }
 
@@ -388,12 +459,9 @@ enum walk_result walk_subnet(struct model *model, struct mad_engine *engine,
     for (struct visit *visit = walk.all_visits; visit; visit = visit->next)
         if (visit->entered && options->counters && walk.has_lid)
             visit_confirm_lid(&walk, visit);
-    mad_engine_run(engine, &walk.batch);
+    mad_engine_run(origin->engine, &walk.batch);
 
-    for (struct visit *visit = walk.all_visits, *next; visit; visit = next) {
-        next = visit->next;
-        free(visit);
-    }
+    clear_progress(&walk);
     *subnet = claim_for_subnet(model, walk.origin && got_beyond(&walk));
     return walk.surprised ? WALK_SURPRISED : WALK_DONE;
 }

@@ -1,23 +1,31 @@
-/* One pass over a subnet by directed route, from one local port: states, peers, subnet managers,
+/* One walk of a subnet by directed route, from one local port: states, peers, subnet managers,
  * and the counters of each link as soon as it is known to be there. */
 #pragma once
 
 #include "collectors/fabric/sweep/model.h"
 
 struct walk_options {
-    bool full;         /* ask every far end who it is, not only where something has changed */
-    uint64_t counters; /* a bit for each column to read */
+    bool full;          /* ask every far end who it is, not only where something has changed */
+    bool trusts_no_lid; /* after a surprise: even silent adapters are asked by route */
+    bool is_only_sweep; /* no later sweep will ask what this one has no time for */
+    uint64_t counters;  /* a bit for each column to read */
     struct shard shard;
     const atomic_bool *cancelled;
     void (*progress)(void *context, size_t nodes, size_t replies); /* optional */
     void *progress_context;
-    bool trusts_no_lid; /* after a surprise: even silent adapters are asked by route */
 };
 
-/* What the local port says of itself. */
+/* The local port. */
 struct walk_origin {
-    struct node_info node;
+    struct mad_engine *engine;
+    struct node_info node; /* as it describes itself */
     struct port_info port;
+    uint16_t walk; /* the number of its walk in this pass, from 1; 0 if another's covered it */
+
+    /* A limited member of the default partition is ignored by others that are. Each query then
+     * counts as a violation, so an agent that has not answered is left alone, except in a trial. */
+    bool is_limited_member;
+    bool tries_all_agents;
 };
 
 enum walk_result {
@@ -25,10 +33,9 @@ enum walk_result {
     WALK_SURPRISED, /* a node was not where it had been, so a full walk must follow */
 };
 
-/* Returns 0, or -errno if the port does not answer. */
-MUST_CHECK int walk_look_at_origin(struct mad_engine *engine, struct walk_origin *origin);
+/* Fills in `node` and `port`. Returns 0, or -errno if the port does not answer. */
+MUST_CHECK int walk_look_at_origin(struct walk_origin *origin);
 
-/* Updates the model for its current sweep. `*subnet` is NULL if nothing beyond answered. */
-enum walk_result walk_subnet(struct model *model, struct mad_engine *engine,
-                             const struct walk_origin *origin, const struct walk_options *options,
-                             struct subnet **subnet);
+/* Adds to the findings of the current pass. `*subnet` is NULL if nothing beyond answered. */
+enum walk_result walk_subnet(struct model *model, const struct walk_origin *origin,
+                             const struct walk_options *options, struct subnet **subnet);

@@ -1,7 +1,12 @@
-/* Inside a walk. visit.c talks to one node; walk.c decides whom to visit; counters.c reads PMAs. */
+/* Inside a walk, which is one state machine: walk.c decides whom to visit, visit.c talks to one
+ * node, and counters.c reads performance agents. docs/architecture.md has its states and
+ * invariants. */
 #pragma once
 
 #include "collectors/fabric/sweep/walk.h"
+
+/* A silent far end that has waited longer than this many passes gains no further rank. */
+enum { RETRY_RANKS = 1024 };
 
 struct end_queue {
     struct end *first;
@@ -12,18 +17,29 @@ struct walk {
     struct mad_batch batch; /* first, so that a callback finds the walk */
     struct model *model;
     const struct walk_options *options;
+    const struct walk_origin *local;
     struct end *origin;
     bool has_lid; /* without one of our own, no counters can be read */
     bool surprised;
     size_t replies;
 
-    /* Ports whose far end is to be visited. Those that may lead to switches go first. */
+    /* Ports whose far end is to be visited, in the order in which they are served. */
     struct end_queue to_identify;
     struct end_queue to_check;
-    struct end_queue last_resort; /* ways into switches that have failed before */
+    struct end *to_retry[RETRY_RANKS]; /* silent ones, by how long they have waited */
+    unsigned highest_rank;
+    struct end_queue last_resort; /* once all else has ended */
+
+    unsigned smps_pending;
     unsigned visits_under_way;
-    unsigned failed_visits;
-    unsigned retries_left; /* of far ends that were silent before */
+    unsigned retries_under_way;
+    bool has_begun_retries;
+
+    /* How much longer time-outs may hold places in the window of SMPs: in all, and for retries. */
+    int64_t allowance_ms;
+    int64_t retry_allowance_ms;
+    unsigned brief_ms;
+
     struct visit *all_visits;
     struct visit *idle_visits;
 };
@@ -34,6 +50,7 @@ struct visit {
     struct end *near;
     struct end *far;     /* where we came in; NULL until that is known */
     bool identified;     /* NodeInfo was asked in this visit */
+    bool is_retry;       /* of a far end that is expected to be silent */
     bool has_second_try; /* on the way into a known switch */
     bool entered;        /* it is the one visit that reads this switch */
     bool confirming;     /* it has come back for the switch's LID */
@@ -42,6 +59,21 @@ struct visit {
     struct visit *next;
     struct visit *next_idle;
 };
+
+/* A silent agent is waited for briefly, which keeps it cheap. In every fourth try it gets the whole
+ * time-out, so that one that is merely slow is heard again. `stagger` spreads those tries. */
+enum { TRIES_PER_PATIENT_ONE = 4 };
+
+static inline bool waits_briefly(uint8_t misses, unsigned stagger)
+{
+    return misses > 0 && (misses + stagger) % TRIES_PER_PATIENT_ONE != 0;
+}
+
+/* Never back to 0, and without losing its place among the tries. */
+static inline void count_miss(uint8_t *misses)
+{
+    *misses = (uint8_t)(*misses % TRIES_PER_PATIENT_ONE + 1);
+}
 
 /* visit.c */
 void visit_identify(struct walk *walk, struct visit *visit);
@@ -52,7 +84,7 @@ void visit_confirm_lid(struct walk *walk, struct visit *visit);
 /* walk.c */
 void walk_follow(struct walk *walk, struct end *near);
 void walk_queue_identify(struct walk *walk, struct end *near);
-void walk_try_another_way(struct walk *walk, struct visit *visit);
+void walk_note_silence(struct walk *walk, struct visit *visit, unsigned waited_ms);
 void walk_release_place(struct walk *walk, struct visit *visit);
 void walk_end_visit(struct walk *walk, struct visit *visit);
 void walk_counters_done(struct walk *walk, struct end *end);

@@ -16,7 +16,8 @@ int one_shot_sweep(struct agent *agent)
 {
     struct progress progress = progress_begin();
     int err =
-        fabric_service_sweep(agent->fabric, (struct sweep_order){.progress = progress_show,
+        fabric_service_sweep(agent->fabric, (struct sweep_order){.is_only_sweep = true,
+                                                                 .progress = progress_show,
                                                                  .progress_context = &progress});
 
     progress_end(&progress);

@@ -6,9 +6,8 @@
 #include "collectors/fabric/baseline/state_file.h"
 #include "collectors/fabric/baseline/topology_file.h"
 #include "collectors/runner/part.h"
-#include "collectors/schema/fabric.h"
 #include "collectors/state/format.h"
-#include "exporter/topology/topology.h"
+#include "exporter/topology/text.h"
 #include "tests/fuzz/rig/promises.h"
 #include "tests/fuzz/rig/target.h"
 #include "tests/fuzz/rig/tree.h"
@@ -99,7 +98,8 @@ static void post_alert(void *courier, const struct alert *alert)
 static void evaluate_alerts(void)
 {
     struct alert_input input = {registry_acquire(world.registry, ALL_SOURCES),
-                                .now_ms = world.now * SECOND_MS, .wall_ms = world.now * SECOND_MS};
+                                .now_ms = world.now * SECOND_MS, .wall_ms = world.now * SECOND_MS,
+                                .topology = world.topology};
 
     alert_engine_step(world.alerts.engine, world.policy, &input,
                       (struct alert_visitor){post_alert, world.alerts.courier});
@@ -128,16 +128,16 @@ static void start_sweeper(void)
 
 void world_sweep(bool full)
 {
-    struct snapshot *view = snapshot_new();
+    struct sweep_order order = {full, .wall_ms = world.now * SECOND_MS,
+                                .monotonic_ms = world.now * SECOND_MS};
 
     if (!world.sweeper)
         start_sweeper();
-    REQUIRE(sweeper_sweep(world.sweeper, &(struct sweep_order){.full = full, .now = world.now}) !=
-            -ECANCELED);
+    REQUIRE(sweeper_sweep(world.sweeper, &order) != -ECANCELED);
     sweeper_save(world.sweeper);
-    sweeper_describe(world.sweeper, view);
-    snapshot_seal(view);
-    registry_publish(world.fabric_slot, view);
+    topology_release(world.topology);
+    world.topology = sweeper_topology(world.sweeper);
+    registry_publish(world.fabric_slot, sweeper_describe(world.sweeper, world.topology));
     sweeper_reset_counters(world.sweeper);
     evaluate_alerts();
 }
@@ -177,23 +177,23 @@ void world_read_host(void)
 }
 
 /* What `ibwatch topology` prints can be given to fabric.topology, unless it has no cable. */
-static void require_valid_topology(const struct snapshot *view)
+static void require_valid_topology(const struct topology *topology)
 {
     struct model *declared = NULL;
     struct buf text = {0};
     struct error error;
 
-    require_clean_source(topology_new(view, TOPOLOGY_DOT), &text);
+    require_clean_source(topology_text_new(topology, TOPOLOGY_DOT), &text);
     text.length = 0;
-    require_clean_source(topology_new(view, TOPOLOGY_JSON), &text);
+    require_clean_source(topology_text_new(topology, TOPOLOGY_JSON), &text);
     require_json(json_loads(buf_str(&text), JSON_REJECT_DUPLICATES, NULL));
     text.length = 0;
-    require_clean_source(topology_new(view, TOPOLOGY_IBNETDISCOVER), &text);
+    require_clean_source(topology_text_new(topology, TOPOLOGY_IBNETDISCOVER), &text);
     if (strstr(buf_str(&text), "\n["))
         REQUIRE_EXPLAINED(
             topology_file_load(scratch_write("printed", buf_str(&text)), &declared, &error) == 0,
             error.text);
-    model_free(declared);
+    topology_file_free(declared);
     buf_fini(&text);
 }
 
@@ -203,8 +203,8 @@ static void require_valid_output(void)
     struct buf alerts = {0};
 
     require_valid_scrape(view);
-    if (snapshot_table(view, &sweep_schema))
-        require_valid_topology(view);
+    if (world.topology)
+        require_valid_topology(world.topology);
     snapshot_release(view);
 
     state_text_write(&alert_state_format, &world.alerts, &alerts);
@@ -224,6 +224,7 @@ void world_end(void)
         registry_slot_free(world.host_slots[i]);
     }
     world_restart();
+    topology_release(world.topology);
     courier_free(world.alerts.courier);
     alert_engine_free(world.alerts.engine);
     policy_free(world.policy);

@@ -16,6 +16,7 @@ struct world {
     struct scripted_node *nodes[WORLD_NODES]; /* as world.c lists them */
     uint64_t now;                             /* seconds since 1970 */
     struct sweeper *sweeper;                  /* NULL until the first sweep */
+    const struct topology *topology;          /* of the last sweep */
     struct host_baseline *host_baseline;
     struct alert_state_context alerts;
 

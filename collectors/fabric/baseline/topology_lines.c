@@ -1,4 +1,4 @@
-#include "collectors/fabric/topology_lines.h"
+#include "collectors/fabric/baseline/topology_lines.h"
 
 #include "collectors/base/text.h"
 

@@ -1,0 +1,107 @@
+/* A baseline from a file: the state file, or the operator's topology file. */
+#include "collectors/base/mem.h"
+#include "collectors/fabric/baseline/baseline.h"
+
+/* The same port in our model; NULL if it cannot be, as the GUID is another kind of node's. */
+static struct end *counterpart(struct model *model, const struct end *theirs)
+{
+    const struct node *their_node = theirs->node;
+    struct node *node = model_node(model, their_node->info.guid, their_node->info.type);
+
+    if (!node || node->info.type != their_node->info.type)
+        return NULL;
+    node->first_seen = their_node->first_seen;
+    if (their_node->predecessor && !node->predecessor) {
+        node->predecessor = mem_alloc(1, sizeof(*node->predecessor));
+        *node->predecessor = *their_node->predecessor;
+    }
+    if (!node->is_described) {
+        node->description = their_node->description;
+        node->info.port_count = their_node->info.port_count;
+    }
+
+    struct end *end = model_end(model, node, theirs->number);
+    if (theirs->home_subnet)
+        end->home_subnet = model_subnet(model, theirs->home_subnet->id);
+    if (!end->subnet)
+        end->subnet = end->home_subnet;
+    return end;
+}
+
+void baseline_adopt(struct model *model, const struct model *other)
+{
+    const struct end *theirs;
+    struct end *end;
+
+    FOR_EACH_END(end, model) {
+        end_forget_cable(end);
+        end->node->first_seen = model->clock.now;
+        free(end->node->predecessor);
+        end->node->predecessor = NULL;
+        if (end->address)
+            end->address->manager.known = false;
+    }
+    FOR_EACH_END(theirs, other) {
+        if (theirs->cable && theirs->cable->ends[0] == theirs) {
+            struct end *one = counterpart(model, theirs);
+            struct end *far = counterpart(model, theirs->cable->ends[1]);
+
+            if (one && far)
+                baseline_add_cable(one, far, *theirs->cable);
+        }
+        if (theirs->address && theirs->address->manager.known &&
+            (end = counterpart(model, theirs))) {
+            end->address->manager.known = true;
+            end->address->manager.stood_by = theirs->address->manager.stood_by;
+            end->address->manager.gone_since = theirs->address->manager.gone_since;
+        }
+    }
+    model->declared_from = other->declared_from;
+}
+
+void baseline_undeclare(struct model *model)
+{
+    const struct end *end;
+
+    FOR_EACH_END(end, model)
+        if (end->cable)
+            end->cable->declared = end->cable->pinned = false;
+    model->declared_from = 0;
+    model->baseline_changed = true;
+}
+
+static bool was_seen(const struct node *node)
+{
+    const struct end *end;
+
+    FOR_EACH_PORT(end, node)
+        if (end->found.seen)
+            return true;
+    return false;
+}
+
+/* This host may be in the file of a fabric that it has left, so it counts only back to back. */
+enum declaration_fit baseline_fit(const struct model *model, const struct model *declared)
+{
+    bool lists_this_host = false;
+    bool saw_another = false;
+    bool saw_switch = false;
+
+    for (size_t i = 0; i < model->node_count; i++) {
+        const struct node *node = model->nodes[i];
+
+        if (!was_seen(node))
+            continue;
+
+        bool is_listed = model_find(declared, node->info.guid) != NULL;
+        bool is_this_host = node->found.is_local && !is_switch(node);
+        if (is_listed && !is_this_host)
+            return FIT_SOME;
+        lists_this_host |= is_listed;
+        saw_another |= !is_this_host;
+        saw_switch |= is_switch(node);
+    }
+    if (!saw_another)
+        return FIT_UNTOLD;
+    return lists_this_host && !saw_switch ? FIT_SOME : FIT_NONE;
+}

@@ -1,0 +1,224 @@
+/* Spares, and cables that take each other's places. */
+#include "collectors/base/mem.h"
+#include "tests/unit/alert_rig.h"
+
+#include <stdio.h>
+
+#define FACTORY "Quantum " FACTORY_NAME
+
+static void unlink_all(struct scripted_node *node)
+{
+    for (uint8_t port = 1; port <= node->port_count; port++)
+        scripted_unlink(node, port);
+}
+
+/* Two leaves, with hosts on ports 1 to 3 and spines on 4 and 5. */
+static void build(void)
+{
+    rig_build(2, 2, 3);
+    COPY_TEXT(rig.leaves[1]->description, "leaf02");
+    for (unsigned i = 0; i < 6; i++)
+        snprintf(rig.hosts[i]->description, sizeof(rig.hosts[i]->description), "node%u", i);
+    alerts_begin();
+    settle();
+}
+
+static struct scripted_node *fit_spare_leaf(const char *description)
+{
+    struct scripted_node *spare = scripted_add(rig.fabric, NODE_SWITCH, 7, description);
+
+    for (uint8_t i = 0; i < 2; i++)
+        scripted_link(spare, 4 + i, rig.spines[i], 2);
+    return spare;
+}
+
+/* Swapped between two sweeps; seen lost first; or across a restart. */
+TEST_TIMES(a_spare_leaf_ends_the_loss_although_a_host_is_off, 3)
+{
+    build();
+    unlink_all(rig.leaves[1]);
+    if (_i) {
+        settle();
+        ck_assert_uint_eq(count_firing("SwitchLost"), 1);
+    }
+    if (_i == 2)
+        alerts_restart();
+
+    struct scripted_node *spare = fit_spare_leaf(FACTORY);
+    scripted_link(spare, 1, rig.hosts[3], 1);
+    scripted_link(spare, 2, rig.hosts[4], 1);
+    settle();
+    assert_contains(firing(), "warning LinkDown: leaf02 port 3 to node5 port 1 is down\n");
+    ck_assert_uint_eq(count_faults(), 1);
+    ck_assert_int_eq(node_value(rig.leaves[1], NODE_INFO), ABSENT);
+
+    scripted_link(spare, 3, rig.hosts[5], 1);
+    settle();
+    assert_all_well();
+}
+
+static char *declare_the_present(void)
+{
+    struct buf text = {0};
+
+    for (const struct scripted_node *node = rig.fabric->nodes; node; node = node->next) {
+        buf_printf(&text, "%s %u \"%c-%lx\" # \"%s\"\n",
+                   node->type == NODE_SWITCH ? "Switch" : "Ca", node->port_count,
+                   node->type == NODE_SWITCH ? 'S' : 'H', node->guid, node->description);
+        for (unsigned i = 1; i <= node->port_count; i++)
+            if (node->ports[i].peer)
+                buf_printf(&text, "[%u] \"%c-%lx\"[%u]\n", i,
+                           node->ports[i].peer->type == NODE_SWITCH ? 'S' : 'H',
+                           node->ports[i].peer->guid, node->ports[i].peer_port);
+    }
+
+    char *path = mem_strdup(scratch_write("topology", buf_str(&text)));
+    buf_fini(&text);
+    return path;
+}
+
+/* Learned; declared; or declared and never seen. */
+TEST_TIMES(hosts_on_each_other_s_ports_of_a_spare_are_a_change, 3)
+{
+    build();
+    if (_i)
+        rig.config.topology = declare_the_present();
+    if (_i)
+        alerts_restart();
+    if (_i < 2)
+        sweep();
+    unlink_all(rig.leaves[1]);
+
+    struct scripted_node *spare = fit_spare_leaf(FACTORY);
+    scripted_link(spare, 2, rig.hosts[3], 1);
+    scripted_link(spare, 1, rig.hosts[4], 1);
+    scripted_link(spare, 3, rig.hosts[5], 1);
+    for (int round = 0; round < 2; round++) {
+        settle();
+        assert_contains(firing(), "CablingChanged: leaf02 port 1 to node4 port 1 is not the usual "
+                                  "cabling: leaf02 port 1 belongs on node3 port 1\n");
+        ck_assert_uint_eq(count_firing("CablingChanged"), 2);
+        ck_assert_uint_eq(count_faults(), 2);
+        alerts_restart();
+    }
+}
+
+static void assert_named(const struct scripted_node *node, const char *name)
+{
+    rig_restart();
+    full_sweep();
+    ck_assert_str_eq(end_label(node, 4, END_LABEL_NODE), name);
+}
+
+static void name_in_map(const struct scripted_node *node, const char *name)
+{
+    char *line = mem_format("0x%lx \"%s\"\n", node->guid, name);
+
+    rig.config.node_name_map = mem_strdup(scratch_write("names", line));
+    free(line);
+}
+
+TEST(a_spare_bears_the_old_name_until_it_has_its_own)
+{
+    build();
+    unlink_all(rig.leaves[1]);
+
+    struct scripted_node *spare = fit_spare_leaf("MF0;switch-a1b2c3:MQM8700/U1");
+    assert_named(spare, "leaf02");
+    name_in_map(rig.leaves[1], "rack7");
+    assert_named(spare, "rack7");
+
+    unlink_all(spare);
+    spare = fit_spare_leaf(FACTORY);
+    assert_named(spare, "rack7");
+    COPY_TEXT(spare->description, "described");
+    assert_named(spare, "described");
+    name_in_map(spare, "mapped");
+    assert_named(spare, "mapped");
+}
+
+TEST(a_leaf_and_a_spine_are_replaced_at_once)
+{
+    build();
+    unlink_all(rig.leaves[1]);
+    unlink_all(rig.spines[1]);
+    rig.spines[1] = scripted_add(rig.fabric, NODE_SWITCH, 2, FACTORY);
+    scripted_link(rig.leaves[0], 5, rig.spines[1], 1);
+
+    struct scripted_node *spare = fit_spare_leaf(FACTORY);
+    for (uint8_t i = 0; i < 3; i++)
+        scripted_link(spare, i + 1, rig.hosts[3 + i], 1);
+    settle();
+    assert_all_well();
+}
+
+TEST(a_leaf_that_takes_in_a_dead_leaf_s_hosts_is_no_spare)
+{
+    build();
+    unlink_all(rig.leaves[1]);
+    settle();
+    scripted_link(rig.leaves[0], 6, rig.hosts[3], 1);
+    scripted_link(rig.leaves[0], 7, rig.hosts[4], 1);
+    settle();
+    ck_assert_uint_eq(count_firing("SwitchLost"), 1);
+    ck_assert_uint_eq(count_firing("CablingChanged"), 2);
+    ck_assert_uint_eq(count_faults(), 3);
+}
+
+/* With the first host's alert already firing, or both in one go. */
+TEST_TIMES(a_host_whose_port_another_has_taken_stays_down, 2)
+{
+    build();
+    unlink_all(rig.hosts[3]);
+    if (_i)
+        settle();
+    unlink_all(rig.hosts[4]);
+    scripted_link(rig.leaves[1], 1, rig.hosts[4], 1);
+    for (int round = 0; round < 2; round++) {
+        settle();
+        assert_contains(firing(), "warning LinkDown: node3 port 1 to leaf02 port 1 is down\n");
+        ck_assert_uint_eq(count_firing("CablingChanged"), 1);
+        ck_assert_uint_eq(count_faults(), 2);
+        ck_assert_uint_eq(count_resolved("LinkDown"), 0);
+        ck_assert_int_eq(end_value(rig.hosts[3], 1, PORT_STATE), LINK_DOWN);
+        ck_assert_int_eq(subnet_value(SUBNET_LINKS_UP), 9);
+        ck_assert_int_eq(subnet_value(SUBNET_LINKS_DOWN), 1);
+        alerts_restart();
+    }
+}
+
+TEST(an_uplink_whose_port_a_host_has_taken_stays_critical)
+{
+    build();
+    scripted_unlink(rig.leaves[1], 4);
+    settle();
+    unlink_all(rig.hosts[4]);
+    scripted_link(rig.leaves[1], 4, rig.hosts[4], 1);
+    settle();
+    assert_contains(firing(), "critical LinkDown: ");
+    ck_assert_uint_eq(count_faults(), 2);
+    ck_assert_uint_eq(count_resolved("LinkDown"), 0);
+    ck_assert_int_eq(subnet_value(SUBNET_LINKS_DOWN), 1);
+}
+
+static void require_labels_to_match_words(void *context, const struct alert *alert)
+{
+    (void)context;
+    assert_contains(alert->summary, alert_label(alert, "peer_node"));
+}
+
+TEST(an_alert_never_names_one_far_end_and_is_labelled_with_another)
+{
+    build();
+    rig.leaves[1]->ports[1].link.width[0] = 1;
+    settle();
+    ck_assert_uint_eq(count_firing("LinkDegraded"), 1);
+    unlink_all(rig.hosts[3]);
+    unlink_all(rig.hosts[4]);
+    scripted_link(rig.leaves[1], 1, rig.hosts[4], 1);
+    scripted_link(rig.leaves[1], 2, rig.hosts[3], 1);
+    rig.leaves[1]->ports[1].counters[PORT_LINK_DOWNED]++;
+    settle();
+    ck_assert_uint_eq(count_firing("LinkDegraded"), 1);
+    alerts_visit((struct alert_visitor){require_labels_to_match_words, NULL});
+}
