@@ -202,6 +202,27 @@ late_pma() {
     look after-600ms --collector.fabric
 }
 
+has_all_counters() {
+    scrape /run/latest
+    [ "$(grep -c '^infiniband_fabric_port_symbol_errors_total' /run/latest)" = ${#cabled_ports[@]} ]
+}
+
+limited_member() {
+    plug_in limited_member=1
+    start_daemon ibwatch --collector.fabric --fabric.interval=200ms
+    wait_for_sweeps 1
+    cat $parameters/pkey_violations >violations-early
+    wait_for_sweeps 5
+    cat $parameters/pkey_violations >violations-late
+    record limited
+
+    set_parameter limited_member 0
+    wait_for has_all_counters
+    wait_for_sweeps 1
+    record full
+    stop_daemon
+}
+
 # Two bonds of veth pairs, with their far ends and an LACP partner in a namespace.
 make_bonds() {
     lacp=(type bond mode 802.3ad miimon 100 lacp_rate fast)
@@ -325,5 +346,6 @@ play impatience
 play hung_manager
 play late_sma
 play late_pma
+play limited_member
 # This comes last, as it leaves its devices behind.
 play soft_roce

@@ -222,6 +222,22 @@ def test_a_late_agent_is_not_unresponsive(scene, agent, delay):
     assert out.late_transactions()
 
 
+def test_a_limited_member_has_one_warning_that_names_the_cause(scene):
+    assert scene("limited_member").alert_names("limited") == ["warning LimitedMember"]
+
+
+def test_a_limited_member_stops_causing_violations(scene):
+    out = scene("limited_member")
+    assert out.number("violations-late") == out.number("violations-early")
+
+
+def test_full_membership_ends_the_alert_and_brings_the_counters_back(scene):
+    out = scene("limited_member")
+    assert ports_with_counters(out.scrape("limited")) < set(LIDS)
+    assert ports_with_counters(out.scrape("full")) == set(LIDS)
+    assert out.warnings("limited") != [] and out.warnings("full") == []
+
+
 def test_soft_roce(scene):
     out = scene("soft_roce")
     scrapes = {name: out.scrape(name)
