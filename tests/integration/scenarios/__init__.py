@@ -1,0 +1,9 @@
+"""What each alert must say and when, whether the agent or Prometheus evaluates it.
+
+Each has a near miss, then fires, then resolves. Prometheus sees a counter move a minute later.
+"""
+
+from . import agent, counters, fabric, hosts, links
+from .register import SCENARIOS
+
+__all__ = ["SCENARIOS", "agent", "counters", "fabric", "hosts", "links"]
