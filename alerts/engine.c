@@ -163,6 +163,22 @@ static bool may_be_torn(const struct step *step, const struct subject *subject)
            !step->input->is_last;
 }
 
+/* A cable gets another name when a spare takes over one of its ends. */
+static bool fired_before_a_spare(const struct step *step, const struct topology_port *port)
+{
+    const struct topology_port *ends[] = {port, port->peer};
+
+    for (size_t i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
+        struct port_text old_name = port_text(ends[i]->node->replaced_guid, ends[i]->number);
+        const struct tracked *old = find_entry(
+            step->alerts, &(struct alert){.subject = &cable_subject, .identity = old_name.text});
+
+        if (old && old->alert.state == ALERT_FIRING)
+            return true;
+    }
+    return false;
+}
+
 /* Of an alert's rows and conditions, the first condition that is true wins, at its worst row. */
 static void record(struct step *step, const struct condition *condition, const struct place *at,
                    enum truth truth)
@@ -182,6 +198,9 @@ static void record(struct step *step, const struct condition *condition, const s
         entry = add_entry(step->alerts, &like);
         entry->since_ms = step->input->now_ms;
         entry->first_table = may_be_torn(step, condition->subject) ? table_serial(at->table) : 0;
+        /* As one that has become another, it fires without a hold. */
+        if (condition->subject == &cable_subject && fired_before_a_spare(step, port_at(at)))
+            entry->alert.state = ALERT_RESOLVED;
     }
     if (truth > entry->truth ||
         (truth == IS_TRUE && condition == entry->condition && at->value > entry->place.value)) {
@@ -330,6 +349,20 @@ static bool confirm(struct step *step, struct tracked *entry)
                 policy_of(step->view.policy, step->rule)->hold_ms);
 }
 
+/* Another cable is in the port that it is named after. Only the baseline knows of the old one. */
+static bool has_lost_its_port(const struct step *step, const struct alert *alert)
+{
+    const struct topology_port *port =
+        alert->subject == &cable_subject ? view_named_port(&step->view, alert->identity) : NULL;
+
+    if (!port || !port->peer || !*alert_label(alert, "peer_guid"))
+        return false;
+
+    struct short_text far = text_of_guid(port->peer->node->info.guid);
+    return strcmp(far.text, alert_label(alert, "guid")) != 0 &&
+           strcmp(far.text, alert_label(alert, "peer_guid")) != 0;
+}
+
 /* What was counted before a restart is gone, and so may be the baseline that an alert rested on. */
 static bool lacks_its_grounds(struct step *step, struct tracked *entry)
 {
@@ -338,7 +371,8 @@ static bool lacks_its_grounds(struct step *step, struct tracked *entry)
     if (!entry->since_ms)
         entry->since_ms = step->input->now_ms;
     return step->input->now_ms - entry->since_ms < step->view.policy->limits[step->rule->memory] ||
-           (step->rule->needs_baseline && view_lacks_baseline(&step->view, entry->alert.subject));
+           (view_lacks_baseline(&step->view, entry->alert.subject) &&
+            (step->rule->needs_baseline || has_lost_its_port(step, &entry->alert)));
 }
 
 static bool is_out_of_sight(struct step *step, const struct alert *alert)

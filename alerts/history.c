@@ -186,6 +186,15 @@ static void note(struct record **place, const struct place *at, enum tally tally
     record->movements[i].count += MIN(count, UINT32_MAX);
 }
 
+static bool has_another_far_end(const struct pair *pair)
+{
+    unsigned label = is_of_fabric(pair->now.table) ? END_LABEL_PEER_GUID : PORT_LABEL_PEER_GUID;
+    const char *before = label_at(&pair->before, label);
+    const char *now = label_at(&pair->now, label);
+
+    return *before && *now && strcmp(before, now) != 0;
+}
+
 /* Training can straddle a reading, so the one after a change does not count either. */
 static void compare_link(struct record **record, const struct pair *pair)
 {
@@ -193,6 +202,9 @@ static void compare_link(struct record **record, const struct pair *pair)
     uint64_t state = value_at(&pair->now, PORT_STATE);
     uint64_t downs = rise_of(pair, TALLY_DOWNS);
 
+    /* What was counted on the old link says nothing about the new. */
+    if (*record && has_another_far_end(pair))
+        (*record)->count = 0;
     /* A switch that restarts has its own alert, and its cables are not to blame. */
     if (!value_at(&pair->before, PORT_SWITCH_LOST) && !value_at(&pair->now, PORT_SWITCH_LOST)) {
         note(record, &pair->now, TALLY_DOWNS, downs);

@@ -115,7 +115,9 @@ void place_identity(const struct place *at, const struct subject *subject, struc
 {
     /* A cable whose place another has taken keeps its name here, so that its alerts go on. */
     if (subject == &cable_subject && port_at(at)->is_displaced) {
-        buf_put_str(out, port_text(port_leading(port_at(at))).text);
+        const struct topology_port *leading = port_leading(port_at(at));
+
+        buf_put_str(out, port_text(leading->node->info.guid, leading->number).text);
         return;
     }
     for (uint64_t left = subject->identity; left; left &= left - 1) {
@@ -150,16 +152,31 @@ bool view_is_failing(struct view *view, const char *collector)
            !value_at(&status, COLLECTOR_SUCCESS);
 }
 
-bool view_hides_cable(const struct view *view, const char *cable)
+/* The node in "GUID:PORT", or NULL. */
+static const struct topology_node *named_node(const struct view *view, const char *cable,
+                                              uint64_t *number)
 {
     const char *at = text_after(cable, "0x");
     uint64_t guid;
+
+    if (!at || !parse_digits(&at, 16, &guid) || *at++ != ':' || !parse_u64(at, number))
+        return NULL;
+    return topology_find_node(view->topology, guid);
+}
+
+const struct topology_port *view_named_port(const struct view *view, const char *cable)
+{
+    uint64_t number = 0;
+    const struct topology_node *node = named_node(view, cable, &number);
+
+    return node_port(node, (unsigned)number);
+}
+
+bool view_hides_cable(const struct view *view, const char *cable)
+{
     uint64_t number;
+    const struct topology_node *node = named_node(view, cable, &number);
 
-    if (!at || !parse_digits(&at, 16, &guid) || *at++ != ':' || !parse_u64(at, &number))
-        return false;
-
-    const struct topology_node *node = topology_find_node(view->topology, guid);
     return node && node->presence != NODE_ANSWERS && node->presence != NODE_OUT_OF_REACH &&
            node->info.type == NODE_SWITCH && !node_port(node, (unsigned)number);
 }

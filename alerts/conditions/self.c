@@ -39,7 +39,7 @@ const struct condition limited_member[] = {
 };
 
 const struct condition topology_file_mismatch[] = {
-    {&topology_file_subject, "the topology file ${file} on ${host} lists no node of this fabric",
+    {&topology_file_subject, "the topology file ${file} on ${host} is of another fabric",
      is_above_zero, .promql = "${prefix}foreign"},
     {0},
 };

@@ -723,7 +723,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            the topology file {{ $labels.file }} on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} lists no node of this fabric
+            the topology file {{ $labels.file }} on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} is of another fabric
           description: |-
             Name the right file in fabric.topology, or save a new one with ibwatch topology.
 

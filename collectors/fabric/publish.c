@@ -106,7 +106,8 @@ static void add_end(const struct topology *topology, const struct topology_port 
         set_port_labels(row, END_LABEL_PEER_GUID, port->peer);
         row_set_label(row, END_LABEL_PEER_KIND, node_kind(port->peer->node->info.type));
     }
-    row_set_label(row, END_LABEL_CABLE, port_text(port_side_a(port)).text);
+    row_set_label(row, END_LABEL_CABLE,
+                  port_text(port_side_a(port)->node->info.guid, port_side_a(port)->number).text);
     row_set_label(row, END_LABEL_SIDE, port_side_a(port) == port ? "a" : "b");
     set_link(row, port);
     set_verdicts(row, port);

@@ -186,11 +186,11 @@ const struct topology_port *port_side_a(const struct topology_port *port)
     return port_partner(port) && !port->peer->peer_is_duplicate ? port_leading(port) : port;
 }
 
-struct port_text port_text(const struct topology_port *port)
+struct port_text port_text(uint64_t guid, unsigned number)
 {
     struct port_text name;
 
-    text_copy(stpcpy(stpcpy(name.text, text_of_guid(port->node->info.guid).text), ":"),
-              sizeof(struct short_text), text_of_number(port->number).text);
+    text_copy(stpcpy(stpcpy(name.text, text_of_guid(guid).text), ":"), sizeof(struct short_text),
+              text_of_number(number).text);
     return name;
 }

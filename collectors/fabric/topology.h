@@ -70,7 +70,8 @@ struct topology_port {
 struct topology_node {
     struct node_info info;
     struct node_description description;
-    char *name; /* from the name map, the node that it replaces, or its description */
+    char *name;             /* from the name map, the node that it replaces, or its description */
+    uint64_t replaced_guid; /* of the node whose cables it took over since ibwatch started, or 0 */
     const struct topology_subnet *subnet;
     struct topology_port *ports; /* by number */
     size_t port_count;
@@ -201,4 +202,4 @@ struct port_text {
     char text[2 * sizeof(struct short_text)];
 };
 
-struct port_text port_text(const struct topology_port *port);
+struct port_text port_text(uint64_t guid, unsigned number);

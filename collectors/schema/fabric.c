@@ -89,7 +89,7 @@ static const struct column limited_member_columns[] = {
 };
 
 static const struct column topology_file_columns[] = {
-    {GAUGE("foreign", "1 while fabric.topology lists no node of the fabric that was found.")},
+    {GAUGE("foreign", "1 while fabric.topology is of another fabric than the one that was found.")},
 };
 
 static const struct column accumulated_columns[] = {

@@ -40,6 +40,7 @@ static char *cause_of(const struct alert_input *input)
 {
     static const struct subject *const with_baseline[] = {&port_subject, &cable_subject};
     const struct table *foreign = snapshot_table(input->snapshot, &topology_file_schema);
+    const struct table *sweeps = snapshot_table(input->snapshot, &sweep_schema);
     struct view view = {.snapshot = input->snapshot};
 
     if (input->awaited[SCOPE_HOST] || input->awaited[SCOPE_FABRIC])
@@ -50,8 +51,9 @@ static char *cause_of(const struct alert_input *input)
         if (view_lacks_baseline(&view, with_baseline[i]))
             return mem_format("the baseline in %s cannot be read", with_baseline[i]->baseline);
     if (foreign)
-        return mem_format("the topology file %s lists no node of this fabric",
-                          table_label(foreign, 0, 0));
+        return mem_format("the topology file %s is of another fabric", table_label(foreign, 0, 0));
+    if (sweeps && table_value(sweeps, 0, SWEEP_OWN_CABLE_DOWN))
+        return mem_strdup("this host's own cable is down, so the fabric cannot be seen");
     if (input->topology && !topology_is_complete(input->topology))
         return mem_format(
             "so many nodes do not answer that the sweep had no time to ask %zu others",

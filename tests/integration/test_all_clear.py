@@ -83,6 +83,19 @@ def test_errors_between_two_resets_raise_an_alert(fabric, alerting):
                           "symbol errors in the last 1h")
 
 
+@pytest.mark.parametrize("flags", [
+    ["--alerts.disable=PortDown"], ["--no-collector.ports", "--fabric.shard=0/2"],
+    ["--no-collector.ports", "--fabric.shard=1/2"]])
+def test_a_host_that_is_cut_off_never_calls_the_fabric_ok(folder, fabric, flags):
+    flags = [*flags, f"--path.state={folder}/state"]
+    fabric.run(US, PROGRAM, "dump", "--collector.fabric", *flags[-1:])
+    assert check(fabric, *flags)[0] == 0
+    fabric.console('Unlink "leaf01"[1]')
+    status, report = check(fabric, *flags)
+    assert (status, report["unknown"]) == (
+        3, "this host's own cable is down, so the fabric cannot be seen")
+
+
 def test_a_destroyed_baseline_resolves_nothing(folder, fabric, alerting):
     watcher = alerting(fabric)
     fabric.console('Unlink "leaf03"')
@@ -214,7 +227,7 @@ def test_a_topology_file_of_another_fabric_is_not_ok(folder, fabric):
     (folder / "other.topo").write_text(other.nodes["far"].record())
     code, report = check(fabric, f"--fabric.topology={folder}/other.topo")
     assert (code, report["unknown"]) == (
-        3, f"the topology file {folder}/other.topo lists no node of this fabric")
+        3, f"the topology file {folder}/other.topo is of another fabric")
 
 
 def test_a_topology_file_saved_at_1x_ends_no_warning(folder, simulate):

@@ -242,17 +242,24 @@ TEST(a_lost_baseline_resolves_nothing_that_rested_on_it)
     ck_assert_uint_eq(count_firing("LinkDown"), 0);
 }
 
-/* It has none of our nodes, or only this host. */
-TEST_TIMES(a_topology_file_of_another_fabric_is_named_and_replaces_nothing, 2)
+/* They have none of our nodes; only this host; or one adapter that has been moved here. */
+static const char *const other_fabrics[] = {
+    "Switch 8 \"S-abc\"\n[1] \"H-def\"[1]\n",
+    "Switch 8 \"S-abc\"\n[1] \"H-100\"[1]\n",
+    "Switch 8 \"S-abc\"\n[1] \"H-def\"[1]\n[2] \"H-%lx\"[1]\n",
+};
+
+TEST_EACH(a_topology_file_of_another_fabric_is_named_and_replaces_nothing, other_fabrics)
 {
     pull_a_host_s_cable();
     alerts_begin();
-    rig.config.topology =
-        mem_strdup(scratch_write("other.topo", _i ? "Switch 8 \"S-abc\"\n[1] \"H-100\"[1]\n"
-                                                  : "Switch 8 \"S-abc\"\n[1] \"H-def\"[1]\n"));
+
+    char *text = mem_format(other_fabrics[_i], rig.hosts[1]->guid);
+    rig.config.topology = mem_strdup(scratch_write("other.topo", text));
+    free(text);
     rig_restart();
     settle();
-    assert_contains(firing(), "other.topo on here lists no node of this fabric\n");
+    assert_contains(firing(), "other.topo on here is of another fabric\n");
     ck_assert_uint_eq(count_firing("LinkDown"), 1);
     ck_assert_uint_eq(count_faults(), 2);
 }

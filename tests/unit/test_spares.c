@@ -57,6 +57,24 @@ TEST_TIMES(a_spare_leaf_ends_the_loss_although_a_host_is_off, 3)
     assert_all_well();
 }
 
+TEST(a_link_that_is_down_has_an_alert_in_every_sweep_while_a_spare_is_fitted)
+{
+    build();
+    unlink_all(rig.hosts[5]);
+    settle();
+    unlink_all(rig.leaves[1]);
+    settle();
+
+    struct scripted_node *spare = fit_spare_leaf(FACTORY);
+    scripted_link(spare, 1, rig.hosts[3], 1);
+    scripted_link(spare, 2, rig.hosts[4], 1);
+    for (int round = 0; round < 3; round++) {
+        sweep();
+        ck_assert_uint_eq(count_firing("LinkDown"), 1);
+    }
+    ck_assert_uint_eq(count_faults(), 1);
+}
+
 static char *declare_the_present(void)
 {
     struct buf text = {0};
@@ -185,6 +203,40 @@ TEST_TIMES(a_host_whose_port_another_has_taken_stays_down, 2)
         ck_assert_int_eq(subnet_value(SUBNET_LINKS_DOWN), 1);
         alerts_restart();
     }
+}
+
+/* The other host comes before the loss, or after it. */
+TEST_TIMES(without_the_baseline_a_host_whose_port_is_taken_does_not_resolve, 2)
+{
+    build();
+    unlink_all(rig.hosts[3]);
+    for (int step = 0; step < 2; step++) {
+        settle();
+        if (step == _i) {
+            unlink_all(rig.hosts[4]);
+            scripted_link(rig.leaves[1], 1, rig.hosts[4], 1);
+        } else {
+            scratch_write("fabric.json", "{");
+            scratch_write("fabric.json.copy", "");
+            alerts_restart();
+        }
+    }
+    settle();
+    assert_contains(firing(), "warning LinkDown: ");
+    ck_assert_uint_eq(count_resolved("LinkDown"), 0);
+}
+
+TEST(errors_of_the_old_link_are_not_put_on_the_new)
+{
+    build();
+    rig.leaves[1]->ports[1].counters[PORT_SYMBOL_ERRORS] = 5000;
+    settle();
+    ck_assert_uint_eq(count_firing("SymbolErrors"), 1);
+    unlink_all(rig.hosts[3]);
+    unlink_all(rig.hosts[4]);
+    scripted_link(rig.leaves[1], 1, rig.hosts[4], 1);
+    settle();
+    ck_assert_uint_eq(count_firing("SymbolErrors"), 0);
 }
 
 TEST(an_uplink_whose_port_a_host_has_taken_stays_critical)

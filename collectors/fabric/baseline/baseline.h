@@ -33,5 +33,5 @@ enum declaration_fit {
     FIT_SOME,
 };
 
-/* Whether the current sweep has found nodes that a topology file lists. */
+/* Whether the current sweep has found the fabric that a topology file describes. */
 enum declaration_fit baseline_fit(const struct model *model, const struct model *declared);

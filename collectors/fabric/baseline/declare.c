@@ -80,28 +80,44 @@ static bool was_seen(const struct node *node)
     return false;
 }
 
+struct overlap {
+    size_t seen;
+    size_t listed;
+    size_t both;
+};
+
+/* Of the smaller side, since a fabric may have grown or be mostly off. A few nodes in common prove
+ * nothing, as they may have been moved. */
+static bool is_half_or_more(struct overlap count)
+{
+    return count.both > 0 && 2 * count.both >= MIN(count.seen, count.listed);
+}
+
 /* This host may be in the file of a fabric that it has left, so it counts only back to back. */
 enum declaration_fit baseline_fit(const struct model *model, const struct model *declared)
 {
+    struct overlap switches = {0};
+    struct overlap all = {.listed = declared->node_count};
     bool lists_this_host = false;
-    bool saw_another = false;
-    bool saw_switch = false;
 
+    for (size_t i = 0; i < declared->node_count; i++)
+        switches.listed += is_switch(declared->nodes[i]);
     for (size_t i = 0; i < model->node_count; i++) {
         const struct node *node = model->nodes[i];
-
-        if (!was_seen(node))
-            continue;
-
         bool is_listed = model_find(declared, node->info.guid) != NULL;
-        bool is_this_host = node->found.is_local && !is_switch(node);
-        if (is_listed && !is_this_host)
-            return FIT_SOME;
-        lists_this_host |= is_listed;
-        saw_another |= !is_this_host;
-        saw_switch |= is_switch(node);
+
+        if (node->found.is_local && !is_switch(node)) {
+            lists_this_host |= is_listed;
+        } else if (was_seen(node)) {
+            all.seen++;
+            all.both += is_listed;
+            switches.seen += is_switch(node);
+            switches.both += is_switch(node) && is_listed;
+        }
     }
-    if (!saw_another)
+    if (all.seen == 0)
         return FIT_UNTOLD;
-    return lists_this_host && !saw_switch ? FIT_SOME : FIT_NONE;
+    return is_half_or_more(switches) || is_half_or_more(all) || (lists_this_host && !switches.seen)
+               ? FIT_SOME
+               : FIT_NONE;
 }

@@ -46,6 +46,7 @@ static void succeed(struct model *model, struct node *spare, const struct node *
     if (!spare->predecessor)
         spare->predecessor = mem_alloc(1, sizeof(named));
     *spare->predecessor = named;
+    spare->replaced_guid = old->info.guid;
     model->baseline_changed = true;
 }
 

@@ -175,13 +175,16 @@ static bool is_port_list(const char *line)
     return at && text_after(at + strspn(at, BLANKS), "0x");
 }
 
-/* A prompt may start with a bracket too, as in "[root@head ~]#" or "[12:30] $". */
+/* A prompt may start with a bracket too, as in "[root@head ~]#" or "[12:30] $", and so
+ * does a shell's notice of a job, as in "[1]+ Done". */
 static struct topology_record record_in(const char *line)
 {
     const char *ports = after_node_word(line);
     const char *after_ports = after_number(ports);
+    const char *bracket = *line == '[' ? line + 1 + strspn(line + 1, DIGITS) : NULL;
 
-    if (*line == '[' && strchr("]", line[1 + strspn(line + 1, DIGITS)]))
+    if (bracket && strchr("]", *bracket) && !text_after(bracket, "]+") &&
+        !text_after(bracket, "]-"))
         return (struct topology_record){RECORD_PORT, line};
     if (after_ports && strchr(BLANKS "\"", *after_ports))
         return (struct topology_record){RECORD_NODE, ports + strspn(ports, BLANKS)};

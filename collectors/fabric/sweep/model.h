@@ -139,7 +139,8 @@ struct node {
     unsigned end_slots;
     uint64_t first_seen; /* seconds since 1970 */
     struct predecessor *predecessor;
-    bool is_described; /* by itself, not by a file */
+    uint64_t replaced_guid; /* of the node whose cables it took over since ibwatch started, or 0 */
+    bool is_described;      /* by itself, not by a file */
     bool was_entered;
     bool enhanced_port_zero;
     struct node *next_in_bucket;

@@ -132,6 +132,7 @@ static void add_node(struct topology *topology, const struct node *node,
         .name = mem_strdup(node_name(node, plan->names)),
         .ports = &topology->ports[topology->port_count],
         .presence = node_presence(node),
+        .replaced_guid = node->replaced_guid,
         .is_local = node->found.is_local,
         .has_duplicate_guid = node->found.is_duplicate,
     };

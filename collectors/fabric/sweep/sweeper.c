@@ -90,7 +90,7 @@ static void apply_declaration(struct sweeper *sweeper)
 
     enum declaration_fit fit = baseline_fit(model, plan->declared);
     if (fit == FIT_NONE && !sweeper->file_is_foreign)
-        log_warning("fabric.topology: %s lists no node of this fabric, so it is not used",
+        log_warning("fabric.topology: %s is of another fabric, so it is not used",
                     plan->topology_path);
     if (fit != FIT_UNTOLD)
         sweeper->file_is_foreign = fit == FIT_NONE;

@@ -77,8 +77,8 @@ def errors_between_two_resets(w):
     """The counter itself is the same in each reading."""
     w.start_over()
     w.cable.end.set(symbol_errors_total=55000)
-    total = w.add("infiniband_fabric_port_counter_", {**w.cable.end.key, "counter": "symbol_errors"},
-                  accumulated_total=55000)
+    total = w.add("infiniband_fabric_port_counter_",
+                  {**w.cable.end.key, "counter": "symbol_errors"}, accumulated_total=55000)
     w.quiet_for(5)
     for _ in range(2):
         total.add(accumulated=55000)
