@@ -131,10 +131,20 @@ void alert_engine_restore(struct alert_engine *engine, const struct alert *alert
     entry->restored = true;
 }
 
-static char *identity_of(struct buf *out, const struct subject *subject, const struct place *at)
+static char *identity_of(const struct step *step, const struct subject *subject,
+                         const struct place *at)
 {
+    struct buf *out = &step->engine->scratch;
+
     out->length = 0;
-    place_identity(at, subject, out);
+    /* A cable whose place another has taken keeps its old name, so that its alert goes on. */
+    if (step->rule->follows_displaced && port_at(at)->is_displaced) {
+        const struct topology_port *leading = port_leading(port_at(at));
+
+        buf_put_str(out, port_text(leading->node->info.guid, leading->number).text);
+    } else {
+        place_identity(at, subject, out);
+    }
     return buf_str(out);
 }
 
@@ -185,7 +195,7 @@ static void record(struct step *step, const struct condition *condition, const s
 {
     struct alert like = {.rule = step->rule,
                          .subject = condition->subject,
-                         .identity = identity_of(&step->engine->scratch, condition->subject, at)};
+                         .identity = identity_of(step, condition->subject, at)};
     struct tracked *entry = find_entry(step->alerts, &like);
 
     if (!entry && truth != IS_TRUE)

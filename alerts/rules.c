@@ -19,7 +19,7 @@ const struct rule all_rules[RULE_COUNT] = {
     {"PortNoSubnetManager", 2 * MINUTE_MS, port_unconfigured, CRITICAL,
      .meaning = "An InfiniBand port has a link, but does not become Active.",
      .advice = "Check with sminfo that a subnet manager runs, and read its log."},
-    {"LinkDown", MINUTE_MS, link_down, WARNING,
+    {"LinkDown", MINUTE_MS, link_down, WARNING, .follows_displaced = true,
      .meaning = "A known cable is down.",
      .advice = "Check that both ends have power, then reseat or replace the cable. If it was removed, run ibwatch accept."},
     {"SwitchLost", 30 * SECOND_MS, switch_lost, CRITICAL,

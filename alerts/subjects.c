@@ -113,13 +113,6 @@ struct place place_leading(const struct place *at)
 
 void place_identity(const struct place *at, const struct subject *subject, struct buf *out)
 {
-    /* A cable whose place another has taken keeps its name here, so that its alerts go on. */
-    if (subject == &cable_subject && port_at(at)->is_displaced) {
-        const struct topology_port *leading = port_leading(port_at(at));
-
-        buf_put_str(out, port_text(leading->node->info.guid, leading->number).text);
-        return;
-    }
     for (uint64_t left = subject->identity; left; left &= left - 1) {
         buf_put_str(out, out->length ? "/" : "");
         text_put_printable(out, label_at(at, (unsigned)__builtin_ctzll(left)));

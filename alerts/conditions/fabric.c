@@ -77,7 +77,8 @@ const struct condition switch_lost[] = {
     {0},
 };
 
-/* A node without a link up is not asked; that is a fact if one of its links was seen to be down. */
+/* A node without a link up is not asked; that is a fact of a lost switch, and of an adapter with a
+ * link that was seen to be down. */
 static enum truth unless_hidden(const struct place *at, bool holds)
 {
     const struct topology_node *node = node_at(at);
@@ -85,6 +86,8 @@ static enum truth unless_hidden(const struct place *at, bool holds)
 
     if (has_value(at, NODE_RESPONSIVE))
         return truth_of(holds);
+    if (node->info.type == NODE_SWITCH)
+        return node->presence == NODE_IS_LOST ? IS_FALSE : IS_UNKNOWN;
     for (size_t i = 0; i < node->port_count; i++) {
         if (port_is_up(&node->ports[i]))
             return IS_UNKNOWN;

@@ -120,10 +120,9 @@ static void publish_status(struct fabric_service *service)
 static void explain(int err, const struct topology *topology)
 {
     if (err == -ETIME)
-        log_warning(
-            "collector fabric: so many nodes do not answer that the sweep had no time to ask "
-            "%zu far ends, which are unknown",
-            topology->unasked);
+        log_warning("collector fabric: so many queries failed that the sweep is incomplete: what "
+                    "lies behind %zu ports is unknown",
+                    topology->unasked);
     else if (err == -ENETDOWN)
         log_warning("collector fabric: no local port that answers leads into the fabric; check the "
                     "host's link, fabric.ports and fabric.m-key-file");
@@ -192,7 +191,8 @@ static void *run(void *argument)
     while (!service->stopping) {
         uint64_t started_ns = clock_now_ns();
 
-        if (fabric_service_sweep(service, (struct sweep_order){0}) == 0 && service->sweeper)
+        int err = fabric_service_sweep(service, (struct sweep_order){0});
+        if ((err == 0 || err == -ETIME) && service->sweeper)
             sweeper_reset_counters(service->sweeper);
 
         uint64_t due_ns = started_ns + service->interval_ms * NS_PER_MS;

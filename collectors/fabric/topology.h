@@ -23,7 +23,7 @@ enum presence {
     NODE_ANSWERS,
     NODE_OUT_OF_REACH, /* it answers by directed route, but nothing gets to it by LID */
     NODE_SILENT,
-    NODE_IS_LOST, /* a switch: one of its cables was seen down, and none up */
+    NODE_IS_LOST, /* a switch: no cable is up, and more are down than lead to silent switches */
 };
 
 /* A port that is or was linked. */
@@ -112,7 +112,7 @@ struct topology_subnet {
 
 struct topology {
     atomic_uint references;
-    size_t unasked;    /* far ends that the sweep had no time to ask */
+    size_t unasked;    /* ports that could not be read, or whose far ends were not asked */
     uint64_t counters; /* the columns that are published */
     bool has_subnets;  /* in its tables: only the first shard has */
 

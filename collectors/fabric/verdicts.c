@@ -120,8 +120,7 @@ static void judge_rate(const struct topology *topology, struct topology_port *po
         port->expected = port->best;
         return;
     }
-    /* A topology file may have been saved while the link was faulty, which makes no fault normal.
-     */
+    /* A topology file may have been saved during a fault, which makes no fault normal. */
     if (is_declared)
         best = port->best;
     port->expected = link_mode_intended(best);
@@ -158,8 +157,12 @@ static bool is_left_over(const struct topology_port *port)
  * port that had no cable, or to a second port that is left over. Returns that second port. */
 static const struct topology_port *other_left_over(const struct topology_port *port)
 {
-    while (port->usual_peer && port->usual_peer->is_linked)
-        port = port->usual_peer->peer;
+    while (port->usual_peer && port->usual_peer->is_linked) {
+        port = port_partner(port->usual_peer);
+        /* The ends of a link that changed during the sweep may disagree, and lead in a circle. */
+        if (!port || !port->is_linked)
+            return NULL;
+    }
     return port->usual_peer;
 }
 

@@ -113,13 +113,12 @@ static unsigned kind_of(const struct mad_target *target)
 
 static bool target_has_room(const struct mad_target *target)
 {
-    return target->first &&
-           target->in_flight < (target->is_untried || target->silent ? 1 : MAD_TARGET_WINDOW);
+    return target->in_flight < (target->is_untried || target->silent ? 1 : MAD_TARGET_WINDOW);
 }
 
 static void offer_target(struct mad_batch *batch, struct mad_target *target)
 {
-    if (target->ready || !target_has_room(target))
+    if (target->ready || !target->first || !target_has_room(target))
         return;
     target->ready = true;
     STAILQ_INSERT_TAIL(&batch->ready[target->first->question.priority][kind_of(target)], target,
@@ -218,8 +217,9 @@ static void set_due(struct mad_engine *engine, struct flight *flight, bool on_wi
 static void attempt(struct mad_engine *engine, struct flight *flight)
 {
     const struct mad_target *target = flight->target;
-    unsigned wait_ms =
-        engine->shared->timeout_ms / (target->is_waited_for_briefly ? MAD_BRIEF_SHARE : 1);
+    bool is_brief =
+        target->is_waited_for_briefly || (target->is_untried && flight->batch->is_hurried);
+    unsigned wait_ms = engine->shared->timeout_ms / (is_brief ? MAD_BRIEF_SHARE : 1);
     uint8_t mad[MAD_SIZE];
 
     if (engine->broken) {
@@ -340,7 +340,7 @@ static bool launch_one(struct mad_engine *engine, unsigned kind)
                 continue;
             STAILQ_REMOVE_HEAD(&batch->ready[priority][kind], link);
             target->ready = false;
-            if (target_has_room(target))
+            if (target->first && target_has_room(target))
                 take_off(engine, batch, target);
             return true;
         }

@@ -67,6 +67,7 @@ struct mad_batch {
     STAILQ_HEAD(, mad_target) ready[PRIORITY_COUNT][2]; /* the second is for SMPs */
     size_t unanswered;
     const atomic_bool *cancelled; /* optional: once true, what has not been sent gets -ECANCELED */
+    bool is_hurried;              /* every untried target is waited for briefly */
     TAILQ_ENTRY(mad_batch) link;
 };
 

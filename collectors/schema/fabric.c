@@ -78,7 +78,7 @@ static const struct column sweep_columns[] = {
     [SWEEP_RESETS] = {
         COUNTER("resets", "Ports whose nearly full counters ibwatch cleared."), .snmp_column = 4},
     [SWEEP_UNASKED] = {
-        GAUGE("unasked_ports", "Far ends that the last sweep had no time to ask, as too many others were silent."),
+        GAUGE("unasked_ports", "Ports that the last sweep could not read, or whose far ends it had no time to ask."),
         .snmp_column = 5},
     [SWEEP_OWN_CABLE_DOWN] = {
         GAUGE("own_cable_down", "1 while the fabric cannot be seen because this host's own cable is down.")},

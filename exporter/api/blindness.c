@@ -55,9 +55,8 @@ static char *cause_of(const struct alert_input *input)
     if (sweeps && table_value(sweeps, 0, SWEEP_OWN_CABLE_DOWN))
         return mem_strdup("this host's own cable is down, so the fabric cannot be seen");
     if (input->topology && !topology_is_complete(input->topology))
-        return mem_format(
-            "so many nodes do not answer that the sweep had no time to ask %zu others",
-            input->topology->unasked);
+        return mem_format("the sweep is incomplete: what lies behind %zu ports is unknown",
+                          input->topology->unasked);
     return NULL;
 }
 

@@ -58,17 +58,17 @@ void link_query_format(const struct link_query *query, struct buf *out)
 
 struct link_source {
     const struct table *ports;
-    const struct counter_reading **readings; /* by row, of a host's ports */
-    const struct topology *topology;         /* or of a fabric's */
+    const struct counter_reading **readings;  /* by row, of a host's ports */
+    const struct topology_port **port_of_row; /* or of a fabric's */
 };
 
 /* NULL if the port was not read in the last sweep. */
 static const struct counter_reading *reading_of(const struct link_source *source, size_t row)
 {
-    const struct topology_port *port = source->topology ? source->topology->port_of_row[row] : NULL;
+    if (!source->port_of_row)
+        return source->readings ? source->readings[row] : NULL;
 
-    if (!port)
-        return source->readings[row];
+    const struct topology_port *port = source->port_of_row[row];
     return port->counters_are_current ? port->counters : NULL;
 }
 
@@ -173,8 +173,7 @@ static size_t select_links(const struct link_source *source, const struct link_q
     size_t total = 0;
 
     for (size_t row = 0; row < table_row_count(ports); row++) {
-        const struct topology_port *port =
-            source->topology ? source->topology->port_of_row[row] : NULL;
+        const struct topology_port *port = source->port_of_row ? source->port_of_row[row] : NULL;
         const struct topology_port *far = port ? port_partner(port) : NULL;
 
         if (port && port_side_a(port) != port)
@@ -265,7 +264,10 @@ json_t *links_of_host(const struct counter_table *ports, const struct link_query
 
 json_t *links_of_fabric(const struct topology *topology, const struct link_query *query)
 {
-    const struct table *ends = topology ? snapshot_table(topology->tables, &end_schema) : NULL;
+    struct link_source source = {0};
 
-    return links_json(&(struct link_source){ends, NULL, topology}, LINKS_OF_FABRIC, query);
+    if (topology)
+        source = (struct link_source){snapshot_table(topology->tables, &end_schema), NULL,
+                                      topology->port_of_row};
+    return links_json(&source, LINKS_OF_FABRIC, query);
 }

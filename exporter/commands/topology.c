@@ -39,8 +39,7 @@ enum exit_status command_topology(const struct invocation *invocation)
         return EXIT_USAGE;
     }
 
-    /* The collector has logged why a sweep failed. Part of a fabric is not passed off as the whole.
-     */
+    /* Part of a fabric is not passed off as the whole. The collector has logged why. */
     if (one_shot_sweep(&agent) == 0) {
         const struct topology *topology = fabric_service_topology(agent.fabric, NULL);
 

@@ -1441,4 +1441,4 @@ ibwatch:
   - name: ibwSweepUnaskedPorts
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.22.5
     type: gauge
-    help: "Far ends that the last sweep had no time to ask, as too many others were silent."
+    help: "Ports that the last sweep could not read, or whose far ends it had no time to ask."

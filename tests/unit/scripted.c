@@ -272,3 +272,9 @@ void scripted_set_master(struct scripted *fabric, struct scripted_node *node, ui
         for (unsigned i = 0; i <= other->port_count; i++)
             other->ports[i].sm_lid = node->ports[port].lid;
 }
+
+void scripted_unlink_all(struct scripted_node *node)
+{
+    for (uint8_t port = 1; port <= node->port_count; port++)
+        scripted_unlink(node, port);
+}

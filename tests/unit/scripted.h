@@ -136,6 +136,7 @@ struct scripted_node *scripted_add(struct scripted *fabric, enum node_type type,
                                    const char *description);
 void scripted_link(struct scripted_node *one, uint8_t port, struct scripted_node *other,
                    uint8_t other_port);
+void scripted_unlink_all(struct scripted_node *node);
 void scripted_unlink(struct scripted_node *node, uint8_t port);
 
 /* Starts a master subnet manager there, and tells every port. */

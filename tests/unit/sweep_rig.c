@@ -1,6 +1,7 @@
 #include "tests/unit/sweep_rig.h"
 
 #include "collectors/base/clock.h"
+#include "collectors/base/mem.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,6 +66,30 @@ void rig_restart(void)
         fabric_plan_load(&rig.config, &host, &baseline, (struct fabric_use){0}, &plan, &error) == 0,
         "%s", error.text);
     rig.sweeper = sweeper_new(plan, rig.mad_ports);
+}
+
+char *rig_write_topology(bool with_rates)
+{
+    struct buf text = {0};
+
+    for (const struct scripted_node *node = rig.fabric->nodes; node; node = node->next) {
+        buf_printf(&text, "%s %u \"%c-%lx\" # \"%s\"\n",
+                   node->type == NODE_SWITCH ? "Switch" : "Ca", node->port_count,
+                   node->type == NODE_SWITCH ? 'S' : 'H', node->guid, node->description);
+        for (unsigned i = 1; i <= node->port_count; i++) {
+            const struct scripted_port *port = &node->ports[i];
+            const char *rate = port->link.extended[0] == 2 ? "4xEDR" : "4xHDR";
+
+            if (port->peer)
+                buf_printf(&text, "[%u] \"%c-%lx\"[%u] # %s\n", i,
+                           port->peer->type == NODE_SWITCH ? 'S' : 'H', port->peer->guid,
+                           port->peer_port, with_rates ? rate : "");
+        }
+    }
+
+    char *path = mem_strdup(scratch_write("topology", buf_str(&text)));
+    buf_fini(&text);
+    return path;
 }
 
 struct sweep_order rig_order(void)

@@ -45,6 +45,9 @@ void rig_restart(void);
 struct sweep_order rig_order(void);
 
 /* Each starts the first sweeper if need be, and zeroes the fabric's counts of MADs. */
+/* Saves the cabling as it is now. The caller frees the path. */
+char *rig_write_topology(bool with_rates);
+
 void sweep(void);
 void full_sweep(void);
 

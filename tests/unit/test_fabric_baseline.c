@@ -17,12 +17,6 @@ static void accept_all(void)
     sweep();
 }
 
-static void unlink_all(struct scripted_node *node)
-{
-    for (uint8_t port = 1; port <= node->port_count; port++)
-        scripted_unlink(node, port);
-}
-
 TEST(a_cable_is_forgotten_after_thirty_days_down_even_across_restarts)
 {
     rig_build(1, 1, 3);
@@ -96,8 +90,8 @@ TEST_TIMES(a_spare_card_or_switch_is_no_change_of_cabling, 2)
 
     struct scripted_node *card = scripted_add(rig.fabric, NODE_ADAPTER, 1, "spare");
     struct scripted_node *spine = scripted_add(rig.fabric, NODE_SWITCH, 2, "spare");
-    unlink_all(rig.hosts[2]);
-    unlink_all(rig.spines[1]);
+    scripted_unlink_all(rig.hosts[2]);
+    scripted_unlink_all(rig.spines[1]);
     if (_i) {
         sweep();
         ck_assert_int_eq(node_value(rig.spines[1], NODE_LOST), 1);
@@ -113,7 +107,7 @@ TEST(a_host_on_another_port_is_a_change_and_not_a_cable_down)
 {
     rig_build(2, 1, 3);
     sweep();
-    unlink_all(rig.hosts[2]);
+    scripted_unlink_all(rig.hosts[2]);
     scripted_link(rig.leaves[1], 5, rig.hosts[2], 1);
     for (int round = 0; round < 2; round++) {
         sweep();
@@ -138,7 +132,7 @@ TEST(accepting_a_partial_view_forgets_nothing_that_was_hidden)
     accept_all();
     ck_assert_int_eq(subnet_value(SUBNET_LINKS_UNKNOWN), 3);
 
-    unlink_all(rig.leaves[1]);
+    scripted_unlink_all(rig.leaves[1]);
     sweep();
     accept_all();
     assert_all_well();
@@ -152,7 +146,7 @@ TEST(a_subnet_keeps_its_name_when_its_lowest_switch_goes)
     char *name = mem_strdup(end_label(rig.hosts[3], 1, END_LABEL_SUBNET));
     struct short_text lowest = text_of_guid(rig.spines[0]->guid);
     ck_assert_str_eq(name, lowest.text);
-    unlink_all(rig.spines[0]);
+    scripted_unlink_all(rig.spines[0]);
     sweep();
     accept_all();
     rig_restart();
@@ -190,7 +184,7 @@ TEST_TIMES(a_clock_that_is_set_forgets_nothing, 4)
 {
     rig_build(2, 1, 3);
     sweep();
-    unlink_all(rig.leaves[1]);
+    scripted_unlink_all(rig.leaves[1]);
     if (_i & 1)
         sweep();
     rig.clock_error = -400L * DAY_S;
@@ -221,7 +215,7 @@ TEST(a_lost_baseline_resolves_nothing_that_rested_on_it)
     rig_build(3, 1, 3);
     alerts_begin();
     sweep();
-    unlink_all(rig.leaves[2]);
+    scripted_unlink_all(rig.leaves[2]);
     scripted_unlink(rig.hosts[2], 1);
     scripted_link(rig.leaves[1], 1, rig.hosts[4], 1);
     scripted_link(rig.leaves[1], 2, rig.hosts[3], 1);

@@ -83,7 +83,7 @@ TEST(another_kind_of_adapter_is_no_measure)
 static const struct {
     uint8_t width;
     uint8_t speed;
-    const char *saved;
+    char saved[8];
     unsigned faults;
 } saved_modes[] = {{WIDTH_1X, HDR, "1xHDR", 1},
                    {WIDTH_2X, HDR, "2xHDR", 1},

@@ -121,12 +121,15 @@ static bool is_touched(unsigned number)
     return is_visible[number];
 }
 
+/* A silent neighbour may well have a link to it. */
 static bool looks_lost(unsigned number)
 {
+    int witnesses = 0;
+
     for (unsigned other = 0; other < SWITCHES; other++)
-        if (is_visible[other] && (number < LEAVES) != (other < LEAVES))
-            return !is_touched(number);
-    return false;
+        if ((number < LEAVES) != (other < LEAVES))
+            witnesses += is_visible[other] ? 1 : -is_touched(other);
+    return witnesses > 0 && !is_touched(number);
 }
 
 static void find_visible(void)

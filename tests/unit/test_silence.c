@@ -235,3 +235,41 @@ TEST(our_own_cable_is_one_alert_and_another_failure_names_the_card)
     sweep();
     assert_contains(firing(), "its fabric collector fails on hca0\n");
 }
+
+TEST(without_a_manager_hosts_that_hang_are_found_within_three_sweeps)
+{
+    rig_build(4, 2, 32);
+    sweep();
+    rig.hosts[1]->ports[1].has_sm = false;
+    sweep();
+    for (unsigned i = 28; i < 128; i++)
+        rig.hosts[i]->silent = true;
+    rig.expected_result = -ETIME;
+    sweep();
+    sweep();
+    sweep();
+    ck_assert_uint_eq(count_rows(&node_schema, NODE_RESPONSIVE, 0), 100);
+}
+
+TEST(agents_that_fall_silent_together_do_not_each_get_the_whole_time_out)
+{
+    rig_build(64, 2, 32);
+    sweep();
+    for (unsigned i = 2; i < 2048; i++)
+        rig.hosts[i]->pma_silent = true;
+    sweep();
+    ck_assert_uint_eq(count_rows(&node_schema, NODE_RESPONSIVE, 0), 2046);
+    ck_assert_uint_lt(rig.took_ms, 2046 / MAD_GENERAL_WINDOW * MAD_USUAL_TIMEOUT_MS * 2 / 3);
+}
+
+TEST(a_limited_member_goes_on_asking_an_agent_that_has_missed_one_sweep)
+{
+    rig_build(2, 2, 3);
+    rig.hosts[0]->is_limited_member = true;
+    sweep();
+    rig.leaves[1]->pma_silent = true;
+    sweep();
+    rig.leaves[1]->pma_silent = false;
+    sweep();
+    ck_assert_int_eq(end_value(rig.leaves[1], 1, PORT_SYMBOL_ERRORS), 0);
+}

@@ -6,12 +6,6 @@
 
 #define FACTORY "Quantum " FACTORY_NAME
 
-static void unlink_all(struct scripted_node *node)
-{
-    for (uint8_t port = 1; port <= node->port_count; port++)
-        scripted_unlink(node, port);
-}
-
 /* Two leaves, with hosts on ports 1 to 3 and spines on 4 and 5. */
 static void build(void)
 {
@@ -36,7 +30,7 @@ static struct scripted_node *fit_spare_leaf(const char *description)
 TEST_TIMES(a_spare_leaf_ends_the_loss_although_a_host_is_off, 3)
 {
     build();
-    unlink_all(rig.leaves[1]);
+    scripted_unlink_all(rig.leaves[1]);
     if (_i) {
         settle();
         ck_assert_uint_eq(count_firing("SwitchLost"), 1);
@@ -60,9 +54,9 @@ TEST_TIMES(a_spare_leaf_ends_the_loss_although_a_host_is_off, 3)
 TEST(a_link_that_is_down_has_an_alert_in_every_sweep_while_a_spare_is_fitted)
 {
     build();
-    unlink_all(rig.hosts[5]);
+    scripted_unlink_all(rig.hosts[5]);
     settle();
-    unlink_all(rig.leaves[1]);
+    scripted_unlink_all(rig.leaves[1]);
     settle();
 
     struct scripted_node *spare = fit_spare_leaf(FACTORY);
@@ -75,37 +69,17 @@ TEST(a_link_that_is_down_has_an_alert_in_every_sweep_while_a_spare_is_fitted)
     ck_assert_uint_eq(count_faults(), 1);
 }
 
-static char *declare_the_present(void)
-{
-    struct buf text = {0};
-
-    for (const struct scripted_node *node = rig.fabric->nodes; node; node = node->next) {
-        buf_printf(&text, "%s %u \"%c-%lx\" # \"%s\"\n",
-                   node->type == NODE_SWITCH ? "Switch" : "Ca", node->port_count,
-                   node->type == NODE_SWITCH ? 'S' : 'H', node->guid, node->description);
-        for (unsigned i = 1; i <= node->port_count; i++)
-            if (node->ports[i].peer)
-                buf_printf(&text, "[%u] \"%c-%lx\"[%u]\n", i,
-                           node->ports[i].peer->type == NODE_SWITCH ? 'S' : 'H',
-                           node->ports[i].peer->guid, node->ports[i].peer_port);
-    }
-
-    char *path = mem_strdup(scratch_write("topology", buf_str(&text)));
-    buf_fini(&text);
-    return path;
-}
-
 /* Learned; declared; or declared and never seen. */
 TEST_TIMES(hosts_on_each_other_s_ports_of_a_spare_are_a_change, 3)
 {
     build();
     if (_i)
-        rig.config.topology = declare_the_present();
+        rig.config.topology = rig_write_topology(false);
     if (_i)
         alerts_restart();
     if (_i < 2)
         sweep();
-    unlink_all(rig.leaves[1]);
+    scripted_unlink_all(rig.leaves[1]);
 
     struct scripted_node *spare = fit_spare_leaf(FACTORY);
     scripted_link(spare, 2, rig.hosts[3], 1);
@@ -139,14 +113,14 @@ static void name_in_map(const struct scripted_node *node, const char *name)
 TEST(a_spare_bears_the_old_name_until_it_has_its_own)
 {
     build();
-    unlink_all(rig.leaves[1]);
+    scripted_unlink_all(rig.leaves[1]);
 
     struct scripted_node *spare = fit_spare_leaf("MF0;switch-a1b2c3:MQM8700/U1");
     assert_named(spare, "leaf02");
     name_in_map(rig.leaves[1], "rack7");
     assert_named(spare, "rack7");
 
-    unlink_all(spare);
+    scripted_unlink_all(spare);
     spare = fit_spare_leaf(FACTORY);
     assert_named(spare, "rack7");
     COPY_TEXT(spare->description, "described");
@@ -158,8 +132,8 @@ TEST(a_spare_bears_the_old_name_until_it_has_its_own)
 TEST(a_leaf_and_a_spine_are_replaced_at_once)
 {
     build();
-    unlink_all(rig.leaves[1]);
-    unlink_all(rig.spines[1]);
+    scripted_unlink_all(rig.leaves[1]);
+    scripted_unlink_all(rig.spines[1]);
     rig.spines[1] = scripted_add(rig.fabric, NODE_SWITCH, 2, FACTORY);
     scripted_link(rig.leaves[0], 5, rig.spines[1], 1);
 
@@ -173,7 +147,7 @@ TEST(a_leaf_and_a_spine_are_replaced_at_once)
 TEST(a_leaf_that_takes_in_a_dead_leaf_s_hosts_is_no_spare)
 {
     build();
-    unlink_all(rig.leaves[1]);
+    scripted_unlink_all(rig.leaves[1]);
     settle();
     scripted_link(rig.leaves[0], 6, rig.hosts[3], 1);
     scripted_link(rig.leaves[0], 7, rig.hosts[4], 1);
@@ -187,10 +161,10 @@ TEST(a_leaf_that_takes_in_a_dead_leaf_s_hosts_is_no_spare)
 TEST_TIMES(a_host_whose_port_another_has_taken_stays_down, 2)
 {
     build();
-    unlink_all(rig.hosts[3]);
+    scripted_unlink_all(rig.hosts[3]);
     if (_i)
         settle();
-    unlink_all(rig.hosts[4]);
+    scripted_unlink_all(rig.hosts[4]);
     scripted_link(rig.leaves[1], 1, rig.hosts[4], 1);
     for (int round = 0; round < 2; round++) {
         settle();
@@ -209,11 +183,11 @@ TEST_TIMES(a_host_whose_port_another_has_taken_stays_down, 2)
 TEST_TIMES(without_the_baseline_a_host_whose_port_is_taken_does_not_resolve, 2)
 {
     build();
-    unlink_all(rig.hosts[3]);
+    scripted_unlink_all(rig.hosts[3]);
     for (int step = 0; step < 2; step++) {
         settle();
         if (step == _i) {
-            unlink_all(rig.hosts[4]);
+            scripted_unlink_all(rig.hosts[4]);
             scripted_link(rig.leaves[1], 1, rig.hosts[4], 1);
         } else {
             scratch_write("fabric.json", "{");
@@ -232,8 +206,8 @@ TEST(errors_of_the_old_link_are_not_put_on_the_new)
     rig.leaves[1]->ports[1].counters[PORT_SYMBOL_ERRORS] = 5000;
     settle();
     ck_assert_uint_eq(count_firing("SymbolErrors"), 1);
-    unlink_all(rig.hosts[3]);
-    unlink_all(rig.hosts[4]);
+    scripted_unlink_all(rig.hosts[3]);
+    scripted_unlink_all(rig.hosts[4]);
     scripted_link(rig.leaves[1], 1, rig.hosts[4], 1);
     settle();
     ck_assert_uint_eq(count_firing("SymbolErrors"), 0);
@@ -244,7 +218,7 @@ TEST(an_uplink_whose_port_a_host_has_taken_stays_critical)
     build();
     scripted_unlink(rig.leaves[1], 4);
     settle();
-    unlink_all(rig.hosts[4]);
+    scripted_unlink_all(rig.hosts[4]);
     scripted_link(rig.leaves[1], 4, rig.hosts[4], 1);
     settle();
     assert_contains(firing(), "critical LinkDown: ");
@@ -265,12 +239,39 @@ TEST(an_alert_never_names_one_far_end_and_is_labelled_with_another)
     rig.leaves[1]->ports[1].link.width[0] = 1;
     settle();
     ck_assert_uint_eq(count_firing("LinkDegraded"), 1);
-    unlink_all(rig.hosts[3]);
-    unlink_all(rig.hosts[4]);
+    scripted_unlink_all(rig.hosts[3]);
+    scripted_unlink_all(rig.hosts[4]);
     scripted_link(rig.leaves[1], 1, rig.hosts[4], 1);
     scripted_link(rig.leaves[1], 2, rig.hosts[3], 1);
     rig.leaves[1]->ports[1].counters[PORT_LINK_DOWNED]++;
     settle();
     ck_assert_uint_eq(count_firing("LinkDegraded"), 1);
     alerts_visit((struct alert_visitor){require_labels_to_match_words, NULL});
+}
+
+TEST(a_switch_in_a_dead_host_s_port_is_no_spare_card)
+{
+    build();
+    scripted_unlink_all(rig.hosts[5]);
+    settle();
+    scripted_link(rig.leaves[1], 3, scripted_add(rig.fabric, NODE_SWITCH, 8, FACTORY), 1);
+    settle();
+    assert_contains(firing(), "warning LinkDown: node5 port 1 to leaf02 port 3 is down\n");
+    ck_assert_uint_eq(count_firing("CablingChanged"), 1);
+}
+
+TEST(a_cable_on_a_port_that_the_spare_lacks_is_down)
+{
+    build();
+    scripted_link(rig.leaves[1], 7, scripted_add(rig.fabric, NODE_ADAPTER, 1, "storage"), 1);
+    settle();
+    scripted_unlink_all(rig.leaves[1]);
+
+    struct scripted_node *spare = fit_spare_leaf(FACTORY);
+    spare->port_count = 6;
+    for (uint8_t i = 0; i < 3; i++)
+        scripted_link(spare, 1 + i, rig.hosts[3 + i], 1);
+    settle();
+    assert_contains(firing(), "warning LinkDown: leaf02 port 7 to storage port 1 is down\n");
+    ck_assert_uint_eq(count_faults(), 1);
 }

@@ -21,8 +21,11 @@ struct cable *baseline_add_cable(struct end *one, struct end *other, struct cabl
 
 /* declare.c */
 
-/* Replaces the baseline with that of `other`, which was read from a file. */
+/* Replaces the baseline with that of `other`, which was read from the state file. */
 void baseline_adopt(struct model *model, const struct model *other);
+
+/* Replaces the cables of the subnets that a topology file describes. */
+void baseline_declare(struct model *model, const struct model *declared);
 
 /* Leaves the cables, but as if they had been learned. */
 void baseline_undeclare(struct model *model);

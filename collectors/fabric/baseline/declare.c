@@ -70,6 +70,77 @@ void baseline_undeclare(struct model *model)
     model->baseline_changed = true;
 }
 
+static struct end *find_end(const struct model *model, const struct end *like)
+{
+    const struct node *node = model_find(model, like->node->info.guid);
+
+    return node && like->number < node->end_slots ? node->ends[like->number] : NULL;
+}
+
+static bool is_listed_cable(const struct model *declared, const struct end *end)
+{
+    const struct end *theirs = find_end(declared, end);
+
+    return theirs && theirs->cable &&
+           cable_other_end(theirs) == find_end(declared, cable_other_end(end));
+}
+
+/* ibnetdiscover sees one subnet, so a file speaks only for those whose switches it lists. */
+static void forget_unlisted_cables(struct model *model, const struct model *declared)
+{
+    struct end *end;
+
+    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
+        subnet->progress.is_declared = false;
+    FOR_EACH_END(end, model)
+        if (end->subnet && is_switch(end->node) && model_find(declared, end->node->info.guid))
+            end->subnet->progress.is_declared = true;
+    FOR_EACH_END(end, model) {
+        if (end->subnet && !end->subnet->progress.is_declared)
+            continue;
+        end->node->first_seen = model->clock.now;
+        if (end->cable && !is_listed_cable(declared, end))
+            end_forget_cable(end);
+    }
+}
+
+void baseline_declare(struct model *model, const struct model *declared)
+{
+    const struct end *theirs;
+
+    baseline_undeclare(model);
+    forget_unlisted_cables(model, declared);
+    FOR_EACH_END(theirs, declared) {
+        if (!theirs->cable || theirs->cable->ends[0] != theirs)
+            continue;
+
+        struct end *one = counterpart(model, theirs);
+        struct end *far = counterpart(model, theirs->cable->ends[1]);
+        struct cable cable = *theirs->cable;
+        if (!one || !far)
+            continue;
+        /* The file may have been saved after the link fell, which only accepting makes normal. */
+        if (cable_other_end(one) == far &&
+            link_mode_rate(one->cable->best) >= link_mode_rate(cable.best)) {
+            cable.best = one->cable->best;
+            cable.accepted = one->cable->accepted;
+        }
+        baseline_add_cable(one, far, cable);
+    }
+    model->declared_from = declared->declared_from;
+}
+
+/* An adapter may have another port in another fabric, so it has to be listed with this one. */
+static bool is_listed(const struct model *declared, const struct node *node)
+{
+    const struct end *end;
+
+    FOR_EACH_PORT(end, node)
+        if (end->found.seen && find_end(declared, end))
+            return true;
+    return false;
+}
+
 static bool was_seen(const struct node *node)
 {
     const struct end *end;
@@ -104,15 +175,14 @@ enum declaration_fit baseline_fit(const struct model *model, const struct model 
         switches.listed += is_switch(declared->nodes[i]);
     for (size_t i = 0; i < model->node_count; i++) {
         const struct node *node = model->nodes[i];
-        bool is_listed = model_find(declared, node->info.guid) != NULL;
 
         if (node->found.is_local && !is_switch(node)) {
-            lists_this_host |= is_listed;
+            lists_this_host |= is_listed(declared, node);
         } else if (was_seen(node)) {
             all.seen++;
-            all.both += is_listed;
+            all.both += is_listed(declared, node);
             switches.seen += is_switch(node);
-            switches.both += is_switch(node) && is_listed;
+            switches.both += is_switch(node) && is_listed(declared, node);
         }
     }
     if (all.seen == 0)

@@ -73,8 +73,11 @@ static void age_cable(const struct lesson *lesson, struct end *end)
     const struct end *far = cable_other_end(end);
 
     /* A far end that is merely silent is still there. */
-    if (end_is_up(end) && !end_is_recabled(end))
+    if (end_is_up(end) && !end_is_recabled(end)) {
+        model->baseline_changed |= end->cable->gone_since != 0;
+        end->cable->gone_since = 0;
         return;
+    }
     ageing_note_gone(&model->clock, &end->cable->gone_since, &model->baseline_changed);
     if (end->cable->declared || !is_due(lesson, &end->cable->gone_since))
         return;
@@ -170,7 +173,7 @@ static void accept_end(struct end *end, bool named)
     const struct end *witness = end_witness(end);
     bool declared = end->peer && cable_other_end(end) == end->peer && end->cable->declared;
 
-    if (end_is_linked(end))
+    if (end->peer && end_is_up(end))
         baseline_add_cable(
             end, end->peer,
             (struct cable){.best = witness->link.active, .declared = declared, .accepted = true});

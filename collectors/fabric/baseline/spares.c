@@ -149,7 +149,7 @@ static bool leads_to_spare_card(const struct model *model, const struct end *end
     const struct end *old = end_is_linked(end) ? cable_other_end(end) : NULL;
 
     return old && !is_switch(old->node) && !end_is_linked(old) && !end->peer->cable &&
-           old->node != end->peer->node &&
+           old->node != end->peer->node && old->node->info.type == end->peer->node->info.type &&
            end->peer->node->first_seen >=
                (end->cable->gone_since ? end->cable->gone_since : model->clock.now);
 }

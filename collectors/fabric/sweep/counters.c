@@ -86,6 +86,7 @@ static void finish(struct walk *walk, struct end *end)
             end->counters, &(struct counter_sample){sample->at_ms, read->present, read->wide,
                                                     full_columns(read), read->values});
         end_home(end)->address->found.pma_served = true;
+        end_home(end)->address->pma.serves_limited_member = walk->local->is_limited_member;
     }
     free(sample);
     end->progress.sample = NULL;
@@ -118,12 +119,19 @@ static void note_failure(struct end *end, int error)
     address->found.pma_given_up |= error == -ETIMEDOUT && address->pma.target.silent;
 }
 
+static void charge_wait(struct walk *walk, const struct mad_reply *reply)
+{
+    walk->counters_allowance_ms -= reply->error == -ETIMEDOUT ? reply->waited_ms : 0;
+    walk->batch.is_hurried = walk->counters_allowance_ms <= 0;
+}
+
 static void on_abilities(struct mad_batch *batch, void *context, const struct mad_reply *reply)
 {
     struct walk *walk = (struct walk *)batch;
     struct address *address = context;
     struct end *waiting = address->progress.waiting;
 
+    charge_wait(walk, reply);
     address->progress.waiting = NULL;
     address->pma.abilities = pma_abilities(reply->data);
     address->pma.abilities_known = !reply->error || reply->error == -EOPNOTSUPP;
@@ -222,6 +230,7 @@ static void on_counters(struct mad_batch *batch, void *context, const struct mad
     struct end *end = context;
 
     walk_count_reply(walk);
+    charge_wait(walk, reply);
     /* The first reply has the traffic, so its time is the port's. */
     if (!end->progress.sample) {
         end->progress.sample = mem_alloc(1, sizeof(struct partial_reading));
@@ -269,6 +278,7 @@ static void aim(const struct walk *walk, struct address *address)
     /* Most agents will ignore a limited member, and each attempt counts as a violation. */
     if (walk->local->is_limited_member && !pma->abilities_known)
         pma->target.silent = pma->target.is_waited_for_briefly = true;
+    pma->serves_limited_member &= !walk->local->tries_all_agents;
     address->found.pma_asked = true;
 }
 
@@ -278,7 +288,8 @@ bool counters_start(struct walk *walk, struct end *end)
 
     if (!can_be_read(walk, end))
         return false;
-    if (walk->local->is_limited_member && !walk->local->tries_all_agents && address->pma.misses) {
+    if (walk->local->is_limited_member && !walk->local->tries_all_agents && address->pma.misses &&
+        !address->pma.serves_limited_member) {
         address->found.pma_left_alone = true;
         return false;
     }

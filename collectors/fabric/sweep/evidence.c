@@ -38,8 +38,7 @@ bool end_is_recabled(const struct end *end)
 
 static bool queries_should_arrive(const struct end *home)
 {
-    return home->subnet && home->subnet->found.is_managed &&
-           !home->subnet->found.from_limited_member;
+    return home->subnet && delivers_queries(&home->subnet->found);
 }
 
 static bool withholds_counters(const struct end *end)
@@ -74,7 +73,7 @@ enum presence node_presence(const struct node *node)
 {
     bool up = node->found.entered;
     bool silent = false;
-    bool seen_down = false;
+    int down_over_hidden = 0;
     bool answered = false;
     bool out_of_reach = false;
     const struct end *end;
@@ -90,11 +89,13 @@ enum presence node_presence(const struct node *node)
             silent |= far && !end->duplicate_of && end_has_silent_peer(far);
         } else if (witness && is_switch(witness->node)) {
             /* If only our own port says down, it is our cable that has gone, not the switch. */
-            seen_down = true;
+            down_over_hidden++;
+        } else if (!witness && far && is_switch(far->node) && switch_is_silent(far->node)) {
+            down_over_hidden--;
         }
     }
     if (!up)
-        return seen_down && is_switch(node) ? NODE_IS_LOST : NODE_UNSEEN;
+        return down_over_hidden > 0 && is_switch(node) ? NODE_IS_LOST : NODE_UNSEEN;
     /* One bad cable does not make a switch silent that has answered through another. */
     if (is_switch(node) ? switch_is_silent(node) || (silent && !answered) : silent)
         return NODE_SILENT;

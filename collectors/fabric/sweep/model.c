@@ -94,8 +94,10 @@ void model_begin_pass(struct model *model, bool is_full)
         FOR_EACH_PORT(end, node)
             begin_pass_at(end, is_full);
     }
-    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
+    for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next) {
+        subnet->before = subnet->found;
         subnet->found = (struct subnet_findings){0};
+    }
 }
 
 /* GUIDs differ in a few bits in the middle, which this spreads over the upper half. */

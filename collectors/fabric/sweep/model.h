@@ -40,6 +40,7 @@ struct performance_agent {
     uint16_t lid; /* through which the target and the abilities were learned */
     struct pma_abilities abilities;
     bool abilities_known;
+    bool serves_limited_member; /* it has answered this host as one, since the last trial */
     uint8_t misses; /* passes in a row in which it gave no port's counters; see count_miss() */
 };
 
@@ -105,7 +106,7 @@ struct end {
         bool seen;     /* its state was read */
         bool verified; /* the far end said who it is */
         bool tried;    /* the far end was visited */
-        bool unasked;  /* it was due for a visit, but too much time had been lost */
+        bool unasked;  /* what lies behind it is unknown: it was not read, or not followed */
         bool claimed;  /* for a subnet */
         bool counted;  /* `counters` are of this pass */
     } found, before;
@@ -125,6 +126,7 @@ struct end {
         uint8_t pending_counters;
         bool counters_failed;
         bool asked;       /* for its state */
+        bool is_unread;   /* that question failed */
         bool awaits_peer; /* whose answer may do for both */
         bool awaits_fec_mode;
         bool is_queued;
@@ -175,10 +177,11 @@ struct subnet {
         bool is_whole;
         bool may_hide_manager;
         bool is_managed;
-    } found;
+    } found, before;
 
     struct {
-        size_t votes; /* for this name */
+        size_t votes;     /* for this name */
+        bool is_declared; /* by the topology file that is being taken in */
     } progress;
 };
 
@@ -281,6 +284,12 @@ static inline bool end_was_seen_lately(const struct end *end)
 static inline bool pma_is_silent(const struct address *address)
 {
     return address->found.pma_timed_out && !address->found.pma_served;
+}
+
+/* If not, a query by LID that gets no reply says nothing about the node. */
+static inline bool delivers_queries(const struct subnet_findings *subnet)
+{
+    return subnet->is_managed && !subnet->from_limited_member;
 }
 
 void end_unlink(struct end *end);

@@ -107,12 +107,14 @@ void mark_whole_subnets(struct model *model)
     for (struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
         subnet->found.is_whole = subnet->found.collected;
     FOR_EACH_END(end, model) {
-        const struct end *witness = end_witness(end);
         bool leads_to_unread_switch =
             is_switch(end->node) && !end->node->ends[0]->found.seen && end_is_up(end);
+        struct subnet *subnet = end->found.unasked       ? end_home(end)->subnet
+                                : leads_to_unread_switch ? end_witness(end)->subnet
+                                                         : NULL;
 
-        if ((end->found.unasked || leads_to_unread_switch) && witness && witness->subnet)
-            witness->subnet->found.is_whole = false;
+        if (subnet)
+            subnet->found.is_whole = false;
     }
 }
 
@@ -130,13 +132,15 @@ static bool is_master(const struct address *address)
 static void follow_managers_of(const struct model *model, struct subnet *subnet)
 {
     uint64_t master = 0;
+    bool knows_manager = false;
     const struct end *end;
 
     FOR_EACH_END(end, model) {
         const struct address *address = end->address;
 
-        if (end->subnet != subnet)
+        if (end_home(end)->subnet != subnet)
             continue;
+        knows_manager |= address && address->manager.known;
         subnet->found.may_hide_manager |=
             end->found.unasked ||
             (address && address->manager.known && !manager_was_looked_for(end));
@@ -144,6 +148,7 @@ static void follow_managers_of(const struct model *model, struct subnet *subnet)
         if (is_master(address) && (!master || address->port_guid == subnet->master_guid))
             master = address->port_guid;
     }
+    subnet->found.may_hide_manager |= !knows_manager && !subnet->found.is_whole;
     subnet->found.is_managed = master || subnet->found.may_hide_manager;
     if (!master)
         return;

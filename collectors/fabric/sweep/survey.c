@@ -98,7 +98,6 @@ static void add_port(struct topology *topology, struct topology_node *node, cons
     /* A port that is down counts nothing, so its last reading still holds. Any other is dropped. */
     if (end->found.counted || (port->state == LINK_DOWN && !end->found.seen))
         port->counters = counter_reading_acquire(end->counters);
-    topology->unasked += end->found.unasked;
 }
 
 static void add_manager(struct topology *topology, const struct topology_node *node,
@@ -140,6 +139,7 @@ static void add_node(struct topology *topology, const struct node *node,
         added->port_zero = node->enhanced_port_zero ? PORT_ZERO_ENHANCED : PORT_ZERO_BASE;
     FOR_EACH_PORT(end, node) {
         added->has_duplicate_lid |= end->address && end->address->is_duplicate;
+        topology->unasked += end->found.unasked;
         if (!first && end_is_cabled(end))
             first = end;
         if (is_in_topology(end))

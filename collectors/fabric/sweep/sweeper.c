@@ -97,8 +97,7 @@ static void apply_declaration(struct sweeper *sweeper)
     if (plan->declared->declared_from != model->declared_from &&
         (fit == FIT_SOME || (fit == FIT_UNTOLD && !knows_cable(model)))) {
         sweeper->is_trial = plan->keeps_declaration && state_store_has_file(sweeper->store);
-        baseline_adopt(model, plan->declared);
-        model->baseline_changed = true;
+        baseline_declare(model, plan->declared);
     }
     if (fit == FIT_SOME) {
         model_free(plan->declared);
@@ -173,12 +172,21 @@ static int result_of(const struct sweeper *sweeper)
     return has_unasked ? -ETIME : 0;
 }
 
+/* Only a full pass visits other shards' adapters, where a master may have started. */
+static bool seeks_master_beyond_shard(const struct sweeper *sweeper)
+{
+    for (const struct subnet *subnet = sweeper->model->subnets; subnet; subnet = subnet->next)
+        if (subnet->found.collected && !subnet->found.is_managed)
+            return sweeper->plan->shard.count > 1;
+    return false;
+}
+
 int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
 {
     const struct fabric_plan *plan = sweeper->plan;
     struct model *model = sweeper->model;
     struct walk_options options = {
-        .full = order->full,
+        .full = order->full || seeks_master_beyond_shard(sweeper),
         .is_only_sweep = order->is_only_sweep,
         .counters = plan->counters,
         .shard = plan->shard,

@@ -28,7 +28,7 @@ void sweeper_free(struct sweeper *sweeper);
  *
  *     -ENODEV      no local port could be used
  *     -ENETDOWN    no local port leads into the fabric
- *     -ETIME       so many far ends were silent that others were left unasked
+ *     -ETIME       ports could not be read, or far ends were left unasked
  *     -ECANCELED   nothing may be shown of this sweep; after the others, what is known may be */
 MUST_CHECK int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order);
 

@@ -238,15 +238,15 @@ static void take_state(struct walk *walk, struct end *end, const struct port_inf
     uint8_t state = MAX(info->state, LINK_DOWN);
     bool has_changed =
         end->state != state || memcmp(&end->link.active, &link.active, sizeof(link.active)) != 0;
-    bool is_steady = end_was_seen_lately(end) && !has_changed;
+    bool is_as_before = end_was_seen_lately(end) && !has_changed;
 
     /* A node that boots changes its link, so a far end that was silent is asked at once. */
     if (has_changed) {
         end->misses = 0;
         end_renew(walk->model, end);
     }
-    end->extras_known &= is_steady && !walk->options->full;
-    end->doubted |= !is_steady && !end->found.verified;
+    end->extras_known &= is_as_before && !walk->options->full;
+    end->doubted |= !is_as_before && !end->found.verified;
     end->found.seen = true;
     end->state = state;
     end->physical_state = info->physical_state;
@@ -312,6 +312,14 @@ static void on_port_zero(struct walk *walk, struct visit *visit, const struct ma
     take_address(walk, visit, node->ends[0], &info);
     for (unsigned port = 1; port <= node->info.port_count; port++)
         read_switch_port(walk, model_end(walk->model, node, (uint8_t)port));
+    /* The baseline may have a cable on a port that the switch lacks, as when a spare is smaller. */
+    for (unsigned port = node->info.port_count + 1U; port < node->end_slots; port++) {
+        if (!node->ends[port])
+            continue;
+        end_unlink(node->ends[port]);
+        node->ends[port]->state = LINK_DOWN;
+        node->ends[port]->found.seen = true;
+    }
 }
 
 static void on_adapter_port(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
@@ -415,6 +423,8 @@ static void on_no_answer(struct walk *walk, struct visit *visit, const struct ma
 {
     if (reply->error != -ENODEV && reply->error != -ECANCELED)
         walk_note_silence(walk, visit, reply->waited_ms);
+    else if (visit->near)
+        visit->near->found.unasked = true;
 }
 
 static void on_no_port_info(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
@@ -425,6 +435,7 @@ static void on_no_port_info(struct walk *walk, struct visit *visit, const struct
         struct end *end = port_of(walk, visit, reply);
 
         end->progress.asked = false;
+        end->progress.is_unread = reply->error == -ETIMEDOUT || reply->error == -ENODEV;
         if (end->peer && end->peer->progress.awaits_peer)
             read_switch_port(walk, end->peer);
     } else {

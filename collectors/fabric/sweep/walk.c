@@ -5,6 +5,7 @@
  * if it answers. Silent far ends are tried in turn, for as long as an allowance of time lasts. */
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
+#include "collectors/fabric/sweep/evidence.h"
 #include "collectors/fabric/sweep/subnets.h"
 #include "collectors/fabric/sweep/walk_state.h"
 
@@ -354,9 +355,12 @@ void walk_counters_done(struct walk *walk, struct end *end)
     if (is_switch(end->node) || end == walk->origin || !near || address->found.walk)
         return;
 
+    /* Its agent has answered and it is not known to be silent, or its agent alone is at fault. */
     bool will_answer = pma_is_silent(address) ? address->pma.misses && address->before.walk
                                               : address->pma.misses || !near->misses;
-    if (will_answer || hosts_sm(end)) {
+    bool only_a_visit_tells =
+        !near->misses && end->subnet && !delivers_queries(&end->subnet->before);
+    if (will_answer || only_a_visit_tells || hosts_sm(end)) {
         queue_visit(walk, &walk->to_check, near);
     } else if (!near->misses) {
         near->waited = RETRY_RANKS; /* first in line */
@@ -418,11 +422,12 @@ static bool got_beyond(const struct walk *walk)
     return far && (!is_switch(far->node) || far->node->found.entered);
 }
 
-static void clear_progress(struct walk *walk)
+static void wind_up(struct walk *walk)
 {
     struct end *end;
 
     FOR_EACH_END(end, walk->model) {
+        end->found.unasked |= end->progress.is_unread && !end_witness(end);
         end->progress = (struct end_progress){0};
         end->node->progress = (struct node_progress){0};
     }
@@ -444,6 +449,7 @@ enum walk_result walk_subnet(struct model *model, const struct walk_origin *orig
         .has_lid = origin->port.state >= LINK_ACTIVE && lid_is_unicast(origin->port.lid),
         .allowance_ms = delay_s * (int64_t)SECOND_MS * MAD_SMP_WINDOW,
         .retry_allowance_ms = (int64_t)FAILED_RETRIES * brief_ms,
+        .counters_allowance_ms = delay_s * (int64_t)SECOND_MS * MAD_GENERAL_WINDOW,
         .brief_ms = brief_ms,
     };
 
@@ -461,7 +467,7 @@ enum walk_result walk_subnet(struct model *model, const struct walk_origin *orig
             visit_confirm_lid(&walk, visit);
     mad_engine_run(origin->engine, &walk.batch);
 
-    clear_progress(&walk);
+    wind_up(&walk);
     *subnet = claim_for_subnet(model, walk.origin && got_beyond(&walk));
     return walk.surprised ? WALK_SURPRISED : WALK_DONE;
 }

@@ -38,6 +38,7 @@ struct walk {
     /* How much longer time-outs may hold places in the window of SMPs: in all, and for retries. */
     int64_t allowance_ms;
     int64_t retry_allowance_ms;
+    int64_t counters_allowance_ms; /* likewise in the other window, before all waits are brief */
     unsigned brief_ms;
 
     struct visit *all_visits;
