@@ -104,9 +104,11 @@ static void assert_named(const struct scripted_node *node, const char *name)
 
 static void name_in_map(const struct scripted_node *node, const char *name)
 {
+    static char path[256];
     char *line = mem_format("0x%lx \"%s\"\n", node->guid, name);
 
-    rig.config.node_name_map = mem_strdup(scratch_write("names", line));
+    COPY_TEXT(path, scratch_write("names", line));
+    rig.config.node_name_map = path;
     free(line);
 }
 
