@@ -59,7 +59,9 @@ def test_dump_equals_perfquery_and_sminfo(fabric):
     assert metrics.get("infiniband_port_rate_bytes_per_second") == 25e9
 
 
+@pytest.mark.release_only
 def test_the_name_of_the_preloaded_library_does_not_matter(folder, fabric):
+    """ibsim's library reads past a buffer, and ASan's suppression for that goes by its name."""
     env = fabric.env("node07")
     env["LD_PRELOAD"] = shutil.copy(env["LD_PRELOAD"], str(folder / "other.so"))
     done = run(PROGRAM, "dump", env=env, cwd=folder)
