@@ -135,8 +135,10 @@ class Process(contextlib.AbstractContextManager):
 
     def stop(self, how=signal.SIGTERM):
         if self.process.poll() is None:
-            self.process.send_signal(how)
+            # SIGCONT goes first. Later, it could cancel the SIGSTOP with which LeakSanitizer halts
+            # the exiting process, and LeakSanitizer would then wait for ever.
             self.process.send_signal(signal.SIGCONT)
+            self.process.send_signal(how)
         try:
             return self.process.wait(PATIENCE)
         finally:
