@@ -22,6 +22,7 @@ hosts:
   hostNetwork: false
   port: 10315
   # For the pma and sm collectors. Whoever has umad can reconfigure a fabric that has no M_Key.
+  # While a pod has umad open, its node cannot unload ib_umad, which `openibd restart` needs to do.
   umad:
     # none, resource (from an RDMA device plugin), or privileged (all of the node's devices).
     access: none
