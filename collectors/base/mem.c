@@ -41,13 +41,19 @@ char *mem_strndup(const char *text, size_t length)
     return checked(strndup(text, length));
 }
 
-char *mem_format(const char *format, ...)
+char *mem_vformat(const char *format, va_list arguments)
 {
     char *text;
+
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *mem_format(const char *format, ...)
+{
     va_list arguments;
 
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = mem_vformat(format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return text;
 }

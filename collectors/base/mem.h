@@ -3,6 +3,7 @@
 
 #include "collectors/base/macros.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -17,3 +18,5 @@ void *mem_grow(void *block, size_t *capacity, size_t needed, size_t size)
 char *mem_strdup(const char *text) __attribute__((returns_nonnull));
 char *mem_strndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *mem_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+char *mem_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0)
+    __attribute__((returns_nonnull));

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdarg.h>
 
 enum { MAX_FOLDER_ENTRIES = 65536 };
 
@@ -23,10 +24,30 @@ void names_add(struct names *names, const char *text, uint64_t inode)
     names->items[names->count++] = (struct name){mem_strdup(text), inode};
 }
 
+void names_add_format(struct names *names, const char *format, ...)
+{
+    va_list arguments;
+
+    names->items = mem_grow(names->items, &names->capacity, names->count + 1, sizeof(struct name));
+    va_start(arguments, format);
+    names->items[names->count++] = (struct name){.text = mem_vformat(format, arguments)};
+    va_end(arguments);
+}
+
 void names_add_all(struct names *names, const struct names *more)
 {
     for (size_t i = 0; i < more->count; i++)
         names_add(names, more->items[i].text, more->items[i].inode);
+}
+
+void names_remove(struct names *names, const char *text)
+{
+    for (size_t i = names->count; i-- > 0;) {
+        if (strcmp(names->items[i].text, text) == 0) {
+            free(names->items[i].text);
+            names->items[i] = names->items[--names->count];
+        }
+    }
 }
 
 void names_split(struct names *names, const char *text, const char *separators)

@@ -19,7 +19,11 @@ struct names {
 
 void names_fini(struct names *names);
 void names_add(struct names *names, const char *text, uint64_t inode);
+void names_add_format(struct names *names, const char *format, ...) PRINTF_LIKE(2, 3);
 void names_add_all(struct names *names, const struct names *more);
+
+/* The last one takes its place. */
+void names_remove(struct names *names, const char *text);
 
 /* Adds each piece of `text` between `separators`, trimmed, unless it is empty. */
 void names_split(struct names *names, const char *text, const char *separators);

@@ -1,0 +1,18 @@
+/* Name patterns: shell patterns whose brackets may also hold a Slurm hostlist. Case is ignored.
+ *
+ * Brackets that hold numbers and rising ranges, as in node[001-032,040], are a hostlist. Any other
+ * brackets are a set of characters. A single number, as in mlx5_[02], is read both ways. */
+#pragma once
+
+#include "collectors/base/buf.h"
+#include "collectors/base/names.h"
+
+bool pattern_matches(const char *pattern, const char *text, size_t length);
+
+/* Appends the same pattern as a regular expression for RE2, without anchors or flags. `any` is what
+ * a wildcard stands for, such as ".". */
+void pattern_put_regex(const char *pattern, const char *any, struct buf *out);
+
+/* Adds the names of a hostlist. False, and nothing added, if the pattern has a wildcard, has more
+ * than `limit` names, or means the same as a shell pattern, as mlx5_[0-7] does. */
+bool pattern_list_names(const char *pattern, size_t limit, struct names *out);
