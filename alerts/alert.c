@@ -29,10 +29,15 @@ json_t *json_of_time(uint64_t wall_ms)
     return json_sprintf("%s.%03uZ", text, (unsigned)(wall_ms % SECOND_MS));
 }
 
+static const char *advice_for(const struct alert *alert)
+{
+    return rule_advice(alert->rule, alert_label(alert, "reason"));
+}
+
 static json_t *described(const struct alert *alert)
 {
     return json_pack("{sO s{ss ss}}", "labels", alert->labels, "annotations", "summary",
-                     alert->summary, "description", alert->rule->advice);
+                     alert->summary, "description", advice_for(alert));
 }
 
 json_t *alert_json(const struct alert *alert)
@@ -64,7 +69,7 @@ void alert_describe(const struct alert *alert, struct table *table)
     row_set_label(row, ALERT_LABEL_SEVERITY, alert_label(alert, "severity"));
     row_set_label(row, ALERT_LABEL_SUBJECT, alert->title);
     row_set_label(row, ALERT_LABEL_SUMMARY, alert->summary);
-    row_set_label(row, ALERT_LABEL_ADVICE, alert->rule->advice);
+    row_set_label(row, ALERT_LABEL_ADVICE, advice_for(alert));
     row_set(row, ALERT_ACTIVE_TIME, alert->active_wall_ms);
 }
 

@@ -21,7 +21,7 @@ inhibit_rules:
   - source_matchers: ['sender="ibwatch"']
     target_matchers: ['sender=""', 'alertname=~"InfiniBand.*"']
     equal: [alertname, severity, instance, cable, guid, subnet, device, port, hop, sensor, bond,
-            netdev, collector, file]
+            member, netdev, collector, file]
 
   # A lost switch stands for the ports of the hosts on it.
   - source_matchers: ['alertname="InfiniBandSwitchLost"']
@@ -34,7 +34,7 @@ inhibit_rules:
     target_matchers: ['alertname=~"InfiniBand(NoMasterSM|PortNoSubnetManager)"', 'subnet=""']
     equal: [cluster]
 
-  # A bond has lost a member because that member's port or card has gone.
-  - source_matchers: ['alertname=~"InfiniBand(PortDown|AdapterMissing)"']
-    target_matchers: ['alertname="InfiniBandBondDegraded"']
+  # A bond has lost a member because that member's port, card or carrier has gone.
+  - source_matchers: ['alertname=~"InfiniBand(PortDown|AdapterMissing|IPoIBDown)"']
+    target_matchers: ['alertname="InfiniBandBondDegraded"', 'reason=""']
     equal: [instance]

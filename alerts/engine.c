@@ -203,6 +203,11 @@ static void record(struct step *step, const struct condition *condition, const s
     truth = after_deferring(step, condition, at, truth);
     if (!entry && truth != IS_TRUE)
         return;
+    /* Doubt about one reason does not keep an alert that has another. */
+    if (truth == IS_UNKNOWN && entry->alert.labels &&
+        strcmp(alert_label(&entry->alert, "reason"), condition->reason ? condition->reason : "") !=
+            0)
+        truth = IS_FALSE;
     if (!entry) {
         like.active_wall_ms = step->input->wall_ms;
         entry = add_entry(step->alerts, &like);
@@ -405,10 +410,22 @@ static enum truth with_doubt(struct step *step, struct tracked *entry)
                                                                             : entry->truth;
 }
 
+static bool is_superseded(const struct step *step, const struct tracked *entry)
+{
+    if (!step->rule->superseded_by)
+        return false;
+
+    const struct tracked *other = find_entry(
+        &step->engine->rules[rule_find(step->rule->superseded_by) - all_rules], &entry->alert);
+    return other && other->alert.state == ALERT_FIRING;
+}
+
 static void settle(struct step *step, struct tracked *entry)
 {
     const struct alert_policy *policy = step->view.policy;
-    enum truth truth = policy_of(policy, step->rule)->disabled ? IS_FALSE : with_doubt(step, entry);
+    enum truth truth = policy_of(policy, step->rule)->disabled || is_superseded(step, entry)
+                           ? IS_FALSE
+                           : with_doubt(step, entry);
     bool is_due = truth == IS_TRUE && confirm(step, entry);
 
     entry->judged = false;

@@ -1,6 +1,7 @@
 #include "alerts/history.h"
 
 #include "alerts/policy.h"
+#include "collectors/base/clock.h"
 #include "collectors/base/link.h"
 #include "collectors/base/mem.h"
 #include "collectors/schema/agent.h"
@@ -10,6 +11,9 @@
 
 /* Movements within this part of a window are kept as one, which leaves the window with the last. */
 enum { SLICES = 20 };
+
+/* A link that stays away for longer has an end that restarts, or is simply down. */
+#define LONGEST_DROP_MS MINUTE_MS
 
 /* clang-format off */
 const struct tally_kind all_tallies[TALLY_COUNT] = {
@@ -25,6 +29,7 @@ const struct tally_kind all_tallies[TALLY_COUNT] = {
         BIT(PORT_TRANSMIT_DISCARDS), BIT(ETHERNET_RECEIVE_DISCARDS) | BIT(ETHERNET_TRANSMIT_DISCARDS)},
     [TALLY_DOWNS] = {"downs", LIMIT_FLAP_WINDOW, false, BIT(PORT_LINK_DOWNED), BIT(ETHERNET_LINK_DOWNED)},
     [TALLY_SEEN_DOWN] = {"seen_down", LIMIT_FLAP_WINDOW, false, 0, 0},
+    [TALLY_DROPS] = {"drops", LIMIT_STABLE_PERIOD, false, 0, 0},
     [TALLY_FAILOVERS] = {"failovers", LIMIT_FAILOVER_WINDOW, false, BIT(SUBNET_MASTER_CHANGES), 0},
 };
 /* clang-format on */
@@ -37,6 +42,7 @@ struct movement {
 
 struct record {
     uint64_t unsteady_until_run; /* of the collector */
+    uint64_t dropped_ms; /* when the link went down, while that may yet prove to be a drop */
     struct movement *movements;
     size_t count;
     size_t capacity;
@@ -195,6 +201,26 @@ static bool has_another_far_end(const struct pair *pair)
     return *before && *now && strcmp(before, now) != 0;
 }
 
+/* A link that stays down for the hold of its own alert has that alert, and was no drop. */
+static void follow_drop(struct record **record, const struct pair *pair, bool went_down)
+{
+    const struct view *view = pair->now.view;
+    uint64_t state = value_at(&pair->now, PORT_STATE);
+
+    if (went_down && value_at(&pair->before, PORT_STATE) == LINK_ACTIVE)
+        ensure_record(record)->dropped_ms = view->now_ms;
+    if (!*record || !(*record)->dropped_ms)
+        return;
+
+    const struct rule *down = rule_find(is_of_fabric(pair->now.table) ? "LinkDown" : "PortDown");
+    uint64_t away_ms = view->now_ms - (*record)->dropped_ms;
+    bool is_outage = away_ms > LONGEST_DROP_MS ||
+                     (state == LINK_DOWN && away_ms >= policy_of(view->policy, down)->hold_ms);
+    note(record, &pair->now, TALLY_DROPS, state == LINK_ACTIVE && !is_outage);
+    if (state == LINK_ACTIVE || is_outage)
+        (*record)->dropped_ms = 0;
+}
+
 /* Training can straddle a reading, so the one after a change does not count either. */
 static void compare_link(struct record **record, const struct pair *pair)
 {
@@ -209,6 +235,7 @@ static void compare_link(struct record **record, const struct pair *pair)
     if (!value_at(&pair->before, PORT_SWITCH_LOST) && !value_at(&pair->now, PORT_SWITCH_LOST)) {
         note(record, &pair->now, TALLY_DOWNS, downs);
         note(record, &pair->now, TALLY_SEEN_DOWN, state_before > LINK_DOWN && state == LINK_DOWN);
+        follow_drop(record, pair, downs || state == LINK_DOWN);
     }
     if (downs || (state_before != LINK_ACTIVE && state == LINK_ACTIVE))
         ensure_record(record)->unsteady_until_run = pair->run + 2;
@@ -243,7 +270,7 @@ static struct record *expire(struct record *record, const struct pair *pair)
     record->count = kept;
     /* A collector that was turned off and on again may count from the start. */
     record->unsteady_until_run = MIN(record->unsteady_until_run, pair->run + 2);
-    if (kept || pair->run < record->unsteady_until_run)
+    if (kept || pair->run < record->unsteady_until_run || record->dropped_ms)
         return record;
     free_record(record);
     return NULL;

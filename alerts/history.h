@@ -10,6 +10,7 @@ enum tally {
     TALLY_DISCARDS,
     TALLY_DOWNS,
     TALLY_SEEN_DOWN, /* from the state, not from a counter */
+    TALLY_DROPS,     /* link-downs after which the link was soon Active again */
     LINK_TALLIES,
 
     TALLY_FAILOVERS = LINK_TALLIES,

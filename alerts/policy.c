@@ -5,7 +5,6 @@
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -15,14 +14,16 @@
 #define LONGEST_HOLD_MS (30 * DAY_MS)
 
 const struct name_label name_labels[] = {
-    {"device", "port"},
-    {"guid", "port"},
-    {"node", "port"},
-    {"peer_guid", "peer_port"},
-    {"peer_node", "peer_port"},
-    {"bond", ""},
-    {"netdev", ""},
-    {"collector", ""},
+    {"instance", "port", true},
+    {"device", "port", false},
+    {"guid", "port", false},
+    {"node", "port", true},
+    {"peer_guid", "peer_port", false},
+    {"peer_node", "peer_port", true},
+    {"bond", "", false},
+    {"member", "", false},
+    {"netdev", "", false},
+    {"collector", "", false},
     {0},
 };
 
@@ -93,14 +94,16 @@ const char *policy_check_ignored(const char *item)
                             *pattern && !strchr("^:", *pattern) && !strpbrk(pattern, "|\\") &&
                                 !strstr(pattern, ".*") && !strstr(pattern, "[:") &&
                                 !strstr(pattern, "[]") && (!bracket || strchr(bracket, ']')),
-                            "a shell pattern such as mlx5_[4-7], leaf02:7 or LinkDown=test*");
+                            "a shell pattern such as node[016-047], leaf02:7 or LinkDown=test*");
 }
 
 const char *policy_check_label(const char *item)
 {
     static const char *const taken[] = {
-        "alertname", "severity",  "scope", "reason", "sender",      "port",       "cable",
-        "subnet",    "peer_port", "hop",   "sensor", "pci_address", "switch_guid"};
+        "alertname",   "severity", "scope",     "reason", "sender",    "port",
+        "cable",       "subnet",   "peer_port", "hop",    "sensor",    "pci_address",
+        "switch_guid", "device",   "guid",      "node",   "peer_guid", "peer_node",
+        "bond",        "netdev",   "collector"};
     struct assignment parts = split(item);
     const char *name = parts.name;
     json_t *value = json_string(parts.value);
@@ -110,11 +113,9 @@ const char *policy_check_label(const char *item)
     json_decref(value);
     if (!is_valid)
         return "a label such as cluster=alpha, with letters, digits and _ in its name";
-    for (size_t i = 0; i < COUNT_OF(taken); i++)
-        is_valid &= strcmp(name, taken[i]) != 0;
-    for (const struct name_label *label = name_labels; label->name; label++)
-        is_valid &= strcmp(name, label->name) != 0;
-    return is_valid ? NULL : "a label that the alerts do not have already";
+    return text_is_among(name, taken, COUNT_OF(taken))
+               ? "a label that the alerts do not have already"
+               : NULL;
 }
 
 const char *policy_check_ratio(const char *item)
@@ -141,18 +142,11 @@ static void apply_holds(struct alert_policy *policy, const struct names *holds, 
     }
 }
 
-/* A name may have colons too, as a managed switch's has. */
 static struct ignored parse_ignored(const char *item)
 {
     struct assignment parts = split(item);
-    struct ignored ignored = {rule_find(parts.name), mem_strdup(parts.value), NULL};
-    char *colon = strrchr(ignored.name, ':');
 
-    if (colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789*?[]!,-")]) {
-        *colon = '\0';
-        ignored.port = colon + 1;
-    }
-    return ignored;
+    return (struct ignored){rule_find(parts.name), target_parse(parts.value, SIZE_MAX)};
 }
 
 static void apply_labels(struct alert_policy *policy, const struct names *labels)
@@ -206,7 +200,7 @@ void policy_free(struct alert_policy *policy)
     if (!policy)
         return;
     for (size_t i = 0; i < policy->ignored_count; i++)
-        free(policy->ignored[i].name);
+        target_fini(&policy->ignored[i].target);
     free(policy->ignored);
     json_decref(policy->labels);
     free(policy->instance);
@@ -256,11 +250,17 @@ bool policy_put_limit(const struct alert_policy *policy, const char *name, struc
     return false;
 }
 
-static bool label_matches(json_t *labels, const char *name, const char *pattern)
+bool name_label_matches(const struct name_label *label, const struct target *target,
+                        const char *name, const char *port)
+{
+    return (label->is_node ? target_matches_node : target_matches)(target, name, port);
+}
+
+static const char *text_of_label(json_t *labels, const char *name)
 {
     const char *value = json_string_value(json_object_get(labels, name));
 
-    return value && fnmatch(pattern, value, FNM_CASEFOLD) == 0;
+    return value ? value : "";
 }
 
 bool policy_ignores(const struct alert_policy *policy, const struct rule *rule, json_t *labels)
@@ -271,8 +271,8 @@ bool policy_ignores(const struct alert_policy *policy, const struct rule *rule, 
         if (ignored->rule && ignored->rule != rule)
             continue;
         for (const struct name_label *label = name_labels; label->name; label++)
-            if (label_matches(labels, label->name, ignored->name) &&
-                (!ignored->port || label_matches(labels, label->port, ignored->port)))
+            if (name_label_matches(label, &ignored->target, text_of_label(labels, label->name),
+                                   text_of_label(labels, label->port)))
                 return true;
     }
     return false;

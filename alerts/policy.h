@@ -2,8 +2,7 @@
 #pragma once
 
 #include "alerts/rule.h"
-#include "collectors/base/buf.h"
-#include "collectors/base/names.h"
+#include "collectors/targets/target.h"
 
 #include <jansson.h>
 
@@ -33,11 +32,9 @@ struct rule_policy {
     enum severity severity; /* SEVERITY_OF_RULE leaves it to the table */
 };
 
-/* Shell patterns. */
 struct ignored {
     const struct rule *rule; /* NULL for all */
-    char *name;
-    char *port; /* NULL for the whole node or device */
+    struct target target;
 };
 
 struct alert_policy {
@@ -76,8 +73,12 @@ bool policy_put_limit(const struct alert_policy *policy, const char *name, struc
 struct name_label {
     const char *name;
     const char *port;
+    bool is_node; /* it also goes by its short name */
 };
 
 extern const struct name_label name_labels[];
+
+bool name_label_matches(const struct name_label *label, const struct target *target,
+                        const char *name, const char *port);
 
 bool policy_ignores(const struct alert_policy *policy, const struct rule *rule, json_t *labels);

@@ -5,7 +5,7 @@
 
 #define RULE_PREFIX "InfiniBand"
 
-enum { RULE_COUNT = 33 };
+enum { RULE_COUNT = 36 };
 
 enum severity { SEVERITY_OF_RULE, SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL };
 
@@ -39,6 +39,8 @@ struct condition {
     const char *promql;
     const char *holding; /* PromQL under which it goes on firing, where `judge` says unknown */
     const char *reason;  /* a label that tells it from the rule's other conditions */
+    const char *advice;  /* in place of the rule's; only with a reason */
+    const char *record;  /* PromQL that is recorded as ${record} first, and may use its own past */
     enum severity severity;
 
     /* A host leaves a link to the fabric collector if that has this column for the port, or only if
@@ -50,7 +52,7 @@ struct condition {
     unsigned switch_label;
     bool names_switch;
 
-    bool yields; /* it can hold together with the one before, which then wins */
+    bool yields; /* it can hold together with earlier ones on its subject, which then win */
 };
 
 struct rule {
@@ -60,7 +62,8 @@ struct rule {
     enum severity severity;
     enum limit memory;   /* how far back it looks, and so how long a restart leaves it in doubt */
     bool needs_baseline; /* without it, a fault would look normal */
-    bool follows_displaced; /* its alert stays with a cable whose port another cable takes */
+    bool follows_displaced;    /* its alert stays with a cable whose port another cable takes */
+    const char *superseded_by; /* an earlier rule, whose alert on the same subject ends this one */
     const char *meaning;
     const char *advice;
 };
@@ -70,6 +73,9 @@ extern const struct rule all_rules[RULE_COUNT];
 /* In any case, with or without the prefix. NULL if there is none. */
 const struct rule *rule_find(const char *name);
 const struct rule *rule_nearest(const char *name);
+
+/* What to do about an alert with this `reason` label, which may be NULL. */
+const char *rule_advice(const struct rule *rule, const char *reason);
 
 const char *severity_name(enum severity severity);
 

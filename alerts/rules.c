@@ -11,11 +11,14 @@
 /* clang-format off */
 const struct rule all_rules[RULE_COUNT] = {
     {"PortDown", 30 * SECOND_MS, port_down, CRITICAL,
-     .meaning = "A host's port that was up, or is expected, is down.",
+     .meaning = "A host's port that was up, or is expected, is down, or the host has no link at all.",
      .advice = "Reseat the cable and check the far end. If it was removed on purpose, run ibwatch accept."},
     {"AdapterMissing", 30 * SECOND_MS, adapter_missing, CRITICAL,
-     .meaning = "An adapter that had a port up, or is expected, is gone.",
+     .meaning = "An adapter that had a port up, or is expected, is gone, or a card has no driver.",
      .advice = "Look for the card in lspci and for driver errors in dmesg. If it was removed, run ibwatch accept."},
+    {"WrongLinkLayer", 30 * SECOND_MS, wrong_link_layer, CRITICAL, .needs_baseline = true,
+     .meaning = "A port is in Ethernet mode where InfiniBand was or is expected, or the reverse.",
+     .advice = "Set the port's LINK_TYPE with mlxconfig, whose changes take effect only at a reboot. If the mode is intended, run ibwatch accept or change expect.link-layer."},
     {"PortNoSubnetManager", 2 * MINUTE_MS, port_unconfigured, CRITICAL,
      .meaning = "An InfiniBand port has a link, but does not become Active.",
      .advice = "Check with sminfo that a subnet manager runs, and read its log."},
@@ -43,6 +46,9 @@ const struct rule all_rules[RULE_COUNT] = {
     {"LinkFlapping", 0, link_flapping, WARNING, .memory = LIMIT_STABLE_PERIOD,
      .meaning = "A link goes down again and again.",
      .advice = "Unless the host keeps restarting, disable the port and replace the cable."},
+    {"LinkDropped", 0, link_dropped, INFO, .memory = LIMIT_STABLE_PERIOD, .superseded_by = "LinkFlapping",
+     .meaning = "A link went down briefly and came back, which can end a job.",
+     .advice = "See whether a job failed at that time. If the link drops again, clean and reseat both ends."},
     {"Congestion", 0, congestion, WARNING, .memory = LIMIT_ERROR_WINDOW,
      .meaning = "A link that is up drops packets.",
      .advice = "Look for a stalled or slow receiver behind this link, and check the routing."},
@@ -71,19 +77,22 @@ const struct rule all_rules[RULE_COUNT] = {
      .meaning = "A PCIe link runs below what both its ends can do.",
      .advice = "Reseat the card and its riser, and check the slot's settings in the firmware."},
     {"PCIeBottleneck", MINUTE_MS, pcie_bottleneck, WARNING,
-     .meaning = "The PCIe path is slower than the port.",
-     .advice = "Move the card to a wider or newer slot."},
+     .meaning = "A better slot would let the port carry at least a tenth more.",
+     .advice = "Move the card to a wider or newer slot. On a Socket Direct card, check the auxiliary card."},
     {"AdapterHot", 2 * MINUTE_MS, adapter_hot, WARNING,
-     .meaning = "An adapter or its module is near its own temperature limit.",
+     .meaning = "An adapter is near its temperature limit, or its module has reached its own.",
      .advice = "Check the fans and the airflow over the card."},
     {"BondDegraded", MINUTE_MS, bond_degraded, WARNING,
-     .meaning = "Some of a bond's members carry no traffic.",
+     .meaning = "A bond's member carries no traffic, is slow, or has an IP address of its own.",
      .advice = "Check that member's cable and, under LACP, the switch's side of the aggregate."},
     {"BondDown", 30 * SECOND_MS, bond_down, CRITICAL,
-     .meaning = "A bond with members has no carrier.",
+     .meaning = "A bond with members has no carrier, or sends through a dead member.",
      .advice = "Check the members' links and the bond's min_links."},
+    {"IPoIBDown", 2 * MINUTE_MS, ipoib_down, WARNING,
+     .meaning = "An IPoIB interface that is set up has no carrier, although its port is Active.",
+     .advice = "In the subnet manager's partition file, check that the port is a member of this partition, and that the partition has an IPoIB broadcast group whose rate and MTU the port can meet."},
     {"IPoIBMisconfigured", 5 * MINUTE_MS, ipoib_misconfigured, WARNING,
-     .meaning = "An IPoIB interface is not as expected, or is in connected mode at a datagram MTU.",
+     .meaning = "An IPoIB interface or TCP's buffer limit is not as expected, or connected mode has a datagram MTU.",
      .advice = "Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration."},
     {"CollectorFailing", 5 * MINUTE_MS, collector_failing, WARNING,
      .meaning = "ibwatch cannot read what it should.",
@@ -107,7 +116,7 @@ const struct rule all_rules[RULE_COUNT] = {
      .meaning = "Cards of one model run different firmware.",
      .advice = "Bring them to one version."},
     {"SubnetSplit", 15 * MINUTE_MS, subnet_split, CRITICAL,
-     .meaning = "Hosts that should share a subnet see different masters.",
+     .meaning = "Hosts that shared a master subnet manager now see different masters.",
      .advice = "Look for dead links between switches, and compare sminfo on a host of each side."},
 };
 /* clang-format on */
@@ -142,6 +151,14 @@ const struct rule *rule_find(const char *name)
         if (strcasecmp(name, rule->name) == 0)
             return rule;
     return NULL;
+}
+
+const char *rule_advice(const struct rule *rule, const char *reason)
+{
+    for (const struct condition *condition = rule->conditions; condition->subject; condition++)
+        if (condition->advice && reason && strcmp(condition->reason, reason) == 0)
+            return condition->advice;
+    return rule->advice;
 }
 
 const char *severity_name(enum severity severity)

@@ -26,6 +26,9 @@ const struct subject
     sensor_subject = {"sensor", SCOPE_HOST, &temperature_schema, "hwmon", FIRST(2), 0,
                       "celsius", .title = "${host} ${device} sensor ${sensor}"},
     bond_subject = {"bond", SCOPE_HOST, &bond_schema, "bond", FIRST(1), 0, "info", .title = "${host} ${bond}"},
+    bond_member_subject = {"bond_member", SCOPE_HOST, &bond_member_schema, "bond", FIRST(2), 0,
+                           "info", .title = "${host} ${bond} member ${member}"},
+    tcp_subject = {"tcp", SCOPE_HOST, &tcp_schema, "ipoib", 0, 0, "expected_buffer_max_bytes", .title = "${host} TCP"},
     ipoib_subject = {"ipoib", SCOPE_HOST, &ipoib_schema, "ipoib", FIRST(1), FIRST(3),
                      "info", .title = "${host} ${netdev}"},
     collector_subject = {"collector", SCOPE_HOST, &collector_schema, "", FIRST(1), 0,
@@ -57,7 +60,7 @@ const struct subject *subject_find(const char *name)
         &bond_subject,           &ipoib_subject,          &collector_subject,
         &cable_subject,          &node_subject,           &subnet_subject,
         &subnet_of_node_subject, &state_file_subject,     &limited_member_subject,
-        &topology_file_subject,
+        &topology_file_subject,  &bond_member_subject,    &tcp_subject,
     };
 
     for (size_t i = 0; i < COUNT_OF(subjects); i++)

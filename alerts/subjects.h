@@ -21,9 +21,10 @@ struct subject {
 };
 
 extern const struct subject host_subject, missing_device_subject, port_subject, pcie_subject,
-    pcie_hop_subject, sensor_subject, bond_subject, ipoib_subject, collector_subject,
-    state_file_subject, limited_member_subject, topology_file_subject, cable_subject, node_subject,
-    subnet_subject, subnet_of_node_subject, fleet_subject, fleet_ipoib_subject, fleet_port_subject;
+    pcie_hop_subject, sensor_subject, bond_subject, bond_member_subject, ipoib_subject, tcp_subject,
+    collector_subject, state_file_subject, limited_member_subject, topology_file_subject,
+    cable_subject, node_subject, subnet_subject, subnet_of_node_subject, fleet_subject,
+    fleet_ipoib_subject, fleet_port_subject;
 
 /* NULL if there is none. */
 const struct subject *subject_find(const char *name);
@@ -61,6 +62,16 @@ static inline bool has_value(const struct place *at, unsigned column)
 static inline const char *label_at(const struct place *at, unsigned label)
 {
     return table_label(at->table, at->row, label);
+}
+
+static inline bool is_zero(const struct place *at, unsigned column)
+{
+    return has_value(at, column) && value_at(at, column) == 0;
+}
+
+static inline bool is_below(const struct place *at, unsigned column, unsigned expected)
+{
+    return has_value(at, column) && value_at(at, column) < value_at(at, expected);
 }
 
 /* The first row of a table whose key starts so. */

@@ -23,22 +23,23 @@ _ibwatch() {
         --no-collector.pcie --collector.hwmon --no-collector.hwmon --collector.ethtool
         --no-collector.ethtool --collector.ipoib --no-collector.ipoib --collector.bond
         --no-collector.bond --collector.fabric --no-collector.fabric --host.interval=
-        --host.max-age= --host.timeout= --host.include= --host.exclude= --mad.timeout=
+        --host.max-age= --host.timeout= --host.include= --host.exclude= --host.roles= --mad.timeout=
         --sm.interval= --ethtool.virtual-functions --no-ethtool.virtual-functions --fabric.interval=
         --fabric.discovery-interval= --fabric.ports= --fabric.counters= --fabric.node-name-map=
         --fabric.topology= --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated
-        --no-fabric.reset-saturated --expect.ports= --expect.rate= --expect.ipoib-mode=
-        --expect.ipoib-mtu= --baseline.forget-after= --alerts.alertmanager= --alerts.webhook=
-        --alerts.alertmanager-credentials-file= --alerts.webhook-credentials-file=
-        --alerts.tls-ca-file= --alerts.tls-cert-file= --alerts.tls-key-file= --alerts.timeout=
-        --alerts.resend-interval= --alerts.queue-limit= --alerts.labels= --alerts.hold=
-        --alerts.severity= --alerts.disable= --alerts.ignore= --alerts.symbol-window=
-        --alerts.symbol-minimum= --alerts.symbol-warning-ratio= --alerts.symbol-critical-ratio=
-        --alerts.error-window= --alerts.bad-packets= --alerts.link-faults= --alerts.discards=
-        --alerts.flap-window= --alerts.flaps= --alerts.stable-period= --alerts.failover-window=
-        --alerts.temperature-margin= --client.credentials-file= --client.tls-ca-file=
-        --client.tls-cert-file= --client.tls-key-file= --client.timeout= --snmp.agentx=
-        --snmp.fabric-ports --no-snmp.fabric-ports --snmp.root-oid=
+        --no-fabric.reset-saturated --expect.ports= --expect.rate= --expect.link-layer=
+        --expect.ipoib-mode= --expect.ipoib-mtu= --expect.tcp-buffer= --baseline.forget-after=
+        --alerts.alertmanager= --alerts.webhook= --alerts.alertmanager-credentials-file=
+        --alerts.webhook-credentials-file= --alerts.tls-ca-file= --alerts.tls-cert-file=
+        --alerts.tls-key-file= --alerts.timeout= --alerts.resend-interval= --alerts.queue-limit=
+        --alerts.labels= --alerts.hold= --alerts.severity= --alerts.disable= --alerts.ignore=
+        --alerts.symbol-window= --alerts.symbol-minimum= --alerts.symbol-warning-ratio=
+        --alerts.symbol-critical-ratio= --alerts.error-window= --alerts.bad-packets=
+        --alerts.link-faults= --alerts.discards= --alerts.flap-window= --alerts.flaps=
+        --alerts.stable-period= --alerts.failover-window= --alerts.temperature-margin=
+        --client.credentials-file= --client.tls-ca-file= --client.tls-cert-file=
+        --client.tls-key-file= --client.timeout= --snmp.agentx= --snmp.fabric-ports
+        --no-snmp.fabric-ports --snmp.root-oid=
     '
     choices[--format]='ibnetdiscover json dot'
     choices[--scope]='host fabric'

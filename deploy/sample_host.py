@@ -6,6 +6,7 @@ their own hosts from the same pieces.
 """
 
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -108,15 +109,26 @@ class Host:
         self.netdevs = 0
         for folder in self.sysfs / "class/infiniband", self.sysfs / "class/net", self.procfs:
             folder.mkdir(parents=True)
+        write(self.procfs, {
+            "net/route": "Iface Destination Gateway Flags RefCnt Use Metric Mask MTU Window IRTT",
+            "sys/net/core/rmem_max": 212_992,
+            "sys/net/core/wmem_max": 212_992,
+        })
 
     def add_adapter(self, name: str, rate: str = "400 Gb/sec (4X NDR)",
-                    link_layer: str = "InfiniBand", bridges: int = 1) -> Adapter:
-        """A one-port card below `bridges` PCIe functions: 1 for a slot, 3 behind a switch."""
+                    link_layer: str = "InfiniBand", bridges: int = 1,
+                    function: Optional[Path] = None) -> Adapter:
+        """A one-port card below `bridges` PCIe functions: 1 for a slot, 3 behind a switch. Or the
+        given `function` of a card that is already there."""
         self.adapters += 1
-        function = self.sysfs / f"devices/pci{self.adapters:04x}:00"
-        for bus in range(bridges + 1):
-            function /= f"{self.adapters:04x}:{bus:02x}:00.0"
-            write(function, pcie_function())
+        if not function:
+            function = self.sysfs / f"devices/pci{self.adapters:04x}:00"
+            for bus in range(bridges + 1):
+                function /= f"{self.adapters:04x}:{bus:02x}:00.0"
+                write(function, pcie_function())
+        write(function, {"vendor": "0x15b3",
+                         "class": "0x020700" if link_layer == "InfiniBand" else "0x020000"})
+        link(self.sysfs / "bus/pci/devices" / function.name, function)
         link(function / "driver", self.sysfs / "bus/pci/drivers/mlx5_core")
         write(function / f"hwmon/hwmon{self.adapters}", {
             "name": "mlx5",
@@ -142,6 +154,18 @@ class Host:
         adapter.add_port(1, rate, link_layer)
         link(self.sysfs / "class/infiniband" / name, adapter.folder)
         return adapter
+
+    def remove_rdma_device(self, adapter: Adapter) -> None:
+        for device in (adapter.function / "infiniband").iterdir():
+            (self.sysfs / "class/infiniband" / device.name).unlink()
+        shutil.rmtree(adapter.function / "infiniband")
+
+    def remove_card(self, adapter: Adapter) -> None:
+        self.remove_rdma_device(adapter)
+        for netdev in adapter.function.glob("net/*"):
+            (self.sysfs / "class/net" / netdev.name).unlink()
+        (self.sysfs / "bus/pci/devices" / adapter.function.name).unlink()
+        shutil.rmtree(adapter.function)
 
     def add_netdev(self, name: str, adapter: Optional[Adapter] = None) -> Path:
         self.netdevs += 1
@@ -200,6 +224,8 @@ class Host:
             "slaves": " ".join(member.name for member in members),
             "active_slave": members[0].name if members and not lacp else b"",
             "primary": b"",
+            "miimon": 100,
+            "arp_interval": 0,
             "mii_status": "up" if members else "down",
             "ad_aggregator": 1 if lacp else b"",
         })

@@ -44,7 +44,7 @@ static void put_synopsis(const struct command *command, struct buf *out)
 void setting_synopsis(const struct setting *setting, struct buf *out)
 {
     static const char *const placeholders[] = {
-        [SETTING_NUMBER] = "NUMBER", [SETTING_DURATION] = "DURATION"};
+        [SETTING_NUMBER] = "NUMBER", [SETTING_DURATION] = "DURATION", [SETTING_SIZE] = "SIZE"};
 
     buf_printf(out, "--%s%s", setting->type == SETTING_SWITCH ? "[no-]" : "", setting->name);
     if (setting->type == SETTING_CHOICE) {

@@ -38,12 +38,25 @@ const struct condition firmware_drift[] = {
     {0},
 };
 
-/* Ports of the same name are taken to be on one subnet. */
+#define OF_PORT "job, cluster, instance, device, port"
+#define MASTERS                                                                                    \
+    "(infiniband_sm_info{guid!=\"\"} and on (job, instance, device, port) (\n"                     \
+    "    infiniband_sm_state == 3 unless infiniband_port_secondary))"
+
+/* The evidence that ports share a subnet is that they have had the same master. So the record has
+ * each port that has left a master which still rules elsewhere, with that master's GUID. After a
+ * failover the old master rules nowhere, and a port that was recabled has left on purpose. */
 const struct condition subnet_split[] = {
     {&fleet_port_subject,
      "hosts see ${value} different master subnet managers on ${device} port ${port}",
+     .record = "group by (" OF_PORT ", guid) (\n"
+               "  last_over_time(infiniband_sm_info{guid!=\"\"}[10m])\n"
+               "  or last_over_time(${record}[10m]))\n"
+               "and on (job, cluster, guid) " MASTERS "\n"
+               "and on (" OF_PORT ") " MASTERS "\n"
+               "unless on (" OF_PORT ", guid) " MASTERS "\n"
+               "unless on (" OF_PORT ") last_over_time(infiniband_port_cabling_changed[15m])",
      .promql = DISTINCT("guid", "device, port",
-                        "infiniband_sm_info{guid!=\"\"}\n"
-                        "    and on (job, instance, device, port) infiniband_sm_state == 3")},
+                        "${record}\n    or (" MASTERS "\n    and on (" OF_PORT ") ${record})")},
     {0},
 };

@@ -3,6 +3,7 @@
 #include "alerts/history.h"
 #include "alerts/policy.h"
 #include "collectors/base/clock.h"
+#include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
 
 #define ON_CABLE(...)                                                                              \
@@ -41,18 +42,54 @@ static enum truth cable_is_unconfigured(struct place *at)
 static enum truth port_is_unconfigured(struct place *at)
 {
     uint64_t state = value_at(at, PORT_STATE);
+    bool waits = (state == LINK_INIT || state == LINK_ARMED) &&
+                 strcmp(label_at(at, PORT_LABEL_LINK_LAYER), "InfiniBand") == 0;
 
-    return unless_unseen(at, (state == LINK_INIT || state == LINK_ARMED) &&
-                                 strcmp(label_at(at, PORT_LABEL_LINK_LAYER), "InfiniBand") == 0);
+    return unless_unseen(at, (waits || port_is_down_with_link(at->table, at->row)) &&
+                                 !value_at(at, PORT_WRONG_LINK_LAYER));
 }
 
-#define UNCONFIGURED "${link} is LinkUp but stays in Init or Armed: no subnet manager activates it"
+static enum truth virtual_port_is_unconfigured(struct place *at)
+{
+    struct place device;
+
+    return view_find(at->view, &device_schema, KEY(label_at(at, PORT_LABEL_DEVICE)), 1, &device) &&
+                   strcmp(label_at(&device, DEVICE_LABEL_FUNCTION), FUNCTION_VIRTUAL) == 0
+               ? port_is_unconfigured(at)
+               : IS_FALSE;
+}
+
+static enum truth bridge_is_unconfigured(struct place *at)
+{
+    if (value_at(at, HOST_NVSWITCH_PORTS_INACTIVE))
+        return IS_TRUE;
+    return view_is_failing(at->view, host_subject.collector) ? IS_UNKNOWN : IS_FALSE;
+}
+
+#define UNCONFIGURED "${link} is LinkUp but does not become Active: no subnet manager activates it"
+#define PORT_IS_UNCONFIGURED                                                                       \
+    "(${prefix}state == 2 or ${prefix}state == 3 or " PORT_IS_DOWN_WITH_LINK ")\n"                 \
+    "and on (${on}) ${prefix}info{link_layer=\"InfiniBand\"}\n"                                    \
+    "unless ${prefix}wrong_link_layer"
 
 const struct condition port_unconfigured[] = {
     ON_CABLE(UNCONFIGURED, cable_is_unconfigured, .promql = "${prefix}unconfigured"),
-    ON_PORT(PORT_STATE, UNCONFIGURED, port_is_unconfigured,
-            .promql = "(${prefix}state == 2 or ${prefix}state == 3)\n"
-                      "and on (${on}) ${prefix}info{link_layer=\"InfiniBand\"}"),
+    {&port_subject, "${link} is a virtual function that is LinkUp but does not become Active",
+     virtual_port_is_unconfigured, .reason = "virtual",
+     .promql = PORT_IS_UNCONFIGURED
+     "\n"
+     "and on (job, instance, device) infiniband_device_info{function=\"virtual\"}",
+     .advice = "On the machine that has the physical function, give this function a node GUID and "
+               "a port GUID, and set its link policy to follow. The subnet manager needs "
+               "virtualization turned on."},
+    ON_PORT(PORT_STATE, UNCONFIGURED, port_is_unconfigured, .yields = true,
+            .promql = PORT_IS_UNCONFIGURED),
+    {&host_subject,
+     "the NVSwitch bridge of ${host} does not become Active: NVIDIA's NVSwitch fabric manager has "
+     "not set it up",
+     bridge_is_unconfigured, .reason = "nvswitch", .promql = "${prefix}nvswitch_ports_inactive",
+     .advice = "Start the service nvidia-fabricmanager, and read its log. The cluster's subnet "
+               "manager has no part in this."},
     {0},
 };
 
@@ -82,17 +119,24 @@ static enum truth is_degraded(struct place *at)
     if (!has_value(at, PORT_RATE))
         return value_at(at, PORT_STATE) == LINK_DOWN ? IS_FALSE : IS_UNKNOWN;
     if (value_at(at, PORT_RATE) < value_at(at, PORT_EXPECTED_RATE))
-        return IS_TRUE;
+        return is_of_fabric(at->table) || !port_is_slow_member(at) ? IS_TRUE : IS_COVERED;
     return unless_could_be_faster(at);
 }
 
-#define DEGRADED                                                                                   \
-    "${link} runs at ${rate}, expected ${expected_rate}", is_degraded,                             \
-        .promql = "${prefix}rate_bytes_per_second < ${prefix}expected_rate_bytes_per_second"
+#define DEGRADED "${link} runs at ${rate}, expected ${expected_rate}", is_degraded
+#define IS_DEGRADED "${prefix}rate_bytes_per_second < ${prefix}expected_rate_bytes_per_second"
 
-/* Only the host knows of expect.rate. */
+/* Only the host knows of expect.rate. A bond's slow member has an alert that names it. */
 const struct condition link_degraded[] = {
-    ON_CABLE(DEGRADED), {&port_subject, DEGRADED, .deferral = DEFERS_IF_TRUE}, {0}};
+    ON_CABLE(DEGRADED, .promql = IS_DEGRADED),
+    {&port_subject, DEGRADED, .deferral = DEFERS_IF_TRUE,
+     .promql = IS_DEGRADED
+     "\n"
+     "unless on (${on}) (${prefix}info and on (job, instance, netdev) label_replace(\n"
+     "  " MEMBER_IS_SLOW ",\n"
+     "  \"netdev\", \"$1\", \"member\", \"(.*)\"))"},
+    {0},
+};
 
 static enum truth is_underused(struct place *at)
 {
@@ -213,6 +257,18 @@ static enum truth is_flapping(struct place *at)
 const struct condition link_flapping[] = {
     ON_CABLE(FLAPPING), ON_PORT(PORT_LINK_DOWNED, FLAPPING), {0}};
 
+static enum truth has_dropped(struct place *at)
+{
+    return truth_of(history_count(at, TALLY_DROPS));
+}
+
+#define DROPPED                                                                                    \
+    "${link} went down briefly in the last ${stable-period}", has_dropped,                         \
+        .promql = "${count:drops}"
+
+const struct condition link_dropped[] = {
+    ON_CABLE(DROPPED), ON_PORT(PORT_LINK_DOWNED, DROPPED), {0}};
+
 static enum truth drops_packets(struct place *at)
 {
     return count_reaches(at, TALLY_DISCARDS, limit_at(at, LIMIT_DISCARDS));
@@ -231,14 +287,9 @@ const unsigned error_counters[] = {
     PORT_LINK_DOWNED,
     PORT_LINK_ERROR_RECOVERIES,
     PORT_LOCAL_LINK_INTEGRITY_ERRORS,
-    PORT_RECEIVE_CONSTRAINT_ERRORS,
     PORT_RECEIVE_ERRORS,
-    PORT_RECEIVE_REMOTE_PHYSICAL_ERRORS,
-    PORT_RECEIVE_SWITCH_RELAY_ERRORS,
     PORT_SYMBOL_ERRORS,
-    PORT_TRANSMIT_CONSTRAINT_ERRORS,
     PORT_TRANSMIT_DISCARDS,
-    PORT_VL15_DROPPED,
     PORT_ALL_PMA_COUNTERS,
 };
 

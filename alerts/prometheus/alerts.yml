@@ -5,7 +5,9 @@ groups:
       - alert: InfiniBandPortDown
         expr: |-
           (
-            (infiniband_port_state == 1 and infiniband_port_expected_up)
+            (infiniband_port_state == 1 and infiniband_port_expected_up
+            unless infiniband_port_wrong_link_layer unless (infiniband_port_state == 1 and infiniband_port_physical_state == 5
+              and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}))
             * on (job, instance, device, port) group_left (switch_guid) topk by (job, instance, device, port) (1,
               label_replace(infiniband_port_info, "switch_guid", "$1", "peer_guid", "(.*)"))
             unless on (switch_guid)
@@ -38,10 +40,56 @@ groups:
           description: |-
             Reseat the cable and check the far end. If it was removed on purpose, run ibwatch accept.
 
+      - alert: InfiniBandPortDown
+        expr: |-
+          (
+            infiniband_ports_without_link
+          )
+        for: 30s
+        labels:
+          severity: warning
+          scope: host
+          reason: all
+        annotations:
+          summary: |-
+            {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} is not on its network: every port for it is down
+          description: |-
+            Check the cables, and that the far end has power. If these ports are not meant to be cabled, run ibwatch accept.
+
       - alert: InfiniBandAdapterMissing
         expr: |-
           (
-            infiniband_device_missing
+            infiniband_device_missing unless on (job, instance, device) (
+              label_replace(infiniband_device_missing{pci_address=~".*[.][1-7]"},
+                "pci_address", "$1.0", "pci_address", "(.*)[.].")
+              and on (job, instance, pci_address) infiniband_device_missing)
+            and infiniband_device_driverless
+          )
+        for: 30s
+        labels:
+          severity: critical
+          scope: host
+          reason: driver
+        annotations:
+          summary: |-
+            {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} has no adapter {{ $labels.device }}: the card is there, but its RDMA driver is not
+          description: |-
+            Look in dmesg for why mlx5_core or mlx5_ib did not load, and load it again. If the card is meant to be unused, run ibwatch accept.
+
+      - alert: InfiniBandAdapterMissing
+        expr: |-
+          (
+            infiniband_device_missing unless on (job, instance, device) (
+              label_replace(infiniband_device_missing{pci_address=~".*[.][1-7]"},
+                "pci_address", "$1.0", "pci_address", "(.*)[.].")
+              and on (job, instance, pci_address) infiniband_device_missing)
+          )
+          unless on (job, instance, device) (
+            infiniband_device_missing unless on (job, instance, device) (
+              label_replace(infiniband_device_missing{pci_address=~".*[.][1-7]"},
+                "pci_address", "$1.0", "pci_address", "(.*)[.].")
+              and on (job, instance, pci_address) infiniband_device_missing)
+            and infiniband_device_driverless
           )
         for: 30s
         labels:
@@ -69,6 +117,22 @@ groups:
           description: |-
             Look for the card in lspci and for driver errors in dmesg. If it was removed, run ibwatch accept.
 
+      - alert: InfiniBandWrongLinkLayer
+        expr: |-
+          (
+            infiniband_port_wrong_link_layer
+          )
+          unless on (job, instance, device, port) infiniband_port_secondary
+        for: 30s
+        labels:
+          severity: critical
+          scope: host
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }} is in {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ .Labels.link_layer }}{{ end }}{{ end }} mode, expected {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ .Labels.expected_link_layer }}{{ end }}{{ end }}
+          description: |-
+            Set the port's LINK_TYPE with mlxconfig, whose changes take effect only at a reboot. If the mode is intended, run ibwatch accept or change expect.link-layer.
+
       - alert: InfiniBandPortNoSubnetManager
         expr: |-
           max by (job, cable) (
@@ -86,15 +150,45 @@ groups:
           scope: fabric
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is LinkUp but stays in Init or Armed: no subnet manager activates it
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is LinkUp but does not become Active: no subnet manager activates it
           description: |-
             Check with sminfo that a subnet manager runs, and read its log.
 
       - alert: InfiniBandPortNoSubnetManager
         expr: |-
           (
-            (infiniband_port_state == 2 or infiniband_port_state == 3)
+            (infiniband_port_state == 2 or infiniband_port_state == 3 or (infiniband_port_state == 1 and infiniband_port_physical_state == 5
+              and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}))
             and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}
+            unless infiniband_port_wrong_link_layer
+            and on (job, instance, device) infiniband_device_info{function="virtual"}
+          )
+          unless on (job, instance, device, port) infiniband_port_secondary
+        for: 2m
+        labels:
+          severity: critical
+          scope: host
+          reason: virtual
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is a virtual function that is LinkUp but does not become Active
+          description: |-
+            On the machine that has the physical function, give this function a node GUID and a port GUID, and set its link policy to follow. The subnet manager needs virtualization turned on.
+
+      - alert: InfiniBandPortNoSubnetManager
+        expr: |-
+          (
+            (infiniband_port_state == 2 or infiniband_port_state == 3 or (infiniband_port_state == 1 and infiniband_port_physical_state == 5
+              and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}))
+            and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}
+            unless infiniband_port_wrong_link_layer
+          )
+          unless on (job, instance, device, port) (
+            (infiniband_port_state == 2 or infiniband_port_state == 3 or (infiniband_port_state == 1 and infiniband_port_physical_state == 5
+              and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}))
+            and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}
+            unless infiniband_port_wrong_link_layer
+            and on (job, instance, device) infiniband_device_info{function="virtual"}
           )
           unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
@@ -107,9 +201,25 @@ groups:
           scope: host
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is LinkUp but stays in Init or Armed: no subnet manager activates it
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is LinkUp but does not become Active: no subnet manager activates it
           description: |-
             Check with sminfo that a subnet manager runs, and read its log.
+
+      - alert: InfiniBandPortNoSubnetManager
+        expr: |-
+          (
+            infiniband_nvswitch_ports_inactive
+          )
+        for: 2m
+        labels:
+          severity: critical
+          scope: host
+          reason: nvswitch
+        annotations:
+          summary: |-
+            the NVSwitch bridge of {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} does not become Active: NVIDIA's NVSwitch fabric manager has not set it up
+          description: |-
+            Start the service nvidia-fabricmanager, and read its log. The cluster's subnet manager has no part in this.
 
       - alert: InfiniBandLinkDown
         expr: |-
@@ -149,7 +259,9 @@ groups:
               unless on (cable) (
                 infiniband_fabric_port_info{port_guid!=""} and on (port_guid) (
                   infiniband_port_info and on (job, instance, device, port) (
-                    infiniband_port_state == 1 and infiniband_port_expected_up)))
+                    infiniband_port_state == 1 and infiniband_port_expected_up
+              unless infiniband_port_wrong_link_layer unless (infiniband_port_state == 1 and infiniband_port_physical_state == 5
+                and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}))))
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
           )
@@ -245,6 +357,10 @@ groups:
         expr: |-
           (
             infiniband_port_rate_bytes_per_second < infiniband_port_expected_rate_bytes_per_second
+            unless on (job, instance, device, port) (infiniband_port_info and on (job, instance, netdev) label_replace(
+              infiniband_bond_member_speed_bytes_per_second
+              < infiniband_bond_member_expected_speed_bytes_per_second,
+              "netdev", "$1", "member", "(.*)"))
           )
           unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
@@ -286,7 +402,7 @@ groups:
         expr: |-
           max by (job, cable) (
             max by (job, instance, guid, port) (
-              max without (counter) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"})
+              max without (counter) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_errors|symbol_errors|transmit_discards"})
               unless infiniband_fabric_port_state == 1
             )
             * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
@@ -300,14 +416,14 @@ groups:
           scope: fabric
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is blind, with counters stuck at their ceiling: {{ range $i, $_ := query (printf `max by (counter, side, guid, node, port) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"} * on (job, instance, guid, port) group_left (side) infiniband_fabric_port_info{cable=%q})` $labels.cable) | sortByLabel "side" | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }} at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is blind, with counters stuck at their ceiling: {{ range $i, $_ := query (printf `max by (counter, side, guid, node, port) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_errors|symbol_errors|transmit_discards"} * on (job, instance, guid, port) group_left (side) infiniband_fabric_port_info{cable=%q})` $labels.cable) | sortByLabel "side" | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }} at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ end }}
           description: |-
             Clear the port's counters with perfquery -R, and watch whether they rise again.
 
       - alert: InfiniBandCounterSaturated
         expr: |-
           (
-            max without (counter) (infiniband_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"})
+            max without (counter) (infiniband_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_errors|symbol_errors|transmit_discards"})
             unless infiniband_port_state == 1
           )
           unless on (job, instance, device, port) infiniband_port_secondary
@@ -321,7 +437,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is blind, with counters stuck at their ceiling: {{ range $i, $_ := query (print `infiniband_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_constraint_errors|receive_errors|receive_remote_physical_errors|receive_switch_relay_errors|symbol_errors|transmit_constraint_errors|transmit_discards|vl15_dropped"} and on (job, instance, device, port) infiniband_port_info` $at) | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is blind, with counters stuck at their ceiling: {{ range $i, $_ := query (print `infiniband_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_errors|symbol_errors|transmit_discards"} and on (job, instance, device, port) infiniband_port_info` $at) | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }}{{ end }}
           description: |-
             Clear the port's counters with perfquery -R, and watch whether they rise again.
 
@@ -526,12 +642,20 @@ groups:
       - alert: InfiniBandPCIeBottleneck
         expr: |-
           (
-            (max by (job, instance, device) (infiniband_port_rate_bytes_per_second)
-              > on (job, instance, device) group_right () infiniband_pcie_bandwidth_bytes_per_second) * 8 / 1e9
+            ((max by (job, instance, device) (infiniband_port_rate_bytes_per_second unless infiniband_port_secondary)
+              >= on (job, instance, device) group_right () 1.1 * infiniband_pcie_slot_bandwidth_bytes_per_second) * 8 / 1e9
+              and infiniband_pcie_max_bandwidth_bytes_per_second >= 1.1 * infiniband_pcie_slot_bandwidth_bytes_per_second)
             unless on (job, instance, device) (
-              infiniband_pcie_hop_lanes < infiniband_pcie_hop_expected_lanes
-              or infiniband_pcie_hop_speed_transfers_per_second
-              < infiniband_pcie_hop_expected_speed_transfers_per_second)
+              ((max by (job, instance, device) (infiniband_port_rate_bytes_per_second unless infiniband_port_secondary)
+              >= on (job, instance, device) group_right () 1.1 * infiniband_pcie_slot_bandwidth_bytes_per_second) * 8 / 1e9
+              and infiniband_pcie_max_bandwidth_bytes_per_second >= 1.1 * infiniband_pcie_slot_bandwidth_bytes_per_second)
+              * on (job, instance, device) group_left (first_device)
+              topk by (job, instance, device) (1, infiniband_device_info{first_device!=""})
+              and on (job, instance, first_device) label_replace(
+              (max by (job, instance, device) (infiniband_port_rate_bytes_per_second unless infiniband_port_secondary)
+              >= on (job, instance, device) group_right () 1.1 * infiniband_pcie_slot_bandwidth_bytes_per_second) * 8 / 1e9
+              and infiniband_pcie_max_bandwidth_bytes_per_second >= 1.1 * infiniband_pcie_slot_bandwidth_bytes_per_second,
+              "first_device", "$1", "device", "(.*)"))
           )
         for: 1m
         labels:
@@ -539,15 +663,30 @@ groups:
           scope: host
         annotations:
           summary: |-
-            {{ $at := printf "{instance=%q,device=%q}" $labels.instance $labels.device }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} has a {{ printf "%.0f" $value }} Gb/s port behind PCIe that carries {{ with query (print "infiniband_pcie_bandwidth_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s
+            {{ $at := printf "{instance=%q,device=%q}" $labels.instance $labels.device }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} has a {{ printf "%.0f" $value }} Gb/s port behind PCIe that carries {{ with query (print "infiniband_pcie_slot_bandwidth_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s
           description: |-
-            Move the card to a wider or newer slot.
+            Move the card to a wider or newer slot. On a Socket Direct card, check the auxiliary card.
 
       - alert: InfiniBandAdapterHot
         expr: |-
           (
-            infiniband_temperature_celsius >= infiniband_temperature_max_celsius
-            or infiniband_temperature_celsius >= infiniband_temperature_critical_celsius - 10
+            (infiniband_temperature_celsius >= infiniband_temperature_max_celsius
+              or infiniband_temperature_celsius >= infiniband_temperature_critical_celsius
+              or infiniband_temperature_celsius{sensor!~"(?i)module.*"}
+              >= infiniband_temperature_critical_celsius - 10)
+            unless on (job, instance, device, sensor) (
+              (infiniband_temperature_celsius >= infiniband_temperature_max_celsius
+              or infiniband_temperature_celsius >= infiniband_temperature_critical_celsius
+              or infiniband_temperature_celsius{sensor!~"(?i)module.*"}
+              >= infiniband_temperature_critical_celsius - 10)
+              * on (job, instance, device) group_left (first_device)
+              topk by (job, instance, device) (1, infiniband_device_info{first_device!=""})
+              and on (job, instance, first_device, sensor) label_replace(
+              infiniband_temperature_celsius >= infiniband_temperature_max_celsius
+              or infiniband_temperature_celsius >= infiniband_temperature_critical_celsius
+              or infiniband_temperature_celsius{sensor!~"(?i)module.*"}
+              >= infiniband_temperature_critical_celsius - 10,
+              "first_device", "$1", "device", "(.*)"))
           )
         for: 2m
         labels:
@@ -563,7 +702,7 @@ groups:
         expr: |-
           (
             infiniband_bond_members_up < infiniband_bond_members
-            unless (infiniband_bond_up == 0 or infiniband_bond_members_up == 0)
+            unless (infiniband_bond_up == 0 or infiniband_bond_members_up == 0 or infiniband_bond_stuck)
           )
         for: 1m
         labels:
@@ -574,6 +713,45 @@ groups:
             {{ $at := printf "{instance=%q,bond=%q}" $labels.instance $labels.bond }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} runs on {{ printf "%.0f" $value }} of {{ with query (print "infiniband_bond_members" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} members, without {{ range $i, $_ := query (printf `max by (guid, node, port, member) (infiniband_bond_member_up == 0 and on (job, instance, bond, member) infiniband_bond_member_info{bond=%q, instance=%q})` $labels.bond $labels.instance) | sortByLabel "member" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.member }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
           description: |-
             Check that member's cable and, under LACP, the switch's side of the aggregate.
+
+      - alert: InfiniBandBondDegraded
+        expr: |-
+          (
+            infiniband_bond_member_speed_bytes_per_second
+              < infiniband_bond_member_expected_speed_bytes_per_second
+            unless infiniband_bond_member_up == 0
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+          reason: speed
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q,bond=%q,member=%q}" $labels.instance $labels.bond $labels.member }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} member {{ $labels.member }} runs at {{ with query (print "infiniband_bond_member_speed_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s, expected {{ with query (print "infiniband_bond_member_expected_speed_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s
+          description: |-
+            Reseat both ends of that member's cable, then replace the cable. Check the speed of the switch's port.
+
+      - alert: InfiniBandBondDegraded
+        expr: |-
+          (
+            infiniband_bond_member_has_address == 1
+          )
+          unless on (job, instance, bond, member) (
+            infiniband_bond_member_speed_bytes_per_second
+              < infiniband_bond_member_expected_speed_bytes_per_second
+            unless infiniband_bond_member_up == 0
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+          reason: address
+        annotations:
+          summary: |-
+            {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} has an IP address left on its member {{ $labels.member }}
+          description: |-
+            Move the address to the bond. Traffic that is routed through a member does not fail over.
 
       - alert: InfiniBandBondDown
         expr: |-
@@ -590,6 +768,45 @@ groups:
             {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} is down
           description: |-
             Check the members' links and the bond's min_links.
+
+      - alert: InfiniBandBondDown
+        expr: |-
+          (
+            infiniband_bond_stuck
+          )
+          unless on (job, instance, bond) (
+            (infiniband_bond_up == 0 or infiniband_bond_members_up == 0)
+            and infiniband_bond_members > 0
+          )
+        for: 30s
+        labels:
+          severity: critical
+          scope: host
+          reason: unmonitored
+        annotations:
+          summary: |-
+            {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} cannot fail over from its dead member {{ range $i, $_ := query (printf `max by (guid, node, port, member) (infiniband_bond_member_up == 0 and on (job, instance, bond, member) infiniband_bond_member_info{bond=%q, instance=%q})` $labels.bond $labels.instance) | sortByLabel "member" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.member }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}, as miimon is 0
+          description: |-
+            Set miimon, to 100 for example, in the bond's configuration. Then check that member's cable.
+
+      - alert: InfiniBandIPoIBDown
+        expr: |-
+          (
+            infiniband_ipoib_carrier == 0 and infiniband_ipoib_enabled == 1
+            and on (job, instance, device, port) (infiniband_port_state == 4
+              unless infiniband_port_secondary unless infiniband_sm_up == 0)
+            unless on (job, instance, netdev) (infiniband_ipoib_info and on (job, instance, parent) label_replace(
+              infiniband_ipoib_carrier == 0 and infiniband_ipoib_enabled == 1, "parent", "$1", "netdev", "(.*)"))
+          )
+        for: 2m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} has no carrier on an Active port: it cannot join the broadcast group of partition {{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.pkey }}{{ end }}{{ end }}
+          description: |-
+            In the subnet manager's partition file, check that the port is a member of this partition, and that the partition has an IPoIB broadcast group whose rate and MTU the port can meet.
 
       - alert: InfiniBandIPoIBMisconfigured
         expr: |-
@@ -644,6 +861,23 @@ groups:
             {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} is in connected mode but left at MTU {{ with query (print "infiniband_ipoib_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}
           description: |-
             Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration.
+
+      - alert: InfiniBandIPoIBMisconfigured
+        expr: |-
+          (
+            (infiniband_tcp_receive_buffer_max_bytes < infiniband_tcp_transmit_buffer_max_bytes
+              or infiniband_tcp_transmit_buffer_max_bytes) < infiniband_tcp_expected_buffer_max_bytes
+          )
+        for: 5m
+        labels:
+          severity: warning
+          scope: host
+          reason: tcp_buffer
+        annotations:
+          summary: |-
+            {{ $at := printf "{instance=%q}" $labels.instance }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} limits TCP's buffers to {{ printf "%.0f" $value }} bytes, expected at least {{ with query (print "infiniband_tcp_expected_buffer_max_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}
+          description: |-
+            Raise net.core.rmem_max and net.core.wmem_max with sysctl, and keep them in /etc/sysctl.d.
 
       - alert: InfiniBandCollectorFailing
         expr: |-
@@ -792,13 +1026,28 @@ groups:
           description: |-
             Bring them to one version.
 
+      - record: ibwatch:infiniband_sm_info:remembered
+        expr: |-
+          group by (job, cluster, instance, device, port, guid) (
+            last_over_time(infiniband_sm_info{guid!=""}[10m])
+            or last_over_time(ibwatch:infiniband_sm_info:remembered[10m]))
+          and on (job, cluster, guid) (infiniband_sm_info{guid!=""} and on (job, instance, device, port) (
+              infiniband_sm_state == 3 unless infiniband_port_secondary))
+          and on (job, cluster, instance, device, port) (infiniband_sm_info{guid!=""} and on (job, instance, device, port) (
+              infiniband_sm_state == 3 unless infiniband_port_secondary))
+          unless on (job, cluster, instance, device, port, guid) (infiniband_sm_info{guid!=""} and on (job, instance, device, port) (
+              infiniband_sm_state == 3 unless infiniband_port_secondary))
+          unless on (job, cluster, instance, device, port) last_over_time(infiniband_port_cabling_changed[15m])
+
       - alert: InfiniBandSubnetSplit
         expr: |-
           (
             count by (job, cluster, device, port) (
               count by (job, cluster, device, port, guid) (
-                infiniband_sm_info{guid!=""}
-                and on (job, instance, device, port) infiniband_sm_state == 3)) > 1
+                ibwatch:infiniband_sm_info:remembered
+                or ((infiniband_sm_info{guid!=""} and on (job, instance, device, port) (
+                infiniband_sm_state == 3 unless infiniband_port_secondary))
+                and on (job, cluster, instance, device, port) ibwatch:infiniband_sm_info:remembered))) > 1
           )
         for: 15m
         labels:
@@ -898,6 +1147,14 @@ groups:
             and infiniband_fabric_port_state offset 90s > 1
           ) unless infiniband_fabric_port_counter_saturated offset 90s)
           unless on (job, instance, guid, port) max_over_time(infiniband_fabric_port_switch_lost[3m])
+      - record: ibwatch:infiniband_fabric_port_drops:increase1m
+        expr: |-
+          (sum_over_time(ibwatch:infiniband_fabric_port_downs:increase1m[90s])
+            or sum_over_time(ibwatch:infiniband_fabric_port_seen_down:increase1m[90s]))
+          and on (job, instance, guid, port) infiniband_fabric_port_state offset 30s == 4
+          and on (job, instance, guid, port) infiniband_fabric_port_state offset 150s == 4
+          unless on (job, instance, guid, port) (infiniband_fabric_port_info and on (job, cable)
+            last_over_time(ALERTS{alertname="InfiniBandLinkDown", alertstate="firing"}[3m]))
       - record: ibwatch:infiniband_fabric_port_bit_errors:ratio
         expr: |-
           sum_over_time(ibwatch:infiniband_fabric_port_symbol_errors:increase1m[1h])
@@ -1005,6 +1262,14 @@ groups:
             infiniband_port_state offset 30s == 1
             and infiniband_port_state offset 90s > 1
           ) unless infiniband_port_counter_saturated offset 90s)
+      - record: ibwatch:infiniband_port_drops:increase1m
+        expr: |-
+          (sum_over_time(ibwatch:infiniband_port_downs:increase1m[90s])
+            or sum_over_time(ibwatch:infiniband_port_seen_down:increase1m[90s]))
+          and on (job, instance, device, port) infiniband_port_state offset 30s == 4
+          and on (job, instance, device, port) infiniband_port_state offset 150s == 4
+          unless on (job, instance, device, port)
+            last_over_time(ALERTS{alertname="InfiniBandPortDown", alertstate="firing"}[3m])
       - record: ibwatch:infiniband_port_bit_errors:ratio
         expr: |-
           sum_over_time(ibwatch:infiniband_port_symbol_errors:increase1m[1h])
@@ -1279,6 +1544,47 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is flapping: it went down 3 or more times within 30m
           description: |-
             Unless the host keeps restarting, disable the port and replace the cable.
+
+      - alert: InfiniBandLinkDropped
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              sum_over_time(ibwatch:infiniband_fabric_port_drops:increase1m[15m])
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
+          unless on (job, cable) ALERTS{alertname="InfiniBandLinkFlapping", alertstate="firing"}
+        labels:
+          severity: info
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} went down briefly in the last 15m
+          description: |-
+            See whether a job failed at that time. If the link drops again, clean and reseat both ends.
+
+      - alert: InfiniBandLinkDropped
+        expr: |-
+          (
+            sum_over_time(ibwatch:infiniband_port_drops:increase1m[15m])
+          )
+          unless on (job, instance, device, port) ALERTS{alertname="InfiniBandLinkFlapping", alertstate="firing"}
+          unless on (job, instance, device, port) infiniband_port_secondary
+          unless on (job, instance, device, port) (
+            infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_link_downed_total))
+        labels:
+          severity: info
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} went down briefly in the last 15m
+          description: |-
+            See whether a job failed at that time. If the link drops again, clean and reseat both ends.
 
       - alert: InfiniBandCongestion
         expr: |-

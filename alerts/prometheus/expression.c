@@ -7,7 +7,6 @@
 #include "collectors/schema/port.h"
 
 #include <assert.h>
-#include <ctype.h>
 
 void put_label_names(const struct table_schema *schema, uint64_t labels, struct buf *out)
 {
@@ -63,6 +62,8 @@ bool promql_put(const struct rendering *rendering, const char *name, const char 
         put_label_names(schema, row_labels(schema), out);
     } else if (strcmp(name, "count") == 0) {
         put_count(rendering, argument, out);
+    } else if (strcmp(name, "record") == 0) {
+        buf_printf(out, "ibwatch:%sinfo:remembered", schema->prefix);
     } else if (strcmp(name, "error_counters") == 0) {
         put_error_counters(out);
     } else {
@@ -142,6 +143,12 @@ static void put_by_subject(const struct rendering *rendering, const char *promql
     put_block(&rows, out);
 }
 
+static void put_firing(const struct subject *subject, const char *rule, struct buf *out)
+{
+    put_identity(subject, out);
+    buf_printf(out, "ALERTS{alertname=\"" RULE_PREFIX "%s\", alertstate=\"firing\"}", rule);
+}
+
 static void put_holding(const struct rendering *rendering, const struct rule *rule,
                         const char *promql, struct buf *out)
 {
@@ -149,14 +156,14 @@ static void put_holding(const struct rendering *rendering, const struct rule *ru
 
     put_by_subject(rendering, promql, &held);
     buf_put_str(&held, "\nand ");
-    put_identity(rendering->subject, &held);
-    buf_printf(&held, "ALERTS{alertname=\"" RULE_PREFIX "%s\", alertstate=\"firing\"}", rule->name);
+    put_firing(rendering->subject, rule->name, &held);
     buf_put_str(out, "\nor ");
     put_block(&held, out);
 }
 
-static void put_deferral(const struct rendering *rendering, const struct condition *condition,
-                         struct buf *out)
+/* A rule's first condition is the one on cables. */
+static void put_deferral(const struct rendering *rendering, const struct rule *rule,
+                         const struct condition *condition, struct buf *out)
 {
     promql_expand(rendering,
                   "\nunless on (${on}) (\n"
@@ -164,59 +171,62 @@ static void put_deferral(const struct rendering *rendering, const struct conditi
                   "    infiniband_fabric_port_info and on (job, instance, guid, port)\n    ",
                   out);
     if (condition->deferral == DEFERS_IF_TRUE)
-        promql_expand(&(struct rendering){rendering->policy, &cable_subject}, condition->promql,
-                      out);
+        promql_expand(&(struct rendering){rendering->policy, &cable_subject},
+                      rule->conditions->promql, out);
     else
         buf_printf(out, "%s%s", end_schema.prefix, end_schema.columns[condition->evidence].name);
     buf_put_str(out, "))");
 }
 
-/* A shell pattern as a regular expression, within a PromQL string. */
-static void put_pattern(const char *pattern, struct buf *out)
+/* Appends a label's matcher, and frees the regular expression. */
+static void put_matcher(const char *label, struct buf *regex, struct buf *out)
 {
-    bool in_brackets = false;
-
-    buf_put_str(out, "=~\"(?i)");
-    for (const char *at = pattern; *at; at++) {
-        if (in_brackets && *at == '!' && at[-1] == '[')
-            buf_put_char(out, '^');
-        else if (!in_brackets && (*at == '*' || *at == '?'))
-            buf_put_str(out, *at == '*' ? ".*" : ".");
-        else if (*at == '"' || iscntrl((unsigned char)*at) ||
-                 (!in_brackets && *at != '[' && strchr(".+()]{}^$", *at)))
-            buf_printf(out, "\\\\x%02x", *at);
-        else
-            buf_put_char(out, *at);
-        in_brackets = *at == '[' || (in_brackets && *at != ']');
-    }
+    buf_printf(out, "%s=~\"(?i)", label);
+    for (const char *at = buf_str(regex); *at; at++)
+        buf_printf(out, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
     buf_put_char(out, '"');
+    buf_fini(regex);
 }
 
 static bool carries(const struct subject *subject, const char *label)
 {
-    for (unsigned i = 0; subject->schema && i < subject->schema->label_count; i++)
-        if ((subject->identity | subject->details) & BIT(i) &&
-            strcmp(subject->schema->labels[i].name, label) == 0)
-            return true;
-    return false;
+    int index = subject->schema ? schema_find_label(subject->schema, label) : -1;
+
+    if (strcmp(label, "instance") == 0)
+        return subject->scope != SCOPE_FABRIC && subject != &fleet_port_subject;
+    return index >= 0 && ((subject->identity | subject->details) & BIT(index));
 }
 
-static void put_ignored(const struct subject *subject, const struct ignored *ignored,
-                        struct buf *out)
+/* Leaves out the alerts whose label matches `regex`, which it frees, and does not match `except`.
+ */
+static void put_exclusion(const struct subject *subject, const struct name_label *label,
+                          const struct target *target, struct buf *regex, const char *except,
+                          struct buf *out)
 {
+    buf_put_str(out, "\nunless ");
+    put_identity(subject, out);
+    buf_printf(out, "%s%s{%s!~\"%s\", ", subject->schema ? subject->schema->prefix : "",
+               subject->schema ? subject->anchor : "up", label->name, except);
+    put_matcher(label->name, regex, out);
+    if (target->port) {
+        buf_put_str(out, ", ");
+        pattern_put_regex(target->port, ".", regex);
+        put_matcher(label->port, regex, out);
+    }
+    buf_put_char(out, '}');
+}
+
+static void put_ignored(const struct subject *subject, const struct target *target, struct buf *out)
+{
+    struct buf regex = {0};
+
     for (const struct name_label *label = name_labels; label->name; label++) {
-        if (!carries(subject, label->name) || (ignored->port && !carries(subject, label->port)))
+        if (!carries(subject, label->name) || (target->port && !carries(subject, label->port)))
             continue;
-        buf_put_str(out, "\nunless ");
-        put_identity(subject, out);
-        buf_printf(out, "%s%s{%s!=\"\", %s", subject->schema->prefix, subject->anchor, label->name,
-                   label->name);
-        put_pattern(ignored->name, out);
-        if (ignored->port) {
-            buf_printf(out, ", %s", label->port);
-            put_pattern(ignored->port, out);
-        }
-        buf_put_char(out, '}');
+        pattern_put_regex(target->name, ".", &regex);
+        put_exclusion(subject, label, target, &regex, "", out);
+        if (label->is_node && target_put_short_name_regex(target, &regex))
+            put_exclusion(subject, label, target, &regex, "|.*" FACTORY_NAME ".*", out);
     }
 }
 
@@ -231,16 +241,22 @@ void promql_of_condition(const struct alert_policy *policy, const struct rule *r
         put_holding(&rendering, rule, condition->holding, &either);
         put_block(&either, out);
     }
-    if (condition->yields) {
+    for (const struct condition *earlier = rule->conditions; earlier < condition; earlier++) {
+        if (!condition->yields || earlier->subject != condition->subject)
+            continue;
         buf_put_str(out, "\nunless ");
         put_identity(condition->subject, out);
-        put_by_subject(&rendering, condition[-1].promql, out);
+        put_by_subject(&rendering, earlier->promql, out);
+    }
+    if (rule->superseded_by) {
+        buf_put_str(out, "\nunless ");
+        put_firing(condition->subject, rule->superseded_by, out);
     }
     if (condition->subject == &port_subject)
         promql_expand(&rendering, "\nunless on (${on}) ${prefix}secondary", out);
     if (condition->deferral)
-        put_deferral(&rendering, condition, out);
+        put_deferral(&rendering, rule, condition, out);
     for (size_t i = 0; i < policy->ignored_count; i++)
         if (!policy->ignored[i].rule || policy->ignored[i].rule == rule)
-            put_ignored(condition->subject, &policy->ignored[i], out);
+            put_ignored(condition->subject, &policy->ignored[i].target, out);
 }

@@ -5,7 +5,8 @@
  *     prefix           that of the subject's table
  *     on               the labels that a series of one row is matched on
  *     count:TALLY      how far a tally has moved within its window
- *     error_counters   a matcher for the counters that count as errors
+ *     record           the series that the condition records
+ *     error_counters   a matcher for the counters that the rules read
  *
  * Just after Prometheus has restarted, an info series can be there twice, with old labels and new.
  * The "one" side of a match is therefore always aggregated: else the whole rule would fail.

@@ -1,4 +1,5 @@
 # Throughput, utilisation and error ratio of every port, over five minutes.
+# On a host, a virtual function's traffic is under its own device, and not under its card's.
 # On a fabric each rule adds a series for each link end.
 groups:
   - name: ibwatch-host-rates

@@ -97,6 +97,26 @@ static void put_tally(const struct rendering *rendering, const struct tally_kind
     put_record(rendering, tally->name, "increase1m", &text, out);
 }
 
+/* A link-down within two minutes at both ends of which the link was Active, and that had no
+ * alert of its own. */
+static void put_drops(const struct rendering *rendering, struct buf *out)
+{
+    struct buf text = {0};
+
+    buf_put_str(&text, "(sum_over_time(ibwatch:${prefix}downs:increase1m[90s])\n"
+                       "  or sum_over_time(ibwatch:${prefix}seen_down:increase1m[90s]))\n"
+                       "and on (${on}) ${prefix}state" NEWER " == 4\n"
+                       "and on (${on}) ${prefix}state offset 150s == 4\n");
+    buf_put_str(&text, rendering->subject == &cable_subject
+                           ? "unless on (${on}) (${prefix}info and on (job, cable)\n"
+                             "  last_over_time(ALERTS{alertname=\"" RULE_PREFIX
+                             "LinkDown\", alertstate=\"firing\"}[3m]))"
+                           : "unless on (${on})\n"
+                             "  last_over_time(ALERTS{alertname=\"" RULE_PREFIX
+                             "PortDown\", alertstate=\"firing\"}[3m])");
+    put_record(rendering, all_tallies[TALLY_DROPS].name, "increase1m", &text, out);
+}
+
 static void put_bit_error_ratio(const struct rendering *rendering, struct buf *out)
 {
     struct buf text = {0};
@@ -124,8 +144,9 @@ static void put_records(const struct rendering *rendering, struct buf *out)
     if (rendering->subject == &port_subject)
         buf_put_str(&text, "\nor changes(infiniband_ethernet_link_downed_total[3m]) > 0");
     put_record(rendering, "unsteady", "3m", &text, out);
-    for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
+    for (enum tally tally = 0; tally < TALLY_DROPS; tally++)
         put_tally(rendering, &all_tallies[tally], out);
+    put_drops(rendering, out);
     put_bit_error_ratio(rendering, out);
 }
 
@@ -156,6 +177,13 @@ static void put_alert(const struct alert_policy *policy, const struct rule *rule
 {
     struct buf text = {0};
 
+    if (condition->record) {
+        const struct rendering rendering = {policy, condition->subject};
+
+        promql_expand(&rendering, "\n      - record: ${record}\n", out);
+        promql_expand(&rendering, condition->record, &text);
+        put_block("expr", 8, &text, out);
+    }
     buf_printf(out, "\n      - alert: " RULE_PREFIX "%s\n", rule->name);
     promql_of_condition(policy, rule, condition, &text);
     put_block("expr", 8, &text, out);
@@ -173,7 +201,7 @@ static void put_alert(const struct alert_policy *policy, const struct rule *rule
     buf_put_str(out, "        annotations:\n");
     annotation_of_condition(policy, condition, &text);
     put_block("summary", 10, &text, out);
-    buf_put_str(&text, rule->advice);
+    buf_put_str(&text, rule_advice(rule, condition->reason));
     put_block("description", 10, &text, out);
 }
 

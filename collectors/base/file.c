@@ -2,6 +2,7 @@
 
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
+#include "collectors/base/parse.h"
 #include "collectors/base/text.h"
 
 #include <fcntl.h>
@@ -80,6 +81,17 @@ static int normalise_text(const char *path, struct buf *text, struct error *erro
     if (text->length == 0 || text->data[text->length - 1] != '\n')
         buf_put_char(text, '\n');
     return 0;
+}
+
+bool file_read_number(const char *folder, const char *name, uint64_t *number)
+{
+    char *path = mem_format("%s/%s", folder, name);
+    struct buf text = {0};
+    bool found = file_read(path, 4096, &text) == 0 && parse_u64(text_trim(buf_str(&text)), number);
+
+    buf_fini(&text);
+    free(path);
+    return found;
 }
 
 int file_read_text(const char *path, size_t limit, struct buf *out, struct error *error)

@@ -4,9 +4,14 @@
 #include "collectors/base/buf.h"
 #include "collectors/base/error.h"
 
+#include <stdbool.h>
+
 /* Appends a file to `out`. Returns 0 or -errno: -EFBIG past `limit` bytes, and -ETIME for a pipe
  * that does not end. A regular file that is too large is refused before it is read. */
 MUST_CHECK int file_read(const char *path, size_t limit, struct buf *out);
+
+/* A file in a folder that holds one number, as parse_u64() reads it. */
+MUST_CHECK bool file_read_number(const char *folder, const char *name, uint64_t *number);
 
 /* Reads a file that a person saved into an empty `out`: without a byte order mark, with LF for
  * CRLF or CR, and ending in LF. Refuses UTF-16 and NUL bytes. */

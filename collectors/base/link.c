@@ -4,6 +4,9 @@
 
 #include <strings.h>
 
+const char *const link_layer_names[] = {
+    [LAYER_INFINIBAND] = "InfiniBand", [LAYER_ETHERNET] = "Ethernet", NULL};
+
 static const struct {
     const char *name;
     uint64_t nominal_mbps;

@@ -9,6 +9,11 @@
 enum link_state { LINK_DOWN = 1, LINK_INIT = 2, LINK_ARMED = 3, LINK_ACTIVE = 4 };
 enum { PHYSICAL_LINK_UP = 5 };
 
+enum link_layer { LAYER_INFINIBAND, LAYER_ETHERNET };
+
+/* As the kernel writes them, ended by NULL. */
+extern const char *const link_layer_names[];
+
 /* Slowest first. */
 enum link_speed {
     SPEED_UNKNOWN,

@@ -5,7 +5,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdarg.h>
 
 enum { MAX_FOLDER_ENTRIES = 65536 };
@@ -111,14 +110,6 @@ bool names_contain(const struct names *names, const char *text)
 {
     for (size_t i = 0; i < names->count; i++)
         if (strcmp(names->items[i].text, text) == 0)
-            return true;
-    return false;
-}
-
-bool names_match(const struct names *patterns, const char *text)
-{
-    for (size_t i = 0; i < patterns->count; i++)
-        if (fnmatch(patterns->items[i].text, text, 0) == 0)
             return true;
     return false;
 }

@@ -35,6 +35,3 @@ int names_read_folder(struct names *names, const char *path);
 void names_sort(struct names *names);
 
 bool names_contain(const struct names *names, const char *text);
-
-/* Whether any of the names, taken as a shell pattern, matches. */
-bool names_match(const struct names *patterns, const char *text);

@@ -171,3 +171,16 @@ void format_duration(struct buf *out, uint64_t duration_ms)
     buf_put_u64(out, duration_ms / unit->ms);
     buf_put_str(out, unit->name);
 }
+
+bool parse_size(const char *text, uint64_t *bytes)
+{
+    static const char *const units[] = {"", "B", "K", "KiB", "M", "MiB", "G", "GiB", NULL};
+    uint64_t number;
+    unsigned unit;
+
+    if (!parse_digits(&text, 10, &number) || !parse_choice(text + (*text == ' '), units, &unit) ||
+        __builtin_mul_overflow(number, BIT(10 * (unit / 2)), &number))
+        return false;
+    *bytes = number;
+    return true;
+}

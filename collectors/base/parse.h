@@ -29,3 +29,6 @@ MUST_CHECK bool parse_duration(const char *text, uint64_t *duration_ms);
 
 /* The reverse, in the largest unit that divides it. */
 void format_duration(struct buf *out, uint64_t duration_ms);
+
+/* Bytes, or a whole number and KiB, MiB or GiB, of which the first letter will do. */
+MUST_CHECK bool parse_size(const char *text, uint64_t *bytes);

@@ -20,6 +20,8 @@ char *text_trim(char *text);
 /* What follows `prefix` in `text`, or NULL if it does not start so. */
 const char *text_after(const char *text, const char *prefix);
 
+bool text_is_among(const char *text, const char *const *texts, size_t count);
+
 /* Copies as much as fits, always with a terminator. */
 void text_copy(char *out, size_t size, const char *text);
 #define COPY_TEXT(array, text) text_copy(array, sizeof(array), text)

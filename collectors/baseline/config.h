@@ -9,6 +9,7 @@ struct baseline_config {
     uint64_t forget_after_ms;
     struct names expected_rates;
     struct names expected_ports;
+    struct names expected_link_layers;
 };
 
 void baseline_config_copy(struct baseline_config *copy, const struct baseline_config *config);

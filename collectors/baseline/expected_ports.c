@@ -1,205 +1,195 @@
 #include "collectors/baseline/expected_ports.h"
 
-#include "collectors/base/link.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
-#include "collectors/baseline/renames.h"
 #include "collectors/host/device.h"
 #include "collectors/schema/adapter.h"
-#include "collectors/schema/port.h"
+#include "collectors/targets/target.h"
 
-#include <fnmatch.h>
+enum {
+    MOST_PORTS = 65536,
+    MOST_LISTED_DEVICES = 1024,
+    SPARE_PORTS = 2, /* one card may have been fitted and left without cables */
+};
 
-enum { MOST_PORTS = 65536 };
-
+/* Of the counted ports. */
 struct tally {
     uint64_t accounted; /* up, or reported under their own name */
     uint64_t idle;      /* down, with nothing to say that they should not be */
     bool incomplete;
 };
 
-static bool is_count(const char *item)
-{
-    return !item[strspn(item, "-+.0123456789")];
-}
-
 bool expected_ports_item_is_valid(const char *item)
 {
-    const char *colon = strchr(item, ':');
-    uint64_t number;
+    struct target target = target_parse(item, SIZE_MAX);
+    uint64_t number = 0;
+    bool is_valid = expected_ports_item_is_count(item)
+                        ? parse_u64(item, &number) && number <= MOST_PORTS
+                        : *target.name && !strchr(target.name, ':') &&
+                              (!target.port || strpbrk(target.port, "*?[") ||
+                               (parse_u64(target.port, &number) && number < UINT8_MAX));
 
-    if (is_count(item))
-        return parse_u64(item, &number) && number <= MOST_PORTS;
-    return !colon || (colon > item && parse_u64(colon + 1, &number) && number < UINT8_MAX);
+    target_fini(&target);
+    return is_valid;
 }
 
-static bool names_device(const char *item, const char *device)
+static bool is_expected(const struct census *census, const struct host_port *port)
 {
-    char *pattern = mem_strndup(item, strcspn(item, ":"));
-    bool matches = !is_count(item) && fnmatch(pattern, device, 0) == 0;
-
-    free(pattern);
-    return matches;
+    return port->is_named ||
+           (port->is_judged && (port->intended_layer != port->layer ||
+                                port_records_find(census->records, port->device, port->number)));
 }
 
-static bool names_port(const char *item, const char *device, const char *port)
+static bool is_idle(const struct census *census, const struct host_port *port)
 {
-    const char *colon = strchr(item, ':');
-    uint64_t wanted;
-    uint64_t number;
-
-    return names_device(item, device) && (!colon || (parse_u64(colon + 1, &wanted) &&
-                                                     parse_u64(port, &number) && wanted == number));
+    return port->is_judged && !port->has_link && !is_expected(census, port);
 }
 
-static bool is_expected(const struct port_census *census, size_t row)
+static void count_ports(const struct census *census, struct tally *tally)
 {
-    const struct names *items = &census->config->expected_ports;
-    const char *device = table_label(census->ports, row, PORT_LABEL_DEVICE);
-    const char *port = table_label(census->ports, row, PORT_LABEL_PORT);
+    for (const struct host_port *port = census->ports; port < census->ports + census->count;
+         port++) {
+        if (!port->is_judged)
+            row_set(census_row(census, port), PORT_SECONDARY, 1);
+        if (is_expected(census, port))
+            row_set(census_row(census, port), PORT_EXPECTED_UP, 1);
+        if (port->is_counted)
+            *(is_idle(census, port) ? &tally->idle : &tally->accounted) += 1;
+        tally->incomplete |= port->is_counted && !port->state;
+    }
+    for (size_t i = 0; i < census->records->count; i++) {
+        const struct port_record *record = &census->records->items[i];
 
-    for (size_t i = 0; i < items->count; i++)
-        if (names_port(items->items[i].text, device, port))
-            return true;
-    return port_records_find(census->records, device, port) != NULL;
-}
-
-static void mark(const struct port_census *census, size_t row, enum port_column column)
-{
-    row_set(snapshot_add_row(census->out, &port_schema,
-                             KEY(table_label(census->ports, row, PORT_LABEL_DEVICE),
-                                 table_label(census->ports, row, PORT_LABEL_PORT))),
-            column, 1);
-}
-
-/* Where only virtual functions are watched, as in a pod, they are the ports. */
-static bool is_secondary(const struct port_census *census, size_t row)
-{
-    const struct table *devices = census->devices;
-    size_t own;
-
-    if (!table_find(devices, KEY(table_label(census->ports, row, PORT_LABEL_DEVICE)), 1, &own) ||
-        device_is_physical(devices, own) || is_expected(census, row))
-        return false;
-    for (size_t other = 0; other < table_row_count(devices); other++)
-        if (device_function_is(devices, other, FUNCTION_PHYSICAL))
-            return true;
-    return false;
-}
-
-static bool is_idle(const struct port_census *census, size_t row)
-{
-    return table_value(census->ports, row, PORT_STATE) <= LINK_DOWN && !is_expected(census, row) &&
-           !is_secondary(census, row);
-}
-
-static void count_ports(const struct port_census *census, struct tally *tally)
-{
-    for (size_t row = 0; row < table_row_count(census->ports); row++) {
-        if (is_secondary(census, row)) {
-            mark(census, row, PORT_SECONDARY);
-            continue;
-        }
-        tally->incomplete |= !table_value(census->ports, row, PORT_STATE);
-        if (is_expected(census, row))
-            mark(census, row, PORT_EXPECTED_UP);
-        *(is_idle(census, row) ? &tally->idle : &tally->accounted) += 1;
+        tally->accounted += record_is_of_cable(record) && census_misses(census, record) &&
+                            record_link_layer(record) == census->counted_layer;
     }
 }
 
-/* Whether a port or a record speaks for the item, or a device that is slow to answer may. */
-static bool is_covered(const struct port_census *census, const struct names *present,
-                       const char *item)
+/* Whether a port or a record speaks for the target, or a device that is slow to answer may. */
+static bool is_covered(const struct census *census, const struct names *present,
+                       const struct target *target)
 {
+    const struct target of_device = {target->name, NULL};
     size_t row;
 
     for (size_t i = 0; i < census->records->count; i++) {
         const char *device = census->records->items[i].device;
 
-        if (names_device(item, device) && !names_contain(present, device))
+        if (target_matches(&of_device, device, "") && !names_contain(present, device))
             return true;
     }
     for (size_t i = 0; i < present->count; i++)
-        if (names_device(item, present->items[i].text) &&
+        if (target_matches(&of_device, present->items[i].text, "") &&
             !table_find(census->devices, KEY(present->items[i].text), 1, &row))
             return true;
-    for (row = 0; row < table_row_count(census->ports); row++)
-        if (names_port(item, table_label(census->ports, row, PORT_LABEL_DEVICE),
-                       table_label(census->ports, row, PORT_LABEL_PORT)))
+    for (const struct host_port *port = census->ports; port < census->ports + census->count; port++)
+        if (target_matches(target, port->device, port->number) &&
+            (port->is_named || !strpbrk(target->name, "*?[")))
             return true;
     return false;
 }
 
-/* The device's name, unless only the port is lacking. The caller frees it. */
-static char *name_of_missing(const struct names *present, const char *item)
+/* By the device's name, unless only the port is lacking. */
+static void add_missing(const struct names *present, const struct target *target,
+                        struct names *missing)
 {
+    bool has_device = false;
+
     for (size_t i = 0; i < present->count; i++)
-        if (names_device(item, present->items[i].text))
-            return mem_strdup(item);
-    return mem_strndup(item, strcspn(item, ":"));
+        has_device |=
+            target_matches(&(struct target){target->name, NULL}, present->items[i].text, "");
+    if (has_device && target->port)
+        names_add_format(missing, "%s:%s", target->name, target->port);
+    else
+        names_add(missing, target->name, 0);
+}
+
+/* Each name of a hostlist must exist, and any other target must match something. */
+static void list_missing(const struct census *census, const struct names *present, const char *item,
+                         struct names *missing)
+{
+    struct target target = target_parse(item, SIZE_MAX);
+    struct names names = {0};
+
+    if (!pattern_list_names(target.name, MOST_LISTED_DEVICES, &names))
+        names_add(&names, target.name, 0);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct target one = {names.items[i].text, target.port};
+
+        if (!is_covered(census, present, &one))
+            add_missing(present, &one, missing);
+    }
+    names_fini(&names);
+    target_fini(&target);
+}
+
+static void list_present(const struct census *census, struct names *present, struct tally *tally)
+{
+    size_t row;
+
+    devices_list(census->host, present);
+    for (size_t i = 0; i < present->count; i++)
+        tally->incomplete |= !table_find(census->devices, KEY(present->items[i].text), 1, &row);
 }
 
 /* A named device that was never seen has no record to report it. */
-static void count_missing(const struct port_census *census, const struct names *present,
-                          struct tally *tally)
+static void publish_missing(const struct census *census, size_t driverless, struct tally *tally)
 {
     const struct names *items = &census->config->expected_ports;
+    struct names present = {0};
+    struct names missing = {0};
 
-    for (size_t i = 0; i < census->records->count; i++) {
-        const struct port_record *record = &census->records->items[i];
-
-        tally->accounted += device_is_watched(census->host, record_last_name(record).text) &&
-                            !record_card_exists(record, census->host);
-    }
-    for (size_t i = 0; i < items->count; i++) {
-        const char *item = items->items[i].text;
-
-        if (is_count(item) || is_covered(census, present, item))
-            continue;
-
-        char *device = name_of_missing(present, item);
-        row_set(snapshot_add_row(census->out, &missing_device_schema, KEY(device, "", "")), 0, 1);
+    list_present(census, &present, tally);
+    for (size_t i = 0; i < items->count; i++)
+        if (!expected_ports_item_is_count(items->items[i].text))
+            list_missing(census, &present, items->items[i].text, &missing);
+    names_sort(&missing);
+    /* A card without a driver has no name, and its own alert tells the cause. */
+    for (size_t i = driverless; i < missing.count; i++) {
+        row_set(snapshot_add_row(census->out, &missing_device_schema,
+                                 KEY(missing.items[i].text, "", "")),
+                DEVICE_MISSING, 1);
         tally->accounted++;
-        free(device);
     }
+    names_fini(&missing);
+    names_fini(&present);
 }
 
-static void list_present(const struct port_census *census, struct names *present,
-                         struct tally *tally)
+static bool has_bare_item(const struct names *assignments)
 {
-    struct names listed = {0};
-    size_t row;
-
-    devices_list(census->host, &listed);
-    for (size_t i = 0; i < listed.count; i++) {
-        const char *device = listed.items[i].text;
-        bool was_read = table_find(census->devices, KEY(device), 1, &row);
-
-        if (was_read || device_exists(census->host, device)) {
-            names_add(present, device, 0);
-            tally->incomplete |= !was_read;
-        }
-    }
-    names_fini(&listed);
+    for (size_t i = 0; i < assignments->count; i++)
+        if (!assignment_target_length(assignments->items[i].text))
+            return true;
+    return false;
 }
 
-/* Whoever expects a rate or an IPoIB setting expects at least one port. */
-static uint64_t wanted_count(const struct port_census *census)
+/* Whoever expects a rate, a link layer or an IPoIB setting expects at least one port. That need
+ * not be a counted port if the rate or the link layer is for certain devices. */
+static uint64_t wanted_count(const struct census *census)
 {
-    const struct names *items = &census->config->expected_ports;
-    uint64_t count = census->config->expected_rates.count || census->host->expected_ipoib_mtu ||
-                     census->host->expected_ipoib_mode != IPOIB_MODE_ANY;
+    const struct baseline_config *config = census->config;
+    const struct names *items = &config->expected_ports;
+    bool has_other_link = false;
 
+    for (size_t i = 0; i < census->count; i++)
+        has_other_link |=
+            census->ports[i].is_judged && census->ports[i].has_link && !census->ports[i].is_counted;
+
+    uint64_t count =
+        has_bare_item(&config->expected_rates) ||
+        (!has_other_link && config->expected_rates.count + config->expected_link_layers.count) ||
+        census->host->expected_ipoib_mtu || census->host->expected_ipoib_mode != IPOIB_MODE_ANY;
     for (size_t i = 0; i < items->count; i++) {
         uint64_t number;
 
-        if (is_count(items->items[i].text) && parse_u64(items->items[i].text, &number))
+        if (expected_ports_item_is_count(items->items[i].text) &&
+            parse_u64(items->items[i].text, &number))
             count = number;
     }
     return count;
 }
 
-static void publish_shortfall(const struct port_census *census, uint64_t wanted,
+static void publish_shortfall(const struct census *census, uint64_t wanted,
                               const struct tally *tally)
 {
     struct row host = snapshot_add_row(census->out, &host_schema, NULL);
@@ -212,23 +202,62 @@ static void publish_shortfall(const struct port_census *census, uint64_t wanted,
         return;
     row_set(host, HOST_EXPECTED_PORTS_DOWN, needs_all ? 0 : shortfall);
     row_set(host, HOST_EXPECTED_PORTS_MISSING, needs_all ? shortfall - tally->idle : 0);
-    for (size_t row = 0; needs_all && row < table_row_count(census->ports); row++)
-        if (is_idle(census, row))
-            mark(census, row, PORT_EXPECTED_UP);
+    for (size_t i = 0; needs_all && i < census->count; i++)
+        if (census->ports[i].is_counted && is_idle(census, &census->ports[i]))
+            row_set(census_row(census, &census->ports[i]), PORT_EXPECTED_UP, 1);
 }
 
-void expected_ports_publish(const struct port_census *census)
+/* With nothing declared or remembered, a host that is not on its network at all is still no
+ * healthy host. An Ethernet link does not make up for more InfiniBand ports than one card has. */
+static void publish_isolation(const struct census *census, struct tally *tally)
+{
+    struct names present = {0};
+    uint64_t waiting = 0;
+    bool all_idle = true;
+
+    for (const struct host_port *port = census->ports; port < census->ports + census->count;
+         port++) {
+        waiting += port->is_counted && !port->is_unused;
+        all_idle &= !port->is_judged || is_idle(census, port);
+    }
+    if (tally->accounted || waiting <= (all_idle ? 0 : SPARE_PORTS))
+        return;
+    list_present(census, &present, tally);
+    names_fini(&present);
+    if (!tally->incomplete)
+        row_set(snapshot_add_row(census->out, &host_schema, NULL), HOST_PORTS_WITHOUT_LINK,
+                waiting);
+}
+
+/* NVIDIA's fabric manager activates some of a bridge's ports, and need not activate all. */
+static void publish_bridge(const struct census *census)
+{
+    uint64_t waiting = 0;
+    bool is_managed = false;
+
+    for (const struct host_port *port = census->ports; port < census->ports + census->count;
+         port++) {
+        if (port->role == ROLE_NVSWITCH_BRIDGE && !port->is_judged) {
+            is_managed |= port->state >= LINK_ACTIVE;
+            waiting += port->has_link;
+        }
+    }
+    if (waiting && !is_managed)
+        row_set(snapshot_add_row(census->out, &host_schema, NULL), HOST_NVSWITCH_PORTS_INACTIVE,
+                waiting);
+}
+
+void expected_ports_publish(const struct census *census, size_t driverless)
 {
     uint64_t wanted = wanted_count(census);
-    struct names present = {0};
-    struct tally tally = {0};
+    struct tally tally = {.accounted = driverless};
 
     count_ports(census, &tally);
-    if (!wanted && census->config->expected_ports.count == 0)
-        return;
-    list_present(census, &present, &tally);
-    count_missing(census, &present, &tally);
+    publish_bridge(census);
+    if (wanted || census->config->expected_ports.count)
+        publish_missing(census, driverless, &tally);
+    else
+        publish_isolation(census, &tally);
     if (wanted)
         publish_shortfall(census, wanted, &tally);
-    names_fini(&present);
 }

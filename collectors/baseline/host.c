@@ -7,13 +7,14 @@
 #include "collectors/baseline/ageing.h"
 #include "collectors/baseline/discontinuities.h"
 #include "collectors/baseline/expected_ports.h"
+#include "collectors/baseline/missing_cards.h"
 #include "collectors/baseline/renames.h"
 #include "collectors/host/device.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
 #include "collectors/state/store.h"
+#include "collectors/targets/target.h"
 
-#include <fnmatch.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -30,6 +31,7 @@ struct host_baseline {
     struct port_records records;
     struct ageing ageing;
     struct discontinuities discontinuities;
+    struct bus_listing bus;
 
     /* During an update. */
     const struct table *ports;
@@ -53,7 +55,8 @@ void host_baseline_free(struct host_baseline *baseline)
     state_store_free(baseline->store);
     baseline_config_fini(&baseline->config);
     collector_config_fini(&baseline->host);
-    free(baseline->records.items);
+    port_records_fini(&baseline->records);
+    bus_listing_fini(&baseline->bus);
     discontinuities_fini(&baseline->discontinuities);
     pthread_mutex_destroy(&baseline->lock);
     free(baseline);
@@ -67,6 +70,7 @@ void host_baseline_configure(struct host_baseline *baseline, const struct baseli
     collector_config_fini(&baseline->host);
     baseline_config_copy(&baseline->config, config);
     collector_config_copy(&baseline->host, host);
+    bus_listing_fini(&baseline->bus);
     baseline->enabled = enabled;
     baseline->records.changed |= state_store_configure(baseline->store, &config->folder);
     if (!enabled)
@@ -74,52 +78,36 @@ void host_baseline_configure(struct host_baseline *baseline, const struct baseli
     pthread_mutex_unlock(&baseline->lock);
 }
 
-uint64_t expected_rate_mbps(const char *item)
+uint64_t expected_rate_mbps(const char *value)
 {
-    const char *equals = strrchr(item, '=');
-    const char *cursor = equals ? equals + 1 : item;
     uint64_t mbps;
 
-    return equals != item && parse_thousandths(&cursor, &mbps) && !*cursor && mbps <= UINT32_MAX
-               ? mbps
-               : 0;
+    return parse_thousandths(&value, &mbps) && !*value && mbps <= UINT32_MAX ? mbps : 0;
 }
 
-/* A port as the collectors have just published it, in the form of a record. */
-struct sighting {
-    struct port_record now;
-    bool up;
-    bool infiniband;
-    bool is_physical; /* virtual functions come and go with the work that uses them */
-};
-
-static bool look_at(const struct host_baseline *baseline, size_t row, struct sighting *seen)
+/* A port as the collectors have just published it, in the form of a record. False if unknown. */
+static bool look_at(const struct host_baseline *baseline, const struct host_port *port,
+                    struct port_record *now)
 {
     const struct table *ports = baseline->ports;
-    struct port_record *now = &seen->now;
-    const char *speed = table_label(ports, row, PORT_LABEL_SPEED);
-    uint64_t state;
+    const char *speed = table_label(ports, port->row, PORT_LABEL_SPEED);
     size_t device;
 
-    *seen = (struct sighting){.infiniband =
-                                  is_infiniband(table_label(ports, row, PORT_LABEL_LINK_LAYER))};
-    COPY_TEXT(now->device, table_label(ports, row, PORT_LABEL_DEVICE));
-    COPY_TEXT(now->port, table_label(ports, row, PORT_LABEL_PORT));
-    if (!table_get(ports, row, PORT_STATE, &state) ||
-        !table_find(baseline->devices, KEY(now->device), 1, &device))
+    *now = (struct port_record){.rate = table_value(ports, port->row, PORT_RATE)};
+    if (!port->state || !table_find(baseline->devices, KEY(port->device), 1, &device))
         return false;
-    seen->up = state > LINK_DOWN;
-    seen->is_physical = device_is_physical(baseline->devices, device);
+    COPY_TEXT(now->device, port->device);
+    COPY_TEXT(now->port, port->number);
+    COPY_TEXT(now->role, port_role_names[port->role]);
     COPY_TEXT(now->guid, table_label(baseline->devices, device, DEVICE_LABEL_GUID));
     COPY_TEXT(now->pci_address, table_label(baseline->devices, device, DEVICE_LABEL_PCI_ADDRESS));
-    now->rate = table_value(ports, row, PORT_RATE);
-    if (now->rate && seen->infiniband)
+    if (now->rate && port->layer == LAYER_INFINIBAND)
         snprintf(now->link, sizeof(now->link), "%uX %s",
-                 (unsigned)table_value(ports, row, PORT_LANES), speed);
+                 (unsigned)table_value(ports, port->row, PORT_LANES), speed);
     else if (now->rate)
         COPY_TEXT(now->link, speed);
-    for (unsigned i = 0; seen->up && i < PEER_LABELS; i++)
-        COPY_TEXT(now->peer[i], table_label(ports, row, PORT_LABEL_PEER_GUID + i));
+    for (unsigned i = 0; port->state > LINK_DOWN && i < PEER_LABELS; i++)
+        COPY_TEXT(now->peer[i], table_label(ports, port->row, PORT_LABEL_PEER_GUID + i));
     return true;
 }
 
@@ -148,15 +136,24 @@ static bool is_recabled(const struct port_records *records, const struct port_re
            differ(record->peer[PEER_NODE], now->peer[PEER_NODE]);
 }
 
-static void learn(struct host_baseline *baseline, struct port_record *record,
-                  const struct port_record *now)
+/* Another card starts afresh, as does one whose new link layer has been declared. So does a port
+ * for which version 0.1.0 kept the kernel's rounded rate: only such a port has no lanes. */
+static bool starts_afresh(const struct host_baseline *baseline, const struct host_port *port,
+                          const struct port_record *record, const struct port_record *now)
+{
+    return differ(record->guid, now->guid) ||
+           (*record->link && record_link_layer(record) != port->layer) ||
+           (!*record->role && now->rate && !table_value(baseline->ports, port->row, PORT_LANES));
+}
+
+static void learn(struct host_baseline *baseline, const struct host_port *port,
+                  struct port_record *record, const struct port_record *now)
 {
     struct port_record before = *record;
 
-    /* Another card, or the same in another mode, starts afresh. */
-    if (differ(record->guid, now->guid) ||
-        (*record->link && *now->link && !strchr(record->link, 'X') != !strchr(now->link, 'X')))
+    if (starts_afresh(baseline, port, record, now))
         *record = *now;
+    memcpy(record->role, now->role, sizeof(record->role));
     record->gone_since = 0;
     memcpy(record->pci_address, now->pci_address, sizeof(record->pci_address));
 
@@ -167,11 +164,12 @@ static void learn(struct host_baseline *baseline, struct port_record *record,
         record->rate = now->rate;
         memcpy(record->link, now->link, sizeof(record->link));
     }
-    baseline->records.changed |= before.gone_since || before.rate != record->rate ||
-                                 differ(before.guid, record->guid) ||
-                                 differ(before.pci_address, record->pci_address) ||
-                                 differ(before.peer[PEER_GUID], record->peer[PEER_GUID]) ||
-                                 differ(before.peer[PEER_NODE], record->peer[PEER_NODE]);
+    baseline->records.changed |=
+        before.gone_since || before.rate != record->rate || differ(before.guid, record->guid) ||
+        differ(before.role, record->role) || differ(before.link, record->link) ||
+        differ(before.pci_address, record->pci_address) ||
+        differ(before.peer[PEER_GUID], record->peer[PEER_GUID]) ||
+        differ(before.peer[PEER_NODE], record->peer[PEER_NODE]);
 }
 
 /* Returns false once it has been forgotten. */
@@ -186,27 +184,13 @@ static bool age(struct host_baseline *baseline, struct port_record *record)
     return false;
 }
 
-static uint64_t declared_mbps(const struct host_baseline *baseline, const char *device)
+static void set_expectation(const struct host_baseline *baseline, const struct host_port *port,
+                            const struct port_record *normal, struct row row)
 {
-    const struct names *items = &baseline->config.expected_rates;
-    uint64_t mbps = 0;
-
-    for (size_t i = 0; !mbps && i < items->count; i++) {
-        const char *item = items->items[i].text;
-        const char *equals = strrchr(item, '=');
-        char *pattern = equals ? mem_strndup(item, (size_t)(equals - item)) : mem_strdup("*");
-
-        if (fnmatch(pattern, device, 0) == 0)
-            mbps = expected_rate_mbps(item);
-        free(pattern);
-    }
-    return mbps;
-}
-
-static void set_expectation(const struct host_baseline *baseline, struct row row,
-                            const struct port_record *normal, bool infiniband)
-{
-    uint64_t mbps = declared_mbps(baseline, normal->device);
+    const char *declared = assignments_find(&baseline->config.expected_rates, port->device,
+                                            port->number, port->is_counted);
+    uint64_t mbps = declared ? expected_rate_mbps(declared) : 0;
+    bool infiniband = port->layer == LAYER_INFINIBAND;
     struct link_mode mode = link_mode_parse(normal->link);
     uint64_t rate = mbps ? bytes_per_second_of_mbps(mbps) : normal->rate;
 
@@ -226,58 +210,78 @@ static void set_expectation(const struct host_baseline *baseline, struct row row
                       link_mode_rate(mode) ? link_mode_text(mode).text : normal->link);
 }
 
-static void judge_port(struct host_baseline *baseline, const struct sighting *seen,
-                       struct snapshot *out)
+/* Returns the port's record, or NULL if it has none. */
+static struct port_record *remember(struct host_baseline *baseline, const struct host_port *port,
+                                    const struct port_record *now)
 {
-    const struct port_record *now = &seen->now;
-    struct port_record *record =
-        seen->is_physical ? port_records_find(&baseline->records, now->device, now->port) : NULL;
+    struct port_record *record = port_records_find(&baseline->records, now->device, now->port);
 
-    if (!record && seen->up && seen->is_physical)
+    if (!role_is_remembered(port->role))
+        return NULL;
+    if (port->state <= LINK_DOWN)
+        return record && age(baseline, record) ? record : NULL;
+    if (port->layer != port->intended_layer)
+        return record;
+    if (!record)
         *(record = port_records_add(&baseline->records)) = *now;
-    if (record && seen->up)
-        learn(baseline, record, now);
-    if (!seen->up && (!record || !age(baseline, record)))
+    learn(baseline, port, record, now);
+    port_records_set_unused(&baseline->records, record_function(now), false);
+    return record;
+}
+
+static void judge_port(struct host_baseline *baseline, const struct census *census,
+                       const struct host_port *port, const struct port_record *now)
+{
+    const struct port_record *record = remember(baseline, port, now);
+    bool is_up = port->state > LINK_DOWN;
+
+    if (!port->is_judged || (!is_up && !record && port->layer == port->intended_layer))
         return;
 
-    struct row row = snapshot_add_row(out, &port_schema, KEY(now->device, now->port));
+    struct row row = census_row(census, port);
+    if (port->layer != port->intended_layer) {
+        row_set(row, PORT_WRONG_LINK_LAYER, 1);
+        row_set_label(row, PORT_LABEL_EXPECTED_LINK_LAYER, link_layer_names[port->intended_layer]);
+        return;
+    }
+
     bool recabled = record && is_recabled(&baseline->records, record, now);
-    set_expectation(baseline, row, record && !recabled ? record : now, seen->infiniband);
+    set_expectation(baseline, port, record && !recabled ? record : now, row);
     row_flag(row, PORT_CABLING_CHANGED, recabled);
-    for (unsigned i = 0; record && (recabled || !seen->up) && i < PEER_LABELS; i++)
+    for (unsigned i = 0; record && (recabled || !is_up) && i < PEER_LABELS; i++)
         row_set_label(row, (recabled ? PORT_LABEL_EXPECTED_PEER : PORT_LABEL_PEER_GUID) + i,
                       record->peer[i]);
 }
 
-/* One that is merely slow to answer is still in sysfs. */
-static bool is_missing(const struct host_baseline *baseline, const struct port_record *record)
+static struct census take_census(struct host_baseline *baseline, struct snapshot *out)
 {
-    size_t row;
-
-    return !table_find(baseline->devices, KEY(record->device), 1, &row) &&
-           !record_card_exists(record, &baseline->host);
-}
-
-static void judge_all(struct host_baseline *baseline, struct snapshot *out)
-{
-    struct sighting seen;
+    struct census census = {
+        .config = &baseline->config,
+        .host = &baseline->host,
+        .records = &baseline->records,
+        .port_table = baseline->ports,
+        .devices = baseline->devices,
+        .out = out,
+    };
 
     renames_follow(&baseline->records, baseline->ports, baseline->devices, &baseline->host);
-    for (size_t row = 0; row < table_row_count(baseline->ports); row++)
-        if (look_at(baseline, row, &seen))
-            judge_port(baseline, &seen, out);
-    for (size_t i = baseline->records.count; i-- > 0;) {
-        struct port_record *record = &baseline->records.items[i];
+    census_take(&census);
+    return census;
+}
 
-        if (is_missing(baseline, record) && age(baseline, record) &&
-            device_is_watched(&baseline->host, record_last_name(record).text))
-            row_set(snapshot_add_row(out, &missing_device_schema,
-                                     KEY(record->device, record->guid, record->pci_address)),
-                    0, 1);
-    }
-    expected_ports_publish(&(struct port_census){&baseline->config, &baseline->host,
-                                                 &baseline->records, baseline->ports,
-                                                 baseline->devices, out});
+static void judge_all(struct host_baseline *baseline, uint64_t now_ms, struct snapshot *out)
+{
+    struct census census = take_census(baseline, out);
+    struct port_record now;
+
+    for (size_t i = 0; i < census.count; i++)
+        if (look_at(baseline, &census.ports[i], &now))
+            judge_port(baseline, &census, &census.ports[i], &now);
+    for (size_t i = baseline->records.count; i-- > 0;)
+        if (record_is_missing(&baseline->records.items[i], baseline->devices, &baseline->host))
+            age(baseline, &baseline->records.items[i]);
+    expected_ports_publish(&census, missing_cards_publish(&census, &baseline->bus, now_ms));
+    census_fini(&census);
 }
 
 static void begin_update(struct host_baseline *baseline)
@@ -312,7 +316,7 @@ void host_baseline_update(struct host_baseline *baseline, uint64_t wall_ms, uint
         follow_clock(baseline, wall_ms, monotonic_ms);
         if (state_store_refresh(baseline->store))
             baseline->records.changed = true;
-        judge_all(baseline, out);
+        judge_all(baseline, monotonic_ms, out);
         discontinuities_publish(&baseline->discontinuities, baseline->ports, wall_ms, out);
         if (baseline->records.changed && state_store_save(baseline->store))
             baseline->records.changed = false;
@@ -335,33 +339,60 @@ static bool is_in_scope(struct host_scope scope, const struct port_record *recor
            !(scope.port && differ(scope.port, record->port));
 }
 
+/* A card that stays on the bus is remembered as unused, as the bus alone would report it again. */
+static size_t accept_missing(struct host_baseline *baseline, const struct census *census,
+                             struct host_scope scope)
+{
+    struct port_records *records = &baseline->records;
+    struct names strangers = {0};
+    size_t count = 0;
+
+    missing_cards_list_strangers(census, &baseline->bus, &strangers);
+    for (size_t i = 0; i < strangers.count; i++) {
+        if (!scope.device || !differ(scope.device, strangers.items[i].text)) {
+            port_records_set_unused(records, strangers.items[i].text, true);
+            count++;
+        }
+    }
+    names_fini(&strangers);
+    for (size_t i = records->count; i-- > 0;) {
+        struct port_record *record = &records->items[i];
+
+        if (!is_in_scope(scope, record) ||
+            !record_is_missing(record, baseline->devices, &baseline->host))
+            continue;
+        if (pci_adapter_at(baseline->host.sysfs, record->pci_address).lacks_rdma_device)
+            port_records_set_unused(records, record->pci_address, true);
+        port_records_remove(records, record);
+        count++;
+    }
+    return count;
+}
+
 static bool accept_now(void *context)
 {
     const struct acceptance *acceptance = context;
     struct host_baseline *baseline = acceptance->baseline;
     struct port_records *records = &baseline->records;
-    struct sighting seen;
+    struct census census = take_census(baseline, NULL);
+    struct port_record now;
 
-    renames_follow(records, baseline->ports, baseline->devices, &baseline->host);
-    for (size_t i = records->count; i-- > 0;) {
-        if (is_in_scope(acceptance->scope, &records->items[i]) &&
-            is_missing(baseline, &records->items[i])) {
-            port_records_remove(records, &records->items[i]);
-            ++*acceptance->ports;
-        }
-    }
-    for (size_t row = 0; row < table_row_count(baseline->ports); row++) {
-        if (!look_at(baseline, row, &seen) || !is_in_scope(acceptance->scope, &seen.now))
+    *acceptance->ports = accept_missing(baseline, &census, acceptance->scope);
+    for (const struct host_port *port = census.ports; port < census.ports + census.count; port++) {
+        if (!look_at(baseline, port, &now) || !is_in_scope(acceptance->scope, &now))
             continue;
 
-        struct port_record *record = port_records_find(records, seen.now.device, seen.now.port);
+        struct port_record *record = port_records_find(records, now.device, now.port);
         if (record)
             port_records_remove(records, record);
-        seen.now.accepted = true;
-        if (seen.up && seen.is_physical)
-            *port_records_add(records) = seen.now;
+        now.accepted = true;
+        if (port->state > LINK_DOWN && role_is_remembered(port->role))
+            *port_records_add(records) = now;
+        else if (port->is_judged)
+            port_records_set_unused(records, record_function(&now), true);
         ++*acceptance->ports;
     }
+    census_fini(&census);
     return *acceptance->ports > 0;
 }
 

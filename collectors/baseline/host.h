@@ -30,5 +30,5 @@ struct host_scope {
 MUST_CHECK int host_baseline_accept(struct host_baseline *baseline, struct host_scope scope,
                                     size_t *ports, struct error *error);
 
-/* An item of expect.rate: Gb/s, perhaps after a pattern of devices and "=". 0 if it is none. */
-uint64_t expected_rate_mbps(const char *item);
+/* The value of an item of expect.rate, which is in Gb/s. 0 if it is none. */
+uint64_t expected_rate_mbps(const char *value);

@@ -83,10 +83,10 @@ static bool both_differ(const char *one, const char *other)
 
 /* Where no known card is left, as in a virtual machine on another host, all are simply new. */
 static bool has_lost_its_name(const struct inventory *inventory, const struct port_record *record,
-                              size_t holder)
+                              size_t holder, enum port_role role)
 {
     const struct table *devices = inventory->devices;
-    bool is_same_machine = !device_is_physical(devices, holder);
+    bool is_same_machine = !role_is_remembered(role);
 
     for (size_t i = 0; i < inventory->records->count; i++)
         is_same_machine |= card_is_present(devices, &inventory->records->items[i]);
@@ -95,23 +95,24 @@ static bool has_lost_its_name(const struct inventory *inventory, const struct po
            both_differ(record->pci_address, table_label(devices, holder, DEVICE_LABEL_PCI_ADDRESS));
 }
 
-static void follow_port(const struct inventory *inventory, size_t device, const char *port)
+static void follow_port(const struct inventory *inventory, size_t device, const char *port,
+                        enum port_role role)
 {
     const char *name = table_label(inventory->devices, device, DEVICE_LABEL_DEVICE);
     struct port_records *records = inventory->records;
     struct port_record *namesake = port_records_find(records, name, port);
-    bool is_physical = device_is_physical(inventory->devices, device);
+    bool is_remembered = role_is_remembered(role);
 
     if (namesake && has_guid(inventory->devices, device, namesake)) {
-        if (!is_physical)
+        if (!is_remembered)
             port_records_remove(records, namesake);
         return;
     }
 
-    struct port_record *own = is_physical ? find_stray(inventory, device, port) : NULL;
+    struct port_record *own = is_remembered ? find_stray(inventory, device, port) : NULL;
     if (own == namesake)
         return;
-    if (namesake && (own || has_lost_its_name(inventory, namesake, device))) {
+    if (namesake && (own || has_lost_its_name(inventory, namesake, device, role))) {
         displace(namesake);
         records->changed = true;
     }
@@ -127,14 +128,23 @@ void renames_follow(struct port_records *records, const struct table *ports,
     size_t device;
 
     for (size_t row = 0; row < table_row_count(ports); row++)
-        if (table_find(devices, KEY(table_label(ports, row, PORT_LABEL_DEVICE)), 1, &device))
+        if (table_value(ports, row, PORT_INFO) &&
+            table_find(devices, KEY(table_label(ports, row, PORT_LABEL_DEVICE)), 1, &device))
             follow_port(&(struct inventory){records, devices, host}, device,
-                        table_label(ports, row, PORT_LABEL_PORT));
+                        table_label(ports, row, PORT_LABEL_PORT), port_role_of(ports, row));
 }
 
 /* A card that has lost its name may have one that is not watched. */
-bool record_card_exists(const struct port_record *record, const struct collector_config *host)
+static bool card_exists(const struct port_record *record, const struct collector_config *host)
 {
     return strchr(record->device, '@') ? device_exists_in_slot(host, record->pci_address)
                                        : device_exists(host, record->device);
+}
+
+bool record_is_missing(const struct port_record *record, const struct table *devices,
+                       const struct collector_config *host)
+{
+    size_t row;
+
+    return !table_find(devices, KEY(record->device), 1, &row) && !card_exists(record, host);
 }

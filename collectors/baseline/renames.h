@@ -16,5 +16,6 @@ struct device_name {
 };
 struct device_name record_last_name(const struct port_record *record);
 
-/* Whether sysfs has the card, read or not. */
-bool record_card_exists(const struct port_record *record, const struct collector_config *host);
+/* A card that is merely slow to answer has no row in `devices`, but is still in sysfs. */
+bool record_is_missing(const struct port_record *record, const struct table *devices,
+                       const struct collector_config *host);

@@ -9,11 +9,9 @@
 #include "collectors/mad/packet.h"
 #include "collectors/mad/smp.h"
 #include "collectors/registry/snapshot.h"
+#include "collectors/targets/target.h"
 
 #include <stdatomic.h>
-
-/* Part of what most nodes are called as they leave the factory. */
-#define FACTORY_NAME "Mellanox Technologies"
 
 /* How the state of a port's link is known. Unseen is not down. */
 enum sighting { PORT_UNSEEN, PORT_SEEN_FROM_FAR_END, PORT_SEEN };

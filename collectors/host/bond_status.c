@@ -59,7 +59,11 @@ bool bond_status_from_sysfs(struct bond_status *bond, struct sysfs *sysfs, const
     char list[4096];
     bool complete = sysfs_read(folder, "slaves", SYSFS_PLAIN, list, sizeof(list));
 
-    *bond = (struct bond_status){.aggregator = read_number(folder, "ad_aggregator", SYSFS_QUIET)};
+    *bond = (struct bond_status){
+        .aggregator = read_number(folder, "ad_aggregator", SYSFS_QUIET),
+        .mii_interval_ms = read_number(folder, "miimon", SYSFS_PLAIN),
+        .arp_interval_ms = read_number(folder, "arp_interval", SYSFS_PLAIN),
+    };
     COPY_TEXT(bond->mode, sysfs_text(folder, "mode", SYSFS_PLAIN).text);
     bond->mode[strcspn(bond->mode, " ")] = '\0';
     COPY_TEXT(bond->mii_status, sysfs_text(folder, "mii_status", SYSFS_PLAIN).text);
@@ -109,6 +113,10 @@ static void parse_bond_line(struct bond_status *bond, const char *label, char *v
         COPY_TEXT(bond->mii_status, value);
     else if (strcmp(label, "Aggregator ID") == 0)
         bond->aggregator = leading_number(value);
+    else if (strcmp(label, "MII Polling Interval (ms)") == 0)
+        bond->mii_interval_ms = leading_number(value);
+    else if (strcmp(label, "ARP Polling Interval (ms)") == 0)
+        bond->arp_interval_ms = leading_number(value);
     else if (strcmp(value, "None") == 0)
         return;
     else if (strcmp(label, "Currently Active Slave") == 0)
@@ -135,7 +143,9 @@ bool bond_status_from_proc(struct bond_status *bond, char *text)
 {
     struct bond_member *member = NULL;
 
-    *bond = (struct bond_status){.aggregator = BOND_UNKNOWN};
+    *bond = (struct bond_status){.aggregator = BOND_UNKNOWN,
+                                 .mii_interval_ms = BOND_UNKNOWN,
+                                 .arp_interval_ms = BOND_UNKNOWN};
     while (text) {
         char *value = strsep(&text, "\n");
         const char *label = text_trim(strsep(&value, ":"));

@@ -21,6 +21,8 @@ struct bond_status {
     char active_member[64];
     char primary[64];
     uint64_t aggregator;
+    uint64_t mii_interval_ms;
+    uint64_t arp_interval_ms;
     struct bond_member *members;
     size_t member_count;
     size_t member_capacity;

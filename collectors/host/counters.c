@@ -36,6 +36,30 @@ static const struct counter_file {
     {PORT_RECEIVE_DISCARDS, "port_rcv_discards", NULL},
 };
 
+/* EFA, and other drivers without a PMA, count traffic only here, and in bytes. */
+static void read_driver_traffic(const struct device_port *port, struct row row)
+{
+    static const struct {
+        enum port_column column;
+        const char *name;
+    } files[] = {
+        {PORT_RECEIVE_BYTES, "rx_bytes"},
+        {PORT_TRANSMIT_BYTES, "tx_bytes"},
+        {PORT_RECEIVE_PACKETS, "rx_pkts"},
+        {PORT_TRANSMIT_PACKETS, "tx_pkts"},
+    };
+    struct sysfs_folder *folder = sysfs_child(port->folder, "hw_counters");
+    uint64_t count;
+
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        /* A fault of the file is reported where all of the folder is read. */
+        if (sysfs_number(folder, files[i].name, SYSFS_COUNTER | SYSFS_QUIET, &count)) {
+            row_set(row, files[i].column, count);
+            row_claim(row, files[i].column);
+        }
+    }
+}
+
 bool counters_read(const struct device_port *port, struct row row, uint64_t *ever_wide)
 {
     struct sysfs_folder *counters = sysfs_child(port->folder, "counters");
@@ -43,6 +67,10 @@ bool counters_read(const struct device_port *port, struct row row, uint64_t *eve
     /* The kernel offers unicast counts only where its traffic counters have 64 bits. */
     bool wide_traffic = names_contain(sysfs_list(counters), "unicast_rcv_packets");
 
+    if (!sysfs_exists(counters) && !sysfs_exists(extended)) {
+        read_driver_traffic(port, row);
+        return false;
+    }
     for (size_t i = 0; i < COUNT_OF(counter_files); i++) {
         const struct counter_file *file = &counter_files[i];
         bool has_extended =
@@ -65,7 +93,7 @@ bool counters_read(const struct device_port *port, struct row row, uint64_t *eve
         else if (*ever_wide & BIT(file->column))
             row_claim(row, file->column);
     }
-    return sysfs_exists(counters) || sysfs_exists(extended);
+    return true;
 }
 
 /* Twice a file's name, for an underscore before each letter, and a hash. */

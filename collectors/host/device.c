@@ -4,9 +4,10 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
+#include "collectors/targets/target.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <fnmatch.h>
 #include <net/if_arp.h>
 #include <unistd.h>
 
@@ -20,8 +21,8 @@ static void list_class(const struct collector_config *config, const char *class,
 
 bool device_is_watched(const struct collector_config *config, const char *device)
 {
-    return (config->include.count == 0 || names_match(&config->include, device)) &&
-           !names_match(&config->exclude, device);
+    return (config->include.count == 0 || targets_match(&config->include, device)) &&
+           !targets_match(&config->exclude, device);
 }
 
 bool device_exists(const struct collector_config *config, const char *device)
@@ -115,16 +116,9 @@ bool is_infiniband(const char *link_layer)
     return strcmp(link_layer, "InfiniBand") == 0;
 }
 
-static uint64_t read_guid(struct sysfs_folder *folder, const char *name)
-{
-    uint64_t guid;
-
-    return parse_guid(sysfs_text(folder, name, SYSFS_QUIET).text, &guid) ? guid : 0;
-}
-
 uint64_t port_guid(const struct device_port *port)
 {
-    return read_guid(port->folder, "gids/0");
+    return sysfs_guid(port->folder, "gids/0");
 }
 
 bool port_declines_sm(const struct device_port *port)
@@ -159,7 +153,7 @@ bool device_is_management_half(struct sysfs *sysfs, const char *device)
 
 uint64_t netdev_port_guid(struct sysfs_folder *netdev)
 {
-    return read_guid(netdev, "address");
+    return sysfs_guid(netdev, "address");
 }
 
 bool netdev_is_ipoib(struct sysfs_folder *netdev)
@@ -198,6 +192,14 @@ bool netdev_speed(struct sysfs_folder *netdev, uint64_t *speed)
     return true;
 }
 
+/* An uplink is called p0; a representor pf0vf1, pf0sf2, pf0hpf or c1pf0. */
+bool netdev_is_representor(struct sysfs_folder *netdev)
+{
+    struct sysfs_text name = sysfs_text(netdev, "phys_port_name", SYSFS_QUIET | SYSFS_CONSTANT);
+
+    return fnmatch("*pf[0-9]*", name.text, 0) == 0;
+}
+
 static bool is_child_netdev(struct sysfs_folder *netdev)
 {
     uint64_t own;
@@ -205,6 +207,16 @@ static bool is_child_netdev(struct sysfs_folder *netdev)
 
     return netdev_index(netdev, &own) && sysfs_number(netdev, "iflink", SYSFS_QUIET, &link) &&
            own != link;
+}
+
+void netdev_list_links(struct sysfs *sysfs, const char *netdev, struct names *links)
+{
+    struct sysfs_folder *bonding = sysfs_child(netdev_folder(sysfs, netdev), "bonding");
+
+    if (sysfs_exists(bonding))
+        names_split(links, sysfs_text(bonding, "slaves", SYSFS_QUIET).text, " ");
+    else if (*netdev)
+        names_add(links, netdev, 0);
 }
 
 static bool netdev_serves_port(struct sysfs_folder *netdev, const struct device_port *port)
@@ -230,34 +242,13 @@ struct sysfs_text port_netdev(struct sysfs_folder *device, const struct device_p
     for (size_t i = 0; i < netdevs->count && !*name.text; i++) {
         struct sysfs_folder *netdev = sysfs_child(folder, netdevs->items[i].text);
 
-        if (netdev_serves_port(netdev, port) && (netdevs->count == 1 || !is_child_netdev(netdev)))
+        if (netdev_serves_port(netdev, port) &&
+            (netdevs->count == 1 ||
+             !(is_child_netdev(netdev) ||
+               (!infiniband && port->number == 1 && netdev_is_representor(netdev)))))
             COPY_TEXT(name.text, netdevs->items[i].text);
     }
     return name;
-}
-
-bool is_pci_address(const char *name)
-{
-    static const char after_each_field[] = {':', ':', '.', '\0'};
-    uint64_t field;
-
-    for (size_t i = 0; i < sizeof(after_each_field); i++)
-        if (!parse_digits(&name, 16, &field) || *name++ != after_each_field[i])
-            return false;
-    return true;
-}
-
-static void read_driver(struct device_hardware *hardware)
-{
-    char target[PATH_MAX];
-    char *path = mem_format("%s/driver", hardware->path);
-    ssize_t length = readlink(path, target, sizeof(target) - 1);
-
-    free(path);
-    if (length <= 0)
-        return;
-    target[length] = '\0';
-    COPY_TEXT(hardware->driver, basename(target));
 }
 
 struct sysfs_folder *device_hardware_folder(struct sysfs *sysfs, const char *device)
@@ -272,6 +263,23 @@ struct sysfs_folder *device_hardware_folder(struct sysfs *sysfs, const char *dev
     return *parent.text ? sysfs_folder(sysfs, "class/net/%s/device", parent.text) : own;
 }
 
+/* A sub-function is as virtual as an SR-IOV one, but is known by its number. */
+bool hardware_is_virtual_function(struct sysfs_folder *hardware)
+{
+    return sysfs_exists(sysfs_child(hardware, "physfn")) ||
+           *sysfs_text(hardware, "sfnum", SYSFS_QUIET).text;
+}
+
+bool device_is_guest_function(struct sysfs_folder *device)
+{
+    /* hca_type is the PCI device ID in decimal, and virtual functions have IDs of their own. */
+    static const char *const models[] = {"MT4100", "MT4114", "MT4116", "MT4118", "MT4120",
+                                         "MT4122", "MT4124", "MT4126", "MT41683"};
+
+    return text_is_among(sysfs_text(device, "hca_type", SYSFS_QUIET).text, models,
+                         COUNT_OF(models));
+}
+
 void device_hardware_init(struct device_hardware *hardware, struct sysfs_folder *folder)
 {
     *hardware = (struct device_hardware){.path = realpath(sysfs_path(folder), NULL)};
@@ -281,10 +289,8 @@ void device_hardware_init(struct device_hardware *hardware, struct sysfs_folder 
     const char *name = basename(hardware->path);
     if (is_pci_address(name))
         COPY_TEXT(hardware->pci_address, name);
-    read_driver(hardware);
-    /* A sub-function is as virtual as an SR-IOV one, but is known by its number. */
-    hardware->is_virtual_function = sysfs_exists(sysfs_child(folder, "physfn")) ||
-                                    *sysfs_text(folder, "sfnum", SYSFS_QUIET).text;
+    read_driver_name(hardware->path, hardware->driver, sizeof(hardware->driver));
+    hardware->is_virtual_function = hardware_is_virtual_function(folder);
 }
 
 void device_hardware_fini(struct device_hardware *hardware)

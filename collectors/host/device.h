@@ -1,6 +1,7 @@
 /* Finding one's way around /sys/class/infiniband and /sys/class/net. */
 #pragma once
 
+#include "collectors/host/pci.h"
 #include "collectors/runner/collector.h"
 
 /* Lists the RDMA devices that the settings let in. The others are never opened. */
@@ -54,18 +55,25 @@ unsigned netdev_port_number(struct sysfs_folder *netdev);
 /* In bytes a second. False without carrier. */
 MUST_CHECK bool netdev_speed(struct sysfs_folder *netdev, uint64_t *speed);
 
+/* Whether the interface stands for another function, in switchdev mode. */
+bool netdev_is_representor(struct sysfs_folder *netdev);
+
+/* Adds the interfaces that have the cables: a bond's members, as in a RoCE LAG, or else itself. */
+void netdev_list_links(struct sysfs *sysfs, const char *netdev, struct names *links);
+
 /* The hardware that a device sits on. */
 struct sysfs_folder *device_hardware_folder(struct sysfs *sysfs, const char *device);
+bool hardware_is_virtual_function(struct sysfs_folder *hardware);
+
+/* A virtual machine has no link to the physical function, and can tell only by the model. */
+bool device_is_guest_function(struct sysfs_folder *device);
 
 struct device_hardware {
     char *path; /* without links; NULL for a device with none, such as Soft-RoCE on a bond */
-    char pci_address[32];
+    char pci_address[PCI_ADDRESS_SIZE];
     char driver[64];
     bool is_virtual_function;
 };
 
 void device_hardware_init(struct device_hardware *hardware, struct sysfs_folder *folder);
 void device_hardware_fini(struct device_hardware *hardware);
-
-/* Such as 0000:3b:00.1. */
-bool is_pci_address(const char *name);

@@ -102,17 +102,6 @@ static int read_interface(const struct reading *reading, struct ethtool_state *e
     return err == -ENODEV ? 0 : err;
 }
 
-/* The port of a RoCE LAG is a bond, whose members have the counters. */
-static void list_interfaces(const struct reading *reading, const char *netdev, struct names *out)
-{
-    struct sysfs_folder *bonding = sysfs_folder(reading->sysfs, "class/net/%s/bonding", netdev);
-
-    if (sysfs_exists(bonding))
-        names_split(out, sysfs_text(bonding, "slaves", SYSFS_QUIET).text, " ");
-    else
-        names_add(out, netdev, 0);
-}
-
 static int ethtool_read(const struct reading *reading, void *state)
 {
     struct sysfs_folder *device = device_folder(reading->sysfs, reading->name);
@@ -123,10 +112,8 @@ static int ethtool_read(const struct reading *reading, void *state)
         if (is_infiniband(port_link_layer(&port).text))
             continue;
 
-        struct sysfs_text netdev = port_netdev(device, &port, false);
         struct names interfaces = {0};
-        if (*netdev.text)
-            list_interfaces(reading, netdev.text, &interfaces);
+        netdev_list_links(reading->sysfs, port_netdev(device, &port, false).text, &interfaces);
         for (size_t i = 0; i < interfaces.count; i++) {
             int err = read_interface(reading, state, port.label, interfaces.items[i].text);
 

@@ -1,5 +1,6 @@
 /* The `ipoib` collector: each IPoIB interface and P_Key child, tied to its device and port. */
 #include "collectors/base/clock.h"
+#include "collectors/base/file.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
@@ -198,10 +199,31 @@ static int ipoib_read(const struct reading *reading, void *state)
     return 0;
 }
 
+static void summarise_tcp(const struct collector_config *config, const struct names *netdevs,
+                          struct snapshot *out)
+{
+    static const char *const files[] = {
+        [TCP_RECEIVE_BUFFER_MAX] = "rmem_max", [TCP_TRANSMIT_BUFFER_MAX] = "wmem_max"};
+
+    (void)netdevs;
+    for (unsigned column = 0; column < COUNT_OF(files); column++) {
+        char *folder = mem_format("%s/sys/net/core", config->procfs);
+        uint64_t bytes;
+
+        if (file_read_number(folder, files[column], &bytes))
+            row_set(snapshot_add_row(out, &tcp_schema, NULL), column, bytes);
+        free(folder);
+    }
+    if (config->expected_tcp_buffer)
+        row_set(snapshot_add_row(out, &tcp_schema, NULL), TCP_EXPECTED_BUFFER_MAX,
+                config->expected_tcp_buffer);
+}
+
 const struct collector ipoib_collector = {
     .name = "ipoib",
     .unavailable = "no IPoIB interface",
     .list = netdevs_list,
+    .summarise = summarise_tcp,
     .open = ipoib_open,
     .close = free,
     .read = ipoib_read,

@@ -2,7 +2,7 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
-#include "collectors/host/device.h"
+#include "collectors/host/card.h"
 #include "collectors/schema/adapter.h"
 
 enum { MAX_LANES = 32, MAX_MEGATRANSFERS = 1000 * 1000 };
@@ -13,23 +13,33 @@ struct link {
     uint64_t megatransfers;
 };
 
-/* The state is a list of addresses: the card first, then each bridge above it. A link joins each
- * even entry to the next, as the two ports of a PCIe switch have no link between them. */
-static bool pcie_open(const struct reading *reading, void **state)
+/* In bytes a second; 0 is unknown. */
+struct capacity {
+    uint64_t in_slot;
+    uint64_t of_card;
+};
+
+struct pcie_state {
+    struct names addresses;
+    struct card_schedule schedule;
+    struct capacity capacity;
+};
+
+/* The card first, then each bridge above it. A link joins each even entry to the next, as the two
+ * ports of a PCIe switch have no link between them. False if the device has no link of its own. */
+static bool list_path(struct sysfs *sysfs, const char *device, struct names *addresses)
 {
-    struct sysfs_folder *card = device_hardware_folder(reading->sysfs, reading->name);
+    struct sysfs_folder *card = device_hardware_folder(sysfs, device);
     struct device_hardware hardware;
 
     device_hardware_init(&hardware, card);
     /* A virtual function has no link of its own, whatever its files say. */
     if (!hardware.path || hardware.is_virtual_function ||
         !names_contain(sysfs_list(card), "current_link_speed") ||
-        device_is_management_half(reading->sysfs, reading->name)) {
+        device_is_management_half(sysfs, device)) {
         device_hardware_fini(&hardware);
         return false;
     }
-
-    struct names *addresses = mem_alloc(1, sizeof(*addresses));
     names_add(addresses, hardware.pci_address, 0);
     for (char *slash; (slash = strrchr(hardware.path, '/'));) {
         *slash = '\0';
@@ -38,14 +48,23 @@ static bool pcie_open(const struct reading *reading, void **state)
         names_add(addresses, basename(hardware.path), 0);
     }
     device_hardware_fini(&hardware);
-    *state = addresses;
     return true;
 }
 
-static void pcie_close(void *addresses)
+static bool pcie_open(const struct reading *reading, void **state)
 {
-    names_fini(addresses);
-    free(addresses);
+    struct pcie_state opened = {0};
+
+    if (!list_path(reading->sysfs, reading->name, &opened.addresses))
+        return false;
+    *state = memcpy(mem_alloc(1, sizeof(opened)), &opened, sizeof(opened));
+    return true;
+}
+
+static void pcie_close(void *state)
+{
+    names_fini(&((struct pcie_state *)state)->addresses);
+    free(state);
 }
 
 static struct link read_link(struct sysfs_folder *function, const char *width, const char *speed,
@@ -66,6 +85,16 @@ static struct link read_link(struct sysfs_folder *function, const char *width, c
 static struct link read_capability(struct sysfs_folder *function)
 {
     return read_link(function, "max_link_width", "max_link_speed", SYSFS_CONSTANT);
+}
+
+static struct link read_training(struct sysfs_folder *function)
+{
+    return read_link(function, "current_link_width", "current_link_speed", SYSFS_PLAIN);
+}
+
+static struct link common_link(struct link one, struct link other)
+{
+    return (struct link){MIN(one.lanes, other.lanes), MIN(one.megatransfers, other.megatransfers)};
 }
 
 static uint64_t bytes_per_second(struct link link)
@@ -145,25 +174,62 @@ static void read_errors(const struct hop_rows *hop, struct sysfs_folder *lower,
 static uint64_t read_hop(const struct hop_rows *hop, struct sysfs_folder *lower,
                          struct sysfs_folder *upper)
 {
-    struct link trained = read_link(lower, "current_link_width", "current_link_speed", SYSFS_PLAIN);
+    struct link trained = read_training(lower);
     struct link own = read_capability(lower);
 
     set_link(hop, trained, PCIE_LANES, PCIE_SPEED);
     set_link(hop, own, PCIE_MAX_LANES, PCIE_MAX_SPEED);
     /* Without the slot, as in a virtual machine, a slower link cannot be called a fault. */
-    if (upper) {
-        struct link slot = read_capability(upper);
-        struct link both = {MIN(own.lanes, slot.lanes), MIN(own.megatransfers, slot.megatransfers)};
-
-        set_link(hop, both, PCIE_EXPECTED_LANES, PCIE_EXPECTED_SPEED);
-    }
+    if (upper)
+        set_link(hop, common_link(own, read_capability(upper)), PCIE_EXPECTED_LANES,
+                 PCIE_EXPECTED_SPEED);
     read_errors(hop, lower, upper);
     return bytes_per_second(trained);
 }
 
+/* What a hop can carry once it is sound. Where the slot does not tell, its training must. */
+static uint64_t hop_capacity(struct sysfs_folder *lower, bool has_slot)
+{
+    struct link slot = has_slot ? read_capability(sysfs_child(lower, "..")) : (struct link){0};
+    uint64_t capacity = bytes_per_second(common_link(read_capability(lower), slot));
+
+    return capacity ? capacity : bytes_per_second(read_training(lower));
+}
+
+/* A GPU on the same PCIe switch is fed from there, so the links above that switch do not count. */
+static struct capacity path_capacity(struct sysfs *sysfs, const char *device)
+{
+    struct sysfs_folder *lower = device_hardware_folder(sysfs, device);
+    struct capacity capacity = {0, bytes_per_second(read_capability(lower))};
+    struct names addresses = {0};
+
+    list_path(sysfs, device, &addresses);
+    for (size_t i = 0; i < addresses.count && !(i && pci_has_gpu_below(sysfs_path(lower)));
+         i += 2) {
+        uint64_t hop = hop_capacity(lower, i + 1 < addresses.count);
+
+        if (i == 0 || (hop && hop < capacity.in_slot))
+            capacity.in_slot = hop;
+        lower = sysfs_child(lower, "../..");
+    }
+    names_fini(&addresses);
+    return capacity;
+}
+
+static struct capacity card_capacity(const struct reading *reading)
+{
+    struct card card = card_of(&reading->context->config, reading->name);
+    struct capacity own = path_capacity(reading->sysfs, reading->name);
+    struct capacity twin =
+        *card.twin.text ? path_capacity(reading->sysfs, card.twin.text) : (struct capacity){0};
+
+    return (struct capacity){own.in_slot + twin.in_slot, own.of_card + twin.of_card};
+}
+
 static int pcie_read(const struct reading *reading, void *state)
 {
-    const struct names *addresses = state;
+    struct pcie_state *pcie = state;
+    const struct names *addresses = &pcie->addresses;
     struct row device = snapshot_add_row(reading->out, &pcie_schema, KEY(reading->name));
     struct sysfs_folder *lower = device_hardware_folder(reading->sysfs, reading->name);
     uint64_t narrowest = UINT64_MAX;
@@ -183,6 +249,12 @@ static int pcie_read(const struct reading *reading, void *state)
     }
     if (narrowest)
         row_set(device, PCIE_BANDWIDTH, narrowest);
+    if (card_schedule_take(&pcie->schedule, reading->now_ms))
+        pcie->capacity = card_capacity(reading);
+    if (pcie->capacity.in_slot)
+        row_set(device, PCIE_SLOT_BANDWIDTH, pcie->capacity.in_slot);
+    if (pcie->capacity.of_card)
+        row_set(device, PCIE_MAX_BANDWIDTH, pcie->capacity.of_card);
     return 0;
 }
 

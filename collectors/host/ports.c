@@ -6,6 +6,7 @@
 #include "collectors/base/text.h"
 #include "collectors/host/counters.h"
 #include "collectors/host/rate.h"
+#include "collectors/host/role.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
 
@@ -13,8 +14,9 @@
 
 struct device_state {
     struct device_hardware hardware;
-    const char *function;
-    bool has_mute_port; /* in this pass: one that tells neither of its states */
+    struct device_traits traits;
+    bool has_told_speed; /* one of its interfaces has, at some time */
+    bool has_mute_port;  /* in this pass: one that tells neither of its states */
     bool muteness_logged;
     uint64_t ever_wide; /* a device's ports all have the same counter files */
 };
@@ -24,12 +26,6 @@ static bool ports_open(const struct reading *reading, void **state)
     struct device_state *device = mem_alloc(1, sizeof(*device));
 
     device_hardware_init(&device->hardware, device_hardware_folder(reading->sysfs, reading->name));
-    if (device->hardware.is_virtual_function)
-        device->function = FUNCTION_VIRTUAL;
-    else if (device_is_management_half(reading->sysfs, reading->name))
-        device->function = FUNCTION_MANAGEMENT;
-    else
-        device->function = device->hardware.path ? FUNCTION_PHYSICAL : "";
     *state = device;
     return true;
 }
@@ -46,6 +42,15 @@ static void set_guid_label(struct row row, unsigned label, uint64_t guid)
 {
     if (guid)
         row_set_label(row, label, text_of_guid(guid).text);
+}
+
+static const char *function_of(const struct device_state *device)
+{
+    if (device->traits.is_virtual_function || device->traits.is_guest_function)
+        return FUNCTION_VIRTUAL;
+    if (device->traits.is_management_half)
+        return FUNCTION_MANAGEMENT;
+    return device->hardware.path ? FUNCTION_PHYSICAL : "";
 }
 
 static void read_identity(const struct reading *reading, struct sysfs_folder *folder,
@@ -82,7 +87,8 @@ static void read_identity(const struct reading *reading, struct sysfs_folder *fo
     row_set_label(row, DEVICE_LABEL_NODE_TYPE, type_name ? type_name + 2 : type.text);
     row_set_label(row, DEVICE_LABEL_DRIVER, device->hardware.driver);
     row_set_label(row, DEVICE_LABEL_PCI_ADDRESS, device->hardware.pci_address);
-    row_set_label(row, DEVICE_LABEL_FUNCTION, device->function);
+    row_set_label(row, DEVICE_LABEL_FUNCTION, function_of(device));
+    row_set_label(row, DEVICE_LABEL_FIRST_DEVICE, device->traits.card.first_device.text);
 }
 
 /* Returns false if the link is known to be down. */
@@ -101,11 +107,43 @@ static bool read_states(const struct device_port *port, struct row row, struct d
     return has_state ? state > LINK_DOWN : !has_physical || physical == PHYSICAL_LINK_UP;
 }
 
-static void read_rate(const struct device_port *port, bool infiniband, struct row row)
+static struct port_rate read_rate(const struct device_port *port, bool infiniband)
 {
-    struct port_rate rate =
-        rate_parse(sysfs_text(port->folder, "rate", SYSFS_PLAIN).text, infiniband);
+    return rate_parse(sysfs_text(port->folder, "rate", SYSFS_PLAIN).text, infiniband);
+}
 
+/* Of a bond's fastest member, as a slow or dead member is the bond's fault. 0 if unknown. */
+static uint64_t link_speed_of(struct sysfs *sysfs, const char *netdev)
+{
+    struct names links = {0};
+    uint64_t fastest = 0;
+    uint64_t speed;
+
+    netdev_list_links(sysfs, netdev, &links);
+    for (size_t i = 0; i < links.count; i++)
+        if (netdev_speed(netdev_folder(sysfs, links.items[i].text), &speed))
+            fastest = MAX(fastest, speed);
+    names_fini(&links);
+    return fastest;
+}
+
+/* The kernel rounds an Ethernet port's rate to one of InfiniBand's: 50GbE can read "4X EDR". */
+static struct port_rate read_ethernet_rate(const struct reading *reading,
+                                           const struct device_port *port, const char *netdev,
+                                           struct device_state *device)
+{
+    bool may_ask = !device->traits.is_virtual_function ||
+                   reading->context->config.ethtool_on_virtual_functions;
+    uint64_t speed = may_ask ? link_speed_of(reading->sysfs, netdev) : 0;
+    struct port_rate rounded = read_rate(port, false);
+
+    device->has_told_speed |= speed != 0;
+    return !device->has_told_speed || speed == rounded.bytes_per_second ? rounded
+                                                                        : rate_of_ethernet(speed);
+}
+
+static void set_rate(struct port_rate rate, struct row row)
+{
     if (rate.lanes)
         row_set(row, PORT_LANES, rate.lanes);
     if (rate.bytes_per_second)
@@ -139,16 +177,26 @@ static bool read_port(const struct reading *reading, struct sysfs_folder *folder
     struct row row = snapshot_add_row(reading->out, &port_schema, KEY(reading->name, port->label));
     struct sysfs_text link_layer = port_link_layer(port);
     bool infiniband = is_infiniband(link_layer.text);
+    struct sysfs_text netdev = port_netdev(folder, port, infiniband);
+    enum port_role role = port_role_find(
+        &reading->context->config, reading->name,
+        &(struct port_evidence){&device->traits, port, infiniband,
+                                *netdev.text ? netdev_folder(reading->sysfs, netdev.text) : NULL});
 
     row_set(row, PORT_INFO, 1);
     row_set_label(row, PORT_LABEL_LINK_LAYER, link_layer.text);
-    set_interface(reading, port_netdev(folder, port, infiniband).text, row);
+    row_set_label(row, PORT_LABEL_ROLE, port_role_names[role]);
+    if (role != ROLE_CABLE)
+        row_set_label(row, PORT_LABEL_PARENT, device->traits.parent.text);
+    set_interface(reading, netdev.text, row);
     if (infiniband)
         set_guid_label(row, PORT_LABEL_GUID, port_guid(port));
 
     /* A port that is down goes on showing its last rate and LID, or made-up ones. */
     if (read_states(port, row, device)) {
-        read_rate(port, infiniband, row);
+        set_rate(infiniband ? read_rate(port, true)
+                            : read_ethernet_rate(reading, port, netdev.text, device),
+                 row);
         if (infiniband)
             read_lids(port, row);
     }
@@ -176,6 +224,8 @@ static int ports_read(const struct reading *reading, void *state)
 
     if (!sysfs_exists(folder))
         return 0;
+    device_traits_update(&device->traits, &reading->context->config, reading->name,
+                         reading->now_ms);
     read_identity(reading, folder, device);
 
     bool has_counters = hw_counters_read(reading, NULL);
@@ -194,8 +244,10 @@ static int ports_read(const struct reading *reading, void *state)
     return device->has_mute_port ? -EIO : 0;
 }
 
-static void count_devices(const struct names *devices, struct snapshot *out)
+static void count_devices(const struct collector_config *config, const struct names *devices,
+                          struct snapshot *out)
 {
+    (void)config;
     row_set(snapshot_add_row(out, &host_schema, NULL), HOST_DEVICES, devices->count);
 }
 

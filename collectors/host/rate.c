@@ -22,6 +22,20 @@ static unsigned parse_lanes(const char *text, char *speed_name, size_t size)
     return (unsigned)lanes;
 }
 
+struct port_rate rate_of_ethernet(uint64_t bytes_per_second)
+{
+    struct port_rate rate = {.bytes_per_second = bytes_per_second};
+    struct buf name = {0};
+
+    if (!bytes_per_second)
+        return rate;
+    buf_put_decimal(&name, (int64_t)(bytes_per_second / bytes_per_second_of_mbps(1)), 3);
+    buf_put_str(&name, "GbE");
+    COPY_TEXT(rate.speed, buf_str(&name));
+    buf_fini(&name);
+    return rate;
+}
+
 struct port_rate rate_parse(const char *text, bool infiniband)
 {
     struct port_rate rate = {0};
@@ -34,14 +48,10 @@ struct port_rate rate_parse(const char *text, bool infiniband)
 
     /* For Ethernet the kernel picks the InfiniBand speed that multiplies out to the right total. */
     if (!infiniband) {
-        struct buf name = {0};
+        struct port_rate ethernet = rate_of_ethernet(bytes_per_second_of_mbps(mbps));
 
-        buf_put_decimal(&name, (int64_t)mbps, 3);
-        buf_put_str(&name, "GbE");
-        COPY_TEXT(rate.speed, buf_str(&name));
-        buf_fini(&name);
-        rate.bytes_per_second = bytes_per_second_of_mbps(mbps);
-        return rate;
+        ethernet.lanes = rate.lanes;
+        return ethernet;
     }
     if (rate.lanes == 0)
         return rate;

@@ -12,3 +12,6 @@ struct port_rate {
 };
 
 struct port_rate rate_parse(const char *text, bool infiniband);
+
+/* Without lanes. All unknown for 0. */
+struct port_rate rate_of_ethernet(uint64_t bytes_per_second);

@@ -229,8 +229,26 @@ static void read_port(const struct reading *reading, const struct local_port *po
     publish(reading, port, watch);
 }
 
+/* A card with planes takes SMPs only through a second device, which someone has to add. */
+static void explain_missing_smi(const struct reading *reading)
+{
+    static const char *const models[] = {"MT4131", "MT4133"}; /* ConnectX-8 and ConnectX-9 */
+    struct sysfs_folder *device = device_folder(reading->sysfs, reading->name);
+    struct device_port port;
+
+    if (text_is_among(sysfs_text(device, "hca_type", SYSFS_QUIET).text, models, COUNT_OF(models)) &&
+        device_next_port(device, &(size_t){0}, &port) && port_declines_sm(&port) &&
+        is_infiniband(port_link_layer(&port).text) &&
+        sysfs_list(sysfs_child(device, "device/infiniband"))->count == 1 &&
+        !atomic_exchange(&reading->context->explained_missing_smi, true))
+        log_warning("the sm and fabric collectors cannot use %1$s, as it has no SMI device. To add "
+                    "one, run \"rdma dev add smi-%1$s type SMI parent %1$s\"",
+                    reading->name);
+}
+
 static bool sm_open(const struct reading *reading, void **state)
 {
+    explain_missing_smi(reading);
     *state = local_ports_open(reading, true, sizeof(struct watch));
     return *state != NULL;
 }

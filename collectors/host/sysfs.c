@@ -420,6 +420,13 @@ bool sysfs_number(struct sysfs_folder *folder, const char *name, enum sysfs_flag
     return false;
 }
 
+uint64_t sysfs_guid(struct sysfs_folder *folder, const char *name)
+{
+    uint64_t guid;
+
+    return parse_guid(sysfs_text(folder, name, SYSFS_QUIET).text, &guid) ? guid : 0;
+}
+
 void sysfs_reject(struct sysfs_folder *folder, const char *name, const char *contents)
 {
     char cause[96];

@@ -59,5 +59,8 @@ struct sysfs_text sysfs_text(struct sysfs_folder *folder, const char *name, enum
 MUST_CHECK bool sysfs_number(struct sysfs_folder *folder, const char *name, enum sysfs_flags flags,
                              uint64_t *value);
 
+/* A GUID, or the one at the end of a GID or an IPoIB address; 0 if unknown. */
+uint64_t sysfs_guid(struct sysfs_folder *folder, const char *name);
+
 /* Reports a file that was read but made no sense. */
 void sysfs_reject(struct sysfs_folder *folder, const char *name, const char *contents);

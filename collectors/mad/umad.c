@@ -6,6 +6,7 @@
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
 #include "collectors/mad/transport.h"
+#include "collectors/targets/target.h"
 
 #include <fcntl.h>
 #include <infiniband/mad.h>
@@ -254,7 +255,8 @@ static int join_ports(struct umad_transport *umad, const struct mad_port_id *id)
     for (const struct umad_device_node *other = devices; other; other = other->next) {
         if (umad->fds[ROLE_GENERAL] >= 0 && umad->fds[ROLE_SUBNET] >= 0)
             break;
-        if (strcmp(other->ca_name, id->device) != 0 && !names_match(id->excluded, other->ca_name)) {
+        if (strcmp(other->ca_name, id->device) != 0 &&
+            !targets_match(id->excluded, other->ca_name)) {
             int result = join_device(umad, other->ca_name, id->guid);
 
             err = result == -ENOENT ? err : result;

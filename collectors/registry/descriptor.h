@@ -84,3 +84,12 @@ static inline size_t column_stem_length(const struct column *column)
 {
     return strlen(column->name) - (column->kind == METRIC_COUNTER ? strlen("_total") : 0);
 }
+
+/* The label's index, or -1. */
+static inline int schema_find_label(const struct table_schema *schema, const char *name)
+{
+    for (unsigned i = 0; i < schema->label_count; i++)
+        if (strcmp(schema->labels[i].name, name) == 0)
+            return (int)i;
+    return -1;
+}

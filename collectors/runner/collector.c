@@ -14,9 +14,10 @@ void collector_config_copy(struct collector_config *copy, const struct collector
     *copy = *config;
     copy->sysfs = mem_strdup(config->sysfs);
     copy->procfs = mem_strdup(config->procfs);
-    copy->include = copy->exclude = (struct names){0};
+    copy->include = copy->exclude = copy->roles = (struct names){0};
     names_add_all(&copy->include, &config->include);
     names_add_all(&copy->exclude, &config->exclude);
+    names_add_all(&copy->roles, &config->roles);
 }
 
 void collector_config_fini(struct collector_config *config)
@@ -25,4 +26,5 @@ void collector_config_fini(struct collector_config *config)
     free(config->procfs);
     names_fini(&config->include);
     names_fini(&config->exclude);
+    names_fini(&config->roles);
 }

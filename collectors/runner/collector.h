@@ -16,10 +16,12 @@ struct collector_config {
     char *procfs;
     struct names include;
     struct names exclude;
+    struct names roles;
     uint64_t sm_interval_ms;
     bool ethtool_on_virtual_functions;
     unsigned expected_ipoib_mode;
-    uint64_t expected_ipoib_mtu; /* 0 is any */
+    uint64_t expected_ipoib_mtu;  /* 0 is any */
+    uint64_t expected_tcp_buffer; /* 0 is any */
 };
 
 /* What all parts share. */
@@ -27,6 +29,7 @@ struct collector_context {
     struct collector_config config;
     struct mad_ports *mad_ports;
     atomic_bool explained_missing_counters;
+    atomic_bool explained_missing_smi;
 };
 
 /* One turn of one part. */
@@ -45,8 +48,9 @@ struct collector {
     /* Names the parts, sorted. It runs within a scrape, so it must never enter a driver. */
     void (*list)(const struct collector_config *config, struct names *parts);
 
-    /* Optional: adds what can be told from the list alone. */
-    void (*summarise)(const struct names *parts, struct snapshot *out);
+    /* Optional: adds what is about the whole host. It must never enter a driver either. */
+    void (*summarise)(const struct collector_config *config, const struct names *parts,
+                      struct snapshot *out);
 
     /* Optional: makes the part's state. False if it is not one for this collector, or not yet; it
      * is then asked again now and then. */

@@ -253,7 +253,7 @@ void source_start_run(struct source *source, const struct names *parts, uint64_t
     if (source->collector->summarise) {
         struct snapshot *summary = snapshot_new();
 
-        source->collector->summarise(parts, summary);
+        source->collector->summarise(&source->workplace->context->config, parts, summary);
         snapshot_seal(summary);
         registry_publish(source->summary_slot, summary);
     }

@@ -2,8 +2,6 @@
 
 #include "collectors/schema/schema.h"
 
-#include <string.h>
-
 /* clang-format off */
 static const struct column host_columns[] = {
     [HOST_DEVICES] = {
@@ -14,6 +12,10 @@ static const struct column host_columns[] = {
         GAUGE("expected_ports_down", "Of these, how many are down, if it cannot be told which.")},
     [HOST_EXPECTED_PORTS_MISSING] = {
         GAUGE("expected_ports_missing", "Of these, how many are on devices that were never seen.")},
+    [HOST_PORTS_WITHOUT_LINK] = {
+        GAUGE("ports_without_link", "The number of ports, while none has a link and none is expected.")},
+    [HOST_NVSWITCH_PORTS_INACTIVE] = {
+        GAUGE("nvswitch_ports_inactive", "The NVSwitch bridge's ports that have a link, while none is Active.")},
 };
 
 static const struct column device_columns[] = {
@@ -43,6 +45,13 @@ static const struct column pcie_columns[] = {
     [PCIE_BANDWIDTH] = {
         GAUGE("bandwidth_bytes_per_second", "What the slowest hop carries each way after line coding."),
         SNMP(13, MBPS)},
+    [PCIE_SLOT_BANDWIDTH] = {
+        GAUGE("slot_bandwidth_bytes_per_second",
+              "What the card's links together can carry where it is, up to the nearest GPU or the root."),
+        SNMP(14, MBPS)},
+    [PCIE_MAX_BANDWIDTH] = {
+        GAUGE("max_bandwidth_bytes_per_second", "What they could carry in the best of slots."),
+        SNMP(15, MBPS)},
 };
 
 static const struct column temperature_columns[] = {
@@ -88,6 +97,7 @@ static const struct label device_labels[] = {
     [DEVICE_LABEL_FUNCTION] = {.name = "function",
                                SNMP_LABEL(11, "Whether its PCI function is physical or virtual, or "
                                               "the device is only for management.")},
+    [DEVICE_LABEL_FIRST_DEVICE] = {.name = "first_device"},
 };
 
 const struct table_schema device_schema = {
@@ -101,7 +111,11 @@ const struct table_schema device_schema = {
 static const struct label missing_labels[] = {
     {.name = "device"}, {.name = "guid"}, {.name = "pci_address"}};
 static const struct column missing_columns[] = {
-    {GAUGE("missing", "1 while a device that had a port up, or is expected, is gone.")}};
+    [DEVICE_MISSING] = {GAUGE("missing",
+                              "1 while a device that had a port up, or is expected, is gone.")},
+    [DEVICE_DRIVERLESS] = {GAUGE("driverless",
+                                 "1 if its card is on the PCI bus, without an RDMA driver.")},
+};
 
 const struct table_schema missing_device_schema = {
     .prefix = "infiniband_device_",
@@ -164,14 +178,3 @@ const struct table_schema temperature_schema = {
     COLUMNS(temperature_columns),
     SNMP_TABLE(7, "Temperature", "A sensor of a device's chip or module."),
 };
-
-bool device_function_is(const struct table *devices, size_t row, const char *function)
-{
-    return strcmp(table_label(devices, row, DEVICE_LABEL_FUNCTION), function) == 0;
-}
-
-bool device_is_physical(const struct table *devices, size_t row)
-{
-    return !device_function_is(devices, row, FUNCTION_VIRTUAL) &&
-           !device_function_is(devices, row, FUNCTION_MANAGEMENT);
-}

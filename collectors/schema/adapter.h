@@ -7,7 +7,9 @@ enum host_column {
     HOST_DEVICES,
     HOST_EXPECTED_PORTS,
     HOST_EXPECTED_PORTS_DOWN,
-    HOST_EXPECTED_PORTS_MISSING
+    HOST_EXPECTED_PORTS_MISSING,
+    HOST_PORTS_WITHOUT_LINK,
+    HOST_NVSWITCH_PORTS_INACTIVE,
 };
 
 extern const struct table_schema host_schema;
@@ -25,6 +27,7 @@ enum device_label {
     DEVICE_LABEL_DRIVER,
     DEVICE_LABEL_PCI_ADDRESS,
     DEVICE_LABEL_FUNCTION,
+    DEVICE_LABEL_FIRST_DEVICE,
 };
 
 extern const struct table_schema device_schema;
@@ -34,12 +37,9 @@ extern const struct table_schema device_schema;
 #define FUNCTION_VIRTUAL "virtual"
 #define FUNCTION_MANAGEMENT "management"
 
-bool device_function_is(const struct table *devices, size_t row, const char *function);
+enum missing_device_column { DEVICE_MISSING, DEVICE_DRIVERLESS };
+enum missing_device_label { MISSING_LABEL_DEVICE, MISSING_LABEL_GUID, MISSING_LABEL_ADDRESS };
 
-/* Neither a virtual function nor the management half of a card. */
-bool device_is_physical(const struct table *devices, size_t row);
-
-/* Keyed by device, GUID and PCI address; the one column is 1. */
 extern const struct table_schema missing_device_schema;
 
 /* Keyed by counter name and device; the one column is the count. */
@@ -59,6 +59,8 @@ enum pcie_column {
     PCIE_HOP_COLUMNS,
 
     PCIE_BANDWIDTH = PCIE_HOP_COLUMNS,
+    PCIE_SLOT_BANDWIDTH,
+    PCIE_MAX_BANDWIDTH,
 };
 
 extern const struct table_schema pcie_schema;

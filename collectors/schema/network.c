@@ -34,18 +34,33 @@ static const struct column ipoib_columns[] = {
         COUNTER("transmit_drops", "Packets dropped before sending."), .snmp_column = 19},
 };
 
+static const struct column tcp_columns[] = {
+    [TCP_RECEIVE_BUFFER_MAX] = {
+        GAUGE("receive_buffer_max_bytes", "The largest receive buffer that a socket may ask for (rmem_max)."),
+        .snmp_column = 1},
+    [TCP_TRANSMIT_BUFFER_MAX] = {
+        GAUGE("transmit_buffer_max_bytes", "The largest send buffer that a socket may ask for (wmem_max)."),
+        .snmp_column = 2},
+    [TCP_EXPECTED_BUFFER_MAX] = {GAUGE("expected_buffer_max_bytes", "From expect.tcp-buffer.")},
+};
+
 static const struct column bond_columns[] = {
     [BOND_INFO] = {INFO("Mode, active member and preferred member of the bond.")},
     [BOND_UP] = {GAUGE("up", "1 if the bond has carrier."), .snmp_column = 5},
     [BOND_MEMBERS] = {GAUGE("members", "Members configured."), .snmp_column = 6},
     [BOND_MEMBERS_UP] = {GAUGE("members_up", "Members that can carry traffic."), .snmp_column = 7},
     [BOND_AGGREGATOR] = {GAUGE("aggregator_id", "The active LACP aggregator."), .snmp_column = 8},
+    [BOND_MONITORED] = {
+        GAUGE("monitored", "1 if the bond watches its members' links, by MII or by ARP."), .snmp_column = 9},
+    [BOND_STUCK] = {
+        GAUGE("stuck", "1 while it sends through a dead member, as it does not watch their links."),
+        SNMP(10, FLAG)},
 };
 
 static const struct column member_columns[] = {
     [MEMBER_INFO] = {INFO("MII state of the member, in the driver's words.")},
     [MEMBER_UP] = {
-        GAUGE("up", "1 if MII is up and, under LACP, the aggregator is the active one."),
+        GAUGE("up", "1 if it has a link and, under LACP, the aggregator is the active one."),
         .snmp_column = 4},
     [MEMBER_MII_UP] = {GAUGE("mii_up", "1 if the bond sees the member's link as up.")},
     [MEMBER_ACTIVE] = {
@@ -56,6 +71,11 @@ static const struct column member_columns[] = {
         GAUGE("speed_bytes_per_second", "Speed of the member's link."), SNMP(7, MBPS)},
     [MEMBER_AGGREGATOR] = {
         GAUGE("aggregator_id", "The member's LACP aggregator."), .snmp_column = 8},
+    [MEMBER_EXPECTED_SPEED] = {
+        GAUGE("expected_speed_bytes_per_second", "Speed of the fastest member that it should equal."),
+        SNMP(9, MBPS)},
+    [MEMBER_HAS_ADDRESS] = {
+        GAUGE("has_address", "1 if the member has an IP address of its own."), .snmp_column = 10},
 };
 
 static const struct column ethernet_columns[] = {
@@ -128,6 +148,13 @@ const struct table_schema ipoib_schema = {
     LABELS(ipoib_labels, 3),
     COLUMNS(ipoib_columns),
     SNMP_TABLE(8, "Ipoib", "An IPoIB interface or P_Key child of this host."),
+};
+
+const struct table_schema tcp_schema = {
+    .prefix = "infiniband_tcp_",
+    .title = "Limits of TCP, which bound IPoIB's throughput",
+    COLUMNS(tcp_columns),
+    SNMP_TABLE(24, "Tcp", "The limits of this host's sockets."),
 };
 
 static const struct label bond_labels[] = {

@@ -38,7 +38,19 @@ enum ipoib_label {
 
 extern const struct table_schema ipoib_schema;
 
-enum bond_column { BOND_INFO, BOND_UP, BOND_MEMBERS, BOND_MEMBERS_UP, BOND_AGGREGATOR };
+enum tcp_column { TCP_RECEIVE_BUFFER_MAX, TCP_TRANSMIT_BUFFER_MAX, TCP_EXPECTED_BUFFER_MAX };
+
+extern const struct table_schema tcp_schema;
+
+enum bond_column {
+    BOND_INFO,
+    BOND_UP,
+    BOND_MEMBERS,
+    BOND_MEMBERS_UP,
+    BOND_AGGREGATOR,
+    BOND_MONITORED,
+    BOND_STUCK,
+};
 enum bond_label { BOND_LABEL_BOND, BOND_LABEL_MODE, BOND_LABEL_ACTIVE_MEMBER, BOND_LABEL_PRIMARY };
 
 extern const struct table_schema bond_schema;
@@ -51,6 +63,8 @@ enum bond_member_column {
     MEMBER_LINK_FAILURES,
     MEMBER_SPEED,
     MEMBER_AGGREGATOR,
+    MEMBER_EXPECTED_SPEED,
+    MEMBER_HAS_ADDRESS,
 };
 
 enum bond_member_label { MEMBER_LABEL_BOND, MEMBER_LABEL_MEMBER, MEMBER_LABEL_MII_STATUS };

@@ -1,5 +1,6 @@
 #include "collectors/schema/port.h"
 
+#include "collectors/base/parse.h"
 #include "collectors/base/text.h"
 #include "collectors/schema/schema.h"
 
@@ -13,7 +14,7 @@ enum {
 /* clang-format off */
 static const struct column port_columns[] = {
     [PORT_INFO] = {
-        INFO("Link layer, speed, addresses and far end of the port.")},
+        INFO("Link layer, speed, addresses and far end of the port, and on a host its role.")},
     [PORT_STATE] = {
         GAUGE("state", "Logical state: 1 Down, 2 Init, 3 Armed, 4 Active."), SNMP(5, PORT_STATE)},
     [PORT_PHYSICAL_STATE] = {
@@ -33,7 +34,10 @@ static const struct column port_columns[] = {
         GAUGE("expected_up", "1 if the port was up before, or expect.ports names it."),
         SNMP(60, FLAG)},
     [PORT_SECONDARY] = {
-        GAUGE("secondary", "1 if another port has its cable, as with a virtual function. It raises no alert.")},
+        GAUGE("secondary", "1 if the port raises no alert, as its role is not that of a cable.")},
+    [PORT_WRONG_LINK_LAYER] = {
+        GAUGE("wrong_link_layer", "1 while the port has another link layer than it had, or is expected to."),
+        SNMP(64, FLAG)},
     [PORT_SWITCH_LOST] = {
         GAUGE("switch_lost", "1 while the link is down because the switch at either end is lost.")},
     [PORT_UNCONFIGURED] = {
@@ -216,6 +220,11 @@ static const struct label port_labels[] = {
     [PORT_LABEL_EXPECTED_LINK] =
         {.name = "expected_link",
          SNMP_LABEL(17, "The width and speed that are normal for the link, such as 4X HDR.")},
+    [PORT_LABEL_ROLE] = {.name = "role",
+                         SNMP_LABEL(65,
+                                    "What the port is for, such as cable or virtual_function.")},
+    [PORT_LABEL_PARENT] = {.name = "parent_device"},
+    [PORT_LABEL_EXPECTED_LINK_LAYER] = {.name = "expected_link_layer"},
     [PORT_LABEL_EXPECTED_PEER] = EXPECTED_PEER_LABELS,
 };
 
@@ -230,6 +239,33 @@ const struct table_schema port_schema = {
                       BIT(PORT_DISPLACED),
     SNMP_TABLE(4, "Port", "A port of an RDMA device of this host."),
 };
+
+const char *const port_role_names[] = {
+    [ROLE_CABLE] = "cable",
+    [ROLE_NVSWITCH_BRIDGE] = "nvswitch_bridge",
+    [ROLE_VIRTUAL_FUNCTION] = "virtual_function",
+    [ROLE_REPRESENTOR] = "representor",
+    [ROLE_CLOUD_FRONT_END] = "cloud_front_end",
+    [ROLE_PLANE] = "plane",
+    [ROLE_SOCKET_DIRECT] = "socket_direct",
+    NULL,
+};
+
+enum port_role port_role_of(const struct table *ports, size_t row)
+{
+    unsigned role;
+
+    return parse_choice(table_label(ports, row, PORT_LABEL_ROLE), port_role_names, &role)
+               ? role
+               : ROLE_CABLE;
+}
+
+bool port_is_down_with_link(const struct table *ports, size_t row)
+{
+    return table_value(ports, row, PORT_STATE) == LINK_DOWN &&
+           table_value(ports, row, PORT_PHYSICAL_STATE) == PHYSICAL_LINK_UP &&
+           strcmp(table_label(ports, row, PORT_LABEL_LINK_LAYER), "InfiniBand") == 0;
+}
 
 static const struct label end_labels[] = {
     [END_LABEL_GUID] = {.name = "guid", .is_guid = true, SNMP_LABEL(1, "The node's GUID.")},
@@ -274,7 +310,7 @@ const struct table_schema end_schema = {
     LABELS(end_labels, 3),
     COLUMNS(port_columns),
     .unused_columns = BIT(PORT_RECEIVE_DISCARDS) | BIT(PORT_SM_LID) | BIT(PORT_EXPECTED_UP) |
-                      BIT(PORT_IF_INDEX) | BIT(PORT_SECONDARY),
+                      BIT(PORT_IF_INDEX) | BIT(PORT_SECONDARY) | BIT(PORT_WRONG_LINK_LAYER),
     SNMP_TABLE(17, "FabricPort",
                "One end of a link that is or was up. Served only with snmp.fabric-ports."),
 };

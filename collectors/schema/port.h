@@ -1,6 +1,7 @@
 /* A port, its counters, and the subnet manager that it sees. */
 #pragma once
 
+#include "collectors/base/link.h"
 #include "collectors/registry/table.h"
 
 enum port_column {
@@ -67,6 +68,7 @@ enum port_column {
     PORT_IF_INDEX,
     PORT_SECONDARY,
     PORT_DISPLACED,
+    PORT_WRONG_LINK_LAYER,
 };
 
 enum port_label {
@@ -81,10 +83,38 @@ enum port_label {
     PORT_LABEL_PEER_NODE,
     PORT_LABEL_PEER_PORT,
     PORT_LABEL_EXPECTED_LINK,
+    PORT_LABEL_ROLE,
+    PORT_LABEL_PARENT,
+    PORT_LABEL_EXPECTED_LINK_LAYER,
     PORT_LABEL_EXPECTED_PEER, /* three, in the order of the peer's */
 };
 
 extern const struct table_schema port_schema;
+
+enum port_role {
+    ROLE_CABLE,
+    ROLE_NVSWITCH_BRIDGE,
+    ROLE_VIRTUAL_FUNCTION,
+    ROLE_REPRESENTOR,
+    ROLE_CLOUD_FRONT_END,
+    ROLE_PLANE,
+    ROLE_SOCKET_DIRECT,
+};
+
+/* The values of PORT_LABEL_ROLE, ended by NULL. */
+extern const char *const port_role_names[];
+
+enum port_role port_role_of(const struct table *ports, size_t row);
+
+/* Whether such a port is a fixed part of the machine. The others come and go with their work, or
+ * show a cable's port once more. */
+static inline bool role_is_remembered(enum port_role role)
+{
+    return role == ROLE_CABLE || role == ROLE_NVSWITCH_BRIDGE;
+}
+
+/* Until a subnet manager finds it, an mlx5 port may be Down although its cable has trained. */
+bool port_is_down_with_link(const struct table *ports, size_t row);
 
 /* One end of a link in a fabric. It has the same columns. */
 enum end_label {

@@ -20,6 +20,7 @@ const struct table_schema *const all_schemas[] = {
     &pcie_hop_schema,
     &temperature_schema,
     &ipoib_schema,
+    &tcp_schema,
     &bond_schema,
     &bond_member_schema,
     &ethernet_schema,

@@ -3,7 +3,7 @@ import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
 import { board, oneOf } from "./board.js";
 import { each, graph, ORANGE, RED, stat, table, timeline, TO_HOST } from "./panels.js";
 import {
-  CONDITIONS, countOf, faults, FLAPS, host, LINK_ERRORS, perMinute, rate, slow,
+  CONDITIONS, countOf, faults, FLAPS, host, LINK_ERRORS, perMinute, rate, relabel, slow,
 } from "./promql.js";
 
 const HERE = 'instance="$host"';
@@ -34,10 +34,23 @@ const sluggish = `${host("pcie_hop_speed_transfers_per_second")} ` +
   `< ${host("pcie_hop_expected_speed_transfers_per_second")}`;
 const weakBonds = `(${host("bond_members")} - ${host("bond_members_up")}) > 0`;
 
+/** Each function counts only its own traffic, so a cable's is the sum over those that share it.
+ * @param {string} direction */
+function cableTraffic(direction, matchers = "") {
+  const own = rate(host(`port_${direction}_bytes_total`, matchers));
+  const secondary = host("port_secondary", matchers);
+  const shared = `max by (job, instance, device, port, parent_device) (${described(
+    `${own} and ${secondary}`, "device, port", host("port_info", 'parent_device!=""'))})`;
+  const parts = [
+    relabel(`${own} unless ${secondary}`, ["parent_device", "$1", "device", "(.*)"]), shared,
+  ];
+  return relabel(`sum by (job, instance, parent_device, port) (${parts.join(" or ")})`,
+    ["device", "$1", "parent_device", "(.*)"], ["parent_device", "", "", ""]);
+}
+
 /** @param {string} direction */
-const utilisation = (direction, matchers = "") =>
-  `${rate(host(`port_${direction}_bytes_total`, matchers))} ` +
-  `/ ${host("port_rate_bytes_per_second", matchers)}`;
+const utilisation = (direction, matchers = "") => `${cableTraffic(direction, matchers)} ` +
+  `/ on (job, instance, device, port) ${host("port_rate_bytes_per_second", matchers)}`;
 
 const fleet = [
   stat({ title: "Hosts", expr: `count(${watched})`, about: "Hosts whose agent is scraped." }),
@@ -73,7 +86,8 @@ const fleet = [
   }),
   table({
     title: "Busiest ports", links, value: "Utilisation", unit: "percentunit",
-    about: "Traffic in the busier direction, as a share of the port's present rate.",
+    about: "Traffic in the busier direction, with that of the port's virtual functions, as a " +
+      "share of its present rate.",
     expr: described(`topk(10, (${utilisation("transmit")} > ${utilisation("receive")} ` +
       `or ${utilisation("receive")}) > 0)`, "device, port", host("port_info")),
     columns: "instance, device, port, peer_node, peer_port, Value",
@@ -112,7 +126,7 @@ const ports = [
     about: "Each port with its data rate, which is 0 while it is down, and its far end.",
     expr: described(`8 * ${here("port_rate_bytes_per_second")} or 0 * ${here("port_state")}`,
       "device, port", here("port_info")),
-    columns: "device, port, link_layer, speed, Value, netdev, peer_node, peer_port",
+    columns: "device, port, role, link_layer, speed, Value, netdev, peer_node, peer_port",
   }),
   timeline({
     title: "Port states", height: 6, words: CONDITIONS,
@@ -120,19 +134,21 @@ const ports = [
     lines: { [CABLE]: withFarEnd(`${faults(host, HERE)} or ${here("port_state")}`) },
   }),
   graph({
-    title: "Throughput", unit: "bps", about: "Data through each port, RDMA included.",
+    title: "Throughput", unit: "bps", about: "Data through each function, RDMA included.",
     lines: each(DIRECTIONS, CABLE,
       (way) => withFarEnd(`8 * ${rate(here(`port_${way}_bytes_total`))}`)),
   }),
   graph({
-    title: "Utilisation", unit: "percentunit", about: "Throughput as a share of the port's rate.",
+    title: "Utilisation", unit: "percentunit",
+    about: "The throughput of all functions on a cable, as a share of its rate.",
     lines: each(DIRECTIONS, CABLE, (way) => withFarEnd(utilisation(way, HERE))),
   }),
   graph({
     title: "Errors and flaps", unit: "cpm", width: 24, height: 6, empty: "None",
-    about: "Only the counters that rise are drawn.",
+    about: "Only the counters that rise are drawn, and once for each cable.",
     lines: each({ ...LINK_ERRORS, ...FLAPS, transmit_discards: "Discards" }, CABLE,
-      (counter) => withFarEnd(`${perMinute(here(`port_${counter}_total`))} > 0`)),
+      (counter) => withFarEnd(`${perMinute(here(`port_${counter}_total`))} > 0 ` +
+        `unless ${here("port_secondary")}`)),
   }).showPoints(VisibilityMode.Always),
 ];
 
@@ -171,10 +187,13 @@ const roce = [
 const adapters = [
   graph({
     title: "PCIe bandwidth", width: 8, unit: "bps", empty: "No adapter has a PCIe link",
-    about: "What the slowest hop carries each way. At least the port's rate is expected.",
+    about: "What the slowest hop carries each way, what the card's links can carry in its slot, " +
+      "and the rate of its port.",
     lines: {
       "PCIe: {{device}}": `8 * ${here("pcie_bandwidth_bytes_per_second")}`,
-      "Expected: {{device}}": `8 * max by (device) (${here("port_rate_bytes_per_second")})`,
+      "Slot: {{device}}": `8 * ${here("pcie_slot_bandwidth_bytes_per_second")}`,
+      "Expected: {{device}}": `8 * max by (device) (${here("port_rate_bytes_per_second")} ` +
+        `unless ${here("port_secondary")})`,
     },
   }),
   graph({
@@ -211,6 +230,19 @@ const network = [
     about: "Mode and MTU should be the same throughout a partition.", unit: "none",
     expr: described(here("ipoib_mtu_bytes"), "netdev", here("ipoib_info")),
     columns: "netdev, device, port, mode, pkey, Value",
+  }),
+  timeline({
+    title: "IPoIB carrier", height: 6, empty: NO_IPOIB,
+    about: "Whether each interface that is set up has joined its broadcast group.",
+    words: { 0: ["No carrier", "red"], 1: ["Carrier", "green"] },
+    lines: { "{{netdev}}": `${here("ipoib_carrier")} and ${here("ipoib_enabled")} == 1` },
+  }),
+  graph({
+    title: "TCP buffer limits", height: 6, unit: "bytes", empty: "procfs does not show them",
+    about: "The largest buffers that a socket may ask for: rmem_max and wmem_max.",
+    lines: {
+      Receive: here("tcp_receive_buffer_max_bytes"), Send: here("tcp_transmit_buffer_max_bytes"),
+    },
   }),
   timeline({
     title: "Bond members", height: 6, empty: "No bond",

@@ -30,7 +30,8 @@ static const char preamble[] =
     "        The root is provisional, in the space that net-snmp sets aside for\n"
     "        experiments. It must equal the agent's snmp.root-oid.\"\n"
     "    REVISION \"202612260000Z\"\n"
-    "    DESCRIPTION \"Adds underused links, and nodes that no LID reaches.\"\n"
+    "    DESCRIPTION \"Adds underused links, nodes that no LID reaches, the roles\n"
+    "        of ports, more of bonds and PCIe, and the limits of TCP.\"\n"
     "    REVISION \"202612250000Z\"\n"
     "    DESCRIPTION \"The first version.\"\n";
 

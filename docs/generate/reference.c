@@ -71,6 +71,7 @@ static void put_values(struct buf *out, const struct setting *setting)
         break;
     case SETTING_NUMBER:
     case SETTING_DURATION:
+    case SETTING_SIZE:
         setting_format_range(setting, out);
         break;
     case SETTING_CHOICE:

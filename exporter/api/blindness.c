@@ -5,6 +5,7 @@
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
+#include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
 
 static bool lacks_expected_state(const struct snapshot *snapshot)
@@ -19,12 +20,21 @@ static bool lacks_expected_state(const struct snapshot *snapshot)
            !(table_present(host, 0) & BIT(HOST_EXPECTED_PORTS_DOWN));
 }
 
+static bool lacks_expected_tcp_limits(const struct snapshot *snapshot)
+{
+    const struct table *tcp = snapshot_table(snapshot, &tcp_schema);
+
+    return tcp && table_present(tcp, 0) == BIT(TCP_EXPECTED_BUFFER_MAX);
+}
+
 static const char *cause_on_host(const struct alert_input *input)
 {
     const struct table *host = snapshot_table(input->snapshot, &host_schema);
 
     if (lacks_expected_state(input->snapshot))
         return "the state of an expected port cannot be read";
+    if (lacks_expected_tcp_limits(input->snapshot))
+        return "rmem_max and wmem_max cannot be read in path.procfs";
     if (snapshot_table(input->snapshot, &end_schema) ||
         snapshot_table(input->snapshot, &missing_device_schema))
         return NULL;

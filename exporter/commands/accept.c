@@ -3,6 +3,7 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/fabric/baseline/state_file.h"
+#include "collectors/host/pci.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
@@ -10,35 +11,36 @@
 #include <strings.h>
 
 /* What the word after `accept` names. */
-struct target {
+struct selection {
     char *name; /* NULL for everything */
     struct host_scope host;
     struct fabric_scope fabric;
 };
 
-static bool parse_target(const char *word, struct target *target)
+static bool parse_selection(const char *word, struct selection *selection)
 {
     uint64_t port = 0;
 
-    *target = (struct target){.name = word ? mem_strdup(word) : NULL};
+    *selection = (struct selection){.name = word ? mem_strdup(word) : NULL};
     if (!word)
         return true;
 
     /* The colons of mlx5_0@0000:3b:00.0 are the slot's. */
-    char *colon = strchr(word, '@') ? NULL : strrchr(target->name, ':');
+    char *colon = strchr(word, '@') || is_pci_address(word) ? NULL : strrchr(selection->name, ':');
     if (colon) {
         *colon = '\0';
         if (!parse_u64(colon + 1, &port) || port == 0 || port >= UINT8_MAX)
             return false;
     }
-    target->fabric.port = (unsigned)port;
+    selection->fabric.port = (unsigned)port;
     if (strncasecmp(word, "0x", 2) == 0)
-        return parse_u64(target->name, &target->fabric.guid) && target->fabric.guid;
-    target->host = (struct host_scope){target->name, colon ? colon + 1 : NULL};
+        return parse_u64(selection->name, &selection->fabric.guid) && selection->fabric.guid;
+    selection->host = (struct host_scope){selection->name, colon ? colon + 1 : NULL};
     return true;
 }
 
-static struct agent_purpose purpose_of(const struct target *target, const struct settings *settings)
+static struct agent_purpose purpose_of(const struct selection *selection,
+                                       const struct settings *settings)
 {
     struct agent_purpose purpose = {
         .state = STATE_WRITTEN,
@@ -46,34 +48,35 @@ static struct agent_purpose purpose_of(const struct target *target, const struct
     };
 
     /* A daemon may watch the fabric with flags that this command was not given. */
-    if (target->host.device)
+    if (selection->host.device)
         purpose.fabric = FABRIC_OFF;
-    else if (target->fabric.guid || fabric_state_exists(settings->baseline.folder.path))
+    else if (selection->fabric.guid || fabric_state_exists(settings->baseline.folder.path))
         purpose.fabric = FABRIC_ON;
     return purpose;
 }
 
-static int accept_target(struct agent *agent, const struct target *target, struct buf *report,
-                         struct error *error)
+static int accept_selection(struct agent *agent, const struct selection *selection,
+                            struct buf *report, struct error *error)
 {
     size_t ports = 0;
     size_t ends = 0;
     int err = 0;
 
-    if (!target->fabric.guid) {
+    if (!selection->fabric.guid) {
         runner_refresh(agent->runner, ALL_SOURCES);
-        err = host_baseline_accept(agent->host_baseline, target->host, &ports, error);
+        err = host_baseline_accept(agent->host_baseline, selection->host, &ports, error);
         buf_printf(report, "Host ports taken as normal: %zu\n", ports);
     }
     if (!err && fabric_service_is_on(agent->fabric)) {
         if (one_shot_sweep(agent))
             return error_set(
                 error, "the whole fabric cannot be seen from here, so its baseline is unchanged");
-        err = sweeper_accept(fabric_service_sweeper(agent->fabric), target->fabric, &ends, error);
+        err =
+            sweeper_accept(fabric_service_sweeper(agent->fabric), selection->fabric, &ends, error);
         buf_printf(report, "Fabric ports taken as normal: %zu\n", ends);
     }
-    if (!err && target->name && ports + ends == 0)
-        return error_set(error, "%.80s has no such port, now or in the baseline", target->name);
+    if (!err && selection->name && ports + ends == 0)
+        return error_set(error, "%.80s has no such port, now or in the baseline", selection->name);
     return err;
 }
 
@@ -82,19 +85,19 @@ enum exit_status command_accept(const struct invocation *invocation)
     const struct settings *settings = &invocation->settings;
     enum exit_status status = EXIT_USAGE;
     struct buf report = {0};
-    struct target target;
+    struct selection selection;
     struct agent agent;
     struct error error;
 
-    if (!parse_target(invocation->operand, &target)) {
+    if (!parse_selection(invocation->operand, &selection)) {
         log_error("expected GUID[:PORT] or DEVICE[:PORT], but got \"%.80s\"", invocation->operand);
-        free(target.name);
+        free(selection.name);
         return status;
     }
-    if (one_shot_start(&agent, settings, purpose_of(&target, settings), &error)) {
+    if (one_shot_start(&agent, settings, purpose_of(&selection, settings), &error)) {
         log_error("%s", error.text);
     } else {
-        int err = accept_target(&agent, &target, &report, &error);
+        int err = accept_selection(&agent, &selection, &report, &error);
 
         agent_fini(&agent);
         if (err)
@@ -102,6 +105,6 @@ enum exit_status command_accept(const struct invocation *invocation)
         status = err ? EXIT_FAILED : output_print(&report);
     }
     buf_fini(&report);
-    free(target.name);
+    free(selection.name);
     return status;
 }

@@ -8,6 +8,7 @@
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
 #include "exporter/commands/support/remote.h"
+#include "exporter/unmatched.h"
 
 enum verdict { CHECK_OK, CHECK_WARNING, CHECK_CRITICAL, CHECK_UNKNOWN = EXIT_UNKNOWN };
 
@@ -46,6 +47,7 @@ static int collect_here(const struct settings *settings, uint64_t pause_ms, json
         clock_sleep_ms(pause_ms);
         look_once(&agent, engine, policy);
     }
+    unmatched_targets_warn(&agent, settings);
     *report = alert_engine_json(engine);
     agent_note_blindness(&agent, *report);
     alert_engine_free(engine);

@@ -4,6 +4,7 @@
 #include "exporter/agent.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/output.h"
+#include "exporter/unmatched.h"
 
 /* A URL with more than a host and a port is shown as in the log. That is no URL, so a copy of the
  * output is refused rather than sending alerts to the wrong place. */
@@ -56,6 +57,7 @@ static enum exit_status check_settings(const struct settings *settings)
         log_error("%s", error.text);
         return EXIT_USAGE;
     }
+    unmatched_devices_warn(&settings->runner.collectors);
     buf_put_str(&text, "The settings are valid.\n");
     return output_print(&text);
 }

@@ -4,6 +4,7 @@
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
 #include "exporter/exposition.h"
+#include "exporter/unmatched.h"
 
 static const struct agent_purpose purpose = {.state = STATE_WRITTEN,
                                              .fabric_use.declaration = DECLARATION_TRIED};
@@ -20,6 +21,8 @@ enum exit_status command_dump(const struct invocation *invocation)
 
     int err = one_shot_sweep(&agent);
     const struct snapshot *snapshot = agent_collect(&agent, ALL_SOURCES, snapshot_new());
+    unmatched_targets_warn(&agent, &invocation->settings);
+
     enum exit_status status = output_stream(invocation, exposition_new(snapshot, FORMAT_TEXT));
     snapshot_release(snapshot);
     if (!err && status == EXIT_OK && fabric_service_sweeper(agent.fabric))

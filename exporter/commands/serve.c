@@ -6,12 +6,15 @@
 #include "exporter/agent.h"
 #include "exporter/commands/commands.h"
 #include "exporter/systemd.h"
+#include "exporter/unmatched.h"
 #include "snmp/subagent.h"
 
 #include <semaphore.h>
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
+
+enum { READY_POLL_MS = 100 };
 
 static const struct agent_purpose purpose = {
     .is_daemon = true,
@@ -129,13 +132,18 @@ static void run_until_stopped(const struct invocation *invocation, struct agent 
 {
     uint64_t watchdog_ms = systemd_watchdog_interval_ms();
     struct settings *reloaded = NULL;
+    bool checks_targets = true;
 
     systemd_notify("READY=1");
     while (!stop_wanted) {
-        if (wait_for_signal(watchdog_ms) && !stop_wanted) {
+        if (wait_for_signal(checks_targets ? READY_POLL_MS : watchdog_ms) && !stop_wanted) {
             systemd_notify("RELOADING=1");
             reload(invocation, &reloaded, agent, server);
             systemd_notify("READY=1");
+            checks_targets = true;
+        } else if (checks_targets && agent_is_ready(agent)) {
+            unmatched_targets_warn(agent, reloaded ? reloaded : &invocation->settings);
+            checks_targets = false;
         }
         /* This takes the locks that the collectors share, so a deadlock ends the signs of life. */
         if (watchdog_ms) {

@@ -65,14 +65,22 @@ const struct setting *setting_nearest(const char *name)
     return nearest;
 }
 
+static const struct amount_kind {
+    const char *description;
+    bool (*parse)(const char *text, uint64_t *amount);
+    void (*format)(struct buf *out, uint64_t amount);
+} amount_kinds[] = {
+    [SETTING_NUMBER] = {"a whole number", parse_u64, buf_put_u64},
+    [SETTING_DURATION] = {"a duration with a unit (ms, s, m, h, d)", parse_duration,
+                          format_duration},
+    [SETTING_SIZE] = {"bytes, or a size with a unit (KiB, MiB, GiB),", parse_size, buf_put_u64},
+};
+
 void setting_format_range(const struct setting *setting, struct buf *out)
 {
-    void (*format)(struct buf *, uint64_t) =
-        setting->type == SETTING_DURATION ? format_duration : buf_put_u64;
-
-    format(out, setting->minimum);
+    amount_kinds[setting->type].format(out, setting->minimum);
     buf_put_str(out, " to ");
-    format(out, setting->maximum);
+    amount_kinds[setting->type].format(out, setting->maximum);
 }
 
 /* Each of these stores a good value and returns true, or else says in `expected` what one is. */
@@ -86,13 +94,11 @@ static bool assign_switch(const char *value, bool *field, struct buf *expected)
 static bool assign_amount(const struct setting *setting, const char *value, uint64_t *field,
                           struct buf *expected)
 {
-    bool is_duration = setting->type == SETTING_DURATION;
+    const struct amount_kind *kind = &amount_kinds[setting->type];
     uint64_t amount = 0;
-    bool parsed = is_duration ? parse_duration(value, &amount) : parse_u64(value, &amount);
+    bool parsed = kind->parse(value, &amount);
 
-    buf_put_str(expected,
-                is_duration ? "a duration with a unit (ms, s, m, h, d)" : "a whole number");
-    buf_put_str(expected, " from ");
+    buf_printf(expected, "%s from ", kind->description);
     setting_format_range(setting, expected);
     if (!parsed || amount < setting->minimum || amount > setting->maximum)
         return false;
@@ -168,6 +174,7 @@ static bool assign(const struct setting *setting, const char *value, bool is_one
         return assign_switch(value, field, expected);
     case SETTING_NUMBER:
     case SETTING_DURATION:
+    case SETTING_SIZE:
         return assign_amount(setting, value, field, expected);
     case SETTING_CHOICE:
         return assign_choice(setting, value, field, expected);
@@ -253,6 +260,7 @@ void setting_format(const struct settings *settings, const struct setting *setti
         buf_put_str(out, *(const bool *)field ? "true" : "false");
         break;
     case SETTING_NUMBER:
+    case SETTING_SIZE:
         buf_put_u64(out, *(const uint64_t *)field);
         break;
     case SETTING_DURATION:

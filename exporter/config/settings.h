@@ -15,6 +15,7 @@ enum setting_type {
     SETTING_SWITCH,   /* bool */
     SETTING_NUMBER,   /* uint64_t */
     SETTING_DURATION, /* uint64_t, in ms */
+    SETTING_SIZE,     /* uint64_t, in bytes */
     SETTING_CHOICE,   /* unsigned */
     SETTING_TEXT,     /* char * */
     SETTING_LIST,     /* struct names */
@@ -78,7 +79,7 @@ enum setting_origin setting_origin(const struct settings *settings, const struct
 void setting_format(const struct settings *settings, const struct setting *setting,
                     struct buf *out);
 
-/* What a number or a duration may be: "100ms to 1d". */
+/* What a number, a duration or a size may be: "100ms to 1d". */
 void setting_format_range(const struct setting *setting, struct buf *out);
 
 bool setting_differs(const struct settings *left, const struct settings *right,

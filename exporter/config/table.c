@@ -1,5 +1,6 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
+#include "collectors/base/parse.h"
 #include "collectors/base/text.h"
 #include "collectors/baseline/expected_ports.h"
 #include "collectors/baseline/host.h"
@@ -30,7 +31,7 @@ static const char *check_pattern(const char *value)
     bool is_regex = *value == '^' || strpbrk(value, "$|(+\\") || strstr(value, ".*");
 
     if (is_regex)
-        return "a shell pattern such as mlx5_[0-3] or smi*, not a regular expression";
+        return "a shell pattern such as mlx5_[8-11] or smi*, not a regular expression";
     if (strchr(value, '[') && !strchr(value, ']'))
         return "a ] to close the [";
     return strchr(value, ' ') ? "patterns with commas between them, not spaces" : NULL;
@@ -65,9 +66,29 @@ static const char *check_counters(const char *value)
 
 static const char *check_rate(const char *value)
 {
-    return expected_rate_mbps(value)
+    return *value != '=' && expected_rate_mbps(assignment_value(value))
                ? NULL
                : "Gb/s such as 400, or a pattern and Gb/s such as mlx5_[0-3]=400";
+}
+
+static const char *check_link_layer(const char *value)
+{
+    unsigned layer;
+
+    return *value != '=' && parse_choice(assignment_value(value), link_layer_names, &layer)
+               ? check_pattern(value)
+               : "InfiniBand or Ethernet, or a pattern and one of them such as mlx5_[0-3]=Ethernet";
+}
+
+static const char *check_role(const char *value)
+{
+    unsigned role;
+
+    return assignment_target_length(value) &&
+                   parse_choice(assignment_value(value), port_role_names, &role)
+               ? check_pattern(value)
+               : "a pattern and a role such as mlx5_[8-11]=nvswitch_bridge. The other roles are "
+                 "cable, virtual_function, representor, cloud_front_end, plane and socket_direct";
 }
 
 static const char *check_ports(const char *value)
@@ -88,6 +109,8 @@ static const char *const ipoib_modes[] = {[IPOIB_MODE_ANY] = "any",
     .type = SETTING_NUMBER, AT(field), .fallback = (value), .minimum = (least), .maximum = (most)
 #define DURATION(field, value, least, most)                                                        \
     .type = SETTING_DURATION, AT(field), .fallback = (value), .minimum = (least), .maximum = (most)
+#define SIZE(field, value, least, most)                                                            \
+    .type = SETTING_SIZE, AT(field), .fallback = (value), .minimum = (least), .maximum = (most)
 #define TEXT(field, value, what)                                                                   \
     .type = SETTING_TEXT, AT(field), .fallback = (value), .placeholder = (what)
 #define LIST(field, value, what)                                                                   \
@@ -125,7 +148,7 @@ const struct setting all_settings[] = {
     {"path.sysfs", TEXT(runner.collectors.sysfs, "/sys", "FOLDER"), .check = check_not_empty,
      .help = "Where the host's sysfs is mounted."},
     {"path.procfs", TEXT(runner.collectors.procfs, "/proc", "FOLDER"), .check = check_not_empty,
-     .help = "Where the host's procfs is mounted, for bonds that sysfs does not describe."},
+     .help = "Where the host's procfs is mounted, for bonds, addresses and the limits of TCP."},
     {"path.state", TEXT(baseline.folder.path, "/var/lib/ibwatch", "FOLDER"),
      .help = "Where the baseline and the firing alerts are kept. Any folder but the default is created; empty keeps them in memory."},
 
@@ -142,7 +165,7 @@ const struct setting all_settings[] = {
     {"collector.ethtool", COLLECTOR(COLLECTOR_ETHTOOL),
      .help = "Pause, PFC, CRC, FEC and discards of ports in Ethernet mode."},
     {"collector.ipoib", COLLECTOR(COLLECTOR_IPOIB),
-     .help = "IPoIB interfaces and their P_Key children."},
+     .help = "IPoIB interfaces, their P_Key children, and the limits of TCP's buffers."},
     {"collector.bond", COLLECTOR(COLLECTOR_BOND),
      .help = "Bonds and their members."},
     {"collector.fabric", SWITCH(fabric.enabled, "false"),
@@ -155,9 +178,11 @@ const struct setting all_settings[] = {
     {"host.timeout", DURATION(runner.timeout_ms, "2s", 100, MINUTE_MS),
      .help = "How long a scrape waits for a device before leaving it out."},
     {"host.include", LIST(runner.collectors.include, "", "PATTERN"), .check = check_pattern,
-     .help = "Only devices that match one of these shell patterns are watched."},
+     .help = "Only devices that match one of these patterns are watched."},
     {"host.exclude", LIST(runner.collectors.exclude, "", "PATTERN"), .check = check_pattern,
      .help = "Devices that match one of these are never opened."},
+    {"host.roles", LIST(runner.collectors.roles, "", "DEVICE[:PORT]=ROLE"), .check = check_role,
+     .help = "What a port is for, such as cable or nvswitch_bridge, in place of what sysfs suggests."},
 
     {"mad.timeout", DURATION(mad_timeout_ms, "1s", 50, 10 * SECOND_MS),
      .help = "How long a reply to a management packet may take. The packet is sent up to three times in that time."},
@@ -171,7 +196,7 @@ const struct setting all_settings[] = {
     {"fabric.discovery-interval", DURATION(fabric.discovery_interval_ms, "5m", 0, DAY_MS),
      .help = "How often a sweep also verifies every peer and description."},
     {"fabric.ports", LIST(fabric.ports, "", "DEVICE[:PORT]"), .check = check_pattern,
-     .help = "The local ports to sweep from, as names or patterns; by default, all."},
+     .help = "The local ports to sweep from, as names or patterns; by default, all cables."},
     {"fabric.counters", LIST(fabric.counters, "*", "PATTERN"), .check = check_counters,
      .help = "The counters to read and export, such as *_bytes,symbol_errors; empty, none."},
     {"fabric.node-name-map", TEXT(fabric.node_name_map, "", "FILE"),
@@ -189,10 +214,14 @@ const struct setting all_settings[] = {
      .help = "How many of this host's ports must have a link, or which."},
     {"expect.rate", LIST(baseline.expected_rates, "", "[PATTERN=]GBPS"), .check = check_rate,
      .help = "The rate of this host's ports as ibstat prints it, in place of the best they have had."},
+    {"expect.link-layer", LIST(baseline.expected_link_layers, "", "[PATTERN=]LAYER"), .check = check_link_layer,
+     .help = "InfiniBand or Ethernet: the mode of this host's ports, in place of the one they have had."},
     {"expect.ipoib-mode", CHOICE(runner.collectors.expected_ipoib_mode, "any", ipoib_modes),
      .help = "The mode of each IPoIB interface that is set up."},
     {"expect.ipoib-mtu", NUMBER(runner.collectors.expected_ipoib_mtu, "0", 0, 65520),
      .help = "Their MTU; 0 is any."},
+    {"expect.tcp-buffer", SIZE(runner.collectors.expected_tcp_buffer, "0", 0, INT32_MAX),
+     .help = "The least that net.core.rmem_max and wmem_max may be, such as 4MiB; 0 is any."},
     {"baseline.forget-after", DURATION(baseline.forget_after_ms, "30d", SECOND_MS, 3650 * DAY_MS),
      .help = "A cable, port or subnet manager that has been gone this long is forgotten."},
 
@@ -225,7 +254,7 @@ const struct setting all_settings[] = {
     {"alerts.disable", LIST(alerts.policy.disabled, "", "ALERT"), .check = policy_check_rule,
      .help = "Rules to turn off."},
     {"alerts.ignore", LIST(alerts.policy.ignored, "", "[ALERT=]PATTERN[:PORT]"), .check = policy_check_ignored,
-     .help = "No alerts on devices, nodes, GUIDs, bonds, interfaces or collectors that match."},
+     .help = "No alerts on hosts, devices, nodes, GUIDs, bonds, interfaces or collectors that match."},
     {"alerts.symbol-window", WINDOW(LIMIT_SYMBOL_WINDOW, "1h"),
      .help = "SymbolErrors: the time over which they are counted."},
     {"alerts.symbol-minimum", THRESHOLD(LIMIT_SYMBOL_MINIMUM, "10"),
@@ -247,11 +276,11 @@ const struct setting all_settings[] = {
     {"alerts.flaps", THRESHOLD(LIMIT_FLAPS, "3"),
      .help = "LinkFlapping: this many link-downs."},
     {"alerts.stable-period", WINDOW(LIMIT_STABLE_PERIOD, "15m"),
-     .help = "LinkFlapping: it resolves after this long without one."},
+     .help = "LinkFlapping and LinkDropped: they resolve after this long without a link-down."},
     {"alerts.failover-window", WINDOW(LIMIT_FAILOVER_WINDOW, "15m"),
      .help = "SMFailover: how long it fires."},
     {"alerts.temperature-margin", NUMBER(alerts.policy.limits[LIMIT_TEMPERATURE_MARGIN], "10", 0, 100),
-     .help = "AdapterHot: this many degrees Celsius below a sensor's critical limit."},
+     .help = "AdapterHot: this many degrees Celsius below a chip's critical limit. Modules have no margin."},
 
     {"client.credentials-file", TEXT(client_credentials_file, "", "FILE"),
      .help = "Holds USER:PASSWORD for the daemon that --url names."},

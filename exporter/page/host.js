@@ -6,11 +6,32 @@ import { badge, bitRate, counted, modeOf } from "./words.js";
 const PORT_STATES = ["unknown", "down", "init", "armed", "active"];
 const SM_STATES = ["inactive", "discovering", "standby", "master"];
 
+/** @type {Record<string, string>} */
+const ROLES = {
+  cable: "cable",
+  nvswitch_bridge: "NVSwitch bridge",
+  virtual_function: "virtual function",
+  representor: "representor",
+  cloud_front_end: "cloud front end",
+  plane: "plane",
+  socket_direct: "Socket Direct link",
+};
+const LINK_UP = 5;
+
+/** @param {Row} port */
+const roleOf = (port) =>
+  `${ROLES[port.role] ?? "–"}${port.parent_device ? ` of ${port.parent_device}` : ""}`;
+
 /** @param {Row} port */
 function linkOf(port) {
   const state = PORT_STATES[port.state ?? 0] ?? "active";
   const words = modeOf({ ...port, state });
+  if (port.secondary) return quiet(words);
   if (state === "unknown") return badge("unknown", words);
+  if (port.wrong_link_layer)
+    return badge("critical", `${port.link_layer}, expected ${port.expected_link_layer}`);
+  if (state === "down" && port.physical_state === LINK_UP && port.link_layer === "InfiniBand")
+    return badge("critical", "not activated");
   if (state === "down") return port.expected_up ? badge("critical", words) : quiet("unused");
   if (isSlow(port))
     return badge("warning", `${words}, expected ${bitRate(port.expected_rate_bytes_per_second)}`);
@@ -26,7 +47,7 @@ function managerOf(sm) {
 /** @param {Status} status @param {Link[]} links */
 function portTable(status, links) {
   return table(
-    ["Port", "Link", "Interface", "Cable to", "Subnet manager", "Sends", "Receives"],
+    ["Port", "Link", "Role", "Interface", "Cable to", "Subnet manager", "Sends", "Receives"],
     status.ports.map((port) => {
       const isSame = (/** @type {Row} */ other) =>
         other.device === port.device && other.port === port.port;
@@ -35,6 +56,7 @@ function portTable(status, links) {
       return [
         `${port.device} port ${port.port}`,
         linkOf(port),
+        roleOf(port),
         port.netdev ?? "–",
         port.peer_guid ? name : "–",
         managerOf(status.sms.find(isSame)),
@@ -46,12 +68,25 @@ function portTable(status, links) {
 }
 
 /** @param {Row} bond */
-function stateOfBond({ members, members_up: up, up: hasCarrier }) {
+function stateOfBond({ members, members_up: up, up: hasCarrier, stuck }) {
   if (!members) return quiet("no members");
   if (hasCarrier === 0 || up === 0) return badge("critical", "down");
+  if (stuck) return badge("critical", "cannot fail over");
   return up === undefined
     ? badge("unknown", "unknown")
     : badge(up < members ? "warning" : "ok", `${up} of ${members} up`);
+}
+
+/** @param {Row} member @param {Row} bond */
+function describeMember(member, bond) {
+  const remarks = [
+    member.up === 0 && "down",
+    member.member === bond.active_member && "active",
+    member.speed_bytes_per_second < member.expected_speed_bytes_per_second &&
+      `only ${bitRate(member.speed_bytes_per_second)}`,
+    member.has_address && "has an IP address",
+  ];
+  return [member.member, ...remarks.filter(Boolean).map((remark) => `(${remark})`)].join(" ");
 }
 
 /** @param {Status} status */
@@ -64,10 +99,7 @@ function bondTable(status) {
       bond.mode,
       status.bond_members
         .filter((member) => member.bond === bond.bond)
-        .map(
-          ({ member, up }) =>
-            `${member}${up === 0 ? " (down)" : ""}${member === bond.active_member ? " (active)" : ""}`,
-        )
+        .map((member) => describeMember(member, bond))
         .join(", "),
     ]),
   );

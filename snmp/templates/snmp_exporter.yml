@@ -359,6 +359,18 @@ ibwatch:
     help: "1 while the port, or its usual far end, is cabled elsewhere."
     indexes: *Port
     lookups: *PortNames
+  - name: ibwPortWrongLinkLayer
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.64
+    type: gauge
+    help: "1 while the port has another link layer than it had, or is expected to."
+    indexes: *Port
+    lookups: *PortNames
+  - name: ibwPortRole
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.65
+    type: DisplayString
+    help: "What the port is for, such as cable or virtual_function."
+    indexes: *Port
+    lookups: *PortNames
   - name: ibwPcieLanes
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.5.1.4
     type: gauge
@@ -418,6 +430,18 @@ ibwatch:
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.5.1.13
     type: gauge
     help: "What the slowest hop carries each way after line coding."
+    indexes: *Pcie
+    lookups: *PcieNames
+  - name: ibwPcieSlotBandwidthMbps
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.5.1.14
+    type: gauge
+    help: "What the card's links together can carry where it is, up to the nearest GPU or the root."
+    indexes: *Pcie
+    lookups: *PcieNames
+  - name: ibwPcieMaxBandwidthMbps
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.5.1.15
+    type: gauge
+    help: "What they could carry in the best of slots."
     indexes: *Pcie
     lookups: *PcieNames
   - name: ibwPcieHopLanes
@@ -645,6 +669,18 @@ ibwatch:
     help: "The active LACP aggregator."
     indexes: *Bond
     lookups: *BondNames
+  - name: ibwBondMonitored
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.9.1.9
+    type: gauge
+    help: "1 if the bond watches its members' links, by MII or by ARP."
+    indexes: *Bond
+    lookups: *BondNames
+  - name: ibwBondStuck
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.9.1.10
+    type: gauge
+    help: "1 while it sends through a dead member, as it does not watch their links."
+    indexes: *Bond
+    lookups: *BondNames
   - name: ibwBondMemberMiiStatus
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.10.1.3
     type: DisplayString
@@ -656,7 +692,7 @@ ibwatch:
   - name: ibwBondMemberUp
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.10.1.4
     type: gauge
-    help: "1 if MII is up and, under LACP, the aggregator is the active one."
+    help: "1 if it has a link and, under LACP, the aggregator is the active one."
     indexes: *BondMember
     lookups: *BondMemberNames
   - name: ibwBondMemberActive
@@ -681,6 +717,18 @@ ibwatch:
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.10.1.8
     type: gauge
     help: "The member's LACP aggregator."
+    indexes: *BondMember
+    lookups: *BondMemberNames
+  - name: ibwBondMemberExpectedSpeedMbps
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.10.1.9
+    type: gauge
+    help: "Speed of the fastest member that it should equal."
+    indexes: *BondMember
+    lookups: *BondMemberNames
+  - name: ibwBondMemberHasAddress
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.10.1.10
+    type: gauge
+    help: "1 if the member has an IP address of its own."
     indexes: *BondMember
     lookups: *BondMemberNames
   - name: ibwSmGuid
@@ -1442,3 +1490,11 @@ ibwatch:
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.22.5
     type: gauge
     help: "Ports that the last sweep could not read, or whose far ends it had no time to ask."
+  - name: ibwTcpReceiveBufferMaxBytes
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.24.1
+    type: gauge
+    help: "The largest receive buffer that a socket may ask for (rmem_max)."
+  - name: ibwTcpTransmitBufferMaxBytes
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.24.2
+    type: gauge
+    help: "The largest send buffer that a socket may ask for (wmem_max)."

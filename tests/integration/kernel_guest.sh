@@ -279,6 +279,40 @@ look_from_confinement() {
         >denied 2>denied.log
 }
 
+# Without an RDMA device, the verdict is "unknown" unless an alert is critical.
+look_at_bond() {
+    ibwatch check --json >"$1.alerts" || [ $? -le 3 ]
+}
+
+# The mistakes of a bond that is set up by hand.
+careless_bond() {
+    ip link add bond9 type bond mode active-backup miimon 0
+    for i in 0 1; do
+        ip link add "member$i" type veth peer name "peer$i"
+        ip link set "peer$i" up
+    done
+    ip address add 198.51.100.1/24 dev member1
+    for i in 0 1; do
+        ip link set "member$i" master bond9
+    done
+    ip link set bond9 up
+    wait_for holds net/member1/carrier 1
+    ip -brief address show dev member1 >addresses
+    look_at_bond address
+
+    ip address del 198.51.100.1/24 dev member1
+    ip address add 198.51.100.1/24 dev bond9
+    look_at_bond healthy
+
+    ip link set peer0 down
+    wait_for holds net/member0/carrier 0
+    cat /proc/net/bonding/bond9 >their-view
+    look_at_bond stuck
+    ip link delete bond9
+    ip link delete member0
+    ip link delete member1
+}
+
 soft_roce() {
     start_daemon "${as_nobody[@]}" ibwatch
     scrape empty
@@ -347,5 +381,6 @@ play hung_manager
 play late_sma
 play late_pma
 play limited_member
+play careless_bond
 # This comes last, as it leaves its devices behind.
 play soft_roce

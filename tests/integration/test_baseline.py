@@ -62,7 +62,7 @@ def test_a_declared_rate_is_as_ibstat_prints_it(host, look):
     for name in "a", "b", "c":
         host.add_adapter(name)
     host.add_adapter("roce", link_layer="Ethernet")
-    metrics = look("--expect.rate=b=56,c=200,40")
+    metrics = look("--expect.rate=b=56,c=200,roce=40,40")
     assert {sample.labels["device"]: sample.value for sample in metrics.find(EXPECTED)} == {
         "a": 4e9, "b": 6818181818, "c": 25e9, "roce": 5e9}
 

@@ -47,7 +47,7 @@ def test_every_fault_of_a_host_with_what_to_do(folder, host):
             for line in findings] == [
         "critical PortDown: here mlx5_0 port 1 is down",
         "critical AdapterMissing: here has no adapter mlx5_9",
-        "critical PortNoSubnetManager: here mlx5_2 port 1 is LinkUp but stays in Init or Armed: "
+        "critical PortNoSubnetManager: here mlx5_2 port 1 is LinkUp but does not become Active: "
         "no subnet manager activates it",
         "warning LinkDegraded: here mlx5_1 port 1 runs at 4X SDR (8 Gb/s), expected 4X NDR "
         "(400 Gb/s)",

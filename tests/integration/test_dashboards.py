@@ -8,7 +8,7 @@ import pytest
 from dashboard import DASHBOARDS, Page
 from rig import ROOT, host_flags, wait_until
 from sample_fabric import build_sample
-from sample_host import DOWN, with_colons, write
+from sample_host import DOWN, link, with_colons, write
 from servers import Prometheus, reserve_port
 
 pytestmark = pytest.mark.release_only
@@ -93,6 +93,8 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
     gid = with_colons(0xFE80 << 112 | plan.nodes["node001"].guid + 1, 32, 4)
     write(sample.sysfs / "class/infiniband/mlx5_0", {"ports/1/gids/0": gid})
     sample.add_adapter("mlx5_3")
+    virtual = sample.add_adapter("vf0", link_layer="Ethernet")
+    link(virtual.function / "physfn", (sample.sysfs / "class/infiniband/mlx5_2/device").resolve())
     write(folder / "damaged", {"host.json": "{"})
     nobody = f"127.0.0.1:{started(reserve_port()).getsockname()[1]}"
 
@@ -112,9 +114,13 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
 
     break_fabric(fabric)
     break_host(sample)
+    write(virtual.port(), {"counters/port_xmit_data": 2 ** 50})
     chosen = {"node": fabric.guid("leaf02"), "port": "3", "host": first.address}
     expect(lambda: [f"{uid}: {gap}" for uid in DASHBOARDS
                     for gap in Page(prometheus, uid, **chosen).gaps()], [])
+    # Only its virtual function has sent anything through mlx5_2.
+    expect(lambda: [row[0] for row in Page(prometheus, "ibwatch-hosts").rows(
+        "Busiest ports", "device")], ["mlx5_0", "mlx5_2"])
 
     down, slow, recabled = 1, 5, 6
     expect(lambda: overview.numbers(*totals), [23, 5, 1, 1])
@@ -135,9 +141,9 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
             if words != "OK"} == {("leaf02", "spine01", "1 bad"), ("leaf04", "spine01", "2 bad"),
                                   ("leaf04", "spine02", "2 bad")}
 
-    link = Page(prometheus, "ibwatch-link", **chosen)
-    assert link.rows("The far end", "node", "port") == [("node007 mlx5_0", "1", slow)]
-    assert [row[-1] for row in link.rows("Port states", "order")] == [4, 4, slow, 4, 4, 4, down, 4]
+    cable = Page(prometheus, "ibwatch-link", **chosen)
+    assert cable.rows("The far end", "node", "port") == [("node007 mlx5_0", "1", slow)]
+    assert [row[-1] for row in cable.rows("Port states", "order")] == [4, 4, slow, 4, 4, 4, down, 4]
     moved = Page(prometheus, "ibwatch-link", node=fabric.guid("leaf01"), port="1")
     assert list(moved.options["peer_guid"]) == [fabric.guid("node004")]
 

@@ -67,7 +67,8 @@ def test_the_scrape_of_a_fabric(folder, simulate, watch):
                      for number, name in enumerate(ERRORS)))
     fabric.start_sm("node002", "--sweep", "0")
     watcher = watch(fabric, f"--fabric.topology={folder}/planned.topo", "--alerts.hold=0s",
-                    "--host.max-age=0s", "--host.timeout=30s", "--sm.interval=200ms")
+                    "--host.max-age=0s", "--host.timeout=30s", "--sm.interval=200ms",
+                    "--path.procfs=/nowhere")
 
     def look():
         watcher.next_sweep()

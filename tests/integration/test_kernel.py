@@ -272,6 +272,22 @@ def test_bonds(scene):
         failed.get("infiniband_bond_aggregator_id", bond="bond1")) > 0
 
 
+def test_an_address_that_was_left_on_a_member(scene):
+    out = scene("careless_bond")
+    assert "198.51.100.1/24" in out.text("addresses")
+    assert out.alert_names("address") == ["warning BondDegraded"]
+    assert out.warnings("address")[0].endswith("has an IP address left on its member member1")
+    assert out.warnings("healthy") == []
+
+
+def test_a_bond_without_miimon_does_not_notice_its_dead_member(scene):
+    out = scene("careless_bond")
+    assert "Currently Active Slave: member0" in out.text("their-view")
+    assert "MII Status: down" not in out.text("their-view")
+    assert out.alert_names("stuck") == ["critical BondDown"]
+    assert "bond9 cannot fail over from its dead member member0" in out.warnings("stuck")[0]
+
+
 def test_pcie_and_ethtool(scene):
     out = scene("soft_roce")
     metrics = out.scrape("traffic")

@@ -8,6 +8,7 @@ from selenium.webdriver import Keys
 
 from browser import Browser
 from fabric_view import lid_of
+from machines import MACHINES
 from rig import wait_until
 from sample_fabric import fat_tree
 from sample_host import DOWN, write
@@ -95,3 +96,13 @@ def test_a_host_alone_in_the_dark_and_without_its_agent(browser, sample, serve):
     assert len(backgrounds) == 2
     daemon.stop()
     assert "What is shown is from" in browser.wait_for("#notices", "cannot be reached")
+
+
+@pytest.mark.release_only
+def test_the_roles_of_a_host_s_ports(browser, folder, serve):
+    machine = MACHINES["b200"](folder / "b200")
+    write(machine.bridge[1].port(), {"state": "2: INIT"})
+    write(machine.rails[0].port(), {"state": "1: DOWN"})
+    browser.get(f"http://{serve(machine).address}/")
+    browser.wait_for("#host tr", "mlx5_5 port 1\tinit\tNVSwitch bridge")
+    browser.wait_for("#host tr", "mlx5_0 port 1\t✕ not activated\tcable")

@@ -60,6 +60,7 @@ def test_identity(host):
     assert metrics.labels("infiniband_port_info") == {
         "device": "mlx5_0", "port": "1", "link_layer": "InfiniBand", "speed": "NDR", "lid": "932",
         "port_guid": "0x02005e1000000101", "netdev": "ib0", "expected_link": "4X NDR",
+        "role": "cable",
     }
     assert metrics.get("infiniband_port_sm_lid") == 16
     assert metrics.get("infiniband_port_state") == 4
@@ -167,7 +168,7 @@ def test_counters_ext_replaces_the_narrow_traffic_counters(host):
     assert not metrics.find("infiniband_port_counter_saturated")
 
 
-@pytest.mark.parametrize("flag", ["--host.exclude=mgmt*,other", "--host.include=mlx5_[0,3]"])
+@pytest.mark.parametrize("flag", ["--host.exclude=mgmt*", "--host.include=mlx5_[0,3]"])
 def test_an_excluded_device_is_never_opened(host, flag):
     host.add_adapter("mlx5_0")
     management = host.add_adapter("mgmt0")

@@ -87,13 +87,15 @@ STILL = ["--host.interval=1h", "--host.max-age=1h", "--alerts.hold=0s"]
 def busy_host(sample):
     write(sample.add_adapter("mlx5_10", "800 Gb/sec (4X XDR)").port(),
           {"counters/port_rcv_data": 2 ** 50})
-    write(sample.add_adapter("idle").port(), DOWN)
+    idle = sample.add_adapter("idle")
+    write(idle.port(), DOWN)
+    write(idle.function, {"current_link_width": 8})  # for a row in the table of alerts
     return sample
 
 
 def test_a_walk_of_a_host_equals_the_scrape(snmpd, connect, busy_host):
     daemon = connect(busy_host, *STILL)
-    assert assert_walk_equals_scrape(snmpd, daemon) == {*range(1, 11), 12, 13, 18, 19, 21}
+    assert assert_walk_equals_scrape(snmpd, daemon) == {*range(1, 11), 12, 13, 18, 19, 21, 24}
     index = text_index("mlx5_10") + ".1"
     assert snmpd.get("ibwPortReceiveBytes", index) == str(2 ** 52)
     assert snmpd.get("ibwPortRateMbps", index) == "800000"

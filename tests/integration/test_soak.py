@@ -12,7 +12,7 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families 
 from fabric_view import US
 from load import Load
 from meter import descriptors, is_sanitized, megabytes, threads
-from rig import Daemon, Metrics, host_flags, unplug, wait_until, warnings
+from rig import Daemon, Metrics, host_flags, wait_until, warnings
 from sample_host import ACTIVE, DOWN, with_colons, write
 from servers import Alertmanager, reserve_port
 from snmp import OIDS, ROOT_OID, Snmpd
@@ -105,7 +105,7 @@ class Soak:
         self.manager.stop()
         self.fabric.console(f"Unlink {cable}")
         write(port, DOWN)
-        unplug(self.host, self.visitor)
+        self.host.remove_card(self.visitor)
         self.reload(number)
         self.manager = self.started(Alertmanager(self.folder, self.manager_port))
         self.wait_for_alerts("AdapterMissing", "LinkDown", "PortDown")

@@ -7,7 +7,7 @@ import os
 import pytest
 
 from fabric_view import US
-from rig import (ENVIRONMENT, PATIENCE, PROGRAM, Daemon, Process, dump, host_flags, preload, unplug,
+from rig import (ENVIRONMENT, PATIENCE, PROGRAM, Daemon, Process, dump, host_flags, preload,
                  wait_until)
 from sample_host import DOWN, write
 
@@ -90,7 +90,7 @@ def test_a_daemon_starts_and_exits_while_the_disk_hangs(host, adapter, disk, ser
 def test_what_was_not_read_is_not_overwritten(host, adapter, disk, serve):
     daemon = serve(host, *disk.flags)
     wait_until_stored(daemon)
-    unplug(host, adapter)
+    host.remove_card(adapter)
     (before,) = wait_until(daemon.alerts, "the alert")
     daemon.scrape_until(lambda m: m.get(STORED, file="alerts.json"), "the alert to be stored")
     daemon.stop()

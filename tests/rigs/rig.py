@@ -5,7 +5,6 @@ import http.client
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import time
@@ -215,8 +214,8 @@ def host_flags(host):
 
 
 def unplug(host, adapter):
-    (host.sysfs / "class/infiniband" / adapter.name).unlink()
-    shutil.rmtree(adapter.function / "infiniband")
+    """As when the driver fails: the card stays on the bus."""
+    host.remove_rdma_device(adapter)
     (adapter.function / "driver").unlink()
 
 

@@ -20,6 +20,7 @@ static unsigned count_recabled(const char *first_switch, const char *second_swit
         struct row port = snapshot_add_row(seen, &port_schema, KEY(cables[i][0], "1"));
 
         row_set(snapshot_add_row(seen, &device_schema, KEY(cables[i][0])), DEVICE_INFO, 1);
+        row_set(port, PORT_INFO, 1);
         row_set(port, PORT_STATE, LINK_ACTIVE);
         row_set_label(port, PORT_LABEL_PEER_GUID, cables[i][1]);
         row_set_label(port, PORT_LABEL_PEER_NODE, "Quantum Mellanox Technologies");

@@ -235,8 +235,7 @@ TEST(the_master_and_the_far_end_are_named_and_keys_are_not)
     assert_contains(text, SERIES("sm_state", 3));
     assert_contains(text, SERIES("sm_priority", 7));
     assert_contains(text, SERIES("sm_activity_total", 1));
-    assert_contains(text,
-                    "peer_guid=\"0x0000000000000200\",peer_node=\"leaf01\",peer_port=\"7\"} 1");
+    assert_contains(text, "peer_guid=\"0x0000000000000200\",peer_node=\"leaf01\",peer_port=\"7\",");
     assert_lacks(text, "5ec2e7");
     ck_assert_uint_eq(fabric->sets, 0);
 }

@@ -100,7 +100,7 @@ TEST(a_walk_meets_each_cell_once_and_get_finds_them_all)
     set_up();
     for (; mib_get_next(mib, &oid, &value); cells++)
         ck_assert_int_eq(mib_get(mib, &oid, &value), MIB_FOUND);
-    ck_assert_uint_eq(cells, 1 + (3 * 8 + 2) + 3 + 2 * 8);
+    ck_assert_uint_eq(cells, 1 + (3 * 9 + 2) + 3 + 2 * 8);
 }
 
 TEST(values_have_their_types_and_units)

@@ -3,15 +3,22 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "collectors/host/device.h"
+#include "collectors/host/role.h"
+#include "collectors/targets/target.h"
 
-static bool is_chosen(const struct fabric_plan *plan, const char *device, unsigned port)
+/* A wildcard may also stand for the colon, so that "*1" is each first port. */
+static bool is_chosen(const struct fabric_plan *plan, const char *device, const char *port)
 {
-    char *name = mem_format("%s:%u", device, port);
-    bool chosen = plan->ports.count == 0 || names_match(&plan->ports, device) ||
-                  names_match(&plan->ports, name);
+    char *whole = mem_format("%s:%s", device, port);
+    bool chosen = plan->ports.count == 0 || targets_match(&plan->ports, whole);
 
-    free(name);
+    for (size_t i = 0; !chosen && i < plan->ports.count; i++) {
+        struct target target = target_parse(plan->ports.items[i].text, SIZE_MAX);
+
+        chosen = target_matches(&target, device, port);
+        target_fini(&target);
+    }
+    free(whole);
     return chosen;
 }
 
@@ -93,27 +100,45 @@ static void try_port(struct origins *found, const struct origins *before,
     insert(found, origin);
 }
 
-void origins_update(struct origins *origins, const struct fabric_plan *plan,
-                    struct mad_ports *mad_ports)
+/* Tries each chosen InfiniBand port that has one of the roles. */
+static void try_ports(struct origins *found, const struct origins *before,
+                      const struct fabric_plan *plan, struct mad_ports *mad_ports, uint64_t roles)
 {
     struct sysfs *sysfs = sysfs_new(plan->host.sysfs);
-    struct origins found = {.has_explained_planes = origins->has_explained_planes};
     struct names devices = {0};
 
     sysfs_begin_pass(sysfs, clock_now_ms());
     devices_list(&plan->host, &devices);
     for (size_t i = 0; i < devices.count; i++) {
         const char *device = devices.items[i].text;
+        struct device_traits traits = {0};
         struct device_port port;
 
-        for (size_t cursor = 0; device_next_port(device_folder(sysfs, device), &cursor, &port);)
-            if (is_chosen(plan, device, port.number) && is_infiniband(port_link_layer(&port).text))
-                try_port(&found, origins, mad_ports,
+        for (size_t cursor = 0; device_next_port(device_folder(sysfs, device), &cursor, &port);) {
+            if (!is_chosen(plan, device, port.label) || !is_infiniband(port_link_layer(&port).text))
+                continue;
+            device_traits_update(&traits, &plan->host, device, 0);
+            if (roles & BIT(port_role_find(&plan->host, device,
+                                           &(struct port_evidence){&traits, &port, true, NULL})))
+                try_port(found, before, mad_ports,
                          &(struct mad_port_id){device, port.number, port_guid(&port),
                                                &plan->host.exclude});
+        }
     }
     names_fini(&devices);
     sysfs_free(sysfs);
+}
+
+void origins_update(struct origins *origins, const struct fabric_plan *plan,
+                    struct mad_ports *mad_ports)
+{
+    struct origins found = {.has_explained_planes = origins->has_explained_planes};
+
+    try_ports(&found, origins, plan, mad_ports, BIT(ROLE_CABLE));
+    /* Without a cable, take what fabric.ports names, or else a virtual function, as in a pod. */
+    if (found.devices.count == 0)
+        try_ports(&found, origins, plan, mad_ports,
+                  plan->ports.count ? UINT64_MAX : BIT(ROLE_VIRTUAL_FUNCTION));
     origins_close(origins, mad_ports);
     *origins = found;
 }

@@ -37,6 +37,7 @@ def the_budget_scales_with_the_rate(w):
 
 @on_port_and_cable
 def old_counts_clears_and_reboots_raise_nothing(w, link):
+    w.flags = ["--alerts.disable=LinkDropped"]
     w.start_over()
     link.end.add(symbol_errors=5000, receive_errors=900, link_downed=40, transmit_discards=7000)
     w.quiet_for(4)
@@ -140,12 +141,40 @@ def errors_of_an_ethernet_port(w):
             "the last 15m")
 
 
+def dropped(link):
+    return f"info LinkDropped: {link.name} went down briefly in the last 15m"
+
+
+@on_port_and_cable
+def link_dropped(w, link):
+    link.end.add(link_downed=1)
+    w.after(2, dropped(link))
+    w.after(12, dropped(link))
+    w.after(5)
+
+
+@on_port_and_cable
+def an_outage_or_a_restart_is_no_drop(w, link):
+    w.flags = ["--alerts.hold=PortNoSubnetManager=1h"]
+    link.end.add(link_downed=1)
+    link.down()
+    w.wait(2)
+    link.up()
+    w.quiet_for(5)
+    link.end.add(link_downed=1)
+    link.set(state=2)
+    w.wait(3)
+    link.up()
+    w.quiet_for(5)
+
+
 @on_port_and_cable
 def link_flapping(w, link):
     flapping = (f"warning LinkFlapping: {link.name} is flapping: it went down 3 or more times "
                 "within 30m")
     link.end.add(link_downed=2)
-    w.quiet_for(20)
+    w.after(2, dropped(link))
+    w.after(18)
     link.end.add(link_downed=1)
     w.after(2, flapping)
     w.after(11, flapping)
@@ -157,7 +186,7 @@ def link_flapping(w, link):
 @scenario
 def flapping_without_a_counter(w):
     for _ in range(3):
-        w.after(2)
+        w.wait(2)
         w.cable.down()
         w.wait(1)
         w.cable.up()
@@ -182,6 +211,7 @@ def counter_saturated(w, link):
     w.start_over()
     link.end.set(symbol_errors_total=None, link_downed_total=None, receive_errors_total=65534)
     saturate("transmit_wait_ticks", 2 ** 32 - 1)
+    saturate("receive_constraint_errors", 255)
     w.quiet_for(3)
     flags = saturate("symbol_errors", 65535), saturate("link_downed", 255)
     where = " at node002 mlx5_0 port 1" if link is w.cable else ""

@@ -147,18 +147,38 @@ def never_a_standby(w):
     w.after(1)
 
 
+def add_host_that_sees(w, master, instance, device="mlx5_0"):
+    return w.add("infiniband_sm_", {"device": device, "port": 1}, {"guid": master},
+                 instance=instance, up=1, state=3)
+
+
 @scenario
 def subnet_split(w):
-    def seen_by(device):
-        return w.add("infiniband_sm_", {"device": device, "port": 1}, {"guid": "0xb"},
-                     instance="node010", up=1, state=3)
-    seen_by("mlx5_1")
     w.flags = ["--alerts.ignore=SubnetSplit=mlx5_2"]
-    w.add("infiniband_sm_", {"device": "mlx5_2", "port": 1}, {"guid": "0xc"}, up=1, state=3)
-    seen_by("mlx5_2")
-    w.after(17)
-    stray = seen_by("mlx5_0")
-    w.after(16, ("critical SubnetSplit: hosts see 2 different master subnet managers on mlx5_0 "
-                 "port 1", {"device": "mlx5_0", "port": "1"}))
-    stray.info["guid"] = "0xa"
+    strays = [add_host_that_sees(w, "0xa", "node010", device) for device in ("mlx5_0", "mlx5_2")]
+    w.after(2)
+    for stray in strays:
+        stray.info["guid"] = "0xb"
+    split = ("critical SubnetSplit: hosts see 2 different master subnet managers on mlx5_0 port 1",
+             {"device": "mlx5_0", "port": "1"})
+    w.after(16, split)
+    w.after(60, split)
+    for stray in strays:
+        stray.info["guid"] = "0xa"
     w.after(1)
+
+
+@scenario
+def other_subnets_a_failover_and_a_moved_cable_are_no_split(w):
+    add_host_that_sees(w, "0xc", "node010")
+    late, moved = (add_host_that_sees(w, "0xa", name) for name in ("node011", "node012"))
+    for number in 3, 4:
+        add_host_that_sees(w, f"0xd{number}", f"node01{number}", "mlx5_4")
+    w.after(17)
+    w.sm.info["guid"] = moved.info["guid"] = "0xb"
+    w.after(7)
+    late.info["guid"] = "0xb"
+    w.after(17)
+    moved.info["guid"] = "0xc"
+    w.add("infiniband_port_", moved.key, instance="node012", cabling_changed=1)
+    w.after(17)

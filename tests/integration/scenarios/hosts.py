@@ -12,12 +12,20 @@ def adapter_missing(w):
     w.after(1)
     device.set(missing=1)
     w.after(2, "critical AdapterMissing: node001 has no adapter mlx5_1")
-    device.set(missing=None)
+    second = w.add("infiniband_device_", {"device": "mlx5_2", "pci_address": "0000:3b:00.1"},
+                   missing=1, driverless=1)
+    device.set(driverless=1)
+    w.after(2, "critical AdapterMissing: node001 has no adapter mlx5_1: the card is there, but its "
+               "RDMA driver is not")
+    for function in device, second:
+        function.set(missing=None, driverless=None)
     w.after(1)
 
 
 def add_card(w, device, address):
-    return w.add("infiniband_pcie_", {"device": device}, bandwidth_bytes_per_second=31.5e9), w.add(
+    card = w.add("infiniband_pcie_", {"device": device}, bandwidth_bytes_per_second=31.5e9,
+                 slot_bandwidth_bytes_per_second=31.5e9, max_bandwidth_bytes_per_second=63e9)
+    return card, w.add(
         "infiniband_pcie_hop_", {"device": device, "hop": "0", "pci_address": address},
         lanes=16, expected_lanes=16, speed_transfers_per_second=16e9,
         expected_speed_transfers_per_second=16e9, max_speed_transfers_per_second=32e9)
@@ -35,10 +43,13 @@ def pcie(w):
                "x16 at 16 GT/s")
     for function in hop, twin:
         function.set(expected_lanes=8)
+    card.set(slot_bandwidth_bytes_per_second=15.75e9)
     w.after(2, "warning PCIeBottleneck: node001 mlx5_0 has a 200 Gb/s port behind PCIe that "
                "carries 126 Gb/s")
-    card.set(bandwidth_bytes_per_second=25e9)
+    card.set(slot_bandwidth_bytes_per_second=23e9)
     w.after(1)
+    card.set(slot_bandwidth_bytes_per_second=15.75e9, max_bandwidth_bytes_per_second=17e9)
+    w.quiet_for(3)
 
 
 @scenario
@@ -47,6 +58,7 @@ def adapter_hot(w):
         return w.add("infiniband_temperature_", {"device": "mlx5_0", "sensor": name}, **limits)
     chip = sensor("asic", celsius=94.875, critical_celsius=105)
     module = sensor("module", celsius=69, max_celsius=70)
+    sensor("Module1", celsius=69, critical_celsius=70)
     sensor("unlimited", celsius=120)
     w.quiet_for(4)
     chip.set(celsius=95)
@@ -71,7 +83,17 @@ def bonds(w):
     bond.set(members_up=0, up=0)
     first.set(up=0)
     w.after(2, "critical BondDown: node001 bond0 is down")
-    bond.set(members_up=2, up=1)
+    bond.set(members_up=1, up=1, stuck=1)
+    second.set(up=1)
+    w.after(2, "critical BondDown: node001 bond0 cannot fail over from its dead member ib0, as "
+               "miimon is 0")
+    bond.set(members_up=2, stuck=None)
+    first.set(up=1, has_address=1)
+    second.set(speed_bytes_per_second=6.25e9, expected_speed_bytes_per_second=25e9)
+    w.after(2, "warning BondDegraded: node001 bond0 has an IP address left on its member ib0",
+            "warning BondDegraded: node001 bond0 member ib1 runs at 50 Gb/s, expected 200 Gb/s")
+    first.set(has_address=0)
+    second.set(speed_bytes_per_second=25e9)
     w.after(1)
 
 
@@ -96,6 +118,34 @@ def ipoib_misconfigured(w):
     interface.set(expected_connected_mode=0)
     w.after(6, saying + "is in connected mode, which is not the expected one")
     interface.set(expected_connected_mode=1, mtu_bytes=65520)
+    w.after(1)
+
+
+@scenario
+def ipoib_down(w):
+    interface = add_ipoib(w, "datagram", 4092, carrier=0)
+    interface.set(enabled=0)
+    w.quiet_for(4)
+    interface.set(enabled=1)
+    w.sm.set(up=0)
+    w.after(3, "critical NoMasterSM: the subnet manager of node001 mlx5_0 port 1 does not answer "
+               "as the master")
+    w.sm.set(up=1)
+    w.after(3, "warning IPoIBDown: node001 ib0 has no carrier on an Active port: it cannot join "
+               "the broadcast group of partition 0xffff")
+    interface.set(carrier=1)
+    w.after(1)
+
+
+@scenario
+def tcp_buffers(w):
+    tcp = w.add("infiniband_tcp_", {}, receive_buffer_max_bytes=212992,
+                transmit_buffer_max_bytes=4194304)
+    w.quiet_for(7)
+    tcp.set(expected_buffer_max_bytes=4194304)
+    w.after(6, "warning IPoIBMisconfigured: node001 limits TCP's buffers to 212992 bytes, expected "
+               "at least 4194304")
+    tcp.set(receive_buffer_max_bytes=4194304)
     w.after(1)
 
 

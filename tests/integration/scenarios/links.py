@@ -2,7 +2,7 @@
 
 from .register import on_port_and_cable, scenario
 
-STAYS_IN_INIT = "is LinkUp but stays in Init or Armed: no subnet manager activates it"
+STAYS_INACTIVE = "is LinkUp but does not become Active: no subnet manager activates it"
 
 
 @scenario
@@ -36,9 +36,42 @@ def port_in_init(w):
     w.port.set({"link_layer": "InfiniBand"})
     w.sm.set(up=0)
     w.quiet_for(2)
-    w.after(1, f"critical PortNoSubnetManager: {w.port.name} {STAYS_IN_INIT}")
+    w.after(1, f"critical PortNoSubnetManager: {w.port.name} {STAYS_INACTIVE}")
     w.port.up()
     w.sm.set(up=1)
+    w.after(1)
+
+
+@scenario
+def port_down_with_a_link(w):
+    w.port.down()
+    w.port.set(physical_state=5)
+    w.after(3, f"critical PortNoSubnetManager: {w.port.name} {STAYS_INACTIVE}")
+    w.add("infiniband_device_", {"device": "mlx5_0"}, {"function": "virtual"})
+    w.after(3, f"critical PortNoSubnetManager: {w.port.name} is a virtual function that is LinkUp "
+               "but does not become Active")
+    w.port.set(physical_state=2)
+    w.after(2, f"critical PortDown: {w.port.name} is down")
+
+
+@scenario
+def a_host_without_a_link_or_its_nvswitch_fabric_manager(w):
+    w.host.set(ports_without_link=8, nvswitch_ports_inactive=4)
+    w.after(3, "warning PortDown: node001 is not on its network: every port for it is down",
+            "critical PortNoSubnetManager: the NVSwitch bridge of node001 does not become Active: "
+            "NVIDIA's NVSwitch fabric manager has not set it up")
+    w.host.set(ports_without_link=None, nvswitch_ports_inactive=None)
+    w.after(1)
+
+
+@scenario
+def wrong_link_layer(w):
+    w.port.down()
+    w.port.set({"link_layer": "Ethernet", "expected_link_layer": "InfiniBand"}, wrong_link_layer=1)
+    w.after(2, "critical WrongLinkLayer: node001 mlx5_0 port 1 is in Ethernet mode, expected "
+               "InfiniBand")
+    w.port.up()
+    w.port.set({"link_layer": "InfiniBand", "expected_link_layer": ""}, wrong_link_layer=None)
     w.after(1)
 
 
@@ -47,7 +80,7 @@ def cable_in_init(w):
     w.cable.set(state=2)
     w.quiet_for(4)
     w.cable.set(unconfigured=1)
-    w.after(3, f"critical PortNoSubnetManager: {w.cable.name} {STAYS_IN_INIT}")
+    w.after(3, f"critical PortNoSubnetManager: {w.cable.name} {STAYS_INACTIVE}")
     w.cable.set(state=4, unconfigured=None)
     w.after(1)
 
@@ -165,3 +198,18 @@ def a_site_s_own_settings(w):
     w.uplink.down()
     w.after(4, f"critical Congestion: {w.cable.name} dropped 5 packets in the last 5m")
     w.after(5, f"critical LinkDown: {w.uplink.name} is down")
+
+
+@scenario
+def ignoring_hosts_and_switches_by_their_short_names(w):
+    w.flags = ["--alerts.ignore=NODE[001-002,016-147],leaf07:[9-12],MT4129"]
+    managed = w.add_node(0x05, "MF0;leaf07:MQM8700/U1", "switch")
+    names = ("node147.example.org HCA-1", "node148 mlx5_0", "node1 mlx5_0",
+             "MT4129 ConnectX7 Mellanox Technologies", "node200 mlx5_0")
+    cables = [w.add_cable(managed, port, w.add_node(0x100 + port, name, "adapter"), 1)
+              for port, name in zip((1, 2, 3, 4, 10), names)]
+    for link in w.port, w.cable, *cables:
+        link.down()
+    w.after(2, *(f"warning LinkDown: {cable.name} is down" for cable in cables[1:3]),
+            f"warning LinkDown: MF0;leaf07:MQM8700/U1 port 4 to {names[3]} (0x0000000000000104) "
+            "port 1 is down")
