@@ -1,5 +1,6 @@
 #include "alerts/engine.h"
 
+#include "alerts/cables.h"
 #include "alerts/history.h"
 #include "alerts/summary.h"
 #include "collectors/base/json.h"
@@ -304,18 +305,12 @@ static json_t *without_names(json_t *labels, const struct table_schema *schema)
     return rest;
 }
 
-static bool is_on_cable(const struct place *end, const char *guid)
-{
-    return !*guid || !port_at(end)->peer || strcmp(guid, label_at(end, END_LABEL_GUID)) == 0 ||
-           strcmp(guid, label_at(end, END_LABEL_PEER_GUID)) == 0;
-}
-
 /* With another severity, reason or site label it is another alert to a receiver. So it is on a
  * cable that leads to another node than its labels say. */
 static bool has_become_another(const struct step *step, const struct tracked *entry)
 {
     if (entry->alert.subject == &cable_subject &&
-        !is_on_cable(&entry->place, alert_label(&entry->alert, "peer_guid")))
+        cable_is_another(&entry->alert, port_at(&entry->place)))
         return true;
     if (entry->labelled_by == entry->condition &&
         entry->labelled_under == step->view.policy->serial)
@@ -367,15 +362,8 @@ static bool confirm(struct step *step, struct tracked *entry)
 /* Another cable is in the port that it is named after. Only the baseline knows of the old one. */
 static bool has_lost_its_port(const struct step *step, const struct alert *alert)
 {
-    const struct topology_port *port =
-        alert->subject == &cable_subject ? view_named_port(&step->view, alert->identity) : NULL;
-
-    if (!port || !port->peer || !*alert_label(alert, "peer_guid"))
-        return false;
-
-    struct short_text far = text_of_guid(port->peer->node->info.guid);
-    return strcmp(far.text, alert_label(alert, "guid")) != 0 &&
-           strcmp(far.text, alert_label(alert, "peer_guid")) != 0;
+    return alert->subject == &cable_subject &&
+           cable_is_another(alert, cable_named_port(&step->view, alert->identity));
 }
 
 /* What was counted before a restart is gone, and so may be the baseline that an alert rested on. */
@@ -393,7 +381,7 @@ static bool lacks_its_grounds(struct step *step, struct tracked *entry)
 static bool is_out_of_sight(struct step *step, const struct alert *alert)
 {
     return rows_may_be_missing(step, alert->subject) ||
-           (alert->subject == &cable_subject && view_hides_cable(&step->view, alert->identity));
+           (alert->subject == &cable_subject && cable_is_hidden(&step->view, alert->identity));
 }
 
 static enum truth with_doubt(struct step *step, struct tracked *entry)

@@ -148,35 +148,6 @@ bool view_is_failing(struct view *view, const char *collector)
            !value_at(&status, COLLECTOR_SUCCESS);
 }
 
-/* The node in "GUID:PORT", or NULL. */
-static const struct topology_node *named_node(const struct view *view, const char *cable,
-                                              uint64_t *number)
-{
-    const char *at = text_after(cable, "0x");
-    uint64_t guid;
-
-    if (!at || !parse_digits(&at, 16, &guid) || *at++ != ':' || !parse_u64(at, number))
-        return NULL;
-    return topology_find_node(view->topology, guid);
-}
-
-const struct topology_port *view_named_port(const struct view *view, const char *cable)
-{
-    uint64_t number = 0;
-    const struct topology_node *node = named_node(view, cable, &number);
-
-    return node_port(node, (unsigned)number);
-}
-
-bool view_hides_cable(const struct view *view, const char *cable)
-{
-    uint64_t number;
-    const struct topology_node *node = named_node(view, cable, &number);
-
-    return node && node->presence != NODE_ANSWERS && node->presence != NODE_OUT_OF_REACH &&
-           node->info.type == NODE_SWITCH && !node_port(node, (unsigned)number);
-}
-
 bool view_lacks_baseline(struct view *view, const struct subject *subject)
 {
     struct place file;

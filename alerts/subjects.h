@@ -110,11 +110,5 @@ bool place_in_fabric(const struct place *port, struct place *end);
 
 bool view_is_failing(struct view *view, const char *collector);
 
-/* Whether a cable has no row only because it is not in the baseline and its switch is not seen. */
-bool view_hides_cable(const struct view *view, const char *cable);
-
-/* The port that a cable is named after, or NULL. */
-const struct topology_port *view_named_port(const struct view *view, const char *cable);
-
 /* Whether the state file with the subject's baseline could not be read. */
 bool view_lacks_baseline(struct view *view, const struct subject *subject);
