@@ -13,8 +13,10 @@
 #include <assert.h>
 
 const struct stranded_count stranded_counts[] = {
-    {SUBNET_LINKS_INACTIVE, "; links that wait to be activated: "},
-    {SUBNET_NODES_UNREACHABLE, "; nodes that have no route: "},
+    {&subnet_schema, SUBNET_LINKS_INACTIVE, "; links that wait to be activated: ", "", ""},
+    {&subnet_schema, SUBNET_NODES_UNREACHABLE, "; nodes that have no route: ", "", ""},
+    {&node_schema, NODE_HOSTS_CUT_OFF, ", and has cut off ", " host", " hosts"},
+    {0},
 };
 
 const struct summary_list *summary_list_find(const char *name)
@@ -193,27 +195,32 @@ static void put_saturated(const struct place *at, struct buf *out)
     }
 }
 
-static void put_usual_cabling(const struct place *at, struct buf *out)
+static void put_cabling_change(const struct place *at, struct buf *out)
 {
     struct place ends[2];
     size_t count = find_ends(at, ends);
     const struct place *end = &ends[*label_named(at, "expected_peer_", "guid") ? 0 : count - 1];
 
     if (is_of_host(at))
-        buf_put_str(out, "it");
+        template_expand("${host} ${device} port ${port}", fill, at, out);
     else
         put_end(end, "", out);
-    buf_put_str(out, " belongs on ");
+    buf_put_str(out, ": expected ");
     put_end(end, "expected_peer_", out);
+    buf_put_str(out, ", found ");
+    put_end(end, "peer_", out);
 }
 
 static void put_stranded(const struct place *at, struct buf *out)
 {
-    for (size_t i = 0; i < COUNT_OF(stranded_counts); i++) {
-        if (!value_at(at, stranded_counts[i].column))
+    for (const struct stranded_count *kind = stranded_counts; kind->schema; kind++) {
+        uint64_t count = kind->schema == table_schema(at->table) ? value_at(at, kind->column) : 0;
+
+        if (!count)
             continue;
-        buf_put_str(out, stranded_counts[i].words);
-        buf_put_u64(out, value_at(at, stranded_counts[i].column));
+        buf_put_str(out, kind->lead);
+        buf_put_u64(out, count);
+        buf_put_str(out, count == 1 ? kind->singular : kind->plural);
     }
 }
 
@@ -248,7 +255,7 @@ static void fill(const void *context, const char *name, const char *argument, st
         {"host", .put = put_host},           {"name", .put = put_name},
         {"link", .put = put_link},           {"value", .put = put_value},
         {"rate", .put = put_rate},           {"expected_rate", .put = put_expected_rate},
-        {"saturated", .put = put_saturated}, {"usual_cabling", .put = put_usual_cabling},
+        {"saturated", .put = put_saturated}, {"cabling_change", .put = put_cabling_change},
         {"number", .put_with = put_number},  {"giga", .put_with = put_giga},
         {"gbps", .put_with = put_gbps},      {"info", .put_with = put_label},
         {"list", .put_with = put_list},      {"stranded", .put = put_stranded},

@@ -8,8 +8,8 @@
  *     info:LABEL            a label of the row that the alert does not carry
  *     rate, expected_rate   "4X HDR (200 Gb/s)"
  *     saturated             the counters at their ceiling
- *     usual_cabling         where a moved cable belongs
- *     stranded              how much of a subnet waits for a master, if any does
+ *     cabling_change        a port, with the far end that it should have and the one that it has
+ *     stranded              how much a subnet without a master, or a lost switch, leaves stranded
  *     list:NAME             the rows of a `summary_list`
  */
 #pragma once
@@ -31,13 +31,17 @@ struct summary_list {
     const char *lead;        /* stands before the first item */
 };
 
-/* The counts of a subnet that `stranded` gives where they are not 0, each after its words. */
+/* The counts that `stranded` gives where they are not 0. */
 struct stranded_count {
+    const struct table_schema *schema;
     unsigned column;
-    const char *words;
+    const char *lead;
+    const char *singular;
+    const char *plural;
 };
 
-extern const struct stranded_count stranded_counts[2];
+/* Ended by one without a schema. */
+extern const struct stranded_count stranded_counts[];
 
 const struct summary_list *summary_list_find(const char *name);
 

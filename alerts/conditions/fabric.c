@@ -71,7 +71,7 @@ static enum truth is_lost(struct place *at)
 }
 
 const struct condition switch_lost[] = {
-    {&node_subject, "switch ${name} is lost, with its links and what lay behind it", is_lost,
+    {&node_subject, "switch ${name} is lost, with all its links${stranded}", is_lost,
      .names_switch = true, .switch_label = NODE_LABEL_GUID,
      .promql = "label_replace(${prefix}lost, \"switch_guid\", \"$1\", \"guid\", \"(.*)\")"},
     {0},

@@ -310,7 +310,7 @@ static enum truth is_saturated(struct place *at)
 }
 
 #define SATURATED                                                                                  \
-    "${link} is blind, with counters stuck at their ceiling: ${saturated}", is_saturated,          \
+    "${link} cannot count new errors, as counters are full: ${saturated}", is_saturated,           \
         .promql = "max without (counter) (${prefix}counter_saturated{${error_counters}})\n"        \
                   "unless ${prefix}state == 1"
 
@@ -326,7 +326,7 @@ static enum truth is_recabled(struct place *at)
 }
 
 #define RECABLED                                                                                   \
-    "${link} is not the usual cabling: ${usual_cabling}", is_recabled,                             \
+    "the cabling has changed at ${cabling_change}", is_recabled,                                   \
         .promql = "${prefix}cabling_changed and ${prefix}state > 1"
 
 const struct condition cabling_changed[] = {ON_CABLE(RECABLED), ON_PORT(PORT_STATE, RECABLED), {0}};

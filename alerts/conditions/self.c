@@ -15,7 +15,7 @@ static enum truth is_failing(struct place *at)
 
 const struct condition collector_failing[] = {
     {&collector_subject,
-     "ibwatch on ${host} is partly blind: its ${collector} collector fails${list:failing_parts}",
+     "ibwatch on ${host} cannot read the data of its ${collector} collector${list:failing_parts}",
      is_failing,
      .promql = "${prefix}success == 0\n"
                "unless (${prefix}success{collector=\"fabric\"}\n"
@@ -39,7 +39,7 @@ const struct condition limited_member[] = {
 };
 
 const struct condition topology_file_mismatch[] = {
-    {&topology_file_subject, "the topology file ${file} on ${host} is of another fabric",
+    {&topology_file_subject, "the topology file ${file} on ${host} describes another fabric",
      is_above_zero, .promql = "${prefix}foreign"},
     {0},
 };

@@ -290,7 +290,7 @@ groups:
           scope: fabric
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}switch {{ template "node" (args $labels.node $labels.guid) }} is lost, with its links and what lay behind it
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q}" $labels.guid }}switch {{ template "node" (args $labels.node $labels.guid) }} is lost, with all its links{{ with query (print "infiniband_fabric_node_hosts_cut_off" $at " > 0") }}, and has cut off {{ first . | value | printf "%.0f" }}{{ if eq (first . | value) 1.0 }} host{{ else }} hosts{{ end }}{{ end }}
           description: |-
             Check the switch's power and fans. If it was removed, run ibwatch accept.
 
@@ -416,7 +416,7 @@ groups:
           scope: fabric
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is blind, with counters stuck at their ceiling: {{ range $i, $_ := query (printf `max by (counter, side, guid, node, port) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_errors|symbol_errors|transmit_discards"} * on (job, instance, guid, port) group_left (side) infiniband_fabric_port_info{cable=%q})` $labels.cable) | sortByLabel "side" | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }} at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot count new errors, as counters are full: {{ range $i, $_ := query (printf `max by (counter, side, guid, node, port) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_errors|symbol_errors|transmit_discards"} * on (job, instance, guid, port) group_left (side) infiniband_fabric_port_info{cable=%q})` $labels.cable) | sortByLabel "side" | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }} at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ end }}
           description: |-
             Clear the port's counters with perfquery -R, and watch whether they rise again.
 
@@ -437,7 +437,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is blind, with counters stuck at their ceiling: {{ range $i, $_ := query (print `infiniband_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_errors|symbol_errors|transmit_discards"} and on (job, instance, device, port) infiniband_port_info` $at) | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} cannot count new errors, as counters are full: {{ range $i, $_ := query (print `infiniband_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_errors|symbol_errors|transmit_discards"} and on (job, instance, device, port) infiniband_port_info` $at) | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }}{{ end }}
           description: |-
             Clear the port's counters with perfquery -R, and watch whether they rise again.
 
@@ -458,7 +458,7 @@ groups:
           scope: fabric
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is not the usual cabling: {{ with query (printf `infiniband_fabric_port_info{cable=%q, expected_peer_guid!=""}` $labels.cable) | sortByLabel "side" }}{{ with first . }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }} belongs on {{ template "node" (args .Labels.expected_peer_node .Labels.expected_peer_guid) }}{{ with .Labels.expected_peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}the cabling has changed at {{ with query (printf `infiniband_fabric_port_info{cable=%q, expected_peer_guid!=""}` $labels.cable) | sortByLabel "side" }}{{ with first . }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}: expected {{ template "node" (args .Labels.expected_peer_node .Labels.expected_peer_guid) }}{{ with .Labels.expected_peer_port }} port {{ . }}{{ end }}, found {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}
           description: |-
             Put the cable back. If the change is intended, run ibwatch accept.
 
@@ -478,7 +478,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is not the usual cabling: it belongs on {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ template "node" (args .Labels.expected_peer_node .Labels.expected_peer_guid) }}{{ with .Labels.expected_peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}the cabling has changed at {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}: expected {{ template "node" (args .Labels.expected_peer_node .Labels.expected_peer_guid) }}{{ with .Labels.expected_peer_port }} port {{ . }}{{ end }}, found {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}
           description: |-
             Put the cable back. If the change is intended, run ibwatch accept.
 
@@ -892,7 +892,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            ibwatch on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} is partly blind: its {{ $labels.collector }} collector fails{{ range $i, $_ := query (printf `max by (guid, node, port, part) (ibwatch_collector_part_failing{collector=%q, instance=%q} == 1)` $labels.collector $labels.instance) | sortByLabel "part" }}{{ if not $i }} on {{ end }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.part }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+            ibwatch on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} cannot read the data of its {{ $labels.collector }} collector{{ range $i, $_ := query (printf `max by (guid, node, port, part) (ibwatch_collector_part_failing{collector=%q, instance=%q} == 1)` $labels.collector $labels.instance) | sortByLabel "part" }}{{ if not $i }} on {{ end }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.part }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
           description: |-
             Its log names the cause. Until that is mended, the alerts of this collector may be out of date.
 
@@ -957,7 +957,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            the topology file {{ $labels.file }} on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} is of another fabric
+            the topology file {{ $labels.file }} on {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} describes another fabric
           description: |-
             Name the right file in fabric.topology, or save a new one with ibwatch topology.
 

@@ -24,6 +24,8 @@
 #define NAMED_RATE(label, name, column)                                                            \
     WITH("info", "{{ if match \"DR\" .Labels." label " }}" name " (${gbps:" column                 \
                  "} Gb/s){{ else }}${gbps:" column "} Gb/s{{ end }}")
+#define EXPECTED_AND_FOUND                                                                         \
+    ": expected " END(".Labels.expected_peer_") ", found " END(".Labels.peer_")
 #define COMMA "{{ if $i }}, {{ end }}"
 
 static const struct {
@@ -54,12 +56,11 @@ static const struct {
      "{{ range $i, $_ := query (print `${prefix}counter_saturated{${error_counters}} and on "
      "(${on}) ${prefix}info` $at) "
      "| sortByLabel \"counter\" }}" COMMA "{{ .Labels.counter }}{{ end }}"},
-    {"usual_cabling",
+    {"cabling_change",
      "{{ with query (printf `${prefix}info{cable=%q, expected_peer_guid!=\"\"}` $labels.cable) | "
      "sortByLabel \"side\" }}"
-     "{{ with first . }}" END(".Labels.") " belongs on " END(
-         ".Labels.expected_peer_") "{{ end }}{{ end }}",
-     "it belongs on " WITH("info", END(".Labels.expected_peer_"))},
+     "{{ with first . }}" END(".Labels.") EXPECTED_AND_FOUND "{{ end }}{{ end }}",
+     "${host} ${device} port ${port}" WITH("info", EXPECTED_AND_FOUND)},
 };
 
 struct phrasing {
@@ -99,12 +100,18 @@ static void put_list(const char *name, struct buf *out)
 
 static void put_stranded(const struct table_schema *schema, struct buf *out)
 {
-    for (size_t i = 0; i < COUNT_OF(stranded_counts); i++)
+    for (const struct stranded_count *kind = stranded_counts; kind->schema; kind++) {
+        if (kind->schema != schema)
+            continue;
         buf_printf(out,
                    "{{ with query (print \"%s%s\" $at \" > 0\") }}%s"
-                   "{{ first . | value | printf \"%%.0f\" }}{{ end }}",
-                   schema->prefix, schema->columns[stranded_counts[i].column].name,
-                   stranded_counts[i].words);
+                   "{{ first . | value | printf \"%%.0f\" }}",
+                   schema->prefix, schema->columns[kind->column].name, kind->lead);
+        if (*kind->plural)
+            buf_printf(out, "{{ if eq (first . | value) 1.0 }}%s{{ else }}%s{{ end }}",
+                       kind->singular, kind->plural);
+        buf_put_str(out, "{{ end }}");
+    }
 }
 
 static void fill(const void *context, const char *name, const char *argument, struct buf *out)

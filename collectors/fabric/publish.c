@@ -136,6 +136,10 @@ static void add_node(const struct topology_node *node, const char *guid, struct 
     if (node->presence != NODE_UNSEEN && node->presence != NODE_IS_LOST)
         row_set(row, NODE_RESPONSIVE, node->presence != NODE_SILENT);
     row_flag(row, NODE_UNREACHABLE, node->presence == NODE_OUT_OF_REACH);
+    if (node->cut_off_by)
+        row_set_label(row, NODE_LABEL_CUT_OFF_BY, text_of_guid(node->cut_off_by->info.guid).text);
+    if (node->presence == NODE_IS_LOST)
+        row_set(row, NODE_HOSTS_CUT_OFF, node->hosts_cut_off);
     row_flag(row, NODE_LOST, node->presence == NODE_IS_LOST);
     row_flag(row, NODE_DUPLICATE_GUID, node->has_duplicate_guid);
     row_flag(row, NODE_DUPLICATE_LID, node->has_duplicate_lid);

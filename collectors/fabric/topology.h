@@ -34,6 +34,7 @@ struct topology_port {
     uint32_t generation; /* another after the link has retrained or been recabled */
     uint32_t row;        /* in the table of ends, if `is_published` */
     uint16_t lid;        /* its own or its switch's; 0 while it has none that works */
+    uint16_t last_lid;   /* the last that it had since ibwatch started, or 0 */
     uint8_t lmc;
     uint8_t number;
     bool is_published; /* it has series: it is in this shard */
@@ -74,6 +75,8 @@ struct topology_node {
     struct topology_port *ports; /* by number */
     size_t port_count;
     const struct topology_port *way_in; /* through which the sweep reached it; NULL if it did not */
+    const struct topology_node *cut_off_by; /* the lost switch that hides it, or NULL */
+    uint32_t hosts_cut_off;                 /* by this switch */
     enum presence presence;
     uint32_t row; /* in the table of nodes, if `is_published` */
     bool is_published;

@@ -211,6 +211,43 @@ static void judge_cabling(struct topology_port *port)
     port->is_unconfigured = is_unconfigured(port);
 }
 
+/* The chip in a switch that does collective operations shows as an adapter too. */
+static bool is_host(const struct topology_node *node)
+{
+    return node->info.type == NODE_ADAPTER && !strstr(node->description.text, "Aggregation Node");
+}
+
+/* Spreads from the lost switches, nearest first, along the cables that nobody can see. */
+static void judge_cut_off(struct topology *topology)
+{
+    size_t *queue = mem_alloc(topology->node_count, sizeof(*queue));
+    size_t count = 0;
+
+    for (size_t i = 0; i < topology->node_count; i++)
+        if (topology->nodes[i].presence == NODE_IS_LOST)
+            queue[count++] = i;
+    for (size_t next = 0; next < count; next++) {
+        const struct topology_node *from = &topology->nodes[queue[next]];
+        struct topology_node *lost =
+            &topology->nodes[(from->cut_off_by ? from->cut_off_by : from) - topology->nodes];
+
+        for (const struct topology_port *port = from->ports; port < from->ports + from->port_count;
+             port++) {
+            if (port->sighting != PORT_UNSEEN || !port->peer)
+                continue;
+
+            struct topology_node *far = &topology->nodes[port->peer->node - topology->nodes];
+            if (far->presence != NODE_UNSEEN || far->cut_off_by)
+                continue;
+            far->cut_off_by = lost;
+            lost->hosts_cut_off += is_host(far);
+            if (far->info.type == NODE_SWITCH)
+                queue[count++] = (size_t)(far - topology->nodes);
+        }
+    }
+    free(queue);
+}
+
 void verdicts_reach(struct topology *topology)
 {
     struct comparables links = {0};
@@ -223,4 +260,5 @@ void verdicts_reach(struct topology *topology)
         port->is_limited = is_limited(port);
     }
     free(links.items);
+    judge_cut_off(topology);
 }

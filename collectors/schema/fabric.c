@@ -36,7 +36,7 @@ static const struct column subnet_columns[] = {
 };
 
 static const struct column node_columns[] = {
-    [NODE_INFO] = {INFO("What the node is: kind is switch, adapter or router.")},
+    [NODE_INFO] = {INFO("What the node is: kind is switch, adapter or router. cut_off_by is the GUID of a lost switch that hides it.")},
     [NODE_PORTS] = {GAUGE("ports", "Ports that the node has, cabled or not."), .snmp_column = 6},
     [NODE_RESPONSIVE] = {
         GAUGE("responsive", "0 if it has a link up but does not answer; absent if it has none, or was not asked."),
@@ -52,6 +52,9 @@ static const struct column node_columns[] = {
         GAUGE("unreachable", "1 while it answers by directed route only: the subnet has no master, or this host "
                              "is a limited member of the default partition."),
         SNMP(11, FLAG)},
+    [NODE_HOSTS_CUT_OFF] = {
+        GAUGE("hosts_cut_off", "While a switch is lost: the hosts' adapters that cannot be seen behind it."),
+        .snmp_column = 12},
 };
 
 static const struct column manager_columns[] = {
@@ -135,6 +138,7 @@ static const struct label node_labels[] = {
     [NODE_LABEL_VENDOR] = {.name = "vendor_id"},
     [NODE_LABEL_DEVICE_ID] = {.name = "device_id"},
     [NODE_LABEL_SYSTEM_GUID] = {.name = "system_guid"},
+    [NODE_LABEL_CUT_OFF_BY] = {.name = "cut_off_by"},
     [NODE_LABEL_PORT_ZERO] = {.name = "port_zero"},
 };
 

@@ -38,6 +38,7 @@ enum node_column {
     NODE_DUPLICATE_GUID,
     NODE_DUPLICATE_LID,
     NODE_UNREACHABLE,
+    NODE_HOSTS_CUT_OFF,
 };
 
 enum node_label {
@@ -49,6 +50,7 @@ enum node_label {
     NODE_LABEL_VENDOR,
     NODE_LABEL_DEVICE_ID,
     NODE_LABEL_SYSTEM_GUID,
+    NODE_LABEL_CUT_OFF_BY,
     NODE_LABEL_PORT_ZERO,
 };
 

@@ -170,7 +170,7 @@ static const struct column port_columns[] = {
         .ceiling = UINT32_MAX, .snmp_column = 55},
     [PORT_SATURATED] = {
         .name = "counter_saturated", .kind = METRIC_SATURATION,
-        .help = "1 while the counter is stuck at its ceiling, and so blind; otherwise absent."},
+        .help = "1 while the counter is stuck at its ceiling, and so cannot count; otherwise absent."},
 };
 
 static const struct column sm_columns[] = {

@@ -61,7 +61,8 @@ static char *cause_of(const struct alert_input *input)
         if (view_lacks_baseline(&view, with_baseline[i]))
             return mem_format("the baseline in %s cannot be read", with_baseline[i]->baseline);
     if (foreign)
-        return mem_format("the topology file %s is of another fabric", table_label(foreign, 0, 0));
+        return mem_format("the topology file %s describes another fabric",
+                          table_label(foreign, 0, 0));
     if (sweeps && table_value(sweeps, 0, SWEEP_OWN_CABLE_DOWN))
         return mem_strdup("this host's own cable is down, so the fabric cannot be seen");
     if (input->topology && !topology_is_complete(input->topology))

@@ -26,16 +26,19 @@ static void put_node(const struct topology *topology, const struct topology_node
     for (unsigned label = 0; label < NODE_LABEL_PORT_ZERO; label++)
         json_add_label(object, NULL, nodes, node->row, label);
     for (unsigned column = NODE_PORTS; column < node_schema.column_count; column++)
-        add_value(object, nodes, node->row, column, column != NODE_PORTS);
+        add_value(object, nodes, node->row, column,
+                  column != NODE_PORTS && column != NODE_HOSTS_CUT_OFF);
     json_put(out, object);
 }
 
-static json_t *describe_end(const struct table *ends, size_t row)
+static json_t *describe_end(const struct table *ends, const struct topology_port *port)
 {
-    json_t *object = json_of_end(ends, row, END_LABEL_GUID);
+    json_t *object = json_of_end(ends, port->row, END_LABEL_GUID);
 
-    json_add_label(object, NULL, ends, row, END_LABEL_PORT_GUID);
-    json_add_label(object, NULL, ends, row, END_LABEL_LID);
+    json_add_label(object, NULL, ends, port->row, END_LABEL_PORT_GUID);
+    json_add_label(object, NULL, ends, port->row, END_LABEL_LID);
+    if (!port->lid && port->last_lid)
+        json_object_set_new(object, "last_lid", json_integer(port->last_lid));
     return object;
 }
 
@@ -44,11 +47,11 @@ static void put_link(const struct topology *topology, const struct topology_port
 {
     const struct table *ends = snapshot_table(topology->tables, &end_schema);
     size_t end = port->row;
-    json_t *pair = json_pack("[o]", describe_end(ends, end));
+    json_t *pair = json_pack("[o]", describe_end(ends, port));
     json_t *object = json_pack("{soss}", "ends", pair, "state", port_state_name(ends, end));
 
     if (port_partner(port) && port->peer->is_published)
-        json_array_append_new(pair, describe_end(ends, port->peer->row));
+        json_array_append_new(pair, describe_end(ends, port->peer));
     else if (port->peer)
         json_array_append_new(pair, json_of_end(ends, end, END_LABEL_PEER_GUID));
     json_add_label(object, NULL, ends, end, END_LABEL_CABLE);

@@ -1057,6 +1057,12 @@ ibwatch:
     help: "1 while it answers by directed route only: the subnet has no master, or this host is a limited member of the default partition."
     indexes: *FabricNode
     lookups: *FabricNodeNames
+  - name: ibwFabricNodeHostsCutOff
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.12
+    type: gauge
+    help: "While a switch is lost: the hosts' adapters that cannot be seen behind it."
+    indexes: *FabricNode
+    lookups: *FabricNodeNames
   - name: ibwFabricPortSubnet
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.3
     type: DisplayString

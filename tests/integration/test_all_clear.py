@@ -11,7 +11,7 @@ from sample_fabric import Fabric, connect, fat_tree
 from simulator import parse_topology
 
 FACTORY = "Quantum Mellanox Technologies"
-LOST = "critical SwitchLost: switch leaf03 is lost, with its links and what lay behind it"
+LOST = "critical SwitchLost: switch leaf03 is lost, with all its links, and has cut off 4 hosts"
 
 
 @pytest.fixture
@@ -183,8 +183,8 @@ def test_a_spare_with_two_hosts_on_each_other_s_ports(folder, with_spare, alerti
     with_spare.console('Unlink "leaf03"')
     fit_spare(with_spare, {2: "node009", 1: "node010", 3: "node011", 4: "node012"})
     watcher.expect_alerts(*(
-        f"warning CablingChanged: leaf03 port {port} to {now} mlx5_0 port 1 is not the usual "
-        f"cabling: leaf03 port {port} belongs on {usual} mlx5_0 port 1"
+        f"warning CablingChanged: the cabling has changed at leaf03 port {port}: expected {usual} "
+        f"mlx5_0 port 1, found {now} mlx5_0 port 1"
         for port, now, usual in ((1, "node010", "node009"), (2, "node009", "node010"))))
 
 
@@ -195,8 +195,8 @@ def test_a_host_whose_port_another_has_taken_stays_down(fabric, alerting):
     fabric.console('Unlink "leaf02"[2]', 'Link "leaf02"[1] "node006"[1]')
     watcher.expect_alerts(
         "warning LinkDown: node005 mlx5_0 port 1 to leaf02 port 1 is down",
-        "warning CablingChanged: leaf02 port 1 to node006 mlx5_0 port 1 is not the usual cabling: "
-        "leaf02 port 1 belongs on node005 mlx5_0 port 1")
+        "warning CablingChanged: the cabling has changed at leaf02 port 1: expected node005 mlx5_0 "
+        "port 1, found node006 mlx5_0 port 1")
     assert "has resolved (warning): leaf02 port 1 to node005" not in watcher.log
     view = watcher.view()
     assert [view.value(f"links_{state}") for state in ("up", "down", "unknown")] == [31, 1, 0]
@@ -227,7 +227,7 @@ def test_a_topology_file_of_another_fabric_is_not_ok(folder, fabric):
     (folder / "other.topo").write_text(other.nodes["far"].record())
     code, report = check(fabric, f"--fabric.topology={folder}/other.topo")
     assert (code, report["unknown"]) == (
-        3, f"the topology file {folder}/other.topo is of another fabric")
+        3, f"the topology file {folder}/other.topo describes another fabric")
 
 
 def test_a_topology_file_saved_at_1x_ends_no_warning(folder, simulate):

@@ -79,8 +79,8 @@ def test_a_machine_whose_cards_are_all_new_starts_afresh(host, flags, faults):
 def test_a_card_that_tells_no_state_fails_its_collector(host, faults):
     write(host.add_adapter("mlx5_0").port(), {"state": b"", "phys_state": b""})
     assert faults() == [
-        "warning CollectorFailing: ibwatch on here is partly blind: "
-        "its ports collector fails on mlx5_0"]
+        "warning CollectorFailing: ibwatch on here cannot read the data of "
+        "its ports collector on mlx5_0"]
 
 
 def test_a_mute_card_does_not_keep_another_missing(host, flags, serve):

@@ -51,8 +51,8 @@ def test_every_fault_of_a_host_with_what_to_do(folder, host):
         "no subnet manager activates it",
         "warning LinkDegraded: here mlx5_1 port 1 runs at 4X SDR (8 Gb/s), expected 4X NDR "
         "(400 Gb/s)",
-        "warning CounterSaturated: here mlx5_1 port 1 is blind, with counters stuck at their "
-        "ceiling: link_downed",
+        "warning CounterSaturated: here mlx5_1 port 1 cannot count new errors, as "
+        "counters are full: link_downed",
         "warning PCIeDegraded: here mlx5_3 has PCIe x8 at 32 GT/s on 0004:01:00.0, expected x16 "
         "at 32 GT/s",
         "warning PCIeBottleneck: here mlx5_4 has a 400 Gb/s port behind PCIe that carries "

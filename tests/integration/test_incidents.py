@@ -55,7 +55,7 @@ def test_cables_pulled_and_put_back(folder, fabric, alerting):
 def test_a_dead_switch_is_one_alert_on_any_number_of_shards(folder, fabric, alerting):
     watcher = alerting(fabric)
     fabric.console('Unlink "leaf03"')
-    lost = "critical SwitchLost: switch leaf03 is lost, with its links and what lay behind it"
+    lost = "critical SwitchLost: switch leaf03 is lost, with all its links, and has cut off 4 hosts"
     watcher.expect_alerts(lost)
     assert ever_raised(watcher) == {"SwitchLost"}
     assert [alert for shard in range(3) for alert in check(
@@ -80,8 +80,8 @@ def test_swapped_cables(folder, fabric, alerting):
     fabric.console('Unlink "leaf02"[1]', 'Unlink "leaf03"[1]',
                    'Link "leaf02"[1] "node009"[1]', 'Link "leaf03"[1] "node005"[1]')
     watcher.expect_alerts(*(
-        f"warning CablingChanged: {leaf} port 1 to {now} mlx5_0 port 1 is not the usual cabling: "
-        f"{leaf} port 1 belongs on {usual} mlx5_0 port 1"
+        f"warning CablingChanged: the cabling has changed at {leaf} port 1: expected {usual} "
+        f"mlx5_0 port 1, found {now} mlx5_0 port 1"
         for leaf, now, usual in (("leaf02", "node009", "node005"),
                                  ("leaf03", "node005", "node009"))))
     fabric.run(US, PROGRAM, "accept", f"--path.state={folder}/state")
@@ -95,16 +95,16 @@ def test_a_cable_moved_to_a_free_port(simulate, alerting):
     watcher = alerting(fabric)
     fabric.console('Unlink "leaf02"[3]', 'Link "leaf02"[9] "node007"[1]')
     watcher.expect_alerts(
-        "warning CablingChanged: leaf02 port 9 to node007 mlx5_0 port 1 is not the usual cabling: "
-        "node007 mlx5_0 port 1 belongs on leaf02 port 3")
+        "warning CablingChanged: the cabling has changed at node007 mlx5_0 port 1: expected leaf02 "
+        "port 3, found leaf02 port 9")
 
 
 def test_errors_clears_and_saturation(fabric, alerting):
     fabric.console('PerformanceSet "leaf02"[3] PortCounters.SymbolErrorCounter=70000',
                    'PerformanceSet "leaf04"[1] PortCounters.SymbolErrorCounter=5000')
     watcher = alerting(fabric)
-    watcher.expect_alerts(f"warning CounterSaturated: {CABLE} is blind, with counters stuck at "
-                          "their ceiling: symbol_errors at leaf02 port 3")
+    watcher.expect_alerts(f"warning CounterSaturated: {CABLE} cannot count new errors, as "
+                          "counters are full: symbol_errors at leaf02 port 3")
     for node, port in ("leaf02", 3), ("leaf04", 1):
         fabric.run(US, "perfquery", "-R", lid_of(watcher.view(), node, port), port)
     watcher.next_sweep()

@@ -253,7 +253,7 @@ TEST_EACH(a_topology_file_of_another_fabric_is_named_and_replaces_nothing, other
     free(text);
     rig_restart();
     settle();
-    assert_contains(firing(), "other.topo on here is of another fabric\n");
+    assert_contains(firing(), "other.topo on here describes another fabric\n");
     ck_assert_uint_eq(count_firing("LinkDown"), 1);
     ck_assert_uint_eq(count_faults(), 2);
 }

@@ -233,7 +233,7 @@ TEST(our_own_cable_is_one_alert_and_another_failure_names_the_card)
     rig.fabric->host->silent = true;
     rig.expected_result = -ENODEV;
     sweep();
-    assert_contains(firing(), "its fabric collector fails on hca0\n");
+    assert_contains(firing(), "its fabric collector on hca0\n");
 }
 
 TEST(without_a_manager_hosts_that_hang_are_found_within_three_sweeps)

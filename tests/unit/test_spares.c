@@ -87,8 +87,7 @@ TEST_TIMES(hosts_on_each_other_s_ports_of_a_spare_are_a_change, 3)
     scripted_link(spare, 3, rig.hosts[5], 1);
     for (int round = 0; round < 2; round++) {
         settle();
-        assert_contains(firing(), "CablingChanged: leaf02 port 1 to node4 port 1 is not the usual "
-                                  "cabling: leaf02 port 1 belongs on node3 port 1\n");
+        assert_contains(firing(), "leaf02 port 1: expected node3 port 1, found node4 port 1\n");
         ck_assert_uint_eq(count_firing("CablingChanged"), 2);
         ck_assert_uint_eq(count_faults(), 2);
         alerts_restart();

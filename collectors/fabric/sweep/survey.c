@@ -55,6 +55,7 @@ static void take_link(struct topology_port *port, const struct end *end)
     const struct end *witness = end_witness(end);
 
     port->link = (struct port_link){.supported = end->link.supported, .enabled = end->link.enabled};
+    port->last_lid = lid_is_unicast(address->lid) ? address->lid : 0;
     if (!witness)
         return;
     port->sighting = witness == end ? PORT_SEEN : PORT_SEEN_FROM_FAR_END;

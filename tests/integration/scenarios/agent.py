@@ -8,8 +8,8 @@ def collector_failing(w):
     w.add("ibwatch_collector_", {"collector": "pma"}, success=1, available=0)
     w.collectors["pcie"].set(success=0)
     w.quiet_for(5)
-    w.after(1, "warning CollectorFailing: ibwatch on node001 is partly blind: its pcie collector "
-               "fails")
+    w.after(1, "warning CollectorFailing: ibwatch on node001 cannot read the data of its "
+               "pcie collector")
     w.collectors["pcie"].set(success=1)
     w.after(1)
 
@@ -22,8 +22,8 @@ def a_failing_collector_names_its_cards_unless_our_cable_is_down(w):
         w.add("ibwatch_collector_part_", {"collector": "fabric", "part": card}, failing=1)
     w.quiet_for(7)
     sweep.set(own_cable_down=None)
-    w.after(6, "warning CollectorFailing: ibwatch on node001 is partly blind: its fabric collector "
-               "fails on mlx5_0, mlx5_1")
+    w.after(6, "warning CollectorFailing: ibwatch on node001 cannot read the data of its "
+               "fabric collector on mlx5_0, mlx5_1")
 
 
 @scenario

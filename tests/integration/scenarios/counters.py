@@ -215,8 +215,8 @@ def counter_saturated(w, link):
     w.quiet_for(3)
     flags = saturate("symbol_errors", 65535), saturate("link_downed", 255)
     where = " at node002 mlx5_0 port 1" if link is w.cable else ""
-    w.after(2, f"warning CounterSaturated: {link.name} is blind, with counters stuck at their "
-               f"ceiling: link_downed{where}, symbol_errors{where}")
+    w.after(2, f"warning CounterSaturated: {link.name} cannot count new errors, as "
+               f"counters are full: link_downed{where}, symbol_errors{where}")
     link.end.set(symbol_errors_total=0, link_downed_total=0)
     for flag in flags:
         flag.set(counter_saturated=None)

@@ -35,7 +35,11 @@ def switch_lost(w):
     w.cable.unseen()
     w.port.down()
     w.port.set({"peer_guid": w.leaf.key["guid"]})
-    w.after(5, "critical SwitchLost: switch leaf01 is lost, with its links and what lay behind it")
+    lost = "critical SwitchLost: switch leaf01 is lost, with all its links"
+    w.after(5, lost)
+    for count, words in (1, "1 host"), (32, "32 hosts"):
+        w.leaf.set(hosts_cut_off=count)
+        w.after(1, f"{lost}, and has cut off {words}")
     w.leaf.set(lost=None, responsive=1)
     w.uplink.set(switch_lost=None)
     for link in w.uplink, w.cable, w.port:

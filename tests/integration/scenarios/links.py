@@ -152,9 +152,10 @@ def cabling_changed(w, link):
     link.set(cabling_changed=1)
     link.end.info.update(expected_peer_guid="0x50", expected_peer_node="leaf05",
                          expected_peer_port=4)
-    mover = "node002 mlx5_0 port 1" if link is w.cable else "it"
-    w.after(2, f"warning CablingChanged: {link.name} is not the usual cabling: {mover} belongs on "
-               "leaf05 port 4")
+    place, found = (("node002 mlx5_0 port 1", "leaf01 port 2") if link is w.cable
+                    else ("node001 mlx5_0 port 1", "leaf09 port 7"))
+    w.after(2, f"warning CablingChanged: the cabling has changed at {place}: expected leaf05 port "
+               f"4, found {found}")
     link.set(cabling_changed=None)
     w.after(1)
 
@@ -170,8 +171,8 @@ def a_host_whose_port_another_has_taken(w):
     left_out.info.update(cable=w.node.key["guid"] + ":1", side="a", speed="")
     left_out.set(state=1, lanes=None, rate_bytes_per_second=None, cabling_changed=1, displaced=1)
     w.after(2, "warning LinkDown: node002 mlx5_0 port 1 to leaf01 port 2 is down",
-            f"warning CablingChanged: {newcomer.name} is not the usual cabling: leaf01 port 2 "
-            "belongs on node002 mlx5_0 port 1")
+            "warning CablingChanged: the cabling has changed at leaf01 port 2: expected node002 "
+            "mlx5_0 port 1, found node003 mlx5_0 port 1")
 
 
 @scenario
