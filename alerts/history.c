@@ -14,6 +14,8 @@ enum { SLICES = 20 };
 
 /* A link that stays away for longer has an end that restarts, or is simply down. */
 #define LONGEST_DROP_MS MINUTE_MS
+/* A whole restart may lie between two readings that are further apart. */
+#define LONGEST_GAP_MS (90 * SECOND_MS)
 
 /* clang-format off */
 const struct tally_kind all_tallies[TALLY_COUNT] = {
@@ -53,6 +55,7 @@ static const struct subject *const followed[] = {&port_subject, &cable_subject, 
 struct ledger {
     struct counter_table own;
     struct counter_table ethernet;
+    uint64_t opened_ms;
     struct record **records; /* by row; NULL until one has moved */
 };
 
@@ -201,18 +204,31 @@ static bool has_another_far_end(const struct pair *pair)
     return *before && *now && strcmp(before, now) != 0;
 }
 
+/* The port of a RoCE LAG stays Active while one of its members is down. */
+static uint64_t state_of_all_links(const struct pair *pair)
+{
+    const struct table *ethernet = pair->next->ethernet.table;
+
+    for (struct place member = first_interface(ethernet, &pair->now);
+         is_of_port(&member, &pair->now); member.row++)
+        if (has_value(&member, ETHERNET_LINK_DOWNED) && !has_value(&member, ETHERNET_SPEED))
+            return LINK_DOWN;
+    return value_at(&pair->now, PORT_STATE);
+}
+
 /* A link that stays down for the hold of its own alert has that alert, and was no drop. */
 static void follow_drop(struct record **record, const struct pair *pair, bool went_down)
 {
     const struct view *view = pair->now.view;
-    uint64_t state = value_at(&pair->now, PORT_STATE);
 
-    if (went_down && value_at(&pair->before, PORT_STATE) == LINK_ACTIVE)
+    if (went_down && value_at(&pair->before, PORT_STATE) == LINK_ACTIVE &&
+        view->now_ms - pair->last->opened_ms <= LONGEST_GAP_MS)
         ensure_record(record)->dropped_ms = view->now_ms;
     if (!*record || !(*record)->dropped_ms)
         return;
 
     const struct rule *down = rule_find(is_of_fabric(pair->now.table) ? "LinkDown" : "PortDown");
+    uint64_t state = state_of_all_links(pair);
     uint64_t away_ms = view->now_ms - (*record)->dropped_ms;
     bool is_outage = away_ms > LONGEST_DROP_MS ||
                      (state == LINK_DOWN && away_ms >= policy_of(view->policy, down)->hold_ms);
@@ -308,6 +324,7 @@ static struct ledger open_ledger(const struct view *view, const struct subject *
                                      ? topology_counters(view->topology)
                                      : counter_table_next(&last->own, table, view->now_ms)};
 
+    next.opened_ms = view->now_ms;
     if (subject == &port_subject)
         next.ethernet = counter_table_next(
             &last->ethernet, snapshot_table(view->snapshot, &ethernet_schema), view->now_ms);

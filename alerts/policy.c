@@ -90,6 +90,8 @@ const char *policy_check_ignored(const char *item)
     const char *pattern = parts.value;
     const char *bracket = strrchr(pattern, '[');
 
+    if (pattern_has_falling_range(pattern))
+        return RISING_RANGES;
     return check_assignment(&parts,
                             *pattern && !strchr("^:", *pattern) && !strpbrk(pattern, "|\\") &&
                                 !strstr(pattern, ".*") && !strstr(pattern, "[:") &&
@@ -99,6 +101,7 @@ const char *policy_check_ignored(const char *item)
 
 const char *policy_check_label(const char *item)
 {
+    /* `member` is not among these, as sites may have set it before alerts had it. */
     static const char *const taken[] = {
         "alertname",   "severity", "scope",     "reason", "sender",    "port",
         "cable",       "subnet",   "peer_port", "hop",    "sensor",    "pci_address",
@@ -250,10 +253,17 @@ bool policy_put_limit(const struct alert_policy *policy, const char *name, struc
     return false;
 }
 
+/* A wildcard that is meant for devices or interfaces, such as ib*, must not mute a whole host. */
+bool name_label_takes(const struct name_label *label, const struct target *target)
+{
+    return strcmp(label->name, "instance") != 0 || !strpbrk(target->name, "*?");
+}
+
 bool name_label_matches(const struct name_label *label, const struct target *target,
                         const char *name, const char *port)
 {
-    return (label->is_node ? target_matches_node : target_matches)(target, name, port);
+    return name_label_takes(label, target) &&
+           (label->is_node ? target_matches_node : target_matches)(target, name, port);
 }
 
 static const char *text_of_label(json_t *labels, const char *name)

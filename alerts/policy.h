@@ -69,7 +69,8 @@ enum severity policy_severity(const struct alert_policy *policy, const struct ru
 /* Appends the threshold of that setting's name, as people and PromQL read it. */
 bool policy_put_limit(const struct alert_policy *policy, const char *name, struct buf *out);
 
-/* The labels that a pattern is tried on, each with the one that holds its port. Ended by NULL. */
+/* The labels that a pattern is tried on, each with the one that holds its port. The first is
+ * `instance`, and the last is NULL. */
 struct name_label {
     const char *name;
     const char *port;
@@ -78,6 +79,7 @@ struct name_label {
 
 extern const struct name_label name_labels[];
 
+bool name_label_takes(const struct name_label *label, const struct target *target);
 bool name_label_matches(const struct name_label *label, const struct target *target,
                         const char *name, const char *port);
 

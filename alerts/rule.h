@@ -30,6 +30,12 @@ enum limit {
     LIMIT_COUNT,
 };
 
+/* A series that Prometheus records, in this order, and that may read its own past. */
+struct recording {
+    const char *name;
+    const char *promql;
+};
+
 /* One way for a rule to hold. Texts have ${placeholders}: summary.h explains those of a summary,
  * and prometheus/expression.h those of PromQL. */
 struct condition {
@@ -40,7 +46,7 @@ struct condition {
     const char *holding; /* PromQL under which it goes on firing, where `judge` says unknown */
     const char *reason;  /* a label that tells it from the rule's other conditions */
     const char *advice;  /* in place of the rule's; only with a reason */
-    const char *record;  /* PromQL that is recorded as ${record} first, and may use its own past */
+    const struct recording *recordings; /* that `promql` reads, ended by one without a name */
     enum severity severity;
 
     /* A host leaves a link to the fabric collector if that has this column for the port, or only if

@@ -140,6 +140,17 @@ bool place_in_fabric(const struct place *port, struct place *end)
            place_of_port(port->view, topology_find_port(port->view->topology, guid), end);
 }
 
+bool place_is_secondary(const struct place *at)
+{
+    struct place port = *at;
+
+    if (table_schema(at->table) == &ipoib_schema &&
+        !view_find(at->view, &port_schema,
+                   KEY(label_at(at, IPOIB_LABEL_DEVICE), label_at(at, IPOIB_LABEL_PORT)), 2, &port))
+        return false;
+    return table_schema(port.table) == &port_schema && value_at(&port, PORT_SECONDARY);
+}
+
 bool view_is_failing(struct view *view, const char *collector)
 {
     struct place status;

@@ -108,6 +108,9 @@ void place_identity(const struct place *at, const struct subject *subject, struc
 /* The end of a fabric's link that a host's port is. */
 bool place_in_fabric(const struct place *port, struct place *end);
 
+/* Whether the place is a port that is not judged, or an IPoIB interface on such a port. */
+bool place_is_secondary(const struct place *at);
+
 bool view_is_failing(struct view *view, const char *collector);
 
 /* Whether the state file with the subject's baseline could not be read. */

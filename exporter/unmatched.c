@@ -13,13 +13,14 @@ static void warn(const char *setting, const char *item, const char *kind)
     log_warning("%s: %s matches no %s", setting, item, kind);
 }
 
-static void check_devices(const char *setting, const struct names *items, const char *sysfs)
+static void check_devices(const char *setting, const struct names *items, const char *sysfs,
+                          bool takes_cards)
 {
     struct names devices = {0};
 
     devices_list(&(struct collector_config){.sysfs = (char *)sysfs}, &devices);
     for (const struct name *item = items->items; item < items->items + items->count; item++) {
-        bool matches = is_pci_address(item->text);
+        bool matches = takes_cards && pci_adapter_at(sysfs, item->text).lacks_rdma_device;
 
         for (size_t i = 0; i < devices.count; i++)
             matches |=
@@ -71,7 +72,8 @@ static void check_ignored(const struct policy_config *config, const struct snaps
             &port_schema,        &missing_device_schema, &ipoib_schema,
             &bond_member_schema, &collector_schema,      target->port ? &end_schema : &node_schema,
         };
-        bool matches = target_matches_node(target, policy->instance, "1");
+        bool matches = name_label_matches(&name_labels[0], &(struct target){target->name, NULL},
+                                          policy->instance, "");
 
         for (size_t j = 0; !matches && j < COUNT_OF(schemas); j++)
             matches = matches_a_row(target, snapshot_table(snapshot, schemas[j]));
@@ -83,8 +85,8 @@ static void check_ignored(const struct policy_config *config, const struct snaps
 
 void unmatched_devices_warn(const struct collector_config *host)
 {
-    check_devices("host.include", &host->include, host->sysfs);
-    check_devices("host.exclude", &host->exclude, host->sysfs);
+    check_devices("host.include", &host->include, host->sysfs, false);
+    check_devices("host.exclude", &host->exclude, host->sysfs, true);
 }
 
 void unmatched_targets_warn(struct agent *agent, const struct settings *settings)

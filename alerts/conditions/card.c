@@ -113,9 +113,14 @@ static enum truth would_gain_by_moving(struct place *at)
     return truth_of(MIN(fastest, value_at(at, PCIE_MAX_BANDWIDTH)) >= worthwhile);
 }
 
+/* A Socket Direct card that has lost its second link has an alert for that. */
 static enum truth is_bottleneck(struct place *at)
 {
-    return once_for_card(at, would_gain_by_moving);
+    const struct table *missing = snapshot_table(at->view->snapshot, &missing_device_schema);
+    enum truth truth = once_for_card(at, would_gain_by_moving);
+
+    return truth == IS_TRUE && missing && table_may_have(missing, DEVICE_AUXILIARY) ? IS_COVERED
+                                                                                    : truth;
 }
 
 #define WOULD_GAIN_BY_MOVING                                                                       \
@@ -128,7 +133,9 @@ const struct condition pcie_bottleneck[] = {
     {&pcie_subject,
      "${host} ${device} has a ${value} Gb/s port behind PCIe that carries "
      "${gbps:slot_bandwidth_bytes_per_second} Gb/s",
-     is_bottleneck, .promql = ONCE_FOR_CARD(WOULD_GAIN_BY_MOVING, "")},
+     is_bottleneck,
+     .promql = ONCE_FOR_CARD(WOULD_GAIN_BY_MOVING,
+                             "") "\nunless on (job, instance) infiniband_device_auxiliary"},
     {0},
 };
 

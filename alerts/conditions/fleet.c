@@ -39,24 +39,55 @@ const struct condition firmware_drift[] = {
 };
 
 #define OF_PORT "job, cluster, instance, device, port"
-#define MASTERS                                                                                    \
-    "(infiniband_sm_info{guid!=\"\"} and on (job, instance, device, port) (\n"                     \
-    "    infiniband_sm_state == 3 unless infiniband_port_secondary))"
+#define OF_SUBNET "job, cluster, subnet"
 
-/* The evidence that ports share a subnet is that they have had the same master. So the record has
- * each port that has left a master which still rules elsewhere, with that master's GUID. After a
- * failover the old master rules nowhere, and a port that was recabled has left on purpose. */
+#define MASTER "ibwatch:infiniband_sm:master"
+#define FORMER_SUBNET "ibwatch:infiniband_sm:former_subnet"
+#define SUBNET_MASTERS "ibwatch:infiniband_sm:subnet_masters"
+#define SUBNET "ibwatch:infiniband_sm:subnet"
+#define NEWEST_SUBNET "topk by (" OF_PORT ") (1, last_over_time(" SUBNET "[1h]))"
+#define NAMED_AFTER_MASTER ", \"subnet\", \"$1\", \"guid\", \"(.*)\")"
+
+/* The evidence that ports share a subnet is that they have had the same master. So each port
+ * remembers a subnet, which is named after the last master that all of its ports agreed on. */
+/* clang-format off */
+static const struct recording subnet_memory[] = {
+    /* With the far end, where that is known. */
+    {MASTER,
+     "group by (" OF_PORT ", guid, peer_guid) (\n"
+     "  topk by (" OF_PORT ") (1, infiniband_sm_info{guid!=\"\"}\n"
+     "    and on (" OF_PORT ") (infiniband_sm_state == 3 unless infiniband_port_secondary))\n"
+     "  * on (" OF_PORT ") group_left (peer_guid)\n"
+     "  topk by (" OF_PORT ") (1, infiniband_port_info or on (" OF_PORT ") infiniband_sm_state))"},
+    /* A port forgets its subnet when it has another far end, or Prometheus drops its target. */
+    {FORMER_SUBNET,
+     NEWEST_SUBNET "\n"
+     "and on (job, instance) (up or infiniband_sm_up)\n"
+     "unless on (" OF_PORT ") (" MASTER "{peer_guid!=\"\"}\n"
+     "  unless on (" OF_PORT ", peer_guid) " NEWEST_SUBNET ")"},
+    {SUBNET_MASTERS,
+     "group by (" OF_SUBNET ", guid) (\n"
+     "  " MASTER " * on (" OF_PORT ") group_left (subnet) " FORMER_SUBNET ")"},
+    /* The value is the time, so that the newest of a port's series can be found. */
+    {SUBNET,
+     "time() * group by (" OF_PORT ", peer_guid, subnet) (\n"
+     "  label_replace(" FORMER_SUBNET "\n"
+     "    * on (" OF_SUBNET ") group_left (guid) (" SUBNET_MASTERS "\n"
+     "    and on (" OF_SUBNET ") count by (" OF_SUBNET ") (" SUBNET_MASTERS ") == 1)" NAMED_AFTER_MASTER "\n"
+     "  or on (" OF_PORT ") " FORMER_SUBNET "\n"
+     "  or on (" OF_PORT ") label_replace(" MASTER NAMED_AFTER_MASTER ")"},
+    {0},
+};
+
+/* The alert goes by the ports that no longer see the subnet's old master. */
 const struct condition subnet_split[] = {
     {&fleet_port_subject,
      "hosts see ${value} different master subnet managers on ${device} port ${port}",
-     .record = "group by (" OF_PORT ", guid) (\n"
-               "  last_over_time(infiniband_sm_info{guid!=\"\"}[10m])\n"
-               "  or last_over_time(${record}[10m]))\n"
-               "and on (job, cluster, guid) " MASTERS "\n"
-               "and on (" OF_PORT ") " MASTERS "\n"
-               "unless on (" OF_PORT ", guid) " MASTERS "\n"
-               "unless on (" OF_PORT ") last_over_time(infiniband_port_cabling_changed[15m])",
-     .promql = DISTINCT("guid", "device, port",
-                        "${record}\n    or (" MASTERS "\n    and on (" OF_PORT ") ${record})")},
+     .recordings = subnet_memory,
+     .promql = "max by (job, cluster, device, port) (\n"
+               "  group by (" OF_PORT ", subnet) (" SUBNET " and on (" OF_PORT ") " MASTER "\n"
+               "    unless on (" OF_PORT ", subnet) label_replace(" MASTER NAMED_AFTER_MASTER ")\n"
+               "  * on (" OF_SUBNET ") group_left () count by (" OF_SUBNET ") (" SUBNET_MASTERS ")) > 1"},
     {0},
 };
+/* clang-format on */

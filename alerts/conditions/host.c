@@ -108,7 +108,9 @@ const struct condition adapter_missing[] = {
      .promql = IS_GONE},
     {&host_subject,
      "${host} lacks the adapter for ${value} of its ${number:expected_ports} expected ports",
-     has_too_few, .reason = "count", .promql = "${prefix}expected_ports_missing > 0"},
+     has_too_few, .reason = "count", .promql = "${prefix}expected_ports_missing > 0",
+     .advice = "Look for the card in lspci and for driver errors in dmesg. Check with ibstat that "
+               "no InfiniBand port has come back in Ethernet mode."},
     {0},
 };
 

@@ -11,7 +11,7 @@ static enum truth bond_is_down(struct place *at)
 
 static enum truth bond_is_stuck(struct place *at)
 {
-    return truth_of(value_at(at, BOND_STUCK));
+    return has_value(at, BOND_MEMBERS_UP) ? truth_of(value_at(at, BOND_STUCK)) : IS_UNKNOWN;
 }
 
 #define BOND_IS_DOWN "${prefix}up == 0 or ${prefix}members_up == 0"
@@ -101,8 +101,6 @@ static enum truth interface_is_down(struct place *at)
         return has_value(at, IPOIB_CARRIER) ? IS_FALSE : IS_UNKNOWN;
     if (!view_find(at->view, &port_schema, key, 2, &port) || !has_value(&port, PORT_STATE))
         return IS_UNKNOWN;
-    if (value_at(&port, PORT_SECONDARY))
-        return IS_FALSE;
     if (value_at(&port, PORT_STATE) != LINK_ACTIVE || has_parent_without_carrier(at) ||
         (view_find(at->view, &sm_schema, key, 2, &sm) && is_zero(&sm, SM_UP)))
         return IS_COVERED;
@@ -118,8 +116,8 @@ const struct condition ipoib_down[] = {
      interface_is_down,
      .promql = LACKS_CARRIER
      "\n"
-     "and on (job, instance, device, port) (infiniband_port_state == 4\n"
-     "  unless infiniband_port_secondary unless infiniband_sm_up == 0)\n"
+     "and on (job, instance, device, port) (infiniband_port_state == 4 unless infiniband_sm_up == "
+     "0)\n"
      "unless on (${on}) (${prefix}info and on (job, instance, parent) label_replace(\n"
      "  " LACKS_CARRIER ", \"parent\", \"$1\", \"netdev\", \"(.*)\"))"},
     {0},

@@ -115,7 +115,7 @@ groups:
           summary: |-
             {{ $at := printf "{instance=%q}" $labels.instance }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} lacks the adapter for {{ printf "%.0f" $value }} of its {{ with query (print "infiniband_expected_ports" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} expected ports
           description: |-
-            Look for the card in lspci and for driver errors in dmesg. If it was removed, run ibwatch accept.
+            Look for the card in lspci and for driver errors in dmesg. Check with ibstat that no InfiniBand port has come back in Ethernet mode.
 
       - alert: InfiniBandWrongLinkLayer
         expr: |-
@@ -656,6 +656,7 @@ groups:
               >= on (job, instance, device) group_right () 1.1 * infiniband_pcie_slot_bandwidth_bytes_per_second) * 8 / 1e9
               and infiniband_pcie_max_bandwidth_bytes_per_second >= 1.1 * infiniband_pcie_slot_bandwidth_bytes_per_second,
               "first_device", "$1", "device", "(.*)"))
+            unless on (job, instance) infiniband_device_auxiliary
           )
         for: 1m
         labels:
@@ -793,11 +794,11 @@ groups:
         expr: |-
           (
             infiniband_ipoib_carrier == 0 and infiniband_ipoib_enabled == 1
-            and on (job, instance, device, port) (infiniband_port_state == 4
-              unless infiniband_port_secondary unless infiniband_sm_up == 0)
+            and on (job, instance, device, port) (infiniband_port_state == 4 unless infiniband_sm_up == 0)
             unless on (job, instance, netdev) (infiniband_ipoib_info and on (job, instance, parent) label_replace(
               infiniband_ipoib_carrier == 0 and infiniband_ipoib_enabled == 1, "parent", "$1", "netdev", "(.*)"))
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
         for: 2m
         labels:
           severity: warning
@@ -814,6 +815,7 @@ groups:
             infiniband_ipoib_connected_mode != infiniband_ipoib_expected_connected_mode
             unless infiniband_ipoib_enabled == 0
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
         for: 5m
         labels:
           severity: warning
@@ -832,6 +834,7 @@ groups:
             unless infiniband_ipoib_connected_mode != infiniband_ipoib_expected_connected_mode
             unless infiniband_ipoib_enabled == 0
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
         for: 5m
         labels:
           severity: warning
@@ -851,6 +854,7 @@ groups:
             unless infiniband_ipoib_connected_mode != infiniband_ipoib_expected_connected_mode
             unless infiniband_ipoib_enabled == 0
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
         for: 5m
         labels:
           severity: warning
@@ -999,6 +1003,7 @@ groups:
               * on (job, instance, netdev) group_left (mode, pkey)
               topk by (job, instance, netdev) (1, infiniband_ipoib_info))) / 1000
           )
+          unless on (job, instance, device, port) infiniband_port_secondary
         for: 15m
         labels:
           severity: warning
@@ -1026,28 +1031,42 @@ groups:
           description: |-
             Bring them to one version.
 
-      - record: ibwatch:infiniband_sm_info:remembered
+      - record: ibwatch:infiniband_sm:master
         expr: |-
-          group by (job, cluster, instance, device, port, guid) (
-            last_over_time(infiniband_sm_info{guid!=""}[10m])
-            or last_over_time(ibwatch:infiniband_sm_info:remembered[10m]))
-          and on (job, cluster, guid) (infiniband_sm_info{guid!=""} and on (job, instance, device, port) (
-              infiniband_sm_state == 3 unless infiniband_port_secondary))
-          and on (job, cluster, instance, device, port) (infiniband_sm_info{guid!=""} and on (job, instance, device, port) (
-              infiniband_sm_state == 3 unless infiniband_port_secondary))
-          unless on (job, cluster, instance, device, port, guid) (infiniband_sm_info{guid!=""} and on (job, instance, device, port) (
-              infiniband_sm_state == 3 unless infiniband_port_secondary))
-          unless on (job, cluster, instance, device, port) last_over_time(infiniband_port_cabling_changed[15m])
+          group by (job, cluster, instance, device, port, guid, peer_guid) (
+            topk by (job, cluster, instance, device, port) (1, infiniband_sm_info{guid!=""}
+              and on (job, cluster, instance, device, port) (infiniband_sm_state == 3 unless infiniband_port_secondary))
+            * on (job, cluster, instance, device, port) group_left (peer_guid)
+            topk by (job, cluster, instance, device, port) (1, infiniband_port_info or on (job, cluster, instance, device, port) infiniband_sm_state))
+
+      - record: ibwatch:infiniband_sm:former_subnet
+        expr: |-
+          topk by (job, cluster, instance, device, port) (1, last_over_time(ibwatch:infiniband_sm:subnet[1h]))
+          and on (job, instance) (up or infiniband_sm_up)
+          unless on (job, cluster, instance, device, port) (ibwatch:infiniband_sm:master{peer_guid!=""}
+            unless on (job, cluster, instance, device, port, peer_guid) topk by (job, cluster, instance, device, port) (1, last_over_time(ibwatch:infiniband_sm:subnet[1h])))
+
+      - record: ibwatch:infiniband_sm:subnet_masters
+        expr: |-
+          group by (job, cluster, subnet, guid) (
+            ibwatch:infiniband_sm:master * on (job, cluster, instance, device, port) group_left (subnet) ibwatch:infiniband_sm:former_subnet)
+
+      - record: ibwatch:infiniband_sm:subnet
+        expr: |-
+          time() * group by (job, cluster, instance, device, port, peer_guid, subnet) (
+            label_replace(ibwatch:infiniband_sm:former_subnet
+              * on (job, cluster, subnet) group_left (guid) (ibwatch:infiniband_sm:subnet_masters
+              and on (job, cluster, subnet) count by (job, cluster, subnet) (ibwatch:infiniband_sm:subnet_masters) == 1), "subnet", "$1", "guid", "(.*)")
+            or on (job, cluster, instance, device, port) ibwatch:infiniband_sm:former_subnet
+            or on (job, cluster, instance, device, port) label_replace(ibwatch:infiniband_sm:master, "subnet", "$1", "guid", "(.*)"))
 
       - alert: InfiniBandSubnetSplit
         expr: |-
           (
-            count by (job, cluster, device, port) (
-              count by (job, cluster, device, port, guid) (
-                ibwatch:infiniband_sm_info:remembered
-                or ((infiniband_sm_info{guid!=""} and on (job, instance, device, port) (
-                infiniband_sm_state == 3 unless infiniband_port_secondary))
-                and on (job, cluster, instance, device, port) ibwatch:infiniband_sm_info:remembered))) > 1
+            max by (job, cluster, device, port) (
+              group by (job, cluster, instance, device, port, subnet) (ibwatch:infiniband_sm:subnet and on (job, cluster, instance, device, port) ibwatch:infiniband_sm:master
+                unless on (job, cluster, instance, device, port, subnet) label_replace(ibwatch:infiniband_sm:master, "subnet", "$1", "guid", "(.*)"))
+              * on (job, cluster, subnet) group_left () count by (job, cluster, subnet) (ibwatch:infiniband_sm:subnet_masters)) > 1
           )
         for: 15m
         labels:
@@ -1153,6 +1172,12 @@ groups:
             or sum_over_time(ibwatch:infiniband_fabric_port_seen_down:increase1m[90s]))
           and on (job, instance, guid, port) infiniband_fabric_port_state offset 30s == 4
           and on (job, instance, guid, port) infiniband_fabric_port_state offset 150s == 4
+          unless on (job, instance, guid, port) (infiniband_fabric_port_state offset 45s < 4
+            and infiniband_fabric_port_state offset 105s < 4)
+          unless on (job, instance, guid, port) (infiniband_fabric_port_state offset 60s < 4
+            and infiniband_fabric_port_state offset 120s < 4)
+          unless on (job, instance, guid, port) (infiniband_fabric_port_state offset 75s < 4
+            and infiniband_fabric_port_state offset 135s < 4)
           unless on (job, instance, guid, port) (infiniband_fabric_port_info and on (job, cable)
             last_over_time(ALERTS{alertname="InfiniBandLinkDown", alertstate="firing"}[3m]))
       - record: ibwatch:infiniband_fabric_port_bit_errors:ratio
@@ -1268,6 +1293,14 @@ groups:
             or sum_over_time(ibwatch:infiniband_port_seen_down:increase1m[90s]))
           and on (job, instance, device, port) infiniband_port_state offset 30s == 4
           and on (job, instance, device, port) infiniband_port_state offset 150s == 4
+          unless on (job, instance, device, port) (infiniband_port_state offset 45s < 4
+            and infiniband_port_state offset 105s < 4)
+          unless on (job, instance, device, port) (infiniband_port_state offset 60s < 4
+            and infiniband_port_state offset 120s < 4)
+          unless on (job, instance, device, port) (infiniband_port_state offset 75s < 4
+            and infiniband_port_state offset 135s < 4)
+          unless on (job, instance, device, port) (infiniband_ethernet_link_downed_total
+            unless infiniband_ethernet_speed_bytes_per_second)
           unless on (job, instance, device, port)
             last_over_time(ALERTS{alertname="InfiniBandPortDown", alertstate="firing"}[3m])
       - record: ibwatch:infiniband_port_bit_errors:ratio
@@ -1556,7 +1589,7 @@ groups:
           * on (job, cable) group_right ()
           max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
             infiniband_fabric_port_info{side="a"})
-          unless on (job, cable) ALERTS{alertname="InfiniBandLinkFlapping", alertstate="firing"}
+          unless on (job, cable) last_over_time(ALERTS{alertname="InfiniBandLinkFlapping", alertstate="firing"}[3m])
         labels:
           severity: info
           scope: fabric
@@ -1571,7 +1604,7 @@ groups:
           (
             sum_over_time(ibwatch:infiniband_port_drops:increase1m[15m])
           )
-          unless on (job, instance, device, port) ALERTS{alertname="InfiniBandLinkFlapping", alertstate="firing"}
+          unless on (job, instance, device, port) last_over_time(ALERTS{alertname="InfiniBandLinkFlapping", alertstate="firing"}[3m])
           unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (

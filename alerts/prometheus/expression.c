@@ -62,8 +62,6 @@ bool promql_put(const struct rendering *rendering, const char *name, const char 
         put_label_names(schema, row_labels(schema), out);
     } else if (strcmp(name, "count") == 0) {
         put_count(rendering, argument, out);
-    } else if (strcmp(name, "record") == 0) {
-        buf_printf(out, "ibwatch:%sinfo:remembered", schema->prefix);
     } else if (strcmp(name, "error_counters") == 0) {
         put_error_counters(out);
     } else {
@@ -143,12 +141,6 @@ static void put_by_subject(const struct rendering *rendering, const char *promql
     put_block(&rows, out);
 }
 
-static void put_firing(const struct subject *subject, const char *rule, struct buf *out)
-{
-    put_identity(subject, out);
-    buf_printf(out, "ALERTS{alertname=\"" RULE_PREFIX "%s\", alertstate=\"firing\"}", rule);
-}
-
 static void put_holding(const struct rendering *rendering, const struct rule *rule,
                         const char *promql, struct buf *out)
 {
@@ -156,7 +148,8 @@ static void put_holding(const struct rendering *rendering, const struct rule *ru
 
     put_by_subject(rendering, promql, &held);
     buf_put_str(&held, "\nand ");
-    put_firing(rendering->subject, rule->name, &held);
+    put_identity(rendering->subject, &held);
+    buf_printf(&held, FIRING("%s"), rule->name);
     buf_put_str(out, "\nor ");
     put_block(&held, out);
 }
@@ -221,7 +214,8 @@ static void put_ignored(const struct subject *subject, const struct target *targ
     struct buf regex = {0};
 
     for (const struct name_label *label = name_labels; label->name; label++) {
-        if (!carries(subject, label->name) || (target->port && !carries(subject, label->port)))
+        if (!carries(subject, label->name) || !name_label_takes(label, target) ||
+            (target->port && !carries(subject, label->port)))
             continue;
         pattern_put_regex(target->name, ".", &regex);
         put_exclusion(subject, label, target, &regex, "", out);
@@ -250,10 +244,12 @@ void promql_of_condition(const struct alert_policy *policy, const struct rule *r
     }
     if (rule->superseded_by) {
         buf_put_str(out, "\nunless ");
-        put_firing(condition->subject, rule->superseded_by, out);
+        put_identity(condition->subject, out);
+        buf_printf(out, LATELY_FIRING("%s"), rule->superseded_by);
     }
-    if (condition->subject == &port_subject)
-        promql_expand(&rendering, "\nunless on (${on}) ${prefix}secondary", out);
+    if (condition->subject == &port_subject || condition->subject == &ipoib_subject ||
+        condition->subject == &fleet_ipoib_subject)
+        buf_put_str(out, "\nunless on (job, instance, device, port) infiniband_port_secondary");
     if (condition->deferral)
         put_deferral(&rendering, rule, condition, out);
     for (size_t i = 0; i < policy->ignored_count; i++)

@@ -5,7 +5,6 @@
  *     prefix           that of the subject's table
  *     on               the labels that a series of one row is matched on
  *     count:TALLY      how far a tally has moved within its window
- *     record           the series that the condition records
  *     error_counters   a matcher for the counters that the rules read
  *
  * Just after Prometheus has restarted, an info series can be there twice, with old labels and new.
@@ -14,6 +13,10 @@
 #pragma once
 
 #include "alerts/policy.h"
+
+#define FIRING(rule) "ALERTS{alertname=\"" RULE_PREFIX rule "\", alertstate=\"firing\"}"
+/* What is recorded from counters lags behind the states by up to two minutes. */
+#define LATELY_FIRING(rule) "last_over_time(" FIRING(rule) "[3m])"
 
 /* What a text is expanded for. */
 struct rendering {

@@ -97,8 +97,8 @@ static void put_tally(const struct rendering *rendering, const struct tally_kind
     put_record(rendering, tally->name, "increase1m", &text, out);
 }
 
-/* A link-down within two minutes at both ends of which the link was Active, and that had no
- * alert of its own. */
+/* A link-down within two minutes at both ends of which the link was Active, unless the link was
+ * away for over a minute or had an alert of its own. */
 static void put_drops(const struct rendering *rendering, struct buf *out)
 {
     struct buf text = {0};
@@ -107,13 +107,18 @@ static void put_drops(const struct rendering *rendering, struct buf *out)
                        "  or sum_over_time(ibwatch:${prefix}seen_down:increase1m[90s]))\n"
                        "and on (${on}) ${prefix}state" NEWER " == 4\n"
                        "and on (${on}) ${prefix}state offset 150s == 4\n");
-    buf_put_str(&text, rendering->subject == &cable_subject
-                           ? "unless on (${on}) (${prefix}info and on (job, cable)\n"
-                             "  last_over_time(ALERTS{alertname=\"" RULE_PREFIX
-                             "LinkDown\", alertstate=\"firing\"}[3m]))"
-                           : "unless on (${on})\n"
-                             "  last_over_time(ALERTS{alertname=\"" RULE_PREFIX
-                             "PortDown\", alertstate=\"firing\"}[3m])");
+    for (unsigned offset = 45; offset <= 75; offset += 15)
+        buf_printf(&text,
+                   "unless on (${on}) (${prefix}state offset %us < 4\n"
+                   "  and ${prefix}state offset %us < 4)\n",
+                   offset, offset + 60);
+    if (rendering->subject == &cable_subject)
+        buf_put_str(&text, "unless on (${on}) (${prefix}info and on (job, cable)\n"
+                           "  " LATELY_FIRING("LinkDown") ")");
+    else
+        buf_put_str(&text, "unless on (${on}) (infiniband_ethernet_link_downed_total\n"
+                           "  unless infiniband_ethernet_speed_bytes_per_second)\n"
+                           "unless on (${on})\n  " LATELY_FIRING("PortDown"));
     put_record(rendering, all_tallies[TALLY_DROPS].name, "increase1m", &text, out);
 }
 
@@ -177,11 +182,9 @@ static void put_alert(const struct alert_policy *policy, const struct rule *rule
 {
     struct buf text = {0};
 
-    if (condition->record) {
-        const struct rendering rendering = {policy, condition->subject};
-
-        promql_expand(&rendering, "\n      - record: ${record}\n", out);
-        promql_expand(&rendering, condition->record, &text);
+    for (const struct recording *one = condition->recordings; one && one->name; one++) {
+        buf_printf(out, "\n      - record: %s\n", one->name);
+        buf_put_str(&text, one->promql);
         put_block("expr", 8, &text, out);
     }
     buf_printf(out, "\n      - alert: " RULE_PREFIX "%s\n", rule->name);

@@ -106,7 +106,7 @@ static bool lags_behind_twin(const struct census *census, const struct host_port
     const struct table *table = census->port_table;
     size_t twin;
 
-    return port->role == ROLE_SOCKET_DIRECT && port->state != LINK_ACTIVE &&
+    return port->role == ROLE_SOCKET_DIRECT && !port->is_unused && port->state != LINK_ACTIVE &&
            table_find(table, KEY(table_label(table, port->row, PORT_LABEL_PARENT), port->number), 2,
                       &twin) &&
            table_value(table, twin, PORT_STATE) == LINK_ACTIVE;

@@ -144,8 +144,9 @@ static void publish_missing(const struct census *census, size_t driverless, stru
         if (!expected_ports_item_is_count(items->items[i].text))
             list_missing(census, &present, items->items[i].text, &missing);
     names_sort(&missing);
-    /* A card without a driver has no name, and its own alert tells the cause. */
-    for (size_t i = driverless; i < missing.count; i++) {
+    /* A card without a driver has no name. If such cards explain all, their alerts say it better.
+     */
+    for (size_t i = 0; missing.count > driverless && i < missing.count; i++) {
         row_set(snapshot_add_row(census->out, &missing_device_schema,
                                  KEY(missing.items[i].text, "", "")),
                 DEVICE_MISSING, 1);
@@ -239,7 +240,7 @@ static void publish_bridge(const struct census *census)
          port++) {
         if (port->role == ROLE_NVSWITCH_BRIDGE && !port->is_judged) {
             is_managed |= port->state >= LINK_ACTIVE;
-            waiting += port->has_link;
+            waiting += port->state && !port->is_unused;
         }
     }
     if (waiting && !is_managed)
@@ -250,14 +251,16 @@ static void publish_bridge(const struct census *census)
 void expected_ports_publish(const struct census *census, size_t driverless)
 {
     uint64_t wanted = wanted_count(census);
-    struct tally tally = {.accounted = driverless};
+    struct tally tally = {0};
 
     count_ports(census, &tally);
     publish_bridge(census);
     if (wanted || census->config->expected_ports.count)
         publish_missing(census, driverless, &tally);
-    else
+    else if (!driverless)
         publish_isolation(census, &tally);
+    /* Those cards can stand only for ports that do not exist, and not for ports that are down. */
+    tally.accounted += MIN(driverless, wanted - MIN(wanted, tally.accounted + tally.idle));
     if (wanted)
         publish_shortfall(census, wanted, &tally);
 }

@@ -277,9 +277,17 @@ static void judge_all(struct host_baseline *baseline, uint64_t now_ms, struct sn
     for (size_t i = 0; i < census.count; i++)
         if (look_at(baseline, &census.ports[i], &now))
             judge_port(baseline, &census, &census.ports[i], &now);
-    for (size_t i = baseline->records.count; i-- > 0;)
-        if (record_is_missing(&baseline->records.items[i], baseline->devices, &baseline->host))
-            age(baseline, &baseline->records.items[i]);
+    for (size_t i = baseline->records.count; i-- > 0;) {
+        struct port_record *record = &baseline->records.items[i];
+
+        if (!record_is_missing(record, baseline->devices, &baseline->host))
+            continue;
+        if (record_link_layer(record) == LAYER_ETHERNET &&
+            pci_is_in_lag(baseline->host.sysfs, record->pci_address))
+            port_records_remove(&baseline->records, record);
+        else
+            age(baseline, record);
+    }
     expected_ports_publish(&census, missing_cards_publish(&census, &baseline->bus, now_ms));
     census_fini(&census);
 }
@@ -388,7 +396,7 @@ static bool accept_now(void *context)
         now.accepted = true;
         if (port->state > LINK_DOWN && role_is_remembered(port->role))
             *port_records_add(records) = now;
-        else if (port->is_judged)
+        else if (port->is_judged || role_is_remembered(port->role))
             port_records_set_unused(records, record_function(&now), true);
         ++*acceptance->ports;
     }

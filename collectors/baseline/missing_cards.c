@@ -10,12 +10,13 @@ void bus_listing_fini(struct bus_listing *bus)
     bus->valid_until_ms = 0;
 }
 
-static void add_row(const struct census *census, const char *const *key, bool lacks_driver)
+static struct row add_row(const struct census *census, const char *const *key, bool lacks_driver)
 {
     struct row row = snapshot_add_row(census->out, &missing_device_schema, key);
 
     row_set(row, DEVICE_MISSING, 1);
     row_flag(row, DEVICE_DRIVERLESS, lacks_driver);
+    return row;
 }
 
 static bool is_known(const struct census *census, const char *address)
@@ -62,15 +63,33 @@ static size_t publish_strangers(const struct census *census, const struct bus_li
     return counted;
 }
 
+static bool misses_a_cable(const struct census *census)
+{
+    for (size_t i = 0; i < census->records->count; i++)
+        if (record_is_of_cable(&census->records->items[i]) &&
+            census_misses(census, &census->records->items[i]))
+            return true;
+    return false;
+}
+
+/* The second link of a Socket Direct card goes when its cable's device does. */
+static void publish_record(const struct census *census, const struct port_record *record)
+{
+    bool is_auxiliary = strcmp(record->role, port_role_names[ROLE_SOCKET_DIRECT]) == 0;
+
+    if (!census_misses(census, record) || (is_auxiliary && misses_a_cable(census)))
+        return;
+
+    struct row row =
+        add_row(census, KEY(record->device, record->guid, record->pci_address),
+                pci_adapter_at(census->host->sysfs, record->pci_address).lacks_rdma_device);
+    row_flag(row, DEVICE_AUXILIARY, is_auxiliary);
+}
+
 size_t missing_cards_publish(const struct census *census, struct bus_listing *bus, uint64_t now_ms)
 {
-    for (size_t i = 0; i < census->records->count; i++) {
-        const struct port_record *record = &census->records->items[i];
-
-        if (census_misses(census, record))
-            add_row(census, KEY(record->device, record->guid, record->pci_address),
-                    pci_adapter_at(census->host->sysfs, record->pci_address).lacks_rdma_device);
-    }
+    for (size_t i = 0; i < census->records->count; i++)
+        publish_record(census, &census->records->items[i]);
     if (now_ms >= bus->valid_until_ms) {
         bus_listing_fini(bus);
         pci_list_adapters(census->host->sysfs, &bus->adapters);

@@ -1,4 +1,5 @@
 /* The `bond` collector: IPoIB and Ethernet bonds, and which of their members can carry traffic. */
+#include "collectors/base/backoff.h"
 #include "collectors/base/file.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
@@ -10,6 +11,13 @@
 #include <unistd.h>
 
 enum { PROC_FILE_LIMIT = 1024 * 1024 };
+
+/* A host may have very many routes, so they are not read each time. */
+struct addressing {
+    struct slow_look look;
+    struct names interfaces; /* that have an address */
+    bool is_known;
+};
 
 /* A procfs has its reader's own network in net/. If it is mounted from the host, init's is meant.
  */
@@ -65,9 +73,27 @@ static bool bond_open(const struct reading *reading, void **state)
     struct bond_status bond;
     bool found = read_status(reading, &bond);
 
-    (void)state;
     bond_status_fini(&bond);
+    if (found)
+        *state = mem_alloc(1, sizeof(struct addressing));
     return found;
+}
+
+static void bond_close(void *state)
+{
+    names_fini(&((struct addressing *)state)->interfaces);
+    free(state);
+}
+
+static void read_addressing(const struct reading *reading, struct addressing *addressing)
+{
+    if (!slow_look_take(&addressing->look, reading->now_ms))
+        return;
+
+    char *net = proc_path(&reading->context->config, ".");
+    names_fini(&addressing->interfaces);
+    addressing->is_known = addresses_list_interfaces(net, &addressing->interfaces);
+    free(net);
 }
 
 static void set_if_known(struct row row, unsigned column, uint64_t value)
@@ -166,11 +192,8 @@ static struct row add_member(const struct reading *reading, const struct bond_st
 }
 
 static void add_members(const struct reading *reading, const struct bond_status *bond,
-                        struct row of_bond)
+                        const struct addressing *addressing, struct row of_bond)
 {
-    char *net = proc_path(&reading->context->config, ".");
-    struct names addressed = {0};
-    bool knows_addresses = addresses_list_interfaces(net, &addressed);
     uint64_t members_up = 0;
     bool all_known = true;
     bool uses_dead_member = false;
@@ -180,8 +203,8 @@ static void add_members(const struct reading *reading, const struct bond_status 
         uint64_t up = member_is_up(reading->sysfs, bond, member);
         struct row row = add_member(reading, bond, member, up);
 
-        if (knows_addresses)
-            row_set(row, MEMBER_HAS_ADDRESS, names_contain(&addressed, member->name));
+        if (addressing->is_known)
+            row_set(row, MEMBER_HAS_ADDRESS, names_contain(&addressing->interfaces, member->name));
         members_up += up == 1;
         all_known &= up != BOND_UNKNOWN;
         uses_dead_member |= up == 0 && member->active != 0;
@@ -189,15 +212,14 @@ static void add_members(const struct reading *reading, const struct bond_status 
     if (all_known)
         row_set(of_bond, BOND_MEMBERS_UP, members_up);
     row_flag(of_bond, BOND_STUCK, !is_monitored(bond) && uses_dead_member && members_up);
-    names_fini(&addressed);
-    free(net);
 }
 
-static void add_bond(const struct reading *reading, const struct bond_status *bond)
+static void add_bond(const struct reading *reading, const struct bond_status *bond,
+                     const struct addressing *addressing)
 {
     struct row row = snapshot_add_row(reading->out, &bond_schema, KEY(reading->name));
 
-    add_members(reading, bond, row);
+    add_members(reading, bond, addressing, row);
     row_set(row, BOND_INFO, 1);
     row_set_label(row, BOND_LABEL_MODE, bond->mode);
     row_set_label(row, BOND_LABEL_ACTIVE_MEMBER, bond->active_member);
@@ -213,9 +235,9 @@ static int bond_read(const struct reading *reading, void *state)
 {
     struct bond_status bond;
 
-    (void)state;
+    read_addressing(reading, state);
     if (read_status(reading, &bond))
-        add_bond(reading, &bond);
+        add_bond(reading, &bond, state);
     bond_status_fini(&bond);
     return 0;
 }
@@ -225,5 +247,6 @@ const struct collector bond_collector = {
     .unavailable = "no bond",
     .list = list_candidates,
     .open = bond_open,
+    .close = bond_close,
     .read = bond_read,
 };

@@ -7,7 +7,7 @@
 
 struct function {
     char address[PCI_ADDRESS_SIZE]; /* empty unless it is a physical function's own device */
-    bool is_in_real_slot;
+    bool may_be_socket_direct;
 };
 
 /* A hypervisor may hand the two ports of one card to its guest as two cards. */
@@ -32,8 +32,13 @@ static struct function function_of(struct sysfs *sysfs, const char *device)
     device_hardware_init(&hardware, folder);
     device_hardware_fini(&hardware);
     COPY_TEXT(function.address, hardware.pci_address);
-    function.is_in_real_slot =
-        is_in_real_slot(folder) && !device_is_guest_function(device_folder(sysfs, device));
+    /* Omni-Path gives all the cards of a host one system GUID. */
+    function.may_be_socket_direct =
+        is_in_real_slot(folder) &&
+        (text_after(hardware.driver, "mlx") ||
+         text_after(sysfs_text(device_folder(sysfs, device), "hca_type", SYSFS_QUIET).text,
+                    "MT")) &&
+        !device_is_guest_function(device_folder(sysfs, device));
     return function;
 }
 
@@ -76,7 +81,8 @@ static struct card find_card(struct sysfs *sysfs, const struct function *own,
         struct function other = function_of(sysfs, name);
         bool shares_slot = pci_same_slot(own->address, other.address);
 
-        if (!shares_slot && !(*other.address && own->is_in_real_slot && other.is_in_real_slot))
+        if (!shares_slot &&
+            !(*other.address && own->may_be_socket_direct && other.may_be_socket_direct))
             continue;
         if (strcmp(other.address, first.address) < 0) {
             first = other;
@@ -111,14 +117,4 @@ struct card card_of(const struct collector_config *config, const char *device)
     names_fini(&relatives);
     sysfs_free(sysfs);
     return card;
-}
-
-bool card_schedule_take(struct card_schedule *schedule, uint64_t now_ms)
-{
-    if (now_ms < schedule->next_ms)
-        return false;
-    if (!schedule->next_ms)
-        schedule->first_ms = now_ms;
-    schedule->next_ms = now_ms + MIN(now_ms - schedule->first_ms + 1, MINUTE_MS);
-    return true;
 }

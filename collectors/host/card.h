@@ -12,13 +12,3 @@ struct card {
 };
 
 struct card card_of(const struct collector_config *config, const char *device);
-
-/* A card's devices appear one by one, so it is looked at often at first, and then each minute.
- * Zeroed is due. */
-struct card_schedule {
-    uint64_t first_ms;
-    uint64_t next_ms;
-};
-
-/* Returns whether it is time to look, and then sets the next time. */
-bool card_schedule_take(struct card_schedule *schedule, uint64_t now_ms);

@@ -272,12 +272,11 @@ bool hardware_is_virtual_function(struct sysfs_folder *hardware)
 
 bool device_is_guest_function(struct sysfs_folder *device)
 {
-    /* hca_type is the PCI device ID in decimal, and virtual functions have IDs of their own. */
-    static const char *const models[] = {"MT4100", "MT4114", "MT4116", "MT4118", "MT4120",
-                                         "MT4122", "MT4124", "MT4126", "MT41683"};
+    struct sysfs_text model = sysfs_text(device, "hca_type", SYSFS_QUIET);
+    const char *digits = text_after(model.text, "MT");
+    uint64_t device_id;
 
-    return text_is_among(sysfs_text(device, "hca_type", SYSFS_QUIET).text, models,
-                         COUNT_OF(models));
+    return digits && parse_u64(digits, &device_id) && pci_is_virtual_model(device_id);
 }
 
 void device_hardware_init(struct device_hardware *hardware, struct sysfs_folder *folder)

@@ -5,6 +5,7 @@
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -33,6 +34,17 @@ bool is_pci_address(const char *name)
 bool pci_same_slot(const char *one, const char *other)
 {
     return *one && strncmp(one, other, strcspn(one, ".") + 1) == 0;
+}
+
+bool pci_is_virtual_model(uint64_t device_id)
+{
+    static const uint16_t ids[] = {0x1004, 0x1012, 0x1014, 0x1016, 0x1018,
+                                   0x101a, 0x101c, 0x101e, 0xa2d3};
+
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (ids[i] == device_id)
+            return true;
+    return false;
 }
 
 void read_driver_name(const char *path, char *name, size_t size)
@@ -86,6 +98,15 @@ bool pci_has_gpu_below(const char *path)
     return leads_to_gpu(path, 0);
 }
 
+/* A cloud may take a guest's Ethernet function away at any time. */
+static bool is_fixed_network_function(const char *function)
+{
+    uint64_t class = read_id(function, "class");
+
+    return class >> 16 == CLASS_NETWORK && !has_entry(function, "physfn") &&
+           (class >> 8 == CLASS_INFINIBAND || !pci_is_virtual_model(read_id(function, "device")));
+}
+
 void pci_list_adapters(const char *sysfs, struct names *addresses)
 {
     char *bus = mem_format("%s/bus/pci/devices", sysfs);
@@ -95,13 +116,26 @@ void pci_list_adapters(const char *sysfs, struct names *addresses)
     for (size_t i = 0; i < all.count; i++) {
         char *function = mem_format("%s/%s", bus, all.items[i].text);
 
-        if (read_id(function, "vendor") == VENDOR_MELLANOX &&
-            read_id(function, "class") >> 16 == CLASS_NETWORK && !has_entry(function, "physfn"))
+        if (read_id(function, "vendor") == VENDOR_MELLANOX && is_fixed_network_function(function))
             names_add(addresses, all.items[i].text, 0);
         free(function);
     }
     names_fini(&all);
     free(bus);
+}
+
+bool pci_is_in_lag(const char *sysfs, const char *address)
+{
+    char *members = mem_format("%s/bus/pci/devices/%s/net/*/bonding_slave", sysfs, address);
+    char *first =
+        mem_format("%s/bus/pci/devices/%.*s.0", sysfs, (int)strcspn(address, "."), address);
+    glob_t found;
+    bool is_member = glob(members, 0, NULL, &found) == 0 && has_entry(first, "infiniband");
+
+    globfree(&found);
+    free(first);
+    free(members);
+    return is_member;
 }
 
 struct pci_adapter pci_adapter_at(const char *sysfs, const char *address)

@@ -11,6 +11,9 @@ bool is_pci_address(const char *name);
 /* Whether two addresses differ at most in the function. */
 bool pci_same_slot(const char *one, const char *other);
 
+/* Whether one of Mellanox's device IDs is that of a virtual function. */
+bool pci_is_virtual_model(uint64_t device_id);
+
 /* The name of the driver that is bound to the hardware at `path`; empty if there is none. */
 void read_driver_name(const char *path, char *name, size_t size);
 
@@ -19,6 +22,9 @@ bool pci_has_gpu_below(const char *path);
 
 /* Lists the addresses of Mellanox's physical network functions. */
 void pci_list_adapters(const char *sysfs, struct names *addresses);
+
+/* In a RoCE LAG, function 0 has the one RDMA device for the ports of all functions. */
+bool pci_is_in_lag(const char *sysfs, const char *address);
 
 /* A function that is on the bus. */
 struct pci_adapter {

@@ -1,4 +1,5 @@
 /* The `pcie` collector: each link between an adapter and the root complex. */
+#include "collectors/base/backoff.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
@@ -21,7 +22,7 @@ struct capacity {
 
 struct pcie_state {
     struct names addresses;
-    struct card_schedule schedule;
+    struct slow_look look;
     struct capacity capacity;
 };
 
@@ -249,7 +250,7 @@ static int pcie_read(const struct reading *reading, void *state)
     }
     if (narrowest)
         row_set(device, PCIE_BANDWIDTH, narrowest);
-    if (card_schedule_take(&pcie->schedule, reading->now_ms))
+    if (slow_look_take(&pcie->look, reading->now_ms))
         pcie->capacity = card_capacity(reading);
     if (pcie->capacity.in_slot)
         row_set(device, PCIE_SLOT_BANDWIDTH, pcie->capacity.in_slot);

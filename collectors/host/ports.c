@@ -15,8 +15,7 @@
 struct device_state {
     struct device_hardware hardware;
     struct device_traits traits;
-    bool has_told_speed; /* one of its interfaces has, at some time */
-    bool has_mute_port;  /* in this pass: one that tells neither of its states */
+    bool has_mute_port; /* in this pass: one that tells neither of its states */
     bool muteness_logged;
     uint64_t ever_wide; /* a device's ports all have the same counter files */
 };
@@ -112,34 +111,41 @@ static struct port_rate read_rate(const struct device_port *port, bool infiniban
     return rate_parse(sysfs_text(port->folder, "rate", SYSFS_PLAIN).text, infiniband);
 }
 
-/* Of a bond's fastest member, as a slow or dead member is the bond's fault. 0 if unknown. */
-static uint64_t link_speed_of(struct sysfs *sysfs, const char *netdev)
+/* Of a bond's fastest member, as a slow or dead member is the bond's fault. The speed is 0 if the
+ * driver does not know it, and the result false if there is no interface to ask. */
+static bool read_link_speed(struct sysfs *sysfs, const char *netdev, uint64_t *fastest)
 {
     struct names links = {0};
-    uint64_t fastest = 0;
+    bool can_tell = false;
     uint64_t speed;
 
+    *fastest = 0;
     netdev_list_links(sysfs, netdev, &links);
-    for (size_t i = 0; i < links.count; i++)
-        if (netdev_speed(netdev_folder(sysfs, links.items[i].text), &speed))
-            fastest = MAX(fastest, speed);
+    for (size_t i = 0; i < links.count; i++) {
+        struct sysfs_folder *link = netdev_folder(sysfs, links.items[i].text);
+
+        can_tell |= names_contain(sysfs_list(link), "speed");
+        if (netdev_speed(link, &speed))
+            *fastest = MAX(*fastest, speed);
+    }
     names_fini(&links);
-    return fastest;
+    return can_tell;
 }
 
 /* The kernel rounds an Ethernet port's rate to one of InfiniBand's: 50GbE can read "4X EDR". */
 static struct port_rate read_ethernet_rate(const struct reading *reading,
                                            const struct device_port *port, const char *netdev,
-                                           struct device_state *device)
+                                           const struct device_state *device)
 {
     bool may_ask = !device->traits.is_virtual_function ||
                    reading->context->config.ethtool_on_virtual_functions;
-    uint64_t speed = may_ask ? link_speed_of(reading->sysfs, netdev) : 0;
     struct port_rate rounded = read_rate(port, false);
+    uint64_t speed;
 
-    device->has_told_speed |= speed != 0;
-    return !device->has_told_speed || speed == rounded.bytes_per_second ? rounded
-                                                                        : rate_of_ethernet(speed);
+    return may_ask && read_link_speed(reading->sysfs, netdev, &speed) &&
+                   speed != rounded.bytes_per_second
+               ? rate_of_ethernet(speed)
+               : rounded;
 }
 
 static void set_rate(struct port_rate rate, struct row row)

@@ -70,7 +70,7 @@ static struct sysfs_text find_physical_device(struct sysfs *sysfs, struct sysfs_
 void device_traits_update(struct device_traits *traits, const struct collector_config *config,
                           const char *device, uint64_t now_ms)
 {
-    if (!card_schedule_take(&traits->schedule, now_ms))
+    if (!slow_look_take(&traits->look, now_ms))
         return;
 
     /* A reader of its own, so that the caller's does not keep all these files open. */

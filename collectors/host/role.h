@@ -1,12 +1,13 @@
 /* What a port is for. Only a cable is something that a person can reseat. */
 #pragma once
 
+#include "collectors/base/backoff.h"
 #include "collectors/host/card.h"
 #include "collectors/schema/port.h"
 
 /* What sysfs says of a whole device. Zeroed is ready for the first update. */
 struct device_traits {
-    struct card_schedule schedule;
+    struct slow_look look;
     struct card card;
     struct sysfs_text parent; /* the device whose cable carries this device's traffic */
     bool is_virtual_function; /* of a physical function on this machine */

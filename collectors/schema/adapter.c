@@ -15,7 +15,7 @@ static const struct column host_columns[] = {
     [HOST_PORTS_WITHOUT_LINK] = {
         GAUGE("ports_without_link", "The number of ports, while none has a link and none is expected.")},
     [HOST_NVSWITCH_PORTS_INACTIVE] = {
-        GAUGE("nvswitch_ports_inactive", "The NVSwitch bridge's ports that have a link, while none is Active.")},
+        GAUGE("nvswitch_ports_inactive", "The number of the NVSwitch bridge's ports, while none of them is Active.")},
 };
 
 static const struct column device_columns[] = {
@@ -115,6 +115,8 @@ static const struct column missing_columns[] = {
                               "1 while a device that had a port up, or is expected, is gone.")},
     [DEVICE_DRIVERLESS] = {GAUGE("driverless",
                                  "1 if its card is on the PCI bus, without an RDMA driver.")},
+    [DEVICE_AUXILIARY] = {GAUGE("auxiliary",
+                                "1 if it was the second link of a Socket Direct card.")},
 };
 
 const struct table_schema missing_device_schema = {

@@ -37,7 +37,7 @@ extern const struct table_schema device_schema;
 #define FUNCTION_VIRTUAL "virtual"
 #define FUNCTION_MANAGEMENT "management"
 
-enum missing_device_column { DEVICE_MISSING, DEVICE_DRIVERLESS };
+enum missing_device_column { DEVICE_MISSING, DEVICE_DRIVERLESS, DEVICE_AUXILIARY };
 enum missing_device_label { MISSING_LABEL_DEVICE, MISSING_LABEL_GUID, MISSING_LABEL_ADDRESS };
 
 extern const struct table_schema missing_device_schema;

@@ -106,11 +106,10 @@ extern const char *const port_role_names[];
 
 enum port_role port_role_of(const struct table *ports, size_t row);
 
-/* Whether such a port is a fixed part of the machine. The others come and go with their work, or
- * show a cable's port once more. */
+/* Whether such a port is a fixed part of the machine. The others come and go with their work. */
 static inline bool role_is_remembered(enum port_role role)
 {
-    return role == ROLE_CABLE || role == ROLE_NVSWITCH_BRIDGE;
+    return role == ROLE_CABLE || role == ROLE_NVSWITCH_BRIDGE || role == ROLE_SOCKET_DIRECT;
 }
 
 /* Until a subnet manager finds it, an mlx5 port may be Down although its cable has trained. */

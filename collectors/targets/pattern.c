@@ -45,12 +45,12 @@ static bool next_range(const char **cursor, struct range *range)
     if (*at == '-') {
         at++;
         if (!read_number(&at, &range->high, &digits) || range->high < range->low ||
-            digits < range->width)
+            (digits == 1 && range->width > 1))
             return false;
     }
     if (*at != ',' && *at != ']')
         return false;
-    *cursor = at;
+    *cursor = at + (strncmp(at, ",]", 2) == 0);
     return true;
 }
 
@@ -82,6 +82,17 @@ static struct element element_at(const char *pattern)
         .is_list = cursor == closing,
         .is_set = cursor != closing || pattern + strcspn(pattern, ",-]") == closing,
     };
+}
+
+bool pattern_has_falling_range(const char *pattern)
+{
+    for (struct element element; *pattern; pattern += element.length) {
+        element = element_at(pattern);
+        for (size_t i = 2; element.is_set && i + 2 < element.length; i++)
+            if (pattern[i] == '-' && pattern[i - 1] > pattern[i + 1])
+                return true;
+    }
+    return false;
 }
 
 static bool takes_character(const struct element *element, char character)

@@ -7,7 +7,12 @@
 #include "collectors/base/buf.h"
 #include "collectors/base/names.h"
 
+#define RISING_RANGES "ranges that rise, such as [8-11] or [001-032,040]"
+
 bool pattern_matches(const char *pattern, const char *text, size_t length);
+
+/* Whether a set has a range such as 7-1, which is most likely a hostlist with a mistake. */
+bool pattern_has_falling_range(const char *pattern);
 
 /* Appends the same pattern as a regular expression for RE2, without anchors or flags. `any` is what
  * a wildcard stands for, such as ".". */

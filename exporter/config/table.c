@@ -32,6 +32,8 @@ static const char *check_pattern(const char *value)
 
     if (is_regex)
         return "a shell pattern such as mlx5_[8-11] or smi*, not a regular expression";
+    if (pattern_has_falling_range(value))
+        return RISING_RANGES;
     if (strchr(value, '[') && !strchr(value, ']'))
         return "a ] to close the [";
     return strchr(value, ' ') ? "patterns with commas between them, not spaces" : NULL;

@@ -59,7 +59,7 @@ def as_built(m):
 
 @fault()
 def as_built_with_expectations(m):
-    return None, *expecting_all(m), "--expect.tcp-buffer=200KiB"
+    return None, *expecting_all(m), "--expect.tcp-buffer=200KiB", "--expect.ipoib-mtu=4092"
 
 
 @fault()
@@ -115,6 +115,19 @@ def the_bridge_has_left_the_bus(m):
 def the_front_end_is_withdrawn(m):
     m.remove_card(m.front_end)
     return None, *expecting_all(m)
+
+
+@fault({"cloud_guest"})
+def the_front_end_is_between_drivers(m):
+    unplug(m, m.front_end)
+    return None,
+
+
+@fault(WITH_BRIDGE)
+def the_bridge_has_no_link(m):
+    for function in m.bridge:
+        write(function.port(), DOWN)
+    return "critical PortNoSubnetManager: the NVSwitch bridge of here",
 
 
 @fault({"bluefield"})
@@ -192,7 +205,20 @@ def a_card_is_in_a_narrow_slot(m):
 
 
 @fault({"socket_direct"})
-def the_auxiliary_card_is_loose(m):
+def the_auxiliary_card_has_come_loose(m):
+    m.remove_card(m.auxiliary)
+    return f"critical AdapterMissing: here has no adapter {m.auxiliary.name}\\.",
+
+
+@fault({"socket_direct"})
+def both_halves_have_lost_their_driver(m):
+    for half in m.rails[0], m.auxiliary:
+        unplug(m, half)
+    return "critical AdapterMissing: here has no adapter mlx5_0: the card is there",
+
+
+@fault({"socket_direct"}, baseline=False)
+def the_auxiliary_card_was_never_seated(m):
     m.remove_card(m.auxiliary)
     return "warning PCIeBottleneck: .* carries 126 Gb/s.* auxiliary card",
 

@@ -89,12 +89,14 @@ def test_a_baseline_from_before_roles_is_corrected(folder, state):
 
 def test_an_ethernet_rate_is_the_speed_of_its_interface(folder, serve):
     m = MACHINES["broadcom"](folder)
+    write(m.sysfs / "class/net/ens1np0", {"speed": -1})
     daemon = serve(m)
+    assert daemon.scrape().get("infiniband_port_rate_bytes_per_second") is None
+    write(m.sysfs / "class/net/ens1np0", {"speed": 50_000})
     metrics = daemon.scrape()
     assert metrics.get("infiniband_port_rate_bytes_per_second") == 50e9 / 8
     assert metrics.labels("infiniband_port_info")["speed"] == "50GbE"
-    write(m.sysfs / "class/net/ens1np0", {"speed": -1})
-    assert daemon.scrape().get("infiniband_port_expected_rate_bytes_per_second") == 50e9 / 8
+    assert metrics.get("infiniband_port_expected_rate_bytes_per_second") == 50e9 / 8
 
 
 def test_efa_has_the_common_traffic_series(folder):
@@ -160,6 +162,26 @@ def test_what_is_accepted_as_unused_is_quiet_until_it_has_worked(host, state):
     assert faults(host, state) == ["critical PortDown: here mlx5_0 port 1 is down"]
 
 
+def test_a_card_without_a_driver_hides_no_other_fault(folder):
+    m = MACHINES["b200"](folder)
+    for function in m.bridge:
+        unplug(m, function)
+    write(m.rails[0].port(), DOWN)
+    assert [alert.split()[1] for alert in faults(m, "--expect.ports=8")] == [
+        "AdapterMissing:", "PortDown:"]
+
+
+def test_a_function_that_has_joined_a_lag_is_not_missing(host, state):
+    cards = [host.add_adapter("mlx5_0", link_layer="Ethernet")]
+    cards.append(host.add_adapter("mlx5_1", link_layer="Ethernet",
+                                  function=cards[0].function.with_suffix(".1")))
+    members = [host.add_netdev(f"ens1f{number}", card) for number, card in enumerate(cards)]
+    dump(host, state)
+    host.add_bond("bond0", members, lacp=True)
+    host.remove_rdma_device(cards[1])
+    assert faults(host, state) == []
+
+
 def test_a_spare_infiniband_card_in_a_roce_host_is_no_fault(host):
     host.add_adapter("mlx5_0", link_layer="Ethernet")
     for number in 1, 2:
@@ -206,10 +228,10 @@ def test_settings_take_hostlists(host, twelve):
 
 
 def test_a_target_that_matches_nothing_is_warned_of(folder, host, twelve, serve):
-    wrong = {"host.exclude": "mlx5_[20-23]", "host.roles": "mlx5_0:2=plane",
+    wrong = {"host.exclude": "0001:01:00.0", "host.roles": "mlx5_0:2=plane",
              "expect.rate": "mlx4_*=56", "expect.link-layer": "eth0=Ethernet",
              "fabric.ports": "ib0", "alerts.ignore": "LinkDown=node000[16-47]"}
-    right = ["--host.include=mlx5_*", "--expect.rate=400", "--alerts.ignore=here,mlx5_[10-11]:1"]
+    right = ["--host.include=mlx5_*", "--expect.rate=400", "--alerts.ignore=here:2,mlx5_[10-11]:1"]
     flags = [*right, *(f"--{setting}={item}" for setting, item in wrong.items())]
     daemon = serve(host, *flags)
     wait_until(lambda: "alerts.ignore" in daemon.log, "the last warning")
@@ -220,6 +242,8 @@ def test_a_target_that_matches_nothing_is_warned_of(folder, host, twelve, serve)
 
 
 @pytest.mark.parametrize("flag, message", [
+    ("alerts.ignore=node[47-16]", "ranges that rise"),
+    ("host.exclude=mlx5_[7-1]", "ranges that rise"),
     ("host.roles=cable", "a pattern and a role"),
     ("host.roles=mlx5_0=bridge", "nvswitch_bridge"),
     ("expect.link-layer=RoCE", "InfiniBand or Ethernet"),

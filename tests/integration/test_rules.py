@@ -84,6 +84,16 @@ def test_unknown_data_holds_an_alert_and_raises_none():
     assert names[-1] == set()
 
 
+def test_a_link_down_during_a_gap_in_the_readings_is_no_drop():
+    w = World()
+    w.wait(2)
+    for link in w.port, w.cable:
+        link.end.add(link_downed=1)
+    w.wait(1)
+    assert len(w.replay(step_ms=15_000)[-1]) == 2
+    assert w.replay(step_ms=300_000)[-1] == []
+
+
 def test_the_runbook_has_every_alert():
     headings = re.findall(r"^### (.*)", (ROOT / "docs/alerts.md").read_text(), re.M)
     assert sorted(re.findall(r"InfiniBand\w+", " ".join(headings))) == sorted(ADVICE)

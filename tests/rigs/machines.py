@@ -54,7 +54,7 @@ class Machine(Host):
         self.bridge = [card, *(self.add_function(card, number, "100 Gb/sec (2X HDR)")
                                for number in (1, 2, 3))]
         for function in self.bridge:
-            write(self.add_ipoib(f"ibs{function.name}", function), {"carrier": 0})
+            write(self.add_ipoib(f"ibs{function.name}", function), {"carrier": 0, "mtu": 2044})
 
     def add_virtual_function(self, card, *arguments):
         function = self.add_function(card, 2 + self.adapters % 6, *arguments)
@@ -148,7 +148,8 @@ def cloud_guest(m):
     m.front_end = m.add_next(EDR, "Ethernet", bridges=0)
     for function in m.front_end, m.add_rail(NDR, bridges=0):
         write(function.folder, {"hca_type": "MT4126"})
-        write(function.function, {"current_link_speed": "Unknown", "current_link_width": 0})
+        write(function.function,
+              {"device": "0x101e", "current_link_speed": "Unknown", "current_link_width": 0})
         remove_files(function.function, "hwmon/*/*")
     synthetic = m.add_netdev("eth0")
     link(synthetic / "device", m.sysfs / "devices/vmbus/network")
@@ -211,10 +212,15 @@ def efa(m):
 
 @machine
 def omni_path(m):
-    card = m.add_adapter("hfi1_0", EDR)
-    rebrand(m, card, {"TxWords": 5}, "hfi1", "0x8086")
-    set_link(card.function, "8.0", 16)
-    m.rails, m.gbps, m.interfaces = [card], 100, {card.name: m.add_ipoib("ib0", card)}
+    """The driver gives all cards the first one's system GUID."""
+    for number in range(2):
+        card = m.add_adapter(f"hfi1_{number}", EDR)
+        rebrand(m, card, {"TxWords": 5}, "hfi1", "0x8086")
+        set_link(card.function, "8.0", 16)
+        m.rails.append(card)
+        m.interfaces[card.name] = m.add_ipoib(f"ib{number}", card)
+        write(card.folder, {"sys_image_guid": with_colons(m.rails[0].guid, 16, 4)})
+    m.gbps = 100
 
 
 @machine

@@ -134,9 +134,9 @@ class World:
         for _ in range(minutes):
             self.after(1)
 
-    def replay(self):
+    def replay(self, step_ms=60_000):
         """For each minute, the alerts that fire in the engine."""
-        moments = "".join(json.dumps({"ms": 60_000 * (minute + 1), "series": [
+        moments = "".join(json.dumps({"ms": step_ms * (minute + 1), "series": [
             series for instance, *series in frame if instance == INSTANCE]}) + "\n"
             for minute, frame in enumerate(self.frames))
         done = run(PROGRAM.with_name("alert-replay"), f"--alerts.labels=instance={INSTANCE}",

@@ -20,6 +20,8 @@ static const struct {
     {"mlx5_[8-11]", "mlx5_8 mlx5_9 mlx5_10 MLX5_11", "mlx5_1 mlx5_7 mlx5_12 mlx5_08 mlx5_"},
     {"node000[16-47]", "node00016 node00020 node00047", "node0001 node0007 node00015 node00048"},
     {"node[001-032,040]", "node001 node032 node040", "node1 node33 node033 node0 node0001"},
+    {"node[008-11,]", "node008 node011", "node1 node8 node012"},
+    {"mlx5_[01-3]", "mlx5_0 mlx5_3", "mlx5_01"},
     {"r[1-2]n[08-10]", "r1n08 r2n10", "r3n08 r1n8"},
     {"n[1-12]*", "n1 n13 n9x", "n0 n"},
     {"mlx5_[02]", "mlx5_0 mlx5_2 mlx5_02", "mlx5_1"},

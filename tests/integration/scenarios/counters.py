@@ -168,6 +168,21 @@ def an_outage_or_a_restart_is_no_drop(w, link):
     w.quiet_for(5)
 
 
+@scenario
+def a_lag_s_member_that_stays_down_is_no_drop(w):
+    first, second = (w.add("infiniband_ethernet_", {**w.port.end.key, "netdev": name},
+                           link_downed_total=0, speed_bytes_per_second=25e9)
+                     for name in ("ens1", "ens2"))
+    w.quiet_for(3)
+    second.add(link_downed=1)
+    second.set(speed_bytes_per_second=None)
+    w.quiet_for(5)
+    second.set(speed_bytes_per_second=25e9)
+    w.quiet_for(3)
+    first.add(link_downed=1)
+    w.after(2, dropped(w.port))
+
+
 @on_port_and_cable
 def link_flapping(w, link):
     flapping = (f"warning LinkFlapping: {link.name} is flapping: it went down 3 or more times "

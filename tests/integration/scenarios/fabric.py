@@ -156,6 +156,10 @@ def add_host_that_sees(w, master, instance, device="mlx5_0"):
                  instance=instance, up=1, state=3)
 
 
+SPLIT = ("critical SubnetSplit: hosts see 2 different master subnet managers on mlx5_0 port 1",
+         {"device": "mlx5_0", "port": "1"})
+
+
 @scenario
 def subnet_split(w):
     w.flags = ["--alerts.ignore=SubnetSplit=mlx5_2"]
@@ -163,12 +167,25 @@ def subnet_split(w):
     w.after(2)
     for stray in strays:
         stray.info["guid"] = "0xb"
-    split = ("critical SubnetSplit: hosts see 2 different master subnet managers on mlx5_0 port 1",
-             {"device": "mlx5_0", "port": "1"})
-    w.after(16, split)
-    w.after(60, split)
+    w.after(16, SPLIT)
+    w.after(70, SPLIT)
     for stray in strays:
         stray.info["guid"] = "0xa"
+    w.after(1)
+
+
+@scenario
+def a_split_outlasts_a_time_without_a_master_and_a_failover(w):
+    stray = add_host_that_sees(w, "0xa", "node010")
+    w.after(2)
+    stray.set(up=0, state=None)
+    w.after(70)
+    stray.set(up=1, state=3)
+    stray.info["guid"] = "0xb"
+    w.after(16, SPLIT)
+    w.sm.info["guid"] = "0xc"
+    w.after(20, SPLIT)
+    stray.info["guid"] = "0xc"
     w.after(1)
 
 
@@ -176,6 +193,7 @@ def subnet_split(w):
 def other_subnets_a_failover_and_a_moved_cable_are_no_split(w):
     add_host_that_sees(w, "0xc", "node010")
     late, moved = (add_host_that_sees(w, "0xa", name) for name in ("node011", "node012"))
+    cable = w.add("infiniband_port_", moved.key, {"peer_guid": "0x90"}, instance="node012")
     for number in 3, 4:
         add_host_that_sees(w, f"0xd{number}", f"node01{number}", "mlx5_4")
     w.after(17)
@@ -183,6 +201,5 @@ def other_subnets_a_failover_and_a_moved_cable_are_no_split(w):
     w.after(7)
     late.info["guid"] = "0xb"
     w.after(17)
-    moved.info["guid"] = "0xc"
-    w.add("infiniband_port_", moved.key, instance="node012", cabling_changed=1)
+    moved.info["guid"], cable.info["peer_guid"] = "0xc", "0x91"
     w.after(17)

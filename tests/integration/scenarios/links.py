@@ -214,3 +214,10 @@ def ignoring_hosts_and_switches_by_their_short_names(w):
     w.after(2, *(f"warning LinkDown: {cable.name} is down" for cable in cables[1:3]),
             f"warning LinkDown: MF0;leaf07:MQM8700/U1 port 4 to {names[3]} (0x0000000000000104) "
             "port 1 is down")
+
+
+@scenario
+def a_wildcard_for_devices_does_not_mute_the_host(w):
+    w.flags = ["--alerts.ignore=*1,node*5"]
+    w.port.down()
+    w.after(2, f"critical PortDown: {w.port.name} is down")
