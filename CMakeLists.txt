@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(ibwatch VERSION 0.1.0 LANGUAGES C)
+project(ibwatch VERSION 0.2.0 LANGUAGES C)
 
 option(IBWATCH_SNMP "Serve SNMP, which needs net-snmp" ON)
 option(IBWATCH_TESTS "Build the unit tests, which need check" OFF)

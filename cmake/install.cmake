@@ -6,7 +6,7 @@ install(TARGETS ibwatch DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT program)
 install(FILES deploy/ibwatch.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
 install(FILES deploy/completion.bash RENAME ibwatch
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN generate EXCLUDE)
 
 # Samples: none takes effect where it lies, so installing again overwrites nobody's choices.

@@ -12,7 +12,7 @@ spec:
       automountServiceAccountToken: false
       initContainers:
         - name: ibwatch
-          image: ibwatch:0.1.0
+          image: ibwatch:0.2.0
           # Any exit code but 0 stops the pod: 1 for a warning, 2 critical, 3 unknown.
           args:
             - check

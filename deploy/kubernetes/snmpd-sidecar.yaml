@@ -58,7 +58,7 @@ spec:
             - {name: snmpd-config, mountPath: /etc/snmp, readOnly: true}
             - {name: snmpd-state, mountPath: /var/lib/snmp}
         - name: ibwatch
-          image: ibwatch:0.1.0
+          image: ibwatch:0.2.0
           args:
             - --snmp.agentx=/run/agentx/master
             - --path.sysfs=/host/sys

@@ -11,7 +11,7 @@ spec:
       automountServiceAccountToken: false
       initContainers:
         - name: ibwatch
-          image: ibwatch:0.1.0
+          image: ibwatch:0.2.0
           restartPolicy: Always  # a sidecar: it starts first, and ends when the workload has
           args:
             # If the pod has an adapter to itself, in exclusive namespace mode, leave out this
