@@ -49,8 +49,12 @@ const char *policy_check_rule(const char *item)
 
     if (rule_find(item))
         return NULL;
+
+    const struct rule *nearest = rule_nearest(item);
+    if (!nearest)
+        return "the name of an alert, such as LinkDown";
     snprintf(complaint, sizeof(complaint), "the name of an alert (the nearest is %s)",
-             rule_nearest(item)->name);
+             nearest->name);
     return complaint;
 }
 

@@ -135,11 +135,12 @@ static const char *without_prefix(const char *name)
 
 const struct rule *rule_nearest(const char *name)
 {
-    const struct rule *nearest = all_rules;
+    const struct rule *nearest = NULL;
+    unsigned least = UINT32_MAX;
 
     name = without_prefix(name);
     for (const struct rule *rule = all_rules; rule < all_rules + RULE_COUNT; rule++)
-        if (text_distance(name, rule->name) < text_distance(name, nearest->name))
+        if (text_is_nearer(name, rule->name, &least))
             nearest = rule;
     return nearest;
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Generated from exporter/config/table.c by the docs target of CMake.
+# Generated from the tables of commands and settings by the docs target of CMake.
 
 _ibwatch() {
     local -A options choices

@@ -29,22 +29,36 @@ enum option_id {
 struct option {
     const char *name;
     const char *placeholder; /* NULL if it takes no value */
+    const char *help;
 };
 
 struct invocation {
     const struct command *command;
+    bool command_is_default;           /* no command was named */
     const char *options[OPTION_COUNT]; /* NULL if not given */
     const char *operand;
     struct setting_flags flags;
     struct settings settings;
 };
 
+enum { MAX_COMMAND_SETTINGS = 6, MAX_EXAMPLES = 3 };
+
+struct example {
+    const char *purpose;
+    const char *arguments; /* what follows "ibwatch " */
+};
+
 struct command {
     const char *name;
-    const char *help;
-    uint64_t options; /* a bit for each that it takes, besides --help and --version */
     enum exit_status (*run)(const struct invocation *invocation);
-    const char *operand; /* what the one word after it may be; NULL if it takes none */
+    uint64_t options;    /* a bit for each option that it takes, besides --help and --version */
+    const char *operand; /* what the one word after the command may be; NULL if it takes none */
+
+    const char *summary; /* one line */
+    const char *details;
+    const char *exit_codes; /* NULL if there is nothing to add to enum exit_status */
+    const char *settings[MAX_COMMAND_SETTINGS + 1]; /* those that matter most; ended by NULL */
+    struct example examples[MAX_EXAMPLES + 1];      /* ended by an empty entry */
 
     /* Optional: reports a wrong flag or setting in its own way. */
     enum exit_status (*refuse)(const struct invocation *invocation, const struct error *error);
@@ -61,8 +75,14 @@ MUST_CHECK int command_line_parse(struct invocation *invocation, char *const *ar
 /* Appends "dump [--output FILE]". */
 void command_synopsis(const struct command *command, struct buf *out);
 
+/* Appends "--output FILE". */
+void option_synopsis(const struct option *option, struct buf *out);
+
 /* Appends "--host.interval=DURATION  (15s)". */
 void setting_synopsis(const struct setting *setting, struct buf *out);
 
-/* The text of --help. */
-void command_help(struct buf *out);
+/* The text of `ibwatch --help`, which lists every command and setting. */
+void program_help(struct buf *out);
+
+/* The text of `ibwatch COMMAND --help`. */
+void command_help(const struct command *command, struct buf *out);

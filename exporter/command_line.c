@@ -1,54 +1,13 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
-#include "exporter/commands/commands.h"
+#include "exporter/command.h"
 
-const struct option all_options[OPTION_COUNT] = {
-    [OPTION_HELP] = {"help", NULL},
-    [OPTION_VERSION] = {"version", NULL},
-    [OPTION_OUTPUT] = {"output", "FILE"},
-    [OPTION_CHECK] = {"check", NULL},
-    [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot"},
-    [OPTION_JSON] = {"json", NULL},
-    [OPTION_URL] = {"url", "URL"},
-    [OPTION_SAMPLE] = {"sample", "DURATION"},
-    [OPTION_SCOPE] = {"scope", "host|fabric"},
-    [OPTION_SORT] = {"sort", "errors|congestion|throughput"},
-    [OPTION_FILTER] = {"filter", "TEXT"},
-    [OPTION_ERRORS_ONLY] = {"errors-only", NULL},
-    [OPTION_DELAY] = {"delay", "DURATION"},
-    [OPTION_BATCH] = {"batch", NULL},
-    [OPTION_TABLES] = {"count", "TABLES"},
-    [OPTION_LIMIT] = {"limit", "LINKS"},
-};
-
-/* clang-format off */
-const struct command all_commands[] = {
-    {"serve", "Run the daemon. This is the default.", .run = command_serve},
-    {"dump", "Collect once and print Prometheus text, or replace FILE with it atomically.",
-     BIT(OPTION_OUTPUT), .run = command_dump},
-    {"check", "Print the alerts that hold now, collected here or asked of the daemon at URL. Exits 0 for "
-              "OK, 1 warning, 2 critical, 3 unknown. --sample reads twice, that far apart, for error rates.",
-     BIT(OPTION_JSON) | BIT(OPTION_URL) | BIT(OPTION_SAMPLE), .run = command_check,
-     .refuse = command_check_refuse},
-    {"top", "Show the worst or the busiest links, live, collected here or asked of the daemon at URL. "
-            "Into a pipe, or with one of the last three, print plain tables.",
-     BIT(OPTION_URL) | (BIT(OPTION_LIMIT + 1) - BIT(OPTION_SCOPE)), .run = command_top},
-    {"rules", "Print the alert rules for Prometheus, with the alerts.* settings in force.",
-     BIT(OPTION_OUTPUT), .run = command_rules},
-    {"topology", "Discover the fabric and print it, or replace FILE with it atomically.",
-     BIT(OPTION_FORMAT) | BIT(OPTION_OUTPUT), .run = command_topology},
-    {"accept", "Take the present state as normal, whole or in part. A running daemon follows.",
-     .run = command_accept, .operand = "GUID[:PORT] | DEVICE[:PORT]"},
-    {"probe", "Exit 0 if the daemon at web.listen-address is healthy, and else 1.", .run = command_probe},
-    {"config", "Print the settings in force; with --check, only validate them.",
-     BIT(OPTION_CHECK), .run = command_config},
-    {0},
-};
-/* clang-format on */
+#include <limits.h>
 
 static int take_command(struct invocation *invocation, const char *word, struct error *error)
 {
-    const struct command *nearest = all_commands;
+    const struct command *nearest = NULL;
+    unsigned least = UINT_MAX;
 
     if (invocation->command && invocation->command->operand && !invocation->operand) {
         invocation->operand = word;
@@ -56,10 +15,14 @@ static int take_command(struct invocation *invocation, const char *word, struct 
     }
     if (invocation->command)
         return error_set(
-            error, "unexpected argument \"%.80s\"; a switch takes its value after \"=\"", word);
-    for (const struct command *command = nearest + 1; command->name; command++)
-        if (text_distance(word, command->name) < text_distance(word, nearest->name))
+            error, "unexpected argument \"%.80s\"; an on/off flag takes its value after \"=\"",
+            word);
+    for (const struct command *command = all_commands; command->name; command++)
+        if (text_is_nearer(word, command->name, &least))
             nearest = command;
+    if (!nearest)
+        return error_set(error, "unknown command \"%.80s\"; ibwatch --help lists the commands",
+                         word);
     if (strcmp(word, nearest->name) != 0)
         return error_set(error, "unknown command \"%.80s\"; the nearest is %s", word,
                          nearest->name);
@@ -95,17 +58,18 @@ static int refuse_flag(const char *name, struct error *error)
 {
     const char *positive = text_after(name, "no-");
     const struct setting *setting = setting_nearest(positive ? positive : name);
-    const char *prefix = positive && setting->type == SETTING_SWITCH ? "no-" : "";
-    const char *nearest = setting->name;
-    unsigned least = 3; /* further than this, an option is no slip of the hand */
+    const char *prefix = positive && setting && setting->type == SETTING_SWITCH ? "no-" : "";
+    const char *nearest = setting ? setting->name : NULL;
+    unsigned least = UINT_MAX;
 
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
-        if (text_distance(name, all_options[id].name) < least) {
-            least = text_distance(name, all_options[id].name);
+        if (text_is_nearer(name, all_options[id].name, &least)) {
             prefix = "";
             nearest = all_options[id].name;
         }
     }
+    if (!nearest)
+        return error_set(error, "unknown flag --%.80s; ibwatch --help lists the flags", name);
     return error_set(error, "unknown flag --%.80s; the nearest is --%s%s", name, prefix, nearest);
 }
 
@@ -159,10 +123,12 @@ int command_line_parse(struct invocation *invocation, char *const *argv, struct 
     for (char *const *rest = argv + (count > 0); *rest;) {
         const char *word = *rest++;
 
-        /* The first mistake is reported, but the words after it may say how. */
+        /* Parsing goes on after the first mistake, as a later command or --json decides how
+         * that mistake is reported. */
         err |= take_argument(invocation, word, &rest, err ? &(struct error){""} : error);
     }
-    if (!invocation->command)
+    invocation->command_is_default = !invocation->command;
+    if (invocation->command_is_default)
         invocation->command = all_commands;
     if (err)
         return -EINVAL;

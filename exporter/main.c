@@ -23,7 +23,10 @@ static enum exit_status run(struct invocation *invocation)
     struct error error;
 
     if (invocation->options[OPTION_HELP]) {
-        command_help(&text);
+        if (invocation->command_is_default)
+            program_help(&text);
+        else
+            command_help(invocation->command, &text);
         return output_print(&text);
     }
     if (invocation->options[OPTION_VERSION]) {
@@ -51,7 +54,7 @@ int main(int argc, char **argv)
 
     (void)argc;
     log_detect_journal();
-    /* Both then show as errors of write(). */
+    /* A closed pipe or a file that is too large then shows as an error of write(). */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 #ifdef M_ARENA_MAX

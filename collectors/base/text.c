@@ -152,26 +152,50 @@ int text_compare_index(const char *left, const char *right)
     return memcmp(left, right, left_length);
 }
 
+static bool same_letter(char left, char right)
+{
+    return tolower((unsigned char)left) == tolower((unsigned char)right);
+}
+
 unsigned text_distance(const char *left, const char *right)
 {
     enum { LONGEST = 64 };
-    unsigned costs[LONGEST + 1];
+    uint8_t costs[LONGEST + 1][LONGEST + 1] = {0}; /* between the first i and j bytes */
+    size_t left_length = strnlen(left, LONGEST);
     size_t right_length = strnlen(right, LONGEST);
 
-    for (unsigned j = 0; j <= LONGEST; j++)
-        costs[j] = j;
-    for (unsigned i = 0; i < LONGEST && left[i]; i++) {
-        unsigned diagonal = costs[0]++;
+    for (size_t i = 0; i <= LONGEST; i++)
+        costs[i][0] = costs[0][i] = (uint8_t)i;
+    for (size_t i = 1; i <= left_length; i++) {
+        for (size_t j = 1; j <= right_length; j++) {
+            int replaced = costs[i - 1][j - 1] + !same_letter(left[i - 1], right[j - 1]);
+            int cost = MIN(replaced, MIN(costs[i - 1][j], costs[i][j - 1]) + 1);
 
-        for (size_t j = 0; j < right_length; j++) {
-            bool differ = tolower((unsigned char)left[i]) != tolower((unsigned char)right[j]);
-            unsigned replaced = diagonal + differ;
-
-            diagonal = costs[j + 1];
-            costs[j + 1] = MIN(replaced, MIN(costs[j], diagonal) + 1);
+            if (i > 1 && j > 1 && same_letter(left[i - 1], right[j - 2]) &&
+                same_letter(left[i - 2], right[j - 1]))
+                cost = MIN(cost, costs[i - 2][j - 2] + 1);
+            costs[i][j] = (uint8_t)cost;
         }
     }
-    return costs[right_length];
+    return costs[left_length][right_length];
+}
+
+bool text_is_near(const char *typed, const char *name)
+{
+    enum { SHORTEST_PART = 4 };
+
+    return text_distance(typed, name) <= strlen(name) / 3 ||
+           (strlen(typed) >= SHORTEST_PART && strcasestr(name, typed));
+}
+
+bool text_is_nearer(const char *typed, const char *name, unsigned *least)
+{
+    unsigned distance = text_distance(typed, name);
+
+    if (distance >= *least || !text_is_near(typed, name))
+        return false;
+    *least = distance;
+    return true;
 }
 
 /* 32-bit FNV-1a. */

@@ -29,8 +29,17 @@ void text_copy(char *out, size_t size, const char *text);
 /* Shorter first, then bytewise: the order of SNMP indexes, and of mlx5_2 before mlx5_10. */
 int text_compare_index(const char *left, const char *right);
 
-/* Edits that turn one word into the other, ignoring case. Only 64 bytes of each are compared. */
+/* The number of edits that turn one word into the other, ignoring case. Swapping two neighbouring
+ * letters is one edit. Only the first 64 bytes of each word are compared. */
 unsigned text_distance(const char *left, const char *right);
+
+/* Whether `typed` may be a mistake for `name`: it has at most one edit for every three letters of
+ * the name, or is four or more letters out of the name. */
+bool text_is_near(const char *typed, const char *name);
+
+/* Whether `name` is near, and nearer than the distance `least`, which is then lowered. A search for
+ * the nearest name starts with UINT_MAX. */
+bool text_is_nearer(const char *typed, const char *name, unsigned *least);
 
 /* Stable between runs and releases. */
 uint32_t text_hash(const char *text);

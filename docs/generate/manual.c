@@ -1,9 +1,9 @@
-/* What is installed beside the program: its man page, its completion and a sample configuration. */
+/* Writes the man page, the bash completion and the sample configuration file. */
 #include "collectors/base/text.h"
 #include "docs/generate/generate.h"
 #include "exporter/command.h"
 
-#define GENERATED "Generated from exporter/config/table.c by the docs target of CMake."
+#define GENERATED "Generated from the tables of commands and settings by the docs target of CMake."
 
 /* Frees `text`. */
 static void put_roff(const char *macro, struct buf *text, struct buf *out)
@@ -15,12 +15,45 @@ static void put_roff(const char *macro, struct buf *text, struct buf *out)
     buf_fini(text);
 }
 
+static void put_text(const char *macro, const char *lead, const char *text, struct buf *out)
+{
+    struct buf line = {0};
+
+    buf_printf(&line, "%s%s", lead, text);
+    put_roff(macro, &line, out);
+}
+
 /* Frees `term`. */
 static void put_definition(struct buf *term, const char *help, struct buf *out)
 {
     put_roff(".TP\n.B ", term, out);
-    buf_put_str(term, help);
-    put_roff("", term, out);
+    put_text("", "", help, out);
+}
+
+static void put_command(const struct command *command, struct buf *out)
+{
+    struct buf text = {0};
+
+    command_synopsis(command, &text);
+    put_definition(&text, command->summary, out);
+    put_text("", "", command->details, out);
+    buf_put_str(out, ".RS\n");
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        if (command->options & BIT(id)) {
+            option_synopsis(&all_options[id], &text);
+            put_definition(&text, all_options[id].help, out);
+        }
+    }
+    for (const char *const *name = command->settings; *name; name++)
+        buf_printf(&text, "%s%s", *name, name[1] ? ", " : ".");
+    put_roff(".PP\nMain settings:\n", &text, out);
+    if (command->exit_codes)
+        put_text(".PP\n", "Exit codes: ", command->exit_codes, out);
+    for (const struct example *example = command->examples; example->purpose; example++) {
+        put_text(".PP\n", "", example->purpose, out);
+        put_text(".br\n.B ", "ibwatch ", example->arguments, out);
+    }
+    buf_put_str(out, ".RE\n");
 }
 
 void write_man_page(struct buf *out)
@@ -38,27 +71,26 @@ void write_man_page(struct buf *out)
                 "Prometheus, SNMP managers and a status page, and raises alerts that name the\n"
                 "cable, switch or card at fault.\n"
                 ".SH COMMANDS\n");
-    for (const struct command *command = all_commands; command->name; command++) {
-        command_synopsis(command, &term);
-        put_definition(&term, command->help, out);
-    }
-    buf_put_str(
-        out, ".SH SETTINGS\n"
-             "Defaults are in brackets. \\-\\-host.max\\-age=0s is IBWATCH_HOST_MAX_AGE=0s in the\n"
-             "environment, and host = { max\\-age = \"0s\"; }; in the file. Flags win over\n"
-             "variables, and variables over the file.\n");
+    for (const struct command *command = all_commands; command->name; command++)
+        put_command(command, out);
+    buf_put_str(out,
+                ".SH SETTINGS\n"
+                "Defaults are in parentheses.\n"
+                "\\-\\-host.max\\-age=0s is IBWATCH_HOST_MAX_AGE=0s in the\n"
+                "environment, and host = { max\\-age = \"0s\"; }; in the file. Flags win over\n"
+                "variables, and variables over the file.\n");
     for (const struct setting *setting = all_settings; setting->name; setting++) {
         setting_synopsis(setting, &term);
         put_definition(&term, setting->help, out);
     }
     buf_put_str(out, ".SH SIGNALS\n"
-                     "SIGHUP reads the settings again; if they are wrong, the old ones stay.\n"
-                     "SIGTERM and SIGINT end the daemon.\n"
+                     "SIGHUP reads the settings again; if any is wrong, the old settings stay.\n"
+                     "SIGTERM and SIGINT stop the agent.\n"
                      ".SH EXIT STATUS\n"
-                     "0 if done, 1 if it failed, and 2 for a wrong command, flag or setting.\n"
-                     ".B check\nhas its own.\n"
+                     "0 for success, 1 for a failure, and 2 for a wrong command, flag or setting.\n"
+                     ".B check\nhas its own exit codes, which are listed above.\n"
                      ".SH FILES\n.TP\n.I /etc/ibwatch/ibwatch.conf\nThe settings.\n"
-                     ".TP\n.I /var/lib/ibwatch\nThe baseline and the alerts that fire.\n"
+                     ".TP\n.I /var/lib/ibwatch\nThe baseline and the firing alerts.\n"
                      ".SH SEE ALSO\n.BR ibstat (8),\n.BR perfquery (8),\n.BR snmpd (8),\n"
                      "and the manual in\n.IR share/doc/ibwatch .\n");
 }
@@ -158,7 +190,8 @@ void write_sample_config(struct buf *out)
     settings_init(&defaults);
     buf_put_str(
         out,
-        "# The settings of ibwatch, each with its default; remove the # before one to change it.\n"
+        "# The settings of ibwatch, with their defaults. To change a setting, remove the # before "
+        "it.\n"
         "# `ibwatch config --check` validates this file, and `systemctl reload ibwatch` applies "
         "it.\n");
     for (const struct setting *setting = setting_find("config.file") + 1; setting->name;

@@ -42,11 +42,11 @@ static void put_metric(struct buf *out, const struct table_schema *schema,
 
 static void write_metrics(struct buf *out)
 {
-    put_heading(
-        out, "Metrics", "collectors/schema",
-        "A value that cannot be read is absent, never 0, and so is a label. Counters are what the\n"
-        "hardware holds: a clear shows as a reset. [Collectors](collectors.md) says where each "
-        "comes from.");
+    put_heading(out, "Metrics", "collectors/schema",
+                "A value or a label that cannot be read is left out, and is never reported as 0. "
+                "Counters have\n"
+                "the hardware's own values, so clearing a counter shows as a counter reset.\n"
+                "[Collectors](collectors.md) says where each metric comes from.");
     for (const struct table_schema *const *at = all_schemas; *at; at++) {
         const struct table_schema *schema = *at;
 
@@ -86,30 +86,60 @@ static void put_values(struct buf *out, const struct setting *setting)
     }
 }
 
-static void write_settings(struct buf *out)
+static void put_options(struct buf *out, const struct command *command)
 {
-    put_heading(out, "Commands and settings", "exporter/config/table.c",
-                "[Configuration](configuration.md) says how to give a setting as a flag, a "
-                "variable or in the file.\n");
-    buf_put_str(out, "| Command | Does |\n|---|---|\n");
-    for (const struct command *command = all_commands; command->name; command++) {
+    if (command->options)
+        buf_put_str(out, "\n| Option | Meaning |\n|---|---|\n");
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         struct buf synopsis = {0};
 
-        command_synopsis(command, &synopsis);
-        buf_put_str(out, "| `ibwatch ");
+        if (!(command->options & BIT(id)))
+            continue;
+        option_synopsis(&all_options[id], &synopsis);
+        buf_put_str(out, "| `");
         for (const char *at = buf_str(&synopsis); *at; at++)
             buf_printf(out, "%s%c", *at == '|' ? "\\" : "", *at);
+        buf_printf(out, "` | %s |\n", all_options[id].help);
         buf_fini(&synopsis);
-        buf_printf(out, "` | %s |\n", command->help);
     }
-    buf_put_str(out, "\n| Setting | Default | Takes | Meaning |\n|---|---|---|---|\n");
+}
+
+static void put_command(struct buf *out, const struct command *command)
+{
+    buf_printf(out, "\n## ibwatch %s\n\n`ibwatch ", command->name);
+    command_synopsis(command, out);
+    buf_printf(out, "`\n\n%s\n%s\n", command->summary, command->details);
+    put_options(out, command);
+    buf_put_str(out, "\nMain [settings](#settings):");
+    for (const char *const *name = command->settings; *name; name++)
+        buf_printf(out, " `%s`%s", *name, name[1] ? "," : ".\n");
+    if (command->exit_codes)
+        buf_printf(out, "\nExit codes: %s\n", command->exit_codes);
+    buf_put_str(out, "\n```sh\n");
+    for (const struct example *example = command->examples; example->purpose; example++)
+        buf_printf(out, "# %s\nibwatch %s\n", example->purpose, example->arguments);
+    buf_put_str(out, "```\n");
+}
+
+static void write_settings(struct buf *out)
+{
+    put_heading(out, "Commands and settings", "exporter/{commands,config}/table.c",
+                "[Configuration](configuration.md) says how to give a setting as a flag, a "
+                "variable or in the file.\n");
+    buf_put_str(out, "| Command | Purpose |\n|---|---|\n");
+    for (const struct command *command = all_commands; command->name; command++)
+        buf_printf(out, "| [`%1$s`](#ibwatch-%1$s) | %2$s |\n", command->name, command->summary);
+    for (const struct command *command = all_commands; command->name; command++)
+        put_command(out, command);
+    buf_put_str(out,
+                "\n## Settings\n\n| Setting | Default | Takes | Meaning |\n|---|---|---|---|\n");
     for (const struct setting *setting = all_settings; setting->name; setting++) {
         const char *quote = *setting->fallback ? "`" : "";
 
         buf_printf(out, "| `%s` | %s%s%s | ", setting->name, quote, setting->fallback, quote);
         put_values(out, setting);
         buf_printf(out, " | %s%s |\n", setting->help,
-                   setting->needs_restart ? " A change takes a restart." : "");
+                   setting->needs_restart ? " A change needs a restart." : "");
     }
 }
 
@@ -157,7 +187,7 @@ static void write_catalogue(struct buf *out)
     struct alert_policy *policy = default_policy();
 
     put_heading(out, "The catalogue of alerts", "alerts/rules.c",
-                "The [runbook](alerts.md) says what to do about each, and the `alerts.*` "
+                "The [runbook](alerts.md) says what to do about each alert, and the `alerts.*` "
                 "[settings](settings.md) give\nthe thresholds. Only Prometheus has the alerts "
                 "whose scope is `fleet`.\n");
     buf_put_str(out, "| Alert | Meaning | Severity | Scope | Hold |\n|---|---|---|---|---|\n");

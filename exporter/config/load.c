@@ -45,10 +45,12 @@ static int read_setting(struct settings *settings, const config_setting_t *node,
              config_setting_name(node));
 
     const struct setting *setting = setting_find(name);
+    if (setting)
+        return assign_from_file(settings, setting, node, error);
+    setting = setting_nearest(name);
     if (!setting)
-        return error_set(error, "unknown setting %s; the nearest is %s", name,
-                         setting_nearest(name)->name);
-    return assign_from_file(settings, setting, node, error);
+        return error_set(error, "unknown setting %s; ibwatch --help lists the settings", name);
+    return error_set(error, "unknown setting %s; the nearest is %s", name, setting->name);
 }
 
 static int read_tree(struct settings *settings, const config_setting_t *root, unsigned *line,
@@ -115,12 +117,23 @@ static bool is_service_link(const char *name, const char *value)
            text_after(value, "tcp://") || text_after(value, "udp://");
 }
 
+static int refuse_variable(const char *name, const struct setting *nearest, struct error *error)
+{
+    struct buf variable = {0};
+
+    if (!nearest)
+        return error_set(error, "unknown variable %.80s; unset it, as it names no setting", name);
+    setting_variable(nearest, &variable);
+    error_format(error, "unknown variable %.80s; the nearest is %s", name, buf_str(&variable));
+    buf_fini(&variable);
+    return -EINVAL;
+}
+
 static int read_variable(struct settings *settings, const char *name, const char *value,
                          struct error *error)
 {
     char *dotted = mem_strdup(name + strlen("IBWATCH_"));
     char *first_gap = strchr(dotted, '_');
-    struct buf nearest = {0};
     int err = 0;
 
     if (first_gap)
@@ -131,11 +144,8 @@ static int read_variable(struct settings *settings, const char *name, const char
         if (setting_assign(settings, setting, value, FROM_VARIABLE, error))
             err = error_set(error, "%s: %s", name, error->text);
     } else if (!is_service_link(name, value)) {
-        setting_variable(setting_nearest(dotted), &nearest);
-        err =
-            error_set(error, "unknown variable %.80s; the nearest is %s", name, buf_str(&nearest));
+        err = refuse_variable(name, setting_nearest(dotted), error);
     }
-    buf_fini(&nearest);
     free(dotted);
     return err;
 }

@@ -34,31 +34,56 @@ void settings_fini(struct settings *settings)
     *settings = (struct settings){0};
 }
 
+struct setting_name {
+    char text[64];
+};
+
+static struct setting_name with_hyphens(const char *name)
+{
+    struct setting_name canonical;
+
+    COPY_TEXT(canonical.text, name);
+    for (char *at = canonical.text; (at = strchr(at, '_'));)
+        *at = '-';
+    return canonical;
+}
+
 const struct setting *setting_find(const char *name)
 {
-    char canonical[64];
+    struct setting_name canonical = with_hyphens(name);
 
-    COPY_TEXT(canonical, name);
-    for (char *at = canonical; (at = strchr(at, '_'));)
-        *at = '-';
     for (const struct setting *setting = all_settings; setting->name; setting++)
-        if (strcasecmp(setting->name, canonical) == 0)
+        if (strcasecmp(setting->name, canonical.text) == 0)
             return setting;
     return NULL;
 }
 
+/* UINT_MAX if the setting is not near. The group may be wrong or left out, but sharing a group
+ * does not make two names near. */
+static unsigned distance_to(const char *typed, const struct setting *setting)
+{
+    const char *member = strchr(setting->name, '.') + 1;
+    const char *dot = strchr(typed, '.');
+    unsigned whole = text_distance(typed, setting->name);
+
+    if (dot)
+        return text_is_near(dot + 1, member) ? whole : UINT_MAX;
+    if (text_is_near(typed, member))
+        return MIN(whole, text_distance(typed, member) + 1);
+    return text_is_near(typed, setting->name) ? whole : UINT_MAX;
+}
+
 const struct setting *setting_nearest(const char *name)
 {
-    const struct setting *nearest = all_settings;
+    struct setting_name canonical = with_hyphens(name);
+    const struct setting *nearest = NULL;
     unsigned least = UINT_MAX;
 
     for (const struct setting *setting = all_settings; setting->name; setting++) {
-        /* The group may have been left out. */
-        unsigned without_group = text_distance(name, strchr(setting->name, '.') + 1) + 1;
-        unsigned whole = text_distance(name, setting->name);
+        unsigned distance = distance_to(canonical.text, setting);
 
-        if (MIN(whole, without_group) < least) {
-            least = MIN(whole, without_group);
+        if (distance < least) {
+            least = distance;
             nearest = setting;
         }
     }

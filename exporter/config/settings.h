@@ -62,6 +62,8 @@ void settings_fini(struct settings *settings);
 
 /* In any case, and with _ for -. NULL if there is none. */
 const struct setting *setting_find(const char *name);
+
+/* The setting that a wrong name may have meant. NULL if none is near. */
 const struct setting *setting_nearest(const char *name);
 
 /* A list takes commas, and grows with each assignment from the same origin. The error says what

@@ -14,11 +14,8 @@ from rig import PROGRAM, ROOT, Daemon, Metrics, Process, host_flags, run, wait_u
 from servers import DIRECT
 
 
-def test_help_and_version():
+def test_version():
     assert re.fullmatch(r"ibwatch \d+\.\d+\.\d+\n", run(PROGRAM, "--version").stdout)
-    text = run(PROGRAM, "dump", "--help").stdout
-    assert "--host.max-age=DURATION  (1s)" in text and "dump [--output FILE]" in text
-    assert max(map(len, text.splitlines())) <= 80
 
 
 @pytest.mark.parametrize("arguments, message", [

@@ -1,0 +1,127 @@
+/* Every command and option, stated once for the parser, --help, the man page and the reference. */
+#include "exporter/commands/commands.h"
+
+/* clang-format off */
+const struct option all_options[OPTION_COUNT] = {
+    [OPTION_HELP] = {"help", NULL, "Print the help."},
+    [OPTION_VERSION] = {"version", NULL, "Print the version."},
+    [OPTION_OUTPUT] = {"output", "FILE", "Replace FILE atomically instead of printing."},
+    [OPTION_CHECK] = {"check", NULL, "Only validate the settings and the files that they name."},
+    [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot",
+        "The output format. The default is ibnetdiscover; dot is for Graphviz."},
+    [OPTION_JSON] = {"json", NULL, "Print JSON, as /api/v1/alerts does."},
+    [OPTION_URL] = {"url", "URL",
+        "Ask the agent at URL instead of reading the hardware. The client.* settings give TLS and credentials."},
+    [OPTION_SAMPLE] = {"sample", "DURATION",
+        "Read twice, DURATION apart, and also judge the errors counted in between. Cannot be used with --url."},
+    [OPTION_SCOPE] = {"scope", "host|fabric", "Show the host's own ports, or every link of the fabric."},
+    [OPTION_SORT] = {"sort", "errors|congestion|throughput", "The order of the links. The default is errors."},
+    [OPTION_FILTER] = {"filter", "TEXT", "Show only links with TEXT in a name or a GUID."},
+    [OPTION_ERRORS_ONLY] = {"errors-only", NULL, "Show only links that are faulty or have counted an error."},
+    [OPTION_DELAY] = {"delay", "DURATION", "The time between readings. The default is 2s."},
+    [OPTION_BATCH] = {"batch", NULL, "Print a plain table instead of the live screen."},
+    [OPTION_TABLES] = {"count", "TABLES", "Print this many plain tables. The default is 1, and 0 means no end."},
+    [OPTION_LIMIT] = {"limit", "LINKS", "Print plain tables of at most this many links. The default is 20."},
+};
+
+const struct command all_commands[] = {
+    {"serve", .run = command_serve,
+     .summary = "Run the agent. This is the default command.",
+     .details = "The agent is the ibwatch daemon. It reads this host's RDMA ports, raises alerts, and serves "
+                "the metrics and a status page over HTTP. SIGHUP reloads the settings.",
+     .settings = {"config.file", "web.listen-address", "collector.fabric", "path.state", "alerts.alertmanager",
+                  "snmp.agentx"},
+     .examples = {
+         {"Watch this host:", "serve"},
+         {"Watch the whole fabric too:", "serve --collector.fabric"},
+         {"Send alerts straight to Alertmanager:", "serve --alerts.alertmanager=http://localhost:9093"}}},
+
+    {"dump", .run = command_dump, .options = BIT(OPTION_OUTPUT),
+     .summary = "Collect once and print the metrics as Prometheus text.",
+     .details = "The output leaves out the process_* metrics, so that node_exporter's textfile collector "
+                "can serve it. Like the agent, dump updates the baseline.",
+     .settings = {"collector.fabric", "host.exclude", "path.state"},
+     .exit_codes = "0 even if a collector failed, which ibwatch_collector_success shows. 1 if the output "
+                   "cannot be written, or the sweep ran out of time.",
+     .examples = {
+         {"Print this host's metrics:", "dump"},
+         {"Write a file for node_exporter:", "dump --output /var/lib/node_exporter/ibwatch.prom"},
+         {"Print the fabric's metrics too:", "dump --collector.fabric"}}},
+
+    {"check", .run = command_check, .refuse = command_check_refuse,
+     .options = BIT(OPTION_JSON) | BIT(OPTION_URL) | BIT(OPTION_SAMPLE),
+     .summary = "Print the current alerts, and exit as a Nagios plugin does.",
+     .details = "Without --url, check reads the hardware once and reports each fault at once, without "
+                "waiting for the alert's hold time. It reads the baseline but never changes it.",
+     .settings = {"collector.fabric", "expect.ports", "expect.rate", "alerts.ignore", "path.state"},
+     .exit_codes = "0 for OK, 1 for a warning, 2 for a critical alert, and 3 for unknown. A wrong flag or "
+                   "setting also exits 3.",
+     .examples = {
+         {"Check that this host has two links at 400 Gb/s:", "check --expect.ports=2 --expect.rate=400"},
+         {"Check the fabric, and count errors for ten seconds:", "check --collector.fabric --sample 10s"},
+         {"Ask a running agent:", "check --url http://localhost:10315"}}},
+
+    {"top", .run = command_top, .options = BIT(OPTION_URL) | (BIT(OPTION_LIMIT + 1) - BIT(OPTION_SCOPE)),
+     .summary = "Show the worst or the busiest links, live.",
+     .details = "The keys e, c and t sort by errors, congestion and throughput, / filters, and q quits. "
+                "Into a pipe, top prints a plain table. Without --url, each reading of the fabric is a "
+                "sweep, so ask an agent if the fabric is large.",
+     .settings = {"fabric.ports", "fabric.node-name-map"},
+     .examples = {
+         {"Watch this host's ports:", "top"},
+         {"Watch what an agent sees:", "top --url http://localhost:10315"},
+         {"Print the five busiest links of the fabric:", "top --scope fabric --sort throughput --limit 5"}}},
+
+    {"rules", .run = command_rules, .options = BIT(OPTION_OUTPUT),
+     .summary = "Print the alert rules for Prometheus.",
+     .details = "The rules follow the alerts.* settings, so Prometheus uses the same thresholds as the agent.",
+     .settings = {"alerts.disable", "alerts.severity", "alerts.hold", "alerts.ignore"},
+     .examples = {
+         {"Write a rule file:", "rules --output /etc/prometheus/ibwatch.yml"},
+         {"Leave one alert out, and delay another:", "rules --alerts.disable=Congestion --alerts.hold=LinkDown=5m"}}},
+
+    {"topology", .run = command_topology, .options = BIT(OPTION_FORMAT) | BIT(OPTION_OUTPUT),
+     .summary = "Discover the fabric and print its nodes and cables.",
+     .details = "The output shows the fabric as it is cabled now. The baseline is neither read nor changed.",
+     .settings = {"fabric.ports", "fabric.node-name-map", "fabric.m-key-file"},
+     .exit_codes = "1 if the whole fabric cannot be seen, or the output cannot be written.",
+     .examples = {
+         {"Save the cabling, for use as fabric.topology:", "topology --output /etc/ibwatch/fabric.topology"},
+         {"Print the fabric behind one port, for Graphviz:", "topology --fabric.ports=mlx5_0:1 --format dot"}}},
+
+    {"accept", .run = command_accept, .operand = "GUID[:PORT] | DEVICE[:PORT]",
+     .summary = "Record the current state as normal, after a planned change.",
+     .details = "A link that is up enters the baseline with its current rate and peer, and a link that is "
+                "down is forgotten. A GUID selects a node of the fabric, and a device name selects an "
+                "adapter of this host. With neither, everything is accepted. A running agent with the "
+                "same path.state picks up the change.",
+     .settings = {"path.state", "collector.fabric"},
+     .exit_codes = "1 if there is no such port, the whole fabric cannot be seen, or the baseline cannot be "
+                   "written.",
+     .examples = {
+         {"Accept one port of this host:", "accept mlx5_0:1"},
+         {"Accept the cable at port 7 of a switch:", "accept 0x0002c903007b78b0:7"},
+         {"Accept everything:", "accept"}}},
+
+    {"probe", .run = command_probe,
+     .summary = "Test whether the agent on this host is running and healthy.",
+     .details = "This is a health check for containers that have no HTTP client. It requests /-/healthy at "
+                "the first address in web.listen-address, and says nothing about the network's health.",
+     .settings = {"web.listen-address", "client.timeout"},
+     .exit_codes = "0 if the agent is healthy, and 1 if it is unhealthy or does not answer.",
+     .examples = {
+         {"Test the agent:", "probe"},
+         {"Test an agent on another port:", "probe --web.listen-address=:9315"}}},
+
+    {"config", .run = command_config, .options = BIT(OPTION_CHECK),
+     .summary = "Print or validate the settings.",
+     .details = "The output has the syntax of the configuration file, and says where each value came from. "
+                "The paths and queries of URLs are hidden, as they may be secret.",
+     .settings = {"config.file"},
+     .exit_codes = "2 if a setting is wrong, or --check finds a fault in a file that a setting names.",
+     .examples = {
+         {"Print the settings:", "config"},
+         {"Validate a file before you install it:", "config --check --config.file=ibwatch.conf.new"}}},
+    {0},
+};
+/* clang-format on */
