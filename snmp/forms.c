@@ -13,8 +13,9 @@ static const struct form forms[FORM_COUNT] = {
                         .old_ending = "timestamp_seconds", .new_ending = "time"},
     [FORM_TIME_STAMP] = {MIB_TIME_TICKS, "TimeStamp", .zero_if_absent = true,
                          .old_ending = "timestamp_seconds", .new_ending = "time",
-                         .remark = "This is sysUpTime as it then was, or 0. If it has changed between two "
-                                   "polls, the differences of the row's counters mean nothing."},
+                         .remark =
+              "The value is sysUpTime at that moment, or 0. If the value changes between two polls, discard "
+              "the differences of the row's counters."},
     [FORM_IF_INDEX] = {MIB_INTEGER, "Integer32", .zero_if_absent = true, .remark = "0 if there is none."},
     [FORM_PORT_STATE] = {MIB_INTEGER, .syntax = "IbwLogicalState"},
     [FORM_PHYSICAL_STATE] = {MIB_INTEGER, .syntax = "IbwPhysicalState"},

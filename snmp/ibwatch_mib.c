@@ -6,22 +6,22 @@
 /* clang-format off */
 static const struct column storm_columns[] = {
     [STORM_FIRED] = {
-        GAUGE("fired", "Alerts that have fired without a notification, since the last one of a storm."),
+        GAUGE("fired", "Alerts that have fired without a notification since the last ibwAlertStorm."),
         .snmp_column = 1},
     [STORM_RESOLVED] = {
-        GAUGE("resolved", "Alerts that have resolved without one in that time."),
+        GAUGE("resolved", "Alerts that have resolved without a notification since the last ibwAlertStorm."),
         .snmp_column = 2},
 };
 
 const struct notification_kind all_notifications[NOTIFICATION_KINDS] = {
     [NOTIFY_FIRING] = {1, "ibwAlertFiring",
-        "An alert has begun to fire. The index of its objects is that of its row in ibwAlertTable.",
+        "An alert has begun to fire. The objects have the index of the alert's row in ibwAlertTable.",
         &alert_schema, 4},
     [NOTIFY_RESOLVED] = {2, "ibwAlertResolved",
-        "An alert has ended. Its objects have the same index as when it fired.",
+        "An alert has resolved. The objects have the same index as when the alert fired.",
         &alert_schema, 4},
     [NOTIFY_STORM] = {3, "ibwAlertStorm",
-        "Too many alerts have changed for each to have a notification. ibwAlertTable has all that fire.",
+        "Too many alerts have changed to send a notification for each. ibwAlertTable lists all firing alerts.",
         &storm_schema, 2},
 };
 /* clang-format on */

@@ -10,7 +10,8 @@
 
 enum {
     AGENTX_NOTIFY_PDU = 12, /* RFC 2741; net-snmp does not install the header that names it */
-    /* Far longer than a ping takes to find the master gone: a slow one must not get it twice. */
+    /* Far longer than a ping takes to detect a lost snmpd, so that a slow snmpd does not get a
+       notification twice. */
     ANSWER_TIMEOUT_S = 60,
 };
 
@@ -78,7 +79,8 @@ static int on_answer(int operation, netsnmp_session *session, int request, netsn
     if (operation != NETSNMP_CALLBACK_OP_RECEIVED_MESSAGE)
         return 1;
     if (answer->errstat)
-        log_warning("snmp: the master has refused a notification with error %ld", answer->errstat);
+        log_warning("snmp: the AgentX master has refused a notification with error %ld",
+                    answer->errstat);
     pthread_mutex_lock(&notifier->lock);
     outbox_confirm(notifier->outbox);
     pthread_mutex_unlock(&notifier->lock);
@@ -113,7 +115,7 @@ int notifier_work(struct notifier *notifier, struct handler *handler, netsnmp_se
     uint64_t due_ms = notifier->is_filling ? OUTBOX_NEVER : outbox_due_ms(notifier->outbox);
     pthread_mutex_unlock(&notifier->lock);
 
-    /* Only this thread removes it, and sending may block. */
+    /* Sending may block, so the lock is not held. Only this thread removes the notification. */
     if (next)
         send_to_master(notifier, next, handler, session);
     return due_ms == OUTBOX_NEVER ? -1 : (int)(due_ms - now_ms);

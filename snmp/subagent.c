@@ -29,8 +29,8 @@ struct subagent {
     int wake_fd;
     atomic_bool stopping;
 
-    /* The thread's. */
-    netsnmp_session *master; /* NULL while it is away */
+    /* Only the subagent's thread uses these. */
+    netsnmp_session *master; /* NULL while snmpd is not connected */
     enum { NOT_EXPLAINED, EXPLAINED_ABSENCE, EXPLAINED_PERMISSIONS } explained;
 };
 
@@ -41,9 +41,10 @@ static int on_log(int major, int minor, void *message, void *context)
     (void)major, (void)minor, (void)context;
     /* This line is all that net-snmp makes of the master's duplicateRegistration. */
     if (strstr(text, "registering pdu failed: 263"))
-        log_error("snmp: another agent already serves snmp.root-oid or the IETF's " DRAFT_MIB_ROOT
-                  ", so that tree is not ours. Is a second ibwatch running? Stop that one, and "
-                  "restart this one");
+        log_error("snmp: another AgentX subagent already serves snmp.root-oid or the "
+                  "IETF's " DRAFT_MIB_ROOT
+                  ", so ibwatch cannot serve that tree. If a second ibwatch is running, stop it "
+                  "and then restart this ibwatch");
     else if (strstr(text, "registering pdu failed"))
         log_error("snmp: %s", text);
     else
@@ -110,7 +111,7 @@ static void start_library(struct subagent *subagent)
     snmp.ds_set_string(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_X_SOCKET, subagent->address);
 
     snmp.init_agent(NAME);
-    /* init_agent() overwrites it. */
+    /* Set after init_agent(), which overwrites the ping interval. */
     snmp.ds_set_int(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_AGENTX_PING_INTERVAL,
                     PING_INTERVAL_S);
     snmp.register_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_START, on_connection,
@@ -212,7 +213,7 @@ const char *subagent_check_library(void)
     if (netsnmp_load(&error) == 0)
         return NULL;
     log_error("%s", error.text);
-    return "nothing, as net-snmp is missing";
+    return "an empty value, as net-snmp is missing";
 }
 
 void subagent_prepare_environment(void)

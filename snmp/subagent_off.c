@@ -3,7 +3,7 @@
 
 const char *subagent_check_library(void)
 {
-    return "nothing, as this ibwatch was built without SNMP";
+    return "an empty value, as this ibwatch was built without SNMP";
 }
 
 void subagent_prepare_environment(void)

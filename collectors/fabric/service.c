@@ -19,7 +19,7 @@ struct fabric_service {
     bool started;
     atomic_bool stopping;
 
-    /* The sweeping thread's. */
+    /* Only the sweeping thread uses these. */
     struct sweeper *sweeper;
     uint64_t interval_ms;
     uint64_t discovery_interval_ms;
@@ -102,7 +102,8 @@ static void take_next_plan(struct fabric_service *service)
     }
 }
 
-/* With the lock held. It was asked for, so having no port to sweep from is a failure. */
+/* With the lock held. The user turned the collector on, so having no port to sweep from is a
+ * failure. */
 static void publish_status(struct fabric_service *service)
 {
     struct snapshot *status = snapshot_new();
@@ -120,8 +121,8 @@ static void publish_status(struct fabric_service *service)
 static void explain(int err, const struct topology *topology)
 {
     if (err == -ETIME)
-        log_warning("collector fabric: so many queries failed that the sweep is incomplete: what "
-                    "lies behind %zu ports is unknown",
+        log_warning("collector fabric: so many queries failed that the sweep is incomplete: the "
+                    "nodes behind %zu ports are unknown",
                     topology->unasked);
     else if (err == -ENETDOWN)
         log_warning("collector fabric: no local port that answers leads into the fabric; check the "
@@ -263,8 +264,8 @@ void fabric_service_expire(struct fabric_service *service)
     pthread_mutex_lock(&service->lock);
     if (service->is_on && !service->overdue && service->sweep_started_ms &&
         clock_now_ms() - service->sweep_started_ms > LONGEST_SWEEP_MS) {
-        log_warning("collector fabric: the sweep has not ended after two minutes; the last one is "
-                    "withdrawn");
+        log_warning("collector fabric: the sweep has not ended after two minutes, so the previous "
+                    "sweep's results are withdrawn");
         service->overdue = true;
         show(service, NULL, NULL);
         publish_status(service);

@@ -5,17 +5,20 @@
 /* clang-format off */
 static const struct column host_columns[] = {
     [HOST_DEVICES] = {
-        GAUGE("devices", "RDMA devices on this host, less the excluded ones."), .snmp_column = 1},
+        GAUGE("devices", "RDMA devices on this host, not counting excluded devices."), .snmp_column = 1},
     [HOST_EXPECTED_PORTS] = {
         GAUGE("expected_ports", "The number of ports in expect.ports."), .snmp_column = 2},
     [HOST_EXPECTED_PORTS_DOWN] = {
-        GAUGE("expected_ports_down", "Of these, how many are down, if it cannot be told which.")},
+        GAUGE("expected_ports_down",
+              "Expected ports that are down, when ibwatch cannot tell which ports they are.")},
     [HOST_EXPECTED_PORTS_MISSING] = {
-        GAUGE("expected_ports_missing", "Of these, how many are on devices that were never seen.")},
+        GAUGE("expected_ports_missing", "Expected ports on devices that have never been seen.")},
     [HOST_PORTS_WITHOUT_LINK] = {
-        GAUGE("ports_without_link", "The number of ports, while none has a link and none is expected.")},
+        GAUGE("ports_without_link",
+              "The number of ports, while no port has a link and no port is expected to have a link.")},
     [HOST_NVSWITCH_PORTS_INACTIVE] = {
-        GAUGE("nvswitch_ports_inactive", "The number of the NVSwitch bridge's ports, while none of them is Active.")},
+        GAUGE("nvswitch_ports_inactive",
+              "The number of the NVSwitch bridge's ports, while none of them is Active.")},
 };
 
 static const struct column device_columns[] = {
@@ -43,14 +46,17 @@ static const struct column pcie_columns[] = {
         COUNTER("nonfatal_errors", "Uncorrectable, non-fatal AER errors."), .snmp_column = 11},
     [PCIE_FATAL_ERRORS] = {COUNTER("fatal_errors", "Fatal AER errors."), .snmp_column = 12},
     [PCIE_BANDWIDTH] = {
-        GAUGE("bandwidth_bytes_per_second", "What the slowest hop carries each way after line coding."),
+        GAUGE("bandwidth_bytes_per_second",
+              "Bandwidth of the slowest PCIe hop in each direction, after line coding."),
         SNMP(13, MBPS)},
     [PCIE_SLOT_BANDWIDTH] = {
         GAUGE("slot_bandwidth_bytes_per_second",
-              "What the card's links together can carry where it is, up to the nearest GPU or the root."),
+              "Total bandwidth that the card's PCIe links can reach in this slot, up to the nearest GPU or "
+              "the root."),
         SNMP(14, MBPS)},
     [PCIE_MAX_BANDWIDTH] = {
-        GAUGE("max_bandwidth_bytes_per_second", "What they could carry in the best of slots."),
+        GAUGE("max_bandwidth_bytes_per_second",
+              "Total bandwidth that the card's PCIe links could reach in the best possible slot."),
         SNMP(15, MBPS)},
 };
 
@@ -77,26 +83,26 @@ const struct table_schema host_schema = {
 static const struct label device_labels[] = {
     [DEVICE_LABEL_DEVICE] = {.name = "device", SNMP_LABEL(1, "The RDMA device, such as mlx5_0.")},
     [DEVICE_LABEL_FIRMWARE] = {.name = "firmware_version",
-                               SNMP_LABEL(2, "The version of its firmware.")},
+                               SNMP_LABEL(2, "The device's firmware version.")},
     [DEVICE_LABEL_BOARD] = {.name = "board_id",
                             SNMP_LABEL(3, "The board ID, or PSID, which says what firmware fits.")},
     [DEVICE_LABEL_MODEL] = {.name = "hca_type",
-                            SNMP_LABEL(4, "The model of its chip, such as MT4129.")},
-    [DEVICE_LABEL_GUID] = {.name = "guid", SNMP_LABEL(5, "Its node GUID.")},
+                            SNMP_LABEL(4, "The model of the device's chip, such as MT4129.")},
+    [DEVICE_LABEL_GUID] = {.name = "guid", SNMP_LABEL(5, "The device's node GUID.")},
     [DEVICE_LABEL_SYSTEM_GUID] = {.name = "system_guid",
                                   SNMP_LABEL(6, "The GUID that the devices of one card share.")},
     [DEVICE_LABEL_DESCRIPTION] = {.name = "description",
-                                  SNMP_LABEL(7, "The name that it gives itself on the fabric.")},
+                                  SNMP_LABEL(7, "The device's node description.")},
     [DEVICE_LABEL_NODE_TYPE] = {.name = "node_type",
                                 SNMP_LABEL(
                                     8,
                                     "The kind of node, in the words of the kernel, such as CA.")},
-    [DEVICE_LABEL_DRIVER] = {.name = "driver", SNMP_LABEL(9, "Its kernel driver.")},
+    [DEVICE_LABEL_DRIVER] = {.name = "driver", SNMP_LABEL(9, "The device's kernel driver.")},
     [DEVICE_LABEL_PCI_ADDRESS] = {.name = "pci_address",
-                                  SNMP_LABEL(10, "Its address on the PCI bus.")},
+                                  SNMP_LABEL(10, "The device's PCI address.")},
     [DEVICE_LABEL_FUNCTION] = {.name = "function",
-                               SNMP_LABEL(11, "Whether its PCI function is physical or virtual, or "
-                                              "the device is only for management.")},
+                               SNMP_LABEL(11, "Whether the device is a physical function, a "
+                                              "virtual function, or only for management.")},
     [DEVICE_LABEL_FIRST_DEVICE] = {.name = "first_device"},
 };
 
@@ -114,14 +120,14 @@ static const struct column missing_columns[] = {
     [DEVICE_MISSING] = {GAUGE("missing",
                               "1 while a device that had a port up, or is expected, is gone.")},
     [DEVICE_DRIVERLESS] = {GAUGE("driverless",
-                                 "1 if its card is on the PCI bus, without an RDMA driver.")},
+                                 "1 if the card is on the PCI bus but has no RDMA driver.")},
     [DEVICE_AUXILIARY] = {GAUGE("auxiliary",
-                                "1 if it was the second link of a Socket Direct card.")},
+                                "1 if the device was the second link of a Socket Direct card.")},
 };
 
 const struct table_schema missing_device_schema = {
     .prefix = "infiniband_device_",
-    .title = "Devices that have gone",
+    .title = "Missing devices",
     LABELS(missing_labels, 3),
     COLUMNS(missing_columns),
 };
@@ -146,7 +152,7 @@ const struct table_schema pcie_schema = {
     .title = "The card's PCIe link",
     LABELS(pcie_labels, 1),
     COLUMNS(pcie_columns),
-    SNMP_TABLE(5, "Pcie", "The PCIe link of a device that is no virtual function."),
+    SNMP_TABLE(5, "Pcie", "The PCIe link of a device, other than a virtual function."),
 };
 
 static const struct label hop_labels[] = {

@@ -7,7 +7,7 @@ static const struct column collector_columns[] = {
     [COLLECTOR_SUCCESS] = {
         GAUGE("success", "0 if part of the last run failed or is overdue."), .snmp_column = 2},
     [COLLECTOR_AVAILABLE] = {
-        GAUGE("available", "0 if there is nothing to read, which is no failure."),
+        GAUGE("available", "0 if the collector has nothing to read, which is not a failure."),
         .snmp_column = 3},
     [COLLECTOR_DURATION] = {
         GAUGE("duration_seconds", "Time the last run spent reading, over all devices."), .decimals = 6,
@@ -30,44 +30,45 @@ static const struct column mad_columns[] = {
         COUNTER("sent", "Management datagrams sent, retries included."), .snmp_column = 1},
     [MAD_TIMEOUTS] = {
         COUNTER("timeouts", "Management datagrams that got no reply."), .snmp_column = 2},
-    [MAD_BUSY] = {COUNTER("busy", "Replies that said busy."), .snmp_column = 3},
+    [MAD_BUSY] = {COUNTER("busy", "Replies with the status busy."), .snmp_column = 3},
     [MAD_REFUSED] = {
         COUNTER("refused", "Replies with an error status, or malformed."), .snmp_column = 4},
 };
 
 static const struct column state_columns[] = {
     [STATE_STORED] = {
-        GAUGE("stored", "0 if its contents live in memory alone, or a copy of it is damaged.")},
+        GAUGE("stored", "0 if the state is only in memory, or a copy of the state file is damaged.")},
     [STATE_LOST] = {
-        GAUGE("lost", "1 while it has contents, or may have, that could not be loaded; otherwise absent.")},
+        GAUGE("lost",
+              "1 while the state file has, or may have, contents that could not be loaded; otherwise absent.")},
     [STATE_UNWRITABLE] = {
-        GAUGE("unwritable", "1 while a fault keeps it, or a copy, from being written; otherwise absent.")},
+        GAUGE("unwritable", "1 while a fault prevents writing the state file or a copy; otherwise absent.")},
 };
 
 static const struct column evaluation_columns[] = {
     [EVALUATIONS] = {COUNTER("evaluations", "Times the rules were evaluated.")},
-    [EVALUATION_DURATION] = {GAUGE("evaluation_duration_seconds", "Time the last took."), .decimals = 6},
+    [EVALUATION_DURATION] = {GAUGE("evaluation_duration_seconds", "Duration of the last evaluation."), .decimals = 6},
 };
 
 static const struct column alert_count_columns[] = {
     [ALERTS_PENDING] = {
-        GAUGE("pending", "Alerts that hold, but not yet for long enough."), .snmp_column = 2},
-    [ALERTS_FIRING] = {GAUGE("firing", "Alerts that fire."), .snmp_column = 3},
+        GAUGE("pending", "Alerts whose condition is true, but has not yet lasted for the hold time."), .snmp_column = 2},
+    [ALERTS_FIRING] = {GAUGE("firing", "Alerts that are firing."), .snmp_column = 3},
 };
 
 static const struct column sink_columns[] = {
     [SINK_UP] = {
-        GAUGE("up", "0 while a failed request is being tried again; absent before the first."),
+        GAUGE("up", "0 while a failed request is being retried; absent before the first request."),
         .snmp_column = 3},
     [SINK_DELIVERED] = {
-        COUNTER("delivered_alerts", "Alerts that the receiver took, resends included."),
+        COUNTER("delivered_alerts", "Alerts that the receiver accepted, resends included."),
         .snmp_column = 4},
     [SINK_FAILURES] = {COUNTER("failed_requests", "Requests that failed."), .snmp_column = 5},
     [SINK_DROPPED] = {
-        COUNTER("dropped_alerts", "Alerts that it refused, or that a full queue lost."),
+        COUNTER("dropped_alerts", "Alerts that the receiver refused, or that were dropped from a full queue."),
         .snmp_column = 6},
     [SINK_QUEUED] = {
-        GAUGE("queued_alerts", "Changes of alerts that it has yet to take."), .snmp_column = 7},
+        GAUGE("queued_alerts", "Alert changes that are waiting to be delivered."), .snmp_column = 7},
 };
 
 static const struct column build_columns[] = {
@@ -76,7 +77,8 @@ static const struct column build_columns[] = {
 
 static const struct column http_columns[] = {
     [HTTP_CONNECTIONS] = {GAUGE("connections", "Open HTTP connections.")},
-    [HTTP_CONNECTIONS_CUT] = {COUNTER("connections_cut", "Connections closed as slow or to make room.")},
+    [HTTP_CONNECTIONS_CUT] = {COUNTER("connections_cut",
+              "Connections closed because they were slow, or to make room for new connections.")},
     [HTTP_DENIED] = {COUNTER("denied_requests", "Requests without a valid password or certificate.")},
 };
 
@@ -151,18 +153,20 @@ static const struct label alert_labels[] = {
         {.name = "fingerprint",
          .is_guid = true,
          SNMP_LABEL(
-             6, "A hash of its labels, the same from the moment that it fires until it resolves.")},
+             6, "A hash of the alert's labels, which stays the same until the alert resolves.")},
     [ALERT_LABEL_NAME] = {.name = "name", SNMP_LABEL(1, "The rule, such as InfiniBandLinkDown.")},
     [ALERT_LABEL_SEVERITY] = {.name = "severity",
-                              SNMP_LABEL(2, "Its severity: critical, warning or info.")},
+                              SNMP_LABEL(2, "The alert's severity: critical, warning or info.")},
     [ALERT_LABEL_SUBJECT] = {.name = "subject",
-                             SNMP_LABEL(3, "What it is about, such as both ends of a cable.")},
+                             SNMP_LABEL(3,
+                                        "What the alert is about, such as both ends of a cable.")},
     [ALERT_LABEL_SUMMARY] = {.name = "summary", SNMP_LABEL(4, "What is wrong, in one sentence.")},
-    [ALERT_LABEL_ADVICE] = {.name = "advice", SNMP_LABEL(5, "What to do about it.")},
+    [ALERT_LABEL_ADVICE] = {.name = "advice", SNMP_LABEL(5, "What to do about the alert.")},
 };
 
 static const struct column alert_columns[] = {
-    [ALERT_ACTIVE_TIME] = {GAUGE("active_timestamp_seconds", "When its condition began to hold."),
+    [ALERT_ACTIVE_TIME] = {GAUGE("active_timestamp_seconds",
+                                 "When the alert's condition became true."),
                            .decimals = 3, SNMP(7, UNIX_TIME)},
 };
 
@@ -170,12 +174,12 @@ const struct table_schema alert_schema = {
     .title = "Active alerts",
     LABELS(alert_labels, 1),
     COLUMNS(alert_columns),
-    SNMP_TABLE(18, "Alert", "An alert that fires."),
+    SNMP_TABLE(18, "Alert", "A firing alert."),
 };
 
 static const struct label sink_labels[] = {
     {.name = "sink", SNMP_LABEL(1, "The kind of receiver: alertmanager or webhook.")},
-    {.name = "receiver", SNMP_LABEL(2, "Its host and port.")},
+    {.name = "receiver", SNMP_LABEL(2, "The receiver's host and port.")},
 };
 
 const struct table_schema sink_schema = {

@@ -17,50 +17,59 @@ static const struct column subnet_columns[] = {
     [SUBNET_LINKS_DOWN] = {
         GAUGE("links_down", "Known cables that were seen to be down."), .snmp_column = 10},
     [SUBNET_LINKS_UNKNOWN] = {
-        GAUGE("links_unknown", "Known cables of which neither end could be asked."),
+        GAUGE("links_unknown", "Known cables whose state is unknown, because neither end could be queried."),
         .snmp_column = 11},
     [SUBNET_MASTERS] = {
-        GAUGE("master_sms", "Subnet managers that are master; absent if one may be hidden."),
+        GAUGE("master_sms",
+              "Subnet managers in the master state; absent if none was found but a master may be out of "
+              "sight."),
         .snmp_column = 12},
     [SUBNET_STANDBYS] = {
-        GAUGE("standby_sms", "Subnet managers that say they are standing by."), .snmp_column = 13},
-    [SUBNET_STANDBY_KNOWN] = {GAUGE("standby_sm_known", "1 if a known subnet manager has stood by.")},
+        GAUGE("standby_sms", "Subnet managers in the standby state."), .snmp_column = 13},
+    [SUBNET_STANDBY_KNOWN] = {GAUGE("standby_sm_known",
+              "1 if a known subnet manager has been seen in the standby state.")},
     [SUBNET_MASTER_CHANGES] = {
         COUNTER("master_changes", "Times another subnet manager took over."), .snmp_column = 14},
     [SUBNET_LINKS_INACTIVE] = {
         GAUGE("links_inactive", "Cables with a link that no subnet manager has made Active."),
         .snmp_column = 15},
     [SUBNET_NODES_UNREACHABLE] = {
-        GAUGE("nodes_unreachable", "Nodes that answer by directed route only. Other shards' are not counted."),
+        GAUGE("nodes_unreachable",
+              "Nodes that answer by directed route only, not counting the nodes of other shards."),
         .snmp_column = 16},
 };
 
 static const struct column node_columns[] = {
-    [NODE_INFO] = {INFO("What the node is: kind is switch, adapter or router. cut_off_by is the GUID of a lost switch that hides it.")},
+    [NODE_INFO] = {INFO(
+              "Identity of the node. kind is switch, adapter or router. cut_off_by is the GUID of the lost "
+              "switch that cuts the node off.")},
     [NODE_PORTS] = {GAUGE("ports", "Ports that the node has, cabled or not."), .snmp_column = 6},
     [NODE_RESPONSIVE] = {
-        GAUGE("responsive", "0 if it has a link up but does not answer; absent if it has none, or was not asked."),
+        GAUGE("responsive",
+              "0 if the node has a link up but does not answer; absent if the node has no link or was not "
+              "queried."),
         .snmp_column = 7},
     [NODE_LOST] = {
-        GAUGE("lost", "1 while a known switch's cables are all down, as far as they can be seen."),
+        GAUGE("lost", "1 while all the cables of a known switch are down, as far as they can be seen."),
         SNMP(8, FLAG)},
     [NODE_DUPLICATE_GUID] = {
         GAUGE("duplicate_guid", "1 while another node has the same GUID."), SNMP(9, FLAG)},
     [NODE_DUPLICATE_LID] = {
-        GAUGE("duplicate_lid", "1 while another port has one of its LIDs."), SNMP(10, FLAG)},
+        GAUGE("duplicate_lid", "1 while another port has one of this node's LIDs."), SNMP(10, FLAG)},
     [NODE_UNREACHABLE] = {
-        GAUGE("unreachable", "1 while it answers by directed route only: the subnet has no master, or this host "
-                             "is a limited member of the default partition."),
+        GAUGE("unreachable",
+              "1 while the node answers by directed route only: the subnet has no master, or this host is a "
+              "limited member of the default partition."),
         SNMP(11, FLAG)},
     [NODE_HOSTS_CUT_OFF] = {
-        GAUGE("hosts_cut_off", "While a switch is lost: the hosts' adapters that cannot be seen behind it."),
+        GAUGE("hosts_cut_off", "Host adapters that are cut off behind this switch, while the switch is lost."),
         .snmp_column = 12},
 };
 
 static const struct column manager_columns[] = {
     [MANAGER_INFO] = {INFO("Port GUID and LID of the subnet manager.")},
     [MANAGER_UP] = {
-        GAUGE("up", "1 if it answered; 0 if it hangs, or is known but has gone."),
+        GAUGE("up", "1 if the subnet manager answered; 0 if it hangs, or is known but has gone."),
         .snmp_column = 7},
     [MANAGER_STATE] = {
         GAUGE("state", "0 inactive, 1 discovering, 2 standby, 3 master."), SNMP(8, SM_STATE)},
@@ -74,29 +83,32 @@ static const struct column sweep_columns[] = {
         GAUGE("last_sweep_timestamp_seconds", "When the last sweep ended."), .decimals = 3,
         SNMP(1, UNIX_TIME)},
     [SWEEP_FULL_WALKS] = {
-        COUNTER("full_walks", "Sweeps that verified every peer."), .snmp_column = 2},
+        COUNTER("full_walks", "Sweeps that verified the peer of every port."), .snmp_column = 2},
     [SWEEP_OUTSIDE_CLEARS] = {
-        COUNTER("outside_clears", "Times another program was seen to clear a port."),
+        COUNTER("outside_clears", "Times another program was seen to clear a port's counters."),
         .snmp_column = 3},
     [SWEEP_RESETS] = {
         COUNTER("resets", "Ports whose nearly full counters ibwatch cleared."), .snmp_column = 4},
     [SWEEP_UNASKED] = {
-        GAUGE("unasked_ports", "Ports that the last sweep could not read, or whose far ends it had no time to ask."),
+        GAUGE("unasked_ports",
+              "Ports that the last sweep could not read, or whose far ends the sweep had no time to query."),
         .snmp_column = 5},
     [SWEEP_OWN_CABLE_DOWN] = {
         GAUGE("own_cable_down", "1 while the fabric cannot be seen because this host's own cable is down.")},
 };
 
 static const struct column limited_member_columns[] = {
-    {GAUGE("ignoring_nodes", "Nodes that give no counters to this port, a limited member of the default partition.")},
+    {GAUGE("ignoring_nodes",
+              "Nodes whose PMA does not answer this port, which is a limited member of the default partition.")},
 };
 
 static const struct column topology_file_columns[] = {
-    {GAUGE("foreign", "1 while fabric.topology is of another fabric than the one that was found.")},
+    {GAUGE("foreign", "1 while fabric.topology describes a different fabric from the fabric that was found.")},
 };
 
 static const struct column accumulated_columns[] = {
-    {COUNTER("accumulated", "A counter that ibwatch has cleared, with all that it had counted before.")},
+    {COUNTER("accumulated",
+              "The total of a counter that ibwatch has cleared, including the counts from before each clear.")},
 };
 /* clang-format on */
 
@@ -104,14 +116,11 @@ static const struct label subnet_labels[] = {
     [SUBNET_LABEL_SUBNET] =
         {.name = "subnet",
          .is_guid = true,
-         SNMP_LABEL(1,
-                    "The subnet, named after the lowest switch GUID that it had when first seen.")},
-    [SUBNET_LABEL_PREFIX] = {.name = "prefix", SNMP_LABEL(2, "Its subnet prefix.")},
+         SNMP_LABEL(1, "The subnet's ID: its lowest switch GUID when it was first seen.")},
+    [SUBNET_LABEL_PREFIX] = {.name = "prefix", SNMP_LABEL(2, "The subnet prefix.")},
     [SUBNET_LABEL_DEVICE] = {.name = "device",
-                             SNMP_LABEL(3, "The device of this host that it was swept from.")},
-    [SUBNET_LABEL_PORT] = {.name = "port",
-                           .numeric = true,
-                           SNMP_LABEL(4, "The port's number on it.")},
+                             SNMP_LABEL(3, "The local device that the subnet was swept from.")},
+    [SUBNET_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(4, "The port number.")},
 };
 
 const struct table_schema subnet_schema = {
@@ -128,13 +137,13 @@ static const struct label node_labels[] = {
                          .unindexed = true,
                          SNMP_LABEL(2,
                                     "The node's name from the name map, or else its description.")},
-    [NODE_LABEL_SUBNET] =
-        {.name = "subnet",
-         SNMP_LABEL(3,
-                    "The subnet, named after the lowest switch GUID that it had when first seen.")},
-    [NODE_LABEL_KIND] = {.name = "kind", SNMP_LABEL(4, "What it is: switch, adapter or router.")},
-    [NODE_LABEL_DESCRIPTION] = {.name = "description",
-                                SNMP_LABEL(5, "The name that it gives itself.")},
+    [NODE_LABEL_SUBNET] = {.name = "subnet",
+                           SNMP_LABEL(
+                               3,
+                               "The subnet's ID: its lowest switch GUID when it was first seen.")},
+    [NODE_LABEL_KIND] = {.name = "kind",
+                         SNMP_LABEL(4, "The kind of node: switch, adapter or router.")},
+    [NODE_LABEL_DESCRIPTION] = {.name = "description", SNMP_LABEL(5, "The node description.")},
     [NODE_LABEL_VENDOR] = {.name = "vendor_id"},
     [NODE_LABEL_DEVICE_ID] = {.name = "device_id"},
     [NODE_LABEL_SYSTEM_GUID] = {.name = "system_guid"},
@@ -147,28 +156,31 @@ const struct table_schema node_schema = {
     .title = "A fabric's nodes",
     LABELS(node_labels, 2),
     COLUMNS(node_columns),
-    SNMP_TABLE(16, "FabricNode", "A switch, adapter or router that is there or is remembered."),
+    SNMP_TABLE(16, "FabricNode",
+               "A switch, adapter or router that is present or is in the baseline."),
 };
 
 static const struct label manager_labels[] = {
     [MANAGER_LABEL_SUBNET] =
         {.name = "subnet",
          .is_guid = true,
-         SNMP_LABEL(1,
-                    "The subnet, named after the lowest switch GUID that it had when first seen.")},
+         SNMP_LABEL(1, "The subnet's ID: its lowest switch GUID when it was first seen.")},
     [MANAGER_LABEL_GUID] = {.name = "guid",
                             .is_guid = true,
-                            SNMP_LABEL(2, "The GUID of the node that it runs on.")},
+                            SNMP_LABEL(2, "The GUID of the subnet manager's node.")},
     [MANAGER_LABEL_NODE] = {.name = "node",
                             .unindexed = true,
                             SNMP_LABEL(
                                 3, "The node's name from the name map, or else its description.")},
     [MANAGER_LABEL_PORT] = {.name = "port",
                             .numeric = true,
-                            SNMP_LABEL(4, "The port of that node; 0 on a switch.")},
+                            SNMP_LABEL(4, "The subnet manager's port number; 0 on a switch.")},
     [MANAGER_LABEL_PORT_GUID] = {.name = "port_guid",
-                                 SNMP_LABEL(5, "The GUID of that port, which sminfo prints.")},
-    [MANAGER_LABEL_LID] = {.name = "lid", .numeric = true, SNMP_LABEL(6, "Its LID.")},
+                                 SNMP_LABEL(
+                                     5, "The subnet manager's port GUID, which sminfo prints.")},
+    [MANAGER_LABEL_LID] = {.name = "lid",
+                           .numeric = true,
+                           SNMP_LABEL(6, "The subnet manager's LID.")},
 };
 
 const struct table_schema manager_schema = {

@@ -7,15 +7,16 @@ static const struct column ipoib_columns[] = {
     [IPOIB_INFO] = {INFO("Mode and P_Key of the interface, and the parent of a child.")},
     [IPOIB_CONNECTED_MODE] = {GAUGE("connected_mode", "1 in connected mode, 0 in datagram mode.")},
     [IPOIB_MTU] = {GAUGE("mtu_bytes", "MTU of the interface."), .snmp_column = 8},
-    [IPOIB_EXPECTED_CONNECTED_MODE] = {GAUGE("expected_connected_mode", "From expect.ipoib-mode.")},
-    [IPOIB_EXPECTED_MTU] = {GAUGE("expected_mtu_bytes", "From expect.ipoib-mtu.")},
+    [IPOIB_EXPECTED_CONNECTED_MODE] = {GAUGE("expected_connected_mode",
+              "1 if expect.ipoib-mode is connected, 0 if it is datagram.")},
+    [IPOIB_EXPECTED_MTU] = {GAUGE("expected_mtu_bytes", "The MTU that expect.ipoib-mtu requires.")},
     [IPOIB_PKEY] = {GAUGE("pkey", "P_Key, with its membership bit.")},
     [IPOIB_IF_INDEX] = {
         GAUGE("if_index", "The kernel's index of the interface, which is its ifIndex."),
         SNMP(7, IF_INDEX)},
-    [IPOIB_ENABLED] = {GAUGE("enabled", "1 if the interface is set up."), .snmp_column = 9},
+    [IPOIB_ENABLED] = {GAUGE("enabled", "1 if the interface is administratively up."), .snmp_column = 9},
     [IPOIB_CARRIER] = {
-        GAUGE("carrier", "1 if the interface is set up and has carrier."), .snmp_column = 10},
+        GAUGE("carrier", "1 if the interface is administratively up and has carrier."), .snmp_column = 10},
     [IPOIB_CARRIER_CHANGES] = {
         COUNTER("carrier_changes", "Times the carrier came or went."), .snmp_column = 11},
     [IPOIB_RECEIVE_BYTES] = {COUNTER("receive_bytes", "IP data received."), .snmp_column = 12},
@@ -41,7 +42,8 @@ static const struct column tcp_columns[] = {
     [TCP_TRANSMIT_BUFFER_MAX] = {
         GAUGE("transmit_buffer_max_bytes", "The largest send buffer that a socket may ask for (wmem_max)."),
         .snmp_column = 2},
-    [TCP_EXPECTED_BUFFER_MAX] = {GAUGE("expected_buffer_max_bytes", "From expect.tcp-buffer.")},
+    [TCP_EXPECTED_BUFFER_MAX] = {GAUGE("expected_buffer_max_bytes",
+              "The minimum that expect.tcp-buffer requires.")},
 };
 
 static const struct column bond_columns[] = {
@@ -53,14 +55,14 @@ static const struct column bond_columns[] = {
     [BOND_MONITORED] = {
         GAUGE("monitored", "1 if the bond watches its members' links, by MII or by ARP."), .snmp_column = 9},
     [BOND_STUCK] = {
-        GAUGE("stuck", "1 while it sends through a dead member, as it does not watch their links."),
+        GAUGE("stuck", "1 while the bond sends through a dead member, because link monitoring is off."),
         SNMP(10, FLAG)},
 };
 
 static const struct column member_columns[] = {
     [MEMBER_INFO] = {INFO("MII state of the member, in the driver's words.")},
     [MEMBER_UP] = {
-        GAUGE("up", "1 if it has a link and, under LACP, the aggregator is the active one."),
+        GAUGE("up", "1 if the member has a link and, under LACP, is in the active aggregator."),
         .snmp_column = 4},
     [MEMBER_MII_UP] = {GAUGE("mii_up", "1 if the bond sees the member's link as up.")},
     [MEMBER_ACTIVE] = {
@@ -72,7 +74,8 @@ static const struct column member_columns[] = {
     [MEMBER_AGGREGATOR] = {
         GAUGE("aggregator_id", "The member's LACP aggregator."), .snmp_column = 8},
     [MEMBER_EXPECTED_SPEED] = {
-        GAUGE("expected_speed_bytes_per_second", "Speed of the fastest member that it should equal."),
+        GAUGE("expected_speed_bytes_per_second",
+              "Speed of the fastest comparable member, which this member should match."),
         SNMP(9, MBPS)},
     [MEMBER_HAS_ADDRESS] = {
         GAUGE("has_address", "1 if the member has an IP address of its own."), .snmp_column = 10},
@@ -130,14 +133,14 @@ static const struct label ipoib_labels[] = {
     [IPOIB_LABEL_NETDEV] = {.name = "netdev", SNMP_LABEL(1, "The name of the interface.")},
     [IPOIB_LABEL_DEVICE] = {.name = "device",
                             .unindexed = true,
-                            SNMP_LABEL(2, "The RDMA device that it belongs to.")},
+                            SNMP_LABEL(2, "The interface's RDMA device.")},
     [IPOIB_LABEL_PORT] = {.name = "port",
                           .numeric = true,
                           .unindexed = true,
-                          SNMP_LABEL(3, "The port's number on it.")},
-    [IPOIB_LABEL_MODE] = {.name = "mode", SNMP_LABEL(4, "Its mode: datagram or connected.")},
+                          SNMP_LABEL(3, "The port number.")},
+    [IPOIB_LABEL_MODE] = {.name = "mode", SNMP_LABEL(4, "The IPoIB mode: datagram or connected.")},
     [IPOIB_LABEL_PKEY] = {.name = "pkey",
-                          SNMP_LABEL(5, "Its P_Key with the membership bit, such as 0xffff.")},
+                          SNMP_LABEL(5, "The P_Key with its membership bit, such as 0xffff.")},
     [IPOIB_LABEL_PARENT] = {.name = "parent",
                             SNMP_LABEL(6, "The interface that a child was made from.")},
 };
@@ -152,15 +155,15 @@ const struct table_schema ipoib_schema = {
 
 const struct table_schema tcp_schema = {
     .prefix = "infiniband_tcp_",
-    .title = "Limits of TCP, which bound IPoIB's throughput",
+    .title = "TCP buffer limits, which bound IPoIB's throughput",
     COLUMNS(tcp_columns),
-    SNMP_TABLE(24, "Tcp", "The limits of this host's sockets."),
+    SNMP_TABLE(24, "Tcp", "This host's socket buffer limits."),
 };
 
 static const struct label bond_labels[] = {
     [BOND_LABEL_BOND] = {.name = "bond", SNMP_LABEL(1, "The name of the bond.")},
     [BOND_LABEL_MODE] = {.name = "mode",
-                         SNMP_LABEL(2, "Its mode, such as active-backup or 802.3ad.")},
+                         SNMP_LABEL(2, "The bonding mode, such as active-backup or 802.3ad.")},
     [BOND_LABEL_ACTIVE_MEMBER] =
         {.name = "active_member",
          SNMP_LABEL(3, "The member that carries the traffic, in modes that have one.")},
@@ -179,8 +182,7 @@ static const struct label member_labels[] = {
     [MEMBER_LABEL_BOND] = {.name = "bond", SNMP_LABEL(1, "The name of the bond.")},
     [MEMBER_LABEL_MEMBER] = {.name = "member", SNMP_LABEL(2, "The name of the member.")},
     [MEMBER_LABEL_MII_STATUS] = {.name = "mii_status",
-                                 SNMP_LABEL(3,
-                                            "Its link as the bond sees it, such as up or down.")},
+                                 SNMP_LABEL(3, "The member's MII status, such as up or down.")},
 };
 
 const struct table_schema bond_member_schema = {
@@ -193,7 +195,7 @@ const struct table_schema bond_member_schema = {
 
 static const struct label ethernet_labels[] = {
     {.name = "device", SNMP_LABEL(1, "The RDMA device, such as mlx5_0.")},
-    {.name = "port", .numeric = true, SNMP_LABEL(2, "The port's number on it.")},
+    {.name = "port", .numeric = true, SNMP_LABEL(2, "The port number.")},
     {.name = "netdev", .unindexed = true, SNMP_LABEL(3, "The port's network interface.")},
     {.name = "priority", .numeric = true},
 };

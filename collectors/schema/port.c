@@ -8,7 +8,7 @@
 
 enum {
     NIBBLE_MAX = 15,
-    BYTES_PER_WORD = 4, /* data counters count these, whatever the link's width */
+    BYTES_PER_WORD = 4, /* data counters count 4-byte words, whatever the link's width */
 };
 
 /* clang-format off */
@@ -34,24 +34,26 @@ static const struct column port_columns[] = {
         GAUGE("expected_up", "1 if the port was up before, or expect.ports names it."),
         SNMP(60, FLAG)},
     [PORT_SECONDARY] = {
-        GAUGE("secondary", "1 if the port raises no alert, as its role is not that of a cable.")},
+        GAUGE("secondary", "1 if the port raises no alerts, because its role is not cable.")},
     [PORT_WRONG_LINK_LAYER] = {
-        GAUGE("wrong_link_layer", "1 while the port has another link layer than it had, or is expected to."),
+        GAUGE("wrong_link_layer",
+              "1 while the port's link layer differs from the baseline or from expect.link-layer."),
         SNMP(64, FLAG)},
     [PORT_SWITCH_LOST] = {
         GAUGE("switch_lost", "1 while the link is down because the switch at either end is lost.")},
     [PORT_UNCONFIGURED] = {
         GAUGE("unconfigured", "1 while the link is not Active, though the subnet and both ends work.")},
     [PORT_LIMITED] = {
-        GAUGE("limited_by_configuration", "1 if it is set below what both ends support, and always was."),
+        GAUGE("limited_by_configuration",
+              "1 if the link is, and always was, configured below what both ends support."),
         SNMP(62, FLAG)},
     [PORT_UNDERUSED] = {
-        GAUGE("underused", "1 if the link has never been faster, though both ports could be."),
+        GAUGE("underused", "1 if both ports support a higher rate than the link has ever reached."),
         SNMP(63, FLAG)},
     [PORT_DISPLACED] = {
-        GAUGE("displaced", "1 while the port has no link, and another cable has taken its place.")},
+        GAUGE("displaced", "1 while the port has no link, and another cable has taken the place of the port's cable.")},
     [PORT_CABLING_CHANGED] = {
-        GAUGE("cabling_changed", "1 while the port, or its usual far end, is cabled elsewhere."),
+        GAUGE("cabling_changed", "1 while the port, or its expected peer, is cabled elsewhere."),
         SNMP(61, FLAG)},
     [PORT_PEER_UNRESPONSIVE] = {
         GAUGE("peer_unresponsive", "1 while the link is up but its far end does not answer.")},
@@ -60,7 +62,7 @@ static const struct column port_columns[] = {
     [PORT_CLEARS] = {
         COUNTER("outside_clears", "Times another program was seen to clear counters; absent while 0.")},
     [PORT_DISCONTINUITY] = {
-        GAUGE("discontinuity_timestamp_seconds", "When one of its counters was last seen to fall, if ever."),
+        GAUGE("discontinuity_timestamp_seconds", "When a counter of the port was last seen to fall, if ever."),
         .decimals = 3, SNMP(18, TIME_STAMP)},
     [PORT_IF_INDEX] = {
         GAUGE("if_index", "The kernel's index of the port's network interface, which is its ifIndex."),
@@ -140,25 +142,29 @@ static const struct column port_columns[] = {
         .snmp_column = 42},
 #define DETAIL(column, ending, text) {COUNTER(ending, text), .ceiling = UINT16_MAX, .snmp_column = (column)}
     [PORT_RECEIVE_LOCAL_PHYSICAL_ERRORS] =
-        DETAIL(43, "receive_local_physical_errors", "Of the receive errors: bad checksums and symbols."),
+        DETAIL(43, "receive_local_physical_errors", "Receive errors caused by bad checksums or symbols."),
     [PORT_RECEIVE_MALFORMED_PACKETS] =
-        DETAIL(44, "receive_malformed_packets", "Of the receive errors: bad lengths, versions and lanes."),
+        DETAIL(44, "receive_malformed_packets",
+              "Receive errors caused by a bad length, version or virtual lane."),
     [PORT_RECEIVE_BUFFER_OVERRUNS] =
-        DETAIL(45, "receive_buffer_overruns", "Of the receive errors: buffer overruns."),
+        DETAIL(45, "receive_buffer_overruns", "Receive errors caused by buffer overruns."),
     [PORT_RECEIVE_DLID_MAPPING_ERRORS] =
-        DETAIL(46, "receive_dlid_mapping_errors", "Of the relay errors: no route to the LID."),
+        DETAIL(46, "receive_dlid_mapping_errors",
+              "Relay errors caused by having no route to the destination LID."),
     [PORT_RECEIVE_VL_MAPPING_ERRORS] =
-        DETAIL(47, "receive_vl_mapping_errors", "Of the relay errors: no virtual lane for the packet."),
+        DETAIL(47, "receive_vl_mapping_errors",
+              "Relay errors caused by having no virtual lane for the packet."),
     [PORT_RECEIVE_LOOPING_ERRORS] =
-        DETAIL(48, "receive_looping_errors", "Of the relay errors: routed back out of the same port."),
+        DETAIL(48, "receive_looping_errors", "Relay errors caused by a route back out of the same port."),
     [PORT_TRANSMIT_INACTIVE_DISCARDS] =
-        DETAIL(49, "transmit_inactive_discards", "Of the discards: the port was not active."),
+        DETAIL(49, "transmit_inactive_discards", "Packets discarded because the port was not active."),
     [PORT_TRANSMIT_MTU_DISCARDS] =
-        DETAIL(50, "transmit_mtu_discards", "Of the discards: too large for the far end."),
+        DETAIL(50, "transmit_mtu_discards", "Packets discarded because they exceeded the far end's MTU."),
     [PORT_TRANSMIT_LIFETIME_DISCARDS] =
-        DETAIL(51, "transmit_lifetime_discards", "Of the discards: too long in the switch."),
+        DETAIL(51, "transmit_lifetime_discards", "Packets discarded after too long in the switch."),
     [PORT_TRANSMIT_HEAD_OF_QUEUE_DISCARDS] =
-        DETAIL(52, "transmit_head_of_queue_discards", "Of the discards: too long at the head of a queue."),
+        DETAIL(52, "transmit_head_of_queue_discards",
+              "Packets discarded after too long at the head of a queue."),
     [PORT_FEC_CORRECTED_BLOCKS] = {
         COUNTER("fec_corrected_blocks", "Blocks that FEC corrected, which is normal."),
         .ceiling = UINT32_MAX, .snmp_column = 53},
@@ -170,13 +176,13 @@ static const struct column port_columns[] = {
         .ceiling = UINT32_MAX, .snmp_column = 55},
     [PORT_SATURATED] = {
         .name = "counter_saturated", .kind = METRIC_SATURATION,
-        .help = "1 while the counter is stuck at its ceiling, and so cannot count; otherwise absent."},
+        .help = "1 while the counter is stuck at its maximum and cannot count new events; otherwise absent."},
 };
 
 static const struct column sm_columns[] = {
     [SM_INFO] = {INFO("Port GUID, LID and node of the master subnet manager.")},
     [SM_UP] = {
-        GAUGE("up", "1 if the port has a subnet manager and it answered the last query as the master."),
+        GAUGE("up", "1 if the port's subnet manager answered the last query as the master."),
         .snmp_column = 6},
     [SM_STATE] = {
         GAUGE("state", "0 inactive, 1 discovering, 2 standby, 3 master."), SNMP(7, SM_STATE)},
@@ -184,7 +190,7 @@ static const struct column sm_columns[] = {
     [SM_ACTIVITY] = {
         COUNTER("activity", "The subnet manager's 32-bit activity count."), .snmp_column = 9},
     [SM_QUERY_TIME] = {
-        GAUGE("last_query_timestamp_seconds", "When the subnet manager was last asked."),
+        GAUGE("last_query_timestamp_seconds", "When the subnet manager was last queried."),
         .decimals = 3},
 };
 /* clang-format on */
@@ -197,9 +203,7 @@ static const struct column sm_columns[] = {
 
 static const struct label port_labels[] = {
     [PORT_LABEL_DEVICE] = {.name = "device", SNMP_LABEL(1, "The RDMA device, such as mlx5_0.")},
-    [PORT_LABEL_PORT] = {.name = "port",
-                         .numeric = true,
-                         SNMP_LABEL(2, "The port's number on it.")},
+    [PORT_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(2, "The port number.")},
     [PORT_LABEL_LINK_LAYER] = {.name = "link_layer", SNMP_LABEL(3, "InfiniBand or Ethernet.")},
     [PORT_LABEL_SPEED] =
         {.name = "speed",
@@ -273,11 +277,11 @@ static const struct label end_labels[] = {
                         .unindexed = true,
                         SNMP_LABEL(12,
                                    "The node's name from the name map, or else its description.")},
-    [END_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(2, "The port's number on it.")},
-    [END_LABEL_SUBNET] =
-        {.name = "subnet",
-         SNMP_LABEL(3,
-                    "The subnet, named after the lowest switch GUID that it had when first seen.")},
+    [END_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(2, "The port number.")},
+    [END_LABEL_SUBNET] = {.name = "subnet",
+                          SNMP_LABEL(
+                              3,
+                              "The subnet's ID: its lowest switch GUID when it was first seen.")},
     [END_LABEL_LINK_LAYER] = {.name = "link_layer"},
     [END_LABEL_SPEED] = {.name = "speed",
                          SNMP_LABEL(4,
@@ -343,11 +347,11 @@ const struct table_schema port_hw_schema = {
 
 static const struct label sm_labels[] = {
     [SM_LABEL_DEVICE] = {.name = "device", SNMP_LABEL(1, "The RDMA device, such as mlx5_0.")},
-    [SM_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(2, "The port's number on it.")},
+    [SM_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(2, "The port number.")},
     [SM_LABEL_GUID] = {.name = "guid", SNMP_LABEL(3, "The port GUID of the subnet manager.")},
-    [SM_LABEL_LID] = {.name = "lid", .numeric = true, SNMP_LABEL(4, "Its LID.")},
+    [SM_LABEL_LID] = {.name = "lid", .numeric = true, SNMP_LABEL(4, "The subnet manager's LID.")},
     [SM_LABEL_NODE] = {.name = "node",
-                       SNMP_LABEL(5, "The description of the node that it runs on.")},
+                       SNMP_LABEL(5, "The description of the subnet manager's node.")},
 };
 
 const struct table_schema sm_schema = {
@@ -356,5 +360,5 @@ const struct table_schema sm_schema = {
     LABELS(sm_labels, 2),
     COLUMNS(sm_columns),
     SNMP_TABLE(11, "Sm",
-               "A port of this host with an InfiniBand link, and the master that it sees."),
+               "A local port with an InfiniBand link, and that port's master subnet manager."),
 };

@@ -56,7 +56,7 @@ int state_text_read(const struct state_format *format, void *context, const stru
     else if (version > format->version)
         err = error_set(error, "version %lld is from a later ibwatch", version);
     else if (version < 1)
-        err = error_set(error, "it has no version");
+        err = error_set(error, "the file has no version");
     else
         err = format->load(context, root, error);
     json_decref(root);

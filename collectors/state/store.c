@@ -27,7 +27,8 @@ struct findings {
     struct buf written; /* by a write that the owner has yet to hear of */
 };
 
-/* A visit that is not waited for to its end stays under way. A later call takes its result. */
+/* A visit is one look at the files, or one write, on the disk's thread. If the caller stops
+ * waiting, the visit stays under way and a later call takes its result. */
 struct visit {
     bool is_under_way;
     bool writes;
@@ -40,10 +41,10 @@ struct state_store {
     void *context;
     struct state_folder folder;
     struct errand *errand; /* NULL without a folder */
-    struct disk *disk;     /* the errand's while a visit is under way */
+    struct disk *disk;     /* belongs to the errand during a visit */
     struct visit visit;
     struct findings found;
-    uint64_t look_took_ms; /* A scrape's look and write share one grace. */
+    uint64_t look_took_ms; /* A scrape's look and write share one time limit. */
 };
 
 struct state_store *state_store_new(const struct state_format *format, void *context)
@@ -108,7 +109,8 @@ static bool load_copy(const struct state_store *store, struct disk_copy *copy, v
         error_format(&error, "%s", strerror(-copy->error));
     copy->is_damaged = copy->error || state_text_read(store->format, context, &copy->text, &error);
     if (copy->is_damaged && !is_reported)
-        log_warning("cannot use %s: %s. It is left as it is; remove it to have it written anew",
+        log_warning("cannot use %s: %s. The file is left unchanged; remove it, and ibwatch will "
+                    "write a new file",
                     copy->path, error.text);
     buf_fini(&copy->text);
     return !copy->is_damaged;
@@ -123,7 +125,7 @@ static void load(struct state_store *store)
     is_loaded |= load_copy(store, &copies[1], is_loaded ? NULL : store->context);
     found->has_damage = copies[0].is_damaged || copies[1].is_damaged;
     found->is_lost = found->has_damage && !is_loaded;
-    /* Only a write can show that the cause of a failed one has passed. */
+    /* Only a write can show that the cause of a failed write has passed. */
     found->wants_write =
         found->write_error || !disk_copy_exists(&copies[0]) || !disk_copy_exists(&copies[1]);
 }
@@ -131,11 +133,11 @@ static void load(struct state_store *store)
 static const char *cause_of(int err)
 {
     if (err == -EBUSY)
-        return "another process keeps its folder locked";
-    return err == -EBADMSG ? "neither copy of it can be used" : strerror(-err);
+        return "another process keeps the folder locked";
+    return err == -EBADMSG ? "neither copy of the file can be used" : strerror(-err);
 }
 
-/* Running without the default folder, or beside somebody else's, is a choice. */
+/* It is no fault if the default folder is missing, or is another user's and has no state file. */
 static bool is_fault(const struct state_store *store, int err)
 {
     bool is_not_ours = err == -ENOENT || err == -EACCES || err == -EPERM || err == -EROFS;
@@ -150,7 +152,7 @@ static void note_write(struct state_store *store)
 
     if (err && err != store->found.write_error && disk->task == DISK_WRITE)
         log_write(is_fault(store, err) ? LEVEL_WARNING : LEVEL_INFO,
-                  "cannot write %s: %s. Until that changes, %s lives in memory only",
+                  "cannot write %s: %s. Until the file can be written, %s is kept in memory only",
                   disk->copies[0].path, cause_of(err), store->format->contents);
     store->found.write_error = err;
     store->found.has_tried = true;
@@ -190,8 +192,8 @@ static bool finish_visit(struct state_store *store, uint64_t deadline_ms)
     if (store->visit.is_under_way && errand_wait(store->errand, deadline_ms))
         take_result(store);
     if (!store->visit.hang_is_logged && hangs(store)) {
-        log_warning("cannot %s %s/%s: the disk has not answered within %d s. Until it does, %s "
-                    "lives in memory only",
+        log_warning("cannot %s %s/%s: the disk has not answered within %d s. Until the disk "
+                    "answers, %s is kept in memory only",
                     store->visit.writes ? "write" : "read", store->folder.path, store->format->name,
                     STATE_HANG_S, store->format->contents);
         store->visit.hang_is_logged = true;
@@ -220,7 +222,8 @@ static bool visit(struct state_store *store, enum disk_task task)
 
 bool state_store_refresh(struct state_store *store)
 {
-    /* A late look stands for this one, or looks would leave a slow disk no time for writes. */
+    /* A look that ended late counts as this look. Otherwise a slow disk would have no time for
+     * writes. */
     bool has_late_look = store->visit.is_under_way && !store->visit.writes;
     uint64_t started_ms = clock_now_ms();
 

@@ -27,11 +27,11 @@ const health = [
   }),
   stat({
     title: "Deliveries failing", width: 6, colours: RED, expr: countOf(unheard, running),
-    about: "Pairs of an agent and an Alertmanager or webhook whose last request failed.",
+    about: "Alertmanagers and webhooks whose last request failed, counted once for each agent.",
   }),
   table({
     title: "Agents in trouble", width: 16, links, sort: "instance", value: "Fault",
-    about: "What the numbers above count, and state files that cannot be kept. 200 at most.",
+    about: "The faults counted above, and state files that cannot be stored. At most 200 rows.",
     expr: `bottomk(200, 1 + (${up} == 0) or 2 + (${failing}) or 3 + (${unheard}) ` +
       `or 4 + (${of("state_stored")} == 0))`,
     columns: "Value, instance, collector, receiver, file",
@@ -41,7 +41,7 @@ const health = [
     } },
   }),
   table({
-    title: "Versions", width: 8, about: "The versions of ibwatch that run.",
+    title: "Versions", width: 8, about: "The versions of ibwatch that are running.",
     expr: `count by (version) (${running})`, columns: "version, Value", value: "Agents",
   }),
 ];
@@ -49,7 +49,7 @@ const health = [
 const sweeps = [
   graph({
     title: "Sweep time", unit: "s", empty: NO_SWEEP,
-    about: "How long a sweep of the fabric takes. It should stay well below fabric.interval.",
+    about: "How long a sweep of the fabric takes. Keep this well below fabric.interval.",
     lines: { "{{instance}}": agent("collector_duration_seconds", `${CHOSEN}, collector="fabric"`) },
   }),
   graph({
@@ -58,13 +58,14 @@ const sweeps = [
     lines: { "{{instance}}": `time() - ${of("fabric_last_sweep_timestamp_seconds")}` },
   }),
   graph({
-    title: "MADs sent", width: 8, unit: "pps", empty: "No agent sends any",
-    about: "The load that the chosen agents together put on the fabric, retries included.",
+    title: "MADs sent", width: 8, unit: "pps", empty: "No agent sends MADs",
+    about: "The total load that the selected agents put on the fabric, retries included.",
     lines: { Sent: `sum(${rate(of("mad_sent_total"))})` },
   }),
   graph({
-    title: "MAD time-outs and refusals", width: 8, unit: "pps", empty: "No agent sends any",
-    about: "Management datagrams without a good reply. Steady time-outs mean a silent node.",
+    title: "MAD time-outs and refusals", width: 8, unit: "pps", empty: "No agent sends MADs",
+    about: "Management datagrams without a good reply. Steady time-outs mean that a node's SMA " +
+      "or PMA does not answer.",
     lines: each({ timeouts: "Time-outs", busy: "Busy", refused: "Refused" }, "",
       (counter) => `sum(${rate(of(`mad_${counter}_total`))})`),
   }),
@@ -76,11 +77,11 @@ const sweeps = [
   }),
 ];
 
-// These sum up the chosen agents, so that thousands of them still make a few lines.
+// These panels aggregate the selected agents, so that thousands of agents still make a few lines.
 const collectors = [
   graph({
     title: "Collector time", unit: "s",
-    about: "The longest that each of the hosts' collectors took on any chosen agent.",
+    about: "The longest time that each host collector took on any selected agent.",
     lines: { "{{collector}}": `max by (collector) (${
       agent("collector_duration_seconds", `${CHOSEN}, collector!="fabric"`)})` },
   }),
@@ -95,12 +96,14 @@ const collectors = [
 const delivery = [
   graph({
     title: "Alerts in the agents", width: 8, unit: "none",
-    about: "The most alerts that fire in any one agent. A sum would count a fabric's twice.",
+    about: "The highest number of firing alerts in any one agent. A sum would count a fabric " +
+      "alert once for each agent that sweeps the fabric.",
     lines: { "{{severity}}": `max by (severity) (${of("alerts_firing")})` },
   }).decimals(0),
   graph({
     title: "Delivery", width: 8, unit: "cpm", empty: NO_RECEIVER,
-    about: "Alerts that each receiver took, requests that failed, and alerts that were lost.",
+    about: "Alerts that each receiver accepted, requests that failed, and alerts that were " +
+      "dropped.",
     lines: each({
       delivered_alerts: "Delivered", failed_requests: "Failed requests", dropped_alerts: "Dropped",
     }, "{{sink}} {{receiver}}",
@@ -108,7 +111,7 @@ const delivery = [
   }),
   graph({
     title: "Queued alerts", width: 8, unit: "none", empty: NO_RECEIVER,
-    about: "Changes of alerts that each receiver has yet to take.",
+    about: "Alert changes that are waiting to be delivered to each receiver.",
     lines: { "{{sink}} {{receiver}}": `sum by (sink, receiver) (${of("sink_queued_alerts")})` },
   }).decimals(0),
 ];
@@ -127,14 +130,14 @@ const cost = [
   }),
   graph({
     title: "Scrape time", width: 8, unit: "s",
-    about: "How long Prometheus takes to scrape an agent. It must stay below the scrape time-out.",
+    about: "How long Prometheus takes to scrape an agent. Keep this below the scrape time-out.",
     lines: spread(series("scrape_duration_seconds", CHOSEN)),
   }),
 ];
 
 export default board({
   uid: "ibwatch-agent", title: "The agent",
-  about: "Whether ibwatch itself can see and be heard, and what it costs.",
+  about: "Whether ibwatch can collect data and deliver alerts, and the resources that it uses.",
   variables: [anyOf("agent", "Agent", series("up"), "instance").allValue(".*")],
   rows: {
     Health: health, "Sweeps and MADs": sweeps, Collectors: collectors, Alerts: delivery, Cost: cost,

@@ -18,8 +18,8 @@ const firing = (severities) =>
 /** @param {string} title @param {string} severity @param {Record<number, string>} colours */
 const alerts = (title, severity, colours) => stat({
   title, colours, width: 3,
-  about: "Alerts that fire in Prometheus. If none does, as without ibwatch's alert rules, the " +
-    "most that any one agent has raised itself.",
+  about: "Alerts that are firing in Prometheus. If there are none, for example because " +
+    "ibwatch's rules are not loaded, this is the highest count in any one agent.",
   expr: `count(${firing(severity)}) or max(${agent("alerts_firing", `severity="${severity}"`)})`,
 });
 
@@ -55,21 +55,21 @@ const health = [
   stat({
     title: "Age of the sweep", width: 3, unit: "s", colours: { 0: "green", 120: "red" },
     about: "Time since the last sweep of the agent that is furthest behind, including the wait " +
-      "for a scrape. What this page shows may be that old.",
+      "for a scrape. The data on this dashboard may be that old.",
     expr: `time() - min(${agent("fabric_last_sweep_timestamp_seconds")})`,
   }),
   table({
     title: "Cables that are down or degraded", width: 24, height: 7,
-    about: "One row for each cable that is not Active as expected, 200 at most. It needs no " +
+    about: "Cables that are not Active at their expected rate, 200 at most. This table needs no " +
       "alert rules. Click a node to see both ends.",
     expr: `bottomk(200, ${named(faults(fabric), 'side="a"')})`,
     columns: "Value, node, port, peer_node, peer_port, guid", value: "State", sort: "Value",
     words: { Value: CONDITIONS }, links: { node: TO_CABLE },
   }),
   table({
-    title: "Alerts", width: 24, height: 7, empty: "None fires in Prometheus",
-    about: "Critical alerts and warnings of the fabric and the hosts. It needs ibwatch's alert " +
-      "rules in Prometheus.",
+    title: "Alerts", width: 24, height: 7, empty: "No alert is firing in Prometheus",
+    about: "Critical alerts and warnings of the fabric and the hosts. This table needs " +
+      "ibwatch's alert rules in Prometheus.",
     expr: `1000 * ${series("ALERTS_FOR_STATE", 'alertname=~"InfiniBand.+"')} ` +
       `and ignoring (alertstate) ${firing("critical|warning")}`,
     columns: "severity, alertname, node, instance, device, port, peer_node, peer_port, Value, guid",
@@ -78,8 +78,8 @@ const health = [
     links: { node: TO_CABLE, instance: TO_HOST },
   }),
   table({
-    title: "Subnet managers", width: 8, height: 6, empty: "None was found",
-    about: "Each subnet should have one master, and another that stands by.",
+    title: "Subnet managers", width: 8, height: 6, empty: "No subnet manager was found",
+    about: "Each subnet should have one master subnet manager and a standby.",
     expr: `(${fabric("sm_up")} == 0) - 1 or ${fabric("sm_state")}`,
     columns: "Value, node, port, subnet, guid", value: "State", links: { node: TO_CABLE },
     words: { Value: {
@@ -97,7 +97,8 @@ const health = [
   }),
   graph({
     title: "Links that are not up", width: 8, height: 6, unit: "none", empty: "No fabric is swept",
-    about: "When it began. A link is unknown if neither end can be asked, as behind a lost switch.",
+    about: "Links that are down or unknown, over time. A link is unknown if neither end can be " +
+      "queried, for example behind a lost switch.",
     lines: { Down: total("links_down"), Unknown: total("links_unknown") },
   }).decimals(0),
 ];
@@ -132,9 +133,9 @@ const errors = [
     expr: `round(${risen("link_downed")})`,
   }),
   table({
-    title: "Counters stuck at their ceiling", sort: "node", links: { node: TO_CABLE },
-    about: "These counters no longer rise, so the rankings cannot see their ports' errors. Clear " +
-      "them with perfquery -R. 50 rows at most.",
+    title: "Saturated counters", sort: "node", links: { node: TO_CABLE },
+    about: "These counters are stuck at their maximum, so the rankings miss new errors on these " +
+      "ports. Clear the counters with perfquery -R. At most 50 rows.",
     expr: named(`topk(50, count without (counter) (${
       fabric("port_counter_saturated", 'counter!~".*_(bytes|packets|ticks)"')}))`),
     columns: "node, port, peer_node, peer_port, Value, guid", value: "Counters",
@@ -145,7 +146,7 @@ const load = [
   ranking({
     title: "Most congested", value: "Wait ticks", unit: "cps",
     about: "Ticks in which the node had data for the far end and could not send it. A tick's " +
-      "length depends on the model, so compare like with like.",
+      "length depends on the model, so compare only ports of the same model.",
     expr: `${rate(fabric("port_transmit_wait_ticks_total"))} > 0`,
   }),
   ranking({
@@ -179,8 +180,8 @@ const pairs = `(count by (guid, peer_guid) (max by (guid, port, peer_guid) (${tr
 
 const topology = nodeGraph({
   title: "Switches and the cables between them", width: 24, height: 20,
-  about: "A switch shows how many of its ports are down or degraded, and a line how many of the " +
-    "cables between two switches. Of more than 2,000 lines, healthy ones are left out.",
+  about: "Each switch shows how many of its ports are down or degraded. Each line shows the " +
+    "same for the cables between two switches. Beyond 2,000 lines, healthy lines are left out.",
   nodes: relabel(
     marked("guid, node", `(count by (guid) (${faulty}) or 0 * max by (guid) (${switches})) ` +
       `* on (guid) group_right () ${switches}`),

@@ -69,7 +69,7 @@ const fleet = [
   }),
   stat({
     title: "PCIe links degraded", colours: ORANGE,
-    about: "PCIe links above an adapter that run below what both their ends can do.",
+    about: "PCIe links between an adapter and the root that run below what both ends support.",
     expr: countOf(`max by (job, instance, pci_address) (${narrow} or ${sluggish})`, watched),
   }),
   stat({
@@ -78,8 +78,8 @@ const fleet = [
   }),
   table({
     title: "Ports that are down or degraded", links, sort: "Value", words: { Value: CONDITIONS },
-    about: "Ports that are not Active as expected, 200 at most. Those that were never up are " +
-      "left out. Click a host to see it below.",
+    about: "Ports that are not Active at their expected rate, 200 at most. Ports that were " +
+      "never up are left out. Click a host to see its details below.",
     expr: described(`bottomk(200, (${faults(host)}) and ${wanted})`, "device, port",
       host("port_info")),
     columns: "Value, instance, device, port, peer_node, peer_port", value: "State",
@@ -112,7 +112,7 @@ const fleet = [
   }),
   table({
     title: "Firmware", value: "Devices", sort: "board_id",
-    about: "Devices by model and firmware. A board with several rows has drifted.",
+    about: "Devices by model and firmware. A board ID with several rows has mixed firmware.",
     expr: `count by (hca_type, board_id, firmware_version) (${host("device_info")})`,
     columns: "hca_type, board_id, firmware_version, Value",
   }),
@@ -130,7 +130,7 @@ const ports = [
   }),
   timeline({
     title: "Port states", height: 6, words: CONDITIONS,
-    about: "Slow is Active below the expected rate.",
+    about: "Slow means Active below the expected rate.",
     lines: { [CABLE]: withFarEnd(`${faults(host, HERE)} or ${here("port_state")}`) },
   }),
   graph({
@@ -145,7 +145,7 @@ const ports = [
   }),
   graph({
     title: "Errors and flaps", unit: "cpm", width: 24, height: 6, empty: "None",
-    about: "Only the counters that rise are drawn, and once for each cable.",
+    about: "Only rising counters are drawn, once for each cable.",
     lines: each({ ...LINK_ERRORS, ...FLAPS, transmit_discards: "Discards" }, CABLE,
       (counter) => withFarEnd(`${perMinute(here(`port_${counter}_total`))} > 0 ` +
         `unless ${here("port_secondary")}`)),
@@ -157,9 +157,10 @@ const driver = (counter) => rate(here(`port_hw_${counter}_total`));
 
 const roce = [
   graph({
-    title: "Congestion notifications", width: 8, unit: "pps", empty: "The driver counts none",
-    about: "A receiver answers packets that a switch has marked with a CNP, and the sender that " +
-      "handles it slows down. From mlx5's counters, on ports in Ethernet mode.",
+    title: "Congestion notifications", width: 8, unit: "pps", empty: "The driver has no such " +
+      "counters",
+    about: "When a switch marks packets with ECN, the receiver sends a CNP and the sender slows " +
+      "down. From mlx5's counters, on ports in Ethernet mode.",
     lines: each({
       np_ecn_marked_roce_packets: "ECN marked", np_cnp_sent: "CNPs sent",
       rp_cnp_handled: "CNPs handled",
@@ -167,7 +168,7 @@ const roce = [
       `and on (job, device, port) ${host("port_info", `${HERE}, link_layer="Ethernet"`)}`),
   }),
   graph({
-    title: "Retransmission", width: 8, unit: "cps", empty: "The driver counts none",
+    title: "Retransmission", width: 8, unit: "cps", empty: "The driver has no such counters",
     about: "Signs of lost packets, summed over the host's ports. From mlx5's counters.",
     lines: each({
       roce_adp_retrans: "Adaptive retransmissions", local_ack_timeout_err: "ACK time-outs",
@@ -187,8 +188,8 @@ const roce = [
 const adapters = [
   graph({
     title: "PCIe bandwidth", width: 8, unit: "bps", empty: "No adapter has a PCIe link",
-    about: "What the slowest hop carries each way, what the card's links can carry in its slot, " +
-      "and the rate of its port.",
+    about: "The bandwidth of the slowest PCIe hop in each direction, the most that the card can " +
+      "reach in its slot, and the rate of the card's port.",
     lines: {
       "PCIe: {{device}}": `8 * ${here("pcie_bandwidth_bytes_per_second")}`,
       "Slot: {{device}}": `8 * ${here("pcie_slot_bandwidth_bytes_per_second")}`,
@@ -233,12 +234,12 @@ const network = [
   }),
   timeline({
     title: "IPoIB carrier", height: 6, empty: NO_IPOIB,
-    about: "Whether each interface that is set up has joined its broadcast group.",
+    about: "Whether each enabled interface has joined its broadcast group.",
     words: { 0: ["No carrier", "red"], 1: ["Carrier", "green"] },
     lines: { "{{netdev}}": `${here("ipoib_carrier")} and ${here("ipoib_enabled")} == 1` },
   }),
   graph({
-    title: "TCP buffer limits", height: 6, unit: "bytes", empty: "procfs does not show them",
+    title: "TCP buffer limits", height: 6, unit: "bytes", empty: "procfs does not show the limits",
     about: "The largest buffers that a socket may ask for: rmem_max and wmem_max.",
     lines: {
       Receive: here("tcp_receive_buffer_max_bytes"), Send: here("tcp_transmit_buffer_max_bytes"),
@@ -246,7 +247,7 @@ const network = [
   }),
   timeline({
     title: "Bond members", height: 6, empty: "No bond",
-    about: "Which members carry traffic, which stand by, and which cannot.",
+    about: "Whether each member of a bond is active, a backup or down.",
     words: { 0: ["Down", "red"], 1: ["Backup", "blue"], 2: ["Active", "green"] },
     lines: { "{{bond}} {{member}}": `${here("bond_member_up")} ` +
       `* (1 + ${here("bond_member_active")}) or ${here("bond_member_up")} * 2` },

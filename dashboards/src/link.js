@@ -33,15 +33,15 @@ function panelsOf(end) {
   return [
     table({
       title: `The ${side}`, height: 4, sort: "node", empty: "This end has never answered",
-      about: "The port as it is now. Click the node to see the cable from there.",
+      about: "The port's current state. Click the node to see the cable from that end.",
       expr: named(condition(end), end, "guid, node, port, lid, speed, expected_link"),
       columns: "Value, node, port, speed, expected_link, lid, guid", value: "State",
       words: { Value: CONDITIONS }, links: { node: TO_CABLE },
     }),
     graph({
       title: `Rate and traffic, ${side}`, unit: "bps",
-      about: "The data rate that the link has trained to, the one that is normal for it, and " +
-        "what it carries. The rate has a gap while the link is down.",
+      about: "The link's current data rate, its expected rate, and its traffic. The rate has a " +
+        "gap while the link is down.",
       lines: {
         [`Rate: ${BOTH}`]: line(`8 * ${of("rate_bytes_per_second")}`),
         [`Expected: ${BOTH}`]: line(`8 * ${of("expected_rate_bytes_per_second")}`),
@@ -52,13 +52,13 @@ function panelsOf(end) {
     graph({
       title: `Errors, ${side}`, unit: "cpm", empty,
       about: "Errors in what this end receives, so the fault lies in the cable or at either " +
-        "connector. A counter that is stuck at its ceiling reads as 0.",
+        "connector. A saturated counter shows as 0 errors.",
       lines: each(LINK_ERRORS, IN, events),
     }),
     graph({
       title: `FEC, ${side}`, unit: "cpm", empty: "This end gives no FEC counters",
-      about: "Corrected blocks are normal, but a climb foretells trouble. Uncorrectable blocks " +
-        "are lost data, and have the axis on the right.",
+      about: "Corrected blocks are normal, but a rising rate is an early warning. Uncorrectable " +
+        "blocks are lost data, and use the right axis.",
       lines: each({ fec_corrected_blocks: "Corrected", fec_uncorrectable_blocks: "Uncorrectable" },
         IN, events),
     }).overrideByQuery("B", [{ id: "custom.axisPlacement", value: "right" }]),
@@ -92,8 +92,8 @@ export default board({
   rows: {
     "Ports of ${node:text}": [timeline({
       title: "Port states", width: 24, height: 12, words: CONDITIONS,
-      about: "Each port that has or had a cable, and where it leads. Slow is Active below the " +
-        "expected rate, and Unknown could not be seen from either end.",
+      about: "Each port that has or had a cable, with its far end. Slow means Active below the " +
+        "expected rate. Unknown means that neither end could be queried.",
       // Series are drawn in the order of their labels, where port 10 would come before port 2.
       lines: { [BOTH]: relabel(named(condition(NODE), NODE),
         ["order", "00$1", "port", "(.+)"], ["order", "$1", "order", ".*(...)"]) },

@@ -25,13 +25,13 @@ static const char preamble[] =
     "        \"The InfiniBand and RoCE ports of a host, the fabric that it is\n"
     "        attached to, and the alerts that ibwatch raises about them.\n\n"
     "        Everything is read-only. A value that could not be read has no\n"
-    "        instance. Counters are what the hardware holds: a narrow one stops\n"
-    "        at its ceiling, and a clear sets it back.\n\n"
+    "        instance. Counters have the hardware's own values: a narrow counter\n"
+    "        stops at its maximum, and clearing a counter sets it back to 0.\n\n"
     "        The root is provisional, in the space that net-snmp sets aside for\n"
-    "        experiments. It must equal the agent's snmp.root-oid.\"\n"
+    "        experiments. The root must equal ibwatch's snmp.root-oid.\"\n"
     "    REVISION \"202612260000Z\"\n"
     "    DESCRIPTION \"Adds underused links, nodes that no LID reaches, the roles\n"
-    "        of ports, more of bonds and PCIe, and the limits of TCP.\"\n"
+    "        of ports, more bond and PCIe objects, and TCP buffer limits.\"\n"
     "    REVISION \"202612250000Z\"\n"
     "    DESCRIPTION \"The first version.\"\n";
 
@@ -49,7 +49,7 @@ static const struct {
      "64 bits in an index, the most significant byte first."},
     {"IbwLogicalState", NULL,
      "INTEGER { down(1), init(2), armed(3), active(4), activeDeferred(5) }",
-     "The logical state of a port. One that stays in init(2) has no subnet manager."},
+     "The logical state of a port. A port that stays in init(2) has no subnet manager."},
     {"IbwPhysicalState", NULL,
      "INTEGER {\n        unknown(0), sleep(1), polling(2), disabled(3), training(4), linkUp(5),\n"
      "        linkErrorRecovery(6), phyTest(7) }",
@@ -128,7 +128,8 @@ static void put_object(const struct mib_object *object, struct buf *out)
     buf_printf(out, "    MAX-ACCESS %s\n",
                schema == &storm_schema ? "accessible-for-notify" : "read-only");
     put_description(help_of_object(object),
-                    is_port_counter ? "The row's discontinuity time shows a clear." : form->remark,
+                    is_port_counter ? "Clearing the counter changes the row's discontinuity time."
+                                    : form->remark,
                     out);
     buf_printf(out, "    ::= { ibw%s%s %u }\n", schema->snmp_name, schema->key_count ? "Entry" : "",
                object->number);
@@ -190,7 +191,7 @@ static void put_notifications(const struct mib *mib, struct buf *out)
     }
     buf_put_str(out, "\n-- Conformance\n\nibwNotificationGroup NOTIFICATION-GROUP\n");
     put_names("NOTIFICATIONS", &all, out);
-    put_description("The changes of alerts.", NULL, out);
+    put_description("Notifications that alerts have fired or resolved.", NULL, out);
     buf_put_str(out, "    ::= { ibwConformance 3 }\n");
 }
 

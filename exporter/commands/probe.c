@@ -26,10 +26,10 @@ enum exit_status command_probe(const struct invocation *invocation)
     struct client *client;
     struct error error;
 
-    /* Its certificate names the host, not loopback, and nothing secret goes either way. */
+    /* The agent's certificate names the host, not loopback, and no secret is exchanged. */
     trusting.trusts_anyone = true;
     if (settings->web.addresses.count == 0)
-        error_format(&error, "web.listen-address is empty, so there is nothing to ask");
+        error_format(&error, "web.listen-address is empty, so there is no agent to probe");
     if (settings->web.addresses.count == 0 || client_new(&trusting, "", &client, &error)) {
         log_error("%s", error.text);
         return EXIT_USAGE;

@@ -85,9 +85,10 @@ static void reload(const struct invocation *invocation, struct settings **reload
             continue;
         runner_changed |= belongs_to_runner(setting);
         if (setting->needs_restart)
-            log_warning("%s has changed, which takes a restart", setting->name);
+            log_warning("%s has changed; restart ibwatch to apply the change", setting->name);
     }
-    /* Starting afresh each time would have a whole fleet ask the subnet manager at once. */
+    /* Restarting the collectors at every reload would make a whole fleet query the subnet manager
+     * at once. */
     agent_configure(agent, next, inputs, runner_changed);
     free_settings(*reloaded);
     *reloaded = next;
@@ -145,7 +146,8 @@ static void run_until_stopped(const struct invocation *invocation, struct agent 
             unmatched_targets_warn(agent, reloaded ? reloaded : &invocation->settings);
             checks_targets = false;
         }
-        /* This takes the locks that the collectors share, so a deadlock ends the signs of life. */
+        /* This takes the locks that the collectors share, so a deadlock stops the pings to
+         * systemd's watchdog. */
         if (watchdog_ms) {
             alert_input_release(agent_alert_input(agent));
             systemd_notify("WATCHDOG=1");

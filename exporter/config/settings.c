@@ -108,7 +108,8 @@ void setting_format_range(const struct setting *setting, struct buf *out)
     amount_kinds[setting->type].format(out, setting->maximum);
 }
 
-/* Each of these stores a good value and returns true, or else says in `expected` what one is. */
+/* Each of these stores a good value and returns true, or else says in `expected` what a good value
+ * is. */
 
 static bool assign_switch(const char *value, bool *field, struct buf *expected)
 {

@@ -143,9 +143,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return send_reply(connection, answer(generation, connection, path));
     }
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
-        return send_reply(connection, reply_with_header(reply_text(MHD_HTTP_METHOD_NOT_ALLOWED,
-                                                                   "ibwatch only reads\n"),
-                                                        MHD_HTTP_HEADER_ALLOW, "GET, HEAD"));
+        return send_reply(connection,
+                          reply_with_header(reply_text(MHD_HTTP_METHOD_NOT_ALLOWED,
+                                                       "only GET and HEAD are allowed\n"),
+                                            MHD_HTTP_HEADER_ALLOW, "GET, HEAD"));
     if (has_body(connection))
         return send_reply(connection,
                           reply_text(MHD_HTTP_BAD_REQUEST, "a request cannot have a body\n"));
@@ -250,10 +251,12 @@ static int add_listener(struct generation *next, const struct generation *curren
 
     int fd = kept ? fcntl(kept->fd, F_DUPFD_CLOEXEC, 0) : listener_open(address, error);
     if (fd == -EADDRINUSE && current)
-        return error_set(error, "%s (another address with the same port takes a restart)",
+        return error_set(error,
+                         "%s (restart ibwatch to move to another address with the same port)",
                          error->text);
     if (fd < 0)
-        return kept ? error_set(error, "cannot keep %s: %s", address, strerror(errno)) : fd;
+        return kept ? error_set(error, "cannot keep listening on %s: %s", address, strerror(errno))
+                    : fd;
     next->listeners[next->count++] = (struct listener){mem_strdup(address), fd, NULL};
     return 0;
 }
@@ -312,7 +315,7 @@ int http_server_configure(struct http_server *server, const struct http_config *
     if (!err)
         guard_set_limits(server->site.guard, config->max_connections, config->request_timeout_ms);
 
-    /* Starting anew would close the connections that are between requests. */
+    /* Restarting the server would close the connections that are between requests. */
     bool unchanged = !err && is_same(next, server->current);
     for (size_t i = 0; !err && !unchanged && i < next->count; i++) {
         struct listener *listener = &next->listeners[i];

@@ -104,7 +104,7 @@ int users_load(const char *path, struct users **users, struct error *error)
     if (!err)
         err = parse_users(loaded, path, buf_str(&text), error);
     if (!err && gnutls_rnd(GNUTLS_RND_KEY, loaded->key, sizeof(loaded->key)) != 0)
-        err = error_set(error, "no random numbers are to be had");
+        err = error_set(error, "cannot get random numbers");
     buf_fini(&text);
     if (err)
         users_free(loaded);

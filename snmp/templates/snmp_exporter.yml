@@ -17,7 +17,7 @@ ibwatch:
   - name: ibwCollectorAvailable
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.2.1.3
     type: gauge
-    help: "0 if there is nothing to read, which is no failure."
+    help: "0 if the collector has nothing to read, which is not a failure."
     indexes: *Collector
     lookups: *CollectorNames
   - name: ibwCollectorDurationMicroseconds
@@ -47,7 +47,7 @@ ibwatch:
   - name: ibwDeviceFirmwareVersion
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.3.1.2
     type: DisplayString
-    help: "The version of its firmware."
+    help: "The device's firmware version."
     indexes: &Device
     - {labelname: device, type: DisplayString}
     lookups: &DeviceNames []
@@ -60,13 +60,13 @@ ibwatch:
   - name: ibwDeviceHcaType
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.3.1.4
     type: DisplayString
-    help: "The model of its chip, such as MT4129."
+    help: "The model of the device's chip, such as MT4129."
     indexes: *Device
     lookups: *DeviceNames
   - name: ibwDeviceGuid
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.3.1.5
     type: DisplayString
-    help: "Its node GUID."
+    help: "The device's node GUID."
     indexes: *Device
     lookups: *DeviceNames
   - name: ibwDeviceSystemGuid
@@ -78,7 +78,7 @@ ibwatch:
   - name: ibwDeviceDescription
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.3.1.7
     type: DisplayString
-    help: "The name that it gives itself on the fabric."
+    help: "The device's node description."
     indexes: *Device
     lookups: *DeviceNames
   - name: ibwDeviceNodeType
@@ -90,19 +90,19 @@ ibwatch:
   - name: ibwDeviceDriver
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.3.1.9
     type: DisplayString
-    help: "Its kernel driver."
+    help: "The device's kernel driver."
     indexes: *Device
     lookups: *DeviceNames
   - name: ibwDevicePciAddress
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.3.1.10
     type: DisplayString
-    help: "Its address on the PCI bus."
+    help: "The device's PCI address."
     indexes: *Device
     lookups: *DeviceNames
   - name: ibwDeviceFunction
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.3.1.11
     type: DisplayString
-    help: "Whether its PCI function is physical or virtual, or the device is only for management."
+    help: "Whether the device is a physical function, a virtual function, or only for management."
     indexes: *Device
     lookups: *DeviceNames
   - name: ibwPortLinkLayer
@@ -200,7 +200,7 @@ ibwatch:
   - name: ibwPortDiscontinuityTime
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.18
     type: gauge
-    help: "When one of its counters was last seen to fall, if ever."
+    help: "When a counter of the port was last seen to fall, if ever."
     indexes: *Port
     lookups: *PortNames
   - name: ibwPortIfIndex
@@ -356,13 +356,13 @@ ibwatch:
   - name: ibwPortCablingChanged
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.61
     type: gauge
-    help: "1 while the port, or its usual far end, is cabled elsewhere."
+    help: "1 while the port, or its expected peer, is cabled elsewhere."
     indexes: *Port
     lookups: *PortNames
   - name: ibwPortWrongLinkLayer
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.4.1.64
     type: gauge
-    help: "1 while the port has another link layer than it had, or is expected to."
+    help: "1 while the port's link layer differs from the baseline or from expect.link-layer."
     indexes: *Port
     lookups: *PortNames
   - name: ibwPortRole
@@ -429,19 +429,19 @@ ibwatch:
   - name: ibwPcieBandwidthMbps
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.5.1.13
     type: gauge
-    help: "What the slowest hop carries each way after line coding."
+    help: "Bandwidth of the slowest PCIe hop in each direction, after line coding."
     indexes: *Pcie
     lookups: *PcieNames
   - name: ibwPcieSlotBandwidthMbps
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.5.1.14
     type: gauge
-    help: "What the card's links together can carry where it is, up to the nearest GPU or the root."
+    help: "Total bandwidth that the card's PCIe links can reach in this slot, up to the nearest GPU or the root."
     indexes: *Pcie
     lookups: *PcieNames
   - name: ibwPcieMaxBandwidthMbps
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.5.1.15
     type: gauge
-    help: "What they could carry in the best of slots."
+    help: "Total bandwidth that the card's PCIe links could reach in the best possible slot."
     indexes: *Pcie
     lookups: *PcieNames
   - name: ibwPcieHopLanes
@@ -530,7 +530,7 @@ ibwatch:
   - name: ibwIpoibMode
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.8.1.4
     type: DisplayString
-    help: "Its mode: datagram or connected."
+    help: "The IPoIB mode: datagram or connected."
     indexes: &Ipoib
     - {labelname: netdev, type: DisplayString}
     lookups: &IpoibNames
@@ -539,7 +539,7 @@ ibwatch:
   - name: ibwIpoibPkey
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.8.1.5
     type: DisplayString
-    help: "Its P_Key with the membership bit, such as 0xffff."
+    help: "The P_Key with its membership bit, such as 0xffff."
     indexes: *Ipoib
     lookups: *IpoibNames
   - name: ibwIpoibParent
@@ -563,13 +563,13 @@ ibwatch:
   - name: ibwIpoibEnabled
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.8.1.9
     type: gauge
-    help: "1 if the interface is set up."
+    help: "1 if the interface is administratively up."
     indexes: *Ipoib
     lookups: *IpoibNames
   - name: ibwIpoibCarrier
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.8.1.10
     type: gauge
-    help: "1 if the interface is set up and has carrier."
+    help: "1 if the interface is administratively up and has carrier."
     indexes: *Ipoib
     lookups: *IpoibNames
   - name: ibwIpoibCarrierChanges
@@ -629,7 +629,7 @@ ibwatch:
   - name: ibwBondMode
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.9.1.2
     type: DisplayString
-    help: "Its mode, such as active-backup or 802.3ad."
+    help: "The bonding mode, such as active-backup or 802.3ad."
     indexes: &Bond
     - {labelname: bond, type: DisplayString}
     lookups: &BondNames []
@@ -678,13 +678,13 @@ ibwatch:
   - name: ibwBondStuck
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.9.1.10
     type: gauge
-    help: "1 while it sends through a dead member, as it does not watch their links."
+    help: "1 while the bond sends through a dead member, because link monitoring is off."
     indexes: *Bond
     lookups: *BondNames
   - name: ibwBondMemberMiiStatus
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.10.1.3
     type: DisplayString
-    help: "Its link as the bond sees it, such as up or down."
+    help: "The member's MII status, such as up or down."
     indexes: &BondMember
     - {labelname: bond, type: DisplayString}
     - {labelname: member, type: DisplayString}
@@ -692,7 +692,7 @@ ibwatch:
   - name: ibwBondMemberUp
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.10.1.4
     type: gauge
-    help: "1 if it has a link and, under LACP, the aggregator is the active one."
+    help: "1 if the member has a link and, under LACP, is in the active aggregator."
     indexes: *BondMember
     lookups: *BondMemberNames
   - name: ibwBondMemberActive
@@ -722,7 +722,7 @@ ibwatch:
   - name: ibwBondMemberExpectedSpeedMbps
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.10.1.9
     type: gauge
-    help: "Speed of the fastest member that it should equal."
+    help: "Speed of the fastest comparable member, which this member should match."
     indexes: *BondMember
     lookups: *BondMemberNames
   - name: ibwBondMemberHasAddress
@@ -742,19 +742,19 @@ ibwatch:
   - name: ibwSmLid
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.11.1.4
     type: gauge
-    help: "Its LID."
+    help: "The subnet manager's LID."
     indexes: *Sm
     lookups: *SmNames
   - name: ibwSmNode
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.11.1.5
     type: DisplayString
-    help: "The description of the node that it runs on."
+    help: "The description of the subnet manager's node."
     indexes: *Sm
     lookups: *SmNames
   - name: ibwSmUp
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.11.1.6
     type: gauge
-    help: "1 if the port has a subnet manager and it answered the last query as the master."
+    help: "1 if the port's subnet manager answered the last query as the master."
     indexes: *Sm
     lookups: *SmNames
   - name: ibwSmState
@@ -865,7 +865,7 @@ ibwatch:
   - name: ibwHostDevices
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.13.1
     type: gauge
-    help: "RDMA devices on this host, less the excluded ones."
+    help: "RDMA devices on this host, not counting excluded devices."
   - name: ibwHostExpectedPorts
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.13.2
     type: gauge
@@ -873,20 +873,20 @@ ibwatch:
   - name: ibwSubnetPrefix
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.2
     type: DisplayString
-    help: "Its subnet prefix."
+    help: "The subnet prefix."
     indexes: &Subnet
     - {labelname: subnet, type: OctetString, fixed_size: 8}
     lookups: &SubnetNames []
   - name: ibwSubnetDevice
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.3
     type: DisplayString
-    help: "The device of this host that it was swept from."
+    help: "The local device that the subnet was swept from."
     indexes: *Subnet
     lookups: *SubnetNames
   - name: ibwSubnetPort
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.4
     type: gauge
-    help: "The port's number on it."
+    help: "The port number."
     indexes: *Subnet
     lookups: *SubnetNames
   - name: ibwSubnetCollected
@@ -928,19 +928,19 @@ ibwatch:
   - name: ibwSubnetLinksUnknown
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.11
     type: gauge
-    help: "Known cables of which neither end could be asked."
+    help: "Known cables whose state is unknown, because neither end could be queried."
     indexes: *Subnet
     lookups: *SubnetNames
   - name: ibwSubnetMasterSms
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.12
     type: gauge
-    help: "Subnet managers that are master; absent if one may be hidden."
+    help: "Subnet managers in the master state; absent if none was found but a master may be out of sight."
     indexes: *Subnet
     lookups: *SubnetNames
   - name: ibwSubnetStandbySms
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.13
     type: gauge
-    help: "Subnet managers that say they are standing by."
+    help: "Subnet managers in the standby state."
     indexes: *Subnet
     lookups: *SubnetNames
   - name: ibwSubnetMasterChanges
@@ -958,13 +958,13 @@ ibwatch:
   - name: ibwSubnetNodesUnreachable
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.16
     type: gauge
-    help: "Nodes that answer by directed route only. Other shards' are not counted."
+    help: "Nodes that answer by directed route only, not counting the nodes of other shards."
     indexes: *Subnet
     lookups: *SubnetNames
   - name: ibwFabricSmPortGuid
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.15.1.5
     type: DisplayString
-    help: "The GUID of that port, which sminfo prints."
+    help: "The subnet manager's port GUID, which sminfo prints."
     indexes: &FabricSm
     - {labelname: subnet, type: OctetString, fixed_size: 8}
     - {labelname: guid, type: OctetString, fixed_size: 8}
@@ -974,13 +974,13 @@ ibwatch:
   - name: ibwFabricSmLid
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.15.1.6
     type: gauge
-    help: "Its LID."
+    help: "The subnet manager's LID."
     indexes: *FabricSm
     lookups: *FabricSmNames
   - name: ibwFabricSmUp
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.15.1.7
     type: gauge
-    help: "1 if it answered; 0 if it hangs, or is known but has gone."
+    help: "1 if the subnet manager answered; 0 if it hangs, or is known but has gone."
     indexes: *FabricSm
     lookups: *FabricSmNames
   - name: ibwFabricSmState
@@ -1004,7 +1004,7 @@ ibwatch:
   - name: ibwFabricNodeSubnet
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.3
     type: DisplayString
-    help: "The subnet, named after the lowest switch GUID that it had when first seen."
+    help: "The subnet's ID: its lowest switch GUID when it was first seen."
     indexes: &FabricNode
     - {labelname: guid, type: OctetString, fixed_size: 8}
     lookups: &FabricNodeNames
@@ -1012,13 +1012,13 @@ ibwatch:
   - name: ibwFabricNodeKind
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.4
     type: DisplayString
-    help: "What it is: switch, adapter or router."
+    help: "The kind of node: switch, adapter or router."
     indexes: *FabricNode
     lookups: *FabricNodeNames
   - name: ibwFabricNodeDescription
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.5
     type: DisplayString
-    help: "The name that it gives itself."
+    help: "The node description."
     indexes: *FabricNode
     lookups: *FabricNodeNames
   - name: ibwFabricNodePorts
@@ -1030,13 +1030,13 @@ ibwatch:
   - name: ibwFabricNodeResponsive
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.7
     type: gauge
-    help: "0 if it has a link up but does not answer; absent if it has none, or was not asked."
+    help: "0 if the node has a link up but does not answer; absent if the node has no link or was not queried."
     indexes: *FabricNode
     lookups: *FabricNodeNames
   - name: ibwFabricNodeLost
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.8
     type: gauge
-    help: "1 while a known switch's cables are all down, as far as they can be seen."
+    help: "1 while all the cables of a known switch are down, as far as they can be seen."
     indexes: *FabricNode
     lookups: *FabricNodeNames
   - name: ibwFabricNodeDuplicateGuid
@@ -1048,25 +1048,25 @@ ibwatch:
   - name: ibwFabricNodeDuplicateLid
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.10
     type: gauge
-    help: "1 while another port has one of its LIDs."
+    help: "1 while another port has one of this node's LIDs."
     indexes: *FabricNode
     lookups: *FabricNodeNames
   - name: ibwFabricNodeUnreachable
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.11
     type: gauge
-    help: "1 while it answers by directed route only: the subnet has no master, or this host is a limited member of the default partition."
+    help: "1 while the node answers by directed route only: the subnet has no master, or this host is a limited member of the default partition."
     indexes: *FabricNode
     lookups: *FabricNodeNames
   - name: ibwFabricNodeHostsCutOff
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.16.1.12
     type: gauge
-    help: "While a switch is lost: the hosts' adapters that cannot be seen behind it."
+    help: "Host adapters that are cut off behind this switch, while the switch is lost."
     indexes: *FabricNode
     lookups: *FabricNodeNames
   - name: ibwFabricPortSubnet
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.3
     type: DisplayString
-    help: "The subnet, named after the lowest switch GUID that it had when first seen."
+    help: "The subnet's ID: its lowest switch GUID when it was first seen."
     indexes: &FabricPort
     - {labelname: guid, type: OctetString, fixed_size: 8}
     - {labelname: port, type: gauge}
@@ -1147,7 +1147,7 @@ ibwatch:
   - name: ibwFabricPortDiscontinuityTime
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.18
     type: gauge
-    help: "When one of its counters was last seen to fall, if ever."
+    help: "When a counter of the port was last seen to fall, if ever."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortReceiveBytes
@@ -1285,61 +1285,61 @@ ibwatch:
   - name: ibwFabricPortReceiveLocalPhysicalErrors
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.43
     type: counter
-    help: "Of the receive errors: bad checksums and symbols."
+    help: "Receive errors caused by bad checksums or symbols."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortReceiveMalformedPackets
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.44
     type: counter
-    help: "Of the receive errors: bad lengths, versions and lanes."
+    help: "Receive errors caused by a bad length, version or virtual lane."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortReceiveBufferOverruns
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.45
     type: counter
-    help: "Of the receive errors: buffer overruns."
+    help: "Receive errors caused by buffer overruns."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortReceiveDlidMappingErrors
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.46
     type: counter
-    help: "Of the relay errors: no route to the LID."
+    help: "Relay errors caused by having no route to the destination LID."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortReceiveVlMappingErrors
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.47
     type: counter
-    help: "Of the relay errors: no virtual lane for the packet."
+    help: "Relay errors caused by having no virtual lane for the packet."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortReceiveLoopingErrors
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.48
     type: counter
-    help: "Of the relay errors: routed back out of the same port."
+    help: "Relay errors caused by a route back out of the same port."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortTransmitInactiveDiscards
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.49
     type: counter
-    help: "Of the discards: the port was not active."
+    help: "Packets discarded because the port was not active."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortTransmitMtuDiscards
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.50
     type: counter
-    help: "Of the discards: too large for the far end."
+    help: "Packets discarded because they exceeded the far end's MTU."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortTransmitLifetimeDiscards
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.51
     type: counter
-    help: "Of the discards: too long in the switch."
+    help: "Packets discarded after too long in the switch."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortTransmitHeadOfQueueDiscards
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.52
     type: counter
-    help: "Of the discards: too long at the head of a queue."
+    help: "Packets discarded after too long at the head of a queue."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortFecCorrectedBlocks
@@ -1363,19 +1363,19 @@ ibwatch:
   - name: ibwFabricPortCablingChanged
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.61
     type: gauge
-    help: "1 while the port, or its usual far end, is cabled elsewhere."
+    help: "1 while the port, or its expected peer, is cabled elsewhere."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortLimitedByConfiguration
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.62
     type: gauge
-    help: "1 if it is set below what both ends support, and always was."
+    help: "1 if the link is, and always was, configured below what both ends support."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwFabricPortUnderused
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.63
     type: gauge
-    help: "1 if the link has never been faster, though both ports could be."
+    help: "1 if both ports support a higher rate than the link has ever reached."
     indexes: *FabricPort
     lookups: *FabricPortNames
   - name: ibwAlertName
@@ -1388,13 +1388,13 @@ ibwatch:
   - name: ibwAlertSeverity
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.2
     type: DisplayString
-    help: "Its severity: critical, warning or info."
+    help: "The alert's severity: critical, warning or info."
     indexes: *Alert
     lookups: *AlertNames
   - name: ibwAlertSubject
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.3
     type: DisplayString
-    help: "What it is about, such as both ends of a cable."
+    help: "What the alert is about, such as both ends of a cable."
     indexes: *Alert
     lookups: *AlertNames
   - name: ibwAlertSummary
@@ -1406,32 +1406,32 @@ ibwatch:
   - name: ibwAlertAdvice
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.5
     type: DisplayString
-    help: "What to do about it."
+    help: "What to do about the alert."
     indexes: *Alert
     lookups: *AlertNames
   - name: ibwAlertActiveTime
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.7
     type: gauge
-    help: "When its condition began to hold."
+    help: "When the alert's condition became true."
     indexes: *Alert
     lookups: *AlertNames
   - name: ibwAlertCountPending
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.19.1.2
     type: gauge
-    help: "Alerts that hold, but not yet for long enough."
+    help: "Alerts whose condition is true, but has not yet lasted for the hold time."
     indexes: &AlertCount
     - {labelname: severity, type: DisplayString}
     lookups: &AlertCountNames []
   - name: ibwAlertCountFiring
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.19.1.3
     type: gauge
-    help: "Alerts that fire."
+    help: "Alerts that are firing."
     indexes: *AlertCount
     lookups: *AlertCountNames
   - name: ibwSinkUp
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.20.1.3
     type: gauge
-    help: "0 while a failed request is being tried again; absent before the first."
+    help: "0 while a failed request is being retried; absent before the first request."
     indexes: &Sink
     - {labelname: sink, type: DisplayString}
     - {labelname: receiver, type: DisplayString}
@@ -1439,7 +1439,7 @@ ibwatch:
   - name: ibwSinkDeliveredAlerts
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.20.1.4
     type: counter
-    help: "Alerts that the receiver took, resends included."
+    help: "Alerts that the receiver accepted, resends included."
     indexes: *Sink
     lookups: *SinkNames
   - name: ibwSinkFailedRequests
@@ -1451,13 +1451,13 @@ ibwatch:
   - name: ibwSinkDroppedAlerts
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.20.1.6
     type: counter
-    help: "Alerts that it refused, or that a full queue lost."
+    help: "Alerts that the receiver refused, or that were dropped from a full queue."
     indexes: *Sink
     lookups: *SinkNames
   - name: ibwSinkQueuedAlerts
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.20.1.7
     type: gauge
-    help: "Changes of alerts that it has yet to take."
+    help: "Alert changes that are waiting to be delivered."
     indexes: *Sink
     lookups: *SinkNames
   - name: ibwMadSent
@@ -1471,7 +1471,7 @@ ibwatch:
   - name: ibwMadBusy
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.21.3
     type: counter
-    help: "Replies that said busy."
+    help: "Replies with the status busy."
   - name: ibwMadRefused
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.21.4
     type: counter
@@ -1483,11 +1483,11 @@ ibwatch:
   - name: ibwSweepFullWalks
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.22.2
     type: counter
-    help: "Sweeps that verified every peer."
+    help: "Sweeps that verified the peer of every port."
   - name: ibwSweepOutsideClears
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.22.3
     type: counter
-    help: "Times another program was seen to clear a port."
+    help: "Times another program was seen to clear a port's counters."
   - name: ibwSweepResets
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.22.4
     type: counter
@@ -1495,7 +1495,7 @@ ibwatch:
   - name: ibwSweepUnaskedPorts
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.22.5
     type: gauge
-    help: "Ports that the last sweep could not read, or whose far ends it had no time to ask."
+    help: "Ports that the last sweep could not read, or whose far ends the sweep had no time to query."
   - name: ibwTcpReceiveBufferMaxBytes
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.24.1
     type: gauge

@@ -160,7 +160,7 @@ def test_without_a_folder_the_baseline_lives_in_memory(host, serve):
     daemon.scrape_until(lambda m: faults(m) == {"unwritable"}, "the write to fail")
     write(adapter.port(), DOWN)
     assert daemon.scrape().get(EXPECTED) == 50e9
-    assert daemon.log.count("the baseline lives in memory only") == 1
+    assert daemon.log.count("the baseline is kept in memory only") == 1
 
 
 def test_version_1_of_the_state_files_opens_whole(host, state, look):

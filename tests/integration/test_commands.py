@@ -116,7 +116,7 @@ def test_sighup_reloads_and_a_bad_file_changes_nothing(folder, sample, serve):
     config.write_text('host = { exclude = "mlx5_2"; }; collector = { bond = false; };\n'
                       'snmp = { root-oid = "1.3.6.1.4.1.99"; };')
     assert daemon.reload()
-    assert "snmp.root-oid has changed, which takes a restart" in daemon.log
+    assert "snmp.root-oid has changed; restart ibwatch" in daemon.log
     for bad in 'host = { exclud = "x"; };', 'web = { users = "/no/such"; };':
         config.write_text(bad)
         assert not daemon.reload()

@@ -184,7 +184,7 @@ def test_a_locked_state_folder_does_not_stop_the_readings(folder, host):
         metrics = dump(host, f"--path.state={folder}")
     finally:
         os.close(lock)
-    assert metrics.get("ibwatch_state_stored") == 0 and "keeps its folder locked" in metrics.log
+    assert metrics.get("ibwatch_state_stored") == 0 and "keeps the folder locked" in metrics.log
     assert metrics.get("ibwatch_state_unwritable") == 1
 
 

@@ -214,7 +214,7 @@ def test_a_frozen_snmpd_does_not_hold_up_the_exit(snmpd, connect, sample):
 
 def test_a_second_agent_at_the_same_root_is_told_so(connect, sample):
     connect(sample)
-    connect(sample).wait_for_log("another agent already serves")
+    connect(sample).wait_for_log("another AgentX subagent already serves")
 
 
 def test_a_socket_that_keeps_us_out_is_named(folder, started, snmpd, sample):

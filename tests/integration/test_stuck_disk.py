@@ -137,7 +137,7 @@ def test_a_scrape_does_not_wait_for_the_lock(host, adapter, disk, serve):
         # The scrape has returned before the wait for the lock has ended.
         assert "locked" not in daemon.log
         daemon.scrape_until(lambda m: m.get(UNWRITABLE, file="host.json"), "the fault")
-        assert "keeps its folder locked" in daemon.log
+        assert "keeps the folder locked" in daemon.log
     finally:
         os.close(lock)
     wait_until_stored(daemon)

@@ -105,7 +105,7 @@ static bool is_path_character(char character)
 }
 
 /* libibnetdisc starts a warning with its source file and line, as in "src/query_smp.c:186; ".
- * The path depends on the build, and nothing parts it from the text that it interrupts. */
+ * The path depends on the build, and nothing separates the path from the interrupted text. */
 static char *find_library_warning(char *line)
 {
     static const char *const path_starts[] = {
@@ -126,7 +126,7 @@ static char *find_library_warning(char *line)
     return NULL;
 }
 
-/* Returns whether the line ended in a warning. One that has swallowed a record stays. */
+/* Returns whether the line ended in a warning. A warning that contains a record is kept. */
 static bool cut_warning(char *line)
 {
     char *warning = strstr(line, "ibwarn: [");
@@ -194,7 +194,7 @@ static struct topology_record record_in(const char *line)
 static int refuse_stray(struct topology_lines *lines, struct error *error)
 {
     lines->number = lines->stray_line;
-    return error_set(error, "this is no line of ibnetdiscover's output: %s", lines->stray_text);
+    return error_set(error, "this line is not ibnetdiscover's output: %s", lines->stray_text);
 }
 
 static int take_record(struct topology_lines *lines, const char *text, struct error *error)

@@ -21,8 +21,8 @@ struct sweeper {
     struct state_store *store;
     struct origins origins;
     bool plan_is_new;
-    bool is_trial; /* of another topology file than the stored baseline's, so nothing is stored */
-    bool file_is_foreign; /* the topology file is of another fabric */
+    bool is_trial;        /* the topology file is not the stored baseline's, so nothing is stored */
+    bool file_is_foreign; /* the topology file describes another fabric */
     int result;
     uint64_t ended_wall_ms;
     uint64_t full_walks;
@@ -74,7 +74,7 @@ static bool knows_cable(const struct model *model)
 }
 
 /* A topology file is taken in once, and what is learned or accepted afterwards builds on it. It
- * replaces a baseline only when a sweep has shown that it is of this fabric. */
+ * replaces a baseline only when a sweep has shown that the file describes this fabric. */
 static void apply_declaration(struct sweeper *sweeper)
 {
     struct fabric_plan *plan = sweeper->plan;
@@ -90,7 +90,7 @@ static void apply_declaration(struct sweeper *sweeper)
 
     enum declaration_fit fit = baseline_fit(model, plan->declared);
     if (fit == FIT_NONE && !sweeper->file_is_foreign)
-        log_warning("fabric.topology: %s is of another fabric, so it is not used",
+        log_warning("fabric.topology: %s describes another fabric, so the file is not used",
                     plan->topology_path);
     if (fit != FIT_UNTOLD)
         sweeper->file_is_foreign = fit == FIT_NONE;
@@ -105,7 +105,7 @@ static void apply_declaration(struct sweeper *sweeper)
     }
 }
 
-/* NULL if the model does not have it. */
+/* NULL if the model does not have the port. */
 static const struct end *end_of(const struct model *model, const struct origin *origin)
 {
     const struct node *node = model_find(model, origin->self.node.guid);
@@ -119,7 +119,7 @@ static bool is_covered(const struct end *end)
     return end && (end->found.seen || (end->peer && end->peer->found.seen));
 }
 
-/* One pass. Returns whether a full one has to follow. */
+/* One pass. Returns whether a full pass has to follow. */
 static bool walk_all(struct sweeper *sweeper, const struct walk_options *options)
 {
     struct model *model = sweeper->model;
@@ -231,7 +231,7 @@ const struct topology *sweeper_topology(const struct sweeper *sweeper)
     return survey_model(sweeper->model, sweeper->plan);
 }
 
-/* Then the alert on that cable says it all. */
+/* If so, the alert on this host's own cable is the only alert needed. */
 static bool is_cut_off_by_own_cable(const struct sweeper *sweeper)
 {
     for (size_t i = 0; sweeper->result == -ENETDOWN && i < sweeper->origins.count; i++) {

@@ -11,7 +11,7 @@ static int take_reply(struct request *request, const char *list, json_t **reply,
         return 0;
     json_decref(*reply);
     *reply = NULL;
-    return error_set(error, "it did not answer as ibwatch does");
+    return error_set(error, "the answer is not from an ibwatch agent; check the URL");
 }
 
 /* Our own refusals are a line of text that says why. */
