@@ -6,6 +6,7 @@
 #include "collectors/mad/ports.h"
 #include "collectors/schema/port.h"
 #include "exporter/api/blindness.h"
+#include "exporter/api/concerns.h"
 #include "exporter/descriptors.h"
 
 #include <errno.h>
@@ -108,21 +109,22 @@ static void on_reading(void *context)
         alert_service_wake(agent->alerts);
 }
 
-json_t *agent_links(struct agent *agent, const struct link_query *query)
+json_t *agent_links(struct agent *agent, json_t *report, const struct link_query *query)
 {
+    struct alert_input input = agent_alert_input(agent);
     json_t *links;
 
+    concerns_add(report, &input);
     if (query->scope != LINKS_OF_HOST && fabric_service_is_on(agent->fabric)) {
-        const struct topology *topology = fabric_service_topology(agent->fabric, NULL);
-
-        links = links_of_fabric(topology, query);
-        topology_release(topology);
+        links = links_of_fabric(input.topology, report, query);
     } else {
         struct counter_table ports = host_rates_counters(agent->host_rates);
 
-        links = links_of_host(&ports, query);
+        links = links_of_host(&ports, report, query);
         counter_table_fini(&ports);
     }
+    alert_input_release(input);
+    json_decref(report);
     return links;
 }
 

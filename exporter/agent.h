@@ -71,5 +71,5 @@ struct alert_input agent_alert_input(struct agent *agent);
 /* Adds "unknown" and the cause to a list of alerts if an empty one would prove nothing. */
 void agent_note_blindness(struct agent *agent, json_t *report);
 
-/* From the newest data, as /api/v1/links gives them. */
-json_t *agent_links(struct agent *agent, const struct link_query *query);
+/* From the newest data, as /api/v1/links gives them. Takes over the report of alerts. */
+json_t *agent_links(struct agent *agent, json_t *report, const struct link_query *query);

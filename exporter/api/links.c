@@ -5,6 +5,7 @@
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
 #include "collectors/schema/port.h"
+#include "exporter/api/concerns.h"
 #include "exporter/api/rows.h"
 
 #include <ctype.h>
@@ -57,6 +58,7 @@ void link_query_format(const struct link_query *query, struct buf *out)
 }
 
 struct link_source {
+    json_t *report; /* the alerts, with their concerns */
     const struct table *ports;
     const struct counter_reading **readings;  /* by row, of a host's ports */
     const struct topology_port **port_of_row; /* or of a fabric's */
@@ -75,7 +77,7 @@ static const struct counter_reading *reading_of(const struct link_source *source
 struct link {
     size_t ends[2];
     size_t end_count; /* that have a row */
-    bool is_faulty;
+    enum severity severity;
     uint64_t ranks[3]; /* the first that differs decides, the higher first */
 };
 
@@ -93,16 +95,17 @@ static bool matches(const struct table *ports, size_t row, const char *filter)
     return false;
 }
 
-/* A host's port that was never cabled is no fault. */
-static bool is_faulty(const struct table *ports, size_t row)
+static bool is_faulty(const struct link *link)
 {
-    uint64_t state = table_value(ports, row, PORT_STATE);
-    uint64_t rate = table_value(ports, row, PORT_RATE);
+    return link->severity >= SEVERITY_WARNING;
+}
 
-    if (state == LINK_DOWN)
-        return is_of_fabric(ports) || table_value(ports, row, PORT_EXPECTED_UP);
-    return (state && state < LINK_ACTIVE) ||
-           (rate && rate < table_value(ports, row, PORT_EXPECTED_RATE));
+/* Without an alert, only a link that is seen to work is called ok. */
+static const char *health_of(const struct table *ports, const struct link *link)
+{
+    if (link->severity)
+        return severity_name(link->severity);
+    return table_value(ports, link->ends[0], PORT_STATE) >= LINK_ACTIVE ? "ok" : "unknown";
 }
 
 /* Of both ends together, as top shows them: the rate, or with `in_total` the count. */
@@ -143,7 +146,7 @@ static void rank(const struct link_source *source, enum link_order order, struct
 {
     if (order == BY_ERRORS) {
         link->ranks[0] = sum_of_ends(source, link, RATE_ERRORS, false);
-        link->ranks[1] = link->is_faulty;
+        link->ranks[1] = is_faulty(link);
         link->ranks[2] = sum_of_ends(source, link, RATE_ERRORS, true);
     } else if (order == BY_CONGESTION) {
         link->ranks[0] = sum_of_ends(source, link, RATE_DISCARDS, false);
@@ -182,10 +185,11 @@ static size_t select_links(const struct link_source *source, const struct link_q
         if (!matches(ports, row, query->filter))
             continue;
 
-        struct link link = {{row}, 1, is_faulty(ports, row), {0}};
+        struct link link = {{row}, 1, concerns_severity(source->report, ports, row), {0}};
         if (far && far->is_published)
             link.ends[link.end_count++] = far->row;
-        if (query->errors_only && !link.is_faulty && !sum_of_ends(source, &link, RATE_ERRORS, true))
+        if (query->errors_only && !is_faulty(&link) &&
+            !sum_of_ends(source, &link, RATE_ERRORS, true))
             continue;
         rank(source, (enum link_order)query->order, &link);
         links[(*count)++] = link;
@@ -224,8 +228,8 @@ static json_t *describe_link(const struct link_source *source, const struct link
     size_t row = link->ends[0];
     unsigned peer = is_of_fabric(ports) ? END_LABEL_PEER_GUID : PORT_LABEL_PEER_GUID;
     json_t *ends = json_pack("[o]", describe_end(source, row));
-    json_t *object = json_pack("{so ss sb}", "ends", ends, "state", port_state_name(ports, row),
-                               "faulty", link->is_faulty);
+    json_t *object = json_pack("{so ss sb ss}", "ends", ends, "state", port_state_name(ports, row),
+                               "faulty", is_faulty(link), "health", health_of(ports, link));
 
     if (link->end_count > 1)
         json_array_append_new(ends, describe_end(source, link->ends[1]));
@@ -256,18 +260,20 @@ static json_t *links_json(const struct link_source *source, enum link_scope scop
                      "matching", (json_int_t)count, "links", list);
 }
 
-json_t *links_of_host(const struct counter_table *ports, const struct link_query *query)
+json_t *links_of_host(const struct counter_table *ports, json_t *report,
+                      const struct link_query *query)
 {
-    return links_json(&(struct link_source){ports->table, ports->readings, NULL}, LINKS_OF_HOST,
-                      query);
+    return links_json(&(struct link_source){report, ports->table, ports->readings, NULL},
+                      LINKS_OF_HOST, query);
 }
 
-json_t *links_of_fabric(const struct topology *topology, const struct link_query *query)
+json_t *links_of_fabric(const struct topology *topology, json_t *report,
+                        const struct link_query *query)
 {
     struct link_source source = {0};
 
     if (topology)
-        source = (struct link_source){snapshot_table(topology->tables, &end_schema), NULL,
+        source = (struct link_source){report, snapshot_table(topology->tables, &end_schema), NULL,
                                       topology->port_of_row};
     return links_json(&source, LINKS_OF_FABRIC, query);
 }

@@ -31,6 +31,9 @@ MUST_CHECK int link_query_set(struct link_query *query, const char *name, const 
 /* Appends it as the query of a URL. */
 void link_query_format(const struct link_query *query, struct buf *out);
 
-/* The query's scope does not count here. The topology may be NULL. */
-json_t *links_of_host(const struct counter_table *ports, const struct link_query *query);
-json_t *links_of_fabric(const struct topology *topology, const struct link_query *query);
+/* `report` has the alerts and their concerns. The query's scope does not count here. The topology
+ * may be NULL. */
+json_t *links_of_host(const struct counter_table *ports, json_t *report,
+                      const struct link_query *query);
+json_t *links_of_fabric(const struct topology *topology, json_t *report,
+                        const struct link_query *query);

@@ -1,10 +1,10 @@
 /* ibwatch check: the alerts that hold now, as a monitoring plug-in reports them. */
-#include "alerts/engine.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/json.h"
 #include "collectors/base/log.h"
 #include "collectors/base/parse.h"
 #include "exporter/commands/commands.h"
+#include "exporter/commands/support/judge.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
 #include "exporter/commands/support/remote.h"
@@ -18,16 +18,11 @@ static const struct agent_purpose purpose = {
     .fabric_use.declaration = DECLARATION_TRIED,
 };
 
-static void look_once(struct agent *agent, struct alert_engine *engine,
-                      const struct alert_policy *policy)
+static void look_once(struct agent *agent, struct judge judge)
 {
     one_shot_sweep(agent);
     runner_refresh(agent->runner, ALL_SOURCES);
-
-    struct alert_input input = agent_alert_input(agent);
-    input.is_last = true;
-    alert_engine_step(engine, policy, &input, (struct alert_visitor){0});
-    alert_input_release(input);
+    judge_look(judge, agent);
 }
 
 static int collect_here(const struct settings *settings, uint64_t pause_ms, json_t **report,
@@ -38,20 +33,16 @@ static int collect_here(const struct settings *settings, uint64_t pause_ms, json
     if (one_shot_start(&agent, settings, purpose, error))
         return -EINVAL;
 
-    struct alert_policy *policy = policy_new(&settings->alerts.policy);
-    struct alert_engine *engine = alert_engine_new();
-    for (size_t i = 0; i < RULE_COUNT; i++)
-        policy->rules[i].hold_ms = 0;
-    look_once(&agent, engine, policy);
+    struct judge judge = judge_new(&settings->alerts.policy);
+    look_once(&agent, judge);
     if (pause_ms) {
         clock_sleep_ms(pause_ms);
-        look_once(&agent, engine, policy);
+        look_once(&agent, judge);
     }
     unmatched_targets_warn(&agent, settings);
-    *report = alert_engine_json(engine);
+    *report = alert_engine_json(judge.engine);
     agent_note_blindness(&agent, *report);
-    alert_engine_free(engine);
-    policy_free(policy);
+    judge_free(judge);
     agent_fini(&agent);
     return 0;
 }

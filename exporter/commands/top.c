@@ -3,6 +3,7 @@
 #include "collectors/base/log.h"
 #include "collectors/base/parse.h"
 #include "exporter/commands/commands.h"
+#include "exporter/commands/support/judge.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
 #include "exporter/commands/support/remote.h"
@@ -15,6 +16,7 @@ struct top {
     const struct settings *settings;
     const char *url; /* NULL to collect here */
     struct agent agent;
+    struct judge judge;
     struct link_query query;
     uint64_t delay_ms;
     uint64_t count;       /* of tables to print into a pipe; 0 is without end */
@@ -53,7 +55,11 @@ static int start_collecting(struct top *top, struct error *error)
         .fabric_use.declaration = DECLARATION_TRIED,
     };
 
-    return one_shot_start(&top->agent, top->settings, purpose, error);
+    int err = one_shot_start(&top->agent, top->settings, purpose, error);
+
+    if (!err)
+        top->judge = judge_new(&top->settings->alerts.policy);
+    return err;
 }
 
 static void read_counters(struct top *top)
@@ -64,6 +70,7 @@ static void read_counters(struct top *top)
         fabric_service_sweep(top->agent.fabric, (struct sweep_order){0}))
         log_debug("top: the fabric cannot be seen from here");
     runner_refresh(top->agent.runner, ALL_SOURCES);
+    judge_look(top->judge, &top->agent);
 }
 
 static int get_links(struct top *top, json_t **report, struct error *error)
@@ -71,7 +78,7 @@ static int get_links(struct top *top, json_t **report, struct error *error)
     struct buf query = {0};
 
     if (!top->url) {
-        *report = agent_links(&top->agent, &top->query);
+        *report = agent_links(&top->agent, alert_engine_json(top->judge.engine), &top->query);
         return 0;
     }
     link_query_format(&top->query, &query);
@@ -225,7 +232,9 @@ enum exit_status command_top(const struct invocation *invocation)
     bool is_live = terminal_is_usable() && !options[OPTION_BATCH] && !options[OPTION_TABLES] &&
                    !options[OPTION_LIMIT];
     enum exit_status status = is_live ? run_live(&top) : run_batch(&top);
-    if (!top.url)
+    if (!top.url) {
+        judge_free(top.judge);
         agent_fini(&top.agent);
+    }
     return status;
 }

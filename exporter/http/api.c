@@ -1,10 +1,13 @@
 /* The routes below /api/v1. */
 #include "collectors/base/json.h"
+#include "collectors/schema/adapter.h"
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
+#include "exporter/api/concerns.h"
 #include "exporter/api/rows.h"
+#include "exporter/api/search.h"
 #include "exporter/http/negotiate.h"
 #include "exporter/http/routes.h"
 #include "exporter/topology/text.h"
@@ -38,20 +41,52 @@ struct reply answer_topology(struct site *site, struct MHD_Connection *connectio
     return compresses ? reply_with_header(reply, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip") : reply;
 }
 
+static json_t *report_alerts(struct agent *agent)
+{
+    /* Asked first: the list is then at least as new. */
+    json_t *doubt = json_object();
+    agent_note_blindness(agent, doubt);
+
+    json_t *report = alert_service_json(agent->alerts);
+    json_object_update(report, doubt);
+    json_decref(doubt);
+    return report;
+}
+
 struct reply answer_alerts(struct site *site, struct MHD_Connection *connection)
 {
     (void)connection;
     if (!runner_refresh(site->agent->runner, ALL_SOURCES))
         return reply_stopping();
+    return reply_json(report_alerts(site->agent));
+}
 
-    /* Asked first: the list is then at least as new. */
-    json_t *report = json_object();
-    agent_note_blindness(site->agent, report);
+struct reply answer_health(struct site *site, struct MHD_Connection *connection)
+{
+    (void)connection;
+    if (!runner_refresh(site->agent->runner, ALL_SOURCES))
+        return reply_stopping();
 
-    json_t *list = alert_service_json(site->agent->alerts);
-    json_object_update(list, report);
-    json_decref(report);
-    return reply_json(list);
+    json_t *report = report_alerts(site->agent);
+    struct alert_input input = agent_alert_input(site->agent);
+    concerns_add(report, &input);
+    alert_input_release(input);
+    return reply_json(report);
+}
+
+struct reply answer_search(struct site *site, struct MHD_Connection *connection)
+{
+    const char *text = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "text");
+
+    if (text && strlen(text) > LONGEST_SEARCH)
+        return reply_text(MHD_HTTP_BAD_REQUEST, "text: longer than the limit of 255 bytes\n");
+    if (!fabric_service_is_on(site->agent->fabric))
+        return refuse_without_fabric();
+
+    const struct topology *topology = fabric_service_topology(site->agent->fabric, NULL);
+    json_t *findings = search_fabric(topology, text ? text : "");
+    topology_release(topology);
+    return reply_json(findings);
 }
 
 struct parsing {
@@ -89,7 +124,8 @@ struct reply answer_links(struct site *site, struct MHD_Connection *connection)
         return refuse_without_fabric();
     if (parsing.query.scope != LINKS_OF_FABRIC && !runner_refresh(site->agent->runner, ALL_SOURCES))
         return reply_stopping();
-    return reply_json(agent_links(site->agent, &parsing.query));
+    return reply_json(
+        agent_links(site->agent, alert_service_json(site->agent->alerts), &parsing.query));
 }
 
 static json_t *collectors_that_are_off(struct agent *agent)
@@ -110,7 +146,12 @@ struct reply answer_status(struct site *site, struct MHD_Connection *connection)
         const struct table_schema *schema;
     } tables[] = {
         {"collectors", &collector_schema},
+        {"devices", &device_schema},
+        {"missing_devices", &missing_device_schema},
+        {"pcie", &pcie_schema},
+        {"temperatures", &temperature_schema},
         {"ports", &port_schema},
+        {"ipoib", &ipoib_schema},
         {"sms", &sm_schema},
         {"bonds", &bond_schema},
         {"bond_members", &bond_member_schema},

@@ -115,6 +115,8 @@ const struct route *route_find(const char *path)
     static const struct route routes[] = {
         {"/metrics", answer_metrics, false},
         {"/api/v1/alerts", answer_alerts, false},
+        {"/api/v1/health", answer_health, false},
+        {"/api/v1/search", answer_search, false},
         {"/api/v1/links", answer_links, false},
         {"/api/v1/status", answer_status, false},
         {"/api/v1/topology", answer_topology, false},

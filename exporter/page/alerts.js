@@ -1,9 +1,10 @@
 // The alerts, and the verdict that they add up to.
 import { heading, html, quiet } from "./dom.js";
-import { subjectOf } from "./fabric.js";
-import { badge, counted, toCable, toNode } from "./words.js";
+import { isFaulty } from "./health.js";
+import { badge, counted, toCable, toNode, toPort } from "./words.js";
 
-const UNFOLDED = 5;
+const LEAST_UNFOLDED = 5;
+const MOST_UNFOLDED = 20;
 const MOST_LISTED = 300;
 
 /** @param {Alert} alert */
@@ -24,10 +25,16 @@ function since(alert) {
   );
 }
 
-/** @param {Alert} alert @param {Fabric} fabric */
-function item(alert, fabric) {
-  const { node, cable } = subjectOf(fabric, alert);
-  const href = cable ? toCable(cable) : node && toNode(node);
+/** @param {Alert} alert */
+function addressOf({ labels: { scope, cable, guid, device, port } }) {
+  if (cable) return toCable({ cable });
+  if (scope === "fabric") return guid && toNode({ guid });
+  return port && toPort({ device, port });
+}
+
+/** @param {Alert} alert */
+function item(alert) {
+  const href = addressOf(alert);
   const { summary, description } = alert.annotations;
   return html(
     "li",
@@ -39,18 +46,24 @@ function item(alert, fabric) {
   );
 }
 
-/** @param {AlertReport} report @param {Fabric} fabric */
-export function alertList({ alerts }, fabric) {
-  const items = alerts.slice(0, MOST_LISTED).map((alert) => item(alert, fabric));
+/**
+ * Only remarks, and the tail of a storm, are folded away.
+ * @param {AlertReport} report
+ */
+export function alertList({ alerts }) {
+  const items = alerts.slice(0, MOST_LISTED).map(item);
+  const faults = alerts.filter(({ labels }) => isFaulty({ health: labels.severity })).length;
+  const room = Math.max(LEAST_UNFOLDED, Math.min(faults, MOST_UNFOLDED));
+  const unfolded = alerts.length - room > 3 ? room : alerts.length;
   return [
     heading("Alerts", !alerts.length && quiet("None.")),
-    html("ul", {}, ...items.slice(0, UNFOLDED)),
-    alerts.length > UNFOLDED &&
+    html("ul", {}, ...items.slice(0, unfolded)),
+    alerts.length > unfolded &&
       html(
         "details",
         {},
-        html("summary", {}, `${alerts.length - UNFOLDED} more`),
-        html("ul", {}, ...items.slice(UNFOLDED)),
+        html("summary", {}, `${alerts.length - unfolded} more`),
+        html("ul", {}, ...items.slice(unfolded)),
         alerts.length > MOST_LISTED &&
           html("a", { href: "api/v1/alerts" }, "The rest are in the JSON."),
       ),

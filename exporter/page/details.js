@@ -1,22 +1,35 @@
-// What is known of the chosen node or cable.
+// What is known of the chosen node, cable or port of this host. What is wrong comes first.
 import { heading, html, table } from "./dom.js";
 import { isSlow, isSwitch } from "./fabric.js";
-import { amount, badge, bitRate, cableName, modeOf, shortName, toCable, toNode } from "./words.js";
+import { isFaulty, worstFirst, worstOf } from "./health.js";
+import { farEndOf, roleOf } from "./host.js";
+import {
+  amount,
+  badge,
+  bitRate,
+  cableName,
+  counted,
+  linkState,
+  shortName,
+  standing,
+  toCable,
+  toNode,
+} from "./words.js";
+
+const MOST_ALERTS = 5;
 
 /**
  * Gives an end with its counters, once they have come.
  * @typedef {(cable: Cable, side: number) => End} Readings
  */
 
-/** @type {[string, (end: End) => string][]} */
-const ABOUT_AN_END = [
-  ["Port", (end) => String(end.port)],
-  ["LID", (end) => String(end.lid ?? "–")],
-  ["Sends", (end) => bitRate(end.per_second?.transmit_bytes)],
-  ["Receives", (end) => bitRate(end.per_second?.receive_bytes)],
-  ["Errors a second", (end) => amount(end.per_second?.errors)],
-  ["Discards a second", (end) => amount(end.per_second?.transmit_discards)],
-  ["Wait ticks a second", (end) => amount(end.per_second?.transmit_wait_ticks)],
+/** @type {[string, (rates: Record<string, number>) => string][]} */
+const RATES = [
+  ["Sends", (rates) => bitRate(rates.transmit_bytes)],
+  ["Receives", (rates) => bitRate(rates.receive_bytes)],
+  ["Errors a second", (rates) => amount(rates.errors)],
+  ["Discards a second", (rates) => amount(rates.transmit_discards)],
+  ["Wait ticks a second", (rates) => amount(rates.transmit_wait_ticks)],
 ];
 
 const TOTALS = {
@@ -28,21 +41,40 @@ const TOTALS = {
   transmit_discards_total: "Discards",
 };
 
+/** @param {Alert} alert */
+const finding = ({ labels, annotations }) =>
+  html(
+    "p",
+    { class: "finding" },
+    badge(labels.severity, labels.alertname.replace("InfiniBand", "")),
+    ` ${annotations.summary}. `,
+    html("span", { class: "quiet" }, annotations.description),
+  );
+
 /** @param {string} title @param {Alert[]} alerts @param {Child[]} facts */
 function opening(title, alerts, ...facts) {
+  const more = alerts.length - MOST_ALERTS;
   return [
     heading(title, html("a", { href: "#", "aria-label": "Close the details" }, "Close")),
     html("p", {}, ...facts),
-    ...alerts.map(({ labels, annotations }) =>
-      html(
-        "p",
-        {},
-        badge(labels.severity, labels.alertname.replace("InfiniBand", "")),
-        ` ${annotations.description}`,
-      ),
-    ),
+    ...alerts.slice(0, MOST_ALERTS).map(finding),
+    more > 0 && html("p", { class: "finding quiet" }, `and ${counted(more, "more alert")}`),
   ];
 }
+
+/** @param {(End | undefined)[]} ends @returns {Child[][]} */
+const counterRows = (ends) => [
+  ...RATES.map(([title, tell]) => [title, ...ends.map((end) => tell(end?.per_second ?? {}))]),
+  ...Object.entries(TOTALS)
+    .filter(([name]) => ends.some((end) => end?.counters?.[name] !== undefined))
+    .map(([name, title]) => [
+      title,
+      ...ends.map((end) => end?.counters?.[name]?.toLocaleString("en") ?? "–"),
+    ]),
+];
+
+/** @param {End} end */
+const lidOf = (end) => (end.last_lid ? `${end.last_lid} (last seen)` : String(end.lid ?? ""));
 
 /** @param {Cable} cable @param {Readings} readings */
 function aboutCable(cable, readings) {
@@ -53,7 +85,7 @@ function aboutCable(cable, readings) {
     ...opening(
       cableName(cable),
       cable.alerts,
-      badge(cable.health, modeOf(cable)),
+      standing(cable, linkState(cable)),
       rate ? ` (${bitRate(rate)})` : "",
       (!rate || isSlow(cable)) && cable.expected_link && `, ${expected}`,
     ),
@@ -61,31 +93,51 @@ function aboutCable(cable, readings) {
       ["", ...cable.nodes.map((node) => html("a", { href: toNode(node) }, node.name))],
       [
         ["GUID", ...ends.map((end) => html("code", {}, end.guid))],
-        ...ABOUT_AN_END.map(([title, tell]) => [title, ...ends.map(tell)]),
-        ...Object.entries(TOTALS)
-          .filter(([name]) => ends.some((end) => end.counters?.[name] !== undefined))
-          .map(([name, title]) => [
-            title,
-            ...ends.map((end) => end.counters?.[name]?.toLocaleString("en") ?? "–"),
-          ]),
+        ["Port", ...ends.map((end) => String(end.port))],
+        ["LID", ...ends.map((end) => lidOf(end) || "–")],
+        ...counterRows(ends),
       ],
     ),
   ];
 }
 
+/** @param {HostPort} port */
+const aboutPort = (port) => [
+  ...opening(`${port.device} port ${port.port}`, port.alerts, standing(port, port.words)),
+  table(
+    ["", "This host"],
+    [
+      ["Role", roleOf(port)],
+      ["Cable to", farEndOf(port)],
+      ["GUID", html("code", {}, port.port_guid ?? "–")],
+      ["LID", String(port.lid ?? "–")],
+      ...counterRows([port.end]),
+    ],
+  ),
+];
+
 /** @param {FabricNode} node */
 function stateOf(node) {
-  if (node.responsive === undefined) return node.lost ? "lost" : "not seen";
-  return node.responsive ? "answers" : "does not answer";
+  const faults = node.cables.filter(isFaulty).length;
+  if (node.lost) return "lost";
+  if (node.hiddenBy) return `cut off by ${shortName(node.hiddenBy)}`;
+  if (node.responsive === false) return "does not answer";
+  if (faults) return counted(faults, "faulty link");
+  return node.responsive ? "answers" : "not seen";
 }
 
 /** @param {FabricNode} node @param {Readings} readings */
 function aboutNode(node, readings) {
+  const faultsFirst = (/** @type {Cable} */ one, /** @type {Cable} */ other) =>
+    isFaulty(one) || isFaulty(other) ? worstFirst(one, other) : 0;
   const ports = node.cables
     .flatMap((cable) => cable.nodes.flatMap((one, side) => (one === node ? [{ cable, side }] : [])))
     .map((port) => ({ ...port, end: readings(port.cable, port.side) }))
-    .sort((one, other) => one.end.port - other.end.port);
-  const lids = new Set(ports.map(({ end }) => end.lid).filter(Boolean));
+    .sort((one, other) => faultsFirst(one.cable, other.cable) || one.end.port - other.end.port);
+  const lids = new Set(ports.map(({ end }) => lidOf(end)).filter(Boolean));
+  const alerts = [node.hiddenBy, node, ...ports.map(({ cable }) => cable)].flatMap(
+    (thing) => thing?.alerts ?? [],
+  );
   const rows = ports.map(({ cable, side, end }) => {
     const far = cable.ends[1 - side];
     return [
@@ -95,7 +147,7 @@ function aboutNode(node, readings) {
         { href: toCable(cable) },
         far ? `${shortName(cable.nodes[1 - side])} port ${far.port}` : "no answer",
       ),
-      badge(cable.health, modeOf(cable)),
+      standing(cable, linkState(cable)),
       bitRate(end.per_second?.transmit_bytes),
       bitRate(end.per_second?.receive_bytes),
     ];
@@ -103,9 +155,9 @@ function aboutNode(node, readings) {
   return [
     ...opening(
       node.name,
-      node.alerts,
-      badge(node.health, stateOf(node)),
-      ` · ${isSwitch(node) ? `switch of ${node.ports} ports` : (node.kind ?? "node")}`,
+      [...new Set(alerts)],
+      standing({ health: worstOf([node, ...node.cables.filter(isFaulty)]) }, stateOf(node)),
+      ` · ${isSwitch(node) ? `switch of ${node.ports ?? "unknown"} ports` : (node.kind ?? "node")}`,
       lids.size > 0 && ` · LID ${[...lids].join(", ")}`,
       " · ",
       html("code", {}, node.guid),
@@ -115,12 +167,20 @@ function aboutNode(node, readings) {
 }
 
 /** @param {Choice} choice @param {Link[]} links The chosen one's, with their counters. */
-export function details({ node, cable }, links) {
+export function details({ node, cable, port, notFound }, links) {
   /** @type {Readings} */
   const readings = (one, side) => ({
     ...links.find((link) => link.cable === one.cable)?.ends[side],
     ...one.ends[side],
   });
   if (cable) return aboutCable(cable, readings);
-  return node ? aboutNode(node, readings) : [];
+  if (node) return aboutNode(node, readings);
+  if (port) return aboutPort(port);
+  return notFound
+    ? opening(
+        "Not found",
+        [],
+        `This agent knows no ${notFound}. The address may be from another agent, or the part has been replaced.`,
+      )
+    : [];
 }

@@ -81,19 +81,38 @@ function patch(present, wanted) {
     if (name !== "open" && !wanted.hasAttribute(name)) present.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) present.setAttribute(name, value);
-  show(present, ...wanted.childNodes);
+  update(present, [...wanted.childNodes]);
 }
 
-/**
- * Changes only what differs, so that a refresh keeps the focus, a selection and what is unfolded.
- * @param {Element} parent @param {Child[]} children
- */
-export function show(parent, ...children) {
-  const wanted = [...html("div", {}, ...children).childNodes];
+/** @param {Element} parent @param {Node[]} wanted */
+function update(parent, wanted) {
   const present = [...parent.childNodes];
   wanted.forEach((node, at) => {
     if (at >= present.length) parent.append(node);
     else if (!present[at].isEqualNode(node)) patch(present[at], node);
   });
   present.slice(wanted.length).forEach((node) => node.remove());
+}
+
+/**
+ * If the link has gone or is folded away, the focus goes to its area, and not to another link.
+ * @param {HTMLElement} area
+ * @param {string} href
+ */
+export function focusLink(area, href) {
+  const link = area.querySelector(`a[href="${CSS.escape(href)}"]`);
+  if (link instanceof HTMLElement || link instanceof SVGElement) link.focus();
+  if (!link || document.activeElement !== link) (area.querySelector("input") ?? area).focus();
+}
+
+/**
+ * Changes only what differs, so that a refresh keeps a selection and what is unfolded. Links change
+ * places as faults come and go, and the focus goes with them.
+ * @param {HTMLElement} area @param {Child[]} children
+ */
+export function show(area, ...children) {
+  const focusedLink = () => area.querySelector("a:focus")?.getAttribute("href");
+  const href = focusedLink();
+  update(area, [...html("div", {}, ...children).childNodes]);
+  if (href && focusedLink() !== href) focusLink(area, href);
 }

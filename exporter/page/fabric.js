@@ -1,19 +1,5 @@
 // Joins the topology and the alerts into nodes and cables that know their health.
-
-/** @type {Health[]} */
-const BY_GRAVITY = ["ok", "info", "unknown", "warning", "critical"];
-
-/** @param {{health: Health}} one @param {{health: Health}} other */
-export const worstFirst = (one, other) =>
-  BY_GRAVITY.indexOf(other.health) - BY_GRAVITY.indexOf(one.health);
-
-/** @param {{health: Health}[]} things @returns {Health} */
-export const worstOf = (things) =>
-  things.reduce((worst, thing) => (worstFirst(thing, worst) < 0 ? thing : worst), { health: "ok" })
-    .health;
-
-/** @param {{health: Health}} thing */
-export const isFaulty = ({ health }) => health === "warning" || health === "critical";
+import { judge } from "./health.js";
 
 /** @param {FabricNode} node */
 export const isSwitch = (node) => node.kind === "switch";
@@ -31,33 +17,17 @@ export const across = (cable, node) =>
   /** @type {FabricNode | undefined} */ (cable.nodes[cable.nodes[0] === node ? 1 : 0]);
 
 /**
- * What is seen counts at once; an alert may still be waiting out its hold.
- * @param {Cable} cable
- * @returns {Health}
+ * The cable with that end, whichever end the cable is named after.
+ * @param {Fabric} fabric @param {string} guid @param {number} port
  */
-function healthOfLink(cable) {
-  if (cable.state === "unknown") return "unknown";
-  if (cable.state === "down" && cable.nodes.every(isSwitch)) return "critical";
-  return cable.state !== "active" || isSlow(cable) ? "warning" : "ok";
-}
+export const cableAt = (fabric, guid, port) =>
+  fabric.cables.get(`${guid}:${port}`) ??
+  fabric.nodes
+    .get(guid)
+    ?.cables.find(({ ends }) => ends.some((end) => end.guid === guid && end.port === port));
 
-/** @param {NodeFacts} node @returns {Health} */
-function healthOfNode(node) {
-  if (node.lost) return "critical";
-  if (node.responsive === undefined) return "unknown";
-  return node.responsive ? "ok" : "warning";
-}
-
-/** @param {Fabric} fabric @param {Alert} alert @returns {Choice} */
-export function subjectOf(fabric, { labels }) {
-  if (labels.scope !== "fabric") return {};
-  return labels.cable
-    ? { cable: fabric.cables.get(labels.cable) }
-    : { node: fabric.nodes.get(labels.guid) };
-}
-
-/** @param {Topology} topology @param {Alert[]} alerts @returns {Fabric} */
-export function join(topology, alerts) {
+/** @param {Topology} topology @param {AlertReport} report @returns {Fabric} */
+export function join(topology, report) {
   /** @type {Fabric} */
   const fabric = { nodes: new Map(), cables: new Map() };
 
@@ -68,10 +38,9 @@ export function join(topology, alerts) {
   function nodeFor(facts) {
     const node = fabric.nodes.get(facts.guid) ?? {
       ...facts,
+      ...judge(report, `node/${facts.guid}`, facts.responsive === true),
       name: facts.node || facts.guid,
       cables: [],
-      alerts: [],
-      health: healthOfNode(facts),
     };
     fabric.nodes.set(facts.guid, node);
     return node;
@@ -82,18 +51,16 @@ export function join(topology, alerts) {
       link.cable === `${link.ends[0].guid}:${link.ends[0].port}`
         ? link.ends
         : [...link.ends].reverse();
-    /** @type {Cable} */
-    const cable = { ...link, ends, nodes: ends.map(nodeFor), alerts: [], health: "ok" };
-    cable.health = healthOfLink(cable);
-    new Set(cable.nodes).forEach((node) => node.cables.push(cable));
+    const nodes = ends.map(nodeFor);
+    const cable = {
+      ...link,
+      ...judge(report, `cable/${link.cable}`, link.state === "active"),
+      ends,
+      nodes,
+    };
+    new Set(nodes).forEach((node) => node.cables.push(cable));
     fabric.cables.set(cable.cable, cable);
   }
-  for (const alert of alerts) {
-    const { node, cable } = subjectOf(fabric, alert);
-    const subject = node ?? cable;
-    if (!subject) continue;
-    subject.alerts.push(alert);
-    subject.health = worstOf([subject, { health: alert.labels.severity }]);
-  }
+  for (const node of fabric.nodes.values()) node.hiddenBy = fabric.nodes.get(node.cut_off_by ?? "");
   return fabric;
 }

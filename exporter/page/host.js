@@ -1,10 +1,11 @@
-// The host's own ports and bonds, and the summary of each subnet.
+// The host's own ports, adapters, IPoIB interfaces and bonds.
 import { heading, html, quiet, table } from "./dom.js";
 import { isSlow } from "./fabric.js";
-import { badge, bitRate, counted, modeOf } from "./words.js";
+import { judge } from "./health.js";
+import { bitRate, modeOf, standing, toPort } from "./words.js";
 
+const LINK_UP = 5;
 const PORT_STATES = ["unknown", "down", "init", "armed", "active"];
-const SM_STATES = ["inactive", "discovering", "standby", "master"];
 
 /** @type {Record<string, string>} */
 const ROLES = {
@@ -16,65 +17,115 @@ const ROLES = {
   plane: "plane",
   socket_direct: "Socket Direct link",
 };
-const LINK_UP = 5;
 
 /** @param {Row} port */
-const roleOf = (port) =>
+export const roleOf = (port) =>
   `${ROLES[port.role] ?? "–"}${port.parent_device ? ` of ${port.parent_device}` : ""}`;
 
 /** @param {Row} port */
-function linkOf(port) {
+export const farEndOf = (port) =>
+  port.peer_guid ? `${port.peer_node ?? port.peer_guid} port ${port.peer_port}` : "–";
+
+/** @param {Row} port */
+function linkWords(port) {
   const state = PORT_STATES[port.state ?? 0] ?? "active";
-  const words = modeOf({ ...port, state });
-  if (port.secondary) return quiet(words);
-  if (state === "unknown") return badge("unknown", words);
-  if (port.wrong_link_layer)
-    return badge("critical", `${port.link_layer}, expected ${port.expected_link_layer}`);
+  if (port.wrong_link_layer) return `${port.link_layer}, expected ${port.expected_link_layer}`;
   if (state === "down" && port.physical_state === LINK_UP && port.link_layer === "InfiniBand")
-    return badge("critical", "not activated");
-  if (state === "down") return port.expected_up ? badge("critical", words) : quiet("unused");
-  if (isSlow(port))
-    return badge("warning", `${words}, expected ${bitRate(port.expected_rate_bytes_per_second)}`);
-  return badge(state === "active" ? "ok" : "warning", words);
+    return "not activated";
+  if (state === "down" && !port.expected_up && !port.secondary) return "unused";
+  const expected = isSlow(port) && `, expected ${bitRate(port.expected_rate_bytes_per_second)}`;
+  return modeOf({ ...port, state }) + (expected || "");
+}
+
+/** @param {Status} status @param {AlertReport} report @param {Link[]} links @returns {HostPort[]} */
+export function joinPorts(status, report, links) {
+  return status.ports.map((port) => {
+    const isSame = (/** @type {Row} */ other) =>
+      other.device === port.device && other.port === port.port;
+    return {
+      ...port,
+      ...judge(report, `port/${port.device}:${port.port}`, port.state >= 4 && !port.secondary),
+      words: linkWords(port),
+      sm: status.sms.find(isSame),
+      end: links.map(({ ends }) => ends[0]).find(isSame),
+    };
+  });
 }
 
 /** @param {Row | undefined} sm */
 function managerOf(sm) {
   if (sm?.up === undefined) return "–";
-  return sm.up ? `${sm.node ?? sm.guid}, LID ${sm.lid}` : badge("critical", "no answer");
+  return sm.up ? `${sm.node ?? sm.guid}, LID ${sm.lid}` : "no answer";
 }
 
-/** @param {Status} status @param {Link[]} links */
-function portTable(status, links) {
-  return table(
-    ["Port", "Link", "Role", "Interface", "Cable to", "Subnet manager", "Sends", "Receives"],
-    status.ports.map((port) => {
-      const isSame = (/** @type {Row} */ other) =>
-        other.device === port.device && other.port === port.port;
-      const rates = links.map(({ ends }) => ends[0]).find(isSame)?.per_second;
-      const name = `${port.peer_node ?? port.peer_guid} port ${port.peer_port}`;
-      return [
-        `${port.device} port ${port.port}`,
-        linkOf(port),
-        roleOf(port),
-        port.netdev ?? "–",
-        port.peer_guid ? name : "–",
-        managerOf(status.sms.find(isSame)),
-        bitRate(rates?.transmit_bytes),
-        bitRate(rates?.receive_bytes),
-      ];
-    }),
-  );
+/** @param {HostPort} port */
+const portRow = (port) => [
+  html("a", { href: toPort(port) }, `${port.device} port ${port.port}`),
+  standing(port, port.words),
+  roleOf(port),
+  port.netdev ?? "–",
+  farEndOf(port),
+  managerOf(port.sm),
+  bitRate(port.end?.per_second?.transmit_bytes),
+  bitRate(port.end?.per_second?.receive_bytes),
+];
+
+/** @param {number} lanes @param {number} transfers */
+const pcieLink = (lanes, transfers) => `x${lanes} at ${transfers / 1e9} GT/s`;
+
+/** @param {Row | undefined} pcie */
+function pcieOf(pcie) {
+  if (!pcie?.lanes || !pcie.speed_transfers_per_second) return "–";
+  const trained = pcieLink(pcie.lanes, pcie.speed_transfers_per_second);
+  const expected = pcieLink(pcie.expected_lanes, pcie.expected_speed_transfers_per_second);
+  return pcie.expected_lanes && expected !== trained ? `${trained}, expected ${expected}` : trained;
 }
+
+/** @param {Status} status @param {AlertReport} report */
+function adapterRows(status, report) {
+  const missing = status.missing_devices.map(({ device, driverless, pci_address: address }) => [
+    device,
+    standing(judge(report, `device/${device}`, false), driverless ? "no driver" : "missing"),
+    "–",
+    address ?? "–",
+    "–",
+    "–",
+  ]);
+  const present = status.devices.map(({ device, hca_type: model, pci_address: address }) => [
+    device,
+    standing(judge(report, `device/${device}`, true), "present"),
+    model ?? "–",
+    address ?? "–",
+    pcieOf(status.pcie.find((pcie) => pcie.device === device)),
+    status.temperatures
+      .filter((one) => one.device === device && one.celsius !== undefined)
+      .map(({ sensor, celsius }) => `${sensor} ${Math.round(celsius)}\u00a0°C`)
+      .join(", ") || "–",
+  ]);
+  return [...missing, ...present];
+}
+
+/** @param {Row} ipoib */
+function carrierOf({ enabled, carrier }) {
+  if (enabled === 0) return "set down";
+  return { 0: "no carrier", 1: "carrier" }[/** @type {0 | 1} */ (carrier)] ?? "unknown";
+}
+
+/** @param {Row} ipoib @param {AlertReport} report */
+const ipoibRow = (ipoib, report) => [
+  ipoib.netdev,
+  standing(judge(report, `netdev/${ipoib.netdev}`, ipoib.carrier === 1), carrierOf(ipoib)),
+  ipoib.device ? `${ipoib.device} port ${ipoib.port}` : "–",
+  ipoib.mode ?? "–",
+  String(ipoib.mtu_bytes ?? "–"),
+  ipoib.pkey === undefined ? "–" : `0x${ipoib.pkey.toString(16).padStart(4, "0")}`,
+];
 
 /** @param {Row} bond */
-function stateOfBond({ members, members_up: up, up: hasCarrier, stuck }) {
-  if (!members) return quiet("no members");
-  if (hasCarrier === 0 || up === 0) return badge("critical", "down");
-  if (stuck) return badge("critical", "cannot fail over");
-  return up === undefined
-    ? badge("unknown", "unknown")
-    : badge(up < members ? "warning" : "ok", `${up} of ${members} up`);
+function stateOfBond({ members, members_up: up, up: hasCarrier }) {
+  if (!members) return "no members";
+  if (hasCarrier === 0 || up === 0) return "down";
+  return up === undefined ? "unknown" : `${up} of ${members} up`;
 }
 
 /** @param {Row} member @param {Row} bond */
@@ -89,85 +140,54 @@ function describeMember(member, bond) {
   return [member.member, ...remarks.filter(Boolean).map((remark) => `(${remark})`)].join(" ");
 }
 
-/** @param {Status} status */
-function bondTable(status) {
-  return table(
-    ["Bond", "State", "Mode", "Members"],
-    status.bonds.map((bond) => [
-      bond.bond,
-      stateOfBond(bond),
-      bond.mode,
-      status.bond_members
-        .filter((member) => member.bond === bond.bond)
-        .map((member) => describeMember(member, bond))
-        .join(", "),
-    ]),
-  );
-}
+/** @param {Row} bond @param {Status} status @param {AlertReport} report */
+const bondRow = (bond, status, report) => [
+  bond.bond,
+  standing(
+    judge(report, `bond/${bond.bond}`, bond.up === 1 && bond.members_up === bond.members),
+    stateOfBond(bond),
+  ),
+  bond.mode,
+  status.bond_members
+    .filter((member) => member.bond === bond.bond)
+    .map((member) => describeMember(member, bond))
+    .join(", "),
+];
 
-/** @param {Status} status @param {Link[]} links */
-export function hostSection(status, links) {
+/** @param {Status} status @param {AlertReport} report @param {HostPort[]} ports */
+export function hostSection(status, report, ports) {
   const off = status.collectors_off.filter((name) => name !== "fabric");
+  /** @type {[string, string[], Child[][]][]} */
+  const tables = [
+    [
+      "Ports",
+      ["Port", "Link", "Role", "Interface", "Cable to", "Subnet manager", "Sends", "Receives"],
+      ports.map(portRow),
+    ],
+    [
+      "Adapters",
+      ["Adapter", "State", "Model", "Slot", "PCIe", "Temperature"],
+      adapterRows(status, report),
+    ],
+    [
+      "IPoIB",
+      ["Interface", "State", "Port", "Mode", "MTU", "P_Key"],
+      status.ipoib.map((ipoib) => ipoibRow(ipoib, report)),
+    ],
+    [
+      "Bonds",
+      ["Bond", "State", "Mode", "Members"],
+      status.bonds.map((bond) => bondRow(bond, status, report)),
+    ],
+  ];
   return [
     heading(
       "This host",
-      !status.ports.length && !off.includes("ports") && quiet("It has no RDMA port."),
+      !ports.length && !off.includes("ports") && quiet("This host has no RDMA port."),
       off.length > 0 && quiet(`Collectors that are off: ${off.join(", ")}.`),
     ),
-    status.ports.length > 0 && portTable(status, links),
-    status.bonds.length > 0 && html("h3", {}, "Bonds"),
-    status.bonds.length > 0 && bondTable(status),
-  ];
-}
-
-/** @param {Row} subnet @param {Row[]} managers */
-function subnetLine(subnet, managers) {
-  if (!subnet.collected)
-    return html(
-      "p",
-      {},
-      badge("unknown", `Subnet ${subnet.subnet} cannot be reached from this host.`),
-    );
-  const words = [
-    subnet.switches && counted(subnet.switches, "switch", "switches"),
-    counted(subnet.adapters, "adapter"),
-    `${counted(subnet.links_up, "link")} up`,
-    subnet.links_down && `${subnet.links_down} down`,
-    subnet.links_unknown && `${subnet.links_unknown} unknown`,
-  ]
-    .filter(Boolean)
-    .join(" · ");
-  const own = managers.filter((manager) => manager.subnet === subnet.subnet);
-  return html(
-    "p",
-    { class: "quiet" },
-    words,
-    ...own.flatMap(({ state, guid, node }) => [
-      ` · ${SM_STATES[state] ?? "silent"} SM on `,
-      html("a", { href: `#node=${guid}` }, node ?? guid),
-    ]),
-  );
-}
-
-/** @param {Status} status */
-export function subnetSummary(status) {
-  if (status.collectors_off.includes("fabric")) {
-    return [
-      heading(
-        "Fabric",
-        quiet(
-          "The fabric collector is off. ",
-          html("code", {}, "--collector.fabric"),
-          " shows every switch and cable here.",
-        ),
-      ),
-    ];
-  }
-  const lines = status.subnets.map((subnet) => subnetLine(subnet, status.fabric_sms));
-  return [
-    heading(
-      "Fabric",
-      status.sweeps.length ? html("div", {}, ...lines) : quiet("There is no sweep of it yet."),
+    ...tables.flatMap(([title, headings, rows]) =>
+      rows.length ? [html("h3", {}, title), table(headings, rows)] : [],
     ),
   ];
 }

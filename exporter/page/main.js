@@ -1,11 +1,14 @@
 // Asks the agent every few seconds, and shows what it says.
 import { alertList, verdict } from "./alerts.js";
+import { attachChoosing, currentChoice, reveal } from "./choice.js";
 import { details } from "./details.js";
 import { byId, html, show } from "./dom.js";
-import { join } from "./fabric.js";
-import { hostSection, subnetSummary } from "./host.js";
-import { drawMap, steer } from "./map.js";
+import { cableAt, join } from "./fabric.js";
+import { hostSection, joinPorts } from "./host.js";
+import { drawMap } from "./map.js";
 import { attachSearch } from "./search.js";
+import { steer } from "./steering.js";
+import { subnetSummary } from "./subnets.js";
 import { badge } from "./words.js";
 
 const REFRESH_MS = 3000;
@@ -14,7 +17,9 @@ const NO_TOPOLOGY = { nodes: [], links: [] };
 
 const known = {
   /** @type {Topology} */ topology: NO_TOPOLOGY,
-  fabric: join(NO_TOPOLOGY, []),
+  fabric: join(NO_TOPOLOGY, { alerts: [], concerns: {} }),
+  /** @type {HostPort[]} */ ports: [],
+  /** @type {Found[]} */ found: [],
   /** @type {Link[]} */ chosenLinks: [],
   sweep: 0,
   /** What the fabric was joined from, and what the map was drawn from. */
@@ -23,46 +28,40 @@ const known = {
   /** @type {Date | undefined} */ answeredAt: undefined,
 };
 
+/** The agent has answered, but not with what was asked for. */
+class Refusal extends Error {}
+
 /** @param {string} route */
 async function ask(route) {
   // A page that was opened with a password in its URL may not pass that on.
   const url = new URL(`api/v1/${route}`, location.origin + location.pathname);
   const response = await fetch(url, { cache: "no-store", signal: AbortSignal.timeout(TIMEOUT_MS) });
-  if (!response.ok) throw new Error(`HTTP status ${response.status}`);
+  if (!response.ok) throw new Refusal(`It answers with HTTP status ${response.status}.`);
   return response.json();
 }
 
-/**
- * The address holds it, so that it can be bookmarked and gone back from.
- * @returns {Choice}
- */
-function choice() {
-  const [kind, key] = location.hash.slice(1).split("=");
-  return kind === "link"
-    ? { cable: known.fabric.cables.get(key) }
-    : { node: known.fabric.nodes.get(key) };
-}
-
 function showFabric() {
-  const chosen = choice();
-  byId("details").hidden = !chosen.node && !chosen.cable;
-  byId("search").hidden = known.fabric.nodes.size === 0;
-  show(byId("details"), ...details(chosen, known.chosenLinks));
+  const { fabric, ports } = known;
+  const choice = known.answeredAt ? currentChoice(fabric, ports) : {};
+  byId("details").hidden = Object.keys(choice).length === 0;
+  byId("search").hidden = fabric.nodes.size === 0;
+  show(byId("details"), ...details(choice, known.chosenLinks));
 
   const width = Math.max(byId("map").clientWidth, 300);
-  const drawn = [known.joined, width, location.hash].join();
-  if (drawn === known.drawn) return;
+  const drawn = JSON.stringify([known.joined, width, location.hash, known.found]);
+  if (drawn !== known.drawn) {
+    const found = known.found.map(({ guid, port }) =>
+      port ? cableAt(fabric, guid, port) : fabric.nodes.get(guid),
+    );
+    const emphasis = { chosen: choice.node ?? choice.cable, found: new Set(found) };
+    show(byId("map"), ...(fabric.nodes.size ? drawMap(fabric, width, emphasis) : []));
+  }
   known.drawn = drawn;
-
-  // Shapes change their order as they are chosen or fail, and the focus must go with them.
-  const focused = byId("map").querySelector(":focus")?.getAttribute("href");
-  show(byId("map"), ...(known.fabric.nodes.size ? drawMap(known.fabric, width, chosen) : []));
-  const again = focused && byId("map").querySelector(`a[href="${CSS.escape(focused)}"]`);
-  if (again instanceof SVGElement) again.focus({ preventScroll: true });
+  if (known.answeredAt) reveal();
 }
 
 async function refreshChoice() {
-  const { node, cable } = choice();
+  const { node, cable } = currentChoice(known.fabric, known.ports);
   const guid = node?.guid ?? cable?.ends[0].guid;
   const { hash } = location;
   const links = guid ? (await ask(`links?scope=fabric&limit=1000&filter=${guid}`)).links : [];
@@ -85,7 +84,7 @@ function notices(status, report) {
         notice(
           "warning",
           `The ${collector} collector fails.`,
-          "What it shows may be missing; ibwatch's log says why.",
+          "Its data may be missing; ibwatch's log says why.",
         ),
       ),
   ];
@@ -94,15 +93,15 @@ function notices(status, report) {
 /**
  * The topology is large, so it is fetched once for each sweep.
  * @param {Status} status
- * @param {Alert[]} alerts
+ * @param {AlertReport} report
  */
-async function refreshFabric(status, alerts) {
+async function refreshFabric(status, report) {
   const sweep = status.sweeps[0]?.last_sweep_timestamp_seconds ?? 0;
   if (sweep !== known.sweep) known.topology = sweep ? await ask("topology") : NO_TOPOLOGY;
   known.sweep = sweep;
 
-  const joined = JSON.stringify([sweep, alerts]);
-  if (joined !== known.joined) known.fabric = join(known.topology, alerts);
+  const joined = JSON.stringify([sweep, report]);
+  if (joined !== known.joined) known.fabric = join(known.topology, report);
   known.joined = joined;
 }
 
@@ -110,10 +109,11 @@ async function refresh() {
   /** @type {[Status, AlertReport, {links: Link[]}]} */
   const [status, report, own] = await Promise.all([
     ask("status"),
-    ask("alerts"),
+    ask("health"),
     ask("links?scope=host&limit=1000"),
   ]);
-  await refreshFabric(status, report.alerts);
+  await refreshFabric(status, report);
+  known.ports = joinPorts(status, report, own.links);
   known.answeredAt = new Date();
   document.body.classList.remove("stale");
   show(byId("host-name"), status.host);
@@ -121,9 +121,9 @@ async function refresh() {
   show(byId("verdict"), ...verdict(report));
   document.title = `${byId("verdict").firstChild?.textContent} · ${status.host} · ibwatch`;
   show(byId("notices"), ...notices(status, report));
-  show(byId("alerts"), ...alertList(report, known.fabric));
+  show(byId("alerts"), ...alertList(report));
   show(byId("subnets"), ...subnetSummary(status));
-  show(byId("host"), ...hostSection(status, own.links));
+  show(byId("host"), ...hostSection(status, report, known.ports));
   showFabric();
   await refreshChoice();
 }
@@ -133,11 +133,13 @@ function showFailure(error) {
   const age = known.answeredAt
     ? ` What is shown is from ${known.answeredAt.toLocaleTimeString()}.`
     : "";
+  const cause =
+    error instanceof Refusal ? error.message : "It may have stopped, or the network is down.";
   document.body.classList.add("stale");
   document.title = "? unreachable · ibwatch";
   show(
     byId("notices"),
-    notice("critical", "The agent cannot be reached.", `${error.message}.${age}`),
+    notice("critical", "The agent cannot be reached.", cause + age),
   );
 }
 
@@ -148,16 +150,17 @@ async function keepRefreshing() {
 
 window.addEventListener("hashchange", () => {
   showFabric();
-  // The map keeps the focus, so that the arrow keys can go on from there.
-  if (!byId("map").contains(document.activeElement)) byId("details").focus({ preventScroll: true });
-  byId("details").scrollIntoView({ block: "nearest" });
   refreshChoice().catch(showFailure);
 });
 window.addEventListener("resize", showFabric);
-document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && location.hash && !byId("search").contains(document.activeElement))
-    location.hash = "";
-});
+attachChoosing();
 byId("map").addEventListener("keydown", steer);
-attachSearch(byId("search"), () => known.fabric);
+attachSearch(
+  byId("search"),
+  (text) => ask(`search?text=${encodeURIComponent(text)}`),
+  (found) => {
+    known.found = found;
+    showFabric();
+  },
+);
 keepRefreshing();

@@ -1,13 +1,15 @@
 // Draws the fabric.
 import { html, quiet, svg } from "./dom.js";
-import { isFaulty, isSwitch, worstFirst, worstOf } from "./fabric.js";
+import { isSwitch } from "./fabric.js";
+import { isFaulty, worstFirst, worstOf } from "./health.js";
 import { LABELLED_PITCH, LEAST_PITCH, MARGIN, hostCount, isHost, layOut } from "./layout.js";
-import { SIGNS, cableName, counted, modeOf, shortName, toCable, toNode } from "./words.js";
+import { SIGNS, cableName, counted, linkState, modeOf, shortName, toCable, toNode } from "./words.js";
 
 /** Past this many bundles, the healthy ones are only a backdrop. */
 const MOST_DRAWN = 400;
 const BACKDROP_LAYERS = 24;
 const MOST_TAGGED = 12;
+const TAG_HEIGHT = 13;
 const BOX_HEIGHT = 38;
 const LETTER_WIDTH = 7.2;
 
@@ -42,6 +44,24 @@ const target = (href, classes, title, ...shapes) =>
     ...shapes,
   );
 
+/**
+ * The classes that say whether one of these is chosen, or has been found by the search.
+ * @param {(FabricNode | Cable)[]} things
+ * @param {Emphasis} emphasis
+ */
+const emphasisOf = (things, { chosen, found }) =>
+  (things.some((thing) => thing === chosen) ? " chosen" : "") +
+  (things.some((thing) => found.has(thing)) ? " found" : "");
+
+/** @param {Cable} cable */
+const withItsHosts = (cable) => [cable, ...cable.nodes.filter((node) => !isSwitch(node))];
+
+/** @param {Place} place */
+const contentsOf = ({ node, hosts }) => [node, ...hosts.flatMap(withItsHosts)];
+
+/** @param {Cable} cable */
+const isOnLostSwitch = (cable) => cable.nodes.some((node) => node.lost);
+
 /** @param {string} path */
 const wire = (path) => [
   svg("path", { class: "reach", d: path }),
@@ -73,27 +93,28 @@ function routeOf({ places }) {
 /**
  * It leads to its worst cable.
  * @param {Bundle} bundle
- * @param {Choice} choice
+ * @param {Emphasis} emphasis
  */
-function drawBundle(bundle, choice) {
+function drawBundle(bundle, emphasis) {
   const [worst] = [...bundle.cables].sort(worstFirst);
   const { path, x, y } = routeOf(bundle);
   const more =
     bundle.cables.length > 1 ? `, and ${counted(bundle.cables.length - 1, "more cable")}` : "";
-  const chosen = bundle.cables.some((cable) => cable === choice.cable) ? " chosen" : "";
   return target(
     toCable(worst),
-    worst.health + chosen,
-    `${cableName(worst)}: ${modeOf(worst)}${more}`,
+    worst.health + emphasisOf(bundle.cables, emphasis),
+    `${cableName(worst)}: ${linkState(worst)}${more}`,
     ...wire(path),
-    isFaulty(worst) && !worst.nodes.some((node) => node.lost) && mark(worst.health, x, y),
+    isFaulty(worst) && !isOnLostSwitch(worst) && mark(worst.health, x, y),
     !isSwitch(worst.nodes[0]) && svg("text", { class: "note", x, y: y - 18 }, modeOf(worst)),
   );
 }
 
-/** @param {Bundle} bundle @param {Choice} choice */
-const isChosen = ({ cables, places }, choice) =>
-  places.some(({ node }) => node === choice.node) || cables.some((cable) => cable === choice.cable);
+/** @param {Bundle} bundle @param {Emphasis} emphasis */
+const standsOut = ({ cables, places }, emphasis) =>
+  cables.some(isFaulty) ||
+  emphasisOf(cables, emphasis) ||
+  places.some(({ node }) => node === emphasis.chosen);
 
 /**
  * In layers, since the lines of one path do not darken each other.
@@ -117,17 +138,15 @@ function drawBackdrop(bundles) {
 /**
  * The more there are, the paler the healthy ones.
  * @param {Bundle[]} bundles
- * @param {Choice} choice
+ * @param {Emphasis} emphasis
  */
-function drawBundles(bundles, choice) {
+function drawBundles(bundles, emphasis) {
   const striking = new Set(
-    bundles
-      .filter((bundle) => bundle.cables.some(isFaulty) || isChosen(bundle, choice))
-      .slice(0, MOST_DRAWN),
+    bundles.filter((bundle) => standsOut(bundle, emphasis)).slice(0, MOST_DRAWN),
   );
   const rest = bundles.filter((bundle) => !striking.has(bundle));
   const drawAll = (/** @type {Bundle[]} */ some) =>
-    some.map((bundle) => drawBundle(bundle, choice));
+    some.map((bundle) => drawBundle(bundle, emphasis));
   return {
     plain:
       rest.length > MOST_DRAWN
@@ -153,9 +172,9 @@ function drawBundles(bundles, choice) {
  * A stub for each host's cable, below the switch.
  * @param {Place} place
  * @param {number} width
- * @param {Choice} choice
+ * @param {Emphasis} emphasis
  */
-function drawHosts({ hosts: all, x, y }, width, choice) {
+function drawHosts({ hosts: all, x, y }, width, emphasis) {
   const hosts = all.filter((cable) => isFaulty(cable) || cable.nodes.every(isHost));
   const step = Math.min(18, (width - 10) / hosts.length);
   const stubs = hosts.map((cable, at) => ({
@@ -170,8 +189,8 @@ function drawHosts({ hosts: all, x, y }, width, choice) {
       const bottom = y + BOX_HEIGHT / 2 + (isFaulty(cable) ? 24 : 13);
       return target(
         toCable(cable),
-        cable.health + (cable === choice.cable ? " chosen" : ""),
-        `${cableName(cable)}: ${modeOf(cable)}`,
+        cable.health + emphasisOf(withItsHosts(cable), emphasis),
+        `${cableName(cable)}: ${linkState(cable)}`,
         ...wire(`M${left} ${y}V${bottom}`),
         isFaulty(cable)
           ? mark(cable.health, left, bottom)
@@ -180,32 +199,34 @@ function drawHosts({ hosts: all, x, y }, width, choice) {
     });
 }
 
-/** @param {Place} place */
-function noteOn(place) {
+/** @param {Place} place @param {number} width */
+function noteOn(place, width) {
   const faults = place.hosts.filter(isFaulty).length;
   const hosts = hostCount(place) ? counted(hostCount(place), "host") : "";
   if (place.node.lost) return "lost";
+  if (place.node.hiddenBy) return "cut off";
   if (place.node.health !== "ok") return place.node.responsive === false ? "silent" : hosts;
-  return faults ? `${hosts}, ${faults} faulty` : hosts;
+  const whole = faults ? `${hosts}, ${faults} faulty` : hosts;
+  return faults && fitted(whole, width) !== whole ? `${faults} faulty` : whole;
 }
 
-/** @param {Place} place @param {Health} health @param {boolean} chosen @param {Child[]} shapes */
-function toPlace(place, health, chosen, ...shapes) {
-  const title = [place.node.name, noteOn(place)].filter(Boolean).join(": ");
-  return target(toNode(place.node), health + (chosen ? " chosen" : ""), title, ...shapes);
+/** @param {Place} place @param {Health} health @param {string} emphasis @param {Child[]} shapes */
+function toPlace(place, health, emphasis, ...shapes) {
+  const title = [place.node.name, noteOn(place, Infinity)].filter(Boolean).join(": ");
+  return target(toNode(place.node), health + emphasis, title, ...shapes);
 }
 
-/** @param {Place} place @param {Tier} tier @param {Choice} choice */
-function drawBox(place, { pitch }, choice) {
+/** @param {Place} place @param {Tier} tier @param {Emphasis} emphasis */
+function drawBox(place, { pitch }, emphasis) {
   const { node, x, y } = place;
-  const note = noteOn(place);
   const width = Math.min(pitch - 10, 150);
+  const note = noteOn(place, width + 10);
   return [
-    ...drawHosts(place, width, choice),
+    ...drawHosts(place, width, emphasis),
     toPlace(
       place,
       node.health,
-      node === choice.node,
+      emphasisOf([node], emphasis),
       svg("rect", {
         class: "box",
         x: x - width / 2,
@@ -225,9 +246,9 @@ function drawBox(place, { pitch }, choice) {
  * It stands for its hosts too, as there is no room for them.
  * @param {Place} place
  * @param {Tier} tier
- * @param {Choice} choice
+ * @param {Emphasis} emphasis
  */
-function drawSquare(place, { rows }, choice) {
+function drawSquare(place, { rows }, emphasis) {
   const { node, x, y } = place;
   const health = worstOf([node, ...place.hosts.filter(isFaulty)]);
   const size = LEAST_PITCH - (rows > 1 ? 4 : 2);
@@ -235,7 +256,7 @@ function drawSquare(place, { rows }, choice) {
     toPlace(
       place,
       health,
-      holdsChoice(place, choice),
+      emphasisOf(contentsOf(place), emphasis),
       svg("rect", {
         class: "square",
         x: x - size / 2,
@@ -249,19 +270,14 @@ function drawSquare(place, { rows }, choice) {
   ];
 }
 
-/** @param {Place} place @param {Choice} choice */
-const holdsChoice = ({ node, hosts }, choice) =>
-  node === choice.node ||
-  hosts.some((cable) => cable === choice.cable || cable.nodes.some((one) => one === choice.node));
-
 /** @param {Place} place */
 const hasFault = (place) => isFaulty(place.node) || place.node.cables.some(isFaulty);
 
 /** @param {Tier} tier */
 const isCrowded = (tier) => tier.pitch < LABELLED_PITCH;
 
-/** @param {Tier} tier @param {Choice} choice */
-function drawTier(tier, choice) {
+/** @param {Tier} tier @param {Emphasis} emphasis */
+function drawTier(tier, emphasis) {
   const { places, top, rows } = tier;
   // What has a fault comes last, and so lies on top.
   const inOrder = [...places].sort((one, other) => Number(hasFault(one)) - Number(hasFault(other)));
@@ -269,42 +285,42 @@ function drawTier(tier, choice) {
   return svg(
     "g",
     {},
-    ...inOrder.flatMap((place) => (isCrowded(tier) ? drawSquare : drawBox)(place, tier, choice)),
+    ...inOrder.flatMap((place) => (isCrowded(tier) ? drawSquare : drawBox)(place, tier, emphasis)),
     isCrowded(tier) &&
       svg(
         "text",
-        { class: "tier", x: MARGIN, y: isLowest ? top + rows * LEAST_PITCH + 22 : top - 18 },
+        { class: "tier", x: MARGIN, y: isLowest ? top + rows * LEAST_PITCH + 22 : top - 33 },
         counted(places.length, isLowest ? "leaf" : "switch", isLowest ? "leaves" : "switches"),
       ),
   );
 }
 
 /**
- * Names the few squares that matter.
+ * Names the few squares that matter. A name that would cover a more important one is left out.
  * @param {Tier[]} tiers
  * @param {number} width
- * @param {Choice} choice
+ * @param {Emphasis} emphasis
  */
-function drawTags(tiers, width, choice) {
+function drawTags(tiers, width, emphasis) {
   const places = tiers.filter(isCrowded).flatMap((tier) => tier.places);
-  const faulty = places.filter(hasFault);
-  const tagged = places.filter(
-    (place) =>
-      holdsChoice(place, choice) || (faulty.length <= MOST_TAGGED && faulty.includes(place)),
-  );
-  return svg(
-    "g",
-    {},
-    ...tagged.map(({ node, tier, x, y }) => {
-      const name = fitted(shortName(node), 170);
-      const half = (name.length * LETTER_WIDTH) / 2;
-      return svg(
-        "text",
-        { class: "tag", x: Math.max(half, Math.min(x, width - half)), y: y + (tier ? -16 : 17) },
-        name,
-      );
-    }),
-  );
+  const groups = [
+    places.filter((place) => contentsOf(place).some((thing) => thing === emphasis.chosen)),
+    places.filter((place) => emphasisOf(contentsOf(place), emphasis)),
+    places.filter((place) => contentsOf(place).some(isFaulty)),
+    places.filter(({ node }) => node.cables.some((cable) => isFaulty(cable) && !isOnLostSwitch(cable))),
+  ];
+  /** @type {{name: string, half: number, x: number, y: number}[]} */
+  const tags = [];
+  for (const { node, tier, x, y } of new Set(groups.filter((group) => group.length <= MOST_TAGGED).flat())) {
+    const name = fitted(shortName(node), 170);
+    const half = (name.length * LETTER_WIDTH) / 2;
+    const tag = { name, half, x: Math.max(half, Math.min(x, width - half)), y: y + (tier ? -16 : 17) };
+    const isClear = tags.every(
+      (other) => Math.abs(other.x - tag.x) > other.half + half || Math.abs(other.y - tag.y) > TAG_HEIGHT,
+    );
+    if (isClear) tags.push(tag);
+  }
+  return svg("g", {}, ...tags.map(({ name, x, y }) => svg("text", { class: "tag", x, y }, name)));
 }
 
 function legend() {
@@ -313,7 +329,7 @@ function legend() {
     ["ok", "healthy"],
     ["warning", "warning"],
     ["critical", "critical"],
-    ["unknown", "cannot be seen"],
+    ["unknown", "unseen or idle"],
   ];
   return html(
     "p",
@@ -335,17 +351,17 @@ function legend() {
   );
 }
 
-/** @param {Fabric} fabric @param {number} width @param {Choice} choice */
-export function drawMap(fabric, width, choice) {
+/** @param {Fabric} fabric @param {number} width @param {Emphasis} emphasis */
+export function drawMap(fabric, width, emphasis) {
   const { tiers, bundles, height } = layOut(fabric, width);
-  const { plain, striking } = drawBundles(bundles, choice);
+  const { plain, striking } = drawBundles(bundles, emphasis);
   const picture = svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Map of the fabric" },
     plain,
     striking,
-    ...tiers.map((tier) => drawTier(tier, choice)),
-    drawTags(tiers, width, choice),
+    ...tiers.map((tier) => drawTier(tier, emphasis)),
+    drawTags(tiers, width, emphasis),
   );
   // One stop for the Tab key, not thousands.
   (picture.querySelector("a.chosen") ?? picture.querySelector("a:has(rect)"))?.setAttribute(
@@ -353,40 +369,4 @@ export function drawMap(fabric, width, choice) {
     "0",
   );
   return [picture, legend()];
-}
-
-/**
- * Moves the focus to the nearest switch or cable in an arrow key's direction.
- * @param {KeyboardEvent} event
- */
-export function steer(event) {
-  /** @type {Record<string, number[]>} */
-  const directions = {
-    ArrowLeft: [-1, 0],
-    ArrowRight: [1, 0],
-    ArrowUp: [0, -1],
-    ArrowDown: [0, 1],
-  };
-  const direction = directions[event.key];
-  const from = event.target;
-  if (!direction || !(from instanceof SVGAElement)) return;
-
-  const centreOf = (/** @type {Element} */ link) => {
-    const box = /** @type {SVGGraphicsElement} */ (link.children[1]).getBBox();
-    return [box.x + box.width / 2, box.y + box.height / 2];
-  };
-  const [x, y] = centreOf(from);
-  const candidates = [...(from.ownerSVGElement?.querySelectorAll("a") ?? [])]
-    .map((link) => {
-      const [right, down] = centreOf(link).map((value, axis) => value - [x, y][axis]);
-      const ahead = right * direction[0] + down * direction[1];
-      return {
-        link,
-        ahead,
-        cost: ahead + 3 * Math.abs(right * direction[1] + down * direction[0]),
-      };
-    })
-    .filter(({ ahead }) => ahead > 0.5);
-  candidates.sort((one, other) => one.cost - other.cost)[0]?.link.focus();
-  event.preventDefault();
 }

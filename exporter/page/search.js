@@ -1,73 +1,74 @@
-// Finds nodes by name, GUID or LID.
+// The search box. The agent does the matching, so that it takes the same targets as the settings.
 import { html, quiet, show } from "./dom.js";
-import { toNode } from "./words.js";
+import { toCable, toNode } from "./words.js";
 
-const MOST_FOUND = 8;
+const MOST_LISTED = 8;
+
+/** @param {Found} found */
+const item = ({ guid, node, port }) =>
+  html(
+    "li",
+    {},
+    html(
+      "a",
+      { href: port ? toCable({ cable: `${guid}:${port}` }) : toNode({ guid }) },
+      `${node || guid}${port ? ` port ${port}` : ""}`,
+      html("code", { class: "quiet" }, guid),
+    ),
+  );
+
+/** @param {Findings} findings */
+function results({ total, found }) {
+  const remark = total ? total > MOST_LISTED && `and ${total - MOST_LISTED} more` : "Nothing matches.";
+  return [...found.slice(0, MOST_LISTED).map(item), remark && html("li", {}, quiet(remark))];
+}
 
 /**
- * 0 is no match, and higher is better.
- * @param {FabricNode} node
- * @param {string} wanted
+ * @param {HTMLElement} form
+ * @param {(text: string) => Promise<Findings>} find
+ * @param {(found: Found[]) => void} mark
  */
-function score(node, wanted) {
-  const ends = node.cables.flatMap((cable) => cable.ends).filter((end) => end.guid === node.guid);
-  const name = node.name.toLowerCase();
-  // ibstat and sysfs write GUIDs with and without 0x, leading zeros and colons.
-  const digits = wanted.replace(/^0x|:/g, "");
-  if (ends.some((end) => end.lid === Number(wanted.replace(/^lid\s*/, "")))) return 3;
-  if (name === wanted || name.startsWith(`${wanted} `)) return 3;
-  if (name.includes(wanted) || node.description?.toLowerCase().includes(wanted)) return 2;
-  return digits.length > 3 &&
-    [node.guid, ...ends.map((end) => end.port_guid)].some((guid) => guid?.includes(digits))
-    ? 1
-    : 0;
-}
-
-/** @param {Fabric} fabric @param {string} text */
-function results(fabric, text) {
-  const wanted = text.trim().toLowerCase();
-  if (!wanted) return [];
-  const found = [...fabric.nodes.values()]
-    .map((node) => ({ node, score: score(node, wanted) }))
-    .filter((one) => one.score)
-    .sort((one, other) => other.score - one.score);
-  const remark = found.length
-    ? found.length > MOST_FOUND && `and ${found.length - MOST_FOUND} more`
-    : "No such node.";
-  return [
-    ...found
-      .slice(0, MOST_FOUND)
-      .map(({ node }) =>
-        html(
-          "li",
-          {},
-          html("a", { href: toNode(node) }, node.name, html("code", { class: "quiet" }, node.guid)),
-        ),
-      ),
-    remark && html("li", {}, quiet(remark)),
-  ];
-}
-
-/** @param {HTMLElement} form @param {() => Fabric} currentFabric */
-export function attachSearch(form, currentFabric) {
+export function attachSearch(form, find, mark) {
   const input = /** @type {HTMLInputElement} */ (form.querySelector("input"));
   const list = /** @type {HTMLElement} */ (form.querySelector("ul"));
 
-  input.addEventListener("input", () => show(list, ...results(currentFabric(), input.value)));
-  form.addEventListener("submit", (event) => {
+  async function search() {
+    const text = input.value;
+    const findings = text.trim() ? await find(text).catch(() => null) : undefined;
+    if (text !== input.value) return;
+    const failure = findings === null && html("li", {}, quiet("The agent does not answer."));
+    show(list, ...(findings ? results(findings) : [failure]));
+    mark(findings?.found ?? []);
+  }
+
+  let searching = Promise.resolve();
+  input.addEventListener("input", () => {
+    searching = search();
+  });
+  form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    await (list.hasChildNodes() ? searching : search());
     list.querySelector("a")?.click();
   });
+  list.addEventListener("click", () => setTimeout(() => show(list)));
   form.addEventListener("keydown", (event) => {
     const stops = [input, ...list.querySelectorAll("a")];
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step) return;
-    stops[stops.findIndex((stop) => stop === event.target) + step]?.focus();
-    event.preventDefault();
+    if (step) {
+      stops[stops.findIndex((stop) => stop === event.target) + step]?.focus();
+      event.preventDefault();
+    } else if (event.key === "Escape" && input.value) {
+      input.value = "";
+      input.focus();
+      searching = search();
+      event.preventDefault();
+    }
   });
+  input.addEventListener("focus", () => input.select());
   document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === input || form.hidden) return;
-    input.select();
+    // A switch's name can hold a slash, but no name begins with one.
+    const isInName = event.target === input && Number(input.selectionStart) > 0;
+    if (event.key !== "/" || isInName || form.hidden) return;
     input.focus();
     event.preventDefault();
   });

@@ -14,7 +14,19 @@ interface Alert {
 
 interface AlertReport {
   alerts: Alert[];
+  concerns: Record<string, number[]>;
   unknown?: string;
+}
+
+interface Found {
+  guid: string;
+  node: string;
+  port?: number;
+}
+
+interface Findings {
+  total: number;
+  found: Found[];
 }
 
 // A row of one of the agent's tables: its labels and values, named as in the metrics.
@@ -25,7 +37,12 @@ interface Status {
   host: string;
   collectors_off: string[];
   collectors: Row[];
+  devices: Row[];
+  missing_devices: Row[];
+  pcie: Row[];
+  temperatures: Row[];
   ports: Row[];
+  ipoib: Row[];
   sms: Row[];
   bonds: Row[];
   bond_members: Row[];
@@ -41,6 +58,7 @@ interface End {
   port: number;
   port_guid?: string;
   lid?: number;
+  last_lid?: number;
   per_second?: Record<string, number>;
   counters?: Record<string, number>;
 }
@@ -64,6 +82,7 @@ interface NodeFacts {
   ports?: number;
   responsive?: boolean;
   lost?: boolean;
+  cut_off_by?: string;
 }
 
 interface Topology {
@@ -71,19 +90,27 @@ interface Topology {
   links: Link[];
 }
 
-// The same, joined up and judged by fabric.js.
+// The same, joined with the alerts.
 
-interface FabricNode extends NodeFacts {
-  name: string;
-  cables: Cable[];
+interface Judged {
   alerts: Alert[];
   health: Health;
 }
 
-interface Cable extends Link {
+interface FabricNode extends NodeFacts, Judged {
+  name: string;
+  cables: Cable[];
+  hiddenBy?: FabricNode;
+}
+
+interface Cable extends Link, Judged {
   nodes: FabricNode[];
-  alerts: Alert[];
-  health: Health;
+}
+
+interface HostPort extends Row, Judged {
+  words: string;
+  sm?: Row;
+  end?: End;
 }
 
 interface Fabric {
@@ -94,6 +121,14 @@ interface Fabric {
 interface Choice {
   node?: FabricNode;
   cable?: Cable;
+  port?: HostPort;
+  notFound?: string;
+}
+
+// What stands out on the map.
+interface Emphasis {
+  chosen?: FabricNode | Cable;
+  found: Set<FabricNode | Cable | undefined>;
 }
 
 // A node on the map, with the cables of the hosts that are folded into it.

@@ -1,5 +1,5 @@
 // Numbers, states and links, in words.
-import { html } from "./dom.js";
+import { html, quiet } from "./dom.js";
 
 /** Each health has a sign, so that none is told by its colour alone. */
 export const SIGNS = { ok: "✓", info: "i", unknown: "?", warning: "!", critical: "✕" };
@@ -7,6 +7,14 @@ export const SIGNS = { ok: "✓", info: "i", unknown: "?", warning: "!", critica
 /** @param {Health} health @param {string} text */
 export const badge = (health, text) =>
   html("span", { class: `badge ${health}` }, `${SIGNS[health]} ${text}`);
+
+/**
+ * What has no alert, and is not seen to work, gets no sign.
+ * @param {{health: Health}} thing
+ * @param {string} text
+ */
+export const standing = ({ health }, text) =>
+  health === "unknown" ? quiet(text) : badge(health, text);
 
 /** @param {number} number @param {string} noun */
 export const counted = (number, noun, plural = `${noun}s`) =>
@@ -40,14 +48,25 @@ export function modeOf(link) {
  */
 export const shortName = (node) => node.name.match(/^MF0;(.+):/)?.[1] ?? node.name;
 
+/** @param {Cable} cable */
+export function linkState(cable) {
+  const hiddenBy = cable.state === "unknown" && cable.nodes.find((node) => node.hiddenBy)?.hiddenBy;
+  if (hiddenBy) return `cut off by ${shortName(hiddenBy)}`;
+  const isSilent = cable.nodes.some((node) => node.responsive === false);
+  return modeOf(cable) + (isSilent ? ", no answer" : "");
+}
+
 /** @param {Cable} cable @param {number} side */
 const endName = (cable, side) => `${cable.nodes[side].name} port ${cable.ends[side].port}`;
 
 /** @param {Cable} cable */
 export const cableName = (cable) => cable.ends.map((_, side) => endName(cable, side)).join(" to ");
 
-/** @param {FabricNode} node */
+/** @param {{guid: string}} node */
 export const toNode = (node) => `#node=${node.guid}`;
 
-/** @param {Cable} cable */
+/** @param {{cable: string}} cable */
 export const toCable = (cable) => `#link=${cable.cable}`;
+
+/** @param {Row} port */
+export const toPort = (port) => `#port=${encodeURIComponent(port.device)}:${port.port}`;

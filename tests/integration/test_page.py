@@ -66,7 +66,9 @@ def test_a_pulled_cable_is_found_by_keyboard(browser, simulate, watch):
                                  browser.texts("#details")[0]), "the rates of both ends")
 
     for wanted in lid_of(watcher.view(), "leaf03", 1), fabric.guid("leaf03")[4:].upper(), "<img":
-        browser.type(Keys.ESCAPE, "/", wanted, Keys.ENTER)
+        browser.type(Keys.ESCAPE)
+        wait_until(lambda: not browser.texts("#details:not([hidden])"), "the details to close")
+        browser.type("/", wanted, Keys.ENTER)
         browser.wait_for("#details h2", MARKUP if wanted == "<img" else "leaf03")
     assert len(browser.texts("#details tbody tr")) == 8 and len(browser.texts("img")) == 1
 

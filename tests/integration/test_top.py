@@ -46,9 +46,10 @@ def test_each_order_and_choice_from_a_daemon(troubled):
         return run(PROGRAM, "top", f"--url=http://{troubled.address}", *flags).stdout
     wait_until(lambda: rows(top())[0][6] not in "-0", "the rates")
     text = top("--errors-only")
-    assert text.startswith("3 of 32 links of the fabric, by errors, errors only\n")
+    assert text.startswith("4 of 32 links of the fabric, by errors, errors only\n")
     assert [[*row[:3], row[7]] for row in rows(text)] == [
-        ["leaf02:3", "node007 mlx5_0:1", "4X HDR", "900"],
+        ["leaf02:3", "node007 mlx5_0:1", "4X HDR !", "900"],
+        ["leaf03:5", "spine01:5", "4X HDR !", "0"],
         [f"{SHOWN}:1", "node013 mlx5_0:1", "down !", "0"],
         ["leaf01:3", "node003 mlx5_0:1", "4X HDR", "7"]]
     assert rows(top("--sort=congestion", "--limit=1"))[0][0] == "leaf03:5"
@@ -153,11 +154,11 @@ def test_live_in_a_terminal(folder, started, troubled):
     lines = tmux.after(shows="q quit").splitlines()
     assert len(lines) == 12 and lines[1].split()[-1] == "ERRORS"
     assert "DROP/s" in tmux.after("c", shows="by congestion")
-    screen = tmux.after("Up", "e", "o", shows="3 of 32")
+    screen = tmux.after("Up", "e", "o", shows="4 of 32")
     assert "down !" in screen and "\\x1b" in screen
     assert tmux("display-message", "-p", "#{pane_title}") != "x\n"
     assert "node007" in tmux.after("/", "q07x", *["BSpace"] * 4, "007", "Enter", shows="1 of 32")
-    tmux.after("Escape", shows="3 of 32")
+    tmux.after("Escape", shows="4 of 32")
     tmux.after("h", shows="of the host")
     troubled.stop()
     tmux.after("h", shows="cannot ask")

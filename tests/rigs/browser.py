@@ -29,7 +29,7 @@ class Browser(webdriver.Chrome):
     def texts(self, selector):
         return self.execute_script(
             "return [...document.querySelectorAll(arguments[0])].map((found) => "
-            "found.ariaLabel && found instanceof SVGElement ? found.ariaLabel : found.innerText)",
+            "found.innerText ?? found.ariaLabel ?? found.textContent)",
             selector)
 
     def wait_for(self, selector, words=""):
@@ -39,3 +39,34 @@ class Browser(webdriver.Chrome):
 
     def type(self, *keys):
         webdriver.ActionChains(self).send_keys(*keys).perform()
+
+    def click(self, selector, words):
+        self.wait_for(selector, words)
+        self.execute_script(
+            "[...document.querySelectorAll(arguments[0])].find((found) => (found.ariaLabel ?? "
+            "found.innerText).includes(arguments[1])).dispatchEvent(new MouseEvent('click', "
+            "{bubbles: true, cancelable: true}))", selector, words)
+
+    def resize(self, width, picture=None, height=850):
+        """With SCREENSHOTS set to a folder, a named picture is saved there for a person to see."""
+        self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        self.execute_async_script(
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+        if picture and "SCREENSHOTS" in os.environ:
+            self.save_screenshot(f"{os.environ['SCREENSHOTS']}/{picture}-{width}.png")
+
+    def boxes(self, selector):
+        return self.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].map((found) => "
+            "found.getBoundingClientRect().toJSON())", selector)
+
+    def is_in_view(self, selector):
+        box = self.boxes(selector)[0]
+        return 0 <= box["top"] < box["bottom"] <= self.execute_script("return innerHeight")
+
+    def overflows(self, selector):
+        """The elements that are too narrow for what they hold."""
+        return self.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].filter((found) => "
+            "found.scrollWidth > found.clientWidth).map((found) => found.tagName)", selector)

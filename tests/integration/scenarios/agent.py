@@ -54,8 +54,8 @@ def state_file_unusable(w):
 def topology_file_mismatch(w):
     file = w.add("ibwatch_fabric_topology_file_", {"file": "/etc/other.topo"}, foreign=1)
     w.quiet_for(1)
-    w.after(1, "warning TopologyFileMismatch: the topology file /etc/other.topo on node001 describes "
-               "another fabric")
+    w.after(1, "warning TopologyFileMismatch: the topology file /etc/other.topo on node001 "
+               "describes another fabric")
     w.things.remove(file)
     w.after(1)
 
