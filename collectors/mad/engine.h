@@ -32,8 +32,8 @@ struct mad_shared {
     atomic_uint timeout_ms; /* for a reply, over all attempts */
 };
 
-/* One agent on the fabric. The caller keeps it from run to run, since the engine notes in it where
- * the agent redirects to and whether it has gone silent. Zero all but the destination. */
+/* One SMA or PMA. The caller keeps it from run to run, since the engine notes in it where
+ * the target redirects to and whether it has gone silent. Zero all but the destination. */
 struct mad_target {
     struct mad_destination destination;
 

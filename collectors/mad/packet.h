@@ -25,7 +25,7 @@ struct mad_path {
     uint8_t ports[MAD_MAX_HOPS]; /* the way out of each node, starting with ours */
 };
 
-/* An agent: its class, and the way to it. */
+/* An SMA or a PMA: its class, and the way to it. */
 struct mad_destination {
     enum mad_class class;
     struct mad_address address;
@@ -41,8 +41,8 @@ struct mad_question {
     const uint8_t *payload;
     uint8_t payload_length;
 
-    /* An agent may ignore this attribute. A time-out then does not make the agent silent, and ends
-     * the requests for the same attribute that still wait for that agent. */
+    /* A node may ignore this attribute. A time-out then does not make the target silent, and ends
+     * the requests for the same attribute that still wait for that target. */
     bool is_optional;
 
     /* If not 0, this is no question but a Set of PortCounters: CounterSelect in the low half, and

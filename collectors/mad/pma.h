@@ -20,7 +20,7 @@ enum pma_attribute {
     QUESTION(what, 0, .payload = (const uint8_t[]){0, (uint8_t)(port)}, .payload_length = 2,       \
              __VA_ARGS__)
 
-/* Which counters an agent has in each attribute, as a bit for each enum port_column. */
+/* Which counters a PMA has in each attribute, as a bit for each enum port_column. */
 struct pma_abilities {
     uint32_t narrow;
     uint32_t wide;
@@ -33,7 +33,7 @@ struct pma_counters {
     uint64_t values[PORT_ALL_PMA_COUNTERS];
 };
 
-/* From ClassPortInfo; NULL gives what every agent has. */
+/* From ClassPortInfo; NULL gives what every PMA has. */
 struct pma_abilities pma_abilities(const uint8_t *data);
 
 /* Each stores the `wanted` counters, which must be among those that the attribute has. */

@@ -71,7 +71,7 @@ static bool read_pkey(const char *port_path, int index, uint64_t *pkey)
     return found;
 }
 
-/* Index 0 need not hold the default partition, which is the one that every agent is in. */
+/* Index 0 need not hold the default partition, which is the one that every PMA is in. */
 static void find_default_pkey(struct umad_transport *umad)
 {
     unsigned best = 0;

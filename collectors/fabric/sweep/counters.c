@@ -215,7 +215,7 @@ static void on_totals(struct walk *walk, struct end *end, const struct mad_reply
 
 static void on_optional(struct end *end, enum optional_attribute id, const struct mad_reply *reply)
 {
-    /* An agent that gave no totals says nothing by ignoring this too. */
+    /* A PMA that gave no totals says nothing by ignoring this too. */
     if (!end->progress.counters_failed)
         optional_note_reply(&end_home(end)->address->optionals, id, reply->error);
     if (!reply->error && id == OPTIONAL_FEC_COUNTERS)
@@ -275,10 +275,10 @@ static void aim(const struct walk *walk, struct address *address)
     pma->lid = address->lid;
     pma->target.is_untried = true;
     pma->target.is_waited_for_briefly = waits_briefly(pma->misses, address->lid);
-    /* Most agents will ignore a limited member, and each attempt counts as a violation. */
+    /* Most PMAs will ignore a limited member, and each attempt counts as a violation. */
     if (walk->local->is_limited_member && !pma->abilities_known)
         pma->target.silent = pma->target.is_waited_for_briefly = true;
-    pma->serves_limited_member &= !walk->local->tries_all_agents;
+    pma->serves_limited_member &= !walk->local->tries_all_pmas;
     address->found.pma_asked = true;
 }
 
@@ -288,7 +288,7 @@ bool counters_start(struct walk *walk, struct end *end)
 
     if (!can_be_read(walk, end))
         return false;
-    if (walk->local->is_limited_member && !walk->local->tries_all_agents && address->pma.misses &&
+    if (walk->local->is_limited_member && !walk->local->tries_all_pmas && address->pma.misses &&
         !address->pma.serves_limited_member) {
         address->found.pma_left_alone = true;
         return false;

@@ -121,7 +121,7 @@ struct end {
     struct end_progress {
         struct end *next_to_visit;
         struct end *next_to_retry;
-        struct end *next_waiting;       /* for its agent's abilities */
+        struct end *next_waiting;       /* for its PMA's abilities */
         struct partial_reading *sample; /* of the replies so far */
         uint8_t pending_counters;
         bool counters_failed;

@@ -1,6 +1,6 @@
-/* Which optional attributes an agent has. A refusal holds until the next full walk.
+/* Which optional attributes a PMA has. A refusal holds until the next full walk.
  *
- * A time-out is no refusal. But some agents ignore what they do not know, and each such question
+ * A time-out is no refusal. But some PMAs ignore what they do not know, and each such question
  * costs a whole time-out: so an attribute that has never been answered, and has timed out in two
  * passes, counts as refused too. */
 #pragma once

@@ -71,9 +71,9 @@ static bool answers(struct origins *found, const struct origins *before, uint64_
         return false;
     /* This also looks up the P_Key for a new LID. */
     origin->self.is_limited_member = transport->local(transport).is_limited_member;
-    origin->self.tries_all_agents = now_ms >= trial->try_all_agents_at_ms;
-    if (origin->self.tries_all_agents)
-        trial->try_all_agents_at_ms = now_ms + HOUR_MS;
+    origin->self.tries_all_pmas = now_ms >= trial->try_all_pmas_at_ms;
+    if (origin->self.tries_all_pmas)
+        trial->try_all_pmas_at_ms = now_ms + HOUR_MS;
     return true;
 }
 
@@ -147,7 +147,7 @@ void origins_try_all_again(struct origins *origins)
 {
     for (size_t i = 0; i < origins->trial_count; i++) {
         origins->trials[i].backoff = (struct backoff){0};
-        origins->trials[i].try_all_agents_at_ms = 0;
+        origins->trials[i].try_all_pmas_at_ms = 0;
     }
 }
 

@@ -24,7 +24,7 @@ struct origins {
         uint64_t guid;
         bool has_answered; /* ever */
         struct backoff backoff;
-        uint64_t try_all_agents_at_ms; /* as a limited member */
+        uint64_t try_all_pmas_at_ms; /* as a limited member */
     } * trials;
     size_t trial_count;
     bool has_explained_planes;

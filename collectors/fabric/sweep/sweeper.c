@@ -135,7 +135,7 @@ static bool walk_all(struct sweeper *sweeper, const struct walk_options *options
         if (!origin->self.walk)
             continue;
         surprised |= walk_subnet(model, &origin->self, options, &subnet) == WALK_SURPRISED;
-        origin->self.tries_all_agents = false;
+        origin->self.tries_all_pmas = false;
         if (!subnet || subnet->found.collected)
             continue;
         subnet->found.collected = true;

@@ -355,7 +355,7 @@ void walk_counters_done(struct walk *walk, struct end *end)
     if (is_switch(end->node) || end == walk->origin || !near || address->found.walk)
         return;
 
-    /* Its agent has answered and it is not known to be silent, or its agent alone is at fault. */
+    /* Its PMA has answered and it is not known to be silent, or its PMA alone is at fault. */
     bool will_answer = pma_is_silent(address) ? address->pma.misses && address->before.walk
                                               : address->pma.misses || !near->misses;
     bool only_a_visit_tells =

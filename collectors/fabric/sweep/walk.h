@@ -23,9 +23,9 @@ struct walk_origin {
     uint16_t walk; /* the number of its walk in this pass, from 1; 0 if another's covered it */
 
     /* A limited member of the default partition is ignored by others that are. Each query then
-     * counts as a violation, so an agent that has not answered is left alone, except in a trial. */
+     * counts as a violation, so a PMA that has not answered is left alone, except in a trial. */
     bool is_limited_member;
-    bool tries_all_agents;
+    bool tries_all_pmas;
 };
 
 enum walk_result {

@@ -1,5 +1,5 @@
 /* Inside a walk, which is one state machine: walk.c decides whom to visit, visit.c talks to one
- * node, and counters.c reads performance agents. docs/architecture.md has its states and
+ * node, and counters.c reads the PMAs. docs/architecture.md has its states and
  * invariants. */
 #pragma once
 
@@ -61,7 +61,7 @@ struct visit {
     struct visit *next_idle;
 };
 
-/* A silent agent is waited for briefly, which keeps it cheap. In every fourth try it gets the whole
+/* A silent node is waited for briefly, which keeps it cheap. In every fourth try it gets the whole
  * time-out, so that one that is merely slow is heard again. `stagger` spreads those tries. */
 enum { TRIES_PER_PATIENT_ONE = 4 };
 
