@@ -1,5 +1,6 @@
 # Optional: node_exporter's names for a host's series, so that existing dashboards keep working.
-# Turn its infiniband collector off, or both will be there.
+# Turn node_exporter's infiniband collector off, or each series will be there twice.
+# docs/guides/moving-over.md has the relabelling that keeps job and instance.
 groups:
   - name: ibwatch-as-node-exporter
     rules:
@@ -63,3 +64,21 @@ groups:
         expr: infiniband_port_state
       - record: node_infiniband_physical_state_id
         expr: infiniband_port_physical_state
+      # node_exporter has these only for a port with counters_ext/. They are recorded for every port,
+      # as ibwatch's series do not say which folder they were read from.
+      - record: node_infiniband_legacy_data_received_bytes_total
+        expr: infiniband_port_receive_bytes_total
+      - record: node_infiniband_legacy_data_transmitted_bytes_total
+        expr: infiniband_port_transmit_bytes_total
+      - record: node_infiniband_legacy_packets_received_total
+        expr: infiniband_port_receive_packets_total
+      - record: node_infiniband_legacy_packets_transmitted_total
+        expr: infiniband_port_transmit_packets_total
+      - record: node_infiniband_legacy_unicast_packets_received_total
+        expr: infiniband_port_unicast_receive_packets_total
+      - record: node_infiniband_legacy_unicast_packets_transmitted_total
+        expr: infiniband_port_unicast_transmit_packets_total
+      - record: node_infiniband_legacy_multicast_packets_received_total
+        expr: infiniband_port_multicast_receive_packets_total
+      - record: node_infiniband_legacy_multicast_packets_transmitted_total
+        expr: infiniband_port_multicast_transmit_packets_total

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shutil
 import socket
 import ssl
@@ -219,6 +220,10 @@ def test_recorded_rates_and_node_exporter_s_names(folder, started, host, serve):
         port = host.add_adapter(name, rate).port()
         files = sorted((port / "counters").iterdir())
         write(port / "counters", {file.name: number + 1 for number, file in enumerate(files)})
+        for file in files:
+            if re.search("_data|_packets", file.name):
+                name = f"{file.name}_64" if file.name.startswith("port_") else f"port_{file.name}"
+                write(port / "counters_ext", {name: file.read_bytes()})
     rules = ROOT / "alerts/prometheus"
     prometheus = started(Prometheus(folder, serve(host).address,
                                     rules=[rules / "node_exporter.yml", rules / "recording.yml"]))
@@ -231,7 +236,7 @@ def test_recorded_rates_and_node_exporter_s_names(folder, started, host, serve):
     expected = {(frozenset({"__name__": name, **sample.labels}.items()), sample.value)
                 for name, samples in theirs.samples.items() for sample in samples
                 if name.startswith("node_infiniband_")}
-    assert len(expected) == 3 * 25
+    assert len(expected) == 3 * 33
 
     def recorded():
         return {(frozenset(item for item in labels.items() if item[0] not in ("job", "instance")),

@@ -5,12 +5,15 @@ import re
 
 import pytest
 
-from rig import PROGRAM, ROOT, in_words, run, tool
+from fabric_view import US
+from rig import PROGRAM, ROOT, Metrics, in_words, run, tool
+from sample_fabric import fat_tree
 from scenarios import SCENARIOS
 from world import World
 
 RULES = ROOT / "alerts/prometheus/alerts.yml"
 ADVICE = dict(re.findall(r"alert: (\w+).*?description: \|-\s+(.*?)\n", RULES.read_text(), re.S))
+ERRORS = {("leaf02", 3): 7, ("node003", 1): 11}  # symbol errors at a node's port
 
 
 def fleet_alert(words, labels):
@@ -103,8 +106,57 @@ def test_the_runbook_has_every_alert():
 def test_the_rule_files_pass_promtool():
     files = list(RULES.parent.glob("*.yml"))
     done = run(tool("promtool"), "check", "rules", "--lint-fatal", *files)
-    assert done.stdout.count("SUCCESS") == len(files) == 3
+    assert done.stdout.count("SUCCESS") == len(files) == 4
     assert run(PROGRAM, "rules").stdout == RULES.read_text()
+
+
+def series(name, labels):
+    return name + "{%s}" % ",".join(f'{label}="{value}"' for label, value in labels.items())
+
+
+def as_infiniband_exporter(fabric):
+    """Some of the series that it makes from `ibnetdiscover --ports`, with the test's counters."""
+    end = r"(SW|CA) +(\d+) +(\d+) (\w+)"
+    for (kind, lid, port, guid, far_kind, far_lid, far_port, far_guid, name, far_name
+         ) in re.findall(rf"{end} 4x HDR - {end} \( '(.*)' - '(.*)' \)",
+                         fabric.run(US, "ibnetdiscover", "--ports").stdout):
+        family = {"SW": "switch", "CA": "hca"}[kind]
+        at = {"guid": guid, "port": port}
+        yield f"{family}_info", {"guid": guid, "lid": lid, family: name}, 1
+        yield f"{family}_uplink_info", {
+            **at, family: name, "uplink": far_name, "uplink_guid": far_guid, "uplink_lid": far_lid,
+            "uplink_port": far_port, "uplink_type": far_kind}, 1
+        yield f"{family}_port_symbol_error_total", at, ERRORS.get((name.split()[0], int(port)), 0)
+        yield (("switch_port_rate_bytes_per_second", at, 25e9) if kind == "SW" else
+               ("hca_rate_bytes_per_second", {"guid": guid}, 25e9))
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("shards", [1, 2])
+def test_infiniband_exporter_s_names(folder, simulate, shards):
+    fabric = simulate(fat_tree(2, 1, 4))
+    fabric.console(*(f'PerformanceSet "{node}"[{port}] PortCounters.SymbolErrorCounter={count}'
+                     for (node, port), count in ERRORS.items()))
+    scraped = [
+        {"series": series(name, {**sample.labels, "instance": shard}), "values": str(sample.value)}
+        for shard in range(shards) for name, samples in Metrics(fabric.run(
+            US, PROGRAM, "dump", "--collector.fabric", f"--fabric.shard={shard}/{shards}"
+        ).stdout).samples.items() for sample in samples]
+    expected = {}
+    for name, labels, value in as_infiniband_exporter(fabric):
+        expected.setdefault(f"infiniband_{name}", {})[series("", labels)] = value
+    assert len(expected) == 8
+    tests = [{"expr": f"max without (instance) ({name})", "exp_samples": [
+        {"labels": labels, "value": value} for labels, value in samples.items()]}
+        for name, samples in expected.items()]
+    rules = RULES.with_name("infiniband_exporter.yml")
+    (folder / "test.yml").write_text(json.dumps({"rule_files": [str(rules)], "tests": [
+        {"interval": "1m", "input_series": scraped, "promql_expr_test": tests}]}))
+    run(tool("promtool"), "test", "rules", "test.yml", cwd=folder)
+
+    # ibsim lacks some counters, so their rules are checked only for a series that exists.
+    assert set(re.findall(r"infiniband_fabric_\w+", rules.read_text())) <= set(
+        re.findall(r"metric (\w+)", (ROOT / "tests/golden/names.txt").read_text()))
 
 
 @pytest.mark.parametrize("flag, message", [

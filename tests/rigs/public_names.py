@@ -84,9 +84,10 @@ def metrics(folder):
 
 
 def recorded_metrics():
-    """Those that are meant for users. What alerts.yml records is only for its own alerts."""
-    return {(f"recorded {metric}", "") for name in ("recording.yml", "node_exporter.yml")
-            for metric in re.findall(r"record: (\S+)",
+    """Those that are meant for users. Those named ibwatch:* only serve other rules."""
+    files = "recording.yml", "node_exporter.yml", "infiniband_exporter.yml"
+    return {(f"recorded {metric}", "") for name in files
+            for metric in re.findall(r"record: (?!ibwatch:)(\S+)",
                                      (ROOT / "alerts/prometheus" / name).read_text())}
 
 

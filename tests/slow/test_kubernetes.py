@@ -42,7 +42,8 @@ EVERYTHING = {
     "podMonitor": {"enabled": True, "labels": {"release": "prometheus"}, "endpoint": {
         "tlsConfig": {"serverName": "ibwatch"},
         "relabelings": [{"targetLabel": "cluster", "replacement": "alpha"}]}},
-    "prometheusRule": {"enabled": True, "files": ["alerts", "recording", "node_exporter"]},
+    "prometheusRule": {"enabled": True,
+                       "files": ["alerts", "recording", "node_exporter", "infiniband_exporter"]},
     "dashboards": {"enabled": True},
 }
 CHOICES = {

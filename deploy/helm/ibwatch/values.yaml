@@ -75,7 +75,7 @@ podMonitor:
 prometheusRule:
   enabled: false
   labels: {}
-  files: [alerts, recording]  # there is also node_exporter
+  files: [alerts, recording]  # there are also node_exporter and infiniband_exporter
   # The output of `ibwatch rules` with your own thresholds, in place of the default alerts.
   alerts: ""
 

@@ -1,0 +1,1 @@
+../../../../alerts/prometheus/infiniband_exporter.yml
