@@ -96,12 +96,14 @@ static enum truth unless_hidden(const struct place *at, bool holds)
     return was_seen_down ? IS_FALSE : IS_UNKNOWN;
 }
 
-/* Without a master, it cannot be told whether a node would give its counters. */
+/* Without a master, it cannot be told whether a node would give its counters. A switch that dies
+ * during a sweep makes its hosts look silent in that sweep. */
 static enum truth is_silent(struct place *at)
 {
     const struct topology_node *node = node_at(at);
 
-    if (node->presence == NODE_OUT_OF_REACH && node->subnet && !node->subnet->is_managed)
+    if (node->cut_off_by ||
+        (node->presence == NODE_OUT_OF_REACH && node->subnet && !node->subnet->is_managed))
         return IS_COVERED;
     return unless_hidden(at, !value_at(at, NODE_RESPONSIVE));
 }

@@ -27,7 +27,7 @@ COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 SYSTEM_PATH = re.compile(r"/(?:etc|var/lib)/ibwatch")
 # The figures in the tables of `top`, libcurl's own words, and the alerts that stay pending when a
 # switch dies in the middle of a sweep.
-VOLATILE = re.compile(r"(?<=X HDR)[ !]+\d.*|Failed to connect.*| \(\d+ pending\)")
+VOLATILE = re.compile(r"(?<=X HDR)[ !]+\d.*|Failed to connect.*")
 FACTORY = "Quantum Mellanox Technologies"
 STATES = {"active": ACTIVE, "init": {**ACTIVE, "state": "2: INIT"}, "down": DOWN}
 # No guide waits for a hold. Hours of work take a second here, which is no flapping.

@@ -96,6 +96,31 @@ TEST(a_switch_that_is_lost_stays_so_when_a_spine_falls_silent)
     ck_assert_uint_eq(count_firing("SwitchLost"), 1);
 }
 
+static void kill_the_leaf_before_its_host_answers(const struct scripted_node *to,
+                                                  const uint8_t *mad)
+{
+    if (to == rig.hosts[5] && mad[1] == CLASS_PERFORMANCE)
+        scripted_unlink_all(rig.leaves[1]);
+}
+
+static void expect_switch_lost(void *context, const struct alert *alert)
+{
+    (void)context;
+    ck_assert(alert->rule == rule_find("SwitchLost") || alert_severity(alert) == SEVERITY_INFO);
+}
+
+/* In that one sweep, its hosts seem to have a link and not to answer. */
+TEST(a_switch_that_dies_during_a_sweep_leaves_nothing_pending)
+{
+    build();
+    settle();
+    rig.fabric->before_request = kill_the_leaf_before_its_host_answers;
+    settle();
+    settle();
+    ck_assert_uint_eq(count_firing("SwitchLost"), 1);
+    alerts_visit((struct alert_visitor){expect_switch_lost, NULL});
+}
+
 TEST(a_master_that_was_never_seen_may_be_behind_a_silent_switch)
 {
     build();
