@@ -288,3 +288,17 @@ bool pattern_list_names(const char *pattern, size_t limit, struct names *out)
     names_fini(&names);
     return is_finite && is_hostlist;
 }
+
+void patterns_split(struct names *items, const char *list)
+{
+    char *copy = mem_strdup(list);
+    bool in_brackets = false;
+
+    for (char *at = copy; *at; at++) {
+        in_brackets = *at == '[' || (in_brackets && *at != ']');
+        if (*at == ',' && !in_brackets)
+            *at = '\n';
+    }
+    names_split(items, copy, "\n");
+    free(copy);
+}

@@ -21,3 +21,6 @@ void pattern_put_regex(const char *pattern, const char *any, struct buf *out);
 /* Adds the names of a hostlist. False, and nothing added, if the pattern has a wildcard, has more
  * than `limit` names, or means the same as a shell pattern, as mlx5_[0-7] does. */
 bool pattern_list_names(const char *pattern, size_t limit, struct names *out);
+
+/* Adds the items of a list with commas. A comma within brackets belongs to its pattern. */
+void patterns_split(struct names *items, const char *list);

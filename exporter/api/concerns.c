@@ -1,7 +1,12 @@
 #include "exporter/api/concerns.h"
 
+#include "alerts/cables.h"
+#include "alerts/conditions/conditions.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
+#include "collectors/host/device.h"
+#include "collectors/schema/fabric.h"
+#include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
 
 /* One alert of the report. */
@@ -17,11 +22,6 @@ static const char *label_of(json_t *labels, const char *name)
     const char *value = json_string_value(json_object_get(labels, name));
 
     return value ? value : "";
-}
-
-static bool is_named(const struct concern *concern, const char *rule)
-{
-    return rule_find(label_of(concern->labels, "alertname")) == rule_find(rule);
 }
 
 /* Frees the key. */
@@ -60,13 +60,27 @@ static char *key_of_row(const struct table *ports, size_t row)
     return buf_str(&key);
 }
 
-static bool is_seen_inactive(const struct topology_port *port)
+/* A cable whose place another has taken keeps its old name in its alert, but not in the fabric. */
+static void add_cable(const struct concern *concern)
 {
-    return port->sighting != PORT_UNSEEN && port->state != LINK_ACTIVE;
+    static const char *const ends[][2] = {{"guid", "port"}, {"peer_guid", "peer_port"}};
+
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        char *name = mem_format("%s:%s", label_of(concern->labels, ends[i][0]),
+                                label_of(concern->labels, ends[i][1]));
+        const struct topology_port *port = cable_named_port(concern->view, name);
+
+        free(name);
+        if (port && port->is_displaced) {
+            add(concern, key_of_cable(port));
+            return;
+        }
+    }
+    add(concern, mem_format("cable/%s", label_of(concern->labels, "cable")));
 }
 
-/* An adapter's alert is about its cables too. A switch's stands for the cables that it stops. */
-static void add_node(const struct concern *concern, const char *guid)
+/* A node's alert is about its cables too, except for those that a switch hides. */
+static void add_node_by_guid(const struct concern *concern, const char *guid)
 {
     uint64_t number;
     const struct topology_node *node =
@@ -74,59 +88,141 @@ static void add_node(const struct concern *concern, const char *guid)
 
     add(concern, mem_format("node/%s", guid));
     for (size_t i = 0; node && i < node->port_count; i++)
-        if (node->info.type != NODE_SWITCH || is_seen_inactive(&node->ports[i]))
+        if (node->info.type != NODE_SWITCH || node->ports[i].sighting != PORT_UNSEEN)
             add(concern, key_of_cable(&node->ports[i]));
 }
 
+static void add_node(const struct concern *concern)
+{
+    add_node_by_guid(concern, label_of(concern->labels, "guid"));
+}
+
+static void add_lid_sharers(const struct concern *concern)
+{
+    const struct table *nodes = snapshot_table(concern->view->snapshot, &node_schema);
+
+    for (size_t row = 0; row < table_row_count(nodes); row++)
+        if (table_value(nodes, row, NODE_DUPLICATE_LID) &&
+            strcmp(table_label(nodes, row, NODE_LABEL_SUBNET),
+                   label_of(concern->labels, "subnet")) == 0)
+            add_node_by_guid(concern, table_label(nodes, row, NODE_LABEL_GUID));
+}
+
 /* A subnet without a master stands for the links that wait for one. */
-static void add_waiting_cables(const struct concern *concern, const char *subnet)
+static void add_waiting_cables(const struct concern *concern)
 {
     const struct topology *topology = concern->view->topology;
+    const char *subnet = label_of(concern->labels, "subnet");
 
     for (size_t i = 0; topology && i < topology->port_count; i++) {
         const struct topology_port *port = &topology->ports[i];
 
-        if (port_is_up(port) && is_seen_inactive(port) && port_side_a(port) == port &&
+        if (port_is_up(port) && port->state != LINK_ACTIVE && port_side_a(port) == port &&
             port->subnet && strcmp(text_of_guid(port->subnet->id).text, subnet) == 0)
             add(concern, key_of_cable(port));
     }
 }
 
-/* An alert that counts the host's ports is about each of them that is down, or of the bridge. */
-static void add_counted_ports(const struct concern *concern)
+static void add_ports_if(const struct concern *concern,
+                         bool (*is_meant)(const struct concern *, const struct place *))
 {
-    const struct table *ports = snapshot_table(concern->view->snapshot, &port_schema);
+    struct place port = {concern->view, snapshot_table(concern->view->snapshot, &port_schema), 0,
+                         0};
 
-    for (size_t row = 0; row < table_row_count(ports); row++)
-        if (is_named(concern, "PortDown") ? table_value(ports, row, PORT_STATE) == LINK_DOWN &&
-                                                !table_value(ports, row, PORT_SECONDARY)
-                                          : port_role_of(ports, row) == ROLE_NVSWITCH_BRIDGE)
-            add(concern, key_of_row(ports, row));
+    for (; port.row < table_row_count(port.table); port.row++)
+        if (is_meant(concern, &port))
+            add(concern, key_of_row(port.table, port.row));
+}
+
+static bool is_infiniband_cable(const struct place *port)
+{
+    return !value_at(port, PORT_SECONDARY) && is_infiniband(label_at(port, PORT_LABEL_LINK_LAYER));
+}
+
+/* Ethernet ports are counted only on a host that has no InfiniBand cable. */
+static bool is_counted_and_down(const struct concern *concern, const struct place *port)
+{
+    struct place other = {concern->view, port->table, 0, 0};
+
+    for (; other.row < table_row_count(other.table); other.row++)
+        if (is_infiniband_cable(&other) && !is_infiniband_cable(port))
+            return false;
+    return value_at(port, PORT_STATE) == LINK_DOWN && !value_at(port, PORT_SECONDARY);
+}
+
+static void add_down_ports(const struct concern *concern)
+{
+    add_ports_if(concern, is_counted_and_down);
+}
+
+static bool is_of_bridge(const struct concern *concern, const struct place *port)
+{
+    (void)concern;
+    return port_role_of(port->table, port->row) == ROLE_NVSWITCH_BRIDGE;
+}
+
+static void add_bridge_ports(const struct concern *concern)
+{
+    add_ports_if(concern, is_of_bridge);
+}
+
+static bool is_slow_in_bond(const struct concern *concern, const struct place *port)
+{
+    struct place member;
+
+    return port_is_slow_member(port) &&
+           view_find(concern->view, &bond_member_schema,
+                     KEY(label_of(concern->labels, "bond"), label_at(port, PORT_LABEL_NETDEV)), 2,
+                     &member);
+}
+
+/* A bond's alert stands for LinkDegraded on its slow members. */
+static void add_bond(const struct concern *concern)
+{
+    add(concern, mem_format("bond/%s", label_of(concern->labels, "bond")));
+    add_ports_if(concern, is_slow_in_bond);
+}
+
+static void add_netdev(const struct concern *concern)
+{
+    add(concern, mem_format("netdev/%s", label_of(concern->labels, "netdev")));
+}
+
+static void add_device_or_port(const struct concern *concern)
+{
+    const char *device = label_of(concern->labels, "device");
+    const char *port = label_of(concern->labels, "port");
+
+    add(concern, *port ? mem_format("port/%s:%s", device, port) : mem_format("device/%s", device));
 }
 
 static void add_alert(const struct concern *concern)
 {
-    /* The first of these labels that an alert has says what it is about. */
-    static const char *const things[] = {"cable", "netdev", "bond"};
-    json_t *labels = concern->labels;
-    const char *device = label_of(labels, "device");
+    /* The first row whose label the alert has, with that value if there is one. */
+    static const struct {
+        const char *label;
+        const char *value;
+        void (*add)(const struct concern *concern);
+    } subjects[] = {
+        {"cable", NULL, add_cable},
+        {"netdev", NULL, add_netdev},
+        {"bond", NULL, add_bond},
+        {"device", NULL, add_device_or_port},
+        {"guid", NULL, add_node},
+        {"alertname", RULE_PREFIX "NoMasterSM", add_waiting_cables},
+        {"alertname", RULE_PREFIX "DuplicateAddress", add_lid_sharers},
+        {"alertname", RULE_PREFIX "PortDown", add_down_ports},
+        {"alertname", RULE_PREFIX "PortNoSubnetManager", add_bridge_ports},
+    };
 
-    for (size_t i = 0; i < COUNT_OF(things); i++) {
-        if (*label_of(labels, things[i])) {
-            add(concern, mem_format("%s/%s", things[i], label_of(labels, things[i])));
+    for (size_t i = 0; i < COUNT_OF(subjects); i++) {
+        const char *value = label_of(concern->labels, subjects[i].label);
+
+        if (subjects[i].value ? strcmp(value, subjects[i].value) == 0 : *value) {
+            subjects[i].add(concern);
             return;
         }
     }
-    if (*device && *label_of(labels, "port"))
-        add(concern, mem_format("port/%s:%s", device, label_of(labels, "port")));
-    else if (*device)
-        add(concern, mem_format("device/%s", device));
-    else if (*label_of(labels, "guid"))
-        add_node(concern, label_of(labels, "guid"));
-    else if (is_named(concern, "NoMasterSM"))
-        add_waiting_cables(concern, label_of(labels, "subnet"));
-    else if (is_named(concern, "PortDown") || is_named(concern, "PortNoSubnetManager"))
-        add_counted_ports(concern);
 }
 
 /* A port of this host and its cable in the fabric are one link, which has one alert. */

@@ -103,9 +103,12 @@ static bool is_faulty(const struct link *link)
 /* Without an alert, only a link that is seen to work is called ok. */
 static const char *health_of(const struct table *ports, const struct link *link)
 {
+    bool is_judged = is_of_fabric(ports) || !table_value(ports, link->ends[0], PORT_SECONDARY);
+
     if (link->severity)
         return severity_name(link->severity);
-    return table_value(ports, link->ends[0], PORT_STATE) >= LINK_ACTIVE ? "ok" : "unknown";
+    return is_judged && table_value(ports, link->ends[0], PORT_STATE) >= LINK_ACTIVE ? "ok"
+                                                                                     : "unknown";
 }
 
 /* Of both ends together, as top shows them: the rate, or with `in_total` the count. */

@@ -13,7 +13,7 @@ enum { LEAST_GUID_DIGITS = 4 };
 /* Each way to read the text. Those that do not apply are 0 or empty. */
 struct search {
     struct target target;
-    char *host; /* the target's name without its domain */
+    struct names names; /* the target's list, each name with and without its domain */
     char digits[LONGEST_SEARCH + 1];
     uint64_t guid;
     uint64_t lid;
@@ -41,6 +41,19 @@ static uint64_t guid_in(const char *text, const char *digits)
     return parse_digits(&digits, 16, &guid) && !*digits ? guid : 0;
 }
 
+static void take_names(const char *list, struct names *names)
+{
+    patterns_split(names, list);
+    for (size_t i = 0, count = names->count; i < count; i++) {
+        char *host = mem_strndup(names->items[i].text, strcspn(names->items[i].text, "."));
+
+        /* Without its domain, *.example.org would match every node. */
+        if (host[strspn(host, "*?")] && !names_contain(names, host))
+            names_add(names, host, 0);
+        free(host);
+    }
+}
+
 static void search_init(struct search *search, const char *typed)
 {
     char text[LONGEST_SEARCH + 1];
@@ -60,7 +73,7 @@ static void search_init(struct search *search, const char *typed)
     }
     *search = (struct search){.target = is_address ? (struct target){mem_strdup(start), NULL}
                                                    : target_parse(start, SIZE_MAX)};
-    search->host = mem_strndup(search->target.name, strcspn(search->target.name, "."));
+    take_names(search->target.name, &search->names);
     take_digits(search->target.name, search->digits);
     search->guid = guid_in(search->target.name, search->digits);
     if (!parse_u64(lid, &search->lid))
@@ -77,18 +90,30 @@ static bool has_address(const struct topology_node *node, const struct search *s
     return node->info.guid == search->guid;
 }
 
-static bool has_name(const struct topology_node *node, char *pattern)
+static bool has_name(const struct topology_node *node, const struct names *names)
 {
-    const struct target target = {pattern, NULL};
+    for (size_t i = 0; i < names->count; i++) {
+        const struct target target = {names->items[i].text, NULL};
 
-    return target_matches_node(&target, node->name, "") ||
-           target_matches_node(&target, node->description.text, "");
+        if (target_matches_node(&target, node->name, "") ||
+            target_matches_node(&target, node->description.text, ""))
+            return true;
+    }
+    return false;
+}
+
+/* A shard shows the nodes at the ends of its cables too. */
+static bool is_shown(const struct topology_node *node)
+{
+    for (size_t i = 0; i < node->port_count; i++)
+        if (node->ports[i].is_published)
+            return true;
+    return node->is_published;
 }
 
 static enum match match_of(const struct topology_node *node, const struct search *search)
 {
-    if (has_address(node, search) || has_name(node, search->target.name) ||
-        has_name(node, search->host))
+    if (has_address(node, search) || has_name(node, &search->names))
         return MATCHES_WHOLE;
     if (strcasestr(node->name, search->target.name) ||
         strcasestr(node->description.text, search->target.name))
@@ -111,7 +136,8 @@ static size_t add_node(json_t *found, const struct topology_node *node, const ch
     for (size_t i = 0; i < (wanted_port ? node->port_count : 1); i++) {
         struct short_text number = text_of_number(wanted_port ? node->ports[i].number : 0);
 
-        if (wanted_port && !pattern_matches(wanted_port, number.text, strlen(number.text)))
+        if (wanted_port && !(node->ports[i].is_published &&
+                             pattern_matches(wanted_port, number.text, strlen(number.text))))
             continue;
         count++;
         if (json_array_size(found) < MOST_FOUND)
@@ -133,7 +159,7 @@ json_t *search_fabric(const struct topology *topology, const char *text)
     search_init(&search, text);
     for (size_t i = 0; topology && *search.target.name && i < topology->node_count; i++) {
         const struct topology_node *node = &topology->nodes[i];
-        enum match match = node->is_published ? match_of(node, &search) : MATCHES_NOT;
+        enum match match = is_shown(node) ? match_of(node, &search) : MATCHES_NOT;
 
         if (match > best) {
             best = match;
@@ -143,7 +169,7 @@ json_t *search_fabric(const struct topology *topology, const char *text)
         if (match == best)
             total += add_node(found, node, search.target.port);
     }
-    free(search.host);
+    names_fini(&search.names);
     target_fini(&search.target);
     return json_pack("{sI so}", "total", (json_int_t)total, "found", found);
 }

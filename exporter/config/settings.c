@@ -3,6 +3,7 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
+#include "collectors/targets/pattern.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -161,21 +162,6 @@ static bool assign_text(const struct setting *setting, const char *value, char *
     return true;
 }
 
-/* A comma within brackets, as in mlx5_[4,5], belongs to its pattern. */
-static void split_list(const char *value, struct names *items)
-{
-    char *copy = mem_strdup(value);
-    bool in_brackets = false;
-
-    for (char *at = copy; *at; at++) {
-        in_brackets = *at == '[' || (in_brackets && *at != ']');
-        if (*at == ',' && !in_brackets)
-            *at = '\n';
-    }
-    names_split(items, copy, "\n");
-    free(copy);
-}
-
 static bool assign_list(const struct setting *setting, const char *value, bool is_one_item,
                         struct names *field, struct buf *expected)
 {
@@ -184,7 +170,7 @@ static bool assign_list(const struct setting *setting, const char *value, bool i
     if (is_one_item)
         names_split(field, value, "\n");
     else
-        split_list(value, field);
+        patterns_split(field, value);
     for (size_t i = first; i < field->count; i++)
         if (!passes_check(setting, field->items[i].text, expected))
             return false;

@@ -155,7 +155,7 @@ const struct setting all_settings[] = {
     {"path.procfs", TEXT(runner.collectors.procfs, "/proc", "FOLDER"), .check = check_not_empty,
      .help = "Where the host's procfs is mounted. It is read for bonds, IP addresses and TCP buffer limits."},
     {"path.state", TEXT(baseline.folder.path, "/var/lib/ibwatch", "FOLDER"),
-     .help = "Where the baseline and the firing alerts are stored. A missing folder is created, unless it is the "
+     .help = "Where the baseline and the firing alerts are stored. A missing folder is created if its parent exists, unless it is the "
              "default. If empty, the state is kept in memory only."},
 
     {"collector.ports", COLLECTOR(COLLECTOR_PORTS),

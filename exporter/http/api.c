@@ -12,6 +12,7 @@
 #include "exporter/http/routes.h"
 #include "exporter/topology/text.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -78,6 +79,7 @@ struct reply answer_search(struct site *site, struct MHD_Connection *connection)
 {
     const char *text = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "text");
 
+    static_assert(LONGEST_SEARCH == 255, "the refusal names the limit");
     if (text && strlen(text) > LONGEST_SEARCH)
         return reply_text(MHD_HTTP_BAD_REQUEST, "text: longer than the limit of 255 bytes\n");
     if (!fabric_service_is_on(site->agent->fabric))

@@ -25,16 +25,27 @@ function since(alert) {
   );
 }
 
-/** @param {Alert} alert */
-function addressOf({ labels: { scope, cable, guid, device, port } }) {
-  if (cable) return toCable({ cable });
+/**
+ * A cable that has lost its port no longer has the name that is in its alert's labels.
+ * @param {AlertReport["concerns"]} concerns
+ */
+const cablesByPosition = (concerns) =>
+  new Map(
+    Object.entries(concerns)
+      .filter(([key]) => key.startsWith("cable/"))
+      .flatMap(([key, positions]) => positions.map((at) => [at, key.slice("cable/".length)])),
+  );
+
+/** @param {Alert} alert @param {string | undefined} presentCable */
+function addressOf({ labels: { scope, cable, guid, device, port } }, presentCable) {
+  if (cable) return toCable({ cable: presentCable ?? cable });
   if (scope === "fabric") return guid && toNode({ guid });
   return port && toPort({ device, port });
 }
 
-/** @param {Alert} alert */
-function item(alert) {
-  const href = addressOf(alert);
+/** @param {Alert} alert @param {string | undefined} presentCable */
+function item(alert, presentCable) {
+  const href = addressOf(alert, presentCable);
   const { summary, description } = alert.annotations;
   return html(
     "li",
@@ -50,8 +61,9 @@ function item(alert) {
  * Only remarks, and the tail of a storm, are folded away.
  * @param {AlertReport} report
  */
-export function alertList({ alerts }) {
-  const items = alerts.slice(0, MOST_LISTED).map(item);
+export function alertList({ alerts, concerns }) {
+  const cables = cablesByPosition(concerns);
+  const items = alerts.slice(0, MOST_LISTED).map((alert, at) => item(alert, cables.get(at)));
   const faults = alerts.filter(({ labels }) => isFaulty({ health: labels.severity })).length;
   const room = Math.max(LEAST_UNFOLDED, Math.min(faults, MOST_UNFOLDED));
   const unfolded = alerts.length - room > 3 ? room : alerts.length;

@@ -46,6 +46,11 @@ export function attachChoosing() {
     const link = target instanceof Element && target.closest("a[href^='#']");
     const area = link && link.closest("#alerts, #map, #subnets, #host, #search");
     if (area) opener = { area: area.id, href: link.getAttribute("href") ?? "" };
+    // The address does not change, but its details may have been scrolled away.
+    if (area && opener.href === location.hash) {
+      revealed = "";
+      reveal();
+    }
   });
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && !event.defaultPrevented && location.hash) close();

@@ -26,13 +26,13 @@ export const roleOf = (port) =>
 export const farEndOf = (port) =>
   port.peer_guid ? `${port.peer_node ?? port.peer_guid} port ${port.peer_port}` : "–";
 
-/** @param {Row} port */
-function linkWords(port) {
+/** @param {Row} port @param {Judged} judged */
+function linkWords(port, { alerts }) {
   const state = PORT_STATES[port.state ?? 0] ?? "active";
   if (port.wrong_link_layer) return `${port.link_layer}, expected ${port.expected_link_layer}`;
   if (state === "down" && port.physical_state === LINK_UP && port.link_layer === "InfiniBand")
     return "not activated";
-  if (state === "down" && !port.expected_up && !port.secondary) return "unused";
+  if (state === "down" && !port.expected_up && !port.secondary && !alerts.length) return "unused";
   const expected = isSlow(port) && `, expected ${bitRate(port.expected_rate_bytes_per_second)}`;
   return modeOf({ ...port, state }) + (expected || "");
 }
@@ -42,10 +42,12 @@ export function joinPorts(status, report, links) {
   return status.ports.map((port) => {
     const isSame = (/** @type {Row} */ other) =>
       other.device === port.device && other.port === port.port;
+    const works = port.state >= 4 && !port.secondary;
+    const judged = judge(report, `port/${port.device}:${port.port}`, works);
     return {
       ...port,
-      ...judge(report, `port/${port.device}:${port.port}`, port.state >= 4 && !port.secondary),
-      words: linkWords(port),
+      ...judged,
+      words: linkWords(port, judged),
       sm: status.sms.find(isSame),
       end: links.map(({ ends }) => ends[0]).find(isSame),
     };

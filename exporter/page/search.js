@@ -42,6 +42,8 @@ export function attachSearch(form, find, mark) {
   }
 
   let searching = Promise.resolve();
+  /** @type {Element | null} */
+  let cameFrom = null;
   input.addEventListener("input", () => {
     searching = search();
   });
@@ -57,18 +59,24 @@ export function attachSearch(form, find, mark) {
     if (step) {
       stops[stops.findIndex((stop) => stop === event.target) + step]?.focus();
       event.preventDefault();
-    } else if (event.key === "Escape" && input.value) {
+    } else if (event.key === "Escape" && (input.value || cameFrom)) {
       input.value = "";
-      input.focus();
+      const back = cameFrom?.isConnected ? cameFrom : input;
+      cameFrom = null;
+      /** @type {HTMLElement} */ (back).focus();
       searching = search();
       event.preventDefault();
     }
+  });
+  form.addEventListener("focusout", ({ relatedTarget: next }) => {
+    if (next instanceof Node && !form.contains(next)) show(list);
   });
   input.addEventListener("focus", () => input.select());
   document.addEventListener("keydown", (event) => {
     // A switch's name can hold a slash, but no name begins with one.
     const isInName = event.target === input && Number(input.selectionStart) > 0;
     if (event.key !== "/" || isInName || form.hidden) return;
+    if (!form.contains(document.activeElement)) cameFrom = document.querySelector(":focus");
     input.focus();
     event.preventDefault();
   });

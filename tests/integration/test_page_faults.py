@@ -73,6 +73,26 @@ def test_a_host_that_does_not_answer_is_not_green(browser, fabric, page):
     assert [link["ends"][1]["node"] for link in links if link["faulty"]] == ["node007 mlx5_0"]
 
 
+def test_a_switch_that_gives_no_counters_is_not_green(browser, fabric, page):
+    page()
+    fabric.console('Error "leaf03" 100 18', 'Error "leaf03" 100 29')
+    browser.click("#alerts a", "leaf03 has a link but does not answer")
+    wait_until(lambda: sum("\t! 4X HDR, no answer" in row for row in browser.texts("#details tr"))
+               == 8, "a warning in each row")
+
+
+def test_the_alert_of_a_displaced_cable_opens_that_cable(browser, fabric, page):
+    page()
+    fabric.console('Unlink "leaf02"[3]')
+    browser.wait_for("#alerts li", "since")
+    wait_until(lambda: "1 warning" in browser.title, "the alert to fire")
+    fabric.console('Unlink "leaf03"[1]', 'Link "leaf02"[3] "node009"[1]')
+    browser.wait_for("#alerts li", "found node009")
+    browser.click("#alerts a", "node007 mlx5_0 port 1")
+    browser.wait_for("#details h2", "node007")
+    browser.wait_for("#details", "! LinkDown")
+
+
 def test_what_is_ignored_is_no_fault_anywhere(browser, fabric, page):
     watcher = page("--alerts.ignore=node007")
     fabric.console('Unlink "leaf02"[3]')
@@ -120,6 +140,11 @@ def test_a_shared_address_shows_its_subject(browser, fabric, page):
         browser.wait_for("#details h2", CABLE)
         wait_until(lambda: browser.is_in_view("#details h2"), "the details to come into view")
         browser.resize(width, "shared")
+    browser.resize(390)
+    for _ in "opened", "opened again":
+        browser.execute_script("scrollTo(0, 0)")
+        browser.click("#alerts a", "leaf03")
+        wait_until(lambda: browser.is_in_view("#details h2"), "the details to come into view")
     for address, title in ((f"link={leaf}%3A3", CABLE), (f"link={node}:1", CABLE),
                            (f"node={node[3:].upper()}", "node007"), ("node=0xdead", "Not found"),
                            (f"link={leaf}:77", "Not found"), ("port=%zz", "Not found")):
@@ -188,6 +213,15 @@ def test_the_focus_stays_with_its_link_and_comes_back_to_it(browser, fabric, pag
     browser.wait_for("#details h2", CABLE)
     browser.type(Keys.ESCAPE)
     browser.wait_for("#alerts a:focus", CABLE)
+
+    browser.type("/", "node001")
+    browser.wait_for("#results li", "node001")
+    browser.type(Keys.ESCAPE)
+    browser.wait_for("#alerts a:focus", CABLE)
+    browser.type("/", "node002")
+    browser.wait_for("#results li", "node002")
+    browser.type(Keys.TAB, Keys.TAB)
+    wait_until(lambda: not browser.texts("#results li"), "the list to close behind the focus")
 
 
 def test_the_arrows_reach_every_link_of_the_map(browser, page):

@@ -19,6 +19,8 @@ void judge_look(struct judge judge, struct agent *agent)
 {
     struct alert_input input = agent_alert_input(agent);
 
+    /* A command that has not swept by now will not, so the host's alerts must not wait for it. */
+    input.awaited[SCOPE_FABRIC] = false;
     input.is_last = true;
     alert_engine_step(judge.engine, judge.policy, &input, (struct alert_visitor){0});
     alert_input_release(input);
