@@ -76,7 +76,10 @@ static int accept_selection(struct agent *agent, const struct selection *selecti
         buf_printf(report, "Fabric ports taken as normal: %zu\n", ends);
     }
     if (!err && selection->name && ports + ends == 0)
-        return error_set(error, "%.80s has no such port, now or in the baseline", selection->name);
+        return error_set(error, "%.80s has no such port, now or in the baseline%s", selection->name,
+                         selection->fabric.guid
+                             ? ""
+                             : " of this host; a node of the fabric is named by its GUID");
     return err;
 }
 

@@ -83,7 +83,10 @@ static int read_text(struct settings *settings, const char *text, unsigned *line
     config_init(&tree);
     if (!err && !config_read_string(&tree, buf_str(&prepared))) {
         *line = (unsigned)config_error_line(&tree);
-        err = error_set(error, "%s", config_error_text(&tree));
+        err = error_set(error, "%s%s", config_error_text(&tree),
+                        strstr(config_error_text(&tree), "duplicate")
+                            ? "; a group or a setting may stand only once, so merge the two"
+                            : "");
     }
     if (!err)
         err = read_tree(settings, config_root_setting(&tree), line, error);
