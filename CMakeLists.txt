@@ -82,6 +82,14 @@ target_link_libraries(mad-ceiling collectors)
 add_executable(empty-subagent EXCLUDE_FROM_ALL tests/bench/empty_subagent.c)
 target_link_libraries(empty-subagent ${netsnmp})
 
+# The demo and the tests preload it into other programs too, so it is never sanitized.
+file(GLOB responder_sources CONFIGURE_DEPENDS deploy/responder/*.c)
+add_library(responder MODULE ${responder_sources})
+set_target_properties(responder PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+target_compile_options(responder PRIVATE -fno-sanitize=all)
+target_link_options(responder PRIVATE -fno-sanitize=all)
+target_link_libraries(responder PkgConfig::RDMA Threads::Threads ${CMAKE_DL_LIBS})
+
 if(IBWATCH_TESTS)
     pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
     file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.c)

@@ -15,11 +15,16 @@ class Node:
     ports: int
     is_switch: bool
     links: Dict[int, Tuple["Node", int, str]] = field(default_factory=dict, repr=False)
+    vendor_id: int = 0
+    device_id: int = 0
 
     @property
     def id(self) -> str:
         """What ibsim's console and SIM_HOST call it."""
         return f"{'S' if self.is_switch else 'H'}-{self.guid:016x}"
+
+    def ids(self) -> str:
+        return f"vendid=0x{self.vendor_id:x}\ndevid=0x{self.device_id:x}\n"
 
     def record(self) -> str:
         kind, key = ("Switch", "switchguid") if self.is_switch else ("Ca", "caguid")
@@ -44,7 +49,10 @@ class Fabric:
         return [self.add(f"{kind}{first + number:02}", ports, True) for number in range(count)]
 
     def __str__(self) -> str:
-        return "\n".join(node.record() for node in self.nodes.values())
+        # ibsim gives a node the IDs of the one before it, so all state theirs or none does.
+        has_ids = any(node.vendor_id or node.device_id for node in self.nodes.values())
+        return "\n".join((node.ids() if has_ids else "") + node.record()
+                         for node in self.nodes.values())
 
 
 def connect(one: Node, port: int, other: Node, other_port: int, mode: str = "4xHDR") -> None:

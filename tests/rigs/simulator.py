@@ -4,6 +4,7 @@ import re
 import subprocess
 import uuid
 
+from responder import RESPONDER, parse_log
 from rig import TOOLBOX, Process, run, tool, wait_until
 from toolbox import opensm_settings
 
@@ -95,6 +96,7 @@ class SimulatedFabric(Simulator):
 
     def __init__(self, folder, fabric):
         self.nodes = fabric.nodes
+        self.responder = {}
         topology = folder / "fabric.topo"
         topology.write_text(str(fabric))
         ports = sum(node.ports + 1 for node in self.nodes.values())
@@ -103,7 +105,23 @@ class SimulatedFabric(Simulator):
                          "-P", ports + 1)
 
     def env(self, node):
-        return super().env(self.nodes[node].id)
+        return {**super().env(self.nodes[node].id), **self.responder}
+
+    def attach(self, hardware, log=True):
+        """Programs that start from now on get answers to vendor MADs from a sample_phy.Hardware."""
+        assert "vendid=" in (self.folder / "fabric.topo").read_text(), \
+            "the Hardware gives the nodes their vendor, so it must be made before the simulator"
+        assert RESPONDER.exists(), f"{RESPONDER} has not been built"
+        self.responder = {"LD_PRELOAD": f"{RESPONDER} {TOOLBOX.simulator_library()}",
+                          "RESPONDER_FOLDER": str(hardware.folder)}
+        if log:
+            self.responder["RESPONDER_LOG"] = str(self.folder / "vendor-requests")
+            (self.folder / "vendor-requests").touch()
+
+    def vendor_requests(self):
+        """All that the responder has logged, as responder.Request."""
+        names = {node.guid: name for name, node in self.nodes.items()}
+        return parse_log((self.folder / "vendor-requests").read_text(), names)
 
     def console(self, *commands):
         super().console(*(re.sub(r'"(\w+)"', lambda name: f'"{self.nodes[name[1]].id}"', command)
