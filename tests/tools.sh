@@ -51,3 +51,26 @@ unpack_kernel() {
         $(apt-cache depends "$headers" | awk '/Depends: linux-(headers|kbuild)/ { print $2 }')
     touch "$tools/kernel/.unpacked-with-headers"
 }
+
+# Debian 12's mstflint cannot read registers in-band, so Debian 13's comes with its own C libraries.
+# Its package lists are kept apart from the machine's.
+unpack_mstflint() {
+    local work=$tools/mstflint.new mirror
+    [ ! -e "$tools/mstflint" ] || return 0
+    update_package_lists
+    # shellcheck disable=SC2016  # apt expands it
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    # The test that needs it says that it is skipped.
+    [ -n "$mirror" ] || return 0
+    echo "Unpacking mstflint into $tools/mstflint"
+    rm -rf "$work"
+    mkdir -p "$work"/{lists/partial,parts,cache}
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" \
+        >"$work/list"
+    local options=(-o Dir::Etc::sourcelist="$work/list" -o Dir::Etc::sourceparts="$work/parts"
+        -o Dir::State::lists="$work/lists" -o Dir::Cache="$work/cache")
+    apt-get update -qq -o APT::Sandbox::User="$(id -un)" "${options[@]}"
+    extract_packages "$work/root" "${options[@]}" {mstflint,libc6,libstdc++6,libgcc-s1}/trixie
+    mv "$work/root" "$tools/mstflint"
+    rm -r "$work"
+}

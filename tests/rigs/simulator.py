@@ -129,3 +129,8 @@ class SimulatedFabric(Simulator):
 
     def guid(self, node):
         return f"0x{self.nodes[node].guid:016x}"
+
+    def lid(self, node):
+        topology = self.run(node, "ibnetdiscover").stdout
+        _, record = topology.split(f' "{self.nodes[node].id}"\t', 1)
+        return int(re.search(r"lid (\d+)", record)[1])
