@@ -54,7 +54,7 @@ function(add_layer name)
     target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-add_layer(collectors PkgConfig::RDMA PkgConfig::JANSSON Threads::Threads ${CMAKE_DL_LIBS})
+add_layer(collectors PkgConfig::RDMA PkgConfig::JANSSON Threads::Threads ${CMAKE_DL_LIBS} m)
 add_layer(alerts collectors)
 add_layer(snmp alerts)
 add_layer(exporter snmp PkgConfig::SERVING)

@@ -1,10 +1,30 @@
 #include "alerts/alert.h"
 
+#include "alerts/phy_rows.h"
+#include "alerts/summary.h"
 #include "collectors/base/clock.h"
+#include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 #include "collectors/schema/agent.h"
 
 #include <time.h>
+
+const char *const alert_text_names[ALERT_TEXTS] = {"title", "summary", "cable", "cause"};
+
+void alert_reword(struct alert *alert, const struct condition *condition, const struct place *at)
+{
+    struct buf texts[ALERT_TEXTS] = {0};
+
+    summary_write(alert->subject->title, at, &texts[TEXT_TITLE]);
+    summary_write(condition->summary, at, &texts[TEXT_SUMMARY]);
+    put_cable_note(at, &texts[TEXT_CABLE]);
+    put_cause_note(at, &texts[TEXT_CAUSE]);
+    for (enum alert_text text = 0; text < ALERT_TEXTS; text++) {
+        free(alert->texts[text]);
+        alert->texts[text] = mem_strdup(buf_str(&texts[text]));
+        buf_fini(&texts[text]);
+    }
+}
 
 const char *alert_label(const struct alert *alert, const char *name)
 {
@@ -36,8 +56,14 @@ static const char *advice_for(const struct alert *alert)
 
 static json_t *described(const struct alert *alert)
 {
-    return json_pack("{sO s{ss ss}}", "labels", alert->labels, "annotations", "summary",
-                     alert->summary, "description", advice_for(alert));
+    json_t *annotations = json_pack("{ss ss}", "summary", alert->texts[TEXT_SUMMARY], "description",
+                                    advice_for(alert));
+
+    for (enum alert_text text = TEXT_CABLE; text < ALERT_TEXTS; text++)
+        if (*alert->texts[text])
+            json_object_set_new(annotations, alert_text_names[text],
+                                json_string(alert->texts[text]));
+    return json_pack("{sO so}", "labels", alert->labels, "annotations", annotations);
 }
 
 json_t *alert_json(const struct alert *alert)
@@ -67,9 +93,11 @@ void alert_describe(const struct alert *alert, struct table *table)
 
     row_set_label(row, ALERT_LABEL_NAME, alert_label(alert, "alertname"));
     row_set_label(row, ALERT_LABEL_SEVERITY, alert_label(alert, "severity"));
-    row_set_label(row, ALERT_LABEL_SUBJECT, alert->title);
-    row_set_label(row, ALERT_LABEL_SUMMARY, alert->summary);
+    row_set_label(row, ALERT_LABEL_SUBJECT, alert->texts[TEXT_TITLE]);
+    row_set_label(row, ALERT_LABEL_SUMMARY, alert->texts[TEXT_SUMMARY]);
     row_set_label(row, ALERT_LABEL_ADVICE, advice_for(alert));
+    row_set_label(row, ALERT_LABEL_CABLE, alert->texts[TEXT_CABLE]);
+    row_set_label(row, ALERT_LABEL_CAUSE, alert->texts[TEXT_CAUSE]);
     row_set(row, ALERT_ACTIVE_TIME, alert->active_wall_ms);
 }
 

@@ -8,21 +8,29 @@
 
 enum alert_state { ALERT_PENDING, ALERT_FIRING, ALERT_RESOLVED };
 
+/* An alert's words. The title names what it is about. The last two may be empty. */
+enum alert_text { TEXT_TITLE, TEXT_SUMMARY, TEXT_CABLE, TEXT_CAUSE, ALERT_TEXTS };
+
+/* As annotations and the state file name them. */
+extern const char *const alert_text_names[ALERT_TEXTS];
+
 struct alert {
     const struct rule *rule;
     const struct subject *subject;
     char *identity; /* among the rule's alerts on such subjects */
     enum alert_state state;
-    json_t *labels;       /* fixed once it fires: receivers know it by them */
-    uint64_t fingerprint; /* of the labels */
-    char *title;          /* of what it is about; printable, like the summary */
-    char *summary;
+    json_t *labels;           /* fixed once it fires: receivers know it by them */
+    uint64_t fingerprint;     /* of the labels */
+    char *texts[ALERT_TEXTS]; /* printable */
     uint64_t active_wall_ms;
     uint64_t fired_wall_ms;
 };
 
 const char *alert_label(const struct alert *alert, const char *name); /* empty if it has none */
 enum severity alert_severity(const struct alert *alert);
+
+/* Writes its texts anew, for the condition that holds at that place. */
+void alert_reword(struct alert *alert, const struct condition *condition, const struct place *at);
 
 /* As /api/v1/alerts lists it. */
 json_t *alert_json(const struct alert *alert);

@@ -2,7 +2,6 @@
 
 #include "alerts/cables.h"
 #include "alerts/history.h"
-#include "alerts/summary.h"
 #include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
@@ -97,8 +96,8 @@ static void remove_entry(struct alerts_of_rule *alerts, struct tracked *entry)
     tdelete(entry, &alerts->by_identity, compare_alerts);
     TAILQ_REMOVE(&alerts->entries, entry, link);
     json_decref(entry->alert.labels);
-    free(entry->alert.title);
-    free(entry->alert.summary);
+    for (enum alert_text text = 0; text < ALERT_TEXTS; text++)
+        free(entry->alert.texts[text]);
     free(entry->alert.identity);
     free(entry);
 }
@@ -127,8 +126,13 @@ void alert_engine_restore(struct alert_engine *engine, const struct alert *alert
     struct tracked *entry = add_entry(alerts, alert);
     json_incref(entry->alert.labels);
     entry->alert.fingerprint = labels_fingerprint(alert->labels);
-    entry->alert.title = mem_strdup(alert->title);
-    entry->alert.summary = mem_strdup(alert->summary);
+    for (enum alert_text text = 0; text < ALERT_TEXTS; text++) {
+        struct buf printable = {0};
+
+        /* An alert's words are taken to be printable, and a state file may have been edited. */
+        text_put_printable(&printable, alert->texts[text] ? alert->texts[text] : "");
+        entry->alert.texts[text] = buf_str(&printable);
+    }
     entry->restored = true;
 }
 
@@ -232,6 +236,7 @@ static bool rows_may_be_missing(struct step *step, const struct subject *subject
     return step->input->awaited[subject->scope] ||
            (subject->awaits_sweep && step->input->awaited[SCOPE_FABRIC]) ||
            view_is_failing(&step->view, subject->collector) ||
+           view_awaits(&step->view, subject->collector) ||
            view_lacks_baseline(&step->view, subject);
 }
 
@@ -325,17 +330,6 @@ static bool has_become_another(const struct step *step, const struct tracked *en
     return differs;
 }
 
-static void reword(const struct step *step, const char *template, const struct place *at,
-                   char **words)
-{
-    struct buf *text = &step->engine->scratch;
-
-    text->length = 0;
-    summary_write(template, at, text);
-    free(*words);
-    *words = mem_strdup(buf_str(text));
-}
-
 /* Returns whether the alert is due to fire. */
 static bool confirm(struct step *step, struct tracked *entry)
 {
@@ -349,8 +343,7 @@ static bool confirm(struct step *step, struct tracked *entry)
     }
     entry->labelled_by = entry->condition;
     entry->labelled_under = step->view.policy->serial;
-    reword(step, alert->subject->title, &entry->place, &alert->title);
-    reword(step, entry->condition->summary, &entry->place, &alert->summary);
+    alert_reword(alert, entry->condition, &entry->place);
     return alert->state == ALERT_RESOLVED ||
            (alert->state == ALERT_PENDING &&
             table_serial(entry->place.table) != entry->first_table &&

@@ -5,7 +5,7 @@
 
 #define RULE_PREFIX "InfiniBand"
 
-enum { RULE_COUNT = 36 };
+enum { RULE_COUNT = 43 };
 
 enum severity { SEVERITY_OF_RULE, SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL };
 

@@ -100,7 +100,7 @@ static void on_change(void *context, const struct alert *alert)
     log_write(is_firing && alert_severity(alert) > SEVERITY_INFO ? LEVEL_WARNING : LEVEL_INFO,
               "alert %s %s (%s): %s", alert_label(alert, "alertname"),
               is_firing ? "is firing" : "has resolved", alert_label(alert, "severity"),
-              alert->summary);
+              alert->texts[TEXT_SUMMARY]);
     courier_post(service->state.courier, alert);
     if (service->listener.on_change.visit)
         service->listener.on_change.visit(service->listener.on_change.context, alert);

@@ -1,15 +1,18 @@
 #include "alerts/state_file.h"
 
-#include "collectors/base/text.h"
-
 static void save_alert(void *writer, const struct alert *alert)
 {
-    if (alert->state == ALERT_FIRING)
-        state_put_item(writer, json_pack("{ss ss sO ss ss sI sI}", "subject", alert->subject->name,
-                                         "identity", alert->identity, "labels", alert->labels,
-                                         "title", alert->title, "summary", alert->summary,
-                                         "active_ms", (json_int_t)alert->active_wall_ms, "fired_ms",
-                                         (json_int_t)alert->fired_wall_ms));
+    if (alert->state != ALERT_FIRING)
+        return;
+
+    json_t *item =
+        json_pack("{ss ss sO sI sI}", "subject", alert->subject->name, "identity", alert->identity,
+                  "labels", alert->labels, "active_ms", (json_int_t)alert->active_wall_ms,
+                  "fired_ms", (json_int_t)alert->fired_wall_ms);
+    for (enum alert_text text = 0; text < ALERT_TEXTS; text++)
+        if (*alert->texts[text] || text < TEXT_CABLE)
+            json_object_set_new(item, alert_text_names[text], json_string(alert->texts[text]));
+    state_put_item(writer, item);
 }
 
 static void save(void *argument, struct state_writer *writer)
@@ -37,21 +40,6 @@ static bool holds_only_texts(json_t *object)
     return json_is_object(object);
 }
 
-/* An alert's words are taken to be printable wherever they go, and a file may have been edited. */
-static void restore(struct alert_engine *engine, struct alert alert)
-{
-    struct buf title = {0};
-    struct buf summary = {0};
-
-    text_put_printable(&title, alert.title);
-    text_put_printable(&summary, alert.summary);
-    alert.title = buf_str(&title);
-    alert.summary = buf_str(&summary);
-    alert_engine_restore(engine, &alert);
-    buf_fini(&title);
-    buf_fini(&summary);
-}
-
 static bool load_alert(void *argument, json_t *item)
 {
     const struct alert_state_context *context = argument;
@@ -60,9 +48,11 @@ static bool load_alert(void *argument, json_t *item)
     json_int_t active_ms;
     json_int_t fired_ms;
 
-    if (json_unpack(item, "{ss ss so ss ss sI sI}", "subject", &subject, "identity",
-                    &alert.identity, "labels", &alert.labels, "title", &alert.title, "summary",
-                    &alert.summary, "active_ms", &active_ms, "fired_ms", &fired_ms) != 0 ||
+    if (json_unpack(item, "{ss ss so ss ss s?s s?s sI sI}", "subject", &subject, "identity",
+                    &alert.identity, "labels", &alert.labels, "title", &alert.texts[TEXT_TITLE],
+                    "summary", &alert.texts[TEXT_SUMMARY], "cable", &alert.texts[TEXT_CABLE],
+                    "cause", &alert.texts[TEXT_CAUSE], "active_ms", &active_ms, "fired_ms",
+                    &fired_ms) != 0 ||
         active_ms < 0 || fired_ms < 0 || !holds_only_texts(alert.labels) || !alert_severity(&alert))
         return false;
     alert.rule = rule_find(alert_label(&alert, "alertname"));
@@ -71,7 +61,7 @@ static bool load_alert(void *argument, json_t *item)
     alert.fired_wall_ms = (uint64_t)fired_ms;
     /* A later release may have more of both. */
     if (context && alert.rule && alert.subject)
-        restore(context->engine, alert);
+        alert_engine_restore(context->engine, &alert);
     return true;
 }
 

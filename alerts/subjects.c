@@ -5,6 +5,7 @@
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
+#include "collectors/schema/phy.h"
 #include "collectors/schema/port.h"
 
 #include <string.h>
@@ -41,6 +42,8 @@ const struct subject
                              "foreign", "${host} topology file ${file}", .awaits_sweep = true},
     cable_subject = {"cable", SCOPE_FABRIC, &end_schema, "fabric", BIT(END_LABEL_CABLE),
                      FIRST(3) | FIRST(3) << END_LABEL_PEER_GUID, "info", "${link}", .baseline = FABRIC_FILE},
+    idle_port_subject = {"idle_port", SCOPE_FABRIC, &end_finding_schema, PHY_NAME, BIT(END_LABEL_GUID) | BIT(END_LABEL_PORT),
+                         FIRST(3), "finding", .title = "${link}"},
     node_subject = {"node", SCOPE_FABRIC, &node_schema, "fabric", FIRST(1), FIRST(2), "info", "${name}",
                     .baseline = FABRIC_FILE},
     subnet_subject = {"subnet", SCOPE_FABRIC, &subnet_schema, "fabric", FIRST(1), 0,
@@ -61,6 +64,7 @@ const struct subject *subject_find(const char *name)
         &cable_subject,          &node_subject,           &subnet_subject,
         &subnet_of_node_subject, &state_file_subject,     &limited_member_subject,
         &topology_file_subject,  &bond_member_subject,    &tcp_subject,
+        &idle_port_subject,
     };
 
     for (size_t i = 0; i < COUNT_OF(subjects); i++)
@@ -157,6 +161,21 @@ bool view_is_failing(struct view *view, const char *collector)
 
     return view_find(view, &collector_schema, KEY(collector), 1, &status) &&
            !value_at(&status, COLLECTOR_SUCCESS);
+}
+
+bool view_runs(struct view *view, const char *collector)
+{
+    struct place status;
+
+    return view_find(view, &collector_schema, KEY(collector), 1, &status);
+}
+
+bool view_awaits(struct view *view, const char *collector)
+{
+    struct place status;
+
+    return view_find(view, &collector_schema, KEY(collector), 1, &status) &&
+           is_zero(&status, COLLECTOR_RUNS);
 }
 
 bool view_lacks_baseline(struct view *view, const struct subject *subject)

@@ -23,8 +23,8 @@ struct subject {
 extern const struct subject host_subject, missing_device_subject, port_subject, pcie_subject,
     pcie_hop_subject, sensor_subject, bond_subject, bond_member_subject, ipoib_subject, tcp_subject,
     collector_subject, state_file_subject, limited_member_subject, topology_file_subject,
-    cable_subject, node_subject, subnet_subject, subnet_of_node_subject, fleet_subject,
-    fleet_ipoib_subject, fleet_port_subject;
+    cable_subject, idle_port_subject, node_subject, subnet_subject, subnet_of_node_subject,
+    fleet_subject, fleet_ipoib_subject, fleet_port_subject;
 
 /* NULL if there is none. */
 const struct subject *subject_find(const char *name);
@@ -112,6 +112,10 @@ bool place_in_fabric(const struct place *port, struct place *end);
 bool place_is_secondary(const struct place *at);
 
 bool view_is_failing(struct view *view, const char *collector);
+
+/* Whether a collector is on, and whether it has yet to end its first run. */
+bool view_runs(struct view *view, const char *collector);
+bool view_awaits(struct view *view, const char *collector);
 
 /* Whether the state file with the subject's baseline could not be read. */
 bool view_lacks_baseline(struct view *view, const struct subject *subject);

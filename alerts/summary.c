@@ -1,6 +1,7 @@
 #include "alerts/summary.h"
 
 #include "alerts/conditions/conditions.h"
+#include "alerts/phy_rows.h"
 #include "alerts/policy.h"
 #include "alerts/template.h"
 #include "collectors/base/text.h"
@@ -28,6 +29,8 @@ const struct summary_list *summary_list_find(const char *name)
         {"twins", &end_schema, PORT_PEER_DUPLICATE, 1, "peer_guid", "guid", "node", ""},
         {"failing_parts", &failing_part_schema, PART_FAILING, 1, "collector", "collector", "part",
          " on "},
+        {"failed_fans", &fan_schema, FAN_UP, 0, "guid", "guid", "fan", ""},
+        {"failed_supplies", &supply_schema, SUPPLY_UP, 0, "guid", "guid", "supply", ""},
     };
     const struct summary_list *list = lists;
 
@@ -224,6 +227,19 @@ static void put_stranded(const struct place *at, struct buf *out)
     }
 }
 
+static void put_finding(const struct place *at, const char *name, struct buf *out)
+{
+    struct place found;
+
+    if (!place_finding(at, name, &found))
+        return;
+    template_expand(is_of_host(at) ? "${quantity} is " : "at ${link}, ${quantity} is ", fill,
+                    &found, out);
+    buf_printf(out, "%.4g", (double)(int64_t)value_at(&found, 0) / FINDING_SCALE);
+    template_expand(*label_named(&found, "", "unit") ? " ${unit}, ${bound}" : ", ${bound}", fill,
+                    &found, out);
+}
+
 static void put_list(const struct place *at, const char *name, struct buf *out)
 {
     const struct summary_list *list = summary_list_find(name);
@@ -252,13 +268,21 @@ static void fill(const void *context, const char *name, const char *argument, st
         void (*put)(const struct place *at, struct buf *out);
         void (*put_with)(const struct place *at, const char *argument, struct buf *out);
     } phrases[] = {
-        {"host", .put = put_host},           {"name", .put = put_name},
-        {"link", .put = put_link},           {"value", .put = put_value},
-        {"rate", .put = put_rate},           {"expected_rate", .put = put_expected_rate},
-        {"saturated", .put = put_saturated}, {"cabling_change", .put = put_cabling_change},
-        {"number", .put_with = put_number},  {"giga", .put_with = put_giga},
-        {"gbps", .put_with = put_gbps},      {"info", .put_with = put_label},
-        {"list", .put_with = put_list},      {"stranded", .put = put_stranded},
+        {"host", .put = put_host},
+        {"name", .put = put_name},
+        {"link", .put = put_link},
+        {"value", .put = put_value},
+        {"rate", .put = put_rate},
+        {"expected_rate", .put = put_expected_rate},
+        {"saturated", .put = put_saturated},
+        {"cabling_change", .put = put_cabling_change},
+        {"number", .put_with = put_number},
+        {"giga", .put_with = put_giga},
+        {"gbps", .put_with = put_gbps},
+        {"info", .put_with = put_label},
+        {"list", .put_with = put_list},
+        {"stranded", .put = put_stranded},
+        {"finding", .put_with = put_finding},
     };
     const struct place *at = context;
 

@@ -10,6 +10,7 @@
  *     saturated             the counters at their ceiling
  *     cabling_change        a port, with the far end that it should have and the one that it has
  *     stranded              how much a subnet without a master, or a lost switch, leaves stranded
+ *     finding:NAME          where the phy collector has that finding on a link, and its figures
  *     list:NAME             the rows of a `summary_list`
  */
 #pragma once

@@ -4,7 +4,7 @@
 _ibwatch() {
     local -A options choices
     local commands='
-        serve dump check top rules topology accept probe config
+        serve dump check top rules topology inventory accept probe config
     '
     options[serve]=''
     options[dump]='--output='
@@ -12,6 +12,7 @@ _ibwatch() {
     options[top]='--url= --scope= --sort= --filter= --errors-only --delay= --batch --count= --limit='
     options[rules]='--output='
     options[topology]='--output= --format='
+    options[inventory]='--output= --format= --json --scope= --url='
     options[accept]=''
     options[probe]=''
     options[config]='--check'
@@ -22,28 +23,31 @@ _ibwatch() {
         --collector.pma --no-collector.pma --collector.sm --no-collector.sm --collector.pcie
         --no-collector.pcie --collector.hwmon --no-collector.hwmon --collector.ethtool
         --no-collector.ethtool --collector.ipoib --no-collector.ipoib --collector.bond
-        --no-collector.bond --collector.fabric --no-collector.fabric --host.interval=
-        --host.max-age= --host.timeout= --host.include= --host.exclude= --host.roles= --mad.timeout=
-        --sm.interval= --ethtool.virtual-functions --no-ethtool.virtual-functions --fabric.interval=
-        --fabric.discovery-interval= --fabric.ports= --fabric.counters= --fabric.node-name-map=
-        --fabric.topology= --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated
-        --no-fabric.reset-saturated --expect.ports= --expect.rate= --expect.link-layer=
-        --expect.ipoib-mode= --expect.ipoib-mtu= --expect.tcp-buffer= --baseline.forget-after=
-        --alerts.alertmanager= --alerts.webhook= --alerts.alertmanager-credentials-file=
-        --alerts.webhook-credentials-file= --alerts.tls-ca-file= --alerts.tls-cert-file=
-        --alerts.tls-key-file= --alerts.timeout= --alerts.resend-interval= --alerts.queue-limit=
-        --alerts.labels= --alerts.hold= --alerts.severity= --alerts.disable= --alerts.ignore=
-        --alerts.symbol-window= --alerts.symbol-minimum= --alerts.symbol-warning-ratio=
-        --alerts.symbol-critical-ratio= --alerts.error-window= --alerts.bad-packets=
-        --alerts.link-faults= --alerts.discards= --alerts.flap-window= --alerts.flaps=
-        --alerts.stable-period= --alerts.failover-window= --alerts.temperature-margin=
-        --client.credentials-file= --client.tls-ca-file= --client.tls-cert-file=
-        --client.tls-key-file= --client.timeout= --snmp.agentx= --snmp.fabric-ports
-        --no-snmp.fabric-ports --snmp.root-oid=
+        --no-collector.bond --collector.fabric --no-collector.fabric --collector.phy
+        --no-collector.phy --host.interval= --host.max-age= --host.timeout= --host.include=
+        --host.exclude= --host.roles= --mad.timeout= --sm.interval= --ethtool.virtual-functions
+        --no-ethtool.virtual-functions --fabric.interval= --fabric.discovery-interval=
+        --fabric.ports= --fabric.counters= --fabric.node-name-map= --fabric.topology=
+        --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated --no-fabric.reset-saturated
+        --phy.interval= --phy.per-lane --no-phy.per-lane --expect.ports= --expect.rate=
+        --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu= --expect.tcp-buffer=
+        --baseline.forget-after= --alerts.alertmanager= --alerts.webhook=
+        --alerts.alertmanager-credentials-file= --alerts.webhook-credentials-file=
+        --alerts.tls-ca-file= --alerts.tls-cert-file= --alerts.tls-key-file= --alerts.timeout=
+        --alerts.resend-interval= --alerts.queue-limit= --alerts.labels= --alerts.hold=
+        --alerts.severity= --alerts.disable= --alerts.ignore= --alerts.symbol-window=
+        --alerts.symbol-minimum= --alerts.symbol-warning-ratio= --alerts.symbol-critical-ratio=
+        --alerts.error-window= --alerts.bad-packets= --alerts.link-faults= --alerts.discards=
+        --alerts.flap-window= --alerts.flaps= --alerts.stable-period= --alerts.failover-window=
+        --alerts.temperature-margin= --client.credentials-file= --client.tls-ca-file=
+        --client.tls-cert-file= --client.tls-key-file= --client.timeout= --snmp.agentx=
+        --snmp.fabric-ports --no-snmp.fabric-ports --snmp.root-oid=
     '
-    choices[--format]='ibnetdiscover json dot'
-    choices[--scope]='host fabric'
-    choices[--sort]='errors congestion throughput'
+    choices[--format]+=' table csv json'
+    choices[--scope]+=' host fabric'
+    choices[--format]+=' ibnetdiscover json dot'
+    choices[--scope]+=' host fabric'
+    choices[--sort]+=' errors congestion throughput'
     choices[--log.level]='error warning info debug'
     choices[--expect.ipoib-mode]='any datagram connected'
 

@@ -4,6 +4,8 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/mad/ports.h"
+#include "collectors/phy/phy.h"
+#include "collectors/schema/phy.h"
 #include "collectors/schema/port.h"
 #include "exporter/api/blindness.h"
 #include "exporter/api/concerns.h"
@@ -88,12 +90,30 @@ static void follow_rates(struct agent *agent)
     snapshot_release(snapshot);
 }
 
-static void on_sweep(void *context)
+static void wake_alerts(void *context)
 {
     struct agent *agent = context;
 
     if (agent->alerts)
         alert_service_wake(agent->alerts);
+}
+
+/* A command runs the readers itself, if it wants them. */
+static void wake_readers(struct agent *agent)
+{
+    if (agent->alerts)
+        reader_service_wake(agent->phy);
+}
+
+static void on_sweep(void *agent)
+{
+    wake_readers(agent);
+    wake_alerts(agent);
+}
+
+static uint16_t cable_speeds_at(void *phy, uint64_t guid, unsigned port)
+{
+    return phy_cable_speeds(reader_service_roster(phy), guid, port);
 }
 
 static void on_reading(void *context)
@@ -105,8 +125,9 @@ static void on_reading(void *context)
     if (is_whole)
         agent->host_is_judged = true;
     follow_rates(agent);
-    if (agent->alerts)
-        alert_service_wake(agent->alerts);
+    if (is_whole && !fabric_service_is_on(agent->fabric))
+        wake_readers(agent);
+    wake_alerts(agent);
 }
 
 json_t *agent_links(struct agent *agent, json_t *report, const struct link_query *query)
@@ -166,6 +187,12 @@ int agent_init(struct agent *agent, const struct settings *settings, struct agen
     agent->host_baseline = host_baseline_new(agent->registry);
     agent->fabric = fabric_service_new(agent->registry, agent->mad_ports,
                                        (struct runner_observer){on_sweep, agent});
+    agent->phy = reader_service_new((struct reader_setting){&phy_group,
+                                                            SOURCE_PHY,
+                                                            agent->registry,
+                                                            agent->mad_ports,
+                                                            agent->fabric,
+                                                            {wake_alerts, agent}});
     runner_observe(agent->runner, (struct runner_observer){on_reading, agent});
     agent_configure(agent, settings, inputs, false);
     return inputs.alerts ? alert_service_start((struct alert_source){look, agent}, inputs.alerts,
@@ -178,6 +205,9 @@ void agent_configure(struct agent *agent, const struct settings *settings,
 {
     const struct runner_config host = host_config(settings, inputs.purpose);
     const struct baseline_config state = state_config(settings, inputs.purpose, PATIENCE_OF_SCRAPE);
+    const struct baseline_config of_thread =
+        state_config(settings, inputs.purpose, PATIENCE_OF_THREAD);
+    struct reader_config phy = settings->phy;
     struct error mistake;
 
     if (fabric_plan_check(inputs.plan, &mistake))
@@ -186,7 +216,11 @@ void agent_configure(struct agent *agent, const struct settings *settings,
     mad_ports_set_timeout(agent->mad_ports, settings->mad_timeout_ms);
     host_baseline_configure(agent->host_baseline, &state, &host.collectors,
                             host.enabled[COLLECTOR_PORTS]);
+    if (inputs.plan)
+        inputs.plan->cables = (struct cable_oracle){cable_speeds_at, agent->phy};
     fabric_service_plan(agent->fabric, inputs.plan);
+    phy.enabled |= inputs.purpose.needs_phy;
+    reader_service_configure(agent->phy, phy, &host.collectors.exclude, &of_thread.folder);
     if (host_changed) {
         check_paths(&host);
         runner_configure(agent->runner, &host);
@@ -201,8 +235,12 @@ void agent_fini(struct agent *agent)
     if (agent->alerts && !alert_service_stop(agent->alerts))
         return;
 
-    bool fabric_stopped = fabric_service_stop(agent->fabric);
+    /* The readers use the fabric service, which the host's readings use too. */
+    if (!reader_service_stop(agent->phy))
+        return;
+
     bool runner_stopped = runner_stop(agent->runner);
+    bool fabric_stopped = fabric_service_stop(agent->fabric);
 
     host_baseline_free(agent->host_baseline);
     host_rates_free(agent->host_rates);
@@ -210,6 +248,7 @@ void agent_fini(struct agent *agent)
     if (!runner_stopped || !fabric_stopped || agent->is_in_use)
         return;
     alert_service_free(agent->alerts);
+    reader_service_free(agent->phy);
     mad_ports_free(agent->mad_ports);
     registry_free(agent->registry);
 }
@@ -217,12 +256,15 @@ void agent_fini(struct agent *agent)
 uint64_t agent_enabled(struct agent *agent)
 {
     return runner_enabled(agent->runner) |
-           (fabric_service_is_on(agent->fabric) ? BIT(SOURCE_FABRIC) : 0);
+           (fabric_service_is_on(agent->fabric) ? BIT(SOURCE_FABRIC) : 0) |
+           (reader_service_is_on(agent->phy) ? BIT(SOURCE_PHY) : 0);
 }
 
 const char *agent_source_name(unsigned source)
 {
-    return source == SOURCE_FABRIC ? FABRIC_NAME : all_collectors[source]->name;
+    static const char *const services[] = {[SOURCE_FABRIC] = FABRIC_NAME, [SOURCE_PHY] = PHY_NAME};
+
+    return source < COLLECTOR_COUNT ? all_collectors[source]->name : services[source];
 }
 
 bool agent_is_ready(struct agent *agent)

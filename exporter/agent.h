@@ -12,6 +12,7 @@ struct agent {
     struct runner *runner;
     struct host_baseline *host_baseline;
     struct fabric_service *fabric;
+    struct reader_service *phy;
     struct host_rates *host_rates;
     struct alert_service *alerts; /* only a daemon has it */
     atomic_bool host_is_judged;   /* the baseline has seen a whole reading */
@@ -25,6 +26,7 @@ enum fabric_choice { FABRIC_AS_SET, FABRIC_ON, FABRIC_OFF };
 struct agent_purpose {
     bool is_daemon;    /* Only a daemon keeps and delivers alerts. */
     bool reads_afresh; /* No reading of the host is used twice, despite host.max-age. */
+    bool needs_phy;
     enum state_use state;
     enum fabric_choice fabric;
     struct fabric_use fabric_use;

@@ -5,11 +5,15 @@
 
 enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_UNKNOWN = 3 };
 
-/* Flags that belong to a command rather than to the settings. */
+/* Flags that belong to a command rather than to the settings. Two may have one name, if they
+ * belong to different commands and both take a value or both take none. */
 enum option_id {
     OPTION_HELP,
     OPTION_VERSION,
     OPTION_OUTPUT,
+    OPTION_INVENTORY_FORMAT,
+    OPTION_INVENTORY_JSON,
+    OPTION_INVENTORY_SCOPE,
     OPTION_CHECK,
     OPTION_FORMAT,
     OPTION_JSON,
@@ -36,7 +40,8 @@ struct invocation {
     const struct command *command;
     bool command_is_default;           /* no command was named */
     const char *options[OPTION_COUNT]; /* NULL if not given */
-    const char *operand;
+    const char **operands;
+    size_t operand_count;
     struct setting_flags flags;
     struct settings settings;
 };
@@ -52,7 +57,8 @@ struct command {
     const char *name;
     enum exit_status (*run)(const struct invocation *invocation);
     uint64_t options;    /* a bit for each option that it takes, besides --help and --version */
-    const char *operand; /* what the one word after the command may be; NULL if it takes none */
+    const char *operand; /* what the word after the command may be; NULL if it takes none */
+    bool repeats_operand;
 
     const char *summary; /* one line */
     const char *details;
@@ -68,9 +74,11 @@ struct command {
 extern const struct command all_commands[];
 extern const struct option all_options[OPTION_COUNT];
 
-/* Points into `argv`. Afterwards `flags.items` needs free(), whatever the result. */
+/* Points into `argv`. It needs invocation_fini(), whatever the result. */
 MUST_CHECK int command_line_parse(struct invocation *invocation, char *const *argv,
                                   struct error *error);
+
+void invocation_fini(struct invocation *invocation);
 
 /* Appends "dump [--output FILE]". */
 void command_synopsis(const struct command *command, struct buf *out);

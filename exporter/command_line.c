@@ -9,8 +9,9 @@ static int take_command(struct invocation *invocation, const char *word, struct 
     const struct command *nearest = NULL;
     unsigned least = UINT_MAX;
 
-    if (invocation->command && invocation->command->operand && !invocation->operand) {
-        invocation->operand = word;
+    if (invocation->command && invocation->command->operand &&
+        (invocation->command->repeats_operand || invocation->operand_count == 0)) {
+        invocation->operands[invocation->operand_count++] = word;
         return 0;
     }
     if (invocation->command)
@@ -111,15 +112,36 @@ static int take_argument(struct invocation *invocation, const char *word, char *
     return err;
 }
 
+/* A flag is parsed as the first option of its name, as the command may come after it. */
+static int sort_options(struct invocation *invocation, struct error *error)
+{
+    uint64_t allowed = invocation->command->options | BIT(OPTION_HELP) | BIT(OPTION_VERSION);
+    int err = 0;
+
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        enum option_id own = id;
+
+        while (own < OPTION_COUNT &&
+               !((allowed & BIT(own)) && strcmp(all_options[own].name, all_options[id].name) == 0))
+            own++;
+        if (invocation->options[id] && own < OPTION_COUNT)
+            invocation->options[own] = invocation->options[id];
+        else if (invocation->options[id] && !err)
+            err = error_set(error, "%s takes no --%s", invocation->command->name,
+                            all_options[id].name);
+    }
+    return err;
+}
+
 int command_line_parse(struct invocation *invocation, char *const *argv, struct error *error)
 {
-    uint64_t allowed = BIT(OPTION_HELP) | BIT(OPTION_VERSION);
     size_t count = 0;
     int err = 0;
 
     while (argv[count])
         count++;
-    *invocation = (struct invocation){.flags.items = mem_alloc(count, sizeof(struct setting_flag))};
+    *invocation = (struct invocation){.flags.items = mem_alloc(count, sizeof(struct setting_flag)),
+                                      .operands = mem_alloc(count + 1, sizeof(char *))};
     for (char *const *rest = argv + (count > 0); *rest;) {
         const char *word = *rest++;
 
@@ -130,12 +152,11 @@ int command_line_parse(struct invocation *invocation, char *const *argv, struct 
     invocation->command_is_default = !invocation->command;
     if (invocation->command_is_default)
         invocation->command = all_commands;
-    if (err)
-        return -EINVAL;
-    allowed |= invocation->command->options;
-    for (enum option_id id = 0; id < OPTION_COUNT; id++)
-        if (invocation->options[id] && !(allowed & BIT(id)))
-            return error_set(error, "%s takes no --%s", invocation->command->name,
-                             all_options[id].name);
-    return 0;
+    return sort_options(invocation, err ? &(struct error){""} : error) || err ? -EINVAL : 0;
+}
+
+void invocation_fini(struct invocation *invocation)
+{
+    free(invocation->flags.items);
+    free(invocation->operands);
 }

@@ -68,6 +68,6 @@ int main(int argc, char **argv)
         status = refuse(&invocation, &error);
     else
         status = run(&invocation);
-    free(invocation.flags.items);
+    invocation_fini(&invocation);
     return (int)status;
 }

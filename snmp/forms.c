@@ -21,6 +21,11 @@ static const struct form forms[FORM_COUNT] = {
     [FORM_PHYSICAL_STATE] = {MIB_INTEGER, .syntax = "IbwPhysicalState"},
     [FORM_SM_STATE] = {MIB_INTEGER, .syntax = "IbwManagerState"},
     [FORM_COUNTER32] = {MIB_COUNTER32, .syntax = "Counter32"},
+    [FORM_NANOWATTS] = {MIB_GAUGE32, "Gauge32", "nanowatts", .old_ending = "watts", .new_ending = "nw"},
+    [FORM_MILLIVOLTS] = {MIB_GAUGE32, "Gauge32", "millivolts", 10, .old_ending = "volts", .new_ending = "mv"},
+    [FORM_DECIMETERS] = {MIB_GAUGE32, "Gauge32", "0.1 meters", .old_ending = "meters", .new_ending = "decimeters"},
+    [FORM_PER_TRILLION] = {MIB_GAUGE32, "Gauge32", "1e-12", 1000000, .old_ending = "bit_error_ratio",
+                           .new_ending = "errors_per_trillion"},
 };
 /* clang-format on */
 

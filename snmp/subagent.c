@@ -5,7 +5,6 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 #include "collectors/base/thread.h"
-#include "collectors/schema/port.h"
 #include "snmp/draft_mib.h"
 #include "snmp/notifier.h"
 
@@ -167,7 +166,7 @@ static const struct table *acquire_served(void *context, const struct table_sche
 {
     const struct subagent *subagent = context;
 
-    if (schema == &end_schema && !subagent->serves_fabric_ports)
+    if (schema->snmp_is_long && !subagent->serves_fabric_ports)
         return NULL;
     return subagent->source.acquire(subagent->source.context, schema);
 }

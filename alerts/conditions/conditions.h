@@ -14,6 +14,10 @@ extern const struct condition port_down[], adapter_missing[], wrong_link_layer[]
 /* card.c */
 extern const struct condition pcie_degraded[], pcie_bottleneck[], adapter_hot[];
 
+/* phy.c: cables and chassis, as the phy collector has judged them. */
+extern const struct condition optics_failing[], module_hot[], link_marginal[], cable_unsuitable[],
+    switch_hot[], fan_failed[], power_supply_failed[];
+
 /* network.c */
 extern const struct condition bond_degraded[], bond_down[], ipoib_down[], ipoib_misconfigured[];
 

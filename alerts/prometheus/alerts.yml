@@ -23,6 +23,10 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is down
           description: |-
             Reseat the cable and check the far end. If it was removed on purpose, run ibwatch accept.
+          cable: &cable_of_port |-
+            {{ $ends := printf "({__name__=~%%q, instance=%q, device=%q, port=%q})" $labels.instance $labels.device $labels.port }}{{ range $i, $_ := query (printf "max by (part, serial) (max by (job, instance, device, port, part, serial) %[1]s * on (job, instance, device, port) group_left () max by (job, instance, device, port) %[2]s or 0 * max by (part, serial) %[1]s)" (printf $ends "infiniband_port_(last_)?module_info") (printf $ends "infiniband_port_(last_)?module_length_meters")) | sortByLabel "serial" }}{{ if $i }}; {{ end }}{{ .Labels.part }}, serial {{ .Labels.serial }}{{ with .Value }}, {{ . }} m{{ end }}{{ end }}
+          cause: &cause_of_port |-
+            {{ $ends := printf "({__name__=~%%q, instance=%q, device=%q, port=%q})" $labels.instance $labels.device $labels.port }}{{ range $i, $_ := query (print "max by (guid, node, port, cause) " (printf $ends "infiniband_port_phy_cause_info")) | sortByLabel "guid" }}{{ if $i }} {{ end }}{{ .Labels.cause }}{{ end }}
 
       - alert: InfiniBandPortDown
         expr: |-
@@ -132,6 +136,8 @@ groups:
             {{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }} is in {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ .Labels.link_layer }}{{ end }}{{ end }} mode, expected {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ .Labels.expected_link_layer }}{{ end }}{{ end }}
           description: |-
             Set the port's LINK_TYPE with mlxconfig, whose changes take effect only at a reboot. If the mode is intended, run ibwatch accept or change expect.link-layer.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandPortNoSubnetManager
         expr: |-
@@ -153,6 +159,10 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is LinkUp but does not become Active: no subnet manager activates it
           description: |-
             Check with sminfo that a subnet manager runs, and read its log.
+          cable: &cable_of_cable |-
+            {{ $ends := printf "({__name__=~%%[1]q, guid=%q, port=%q} or {__name__=~%%[1]q, guid=%q, port=%q})" $labels.guid $labels.port $labels.peer_guid $labels.peer_port }}{{ range $i, $_ := query (printf "max by (part, serial) (max by (job, instance, guid, port, part, serial) %[1]s * on (job, instance, guid, port) group_left () max by (job, instance, guid, port) %[2]s or 0 * max by (part, serial) %[1]s)" (printf $ends "infiniband_fabric_port_(last_)?module_info") (printf $ends "infiniband_fabric_port_(last_)?module_length_meters")) | sortByLabel "serial" }}{{ if $i }}; {{ end }}{{ .Labels.part }}, serial {{ .Labels.serial }}{{ with .Value }}, {{ . }} m{{ end }}{{ end }}
+          cause: &cause_of_cable |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $ends := printf "({__name__=~%%[1]q, guid=%q, port=%q} or {__name__=~%%[1]q, guid=%q, port=%q})" $labels.guid $labels.port $labels.peer_guid $labels.peer_port }}{{ range $i, $_ := query (print "max by (guid, node, port, cause) " (printf $ends "infiniband_fabric_port_phy_cause_info")) | sortByLabel "guid" }}{{ if $i }} {{ end }}At {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}: {{ .Labels.cause }}{{ end }}
 
       - alert: InfiniBandPortNoSubnetManager
         expr: |-
@@ -174,6 +184,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is a virtual function that is LinkUp but does not become Active
           description: |-
             On the machine that has the physical function, give this function a node GUID and a port GUID, and set its link policy to follow. The subnet manager needs virtualization turned on.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandPortNoSubnetManager
         expr: |-
@@ -204,6 +216,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is LinkUp but does not become Active: no subnet manager activates it
           description: |-
             Check with sminfo that a subnet manager runs, and read its log.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandPortNoSubnetManager
         expr: |-
@@ -246,6 +260,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is down
           description: |-
             Check that both ends have power, then reseat or replace the cable. If it was removed, run ibwatch accept.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandLinkDown
         expr: |-
@@ -278,6 +294,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is down
           description: |-
             Check that both ends have power, then reseat or replace the cable. If it was removed, run ibwatch accept.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandSwitchLost
         expr: |-
@@ -331,6 +349,121 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}the node on {{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} has a link but has never answered
           description: |-
             See whether the host hangs or its driver is loaded; a switch may need a restart.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
+      - alert: InfiniBandCableUnsuitable
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_phy_finding{finding="ethernet"} and on (job, instance, guid, port) infiniband_fabric_port_state > 1
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
+        for: 30s
+        labels:
+          severity: warning
+          scope: fabric
+          reason: ethernet
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} has a cable that is not made for InfiniBand
+          description: |-
+            Replace the cable with one that is made for InfiniBand. Ethernet cables have the same plugs.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
+      - alert: InfiniBandCableUnsuitable
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_phy_finding{finding="slow"}
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
+        for: 30s
+        labels:
+          severity: warning
+          scope: fabric
+          reason: speed
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q,port=%q}" $labels.guid $labels.port }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} runs at {{ with query (print "infiniband_fabric_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.speed }}{{ with query (print "infiniband_fabric_port_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}X {{ .Labels.speed }} ({{ with query (print "infiniband_fabric_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_fabric_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, expected {{ with query (print "infiniband_fabric_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.expected_link }}{{ .Labels.expected_link }} ({{ with query (print "infiniband_fabric_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_fabric_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, because its cable allows no more
+          description: |-
+            Fit a cable that is made for the expected speed. If the rate is intended, run ibwatch accept.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
+      - alert: InfiniBandCableUnsuitable
+        expr: |-
+          max by (job, cluster, guid, node, port) (
+            infiniband_fabric_port_phy_finding{finding="ethernet_unlinked"}
+          )
+        for: 30s
+        labels:
+          severity: warning
+          scope: fabric
+          reason: unlinked
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} gets no link, because its cable is not made for InfiniBand
+          description: |-
+            Replace the cable with one that is made for InfiniBand. Ethernet cables have the same plugs.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
+      - alert: InfiniBandCableUnsuitable
+        expr: |-
+          (
+            max without (finding, quantity, unit, bound) (infiniband_port_phy_finding{finding="ethernet"})
+            unless on (job, instance, device, port) (infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_module_info))
+            unless on (job, instance, device, port) (infiniband_port_state == 1 and infiniband_port_expected_up
+            unless infiniband_port_wrong_link_layer unless (infiniband_port_state == 1 and infiniband_port_physical_state == 5
+              and on (job, instance, device, port) infiniband_port_info{link_layer="InfiniBand"}))
+          )
+          unless on (job, instance, device, port) infiniband_port_secondary
+        for: 30s
+        labels:
+          severity: warning
+          scope: host
+          reason: ethernet
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} has a cable that is not made for InfiniBand
+          description: |-
+            Replace the cable with one that is made for InfiniBand. Ethernet cables have the same plugs.
+          cable: *cable_of_port
+          cause: *cause_of_port
+
+      - alert: InfiniBandCableUnsuitable
+        expr: |-
+          (
+            max without (finding, quantity, unit, bound) (infiniband_port_phy_finding{finding="slow"})
+            unless on (job, instance, device, port) (infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_module_info))
+          )
+          unless on (job, instance, device, port) infiniband_port_secondary
+        for: 30s
+        labels:
+          severity: warning
+          scope: host
+          reason: speed
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} runs at {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.speed }}{{ with query (print "infiniband_port_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}X {{ .Labels.speed }} ({{ with query (print "infiniband_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, expected {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.expected_link }}{{ .Labels.expected_link }} ({{ with query (print "infiniband_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, because its cable allows no more
+          description: |-
+            Fit a cable that is made for the expected speed. If the rate is intended, run ibwatch accept.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandLinkDegraded
         expr: |-
@@ -343,6 +476,7 @@ groups:
           * on (job, cable) group_right ()
           max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
             infiniband_fabric_port_info{side="a"})
+          unless on (job, cable) last_over_time(ALERTS{alertname="InfiniBandCableUnsuitable", alertstate="firing"}[3m])
         for: 1m
         labels:
           severity: warning
@@ -352,6 +486,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q,port=%q}" $labels.guid $labels.port }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} runs at {{ with query (print "infiniband_fabric_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.speed }}{{ with query (print "infiniband_fabric_port_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}X {{ .Labels.speed }} ({{ with query (print "infiniband_fabric_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_fabric_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, expected {{ with query (print "infiniband_fabric_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.expected_link }}{{ .Labels.expected_link }} ({{ with query (print "infiniband_fabric_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_fabric_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}
           description: |-
             Reseat both ends, then replace the cable. If the rate is intended, run ibwatch accept.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandLinkDegraded
         expr: |-
@@ -362,6 +498,7 @@ groups:
               < infiniband_bond_member_expected_speed_bytes_per_second,
               "netdev", "$1", "member", "(.*)"))
           )
+          unless on (job, instance, device, port) last_over_time(ALERTS{alertname="InfiniBandCableUnsuitable", alertstate="firing"}[3m])
           unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
@@ -376,6 +513,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} runs at {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.speed }}{{ with query (print "infiniband_port_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}X {{ .Labels.speed }} ({{ with query (print "infiniband_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, expected {{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.expected_link }}{{ .Labels.expected_link }} ({{ with query (print "infiniband_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_port_expected_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}
           description: |-
             Reseat both ends, then replace the cable. If the rate is intended, run ibwatch accept.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandLinkUnderused
         expr: |-
@@ -397,6 +536,219 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q,port=%q}" $labels.guid $labels.port }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} runs at {{ with query (print "infiniband_fabric_port_info" $at) }}{{ with first . }}{{ if match "DR" .Labels.speed }}{{ with query (print "infiniband_fabric_port_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}X {{ .Labels.speed }} ({{ with query (print "infiniband_fabric_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s){{ else }}{{ with query (print "infiniband_fabric_port_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}{{ end }}{{ end }}, though both ports could run at {{ with query (print "infiniband_fabric_port_info" $at) }}{{ with first . }}{{ .Labels.possible_link }}{{ end }}{{ end }}
           description: |-
             The cable is probably of an older generation. Fit a faster cable, or run ibwatch accept.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
+      - alert: InfiniBandOpticsFailing
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_phy_finding{finding="module"}
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: module
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} has a failing module: {{ with query (printf `infiniband_fabric_port_phy_finding{finding="module"} and on (job, instance, guid, port) infiniband_fabric_port_info{cable=%q}` $labels.cable) }}{{ with first . }}at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}, {{ .Labels.quantity }} is {{ printf "%.4g" .Value }}{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}
+          description: |-
+            Replace the module in the port that the summary names, or the whole cable if its modules are fixed to it.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
+      - alert: InfiniBandOpticsFailing
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_phy_finding{finding="fibre"}
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: fibre
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} loses light in its fibre, although the far end sends well: {{ with query (printf `infiniband_fabric_port_phy_finding{finding="fibre"} and on (job, instance, guid, port) infiniband_fabric_port_info{cable=%q}` $labels.cable) }}{{ with first . }}at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}, {{ .Labels.quantity }} is {{ printf "%.4g" .Value }}{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}
+          description: |-
+            Clean the fibre's connectors at both ends, and look for a tight bend. If that does not help, or the fibre is fixed to its modules, replace the cable.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
+      - alert: InfiniBandOpticsFailing
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_phy_finding{finding="light"}
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: light
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} has a light level that is out of bounds: {{ with query (printf `infiniband_fabric_port_phy_finding{finding="light"} and on (job, instance, guid, port) infiniband_fabric_port_info{cable=%q}` $labels.cable) }}{{ with first . }}at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}, {{ .Labels.quantity }} is {{ printf "%.4g" .Value }}{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}
+          description: |-
+            Clean the fibre's connectors at both ends, and check the module at the far end. If the change is intended, run ibwatch accept.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
+      - alert: InfiniBandOpticsFailing
+        expr: |-
+          (
+            max without (finding, quantity, unit, bound) (infiniband_port_phy_finding{finding="module"})
+            unless on (job, instance, device, port) (infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_module_info))
+          )
+          unless on (job, instance, device, port) infiniband_port_secondary
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+          reason: module
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} has a failing module: {{ with query (print `infiniband_port_phy_finding{finding="module"} and on (job, instance, device, port) infiniband_port_info` $at) }}{{ with first . }}{{ .Labels.quantity }} is {{ printf "%.4g" .Value }}{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}
+          description: |-
+            Replace the module in the port that the summary names, or the whole cable if its modules are fixed to it.
+          cable: *cable_of_port
+          cause: *cause_of_port
+
+      - alert: InfiniBandOpticsFailing
+        expr: |-
+          (
+            max without (finding, quantity, unit, bound) (infiniband_port_phy_finding{finding="light"})
+            unless on (job, instance, device, port) (infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_module_info))
+          )
+          unless on (job, instance, device, port) infiniband_port_secondary
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+          reason: light
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} has a light level that is out of bounds: {{ with query (print `infiniband_port_phy_finding{finding="light"} and on (job, instance, device, port) infiniband_port_info` $at) }}{{ with first . }}{{ .Labels.quantity }} is {{ printf "%.4g" .Value }}{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}
+          description: |-
+            Clean the fibre's connectors at both ends, and check the module at the far end. If the change is intended, run ibwatch accept.
+          cable: *cable_of_port
+          cause: *cause_of_port
+
+      - alert: InfiniBandModuleHot
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_phy_finding{finding="heat"}
+              unless on (job, guid) ((infiniband_fabric_node_temperature_celsius >= infiniband_fabric_node_temperature_max_celsius
+                or infiniband_fabric_node_temperature_celsius{sensor="chip"}
+                >= infiniband_fabric_node_temperature_max_celsius - 10)
+              and on (job, guid) infiniband_fabric_node_info{kind="switch"})
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
+        for: 2m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} has a hot module: {{ with query (printf `infiniband_fabric_port_phy_finding{finding="heat"} and on (job, instance, guid, port) infiniband_fabric_port_info{cable=%q}` $labels.cable) }}{{ with first . }}at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}, {{ .Labels.quantity }} is {{ printf "%.4g" .Value }}{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}
+          description: |-
+            Check the airflow over the port. If the neighbouring modules are cool, replace this module.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
+      - alert: InfiniBandModuleHot
+        expr: |-
+          (
+            max without (finding, quantity, unit, bound) (infiniband_port_phy_finding{finding="heat"})
+            unless on (job, instance, device, port) (infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_module_info))
+            unless on (job, instance, device) infiniband_temperature_celsius{sensor=~"(?i)module.*"}
+          )
+          unless on (job, instance, device, port) infiniband_port_secondary
+        for: 2m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} has a hot module: {{ with query (print `infiniband_port_phy_finding{finding="heat"} and on (job, instance, device, port) infiniband_port_info` $at) }}{{ with first . }}{{ .Labels.quantity }} is {{ printf "%.4g" .Value }}{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}
+          description: |-
+            Check the airflow over the port. If the neighbouring modules are cool, replace this module.
+          cable: *cable_of_port
+          cause: *cause_of_port
+
+      - alert: InfiniBandLinkMarginal
+        expr: |-
+          max by (job, cable) (
+            max by (job, instance, guid, port) (
+              infiniband_fabric_port_phy_finding{finding="margin"}
+            )
+            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+          )
+          * on (job, cable) group_right ()
+          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+            infiniband_fabric_port_info{side="a"})
+          unless on (job, cable) last_over_time(ALERTS{alertname="InfiniBandSymbolErrors", alertstate="firing"}[3m])
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is losing its FEC margin: {{ with query (printf `infiniband_fabric_port_phy_finding{finding="margin"} and on (job, instance, guid, port) infiniband_fabric_port_info{cable=%q}` $labels.cable) }}{{ with first . }}at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}, {{ .Labels.quantity }} is {{ printf "%.4g" .Value }}{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}
+          description: |-
+            At the next chance, clean and reseat both ends. If the ratio stays high, replace the cable.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
+      - alert: InfiniBandLinkMarginal
+        expr: |-
+          (
+            max without (finding, quantity, unit, bound) (infiniband_port_phy_finding{finding="margin"})
+            unless on (job, instance, device, port) (infiniband_port_info{port_guid!=""} and on (port_guid) (
+              infiniband_fabric_port_info and on (job, instance, guid, port)
+              infiniband_fabric_port_module_info))
+          )
+          unless on (job, instance, device, port) last_over_time(ALERTS{alertname="InfiniBandSymbolErrors", alertstate="firing"}[3m])
+          unless on (job, instance, device, port) infiniband_port_secondary
+        for: 1m
+        labels:
+          severity: warning
+          scope: host
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is losing its FEC margin: {{ with query (print `infiniband_port_phy_finding{finding="margin"} and on (job, instance, device, port) infiniband_port_info` $at) }}{{ with first . }}{{ .Labels.quantity }} is {{ printf "%.4g" .Value }}{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}
+          description: |-
+            At the next chance, clean and reseat both ends. If the ratio stays high, replace the cable.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandCounterSaturated
         expr: |-
@@ -419,6 +771,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot count new errors, as counters are full: {{ range $i, $_ := query (printf `max by (counter, side, guid, node, port) (infiniband_fabric_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_errors|symbol_errors|transmit_discards"} * on (job, instance, guid, port) group_left (side) infiniband_fabric_port_info{cable=%q})` $labels.cable) | sortByLabel "side" | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }} at {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ end }}
           description: |-
             Clear the port's counters with perfquery -R, and watch whether they rise again.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandCounterSaturated
         expr: |-
@@ -440,6 +794,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} cannot count new errors, as counters are full: {{ range $i, $_ := query (print `infiniband_port_counter_saturated{counter=~"excessive_buffer_overrun_errors|fec_uncorrectable_blocks|link_downed|link_error_recoveries|local_link_integrity_errors|receive_errors|symbol_errors|transmit_discards"} and on (job, instance, device, port) infiniband_port_info` $at) | sortByLabel "counter" }}{{ if $i }}, {{ end }}{{ .Labels.counter }}{{ end }}
           description: |-
             Clear the port's counters with perfquery -R, and watch whether they rise again.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandCablingChanged
         expr: |-
@@ -461,6 +817,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}the cabling has changed at {{ with query (printf `infiniband_fabric_port_info{cable=%q, expected_peer_guid!=""}` $labels.cable) | sortByLabel "side" }}{{ with first . }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}: expected {{ template "node" (args .Labels.expected_peer_node .Labels.expected_peer_guid) }}{{ with .Labels.expected_peer_port }} port {{ . }}{{ end }}, found {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}
           description: |-
             Put the cable back. If the change is intended, run ibwatch accept.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandCablingChanged
         expr: |-
@@ -481,6 +839,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}the cabling has changed at {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}: expected {{ template "node" (args .Labels.expected_peer_node .Labels.expected_peer_guid) }}{{ with .Labels.expected_peer_port }} port {{ . }}{{ end }}, found {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}
           description: |-
             Put the cable back. If the change is intended, run ibwatch accept.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandDuplicateAddress
         expr: |-
@@ -549,6 +909,8 @@ groups:
             the subnet manager of {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }} does not answer as the master
           description: |-
             Start the subnet manager. Until then no link can come up and no route can change.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandMultipleMasterSMs
         expr: |-
@@ -698,6 +1060,54 @@ groups:
             {{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} is at {{ printf "%.0f" $value }} C on sensor {{ $labels.sensor }}, near its limit
           description: |-
             Check the fans and the airflow over the card.
+
+      - alert: InfiniBandSwitchHot
+        expr: |-
+          max by (job, cluster, guid, node, switch_guid) (
+            (infiniband_fabric_node_temperature_celsius >= infiniband_fabric_node_temperature_max_celsius
+              or infiniband_fabric_node_temperature_celsius{sensor="chip"}
+              >= infiniband_fabric_node_temperature_max_celsius - 10)
+            and on (job, guid) infiniband_fabric_node_info{kind="switch"}
+          )
+        for: 2m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}switch {{ template "node" (args $labels.node $labels.guid) }} is at {{ printf "%.0f" $value }} C, near its limit
+          description: |-
+            Check the switch's fans, the direction of its airflow, and the temperature of the aisle.
+
+      - alert: InfiniBandFanFailed
+        expr: |-
+          max by (job, cluster, guid, node, switch_guid) (
+            infiniband_fabric_node_fan_up == 0
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}switch {{ template "node" (args $labels.node $labels.guid) }} has a fan that is stopped or too slow: fan {{ range $i, $_ := query (printf `max by (guid, node, port, fan) (infiniband_fabric_node_fan_up{guid=%q} == 0)` $labels.guid) | sortByLabel "fan" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.fan }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+          description: |-
+            Reseat the fan unit whose lamp shows a fault, and then replace it. One unit can hold two fans.
+
+      - alert: InfiniBandPowerSupplyFailed
+        expr: |-
+          max by (job, cluster, guid, node, switch_guid) (
+            infiniband_fabric_node_power_supply_up == 0
+          )
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}switch {{ template "node" (args $labels.node $labels.guid) }} gets no power from supply {{ range $i, $_ := query (printf `max by (guid, node, port, supply) (infiniband_fabric_node_power_supply_up{guid=%q} == 0)` $labels.guid) | sortByLabel "supply" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.supply }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}
+          description: |-
+            Check that supply's cord and its feed, and then replace the supply.
 
       - alert: InfiniBandBondDegraded
         expr: |-
@@ -1339,6 +1749,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} symbol errors in the last 1h
           description: |-
             Clean and reseat both ends, then replace the cable.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandSymbolErrors
         expr: |-
@@ -1370,6 +1782,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} symbol errors in the last 1h
           description: |-
             Clean and reseat both ends, then replace the cable.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandSymbolErrors
         expr: |-
@@ -1390,6 +1804,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} symbol errors in the last 1h
           description: |-
             Clean and reseat both ends, then replace the cable.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandSymbolErrors
         expr: |-
@@ -1414,6 +1830,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} symbol errors in the last 1h
           description: |-
             Clean and reseat both ends, then replace the cable.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandLinkErrors
         expr: |-
@@ -1435,6 +1853,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} receive or uncorrectable FEC errors in the last 15m
           description: |-
             Clean and reseat both ends, then replace the cable.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandLinkErrors
         expr: |-
@@ -1465,6 +1885,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} had recoveries, integrity errors or overruns: {{ printf "%.0f" $value }} in the last 15m
           description: |-
             Clean and reseat both ends, then replace the cable.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandLinkErrors
         expr: |-
@@ -1485,6 +1907,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} had {{ printf "%.0f" $value }} receive or uncorrectable FEC errors in the last 15m
           description: |-
             Clean and reseat both ends, then replace the cable.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandLinkErrors
         expr: |-
@@ -1508,6 +1932,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} had recoveries, integrity errors or overruns: {{ printf "%.0f" $value }} in the last 15m
           description: |-
             Clean and reseat both ends, then replace the cable.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandLinkFlapping
         expr: |-
@@ -1546,6 +1972,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is flapping: it went down 3 or more times within 30m
           description: |-
             Unless the host keeps restarting, disable the port and replace the cable.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandLinkFlapping
         expr: |-
@@ -1577,6 +2005,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} is flapping: it went down 3 or more times within 30m
           description: |-
             Unless the host keeps restarting, disable the port and replace the cable.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandLinkDropped
         expr: |-
@@ -1598,6 +2028,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} went down briefly in the last 15m
           description: |-
             See whether a job failed at that time. If the link drops again, clean and reseat both ends.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandLinkDropped
         expr: |-
@@ -1618,6 +2050,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} went down briefly in the last 15m
           description: |-
             See whether a job failed at that time. If the link drops again, clean and reseat both ends.
+          cable: *cable_of_port
+          cause: *cause_of_port
 
       - alert: InfiniBandCongestion
         expr: |-
@@ -1638,6 +2072,8 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} dropped {{ printf "%.0f" $value }} packets in the last 15m
           description: |-
             Look for a stalled or slow receiver behind this link, and check the routing.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
 
       - alert: InfiniBandCongestion
         expr: |-
@@ -1657,3 +2093,5 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} dropped {{ printf "%.0f" $value }} packets in the last 15m
           description: |-
             Look for a stalled or slow receiver behind this link, and check the routing.
+          cable: *cable_of_port
+          cause: *cause_of_port

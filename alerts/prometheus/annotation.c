@@ -26,6 +26,10 @@
                  "} Gb/s){{ else }}${gbps:" column "} Gb/s{{ end }}")
 #define EXPECTED_AND_FOUND                                                                         \
     ": expected " END(".Labels.expected_peer_") ", found " END(".Labels.peer_")
+#define FINDING_FIGURES                                                                            \
+    "{{ .Labels.quantity }} is {{ printf \"%.4g\" .Value }}"                                       \
+    "{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}"
+#define FINDING "${prefix}phy_finding{finding=\"${argument}\"} and on (${on}) ${prefix}info"
 #define COMMA "{{ if $i }}, {{ end }}"
 
 static const struct {
@@ -61,6 +65,30 @@ static const struct {
      "sortByLabel \"side\" }}"
      "{{ with first . }}" END(".Labels.") EXPECTED_AND_FOUND "{{ end }}{{ end }}",
      "${host} ${device} port ${port}" WITH("info", EXPECTED_AND_FOUND)},
+    {"finding",
+     "{{ with query (printf `" FINDING "{cable=%q}` $labels.cable) }}{{ with first . }}"
+     "at " END(".Labels.") ", " FINDING_FIGURES,
+     "{{ with query (print `" FINDING "` $at) }}{{ with first . }}" FINDING_FIGURES},
+
+    /* `$ends` selects the series of both ends, given a pattern for their name. */
+    {"ends",
+     "{{ $ends := printf \"({__name__=~%%[1]q, guid=%q, port=%q} or {__name__=~%%[1]q, guid=%q, "
+     "port=%q})\" $labels.guid $labels.port $labels.peer_guid $labels.peer_port }}",
+     "{{ $ends := printf \"({__name__=~%%q, instance=%q, device=%q, port=%q})\" "
+     "$labels.instance $labels.device $labels.port }}"},
+    {"cable_note",
+     .text =
+         "${ends}{{ range $i, $_ := query (printf \"max by (part, serial) ("
+         "max by (${on}, part, serial) %[1]s * on (${on}) group_left () max by (${on}) %[2]s "
+         "or 0 * max by (part, serial) %[1]s)\" (printf $ends \"${prefix}(last_)?module_info\") "
+         "(printf $ends \"${prefix}(last_)?module_length_meters\")) | sortByLabel \"serial\" }}"
+         "{{ if $i }}; {{ end }}{{ .Labels.part }}, serial {{ .Labels.serial }}"
+         "{{ with .Value }}, {{ . }} m{{ end }}{{ end }}"},
+    {"cause_end", "At " END(".Labels.") ": ", ""},
+    {"cause_note",
+     .text = "${ends}{{ range $i, $_ := query (print \"max by (guid, node, port, cause) \" "
+             "(printf $ends \"${prefix}phy_cause_info\")) | sortByLabel \"guid\" }}"
+             "{{ if $i }} {{ end }}${cause_end}{{ .Labels.cause }}{{ end }}"},
 };
 
 struct phrasing {
@@ -73,7 +101,8 @@ static void put_list(const char *name, struct buf *out)
     const struct summary_list *list = summary_list_find(name);
     const struct table_schema *schema = list->schema;
     bool of_nodes = strcmp(list->item, "node") == 0;
-    const char *of_instance = of_nodes ? "" : ", instance=%q";
+    bool of_host = schema_find_label(schema, "guid") < 0;
+    const char *of_instance = of_host ? ", instance=%q" : "";
 
     buf_printf(out, "{{ range $i, $_ := query (printf `max by (guid, node, port, %s) (%s%s",
                of_nodes ? "subnet" : list->item, schema->prefix,
@@ -87,7 +116,7 @@ static void put_list(const char *name, struct buf *out)
         buf_printf(out, "{%s=%%q%s} == %u", list->label, of_instance, (unsigned)list->value);
     }
     buf_printf(out, ")` $labels.%s%s) | sortByLabel \"%s\" }}", list->alert_label,
-               of_nodes ? "" : " $labels.instance", of_nodes ? "guid" : list->item);
+               of_host ? " $labels.instance" : "", of_nodes ? "guid" : list->item);
     if (*list->lead)
         buf_printf(out, "{{ if not $i }}%s{{ end }}", list->lead);
     buf_printf(out, "{{ if lt $i %d }}" COMMA, MOST_LISTED);
@@ -159,17 +188,15 @@ static void define_selector(const struct subject *subject, struct buf *out)
     buf_fini(&arguments);
 }
 
-void annotation_of_condition(const struct alert_policy *policy, const struct condition *condition,
-                             struct buf *out)
+void annotation_expand(const struct rendering *rendering, const char *text, struct buf *out)
 {
     struct buf body = {0};
 
-    template_expand(condition->summary, fill, &(struct phrasing){{policy, condition->subject}, ""},
-                    &body);
+    template_expand(text, fill, &(struct phrasing){*rendering, ""}, &body);
     if (strstr(buf_str(&body), "template \"node\""))
         buf_put_str(out, NODE_TEMPLATE);
     if (strstr(buf_str(&body), " $at"))
-        define_selector(condition->subject, out);
+        define_selector(rendering->subject, out);
     buf_put_str(out, buf_str(&body));
     buf_fini(&body);
 }

@@ -33,8 +33,8 @@ void promql_expand(const struct rendering *rendering, const char *text, struct b
 void promql_of_condition(const struct alert_policy *policy, const struct rule *rule,
                          const struct condition *condition, struct buf *out);
 
-void annotation_of_condition(const struct alert_policy *policy, const struct condition *condition,
-                             struct buf *out);
+/* A summary, or ${cable_note} or ${cause_note}, as a template of Prometheus's. */
+void annotation_expand(const struct rendering *rendering, const char *text, struct buf *out);
 
 /* The names of these labels, each after ", ". */
 void put_label_names(const struct table_schema *schema, uint64_t labels, struct buf *out);

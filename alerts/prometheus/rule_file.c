@@ -4,6 +4,7 @@
 #include "alerts/prometheus/expression.h"
 #include "collectors/base/json.h"
 #include "collectors/base/link.h"
+#include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
@@ -177,6 +178,27 @@ static void put_site_labels(json_t *labels, struct buf *out)
     }
 }
 
+/* They are the same for every alert on a link, so each stands once, under an anchor of YAML's. */
+static void put_link_notes(const struct rendering *rendering, struct buf *out)
+{
+    static const char *const notes[][2] = {{"cable", "${cable_note}"}, {"cause", "${cause_note}"}};
+
+    for (size_t i = 0; i < COUNT_OF(notes); i++) {
+        char *anchor = mem_format("&%s_of_%s", notes[i][0], rendering->subject->name);
+        struct buf text = {0};
+
+        if (strstr(buf_str(out), anchor)) {
+            buf_printf(out, "          %s: *%s\n", notes[i][0], anchor + 1);
+        } else {
+            annotation_expand(rendering, notes[i][1], &text);
+            buf_printf(out, "          %s: %s |-\n            %s\n", notes[i][0], anchor,
+                       buf_str(&text));
+        }
+        buf_fini(&text);
+        free(anchor);
+    }
+}
+
 static void put_alert(const struct alert_policy *policy, const struct rule *rule,
                       const struct condition *condition, struct buf *out)
 {
@@ -202,10 +224,14 @@ static void put_alert(const struct alert_policy *policy, const struct rule *rule
         buf_printf(out, "          reason: %s\n", condition->reason);
     put_site_labels(policy->labels, out);
     buf_put_str(out, "        annotations:\n");
-    annotation_of_condition(policy, condition, &text);
+    annotation_expand(&(struct rendering){policy, condition->subject}, condition->summary, &text);
     put_block("summary", 10, &text, out);
     buf_put_str(&text, rule_advice(rule, condition->reason));
     put_block("description", 10, &text, out);
+    if (condition->subject == &port_subject)
+        put_link_notes(&(struct rendering){policy, &port_subject}, out);
+    else if (condition->subject == &cable_subject || condition->subject == &idle_port_subject)
+        put_link_notes(&(struct rendering){policy, &cable_subject}, out);
 }
 
 static void put_alerts(const struct alert_policy *policy, bool counting, struct buf *out)

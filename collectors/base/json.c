@@ -1,5 +1,6 @@
 #include "collectors/base/json.h"
 
+#include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 
 static int append_text(const char *text, size_t length, void *out)
@@ -8,12 +9,31 @@ static int append_text(const char *text, size_t length, void *out)
     return 0;
 }
 
-void json_put(struct buf *out, json_t *value)
+void json_put_rounded(struct buf *out, json_t *value, unsigned digits)
 {
     if (!value ||
-        json_dump_callback(value, append_text, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) != 0)
+        json_dump_callback(value, append_text, out,
+                           JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(digits)) != 0)
         abort(); /* out of memory */
     json_decref(value);
+}
+
+void json_put(struct buf *out, json_t *value)
+{
+    json_put_rounded(out, value, 0);
+}
+
+void json_array_sort(json_t *array, int (*compare)(const void *left, const void *right))
+{
+    size_t count = json_array_size(array);
+    json_t **items = mem_alloc(count, sizeof(void *));
+
+    for (size_t i = 0; i < count; i++)
+        items[i] = json_incref(json_array_get(array, i));
+    qsort(items, count, sizeof(void *), compare);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(array, i, items[i]);
+    free(items);
 }
 
 json_t *json_of_printable(const char *text)

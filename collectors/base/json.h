@@ -9,6 +9,12 @@
 /* Appends a value on one line, and takes it over. */
 void json_put(struct buf *out, json_t *value);
 
+/* The same, with so many significant digits in each real number. */
+void json_put_rounded(struct buf *out, json_t *value, unsigned digits);
+
+/* Takes a function as qsort() does, whose items are pointers to values. */
+void json_array_sort(json_t *array, int (*compare)(const void *left, const void *right));
+
 /* A string of untrusted text, as text_put_printable() writes it. */
 json_t *json_of_printable(const char *text);
 

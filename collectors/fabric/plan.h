@@ -4,6 +4,7 @@
 #include "collectors/baseline/config.h"
 #include "collectors/fabric/name_map.h"
 #include "collectors/fabric/shard.h"
+#include "collectors/fabric/verdicts.h"
 #include "collectors/runner/collector.h"
 
 struct fabric_config {
@@ -45,6 +46,7 @@ struct fabric_plan {
     struct name_map *names;
     char *topology_path;
     struct model *declared; /* from that file, until a sweep has found it to fit */
+    struct cable_oracle cables;
 };
 
 MUST_CHECK int fabric_plan_load(const struct fabric_config *config,

@@ -185,6 +185,16 @@ int fabric_service_sweep(struct fabric_service *service, struct sweep_order orde
     return err;
 }
 
+void fabric_service_judge_again(struct fabric_service *service)
+{
+    const struct topology *topology = sweeper_topology(service->sweeper);
+    const struct snapshot *snapshot = sweeper_describe(service->sweeper, topology);
+
+    pthread_mutex_lock(&service->lock);
+    show(service, topology, snapshot);
+    pthread_mutex_unlock(&service->lock);
+}
+
 static void *run(void *argument)
 {
     struct fabric_service *service = argument;

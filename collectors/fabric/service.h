@@ -5,7 +5,7 @@
 #include "collectors/fabric/sweep/sweeper.h"
 #include "collectors/runner/runner.h"
 
-enum { SOURCE_FABRIC = COLLECTOR_COUNT, SOURCE_COUNT };
+enum { SOURCE_FABRIC = COLLECTOR_COUNT, SOURCE_PHY, SOURCE_COUNT };
 
 struct fabric_service;
 
@@ -21,6 +21,9 @@ MUST_CHECK int fabric_service_start(struct fabric_service *service);
 
 /* Instead of that: one full sweep on this thread, if it is on. Returns as sweeper_sweep(). */
 MUST_CHECK int fabric_service_sweep(struct fabric_service *service, struct sweep_order order);
+
+/* Publishes that one sweep again, with what has since been learned of the cables. */
+void fabric_service_judge_again(struct fabric_service *service);
 
 /* The sweeper of that one sweep; NULL if it is off. */
 struct sweeper *fabric_service_sweeper(const struct fabric_service *service);

@@ -104,6 +104,7 @@ struct topology_subnet {
     uint64_t prefix;
     char device[64]; /* the local port that it was swept from */
     unsigned port;
+    uint64_t port_guid;
     bool is_collected;
     bool is_whole;         /* nothing of it is hidden by a silent switch, or was left unasked */
     bool may_hide_manager; /* so a count of 0 managers proves nothing */

@@ -109,8 +109,26 @@ static bool is_slower_than_most(const struct topology *topology, const struct to
     return end > first_faster && end - first_faster >= first_faster - first;
 }
 
+/* The best mode that the ports and the cable all allow. Unknown unless the cable has been read. */
+static struct link_mode allowed_by_cable(const struct topology_port *port,
+                                         struct cable_oracle cables)
+{
+    const struct topology_port *ends[] = {port, port->peer};
+    struct link_choices both = port->link.enabled;
+    bool is_known = false;
+
+    for (size_t i = 0; cables.speeds && port->is_linked && i < COUNT_OF(ends); i++) {
+        uint16_t speeds = cables.speeds(cables.context, ends[i]->node->info.guid, ends[i]->number);
+
+        is_known |= speeds != 0;
+        both.speeds &= speeds ? speeds : UINT16_MAX;
+    }
+    return is_known ? link_best_common(both, port->peer->link.enabled, USUAL_LANES)
+                    : (struct link_mode){0};
+}
+
 static void judge_rate(const struct topology *topology, struct topology_port *port,
-                       struct comparables *links)
+                       struct comparables *links, struct cable_oracle cables)
 {
     struct link_mode possible = enabled(port);
     struct link_mode best = attained(port);
@@ -129,6 +147,8 @@ static void judge_rate(const struct topology *topology, struct topology_port *po
     if (looks_faulty(best, possible) ||
         (!is_declared && is_slower_than_most(topology, port, links)))
         port->expected = link_mode_intended(possible);
+    else if (!is_declared && link_mode_rate(allowed_by_cable(port, cables)) > link_mode_rate(best))
+        port->expected = allowed_by_cable(port, cables);
     else if (!is_declared && port_is_up(port) && port->is_linked)
         port->unused = possible;
     /* A link that is below what it is expected at has a worse fault. */
@@ -248,7 +268,7 @@ static void judge_cut_off(struct topology *topology)
     free(queue);
 }
 
-void verdicts_reach(struct topology *topology)
+void verdicts_reach(struct topology *topology, struct cable_oracle cables)
 {
     struct comparables links = {0};
 
@@ -256,7 +276,7 @@ void verdicts_reach(struct topology *topology)
         struct topology_port *port = &topology->ports[i];
 
         judge_cabling(port);
-        judge_rate(topology, port, &links);
+        judge_rate(topology, port, &links, cables);
         port->is_limited = is_limited(port);
     }
     free(links.items);

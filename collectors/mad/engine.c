@@ -242,7 +242,7 @@ static void attempt(struct mad_engine *engine, struct flight *flight)
                  engine->shared->m_key);
 
     flight->sent_ms = engine->now_ms;
-    flight->attempts = target->silent ? 1 : MAD_ATTEMPTS;
+    flight->attempts = target->silent || flight->request->question.is_sent_once ? 1 : MAD_ATTEMPTS;
     flight->attempt_ms = (wait_ms + flight->attempts - 1) / flight->attempts;
 
     int err = engine->transport->send(engine->transport, &target->destination.address, mad,
@@ -294,7 +294,7 @@ static void take_reply(struct mad_engine *engine, struct flight *flight, const u
             set_due(engine, flight, false, (uint64_t)BUSY_PAUSE_MS << (flight->busy_replies - 1));
             return;
         }
-    } else if (err == -EREMOTE && !mad_is_smp(target->destination.class) &&
+    } else if (err == -EREMOTE && target->destination.class == CLASS_PERFORMANCE &&
                flight->redirections++ < MAX_REDIRECTIONS &&
                packet_redirection(mad, &target->destination.address)) {
         attempt(engine, flight);
@@ -333,6 +333,9 @@ static bool launch_one(struct mad_engine *engine, unsigned kind)
     if (engine->in_flight[kind] >= window_of_kind[kind])
         return false;
     for (enum mad_priority priority = 0; priority < PRIORITY_COUNT; priority++) {
+        /* A slow SMP in the background must leave the small window to the sweep. */
+        if (priority == PRIORITY_BACKGROUND && kind && engine->in_flight[kind] > 0)
+            break;
         TAILQ_FOREACH(batch, &engine->batches, link) {
             struct mad_target *target = STAILQ_FIRST(&batch->ready[priority][kind]);
 

@@ -16,6 +16,8 @@ enum {
     CODE_BAD_VERSION = 0x04,
     CODE_BAD_METHOD = 0x08,
     CODE_BAD_ATTRIBUTE = 0x0c,
+    CODE_BAD_REGISTER = 0x14, /* reserved, except in NVIDIA's class */
+    VENDOR_DATA_OFFSET = 32,  /* after its key, which is left zero */
 };
 
 static const struct class_layout {
@@ -28,6 +30,7 @@ static const struct class_layout {
     {CLASS_DIRECTED, 1, MAD_DATA_OFFSET, IB_SMP_DATA_SIZE, true},
     {CLASS_PERFORMANCE, 1, MAD_DATA_OFFSET, IB_PC_DATA_SZ, false},
     {CLASS_SUBNET, 1, MAD_DATA_OFFSET, IB_SMP_DATA_SIZE, true},
+    {CLASS_VENDOR, 1, VENDOR_DATA_OFFSET, MAD_SIZE - VENDOR_DATA_OFFSET, false},
 };
 
 static const struct class_layout *layout_of(enum mad_class class)
@@ -122,7 +125,8 @@ static int error_of_status(uint32_t status)
         return -EBUSY;
     if (status & STATUS_REDIRECT)
         return -EREMOTE;
-    if (code == CODE_BAD_VERSION || code == CODE_BAD_METHOD || code == CODE_BAD_ATTRIBUTE)
+    if (code == CODE_BAD_VERSION || code == CODE_BAD_METHOD || code == CODE_BAD_ATTRIBUTE ||
+        code == CODE_BAD_REGISTER)
         return -EOPNOTSUPP;
     return status ? -EINVAL : 0;
 }
@@ -137,6 +141,10 @@ int packet_check_reply(const uint8_t mad[MAD_SIZE], size_t length, const struct 
     int err = error_of_status(
         packet_field(mad, to->class == CLASS_DIRECTED ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F));
     if (!err && packet_field(mad, IB_MAD_ATTRID_F) != question->attribute)
+        return -EBADMSG;
+    /* All registers share one attribute, and only the modifier tells them apart. */
+    if (!err && to->class == CLASS_VENDOR &&
+        packet_field(mad, IB_MAD_ATTRMOD_F) != question->modifier)
         return -EBADMSG;
     return err;
 }

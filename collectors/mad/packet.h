@@ -9,6 +9,7 @@ enum { MAD_MAX_HOPS = 63, MAD_DATA_OFFSET = 64 };
 enum mad_class {
     CLASS_SUBNET = 0x01, /* an SMP to a LID */
     CLASS_PERFORMANCE = 0x04,
+    CLASS_VENDOR = 0x0a,   /* NVIDIA's; it means something else to other makers' nodes */
     CLASS_DIRECTED = 0x81, /* an SMP along a path of port numbers: needs no subnet manager */
 };
 
@@ -45,6 +46,9 @@ struct mad_question {
      * the requests for the same attribute that still wait for that target. */
     bool is_optional;
 
+    /* The answer is work for slow firmware, so the question is not repeated while it waits. */
+    bool is_sent_once;
+
     /* If not 0, this is no question but a Set of PortCounters: CounterSelect in the low half, and
      * CounterSelect2 above it. With any other attribute or class it has no effect. */
     uint32_t clear;
@@ -70,7 +74,8 @@ size_t packet_data_offset(enum mad_class class);
 uint32_t packet_transaction(const uint8_t mad[MAD_HEADER_SIZE]);
 
 /* 0 for a good answer to the question; -EBUSY; -EREMOTE for a redirection; -EOPNOTSUPP if the
- * method or attribute is unknown there; -EINVAL for any other status; -EBADMSG if malformed. */
+ * method, attribute or register is unknown there; -EINVAL for any other status; -EBADMSG if
+ * malformed. */
 int packet_check_reply(const uint8_t mad[MAD_SIZE], size_t length, const struct mad_destination *to,
                        const struct mad_question *question);
 

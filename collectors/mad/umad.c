@@ -5,7 +5,7 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
-#include "collectors/mad/transport.h"
+#include "collectors/mad/packet.h"
 #include "collectors/targets/target.h"
 
 #include <fcntl.h>
@@ -27,6 +27,7 @@ static const struct {
     {IB_PERFORMANCE_CLASS, ROLE_GENERAL},
     {IB_SMI_DIRECT_CLASS, ROLE_SUBNET},
     {IB_SMI_CLASS, ROLE_SUBNET},
+    {CLASS_VENDOR, ROLE_GENERAL},
 };
 
 struct umad_transport {

@@ -29,6 +29,10 @@ enum snmp_form {
     FORM_PHYSICAL_STATE,
     FORM_SM_STATE,
     FORM_COUNTER32,
+    FORM_NANOWATTS,
+    FORM_MILLIVOLTS,
+    FORM_DECIMETERS,
+    FORM_PER_TRILLION,
     FORM_COUNT,
 };
 
@@ -77,6 +81,13 @@ struct table_schema {
     uint32_t snmp_table;   /* 0 if not served; without a key, its objects are scalars */
     const char *snmp_name; /* "Port" gives ibwPortTable, ibwPortState and so on */
     const char *snmp_row;  /* what a row is, for the MIB */
+    bool snmp_is_long;     /* it has a row for each port of a fabric, and needs snmp.fabric-ports */
+};
+
+/* A table that the host and the fabric each have, with the same columns. */
+struct table_pair {
+    const struct table_schema *of_host; /* NULL if only the fabric has it */
+    const struct table_schema *of_fabric;
 };
 
 /* Of its name without a counter's _total. */

@@ -162,6 +162,12 @@ static const struct label alert_labels[] = {
                                         "What the alert is about, such as both ends of a cable.")},
     [ALERT_LABEL_SUMMARY] = {.name = "summary", SNMP_LABEL(4, "What is wrong, in one sentence.")},
     [ALERT_LABEL_ADVICE] = {.name = "advice", SNMP_LABEL(5, "What to do about the alert.")},
+    [ALERT_LABEL_CABLE] =
+        {.name = "cable",
+         SNMP_LABEL(8, "Part number, serial number and length of the link's cable, if known.")},
+    [ALERT_LABEL_CAUSE] =
+        {.name = "cause",
+         SNMP_LABEL(9, "What the firmware knows of the cause of a link's fault, if anything.")},
 };
 
 static const struct column alert_columns[] = {

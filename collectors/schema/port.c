@@ -317,6 +317,7 @@ const struct table_schema end_schema = {
                       BIT(PORT_IF_INDEX) | BIT(PORT_SECONDARY) | BIT(PORT_WRONG_LINK_LAYER),
     SNMP_TABLE(17, "FabricPort",
                "One end of a link that is or was up. Served only with snmp.fabric-ports."),
+    .snmp_is_long = true,
 };
 
 uint64_t port_counters_matching(const char *pattern)

@@ -4,6 +4,7 @@
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
+#include "collectors/schema/phy.h"
 #include "collectors/schema/port.h"
 
 #include <stddef.h>
@@ -25,11 +26,30 @@ const struct table_schema *const all_schemas[] = {
     &bond_member_schema,
     &ethernet_schema,
     &ethernet_priority_schema,
+    &device_hardware_schema,
+    &port_module_schema,
+    &port_last_module_schema,
+    &port_lane_schema,
+    &port_bit_error_schema,
+    &port_status_schema,
+    &port_cause_schema,
+    &port_finding_schema,
     &subnet_schema,
     &manager_schema,
     &node_schema,
     &end_schema,
     &accumulated_schema,
+    &node_hardware_schema,
+    &sensor_schema,
+    &fan_schema,
+    &supply_schema,
+    &end_module_schema,
+    &end_last_module_schema,
+    &end_lane_schema,
+    &end_bit_error_schema,
+    &end_status_schema,
+    &end_cause_schema,
+    &end_finding_schema,
     &collector_schema,
     &failing_part_schema,
     &sweep_schema,

@@ -132,7 +132,8 @@ static void put_choices(struct buf *out)
     for (const struct option *option = all_options; option < all_options + OPTION_COUNT; option++) {
         if (!option->placeholder || !strchr(option->placeholder, '|'))
             continue;
-        buf_printf(out, "    choices[--%s]='", option->name);
+        /* Commands can have different choices under one name. */
+        buf_printf(out, "    choices[--%s]+=' ", option->name);
         for (const char *at = option->placeholder; *at; at++)
             buf_put_char(out, (char)(*at == '|' ? ' ' : *at));
         buf_put_str(out, "'\n");

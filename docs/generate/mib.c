@@ -198,6 +198,7 @@ static void put_notifications(const struct mib *mib, struct buf *out)
 static void put_conformance(const struct mib *mib, struct buf *out)
 {
     struct buf groups = {0};
+    struct buf optional = {0};
 
     for (struct table_objects table = {0}; next_table(mib, &table);) {
         struct buf names = {0};
@@ -208,7 +209,11 @@ static void put_conformance(const struct mib *mib, struct buf *out)
         put_names("OBJECTS", &names, out);
         put_description(table.schema->snmp_row, NULL, out);
         buf_printf(out, "    ::= { ibwGroups %u }\n", table.schema->snmp_table);
-        if (table.schema != &end_schema)
+        if (table.schema->snmp_is_long)
+            buf_printf(&optional,
+                       "    GROUP ibw%sGroup\n    DESCRIPTION \"Only with snmp.fabric-ports.\"\n",
+                       table.schema->snmp_name);
+        else
             buf_printf(&groups, ", ibw%sGroup", table.schema->snmp_name);
     }
     buf_put_str(&groups, ", ibwNotificationGroup");
@@ -218,10 +223,8 @@ static void put_conformance(const struct mib *mib, struct buf *out)
         out);
     buf_put_str(out, "    MODULE\n");
     put_names("MANDATORY-GROUPS", &groups, out);
-    buf_printf(out,
-               "    GROUP ibw%sGroup\n    DESCRIPTION \"Only with snmp.fabric-ports.\"\n    ::= { "
-               "ibwConformance 1 }\n",
-               end_schema.snmp_name);
+    buf_printf(out, "%s    ::= { ibwConformance 1 }\n", buf_str(&optional));
+    buf_fini(&optional);
 }
 
 static void put_root(struct buf *out)

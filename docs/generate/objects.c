@@ -105,6 +105,9 @@ static void put_origin(const struct mib_object *object, struct buf *out)
         buf_printf(out, "label `%s`", schema->labels[object->position].name);
     else
         buf_printf(out, "`%s%s`", schema->prefix, schema->columns[object->position].name);
+    for (unsigned i = 0; schema->prefix && object->is_label && i < schema->column_count; i++)
+        if (schema->columns[i].kind == METRIC_INFO)
+            buf_printf(out, " of `%s%s`", schema->prefix, schema->columns[i].name);
     if (object->form->units)
         buf_printf(out, " (%s)", object->form->units);
 }

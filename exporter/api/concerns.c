@@ -97,6 +97,12 @@ static void add_node(const struct concern *concern)
     add_node_by_guid(concern, label_of(concern->labels, "guid"));
 }
 
+/* For a fault of a switch that leaves its links as they are. */
+static void add_bare_node(const struct concern *concern)
+{
+    add(concern, mem_format("node/%s", label_of(concern->labels, "guid")));
+}
+
 static void add_lid_sharers(const struct concern *concern)
 {
     const struct table *nodes = snapshot_table(concern->view->snapshot, &node_schema);
@@ -208,6 +214,10 @@ static void add_alert(const struct concern *concern)
         {"netdev", NULL, add_netdev},
         {"bond", NULL, add_bond},
         {"device", NULL, add_device_or_port},
+        {"reason", "unlinked", add_bare_node},
+        {"alertname", RULE_PREFIX "SwitchHot", add_bare_node},
+        {"alertname", RULE_PREFIX "FanFailed", add_bare_node},
+        {"alertname", RULE_PREFIX "PowerSupplyFailed", add_bare_node},
         {"guid", NULL, add_node},
         {"alertname", RULE_PREFIX "NoMasterSM", add_waiting_cables},
         {"alertname", RULE_PREFIX "DuplicateAddress", add_lid_sharers},

@@ -4,6 +4,8 @@
 #include "collectors/base/parse.h"
 #include "collectors/fabric/baseline/state_file.h"
 #include "collectors/host/pci.h"
+#include "collectors/phy/memory.h"
+#include "collectors/schema/port.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
@@ -55,6 +57,47 @@ static struct agent_purpose purpose_of(const struct selection *selection,
     return purpose;
 }
 
+struct choice_of_cables {
+    const struct selection *selection;
+    struct alert_input input;
+};
+
+static bool is_in_scope(struct fabric_scope scope, const struct topology_port *port)
+{
+    return port && (scope.guid == port->node->info.guid || scope.guid == port->guid) &&
+           (!scope.port || scope.port == port->number);
+}
+
+/* A host's own port is remembered by its port GUID. */
+static bool is_chosen(const void *context, uint64_t guid, unsigned number)
+{
+    const struct choice_of_cables *choice = context;
+    const struct selection *selection = choice->selection;
+    const struct topology_port *port =
+        node_port(topology_find_node(choice->input.topology, guid), number);
+    struct view view = {.snapshot = choice->input.snapshot};
+    struct place own;
+
+    if (!selection->name)
+        return true;
+    if (selection->fabric.guid)
+        return is_in_scope(selection->fabric, port) ||
+               (port && is_in_scope(selection->fabric, port->peer));
+    return view_find_label(&view, &port_schema, PORT_LABEL_GUID, text_of_guid(guid).text, &own) &&
+           strcmp(label_at(&own, PORT_LABEL_DEVICE), selection->host.device) == 0 &&
+           (!selection->fabric.port || selection->fabric.port == number);
+}
+
+static int accept_cables(struct agent *agent, const struct selection *selection,
+                         const struct state_folder *folder, struct error *error)
+{
+    struct choice_of_cables choice = {selection, agent_alert_input(agent)};
+    int err = cable_memory_accept(folder, (struct port_selector){is_chosen, &choice}, error);
+
+    alert_input_release(choice.input);
+    return err;
+}
+
 static int accept_selection(struct agent *agent, const struct selection *selection,
                             struct buf *report, struct error *error)
 {
@@ -92,8 +135,9 @@ enum exit_status command_accept(const struct invocation *invocation)
     struct agent agent;
     struct error error;
 
-    if (!parse_selection(invocation->operand, &selection)) {
-        log_error("expected GUID[:PORT] or DEVICE[:PORT], but got \"%.80s\"", invocation->operand);
+    if (!parse_selection(invocation->operands[0], &selection)) {
+        log_error("expected GUID[:PORT] or DEVICE[:PORT], but got \"%.80s\"",
+                  invocation->operands[0]);
         free(selection.name);
         return status;
     }
@@ -102,6 +146,8 @@ enum exit_status command_accept(const struct invocation *invocation)
     } else {
         int err = accept_selection(&agent, &selection, &report, &error);
 
+        if (!err)
+            err = accept_cables(&agent, &selection, &settings->baseline.folder, &error);
         agent_fini(&agent);
         if (err)
             log_error("%s", error.text);

@@ -21,6 +21,7 @@ static const struct agent_purpose purpose = {
 static void look_once(struct agent *agent, struct judge judge)
 {
     one_shot_sweep(agent);
+    one_shot_read(agent, (struct site_filter){0});
     runner_refresh(agent->runner, ALL_SOURCES);
     judge_look(judge, agent);
 }
@@ -59,7 +60,8 @@ static int get_report(const struct invocation *invocation, json_t **report, stru
         return error_set(
             error, "--sample: expected a duration with a unit, from 1ms to 1h, but got \"%.80s\"",
             sample);
-    return url ? remote_get(&invocation->settings, url, "alerts", "", report, error)
+    return url ? remote_get(&invocation->settings, url, (struct remote_route){"alerts", "alerts"},
+                            "", report, error)
                : collect_here(&invocation->settings, pause_ms, report, error);
 }
 
@@ -135,6 +137,15 @@ static void put_status(json_t *report, const struct findings *findings, struct b
     buf_put_char(out, '\n');
 }
 
+static void put_note(struct buf *out, const char *lead, const char *text, const char *ending)
+{
+    if (!*text)
+        return;
+    buf_put_str(out, lead);
+    put_text(out, text);
+    buf_put_str(out, ending);
+}
+
 static void put_findings(json_t *report, struct buf *out)
 {
     json_t *alert;
@@ -149,6 +160,8 @@ static void put_findings(json_t *report, struct buf *out)
         put_text(out, text_in(alert, "annotations", "summary"));
         buf_put_str(out, ". ");
         put_text(out, text_in(alert, "annotations", "description"));
+        put_note(out, " Cable: ", text_in(alert, "annotations", "cable"), ".");
+        put_note(out, " ", text_in(alert, "annotations", "cause"), "");
         buf_put_char(out, '\n');
     }
 }

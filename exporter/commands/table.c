@@ -6,6 +6,11 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_HELP] = {"help", NULL, "Print the help."},
     [OPTION_VERSION] = {"version", NULL, "Print the version."},
     [OPTION_OUTPUT] = {"output", "FILE", "Replace FILE atomically instead of printing."},
+    [OPTION_INVENTORY_FORMAT] = {"format", "table|csv|json",
+        "The output format. The default is table. Only JSON has the readings, such as each lane's light."},
+    [OPTION_INVENTORY_JSON] = {"json", NULL, "Print JSON, as /api/v1/inventory does."},
+    [OPTION_INVENTORY_SCOPE] = {"scope", "host|fabric",
+        "List this host's own adapters and cables, or those of the whole fabric. The default is fabric."},
     [OPTION_CHECK] = {"check", NULL, "Only validate the settings and the files that they name."},
     [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot",
         "The output format. The default is ibnetdiscover; dot is for Graphviz."},
@@ -89,10 +94,25 @@ const struct command all_commands[] = {
          {"Save the cabling, for use as fabric.topology:", "topology --output /etc/ibwatch/fabric.topology"},
          {"Print the fabric behind one port, for Graphviz:", "topology --fabric.ports=mlx5_0:1 --format dot"}}},
 
+    {"inventory", .run = command_inventory, .operand = "TARGET...", .repeats_operand = true,
+     .options = BIT(OPTION_INVENTORY_FORMAT) | BIT(OPTION_INVENTORY_JSON) | BIT(OPTION_INVENTORY_SCOPE) |
+                BIT(OPTION_URL) | BIT(OPTION_OUTPUT),
+     .summary = "List cables, switches and adapters, with part number, serial number and firmware.",
+     .details = "A target is a host, a switch, a description or a GUID, with or without a port, and can be a "
+                "pattern such as node[001-032]. With --scope host, a target is a device such as mlx5_0. A cable "
+                "that has been pulled is listed as last seen, if an agent with collector.phy has seen it.",
+     .settings = {"fabric.ports", "fabric.node-name-map", "fabric.m-key-file", "path.state"},
+     .exit_codes = "1 if a target matches nothing, the whole fabric cannot be seen, the agent cannot be asked, "
+                   "or the output cannot be written.",
+     .examples = {
+         {"Find the serial number of one cable:", "inventory leaf01:5"},
+         {"Save the whole fabric's parts for a spreadsheet:", "inventory --format csv --output parts.csv"},
+         {"Ask a running agent for a switch's readings:", "inventory leaf01 --json --url http://localhost:10315"}}},
+
     {"accept", .run = command_accept, .operand = "GUID[:PORT] | DEVICE[:PORT]",
      .summary = "Record the current state as normal, after a planned change.",
      .details = "A link that is up enters the baseline with its current rate and peer, and a link that is "
-                "down is forgotten. A GUID selects a node of the fabric, and a device name selects an "
+                "down is forgotten. The light and the raw error ratio that are normal for a cable are learned anew. A GUID selects a node of the fabric, and a device name selects an "
                 "adapter of this host. With neither, everything is accepted. A running agent with the "
                 "same path.state picks up the change.",
      .settings = {"path.state", "collector.fabric"},

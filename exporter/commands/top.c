@@ -83,7 +83,8 @@ static int get_links(struct top *top, json_t **report, struct error *error)
     }
     link_query_format(&top->query, &query);
 
-    int err = remote_get(top->settings, top->url, "links", buf_str(&query), report, error);
+    int err = remote_get(top->settings, top->url, (struct remote_route){"links", "links"},
+                         buf_str(&query), report, error);
     buf_fini(&query);
     return err;
 }

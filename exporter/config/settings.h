@@ -5,6 +5,7 @@
 #include "collectors/base/buf.h"
 #include "collectors/base/error.h"
 #include "collectors/fabric/plan.h"
+#include "collectors/readers/service.h"
 #include "collectors/runner/runner.h"
 #include "exporter/http/server.h"
 #include "snmp/subagent.h"
@@ -46,6 +47,7 @@ struct settings {
     struct runner_config runner;
     uint64_t mad_timeout_ms;
     struct fabric_config fabric;
+    struct reader_config phy;
     struct baseline_config baseline;
     struct alert_config alerts;
     struct client_config client;

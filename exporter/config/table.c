@@ -176,6 +176,9 @@ const struct setting all_settings[] = {
      .help = "Read bonds and their members."},
     {"collector.fabric", SWITCH(fabric.enabled, "false"),
      .help = "Sweep every port and subnet manager of each subnet that this host is attached to."},
+    {"collector.phy", SWITCH(phy.enabled, "false"),
+     .help = "Read modules, bit errors and chassis from NVIDIA's switches and adapters: those of the fabric with "
+             "collector.fabric, and otherwise this host's own."},
 
     {"host.interval", DURATION(runner.interval_ms, "15s", 100, DAY_MS),
      .help = "How often the host is read when there are no scrapes."},
@@ -216,6 +219,11 @@ const struct setting all_settings[] = {
      .help = "A file that holds the subnet's M_Key. The sm collector uses the key too."},
     {"fabric.reset-saturated", SWITCH(fabric.reset_saturated, "false"),
      .help = "Clear a counter of 32 bits or fewer when it is three quarters full, after publishing its value."},
+
+    {"phy.interval", DURATION(phy.interval_ms, "5m", 100, DAY_MS),
+     .help = "How often each module, link and chassis is read. The queries are spread over this time."},
+    {"phy.per-lane", SWITCH(phy.publishes_details, "false"),
+     .help = "Export the light and the bias of each lane too, which adds 12 series to each optical port."},
 
     {"expect.ports", LIST(baseline.expected_ports, "", "NUMBER or DEVICE[:PORT]"), .check = check_ports,
      .help = "The ports of this host that must have a link, as a number or as a list of names."},
@@ -292,7 +300,7 @@ const struct setting all_settings[] = {
     {"alerts.failover-window", WINDOW(LIMIT_FAILOVER_WINDOW, "15m"),
      .help = "How long SMFailover fires after another subnet manager has become master."},
     {"alerts.temperature-margin", NUMBER(alerts.policy.limits[LIMIT_TEMPERATURE_MARGIN], "10", 0, 100),
-     .help = "AdapterHot fires this many degrees Celsius below a chip's critical limit. The margin does not apply "
+     .help = "AdapterHot and SwitchHot fire this many degrees Celsius below a chip's critical limit. The margin does not apply "
              "to transceiver modules."},
 
     {"client.credentials-file", TEXT(client_credentials_file, "", "FILE"),

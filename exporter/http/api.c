@@ -1,11 +1,13 @@
 /* The routes below /api/v1. */
 #include "collectors/base/json.h"
+#include "collectors/base/parse.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
 #include "exporter/api/concerns.h"
+#include "exporter/api/inventory.h"
 #include "exporter/api/rows.h"
 #include "exporter/api/search.h"
 #include "exporter/http/negotiate.h"
@@ -23,6 +25,17 @@ static struct reply refuse_without_fabric(void)
     return reply_text(MHD_HTTP_NOT_FOUND, "the fabric collector is off; see collector.fabric\n");
 }
 
+static struct reply reply_with_long_json(struct text_source *source,
+                                         struct MHD_Connection *connection)
+{
+    bool compresses = negotiate_gzip(request_header(connection, MHD_HTTP_HEADER_ACCEPT_ENCODING));
+    struct reply reply = reply_stream(compresses ? gzip_stream(source) : source, MHD_SIZE_UNKNOWN,
+                                      "application/json");
+
+    reply = reply_with_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT_ENCODING);
+    return compresses ? reply_with_header(reply, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip") : reply;
+}
+
 struct reply answer_topology(struct site *site, struct MHD_Connection *connection)
 {
     if (!fabric_service_is_on(site->agent->fabric))
@@ -34,12 +47,46 @@ struct reply answer_topology(struct site *site, struct MHD_Connection *connectio
     if (!source)
         return reply_text(MHD_HTTP_SERVICE_UNAVAILABLE,
                           "there is no current sweep of the fabric\n");
+    return reply_with_long_json(source, connection);
+}
 
-    bool compresses = negotiate_gzip(request_header(connection, MHD_HTTP_HEADER_ACCEPT_ENCODING));
-    struct reply reply = reply_stream(compresses ? gzip_stream(source) : source, MHD_SIZE_UNKNOWN,
-                                      "application/json");
-    reply = reply_with_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT_ENCODING);
-    return compresses ? reply_with_header(reply, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip") : reply;
+struct inventory_parsing {
+    struct inventory_query query;
+    const char *refusal;
+};
+
+static enum MHD_Result take_inventory_parameter(void *context, enum MHD_ValueKind kind,
+                                                const char *name, const char *value)
+{
+    static const char *const answers[] = {"true", "false", NULL};
+    struct inventory_parsing *parsing = context;
+    unsigned answer;
+
+    (void)kind;
+    static_assert(MOST_TARGETS == 1024, "the refusal names the limit");
+    if (strcmp(name, "readings") == 0 && value && parse_choice(value, answers, &answer))
+        parsing->query.omits_readings = answer;
+    else if (strcmp(name, "target") != 0 || !value)
+        parsing->refusal = "expected target=TARGET, or readings=true or false\n";
+    else if (!inventory_query_add(&parsing->query, value))
+        parsing->refusal = "more than the limit of 1024 targets\n";
+    return parsing->refusal ? MHD_NO : MHD_YES;
+}
+
+struct reply answer_inventory(struct site *site, struct MHD_Connection *connection)
+{
+    struct inventory_parsing parsing = {0};
+
+    if (!reader_service_is_on(site->agent->phy))
+        return reply_text(MHD_HTTP_NOT_FOUND, "the phy collector is off; see collector.phy\n");
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_inventory_parameter,
+                              &parsing);
+    if (parsing.refusal) {
+        inventory_query_fini(&parsing.query);
+        return reply_text(MHD_HTTP_BAD_REQUEST, parsing.refusal);
+    }
+    return reply_with_long_json(
+        inventory_json_new(reader_service_roster(site->agent->phy), parsing.query), connection);
 }
 
 static json_t *report_alerts(struct agent *agent)

@@ -113,15 +113,11 @@ static struct reply answer_ready(struct site *site, struct MHD_Connection *conne
 const struct route *route_find(const char *path)
 {
     static const struct route routes[] = {
-        {"/metrics", answer_metrics, false},
-        {"/api/v1/alerts", answer_alerts, false},
-        {"/api/v1/health", answer_health, false},
-        {"/api/v1/search", answer_search, false},
-        {"/api/v1/links", answer_links, false},
-        {"/api/v1/status", answer_status, false},
-        {"/api/v1/topology", answer_topology, false},
-        {"/-/healthy", answer_healthy, true},
-        {"/-/ready", answer_ready, true},
+        {"/metrics", answer_metrics, false},      {"/api/v1/alerts", answer_alerts, false},
+        {"/api/v1/health", answer_health, false}, {"/api/v1/inventory", answer_inventory, false},
+        {"/api/v1/search", answer_search, false}, {"/api/v1/links", answer_links, false},
+        {"/api/v1/status", answer_status, false}, {"/api/v1/topology", answer_topology, false},
+        {"/-/healthy", answer_healthy, true},     {"/-/ready", answer_ready, true},
     };
 
     for (size_t i = 0; i < COUNT_OF(routes); i++)

@@ -31,6 +31,7 @@ struct reply reply_stopping(void);
 struct reply answer_alerts(struct site *site, struct MHD_Connection *connection);
 struct reply answer_health(struct site *site, struct MHD_Connection *connection);
 struct reply answer_search(struct site *site, struct MHD_Connection *connection);
+struct reply answer_inventory(struct site *site, struct MHD_Connection *connection);
 struct reply answer_links(struct site *site, struct MHD_Connection *connection);
 struct reply answer_status(struct site *site, struct MHD_Connection *connection);
 struct reply answer_topology(struct site *site, struct MHD_Connection *connection);

@@ -1415,6 +1415,18 @@ ibwatch:
     help: "When the alert's condition became true."
     indexes: *Alert
     lookups: *AlertNames
+  - name: ibwAlertCable
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.8
+    type: DisplayString
+    help: "Part number, serial number and length of the link's cable, if known."
+    indexes: *Alert
+    lookups: *AlertNames
+  - name: ibwAlertCause
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.9
+    type: DisplayString
+    help: "What the firmware knows of the cause of a link's fault, if anything."
+    indexes: *Alert
+    lookups: *AlertNames
   - name: ibwAlertCountPending
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.19.1.2
     type: gauge
@@ -1504,3 +1516,444 @@ ibwatch:
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.24.2
     type: gauge
     help: "The largest send buffer that a socket may ask for (wmem_max)."
+  - name: ibwModuleVendor
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.4
+    type: DisplayString
+    help: "The module's vendor."
+    indexes: &Module
+    - {labelname: device, type: DisplayString}
+    - {labelname: port, type: gauge}
+    lookups: &ModuleNames []
+  - name: ibwModulePart
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.5
+    type: DisplayString
+    help: "The module's part number."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleSerial
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.6
+    type: DisplayString
+    help: "The module's serial number."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleRevision
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.7
+    type: DisplayString
+    help: "The module's revision."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleType
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.8
+    type: DisplayString
+    help: "passive_copper, active_cable or transceiver."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleLengthDecimeters
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.10
+    type: gauge
+    help: "Length of the cable."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleTemperatureMillicelsius
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.11
+    type: gauge
+    help: "Temperature of the module."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleTemperatureMaxMillicelsius
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.12
+    type: gauge
+    help: "The module's own upper limit for its temperature."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleVoltageMv
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.13
+    type: gauge
+    help: "Supply voltage of the module."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleReceivePowerNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.14
+    type: gauge
+    help: "Light received on the weakest lane that the port uses."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleReceivePowerMinNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.15
+    type: gauge
+    help: "The module's own lower limit for the light received."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleReceivePowerMaxNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.16
+    type: gauge
+    help: "The module's own upper limit for the light received."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleTransmitPowerNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.17
+    type: gauge
+    help: "Light sent on the weakest lane that the port uses."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleTransmitPowerMinNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.18
+    type: gauge
+    help: "The module's own lower limit for the light sent."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwModuleTransmitPowerMaxNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.19
+    type: gauge
+    help: "The module's own upper limit for the light sent."
+    indexes: *Module
+    lookups: *ModuleNames
+  - name: ibwFabricModuleVendor
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.4
+    type: DisplayString
+    help: "The module's vendor."
+    indexes: &FabricModule
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: port, type: gauge}
+    lookups: &FabricModuleNames
+    - {labels: [guid, port], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.3, type: DisplayString}
+  - name: ibwFabricModulePart
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.5
+    type: DisplayString
+    help: "The module's part number."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleSerial
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.6
+    type: DisplayString
+    help: "The module's serial number."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleRevision
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.7
+    type: DisplayString
+    help: "The module's revision."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleType
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.8
+    type: DisplayString
+    help: "passive_copper, active_cable or transceiver."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleLengthDecimeters
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.10
+    type: gauge
+    help: "Length of the cable."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleTemperatureMillicelsius
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.11
+    type: gauge
+    help: "Temperature of the module."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleTemperatureMaxMillicelsius
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.12
+    type: gauge
+    help: "The module's own upper limit for its temperature."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleVoltageMv
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.13
+    type: gauge
+    help: "Supply voltage of the module."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleReceivePowerNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.14
+    type: gauge
+    help: "Light received on the weakest lane that the port uses."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleReceivePowerMinNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.15
+    type: gauge
+    help: "The module's own lower limit for the light received."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleReceivePowerMaxNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.16
+    type: gauge
+    help: "The module's own upper limit for the light received."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleTransmitPowerNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.17
+    type: gauge
+    help: "Light sent on the weakest lane that the port uses."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleTransmitPowerMinNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.18
+    type: gauge
+    help: "The module's own lower limit for the light sent."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwFabricModuleTransmitPowerMaxNw
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.26.1.19
+    type: gauge
+    help: "The module's own upper limit for the light sent."
+    indexes: *FabricModule
+    lookups: *FabricModuleNames
+  - name: ibwPhyBits
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.10
+    type: counter
+    help: "Bits received on all lanes, idle or not."
+    indexes: &Phy
+    - {labelname: device, type: DisplayString}
+    - {labelname: port, type: gauge}
+    lookups: &PhyNames []
+  - name: ibwPhyRawErrors
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.11
+    type: counter
+    help: "Bit errors before FEC, which are normal on HDR and faster links."
+    indexes: *Phy
+    lookups: *PhyNames
+  - name: ibwPhyEffectiveErrors
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.12
+    type: counter
+    help: "Errors that FEC could not correct."
+    indexes: *Phy
+    lookups: *PhyNames
+  - name: ibwPhySymbolErrors
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.13
+    type: counter
+    help: "Errors that are left after FEC and retransmission."
+    indexes: *Phy
+    lookups: *PhyNames
+  - name: ibwPhyRetransmissions
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.14
+    type: counter
+    help: "Codewords sent again, on a link with physical layer retransmission (PLR)."
+    indexes: *Phy
+    lookups: *PhyNames
+  - name: ibwPhyRawErrorsPerTrillion
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.15
+    type: gauge
+    help: "Raw errors for each bit, between the last two readings."
+    indexes: *Phy
+    lookups: *PhyNames
+  - name: ibwPhyFecWorstBin
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.16
+    type: gauge
+    help: "The highest bin of the FEC histogram that rose between the last two readings."
+    indexes: *Phy
+    lookups: *PhyNames
+  - name: ibwFabricPhyBits
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.28.1.10
+    type: counter
+    help: "Bits received on all lanes, idle or not."
+    indexes: &FabricPhy
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: port, type: gauge}
+    lookups: &FabricPhyNames
+    - {labels: [guid, port], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.28.1.3, type: DisplayString}
+  - name: ibwFabricPhyRawErrors
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.28.1.11
+    type: counter
+    help: "Bit errors before FEC, which are normal on HDR and faster links."
+    indexes: *FabricPhy
+    lookups: *FabricPhyNames
+  - name: ibwFabricPhyEffectiveErrors
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.28.1.12
+    type: counter
+    help: "Errors that FEC could not correct."
+    indexes: *FabricPhy
+    lookups: *FabricPhyNames
+  - name: ibwFabricPhySymbolErrors
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.28.1.13
+    type: counter
+    help: "Errors that are left after FEC and retransmission."
+    indexes: *FabricPhy
+    lookups: *FabricPhyNames
+  - name: ibwFabricPhyRetransmissions
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.28.1.14
+    type: counter
+    help: "Codewords sent again, on a link with physical layer retransmission (PLR)."
+    indexes: *FabricPhy
+    lookups: *FabricPhyNames
+  - name: ibwFabricPhyRawErrorsPerTrillion
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.28.1.15
+    type: gauge
+    help: "Raw errors for each bit, between the last two readings."
+    indexes: *FabricPhy
+    lookups: *FabricPhyNames
+  - name: ibwFabricPhyFecWorstBin
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.28.1.16
+    type: gauge
+    help: "The highest bin of the FEC histogram that rose between the last two readings."
+    indexes: *FabricPhy
+    lookups: *FabricPhyNames
+  - name: ibwVerdictCode
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.29.1.4
+    type: gauge
+    help: "The firmware's status code."
+    indexes: &Verdict
+    - {labelname: device, type: DisplayString}
+    - {labelname: port, type: gauge}
+    lookups: &VerdictNames []
+  - name: ibwVerdictMessage
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.29.1.5
+    type: DisplayString
+    help: "The firmware's own words."
+    indexes: *Verdict
+    lookups: *VerdictNames
+  - name: ibwFabricVerdictCode
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.30.1.4
+    type: gauge
+    help: "The firmware's status code."
+    indexes: &FabricVerdict
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: port, type: gauge}
+    lookups: &FabricVerdictNames
+    - {labels: [guid, port], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.30.1.3, type: DisplayString}
+  - name: ibwFabricVerdictMessage
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.30.1.5
+    type: DisplayString
+    help: "The firmware's own words."
+    indexes: *FabricVerdict
+    lookups: *FabricVerdictNames
+  - name: ibwHardwareFirmware
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.31.1.4
+    type: DisplayString
+    help: "The firmware's version."
+    indexes: &Hardware
+    - {labelname: device, type: DisplayString}
+    lookups: &HardwareNames []
+  - name: ibwHardwarePsid
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.31.1.5
+    type: DisplayString
+    help: "The PSID, which names the firmware that fits the board."
+    indexes: *Hardware
+    lookups: *HardwareNames
+  - name: ibwHardwarePart
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.31.1.6
+    type: DisplayString
+    help: "The part number."
+    indexes: *Hardware
+    lookups: *HardwareNames
+  - name: ibwHardwareSerial
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.31.1.7
+    type: DisplayString
+    help: "The serial number."
+    indexes: *Hardware
+    lookups: *HardwareNames
+  - name: ibwHardwareUptimeSeconds
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.31.1.10
+    type: gauge
+    help: "How long the firmware had run when it was last read."
+    indexes: *Hardware
+    lookups: *HardwareNames
+  - name: ibwHardwarePhyUnsupported
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.31.1.11
+    type: gauge
+    help: "1 if the node is another maker's, or refuses the phy collector's queries."
+    indexes: *Hardware
+    lookups: *HardwareNames
+  - name: ibwHardwarePhyUnknown
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.31.1.12
+    type: gauge
+    help: "1 while the node gives the phy collector no answer that can be used."
+    indexes: *Hardware
+    lookups: *HardwareNames
+  - name: ibwFabricHardwareFirmware
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.32.1.4
+    type: DisplayString
+    help: "The firmware's version."
+    indexes: &FabricHardware
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    lookups: &FabricHardwareNames
+    - {labels: [guid], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.32.1.3, type: DisplayString}
+  - name: ibwFabricHardwarePsid
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.32.1.5
+    type: DisplayString
+    help: "The PSID, which names the firmware that fits the board."
+    indexes: *FabricHardware
+    lookups: *FabricHardwareNames
+  - name: ibwFabricHardwarePart
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.32.1.6
+    type: DisplayString
+    help: "The part number."
+    indexes: *FabricHardware
+    lookups: *FabricHardwareNames
+  - name: ibwFabricHardwareSerial
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.32.1.7
+    type: DisplayString
+    help: "The serial number."
+    indexes: *FabricHardware
+    lookups: *FabricHardwareNames
+  - name: ibwFabricHardwareUptimeSeconds
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.32.1.10
+    type: gauge
+    help: "How long the firmware had run when it was last read."
+    indexes: *FabricHardware
+    lookups: *FabricHardwareNames
+  - name: ibwFabricHardwarePhyUnsupported
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.32.1.11
+    type: gauge
+    help: "1 if the node is another maker's, or refuses the phy collector's queries."
+    indexes: *FabricHardware
+    lookups: *FabricHardwareNames
+  - name: ibwFabricHardwarePhyUnknown
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.32.1.12
+    type: gauge
+    help: "1 while the node gives the phy collector no answer that can be used."
+    indexes: *FabricHardware
+    lookups: *FabricHardwareNames
+  - name: ibwFabricSensorMillicelsius
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.4
+    type: gauge
+    help: "Temperature of the chip, or of a place on a switch's board."
+    indexes: &FabricSensor
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: sensor, type: DisplayString}
+    lookups: &FabricSensorNames
+    - {labels: [guid, sensor], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.3, type: DisplayString}
+  - name: ibwFabricSensorMaxMillicelsius
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.5
+    type: gauge
+    help: "The firmware's upper limit for the sensor."
+    indexes: *FabricSensor
+    lookups: *FabricSensorNames
+  - name: ibwFabricFanUp
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.4
+    type: gauge
+    help: "0 if the fan stands still or the firmware calls it too slow, and else 1."
+    indexes: &FabricFan
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: fan, type: gauge}
+    lookups: &FabricFanNames
+    - {labels: [guid, fan], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.3, type: DisplayString}
+  - name: ibwFabricFanSpeedRpm
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.5
+    type: gauge
+    help: "Speed of the fan."
+    indexes: *FabricFan
+    lookups: *FabricFanNames
+  - name: ibwFabricFanSpeedMinRpm
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.6
+    type: gauge
+    help: "The firmware's lower limit for the speed."
+    indexes: *FabricFan
+    lookups: *FabricFanNames
+  - name: ibwFabricSupplyUp
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.4
+    type: gauge
+    help: "1 if the power supply gives DC, and 0 if it does not or has been pulled."
+    indexes: &FabricSupply
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: supply, type: gauge}
+    lookups: &FabricSupplyNames
+    - {labels: [guid, supply], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.3, type: DisplayString}
+  - name: ibwFabricSupplyWatts
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.5
+    type: gauge
+    help: "Power that the supply reports."
+    indexes: *FabricSupply
+    lookups: *FabricSupplyNames

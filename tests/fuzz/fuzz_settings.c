@@ -80,6 +80,6 @@ void fuzz(char *input, size_t length)
         }
         settings_fini(&invocation.settings);
     }
-    free(invocation.flags.items);
+    invocation_fini(&invocation);
     buf_fini(&file);
 }

@@ -23,6 +23,14 @@ def fleet_alert(words, labels):
             "annotations": {"summary": summary, "description": ADVICE[name]}}
 
 
+def as_in_prometheus(alert):
+    """Prometheus keeps the annotations of a link even if they are empty."""
+    labels = alert["labels"]
+    is_on_link = "port" in labels and labels["scope"] != "fleet" and labels["alertname"] not in (
+        "InfiniBandLimitedMember", "InfiniBandIPoIBDown", "InfiniBandIPoIBMisconfigured")
+    return {**({"cable": "", "cause": ""} if is_on_link else {}), **alert["annotations"]}
+
+
 def expectations(world):
     """For each check, its minute and its alerts, with the labels that the engine gives them."""
     firing = world.replay()
@@ -44,7 +52,7 @@ def test_in_promtool(folder, name):
     run(PROGRAM, "rules", "--output", folder / "rules.yml", *world.flags)
     tests = [{"eval_time": f"{minute}m", "alertname": rule, "exp_alerts": [
         {"exp_labels": {"job": "ibwatch", **alert["labels"]},
-         "exp_annotations": alert["annotations"]}
+         "exp_annotations": as_in_prometheus(alert)}
         for alert in alerts if alert["labels"]["alertname"] == rule]}
         for minute, alerts in expectations(world) for rule in ADVICE]
     (folder / "test.yml").write_text(json.dumps({"rule_files": ["rules.yml"], "tests": [

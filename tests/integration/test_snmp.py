@@ -9,13 +9,16 @@ from pathlib import Path
 import pytest
 
 from fabric_view import US, lid_of
-from rig import PROGRAM, ROOT, TOOLS, Metrics, Process, host_flags, run, tool, wait_until
+from phy_view import wait_for_rounds
+from rig import (PROGRAM, ROOT, TOOLS, Daemon, Metrics, Process, host_flags, run, tool,
+                 wait_until)
 from sample_host import DOWN, write
 from servers import DIRECT
 from snmp import MIB, OIDS, ROOT_OID, V2C, V3, WITH_MIB, Snmpd, text_index
 
 MLX5_0 = text_index("mlx5_0") + ".1"
-FACTORS = {"Mb/s": 8e-6, "MT/s": 1e-6, "microseconds": 1e6, "0.001 degrees Celsius": 1e3}
+FACTORS = {"Mb/s": 8e-6, "MT/s": 1e-6, "microseconds": 1e6, "0.001 degrees Celsius": 1e3,
+           "nanowatts": 1e9, "millivolts": 1e3, "0.1 meters": 10, "1e-12": 1e12}
 INDEXES = {"number": str, "text": text_index,
            "8 octets": lambda guid: ".".join(map(str, bytes.fromhex(guid[2:])))}
 
@@ -25,11 +28,9 @@ def walk_of_table(metrics, section):
     indexes = re.findall(r"`(\w+)` \((number|text|8 octets)\)", section)
     objects = re.findall(r"^\| `(\S+)` \| \S+ \| (\w+) \| (label )?`(\w+)`(?: \((.*)\))?", section,
                          re.M)
-    names = [name for _, _, is_label, name, _ in objects if not is_label] or [
-        "ibwatch_build_info" if not indexes else "infiniband_device_info"]
-    prefix = os.path.commonprefix(names).rpartition("_")[0]
+    names = [name for _, _, is_label, name, _ in objects if not is_label]
     rows = {}
-    for name in f"{prefix}_info", *names:
+    for name in *re.findall(r" of `(\w+_info)`", section)[:1], *names:
         for sample in metrics.find(name):
             index = ".".join(INDEXES[kind](sample.labels[label]) for label, kind in indexes) or "0"
             rows.setdefault(index, {}).update({**sample.labels, name: sample.value})
@@ -57,7 +58,7 @@ def assert_walk_equals_scrape(snmpd, daemon):
     alerts = {oid: walk.pop(oid) for oid in oids if oid.startswith(f"{ROOT_OID}.1.18.")}
     assert sorted(value for oid, value in alerts.items()
                   if oid.startswith(OIDS["ibwAlertSummary"] + ".")) == sorted(
-        alert["annotations"]["summary"] for alert in daemon.alerts())
+        alert["annotations"]["summary"] for alert in daemon.alerts() if alert["state"] == "firing")
     zero_if_absent = tuple(OIDS[name] + "." for name in re.findall(
         r'(\w+) OBJECT-TYPE[^"]*"[^"]*(?:Otherwise\s+0|or\s+0\.|0\s+if\s+there\s+is\s+none)',
         MIB.read_text()))
@@ -126,6 +127,17 @@ def test_a_walk_of_a_fabric_equals_the_scrape(snmpd, fabric, watch, ports):
         assert "Wrong Type" not in named and "INTEGER: master(3)" in named
     assert len(snmpd.walk(OIDS["ibwFabricPortPeerNode"])) == 64 * ports
     assert len(snmpd.walk(OIDS["ibwFabricNodeName"])) == 22
+
+
+@pytest.mark.parametrize("flags, tables", [
+    (["--collector.fabric", "--fabric.interval=1h", "--snmp.fabric-ports"], {26, 28, 30, 32, 33, 34, 35}),
+    ([], {25, 27, 31})], ids=["fabric", "host"])
+def test_a_walk_of_the_physical_layer_equals_the_scrape(folder, started, snmpd, scene, flags, tables):
+    daemon = started(Daemon(folder, f"--snmp.agentx={snmpd.agentx}", "--collector.phy", *flags, *STILL,
+                            "--phy.interval=1h", "--no-collector.pma", env=scene.env(US)))
+    wait_for_rounds(daemon)
+    snmpd.wait_for_agent()
+    assert {table for table in assert_walk_equals_scrape(snmpd, daemon) if table > 24} == tables
 
 
 def test_the_mib_is_clean_and_its_oids_only_grow():

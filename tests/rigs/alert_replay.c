@@ -117,6 +117,6 @@ int main(int argc, char **argv)
     alert_engine_free(engine);
     policy_free(policy);
     settings_fini(&invocation.settings);
-    free(invocation.flags.items);
+    invocation_fini(&invocation);
     return is_sound ? EXIT_OK : EXIT_FAILED;
 }

@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 from fabric_view import Watcher
+from phy_scene import build_scene
 from rig import Daemon, host_flags
 from sample_fabric import fat_tree
 from sample_host import Host, build_sample
+from sample_phy import Hardware
 from simulator import SimulatedFabric
 
 
@@ -60,6 +62,24 @@ def simulate(folder, started):
 @pytest.fixture
 def fabric(simulate):
     return simulate()
+
+
+@pytest.fixture
+def equip(folder, simulate):
+    """Simulates a fabric whose nodes answer NVIDIA's vendor MADs, from its `hardware`."""
+    def start(hardware=None):
+        hardware = hardware or Hardware(folder / "hardware", fat_tree(2, 2, 4))
+        simulator = simulate(hardware.fabric)
+        simulator.attach(hardware)
+        simulator.hardware = hardware
+        return simulator
+    return start
+
+
+@pytest.fixture
+def scene(folder, equip):
+    """The fabric that NVIDIA's tools have read into tests/golden/phy.json."""
+    return equip(build_scene(folder / "hardware"))
 
 
 @pytest.fixture

@@ -80,7 +80,7 @@ static void put_line(void *text, const struct alert *alert)
 {
     if (alert->state == ALERT_FIRING)
         buf_printf(text, "%s %s: %s\n", alert_label(alert, "severity"), alert->rule->name,
-                   alert->summary);
+                   alert->texts[TEXT_SUMMARY]);
 }
 
 const char *firing(void)

@@ -5,8 +5,8 @@
 
 static void check_words(void *count, const struct alert *alert)
 {
-    ck_assert_str_eq(alert->title, "a\\x7f");
-    ck_assert_str_eq(alert->summary, "b\\x1b[2J \\xff");
+    ck_assert_str_eq(alert->texts[TEXT_TITLE], "a\\x7f");
+    ck_assert_str_eq(alert->texts[TEXT_SUMMARY], "b\\x1b[2J \\xff");
     ++*(unsigned *)count;
 }
 

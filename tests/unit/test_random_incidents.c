@@ -223,7 +223,7 @@ static void note_firing(void *set, const struct alert *alert)
     snprintf(key, sizeof(key), "%s %s", alert->rule->name,
              alert->subject == &subnet_subject ? "" : alert->identity);
     if (alert->state == ALERT_FIRING && alert_severity(alert) > SEVERITY_INFO)
-        json_object_set_new(set, key, json_string(alert->summary));
+        json_object_set_new(set, key, json_string(alert->texts[TEXT_SUMMARY]));
 }
 
 static json_t *now_firing(void)

@@ -231,7 +231,7 @@ TEST(an_uplink_whose_port_a_host_has_taken_stays_critical)
 static void require_labels_to_match_words(void *context, const struct alert *alert)
 {
     (void)context;
-    assert_contains(alert->summary, alert_label(alert, "peer_node"));
+    assert_contains(alert->texts[TEXT_SUMMARY], alert_label(alert, "peer_node"));
 }
 
 TEST(an_alert_never_names_one_far_end_and_is_labelled_with_another)

@@ -168,6 +168,7 @@ struct subnet {
     uint64_t prefix;
     char device[64];
     unsigned port;
+    uint64_t port_guid;
     uint64_t master_guid;
     uint64_t master_changes;
 

@@ -81,7 +81,7 @@ static void try_port(struct origins *found, const struct origins *before,
                      struct mad_ports *mad_ports, const struct mad_port_id *id)
 {
     struct mad_engine *engine = id->guid ? mad_ports_acquire(mad_ports, id) : NULL;
-    struct origin origin = {.port = id->number, .self.engine = engine};
+    struct origin origin = {.port = id->number, .port_guid = id->guid, .self.engine = engine};
 
     names_add(&found->devices, id->device, 0);
     if (!engine)

@@ -9,6 +9,7 @@
 struct origin {
     char *device;
     unsigned port;
+    uint64_t port_guid; /* as sysfs gives it */
     struct walk_origin self;
 };
 

@@ -40,6 +40,7 @@ static void add_subnet(struct topology *topology, const struct subnet *subnet)
         .id = subnet->id,
         .prefix = subnet->prefix,
         .port = subnet->port,
+        .port_guid = subnet->port_guid,
         .is_collected = subnet->found.collected,
         .is_whole = subnet->found.is_whole,
         .may_hide_manager = subnet->found.may_hide_manager,
@@ -195,6 +196,6 @@ const struct topology *survey_model(const struct model *model, const struct fabr
     for (size_t i = 0; i < model->node_count; i++)
         add_node(topology, model->nodes[i], plan);
     join_ports(topology, model);
-    verdicts_reach(topology);
+    verdicts_reach(topology, plan->cables);
     return topology_seal(topology, publish_tables(topology));
 }

@@ -142,6 +142,7 @@ static bool walk_all(struct sweeper *sweeper, const struct walk_options *options
         subnet->found.from_limited_member = origin->self.is_limited_member;
         subnet->prefix = origin->self.port.prefix;
         subnet->port = origin->port;
+        subnet->port_guid = origin->port_guid;
         COPY_TEXT(subnet->device, origin->device);
     }
     mark_duplicate_lids(model, options->full || options->shard.count == 1);

@@ -23,3 +23,17 @@ int one_shot_sweep(struct agent *agent)
     progress_end(&progress);
     return err;
 }
+
+void one_shot_read(struct agent *agent, struct site_filter filter)
+{
+    if (!reader_service_is_on(agent->phy))
+        return;
+    if (!fabric_service_is_on(agent->fabric))
+        runner_refresh(agent->runner, ALL_SOURCES);
+    reader_service_run_once(agent->phy, &filter);
+    /* The cables' speeds decide what is expected of the links, which the findings depend on. */
+    if (fabric_service_is_on(agent->fabric)) {
+        fabric_service_judge_again(agent->fabric);
+        reader_service_run_once(agent->phy, NULL);
+    }
+}

@@ -9,3 +9,6 @@ MUST_CHECK int one_shot_start(struct agent *agent, const struct settings *settin
 
 /* One sweep, with progress on a terminal. Returns as fabric_service_sweep(). */
 int one_shot_sweep(struct agent *agent);
+
+/* After that sweep: has the phy collector read the filter's sites, if the collector is on. */
+void one_shot_read(struct agent *agent, struct site_filter filter);

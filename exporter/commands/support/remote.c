@@ -24,7 +24,7 @@ static int explain_status(struct request *request, unsigned status, struct error
                      is_ours ? cause : "");
 }
 
-int remote_get(const struct settings *settings, const char *base, const char *list,
+int remote_get(const struct settings *settings, const char *base, struct remote_route route,
                const char *query, json_t **reply, struct error *error)
 {
     const char *complaint = client_check_url(base);
@@ -36,12 +36,16 @@ int remote_get(const struct settings *settings, const char *base, const char *li
     if (client_new(&settings->client, settings->client_credentials_file, &client, error))
         return error_set(error, "client: %s", error->text);
 
-    char *path = mem_format("/api/v1/%s", list);
-    char *route = client_url_with(base, path);
-    char *url = mem_format("%s%s%s", route, !*query ? "" : strchr(route, '?') ? "&" : "?", query);
+    char *path = mem_format("/api/v1/%s", route.name);
+    char *address = client_url_with(base, path);
+    char *url = mem_format("%s%s%s", address,
+                           !*query                ? ""
+                           : strchr(address, '?') ? "&"
+                                                  : "?",
+                           query);
     char *shown = client_url_shown(url);
     unsigned status = client_get(client, url, &request);
-    int err = status == 200 ? take_reply(&request, list, reply, error)
+    int err = status == 200 ? take_reply(&request, route.list, reply, error)
                             : explain_status(&request, status, error);
     if (err)
         error_format(error, "cannot ask %s: %s", shown, error->text);
@@ -49,7 +53,7 @@ int remote_get(const struct settings *settings, const char *base, const char *li
     client_free(client);
     free(shown);
     free(url);
-    free(route);
+    free(address);
     free(path);
     return err;
 }

@@ -3,6 +3,13 @@
 
 #include "exporter/config/settings.h"
 
-/* Gets /api/v1/LIST?QUERY, an object whose member of that name is an array. The caller owns it. */
-MUST_CHECK int remote_get(const struct settings *settings, const char *base, const char *list,
-                          const char *query, json_t **reply, struct error *error);
+/* /api/v1/NAME gives an object whose member `list` is an array. */
+struct remote_route {
+    const char *name;
+    const char *list;
+};
+
+/* The caller owns the reply. */
+MUST_CHECK int remote_get(const struct settings *settings, const char *base,
+                          struct remote_route route, const char *query, json_t **reply,
+                          struct error *error);

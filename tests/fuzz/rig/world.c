@@ -91,7 +91,7 @@ void world_begin(void)
 static void post_alert(void *courier, const struct alert *alert)
 {
     require_json(alert_event(alert, world.now * SECOND_MS));
-    require_clean_text(alert->summary, strlen(alert->summary));
+    require_clean_text(alert->texts[TEXT_SUMMARY], strlen(alert->texts[TEXT_SUMMARY]));
     courier_post(courier, alert);
 }
 

@@ -1,0 +1,237 @@
+#include "exporter/commands/support/parts_list.h"
+
+#include "collectors/base/json.h"
+#include "collectors/base/text.h"
+#include "exporter/top/cell.h"
+
+/* Both formats show the same rows, which are flat objects with these members. */
+static const char *const csv_columns[] = {
+    "kind",          "node",     "port", "label",  "peer_node", "peer_port",
+    "peer_label",    "vendor",   "part", "serial", "revision",  "type",
+    "length_meters", "firmware", "psid", "note",   "guid",      "peer_guid"};
+
+struct heading {
+    const char *title;
+    const char *member;
+};
+
+enum { MOST_HEADINGS = 12 };
+
+static const struct heading cable_headings[MOST_HEADINGS] = {
+    {"CABLE AT", "node"},        {"PORT", "port"},
+    {"PANEL", "label"},          {"TO", "peer_node"},
+    {"PORT", "peer_port"},       {"PANEL", "peer_label"},
+    {"VENDOR", "vendor"},        {"PART", "part"},
+    {"SERIAL", "serial"},        {"TYPE", "type"},
+    {"METERS", "length_meters"}, {"NOTE", "note"}};
+
+#define NODE_HEADINGS(kind)                                                                        \
+    {                                                                                              \
+        {kind, "node"}, {"GUID", "guid"}, {"PART", "part"}, {"SERIAL", "serial"},                  \
+            {"FIRMWARE", "firmware"}, {"PSID", "psid"}, {"NOTE", "note"},                          \
+    }
+
+static const struct heading switch_headings[MOST_HEADINGS] = NODE_HEADINGS("SWITCH");
+static const struct heading adapter_headings[MOST_HEADINGS] = NODE_HEADINGS("ADAPTER");
+
+static const struct section {
+    const char *list;
+    const char *kind;
+    const struct heading *headings;
+} sections[] = {
+    {"cables", "cable", cable_headings},
+    {"switches", "switch", switch_headings},
+    {"adapters", "adapter", adapter_headings},
+};
+
+static json_t *module_of(json_t *end)
+{
+    json_t *module = json_object_get(end, "module");
+
+    return module ? module : json_object_get(end, "last_module");
+}
+
+static json_t *add_row(json_t *rows, const char *kind, json_t *item)
+{
+    json_t *row = json_pack("{ss sO*}", "kind", kind, "node", json_object_get(item, "device"));
+
+    json_object_update(row, item);
+    json_array_append_new(rows, row);
+    return row;
+}
+
+static void add_module_row(json_t *rows, json_t *end, json_t *far, json_t *holder)
+{
+    static const char *const of_peer[][2] = {{"node", "peer_node"},
+                                             {"port", "peer_port"},
+                                             {"label", "peer_label"},
+                                             {"guid", "peer_guid"}};
+    json_t *row = add_row(rows, "cable", end);
+
+    for (size_t i = 0; i < COUNT_OF(of_peer); i++)
+        json_object_set(row, of_peer[i][1], json_object_get(far, of_peer[i][0]));
+    json_object_update(row, module_of(holder));
+    if (!json_object_get(holder, "module"))
+        json_object_set_new(row, "note", json_string(module_of(holder) ? "last seen" : "unknown"));
+}
+
+/* A fibre between two transceivers gives a row for each, as each has its own serial number. */
+static void add_cable_rows(json_t *rows, json_t *cable)
+{
+    json_t *one = json_array_get(json_object_get(cable, "ends"), 0);
+    json_t *other = json_array_get(json_object_get(cable, "ends"), 1);
+
+    if (module_of(one) && module_of(other) &&
+        !json_equal(json_object_get(module_of(one), "serial"),
+                    json_object_get(module_of(other), "serial"))) {
+        add_module_row(rows, one, other, one);
+        add_module_row(rows, other, one, other);
+    } else {
+        add_module_row(rows, one, other,
+                       json_object_get(other, "module") || !module_of(one) ? other : one);
+    }
+}
+
+static const char *text_in(json_t *object, const char *name)
+{
+    const char *text = json_string_value(json_object_get(object, name));
+
+    return text ? text : "";
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    json_t *one = *(json_t *const *)left;
+    json_t *other = *(json_t *const *)right;
+    int order = strverscmp(text_in(one, "node"), text_in(other, "node"));
+
+    if (!order)
+        order = strcmp(text_in(one, "guid"), text_in(other, "guid"));
+    return order ? order
+                 : (int)(json_integer_value(json_object_get(one, "port")) -
+                         json_integer_value(json_object_get(other, "port")));
+}
+
+/* By node and port. */
+static json_t *rows_of(json_t *inventory, const struct section *section)
+{
+    json_t *rows = json_array();
+    json_t *item;
+    size_t i;
+
+    json_array_foreach(json_object_get(inventory, section->list), i, item) {
+        if (section->headings == cable_headings)
+            add_cable_rows(rows, item);
+        else if (strcmp(text_in(item, "phy"), "supported") == 0)
+            add_row(rows, section->kind, item);
+        else
+            json_object_set(add_row(rows, section->kind, item), "note",
+                            json_object_get(item, "phy"));
+    }
+    json_array_sort(rows, compare_rows);
+    return rows;
+}
+
+/* Replaces the cell's text. An agent's answer is no more trusted than a module. */
+static const char *cell_of(json_t *row, const char *member, struct buf *cell)
+{
+    json_t *value = json_object_get(row, member);
+
+    cell->length = 0;
+    if (json_is_number(value))
+        buf_printf(cell, "%.10g", json_number_value(value));
+    else
+        text_put_printable(cell, text_in(row, member));
+    return buf_str(cell);
+}
+
+static void put_line(json_t *row, const struct heading *headings, const unsigned *widths,
+                     struct buf *out)
+{
+    struct buf line = {0};
+    struct buf cell = {0};
+
+    for (size_t i = 0; i < MOST_HEADINGS; i++) {
+        const char *text =
+            widths[i] && row ? cell_of(row, headings[i].member, &cell) : headings[i].title;
+
+        if (widths[i])
+            buf_printf(&line, "%s%*s", text, (int)(widths[i] + 2 - cell_width(text)), "");
+    }
+    while (line.length && line.data[line.length - 1] == ' ')
+        line.length--;
+    buf_printf(out, "%s\n", buf_str(&line));
+    buf_fini(&cell);
+    buf_fini(&line);
+}
+
+/* A column that is empty in every row is left out. */
+static void put_section(json_t *rows, const struct heading *headings, struct buf *out)
+{
+    unsigned widths[MOST_HEADINGS] = {0};
+    struct buf cell = {0};
+    json_t *row;
+    size_t i;
+
+    json_array_foreach(rows, i, row) {
+        for (size_t j = 0; j < MOST_HEADINGS && headings[j].title; j++) {
+            unsigned width = cell_width(cell_of(row, headings[j].member, &cell));
+
+            if (width)
+                widths[j] = MAX(MAX(widths[j], width), cell_width(headings[j].title));
+        }
+    }
+    buf_fini(&cell);
+    put_line(NULL, headings, widths, out);
+    json_array_foreach(rows, i, row)
+        put_line(row, headings, widths, out);
+}
+
+void parts_list_put_table(json_t *inventory, struct buf *out)
+{
+    for (const struct section *section = sections; section < sections + COUNT_OF(sections);
+         section++) {
+        json_t *rows = rows_of(inventory, section);
+
+        if (json_array_size(rows)) {
+            buf_put_str(out, out->length ? "\n" : "");
+            put_section(rows, section->headings, out);
+        }
+        json_decref(rows);
+    }
+}
+
+/* A spreadsheet takes a cell that starts with one of these signs for a formula. */
+static void put_csv_cell(const char *text, struct buf *out)
+{
+    const char *first = text + strspn(text, " ");
+    const char *quote = strpbrk(text, "\",;") ? "\"" : "";
+
+    buf_printf(out, "%s%s", quote, *first && strchr("=+-@", *first) ? "'" : "");
+    for (; *text; text++)
+        buf_printf(out, *text == '"' ? "\"%c" : "%c", *text);
+    buf_put_str(out, quote);
+}
+
+void parts_list_put_csv(json_t *inventory, struct buf *out)
+{
+    struct buf cell = {0};
+    json_t *row;
+    size_t i;
+
+    for (i = 0; i < COUNT_OF(csv_columns); i++)
+        buf_printf(out, "%s%c", csv_columns[i], i + 1 < COUNT_OF(csv_columns) ? ',' : '\n');
+    for (const struct section *section = sections; section < sections + COUNT_OF(sections);
+         section++) {
+        json_t *rows = rows_of(inventory, section);
+
+        json_array_foreach(rows, i, row) {
+            for (size_t j = 0; j < COUNT_OF(csv_columns); j++) {
+                put_csv_cell(cell_of(row, csv_columns[j], &cell), out);
+                buf_put_char(out, j + 1 < COUNT_OF(csv_columns) ? ',' : '\n');
+            }
+        }
+        json_decref(rows);
+    }
+    buf_fini(&cell);
+}
