@@ -1,7 +1,8 @@
 # One program for each tests/fuzz/fuzz_*.c. With fuzzer-no-link among the sanitizers, which needs
 # clang, they are libFuzzer's. Otherwise they only replay the files that they are given.
 file(GLOB fuzz_targets CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
-file(GLOB fuzz_rig CONFIGURE_DEPENDS tests/fuzz/rig/*.c tests/unit/scratch.c tests/unit/scripted*.c)
+file(GLOB fuzz_rig CONFIGURE_DEPENDS tests/fuzz/rig/*.c tests/unit/scratch.c tests/unit/scripted*.c
+     tests/unit/phy_rig.c)
 
 add_library(fuzz-rig OBJECT EXCLUDE_FROM_ALL ${fuzz_rig})
 target_link_libraries(fuzz-rig exporter)

@@ -29,8 +29,6 @@ static bool is_of_edr_generation(const struct reader_site *site)
 
 static void note_window(struct bit_errors *errors, uint64_t bits, uint64_t raw_errors)
 {
-    if (bits == 0 || raw_errors > bits)
-        return;
     memmove(errors->ratios + 1, errors->ratios, sizeof(errors->ratios) - sizeof(*errors->ratios));
     errors->ratios[0] = (float)((double)raw_errors / (double)bits);
     errors->ratio_count = (uint8_t)MIN(errors->ratio_count + 1, WINDOWS_JUDGED);
@@ -47,11 +45,13 @@ static void take_errors(struct site_visit *visit, const uint8_t *data)
 
     for (unsigned lane = 0; lane < COUNTED_LANES; lane++)
         raw_errors += register_item(data, PPCNT_RAW_ERRORS, lane);
-    /* No window spans a retraining, which counts errors by the million, or a clear. */
-    if (!site_still_has(visit->site, errors->read_ms))
+    /* No window spans a retraining, which counts errors by the million, or a clear. No link stays
+     * up with an error in every hundred bits, so such a window has a wrong reading at one end. */
+    if (!site_still_has(visit->site, errors->read_ms) || age_ms < errors->age_ms ||
+        bits < counts[PHY_BITS] || raw_errors < counts[PHY_RAW_ERRORS] ||
+        raw_errors - counts[PHY_RAW_ERRORS] > (bits - counts[PHY_BITS]) / 100)
         errors->ratio_count = 0;
-    else if (age_ms >= errors->age_ms && bits >= counts[PHY_BITS] &&
-             raw_errors >= counts[PHY_RAW_ERRORS])
+    else if (bits > counts[PHY_BITS])
         note_window(errors, bits - counts[PHY_BITS], raw_errors - counts[PHY_RAW_ERRORS]);
     errors->read_ms = visit->now_ms;
     errors->age_ms = age_ms;

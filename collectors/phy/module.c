@@ -147,9 +147,10 @@ static void take_sample(struct site_visit *visit, const struct module_sample *sa
 
 static void take_pddr(struct site_visit *visit, const uint8_t *data)
 {
-    const struct module_sample sample = module_sample_of_pddr(data);
+    struct module_sample sample;
 
-    take_sample(visit, &sample);
+    if (module_sample_of_pddr(data, &sample))
+        take_sample(visit, &sample);
 }
 
 static void take_eeprom(struct site_visit *visit, const uint8_t *data)

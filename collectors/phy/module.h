@@ -70,8 +70,8 @@ void module_identity_describe(const struct module_identity *identity, json_t *ou
 /* CMIS gives a length as six bits, and two more for the power of ten. */
 uint16_t cmis_decimeters(uint8_t length);
 
-/* pddr_module.c */
-struct module_sample module_sample_of_pddr(const uint8_t *data);
+/* pddr_module.c: false if the page makes no sense. */
+bool module_sample_of_pddr(const uint8_t *data, struct module_sample *sample);
 
 /* eeprom.c: a step that gathers the EEPROM with CableInfo. True once the sample is whole. */
 bool eeprom_ask(struct site_visit *visit, struct reader_request *request);

@@ -3,6 +3,7 @@
 
 enum {
     CABLE_UNPLUGGED = 4,
+    CABLE_TYPES = 8, /* with room for those of later firmware */
     CMIS_FORMS = 1 << 5 | 1 << 6 | 1 << 7 | 1 << 8 | 1 << 10,
     /* No module's upper limit for light is below this many microwatts, or above this many dBm. */
     BETWEEN_POWER_UNITS = 50,
@@ -51,27 +52,28 @@ static void take_monitors(const uint8_t *data, struct module_sample *sample)
     find_power_unit(sample);
 }
 
-struct module_sample module_sample_of_pddr(const uint8_t *data)
+bool module_sample_of_pddr(const uint8_t *data, struct module_sample *sample)
 {
-    struct module_sample sample = {0};
-    struct module_identity *identity = &sample.identity;
+    struct module_identity identity = {0};
     uint64_t type = register_get(data, PDDR_CABLE_TYPE);
     uint64_t form = register_get(data, PDDR_FORM);
     uint8_t length = (uint8_t)register_get(data, PDDR_LENGTH);
 
-    register_text(data, PDDR_VENDOR, 0, identity->vendor, sizeof(identity->vendor));
-    register_text(data, PDDR_PART, 0, identity->part, sizeof(identity->part));
-    register_text(data, PDDR_SERIAL, 0, identity->serial, sizeof(identity->serial));
-    register_text(data, PDDR_REVISION, 0, identity->revision, sizeof(identity->revision));
-    if (type == CABLE_UNPLUGGED || (!*identity->part && !*identity->serial))
-        return (struct module_sample){0};
+    *sample = (struct module_sample){0};
+    register_text(data, PDDR_VENDOR, 0, identity.vendor, sizeof(identity.vendor));
+    register_text(data, PDDR_PART, 0, identity.part, sizeof(identity.part));
+    register_text(data, PDDR_SERIAL, 0, identity.serial, sizeof(identity.serial));
+    register_text(data, PDDR_REVISION, 0, identity.revision, sizeof(identity.revision));
+    if (type == CABLE_UNPLUGGED || (!*identity.part && !*identity.serial))
+        return true;
 
-    sample.is_plugged = true;
-    sample.is_cmis = form < 32 && (CMIS_FORMS & BIT(form));
-    identity->type = type < TYPES ? (uint8_t)type : TYPE_UNKNOWN;
-    identity->decimeters = sample.is_cmis ? cmis_decimeters(length) : length * 10;
-    sample.is_ethernet_only =
+    sample->is_plugged = true;
+    sample->is_cmis = form < 32 && (CMIS_FORMS & BIT(form));
+    identity.type = type < TYPES ? (uint8_t)type : TYPE_UNKNOWN;
+    identity.decimeters = sample->is_cmis ? cmis_decimeters(length) : length * 10;
+    sample->identity = identity;
+    sample->is_ethernet_only =
         register_get(data, PDDR_ETHERNET_CODES) && !register_get(data, PDDR_INFINIBAND_CODES);
-    take_monitors(data, &sample);
-    return sample;
+    take_monitors(data, sample);
+    return type < CABLE_TYPES;
 }

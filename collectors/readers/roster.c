@@ -104,13 +104,24 @@ void site_look_again(const struct reader_site *site)
     own->due_ms = MIN(site->due_ms, site->node->roster->now_ms + SECOND_LOOK_MS);
 }
 
-void site_publish(const struct reader_site *site, struct snapshot *out)
+static void publish_site(const struct reader_site *site, struct snapshot *out)
 {
     const struct reader_group *group = site->node->roster->group;
 
     for (size_t i = 0; site->is_wanted && site->states && i < group->reader_count; i++)
         if (site->states[i] && group->readers[i]->publish)
             group->readers[i]->publish(site, site->states[i], out);
+}
+
+bool roster_publish(struct roster *roster, uint64_t now_ms, struct snapshot *out)
+{
+    pthread_mutex_lock(&roster->lock);
+    roster->now_ms = now_ms;
+    pthread_mutex_unlock(&roster->lock);
+    for (size_t i = 0; i < roster->node_count; i++)
+        for (size_t j = 0; j <= roster->nodes[i]->port_count; j++)
+            publish_site(node_site(roster->nodes[i], j), out);
+    return roster->group->conclude(roster, out);
 }
 
 void site_describe(const struct reader_site *site, json_t *out)

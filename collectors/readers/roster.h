@@ -57,6 +57,9 @@ uint64_t site_phase_ms(const struct reader_site *site, uint64_t period_ms);
 #define SECOND_LOOK_MS (20 * SECOND_MS)
 void site_look_again(const struct reader_site *site);
 
-/* Has each reader that was at the site publish, or describe, what it read. */
-void site_publish(const struct reader_site *site, struct snapshot *out);
+/* Has the readers and their group publish what is known at that time. Returns whether any node can
+ * be read. */
+bool roster_publish(struct roster *roster, uint64_t now_ms, struct snapshot *out);
+
+/* Has each reader that was at the site describe what it read. */
 void site_describe(const struct reader_site *site, json_t *out);

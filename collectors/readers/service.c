@@ -172,19 +172,11 @@ static bool follow_source(struct reader_service *service)
 
 static void publish(struct reader_service *service)
 {
-    struct roster *roster = &service->roster;
     struct snapshot *data = snapshot_new();
     struct snapshot *status = snapshot_new();
-
-    pthread_mutex_lock(&roster->lock);
-    roster->now_ms = clock_now_ms();
-    pthread_mutex_unlock(&roster->lock);
-    for (size_t i = 0; i < roster->node_count; i++)
-        for (size_t j = 0; j <= roster->nodes[i]->port_count; j++)
-            site_publish(node_site(roster->nodes[i], j), data);
-
-    bool is_available = roster->group->conclude(roster, data);
+    bool is_available = roster_publish(&service->roster, clock_now_ms(), data);
     struct row row = add_status(service, status);
+
     row_set(row, COLLECTOR_AVAILABLE, is_available);
     row_set(row, COLLECTOR_RUNS, service->rounds);
     if (service->rounds)

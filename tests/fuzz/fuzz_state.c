@@ -1,7 +1,7 @@
-/* A state file, tried as each of the three. One that is taken is then used, and written again. */
+/* A state file, tried as each of the four. One that is taken is then used, and written again. */
 #include "collectors/baseline/host_records.h"
 #include "collectors/fabric/baseline/state_file.h"
-#include "collectors/state/format.h"
+#include "collectors/phy/memory.h"
 #include "tests/fuzz/rig/promises.h"
 #include "tests/fuzz/rig/target.h"
 #include "tests/fuzz/rig/world.h"
@@ -56,6 +56,24 @@ static void use_alert_state(const struct buf *text)
     json_decref(undelivered);
 }
 
+static bool selects_all(const void *context, uint64_t guid, unsigned port)
+{
+    (void)context, (void)guid, (void)port;
+    return true;
+}
+
+static void use_cable_state(const struct buf *text)
+{
+    const struct state_folder *folder = &world.settings.baseline.folder;
+    struct error error;
+
+    scratch_write_bytes("state/cables.json", text->data, text->length);
+    REQUIRE_EXPLAINED(
+        cable_memory_accept(folder, (struct port_selector){.selects = selects_all}, &error) == 0,
+        error.text);
+    require_loadable(folder->path, &cable_state_format);
+}
+
 static const struct {
     const struct state_format *format;
     void (*use)(const struct buf *text);
@@ -63,6 +81,7 @@ static const struct {
     {&host_state_format, use_host_state},
     {&fabric_state_format, use_fabric_state},
     {&alert_state_format, use_alert_state},
+    {&cable_state_format, use_cable_state},
 };
 
 void fuzz(char *input, size_t length)

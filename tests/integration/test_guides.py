@@ -15,9 +15,11 @@ import yaml
 from fabric_view import US
 from golden import IS_UPDATING
 from machines import HDR, MACHINES, Machine
+from phy_view import wait_for_rounds
 from rig import PATIENCE, PROGRAM, ROOT, TOOLBOX, Daemon, run, wait_until
 from sample_fabric import Fabric, connect, fat_tree
 from sample_host import ACTIVE, DOWN, with_colons, write
+from sample_phy import Hardware
 from servers import Prometheus, reserve_port
 from simulator import SimulatedFabric
 
@@ -33,7 +35,8 @@ STATES = {"active": ACTIVE, "init": {**ACTIVE, "state": "2: INIT"}, "down": DOWN
 # No guide waits for a hold. Hours of work take a second here, which is no flapping.
 HASTE = {"IBWATCH_ALERTS_HOLD": "0s", "IBWATCH_ALERTS_DISABLE": "LinkDropped,LinkFlapping",
          "IBWATCH_HOST_INTERVAL": "100ms", "IBWATCH_HOST_TIMEOUT": "30s",
-         "IBWATCH_SM_INTERVAL": "200ms", "IBWATCH_FABRIC_INTERVAL": "50ms"}
+         "IBWATCH_SM_INTERVAL": "200ms", "IBWATCH_FABRIC_INTERVAL": "50ms",
+         "IBWATCH_PHY_INTERVAL": "200ms"}
 
 pytestmark = pytest.mark.release_only
 
@@ -152,6 +155,15 @@ class Site:
         self.attach(tree)
         self.host.add_rail(HDR)
         self.fabric.console('Unlink "shelf"')
+        self.start_watching()
+
+    def equipped_fabric(self):
+        self.hardware = Hardware(self.folder / "hardware", fat_tree(4, 2, 8))
+        self.attach(self.hardware.fabric)
+        self.fabric.attach(self.hardware)
+        self.start_watching()
+
+    def start_watching(self):
         self.start_sm()
         # In place of a standby, beside which OpenSM on ibsim sometimes stops activating links.
         self.settings["IBWATCH_ALERTS_DISABLE"] += ",NoStandbySM"
@@ -203,6 +215,15 @@ class Site:
 
     def unplug(self, node, port=None):
         self.fabric.console(f'Unlink "{node}"' + (f"[{port}]" if port else ""))
+
+    def dim(self, node, port):
+        wait_for_rounds(self.agents[self.service], 1)
+        self.hardware.port(node, int(port)).module.receive_microwatts[2] = 300
+        self.hardware.write(node)
+
+    def pull(self, node, port):
+        self.hardware.write(*self.hardware.unplug(node, int(port)))
+        self.unplug(node, port)
 
     def plug(self, node, port, peer, peer_port=1):
         self.fabric.console(f'Link "{node}"[{port}] "{peer}"[{peer_port}]')

@@ -5,14 +5,17 @@ import json
 import pytest
 
 import public_names
+from fabric_view import US
 from golden import GOLDEN, IS_UPDATING
-from public_names import HEADER, format_names, json_fields, parse_names
+from phy_view import FAST, inventory, wait_for_rounds
+from public_names import HEADER, fields, format_names, json_fields, parse_names
 from rig import PROGRAM, host_flags, run, wait_until
 from sample_host import DOWN, with_colons, write
 from scenarios import SCENARIOS
 
 NAMES = GOLDEN / "names.txt"
-KINDS = {"command", "flag", "setting", "metric", "recorded", "alert", "route", "json"}
+KINDS = {"command", "flag", "setting", "metric", "recorded", "alert", "route", "json",
+         "inventory"}
 
 pytestmark = pytest.mark.release_only
 
@@ -76,7 +79,7 @@ def test_routes_and_json_fields(sample, fabric, watch, serve, host):
     write(sample.sysfs / "class/infiniband/mlx5_0", {
         "ports/1/gids/0": with_colons(fabric.nodes["node001"].guid + 1, 32, 4)})
     watcher = watch(fabric, *host_flags(sample), "--host.max-age=0s", "--host.timeout=30s",
-                    "--sm.interval=200ms", "--alerts.hold=0s")
+                    "--sm.interval=200ms", "--alerts.hold=0s", "--collector.phy")
     found = public_names.routes(watcher) | public_names.parameters(watcher)
 
     def look():
@@ -105,6 +108,19 @@ def test_routes_and_json_fields(sample, fabric, watch, serve, host):
     move_our_cable(fabric, watcher)
     look_for()
     require_all(found, "route", "json")
+
+
+def test_the_inventorys_fields_and_columns(scene, watch):
+    scene.hardware.is_running = True
+    scene.hardware.write()
+    daemon = watch(scene, *FAST)
+    wait_for_rounds(daemon, 2)
+    scene.hardware.write(*scene.hardware.unplug("leaf01", 5))
+    wait_for_rounds(daemon, 1)
+    of_host = json.loads(scene.run(US, PROGRAM, "inventory", "--json", "--scope=host").stdout)
+    header = scene.run(US, PROGRAM, "inventory", "--format=csv").stdout.split()[0]
+    require_all(fields("inventory", inventory(daemon)) | fields("inventory", of_host) |
+                public_names.named("inventory csv", header.split(",")), "inventory")
 
 
 def test_every_kind_of_name_in_the_list_is_checked():

@@ -23,6 +23,11 @@ def fleet_alert(words, labels):
             "annotations": {"summary": summary, "description": ADVICE[name]}}
 
 
+def with_notes(alert):
+    return in_words(alert) + "".join(f" [{name}: {alert['annotations'][name]}]"
+                                     for name in ("cable", "cause") if name in alert["annotations"])
+
+
 def as_in_prometheus(alert):
     """Prometheus keeps the annotations of a link even if they are empty."""
     labels = alert["labels"]
@@ -36,7 +41,7 @@ def expectations(world):
     firing = world.replay()
     for minute, alerts in world.checks:
         own = sorted(alert for alert in alerts if isinstance(alert, str))
-        assert sorted(map(in_words, firing[minute])) == own, f"in minute {minute}"
+        assert sorted(map(with_notes, firing[minute])) == own, f"in minute {minute}"
         yield minute, firing[minute] + [fleet_alert(*alert) for alert in alerts if alert not in own]
 
 

@@ -1,5 +1,6 @@
 """The subagent behind a real snmpd: what it serves, and how it bears with its master."""
 
+import math
 import os
 import re
 import shutil
@@ -38,7 +39,8 @@ def walk_of_table(metrics, section):
         for oid, _, is_label, name, unit in objects:
             if name in row:
                 yield f"{ROOT_OID}{oid}.{index}", row[name] if is_label else str(
-                    int(row[name] * FACTORS.get(unit, 1) + (1e-3 if unit in FACTORS else 0)))
+                    int(row[name] * FACTORS.get(unit, 1) + math.copysign(1e-3, row[name]) *
+                        (unit in FACTORS)))
 
 
 def assert_walk_equals_scrape(snmpd, daemon):

@@ -13,7 +13,9 @@ from fabric_view import US
 from load import Load
 from meter import descriptors, is_sanitized, megabytes, threads
 from rig import Daemon, Metrics, host_flags, wait_until, warnings
+from sample_fabric import fat_tree
 from sample_host import ACTIVE, DOWN, with_colons, write
+from sample_phy import Hardware
 from servers import Alertmanager, reserve_port
 from snmp import OIDS, ROOT_OID, Snmpd
 
@@ -22,7 +24,7 @@ LEAST_ROUNDS = 9
 ROUNDS_PER_SNMPD = 5  # the subagent takes up to 5 s to find a new one
 GZIP = {"Accept-Encoding": "gzip"}
 OPENMETRICS = {"Accept": "application/openmetrics-text;version=1.0.0"}
-ROUTES = {"alerts": "alerts", "topology": "links", "status": "ports",
+ROUTES = {"alerts": "alerts", "topology": "links", "status": "ports", "inventory": "cables",
           "links?scope=host": "links", "links?sort=throughput": "links"}
 
 # How far the last third of the rounds may lie above the middle one. The first is for warming up.
@@ -47,7 +49,7 @@ class Soak:
             f"--path.state={folder}/state", "--fabric.interval=200ms", "--host.max-age=0s",
             "--host.timeout=30s", "--alerts.hold=0s", "--alerts.resend-interval=1s",
             f"--alerts.alertmanager={self.manager.url}", f"--snmp.agentx={self.snmpd.agentx}",
-            "--snmp.fabric-ports", env=fabric.env(US)))
+            "--snmp.fabric-ports", "--collector.phy", "--phy.interval=1s", env=fabric.env(US)))
         wait_until(lambda: self.daemon.request("/-/ready").status == 200, "the first sweep")
 
     def get(self, path, headers):
@@ -148,8 +150,8 @@ class Soak:
         return {name: min(sample[name] for sample in samples) for name in samples[0]}
 
 
-def test_soak(folder, started, sample, fabric):
-    soak = Soak(folder, started, sample, fabric)
+def test_soak(folder, started, sample, equip):
+    soak = Soak(folder, started, sample, equip(Hardware(folder / "hardware", fat_tree(4, 2, 8))))
     soak.plug_in()
     began, figures = time.monotonic(), []
     with Load(plain=lambda: soak.scrape({}), gzip=lambda: soak.scrape(GZIP),

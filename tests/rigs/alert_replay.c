@@ -9,6 +9,7 @@
 #include "exporter/command.h"
 #include "tests/rigs/replay_topology.h"
 
+#include <math.h>
 #include <unistd.h>
 
 static const char *label_of(json_t *labels, const struct table_schema *schema, unsigned label)
@@ -41,7 +42,7 @@ static bool add_cell(struct snapshot *snapshot, const struct table_schema *schem
     }
     for (unsigned i = 0; i < schema->columns[column].decimals; i++)
         value *= 10;
-    row_set(row, column, (uint64_t)(int64_t)value);
+    row_set(row, column, (uint64_t)llround(value));
     return known == json_object_size(labels);
 }
 

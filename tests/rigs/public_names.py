@@ -105,15 +105,18 @@ def alerts(fired):
     return {name for labels in ruled + fired for name in alert_names(labels)}
 
 
-def json_fields(source, value, path=""):
+def fields(owner, value, path=""):
     if isinstance(value, list):
-        return {name for item in value for name in json_fields(source, item, path + "[]")}
+        return {name for item in value for name in fields(owner, item, path + "[]")}
     if not isinstance(value, dict):
         return set()
     # An alert's labels are listed with that alert.
-    inner = [json_fields(source, item, f"{path}.{key}") for key, item in value.items()
-             if key != "labels"]
-    return named(f"json {source} {path or '.'}", value).union(*inner)
+    inner = [fields(owner, item, f"{path}.{key}") for key, item in value.items() if key != "labels"]
+    return named(f"{owner} {path or '.'}", value).union(*inner)
+
+
+def json_fields(source, value):
+    return fields(f"json {source}", value)
 
 
 def routes(daemon):
@@ -126,6 +129,7 @@ def routes(daemon):
 def parameters(daemon):
     """A parameter exists if a right value is taken and a wrong one is refused."""
     tried = {"/metrics": {"collect[]": "ports", "exclude[]": "ports"},
+             "/api/v1/inventory": {"readings": "false"},
              "/api/v1/links": {"scope": "host", "sort": "errors", "filter": "leaf",
                                "errors-only": "true", "limit": "1"}}
     return {(f"route {path}", name) for path, values in tried.items()

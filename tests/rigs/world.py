@@ -151,7 +151,7 @@ class World:
             for instance, name, labels, value in frame:
                 labels = {"job": "ibwatch", "instance": instance, **labels}
                 text = ",".join(f"{label}={json.dumps(value)}" for label, value in labels.items())
-                samples[f"{name}{{{text}}}"][minute] = f"{value:.3f}"
+                samples[f"{name}{{{text}}}"][minute] = f"{value:.9f}"
         return [{"series": series, "values": " ".join(
             values.get(minute, "stale" if minute - 1 in values else "_")
             for minute in range(len(self.frames)))} for series, values in samples.items()]

@@ -65,6 +65,7 @@ void rig_restart(void)
     ck_assert_msg(
         fabric_plan_load(&rig.config, &host, &baseline, (struct fabric_use){0}, &plan, &error) == 0,
         "%s", error.text);
+    plan->cables = rig.cables;
     rig.sweeper = sweeper_new(plan, rig.mad_ports);
 }
 

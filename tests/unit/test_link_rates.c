@@ -37,6 +37,25 @@ TEST(older_cables_on_all_hosts_are_a_remark)
     ck_assert_uint_eq(count_firing("LinkUnderused"), 0);
 }
 
+/* The first host's cable is made for HDR, the second's for EDR, and the others are not known. */
+static uint16_t speeds_of_cable(void *context, uint64_t guid, unsigned port)
+{
+    (void)context;
+    if (guid != rig.leaves[0]->guid || port > 2)
+        return 0;
+    return BIT(SPEED_SDR) | BIT(SPEED_EDR) | (port == 1 ? BIT(SPEED_HDR) : 0);
+}
+
+TEST(a_link_is_degraded_if_its_cable_allows_more)
+{
+    build(HOSTS);
+    rig.cables.speeds = speeds_of_cable;
+    settle();
+    ck_assert_uint_eq(count_firing("LinkDegraded"), 1);
+    ck_assert_uint_eq(count_firing("LinkUnderused"), HOSTS - 1);
+    assert_contains(firing(), " runs at 4X EDR (100 Gb/s), expected 4X HDR (200 Gb/s)\n");
+}
+
 static const uint8_t faults[][2] = {
     {WIDTH_1X, EDR}, {WIDTH_2X, EDR}, {WIDTH_2X, HDR}, {WIDTH_4X, SDR}};
 

@@ -3,7 +3,7 @@
 Each has a near miss, then fires, then resolves. Prometheus sees a counter move a minute later.
 """
 
-from . import agent, counters, fabric, hosts, links
+from . import agent, counters, fabric, hosts, links, phy
 from .register import SCENARIOS
 
-__all__ = ["SCENARIOS", "agent", "counters", "fabric", "hosts", "links"]
+__all__ = ["SCENARIOS", "agent", "counters", "fabric", "hosts", "links", "phy"]
