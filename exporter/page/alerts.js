@@ -1,7 +1,7 @@
 // The alerts, and the verdict that they add up to.
 import { heading, html, quiet } from "./dom.js";
 import { isFaulty } from "./health.js";
-import { badge, counted, toCable, toNode, toPort } from "./words.js";
+import { badge, counted, linkNotes, toCable, toNode, toPort } from "./words.js";
 
 const LEAST_UNFOLDED = 5;
 const MOST_UNFOLDED = 20;
@@ -53,7 +53,7 @@ function item(alert, presentCable) {
     badge(alert.labels.severity, alert.labels.severity),
     html("p", {}, href ? html("a", { href }, summary) : summary),
     since(alert),
-    html("p", { class: "quiet" }, description),
+    html("p", { class: "quiet" }, description, ...linkNotes(alert.annotations)),
   );
 }
 

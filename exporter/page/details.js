@@ -1,15 +1,20 @@
 // What is known of the chosen node, cable or port of this host. What is wrong comes first.
+import { chassisSection, unlinkedModules } from "./chassis.js";
 import { heading, html, table } from "./dom.js";
 import { isSlow, isSwitch } from "./fabric.js";
 import { isFaulty, worstFirst, worstOf } from "./health.js";
 import { farEndOf, roleOf } from "./host.js";
+import { chassisAt, endAt } from "./inventory.js";
+import { opticsSections } from "./optics.js";
 import {
   amount,
   badge,
   bitRate,
   cableName,
   counted,
+  linkNotes,
   linkState,
+  portNumber,
   shortName,
   standing,
   toCable,
@@ -48,7 +53,7 @@ const finding = ({ labels, annotations }) =>
     { class: "finding" },
     badge(labels.severity, labels.alertname.replace("InfiniBand", "")),
     ` ${annotations.summary}. `,
-    html("span", { class: "quiet" }, annotations.description),
+    html("span", { class: "quiet" }, annotations.description, ...linkNotes(annotations)),
   );
 
 /** @param {string} title @param {Alert[]} alerts @param {Child[]} facts */
@@ -76,8 +81,11 @@ const counterRows = (ends) => [
 /** @param {End} end */
 const lidOf = (end) => (end.last_lid ? `${end.last_lid} (last seen)` : String(end.lid ?? ""));
 
-/** @param {Cable} cable @param {Readings} readings */
-function aboutCable(cable, readings) {
+/** @param {End} end @param {Inventory | undefined} inventory */
+const portOf = (end, inventory) => portNumber(end.port, endAt(inventory, end)?.label);
+
+/** @param {Cable} cable @param {Readings} readings @param {Inventory | undefined} inventory */
+function aboutCable(cable, readings, inventory) {
   const ends = cable.ends.map((_, side) => readings(cable, side));
   const rate = cable.rate_bytes_per_second;
   const expected = `expected ${cable.expected_link ?? ""} (${bitRate(cable.expected_rate_bytes_per_second)})`;
@@ -93,17 +101,34 @@ function aboutCable(cable, readings) {
       ["", ...cable.nodes.map((node) => html("a", { href: toNode(node) }, node.name))],
       [
         ["GUID", ...ends.map((end) => html("code", {}, end.guid))],
-        ["Port", ...ends.map((end) => String(end.port))],
+        ["Port", ...ends.map((end) => portOf(end, inventory))],
         ["LID", ...ends.map((end) => lidOf(end) || "–")],
         ...counterRows(ends),
       ],
     ),
+    ...(inventory ? opticsSections(inventory, cable.ends, cable.nodes.map(shortName)) : []),
   ];
 }
 
-/** @param {HostPort} port */
-const aboutPort = (port) => [
-  ...opening(`${port.device} port ${port.port}`, port.alerts, standing(port, port.words)),
+/** @param {HostPort} port @param {Inventory | undefined} inventory */
+function hardwareOfPort(port, inventory) {
+  if (!inventory?.sites) return [];
+  const { sites } = inventory;
+  return [
+    ...opticsSections(inventory, sites, ["This host", "Far end"].slice(0, sites.length)),
+    chassisSection(chassisAt(inventory, sites[0]), false, port.alerts),
+  ];
+}
+
+/** @param {HostPort} port @param {Inventory | undefined} inventory */
+function titleOfPort({ device, port }, inventory) {
+  const own = inventory?.sites && endAt(inventory, inventory.sites[0]);
+  return `${device} port ${portNumber(port, own?.label)}`;
+}
+
+/** @param {HostPort} port @param {Inventory | undefined} inventory */
+const aboutPort = (port, inventory) => [
+  ...opening(titleOfPort(port, inventory), port.alerts, standing(port, port.words)),
   table(
     ["", "This host"],
     [
@@ -114,6 +139,7 @@ const aboutPort = (port) => [
       ...counterRows([port.end]),
     ],
   ),
+  ...hardwareOfPort(port, inventory),
 ];
 
 /** @param {FabricNode} node */
@@ -126,8 +152,8 @@ function stateOf(node) {
   return node.responsive ? "answers" : "not seen";
 }
 
-/** @param {FabricNode} node @param {Readings} readings */
-function aboutNode(node, readings) {
+/** @param {FabricNode} node @param {Readings} readings @param {Inventory | undefined} inventory */
+function aboutNode(node, readings, inventory) {
   const faultsFirst = (/** @type {Cable} */ one, /** @type {Cable} */ other) =>
     isFaulty(one) || isFaulty(other) ? worstFirst(one, other) : 0;
   const ports = node.cables
@@ -141,11 +167,11 @@ function aboutNode(node, readings) {
   const rows = ports.map(({ cable, side, end }) => {
     const far = cable.ends[1 - side];
     return [
-      String(end.port),
+      portOf(end, inventory),
       html(
         "a",
         { href: toCable(cable) },
-        far ? `${shortName(cable.nodes[1 - side])} port ${far.port}` : "no answer",
+        far ? `${shortName(cable.nodes[1 - side])} port ${portOf(far, inventory)}` : "no answer",
       ),
       standing(cable, linkState(cable)),
       bitRate(end.per_second?.transmit_bytes),
@@ -162,20 +188,27 @@ function aboutNode(node, readings) {
       " · ",
       html("code", {}, node.guid),
     ),
+    inventory && chassisSection(chassisAt(inventory, node), isSwitch(node), node.alerts),
+    inventory && html("h3", {}, "Ports"),
     table(["Port", "Cable to", "Link", "Sends", "Receives"], rows),
+    inventory && unlinkedModules(node, inventory),
   ];
 }
 
-/** @param {Choice} choice @param {Link[]} links The chosen one's, with their counters. */
-export function details({ node, cable, port, notFound }, links) {
+/**
+ * @param {Choice} choice
+ * @param {Link[]} links The chosen one's, with their counters.
+ * @param {Inventory | undefined} inventory The chosen one's, if the phy collector is on.
+ */
+export function details({ node, cable, port, notFound }, links, inventory) {
   /** @type {Readings} */
   const readings = (one, side) => ({
     ...links.find((link) => link.cable === one.cable)?.ends[side],
     ...one.ends[side],
   });
-  if (cable) return aboutCable(cable, readings);
-  if (node) return aboutNode(node, readings);
-  if (port) return aboutPort(port);
+  if (cable) return aboutCable(cable, readings, inventory);
+  if (node) return aboutNode(node, readings, inventory);
+  if (port) return aboutPort(port, inventory);
   return notFound
     ? opening(
         "Not found",

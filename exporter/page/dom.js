@@ -46,11 +46,12 @@ export function table(headings, rows) {
     html(
       "table",
       {},
-      html(
-        "thead",
-        {},
-        html("tr", {}, ...headings.map((text) => html("th", { scope: "col" }, text))),
-      ),
+      headings.length > 0 &&
+        html(
+          "thead",
+          {},
+          html("tr", {}, ...headings.map((text) => html("th", { scope: "col" }, text))),
+        ),
       html(
         "tbody",
         {},

@@ -5,6 +5,7 @@ import { judge } from "./health.js";
 import { bitRate, modeOf, standing, toPort } from "./words.js";
 
 const LINK_UP = 5;
+const OFF_BY_DEFAULT = ["fabric", "phy"];
 const PORT_STATES = ["unknown", "down", "init", "armed", "active"];
 
 /** @type {Record<string, string>} */
@@ -158,7 +159,7 @@ const bondRow = (bond, status, report) => [
 
 /** @param {Status} status @param {AlertReport} report @param {HostPort[]} ports */
 export function hostSection(status, report, ports) {
-  const off = status.collectors_off.filter((name) => name !== "fabric");
+  const off = status.collectors_off.filter((name) => !OFF_BY_DEFAULT.includes(name));
   /** @type {[string, string[], Child[][]][]} */
   const tables = [
     [

@@ -5,6 +5,7 @@ import { details } from "./details.js";
 import { byId, html, show } from "./dom.js";
 import { cableAt, join } from "./fabric.js";
 import { hostSection, joinPorts } from "./host.js";
+import { fetchInventory } from "./inventory.js";
 import { drawMap } from "./map.js";
 import { attachSearch } from "./search.js";
 import { steer } from "./steering.js";
@@ -13,6 +14,7 @@ import { badge } from "./words.js";
 
 const REFRESH_MS = 3000;
 const TIMEOUT_MS = 15000;
+const NOT_FOUND = 404;
 const NO_TOPOLOGY = { nodes: [], links: [] };
 
 const known = {
@@ -21,6 +23,10 @@ const known = {
   /** @type {HostPort[]} */ ports: [],
   /** @type {Found[]} */ found: [],
   /** @type {Link[]} */ chosenLinks: [],
+  /** @type {Status | undefined} */ status: undefined,
+  /** @type {Inventory | undefined} */ inventory: undefined,
+  /** The address that the inventory was fetched for. */
+  inventoried: "",
   sweep: 0,
   /** What the fabric was joined from, and what the map was drawn from. */
   joined: "",
@@ -36,7 +42,8 @@ async function ask(route) {
   // A page that was opened with a password in its URL may not pass that on.
   const url = new URL(`api/v1/${route}`, location.origin + location.pathname);
   const response = await fetch(url, { cache: "no-store", signal: AbortSignal.timeout(TIMEOUT_MS) });
-  if (!response.ok) throw new Refusal(`It answers with HTTP status ${response.status}.`);
+  const { ok, status } = response;
+  if (!ok) throw new Refusal(`It answers with HTTP status ${status}.`, { cause: status });
   return response.json();
 }
 
@@ -45,7 +52,8 @@ function showFabric() {
   const choice = known.answeredAt ? currentChoice(fabric, ports) : {};
   byId("details").hidden = Object.keys(choice).length === 0;
   byId("search").hidden = fabric.nodes.size === 0;
-  show(byId("details"), ...details(choice, known.chosenLinks));
+  const inventory = known.inventoried === location.hash ? known.inventory : undefined;
+  show(byId("details"), ...details(choice, known.chosenLinks, inventory));
 
   const width = Math.max(byId("map").clientWidth, 300);
   const drawn = JSON.stringify([known.joined, width, location.hash, known.found]);
@@ -60,13 +68,27 @@ function showFabric() {
   if (known.answeredAt) reveal();
 }
 
+/**
+ * A reload may have turned the phy collector off since the status was read.
+ * @param {Error} error
+ */
+function ignoreNotFound(error) {
+  if (error instanceof Refusal && error.cause === NOT_FOUND) return undefined;
+  throw error;
+}
+
 async function refreshChoice() {
-  const { node, cable } = currentChoice(known.fabric, known.ports);
-  const guid = node?.guid ?? cable?.ends[0].guid;
+  const choice = currentChoice(known.fabric, known.ports);
+  const guid = choice.node?.guid ?? choice.cable?.ends[0].guid;
   const { hash } = location;
-  const links = guid ? (await ask(`links?scope=fabric&limit=1000&filter=${guid}`)).links : [];
+  const [{ links }, inventory] = await Promise.all([
+    guid ? ask(`links?scope=fabric&limit=1000&filter=${guid}`) : { links: [] },
+    fetchInventory(choice, known.fabric, known.status, ask).catch(ignoreNotFound),
+  ]);
   if (hash !== location.hash) return;
   known.chosenLinks = links;
+  known.inventory = inventory;
+  known.inventoried = hash;
   showFabric();
 }
 
@@ -114,6 +136,7 @@ async function refresh() {
   ]);
   await refreshFabric(status, report);
   known.ports = joinPorts(status, report, own.links);
+  known.status = status;
   known.answeredAt = new Date();
   document.body.classList.remove("stale");
   show(byId("host-name"), status.host);

@@ -7,7 +7,7 @@ type Maker<T> = (tag: string, attributes?: Attributes, ...children: Child[]) => 
 
 interface Alert {
   labels: Record<string, string> & { severity: Health };
-  annotations: { summary: string; description: string };
+  annotations: { summary: string; description: string; cable?: string; cause?: string };
   state: "firing" | "pending";
   activeAt: string;
 }
@@ -90,7 +90,140 @@ interface Topology {
   links: Link[];
 }
 
-// The same, joined with the alerts.
+// The inventory of the phy collector. It leaves out whatever has not been read.
+
+// A node or a port. Without the fabric collector, it has a device instead of a GUID.
+interface Site {
+  guid?: string;
+  device?: string;
+  port?: number;
+}
+
+type Support = "supported" | "unsupported" | "unknown";
+
+type Quantity =
+  | "temperature_celsius"
+  | "voltage_volts"
+  | "receive_power_watts"
+  | "transmit_power_watts"
+  | "bias_amperes";
+
+interface Lane extends Partial<Record<Quantity, number>> {
+  lane?: number;
+}
+
+interface ModuleIdentity {
+  vendor?: string;
+  part?: string;
+  serial?: string;
+  revision?: string;
+  type?: string;
+  length_meters?: number;
+}
+
+interface Module extends ModuleIdentity, Partial<Record<Quantity, number>> {
+  age_seconds?: number;
+  limits?: Partial<Record<Quantity, Required<Limits>>>;
+  lanes?: Lane[];
+}
+
+interface BitErrors {
+  age_seconds?: number;
+  bits_total?: number;
+  raw_errors_total?: number;
+  effective_errors_total?: number;
+  symbol_errors_total?: number;
+  retransmissions_total?: number;
+  raw_bit_error_ratio?: number;
+  normal_raw_bit_error_ratio?: number;
+}
+
+interface Histogram {
+  correctable_errors: number;
+  worst_bin?: number;
+  bins: { errors: number; codewords: number }[];
+}
+
+interface PhyEnd extends Site {
+  label?: string;
+  module?: Module;
+  last_module?: ModuleIdentity;
+  cable_speeds?: string[];
+  fec?: string;
+  status?: { code: number; message?: string };
+  down_reason?: string;
+  errors?: BitErrors;
+  histogram?: Histogram;
+  // The page adds this from the end's node.
+  support?: Support;
+}
+
+interface Sensor {
+  sensor: string;
+  celsius?: number;
+  max_celsius?: number;
+}
+
+interface Fan {
+  fan: number;
+  up: boolean;
+  speed_rpm: number;
+  speed_min_rpm?: number;
+}
+
+interface Supply {
+  supply: number;
+  up: boolean;
+  watts?: number;
+  part?: string;
+  serial?: string;
+}
+
+interface Chassis extends Site {
+  phy?: Support;
+  firmware?: string;
+  psid?: string;
+  part?: string;
+  serial?: string;
+  revision?: string;
+  product?: string;
+  uptime_seconds?: number;
+  age_seconds?: number;
+  temperatures?: Sensor[];
+  fans?: Fan[];
+  power_supplies?: Supply[];
+}
+
+interface InventoryReport {
+  cables: { ends: PhyEnd[] }[];
+  switches: Chassis[];
+  adapters: Chassis[];
+}
+
+// What the inventory has on the chosen thing.
+interface Inventory {
+  ends: PhyEnd[];
+  chassis: Chassis[];
+  // The inventory's names for the chosen port of this host, and for that port's far end.
+  sites?: Site[];
+}
+
+// A row's title, and what fills its cell for one end of a cable.
+type EndRow = [string, (end: PhyEnd) => Child];
+
+interface Limits {
+  min?: number;
+  max: number;
+}
+
+interface GaugeReading {
+  value: number;
+  name?: string;
+  // It stands in the place of the figure.
+  text?: string;
+}
+
+// The topology and the ports, joined with the alerts.
 
 interface Judged {
   alerts: Alert[];

@@ -70,3 +70,40 @@ export const toCable = (cable) => `#link=${cable.cable}`;
 
 /** @param {Row} port */
 export const toPort = (port) => `#port=${encodeURIComponent(port.device)}:${port.port}`;
+
+/** @param {number} port @param {string | undefined} label What the front panel calls the port. */
+export const portNumber = (port, label) => (label ? `${port} (panel ${label})` : String(port));
+
+/**
+ * With a true minus sign, which a value that rounds to zero does not get.
+ * @param {number} number @param {number} decimals
+ */
+export const decimal = (number, decimals) =>
+  Number(number.toFixed(decimals)).toFixed(decimals).replace("-", "−");
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 120) return counted(Math.floor(seconds), "second");
+  if (seconds < 2 * 3600) return counted(Math.floor(seconds / 60), "minute");
+  if (seconds < 2 * 86400) return counted(Math.floor(seconds / 3600), "hour");
+  return counted(Math.floor(seconds / 86400), "day");
+}
+
+/** @param {Child} reading */
+export const orUnknown = (reading) => reading || quiet("unknown");
+
+/** @param {number | undefined} seconds */
+export const ago = (seconds) => seconds !== undefined && `${duration(seconds)} ago`;
+
+/** @param {ModuleIdentity} module */
+export const typeOf = ({ type }) => type?.replaceAll("_", " ");
+
+/** @param {ModuleIdentity} module */
+export const lengthOf = ({ length_meters: meters }) => meters !== undefined && `${meters}\u00a0m`;
+
+/**
+ * What the phy collector adds to an alert on a link.
+ * @param {Alert["annotations"]} annotations
+ */
+export const linkNotes = ({ cable, cause }) =>
+  [cause, cable && `Cable: ${cable}.`].map((text) => text && html("span", { class: "note" }, text));
