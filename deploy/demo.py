@@ -1,5 +1,6 @@
 """Runs ibwatch on the sample host, plugged into the sample fabric under ibsim and OpenSM.
 
+deploy/responder answers for the fabric's made-up modules, fans and power supplies.
 deploy/quickstart calls this: demo.py BUILD-FOLDER [IBWATCH-ARGUMENT...]
 """
 
@@ -15,15 +16,22 @@ from typing import Callable, Dict, List
 
 import sample_fabric
 import sample_host
+from sample_phy import Hardware
+from sample_phy_counters import rates_of
 from toolbox import MissingTool, Toolbox, opensm_settings
 
 PATIENCE = 60  # seconds; only so that a hang ends
+SYMBOL_ERRORS_PER_SECOND = 4
 
 FAULTS = """The simulated fabric has 6 switches, 16 hosts and these faults:
+  leaf01 port 5 to spine01 receives too little light on lane 2
   leaf02 port 3 to node007 runs at 1X
   leaf03 port 6 to spine02 has symbol errors
   leaf04 port 2 to node014 has a counter stuck at its ceiling
   leaf04 port 4 to node016 is unplugged
+  spine02 has a dead fan
+The phy collector is on, and reads made-up cables and switches. The alerts appear within seconds.
+On the status page, click an alert to see a cable's serial number and light, or a switch's fans.
 Ctrl-C ends it all."""
 
 
@@ -35,8 +43,10 @@ class Demo(contextlib.ExitStack):
         self.opensm = self.tools.program("opensm")
         self.preload = self.tools.simulator_library()
         self.program = build / "ibwatch"
+        self.responder = build / "responder.so"
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="ibwatch-")))
         self.fabric = sample_fabric.build_sample()
+        self.hardware = Hardware(self.folder / "hardware", self.fabric)
 
     def environment(self, node: str = "") -> Dict[str, str]:
         attachment = {"SIM_HOST": self.fabric.nodes[node].id,
@@ -73,12 +83,25 @@ class Demo(contextlib.ExitStack):
     def keep_busy(self, seconds: float) -> None:
         """One cable carries traffic and has errors. The others carry only ibwatch's queries."""
         peer, peer_port, _ = self.fabric.nodes["leaf03"].links[6]
-        self.command("PerformanceSet", "leaf03", 6,
-                     f"PortCounters.SymbolErrorCounter={min(int(seconds * 4), 60_000)}")
+        errors = min(int(seconds * SYMBOL_ERRORS_PER_SECOND), 60_000)
+        self.command("PerformanceSet", "leaf03", 6, f"PortCounters.SymbolErrorCounter={errors}")
         for node, port, words in ("leaf03", 6, (4e9, 1e9)), (peer.name, peer_port, (1e9, 4e9)):
             for counter, rate in zip(("PortXmitData", "PortRcvData"), words):
                 self.command("PerformanceSet", node, port,
                              f"PortCountersExtended.{counter}={int(10 ** 12 + seconds * rate)}")
+
+    def damage_hardware(self) -> None:
+        dim = self.hardware.port("leaf01", 5).module
+        assert dim
+        dim.receive_microwatts[2] = 48
+        self.hardware.node("spine02").fans[3].rpm = 0
+        # The firmware has to agree with the faults that ibsim shows.
+        self.hardware.unplug("leaf04", 4)
+        noisy = self.hardware.port("leaf03", 6)
+        noisy.raw_ratio, noisy.worst_bin = 8e-5, noisy.bins - 1
+        noisy.effective_ratio = SYMBOL_ERRORS_PER_SECOND / rates_of(noisy)["bits"]
+        noisy.symbol_ratio = noisy.effective_ratio
+        self.hardware.write()
 
     def start_fabric(self) -> None:
         (self.folder / "fabric.topo").write_text(str(self.fabric))
@@ -102,14 +125,17 @@ class Demo(contextlib.ExitStack):
         return host
 
     def run(self, arguments: List[str]) -> int:
+        self.damage_hardware()
         self.start_fabric()
         host = self.make_host()
         print(FAULTS, flush=True)
         daemon = self.enter_context(subprocess.Popen(
             [str(self.program), f"--path.sysfs={host.sysfs}", f"--path.procfs={host.procfs}",
              "--collector.fabric", f"--fabric.topology={self.folder}/planned.topo",
-             "--fabric.interval=3s", "--alerts.hold=0s", *arguments],
-            env=self.environment("node001"), cwd=self.folder))
+             "--fabric.interval=3s", "--collector.phy", "--phy.interval=5s", "--alerts.hold=0s",
+             *arguments],
+            env={**self.environment("node001"), "LD_PRELOAD": f"{self.responder} {self.preload}",
+                 "RESPONDER_FOLDER": str(self.hardware.folder)}, cwd=self.folder))
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             signal.signal(number, lambda *_: daemon.terminate())
         started = time.monotonic()

@@ -1,5 +1,6 @@
 """The command line, the settings and the life of the daemon."""
 
+import json
 import os
 import re
 import signal
@@ -10,7 +11,7 @@ import pytest
 
 from fabric_view import View
 from meter import loaded_libraries
-from rig import PROGRAM, ROOT, Daemon, Metrics, Process, host_flags, run, wait_until
+from rig import PROGRAM, ROOT, Daemon, Metrics, Process, host_flags, run, wait_until, warnings
 from servers import DIRECT
 
 
@@ -191,6 +192,19 @@ def test_quickstart_serves_a_simulated_fabric_and_cleans_up(folder, started):
     assert f"the status page at {url.removesuffix('metrics')}" in quickstart.log
     assert view.peer("leaf03", 6)[0] == "spine02" and view.peer("leaf04", 2)[0] == "node014"
     assert view.get("infiniband_bond_members_up") == 2 and view.get("infiniband_sm_up") == 1
+
+    def with_hardware_faults():
+        with DIRECT.open(url.replace("metrics", "api/v1/alerts")) as response:
+            alerts = json.load(response)["alerts"]
+        firing = dict(text.removeprefix("warning ").split(": ", 1) for text in warnings(alerts))
+        return {"OpticsFailing", "FanFailed", "SymbolErrors"} <= set(firing) and (alerts, firing)
+    alerts, firing = wait_until(with_hardware_faults, "the dim lane and the dead fan")
+    assert re.match("leaf01 port 5 to spine01 .* received on lane 2 ", firing["OpticsFailing"])
+    assert firing["FanFailed"].startswith("switch spine02 ")
+    assert "light on lane 2" in quickstart.log and "spine02 has a dead fan" in quickstart.log
+    # Each fault that the demo lists is one alert.
+    assert len(warnings(alerts)) == len(re.findall(r"^  (?:leaf|spine)", quickstart.log, re.M))
+    assert "MFS1S00-H030E, serial MT" in str(alerts) and "Cable is unplugged" in str(alerts)
 
     pid = quickstart.process.pid
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
