@@ -1,9 +1,12 @@
 import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
+import { VariableHide } from "@grafana/grafana-foundation-sdk/dashboard";
 
-import { board, oneOf } from "./board.js";
+import { anyOf, board, oneOf } from "./board.js";
+import { insideCable } from "./inside.js";
 import { each, graph, ORANGE, RED, stat, table, timeline, TO_HOST } from "./panels.js";
+import { withLabels } from "./phy.js";
 import {
-  CONDITIONS, countOf, faults, FLAPS, host, LINK_ERRORS, perMinute, rate, relabel, slow,
+  CONDITIONS, countOf, fabric, faults, FLAPS, host, LINK_ERRORS, perMinute, rate, relabel, slow,
 } from "./promql.js";
 
 const HERE = 'instance="$host"';
@@ -152,6 +155,11 @@ const ports = [
   }).showPoints(VisibilityMode.Always),
 ];
 
+/** The host's own reading, or else that of the fabric's agent, which knows adapters by GUID.
+ * @param {string} name */
+const readByAnyone = (name) => `(${here(`port_${name}`)} or on (device, port) ${withLabels(
+  fabric(`port_${name}`, 'guid=~"$adapters"'), "guid", "device", here("device_info"))})`;
+
 /** @param {string} counter */
 const driver = (counter) => rate(here(`port_hw_${counter}_total`));
 
@@ -257,10 +265,15 @@ const network = [
 export default board({
   uid: "ibwatch-hosts", title: "Hosts",
   about: "The adapters of all hosts, and one host in detail.",
-  variables: [oneOf("host", "Host", watched, "instance")],
+  variables: [
+    oneOf("host", "Host", watched, "instance"),
+    // So that the queries of the fabric's series read this host's ports alone.
+    anyOf("adapters", "Adapters", here("device_info"), "guid").hide(VariableHide.HideVariable),
+  ],
   rows: {
     "All hosts": fleet,
     "Ports of $host": ports,
+    "Inside the cables of $host": insideCable({ of: readByAnyone, owner: "device" }),
     "RoCE on $host": roce,
     "PCIe and temperature of $host": adapters,
     "IPoIB and bonds of $host": network,

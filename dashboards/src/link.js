@@ -1,6 +1,7 @@
 import { VariableHide } from "@grafana/grafana-foundation-sdk/dashboard";
 
 import { anyOf, board, pick } from "./board.js";
+import { insideCable } from "./inside.js";
 import { each, graph, table, timeline, TO_CABLE } from "./panels.js";
 import {
   CONDITIONS, fabric, faults, FLAPS, LINK_ERRORS, named, perMinute, rate, relabel,
@@ -23,8 +24,11 @@ const condition = (ports) => `${faults(fabric, ports)} or ${fabric("port_state",
   `or on (guid, port) 0 * ${fabric("port_info", ports)}`;
 
 /** @param {string} end */
+const sideOf = (end) => end === NEAR ? "near end" : "far end";
+
+/** @param {string} end */
 function panelsOf(end) {
-  const side = end === NEAR ? "near end" : "far end";
+  const side = sideOf(end);
   const of = (/** @type {string} */ name) => fabric(`port_${name}`, end);
   const line = (/** @type {string} */ expr) => named(expr, end);
   const events = (/** @type {string} */ counter) => line(perMinute(of(`${counter}_total`)));
@@ -77,7 +81,15 @@ function panelsOf(end) {
   ];
 }
 
-const far = panelsOf(FAR);
+/** @param {string} end */
+const insideOf = (end) => insideCable(
+  { of: (name) => fabric(`port_${name}`, end), owner: "node", ending: `, ${sideOf(end)}` });
+
+/** @param {(end: string) => import("./panels.js").Panel[]} panels */
+function sideBySide(panels) {
+  const far = panels(FAR);
+  return panels(NEAR).flatMap((near, index) => [near, far[index]]);
+}
 
 export default board({
   uid: "ibwatch-link", title: "Switch and link",
@@ -98,6 +110,7 @@ export default board({
       lines: { [BOTH]: relabel(named(condition(NODE), NODE),
         ["order", "00$1", "port", "(.+)"], ["order", "$1", "order", ".*(...)"]) },
     })],
-    "Cable at port ${port:text}": panelsOf(NEAR).flatMap((near, index) => [near, far[index]]),
+    "Cable at port ${port:text}": sideBySide(panelsOf),
+    "Inside the cable at port ${port:text}": sideBySide(insideOf),
   },
 });

@@ -27,13 +27,16 @@ export const ORANGE = { 0: "green", 1: "orange" };
 /** The headings of labels in tables. @type {Record<string, string>} */
 const HEADINGS = {
   active_member: "Active member", alertname: "Alert", board_id: "Board",
+  celsius: "Now, °C", dbm: "Light, dBm", meters: "Length, m", psid: "PSID",
   expected_link: "Expected", firmware_version: "Firmware", guid: "GUID", hca_type: "Model",
   instance: "Host", lid: "LID", link_layer: "Link layer", netdev: "Interface",
   pci_address: "PCI address", peer_node: "Far end", peer_port: "Far port", pkey: "P_Key",
 };
 
 /** Columns that need less or more than an even share, in pixels. */
-const WIDTHS = { alertname: 260, guid: 180, hop: 60, peer_port: 80, port: 60 };
+const WIDTHS = {
+  alertname: 260, guid: 180, hop: 60, part: 160, peer_port: 80, port: 60, serial: 140, unit: 60,
+};
 
 /** @param {string} label */
 const heading = (label) => HEADINGS[label] ?? label[0].toUpperCase() + label.slice(1);
@@ -91,8 +94,9 @@ function framed(panel, { title, about, width = 12, height = 8, empty }) {
 }
 
 /** One number. `colours` gives the colour from each value upwards.
- * @param {Frame & {expr: string, colours?: Record<number, string>, unit?: string}} spec */
-export function stat({ expr, colours = { 0: "text" }, unit = "none", ...frame }) {
+ * @param {Frame & {expr: string, colours?: Record<number, string>, unit?: string,
+ *   words?: Words}} spec */
+export function stat({ expr, colours = { 0: "text" }, unit = "none", words, ...frame }) {
   const steps = Object.entries(colours).map(
     ([from, color], index) => ({ value: index ? Number(from) : null, color }));
   // Without this, a missing value would take the colour of the first step, mostly green.
@@ -104,7 +108,8 @@ export function stat({ expr, colours = { 0: "text" }, unit = "none", ...frame })
     },
   };
   return framed(new statPanel.PanelBuilder(), { width: 4, height: 3, ...frame })
-    .withTarget(query(expr, "A").instant()).unit(unit).decimals(0).mappings([missing])
+    .withTarget(query(expr, "A").instant()).unit(unit).decimals(0)
+    .mappings(words ? [missing, mapping(words)] : [missing])
     .thresholds(new dashboard.ThresholdsConfigBuilder()
       .mode(dashboard.ThresholdsMode.Absolute).steps(steps))
     .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(["lastNotNull"]))
@@ -138,7 +143,7 @@ export function table({ expr, columns, value, unit, words = {}, links = {}, sort
   // Not the panel's default, under which a GUID would be formatted as a number.
   if (unit) panel.overrideByName(title("Value"), [{ id: "unit", value: unit }]);
   // Grafana would print all their digits.
-  if (unit === "sci" || unit === "percentunit") {
+  if (unit === "sci" || unit === "percentunit" || unit === "dB") {
     panel.overrideByName(title("Value"), [{ id: "decimals", value: 1 }]);
   }
   for (const [column, width] of Object.entries(WIDTHS)) {
@@ -157,17 +162,20 @@ export function table({ expr, columns, value, unit, words = {}, links = {}, sort
   return panel;
 }
 
-/** Lines over time, given as queries by their legends. Those called "Expected" are dashed.
- * @param {Frame & {lines: Record<string, string>, unit: string}} spec */
-export function graph({ lines, unit, ...frame }) {
+/** Lines over time, given as queries by their legends. Those called "Expected" or "Limit" are
+ * dashed.
+ * @param {Frame & {lines: Record<string, string>, unit: string, fromZero?: boolean}} spec */
+export function graph({ lines, unit, fromZero = true, ...frame }) {
   const panel = framed(new timeseries.PanelBuilder(), frame)
-    .targets(overTime(lines)).unit(unit).min(0).lineWidth(1).fillOpacity(0)
+    .targets(overTime(lines)).unit(unit).lineWidth(1).fillOpacity(0)
     .showPoints(common.VisibilityMode.Never)
     .legend(legendBelow())
     .tooltip(new common.VizTooltipOptionsBuilder()
       .mode(common.TooltipDisplayMode.Multi).sort(common.SortOrder.Descending));
-  if (Object.keys(lines).some((legend) => legend.startsWith("Expected"))) {
-    panel.overrideByRegexp("/^Expected.*/",
+  if (fromZero) panel.min(0);
+  for (const start of ["Expected", "Limit"]) {
+    if (!Object.keys(lines).some((legend) => legend.startsWith(start))) continue;
+    panel.overrideByRegexp(`/^${start}.*/`,
       [{ id: "custom.lineStyle", value: { fill: "dash", dash: [10, 10] } }]);
   }
   return panel;

@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { argv } from "node:process";
 
 import agent from "../src/agent.js";
+import cables from "../src/cables.js";
 import fabric from "../src/fabric.js";
 import hosts from "../src/hosts.js";
 import link from "../src/link.js";
 
-for (const dashboard of [fabric, link, hosts, agent]) {
+for (const dashboard of [fabric, link, cables, hosts, agent]) {
   writeFileSync(join(argv[2], `${dashboard.uid}.json`), JSON.stringify(dashboard, null, 2) + "\n");
 }

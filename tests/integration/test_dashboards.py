@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from dashboard import DASHBOARDS, Page
-from rig import ROOT, host_flags, wait_until
+from dashboard import DASHBOARDS, Page, expect
+from rig import ROOT, host_flags
 from sample_fabric import build_sample
 from sample_host import DOWN, link, with_colons, write
 from servers import Prometheus, reserve_port
@@ -31,14 +31,6 @@ CABLE_COUNTERS = """SymbolErrorCounter PortRcvErrors LinkDownedCounter PortXmitD
     PortXmitWait""".split()
 HOST_COUNTERS = """symbol_error port_rcv_errors local_link_integrity_errors link_downed
     excessive_buffer_overrun_errors link_error_recovery port_xmit_discards port_rcv_data""".split()
-
-
-def expect(observe, expected):
-    """Waits for it, and shows the difference if it does not come."""
-    try:
-        wait_until(lambda: observe() == expected, expected)
-    except AssertionError:
-        assert observe() == expected
 
 
 def start_prometheus(folder, *targets):
@@ -111,6 +103,10 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
     overview = Page(prometheus, "ibwatch-fabric")
     totals = "Links up", "Links down", "Links degraded", "Switches lost"
     assert overview.numbers(*totals) == [32, 0, 1, 0]
+    # Without the phy collector, no count may read as good health.
+    cables = Page(prometheus, "ibwatch-cables")
+    assert {title: rows for title in cables.panels if (rows := cables.rows(title))} == {
+        "The phy collector": [(0,)]}
 
     break_fabric(fabric)
     break_host(sample)

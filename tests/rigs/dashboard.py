@@ -5,10 +5,19 @@ import re
 import time
 import urllib.error
 
-from rig import ROOT
+from rig import ROOT, wait_until
 
 DASHBOARDS = {path.stem: json.loads(path.read_text())
               for path in (ROOT / "dashboards/json").glob("*.json")}
+PHY_SERIES = re.compile(r'"phy"|_(phy|module|node_(hardware|temperature|fan|power_supply))_')
+
+
+def expect(observe, expected):
+    """Waits for it, and shows the difference if it does not come."""
+    try:
+        wait_until(lambda: observe() == expected, expected)
+    except AssertionError:
+        assert observe() == expected
 
 
 class Page:
@@ -69,12 +78,15 @@ class Page:
     def numbers(self, *titles):
         return [value for title in titles for value, in self.rows(title)]
 
-    def gaps(self):
+    def gaps(self, of_phy=False):
+        """What is missing in the panels that need the phy collector, or else in the others."""
         for title, panel in self.panels.items():
+            if needs_phy(panel) != of_phy:
+                continue
             for target in panel["targets"]:
                 place = f"{title}, query {target['refId']}"
                 # One side of an `or` could hide that the other has a wrong name or matcher.
-                anywhere = re.sub(r', (guid|port)="\$\w+"', "", target["expr"])
+                anywhere = re.sub(r', (guid|port|instance)=~?"\$\w+"', "", target["expr"])
                 for selector in set(re.findall(r"\w+{.*?}", self.fill(anywhere))):
                     if not self.prometheus.query(selector):
                         yield f"{place}: nothing is {selector}"
@@ -84,6 +96,10 @@ class Page:
                 for label in labels_shown(panel, target):
                     if not any(label in labels for labels, _ in results):
                         yield f"{place}: no label {label}"
+
+
+def needs_phy(panel):
+    return any(PHY_SERIES.search(target["expr"]) for target in panel["targets"])
 
 
 def labels_shown(panel, target):
