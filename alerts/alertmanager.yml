@@ -10,6 +10,10 @@ route:
     - matchers: ['severity="info"']
       receiver: nobody
 
+# Keep alertmanager.tmpl beside this file. It words each alert with its cause, cable and advice:
+#   slack_configs: [{channel: "#fabric", text: '{{ template "ibwatch.text" . }}'}]
+templates: [alertmanager.tmpl]
+
 receivers:
   - name: pager
   - name: tickets

@@ -11,6 +11,7 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN generate EXCL
 
 # Samples: none takes effect where it lies, so installing again overwrites nobody's choices.
 install(FILES deploy/ibwatch.conf deploy/udev/70-ibwatch-umad.rules alerts/alertmanager.yml
+              alerts/alertmanager.tmpl
         DESTINATION ${shared})
 install(DIRECTORY alerts/prometheus DESTINATION ${shared} FILES_MATCHING PATTERN "*.yml")
 install(DIRECTORY dashboards/json dashboards/provisioning DESTINATION ${shared}/dashboards)

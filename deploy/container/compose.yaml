@@ -52,6 +52,7 @@ services:
       - --cluster.listen-address=
     volumes:
       - ../../alerts/alertmanager.yml:/etc/alertmanager/alertmanager.yml:ro
+      - ../../alerts/alertmanager.tmpl:/etc/alertmanager/alertmanager.tmpl:ro
       - alertmanager:/alertmanager
 
   grafana:

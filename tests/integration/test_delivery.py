@@ -252,16 +252,19 @@ def test_recorded_rates_and_node_exporter_s_names(folder, started, host, serve):
 @pytest.mark.release_only
 def test_the_sample_for_alertmanager_mutes_what_is_said_twice(folder, started):
     sample = ROOT / "alerts/alertmanager.yml"
-    run(tool("amtool"), "check-config", sample)
+    assert "1 templates" in run(tool("amtool"), "check-config", sample).stdout
     manager = started(Alertmanager(folder, config=sample))
     heard = [{"alertname": "SwitchLost", "switch_guid": "0x1", "sender": "ibwatch"},
              {"alertname": "SwitchLost", "switch_guid": "0x2", "guid": "0x2"},
              {"alertname": "PortDown", "instance": "a", "switch_guid": "0x3"},
              {"alertname": "NoMasterSM", "scope": "fabric", "subnet": "0x1"},
+             {"alertname": "OpticsFailing", "cable": "one", "sender": "ibwatch"},
+             {"alertname": "OpticsFailing", "cable": "another"},
              {"alertname": "BondDegraded", "instance": "c"}]
     muted = [{"alertname": "SwitchLost", "switch_guid": "0x1", "job": "ibwatch"},
              {"alertname": "PortDown", "instance": "b", "switch_guid": "0x1"},
              {"alertname": "NoMasterSM", "scope": "host", "instance": "a"},
+             {"alertname": "OpticsFailing", "cable": "one", "job": "ibwatch"},
              {"alertname": "BondDegraded", "instance": "a"}]
     for labels in heard + muted:
         labels["alertname"] = "InfiniBand" + labels["alertname"]
@@ -271,3 +274,17 @@ def test_the_sample_for_alertmanager_mutes_what_is_said_twice(folder, started):
     wait_until(lambda: sorted(str(sorted(alert["labels"].items())) for alert in manager.alerts()
                               if alert["status"]["state"] == "active") ==
                sorted(str(sorted(labels.items())) for labels in heard), "the inhibitions")
+
+
+def test_the_template_for_alertmanager_shows_cable_and_cause_only_if_known(folder):
+    notes = [{"cable": "MCP1650, serial MT01, 2 m", "cause": "The cable was unplugged."},
+             {"cable": "", "cause": ""}, {}]
+    (folder / "data.json").write_text(json.dumps({"alerts": [
+        {"annotations": {"summary": f"link {number} is down", "description": "Look.", **known}}
+        for number, known in enumerate(notes)]}))
+    done = run(tool("amtool"), "template", "render", f"--template.data={folder}/data.json",
+               f"--template.glob={ROOT}/alerts/alertmanager.tmpl",
+               '--template.text={{ template "ibwatch.text" . }}')
+    assert done.stdout == (
+        "link 0 is down\nCause: The cable was unplugged.\nCable: MCP1650, serial MT01, 2 m\nLook.\n"
+        "\nlink 1 is down\nLook.\n\nlink 2 is down\nLook.\n")

@@ -15,6 +15,8 @@ CONTENTS = {
     "/usr/lib/systemd/system/ibwatch.service",
     "/usr/share/bash-completion/completions/ibwatch",
     "/usr/share/ibwatch/70-ibwatch-umad.rules",
+    "/usr/share/ibwatch/alertmanager.tmpl",
+    "/usr/share/ibwatch/dashboards/json/ibwatch-cables.json",
     "/usr/share/ibwatch/dashboards/json/ibwatch-fabric.json",
     "/usr/share/ibwatch/prometheus/alerts.yml",
     "/usr/share/snmp/mibs/IBWATCH-MIB.txt",
