@@ -13,3 +13,5 @@ services:
       IBWATCH_COLLECTOR_PMA: "true"
       IBWATCH_COLLECTOR_SM: "true"
       IBWATCH_COLLECTOR_FABRIC: "true"
+      # Set this to "true" to read the fabric's cables, bit errors, fans and power supplies.
+      IBWATCH_COLLECTOR_PHY: "false"

@@ -37,7 +37,8 @@ EVERYTHING = {
               "settings": {"collector": {"hwmon": False}, "alerts": {"discards": 5}}},
     "fabric": {**FABRIC, **PLACEMENT, "shards": 3, "hostNetwork": True, "port": 10400,
                "persistence": {"storageClassName": "fast"},
-               "settings": {"fabric": {"node-name-map": "/etc/ibwatch/names",
+               "settings": {"collector": {"phy": True},
+                            "fabric": {"node-name-map": "/etc/ibwatch/names",
                                        "counters": ["*_bytes", "symbol_errors"]}}},
     "podMonitor": {"enabled": True, "labels": {"release": "prometheus"}, "endpoint": {
         "tlsConfig": {"serverName": "ibwatch"},
@@ -148,6 +149,11 @@ def test_a_packaged_chart_has_the_rules_and_dashboards_unharmed(folder):
     run(tool("promtool"), "check", "rules", *rules, cwd=folder)
 
 
+def test_each_object_fits_the_annotation_in_which_kubectl_apply_keeps_it(folder):
+    """The YAML anchors of the alerts are written out there."""
+    assert max(len(json.dumps(found)) for found in render(folder, EVERYTHING)) < 256 * 1024
+
+
 def test_a_sites_own_alerts_replace_the_default_ones(folder):
     own = run(PROGRAM, "rules", "--alerts.discards=1234").stdout
     objects = render(folder, {"prometheusRule": {"enabled": True, "alerts": own}})
@@ -191,6 +197,7 @@ def test_a_workloads_own_settings_win(folder):
     assert (hosts["IBWATCH_COLLECTOR_HWMON"], hosts["IBWATCH_COLLECTOR_PMA"]) == ("false", "true")
     assert hosts["IBWATCH_ALERTS_LABELS"] == f"instance={NODE},cluster=alpha"
     assert fabric["IBWATCH_FABRIC_COUNTERS"] == "*_bytes,symbol_errors"
+    assert fabric["IBWATCH_COLLECTOR_PHY"] == "true" and "IBWATCH_COLLECTOR_PHY" not in hosts
 
 
 def test_two_shards_cover_the_fabric_exactly_once(cluster, folder, started, fabric):

@@ -21,7 +21,8 @@ hosts:
   # The port is then open on all of the node's addresses.
   hostNetwork: false
   port: 10315
-  # For the pma and sm collectors. Whoever has umad can reconfigure a fabric that has no M_Key.
+  # For the pma and sm collectors, and for phy if `settings` turns that collector on.
+  # Whoever has umad can reconfigure a fabric that has no M_Key.
   # While a pod has umad open, its node cannot unload ib_umad, which `openibd restart` needs to do.
   umad:
     # none, resource (from an RDMA device plugin), or privileged (all of the node's devices).
@@ -44,6 +45,7 @@ hosts:
 fabric:
   enabled: false
   shards: 1
+  # To read every cable, and each switch's fans and supplies: {collector: {phy: true}}
   settings: {}
   hostNetwork: false
   port: 10315
