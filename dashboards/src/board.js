@@ -31,12 +31,12 @@ export function pick(name, title, expr, label, shown = [label], separator = " ")
     .regex(`/${label}="(?<value>[^"]+)",text="(?<text>.*)"/`);
 }
 
-/** @param {{uid: string, title: string, about: string,
+/** @param {{uid: string, title: string, about: string, refresh?: string,
  *   variables?: dashboard.QueryVariableBuilder[],
  *   rows: Record<string, import("./panels.js").Panel[]>}} spec */
-export function board({ uid, title, about, variables = [], rows }) {
+export function board({ uid, title, about, refresh = "1m", variables = [], rows }) {
   const builder = new dashboard.DashboardBuilder(title).uid(uid).description(about).tags([TAG])
-    .time({ from: "now-1h", to: "now" }).refresh("1m")
+    .time({ from: "now-1h", to: "now" }).refresh(refresh)
     .tooltip(dashboard.DashboardCursorSync.Crosshair)
     .link(new dashboard.DashboardLinkBuilder("ibwatch")
       .type(dashboard.DashboardLinkType.Dashboards).tags([TAG]).includeVars(true).keepTime(true))

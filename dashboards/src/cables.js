@@ -1,7 +1,7 @@
 import { board } from "./board.js";
 import { ORANGE, RED, stat, table, TO_CABLE, TO_HOST, TO_NODE } from "./panels.js";
 import {
-  asLabel, dBm, NO_FAULT, NO_HEAT, NO_LIGHT, NOT_READ, withAnyLabels, withLabels,
+  asLabel, atLeastDark, dBm, NO_FAULT, NO_HEAT, NO_LIGHT, NOT_READ, withAnyLabels, withLabels,
 } from "./phy.js";
 import { agent, countOf, fabric, host, lately } from "./promql.js";
 
@@ -23,9 +23,11 @@ const HOSTS = {
 
 const IDENTITY = "part, serial";
 
-/** Ranks first, so that only ten rows are joined with their parts and serials.
+/** Ten places, each once however many agents read it. The first cut to 200 rows spares Prometheus
+ * a group for every port of the fabric.
  * @param {"topk" | "bottomk"} end @param {string} place @param {string} expr */
-const worst = (end, place, expr) => `${end}(10, ${end} by (${place}) (1, ${expr}))`;
+const worst = (end, place, expr) =>
+  `${end}(10, ${end} by (${place}) (1, ${end}(200, ${expr})))`;
 
 /** @typedef {Omit<Parameters<typeof table>[0], "links">} Listing */
 
@@ -35,34 +37,34 @@ const ports = ({ names, last, ending, links }, { title, columns, ...spec }) => t
   ...spec, links, title: title + ending, columns: `${names}, ${columns}, ${IDENTITY}${last}`,
 });
 
-/** A port whose module cannot be read keeps its row. @param {Scope} scope @param {string} expr */
-const withModule = ({ select, keys }, expr) =>
-  withAnyLabels(expr, keys, IDENTITY, select("port_module_info"));
-
 /** The ten modules that are nearest to a limit, with the reading itself as the column `label`.
+ * The margin is worked out again for those ten, which costs less than a label for every module.
  * @param {Scope} scope
- * @param {Omit<Listing, "expr" | "columns"> &
- *   {margin: string, label: string, reading: string}} spec */
-function nearestToLimit(scope, { margin, label, reading, ...spec }) {
+ * @param {Omit<Listing, "expr" | "columns"> & {label: string, reading: string, score: string,
+ *   shown?: (reading: string) => string, margin: (reading: string) => string}} spec
+ *   `score` is any figure that has the same order as the margin. */
+function nearestToLimit(scope, { label, reading, score, shown = String, margin, ...spec }) {
   const { select, keys, place } = scope;
-  const ranked = withLabels(worst("bottomk", place, margin), keys, label,
-    asLabel(label, keys, reading));
+  const join = `* on (${keys}) group_right (${label})`;
+  const ten = asLabel(label, keys, shown(`${reading} and ${worst("bottomk", place, score)}`));
   return ports(scope, {
     ...spec, columns: `Value, ${label}`, value: "Margin", sort: "Value",
-    expr: withLabels(ranked, keys, IDENTITY, select("port_module_info")),
+    expr: `min by (${keys}, ${label}) (${margin(`(${ten} ${join} ${reading})`)}) ` +
+      `${join} ${select("port_module_info")}`,
   });
 }
 
 /** @param {Scope} scope @param {"receive" | "transmit"} way @param {string} title */
 function weakestLight(scope, way, title) {
-  const reading = dBm(scope.select(`port_module_${way}_power_watts`));
-  const limit = dBm(scope.select(`port_module_${way}_power_min_watts`));
+  const reading = scope.select(`port_module_${way}_power_watts`);
+  const limit = scope.select(`port_module_${way}_power_min_watts`);
   return nearestToLimit(scope, {
-    title, reading, label: "dbm", unit: "dB", empty: NO_LIGHT,
-    about: "The weakest lane of each port, and how far it is above the module's own lower " +
+    title, reading, label: "dbm", shown: dBm, unit: "dB", empty: NO_LIGHT,
+    about: "The weakest lane of each port, and how far that lane is above the module's own lower " +
       "limit. A negative margin is past the limit. Links that are down are left out, as they " +
       "are dark for many reasons.",
-    margin: `(${reading} - ${limit}) unless on (${scope.keys}) ${scope.select("port_state")} == 1`,
+    score: `${reading} / (${limit} > 0) unless ${scope.select("port_state")} == 1`,
+    margin: (watts) => `10 * log10(${atLeastDark(watts)} / ignoring (dbm) group_left () ${limit})`,
   });
 }
 
@@ -71,7 +73,9 @@ const findings = (scope) => ports(scope, {
   title: "Findings", width: 24, height: 7, empty: NO_FAULT, value: "Figure", sort: "finding",
   about: "What ibwatch finds wrong with a cable, at the end where it shows, 200 at most. The " +
     "alerts on cables come from these findings, but this table needs no alert rules.",
-  expr: withModule(scope, `topk(200, ${scope.select("port_phy_finding")})`),
+  expr: withAnyLabels(`topk(200, ${scope.select("port_phy_finding")})`, scope.keys, IDENTITY,
+    `${scope.select("port_module_info")} and on (${scope.keys}) ` +
+      scope.select("port_phy_finding")),
   columns: "finding, quantity, Value, unit, bound",
   words: { finding: {
     module: ["Failing module", "red"], fibre: ["Loss in the fibre", "red"],
@@ -84,6 +88,7 @@ const findings = (scope) => ports(scope, {
 /** @param {Scope} scope */
 function optics(scope) {
   const reading = scope.select("port_module_temperature_celsius");
+  const limit = scope.select("port_module_temperature_max_celsius");
   return [
     weakestLight(scope, "receive", "Weakest light received"),
     weakestLight(scope, "transmit", "Weakest light sent"),
@@ -91,34 +96,38 @@ function optics(scope) {
       title: "Hottest modules", reading, label: "celsius", unit: "celsius", empty: NO_HEAT,
       about: "How far each module is below its own upper limit. A negative margin is past the " +
         "limit. Passive copper has no sensor.",
-      margin: `${scope.select("port_module_temperature_max_celsius")} - ${reading}`,
+      score: `${limit} - ${reading}`,
+      margin: (celsius) => `${limit} - ignoring (celsius) group_right () ${celsius}`,
     }),
   ];
 }
 
 /** @param {Scope} scope */
 function bitErrors(scope) {
+  const { select, keys, place } = scope;
+  // A port whose module cannot be read keeps its row.
+  const info = `(${select("port_module_info")} or on (${keys}) ${select("port_info")})`;
   const ranking = (/** @type {Omit<Listing, "columns">} */ { expr, ...spec }) => ports(scope, {
     empty: NO_FAULT, ...spec, columns: "Value",
-    expr: withModule(scope, worst("topk", scope.place, `${expr} > 0`)),
+    expr: `${worst("topk", place, `${expr} > 0`)} * on (${keys}) group_right () ${info}`,
   });
   return [
     ranking({
       title: "Worst raw bit error ratios", value: "Raw ratio", unit: "sci",
       about: "Errors before FEC for each bit received, between the last two readings. Raw errors " +
         "are normal on HDR and faster links, so a row here is not in itself a fault.",
-      expr: scope.select("port_phy_raw_bit_error_ratio"),
+      expr: select("port_phy_raw_bit_error_ratio"),
     }),
     ranking({
       title: "Worst FEC bins", value: "Bin", unit: "none",
       about: "The highest bin of the FEC histogram that rose between the last two readings. A " +
         "higher bin means more errors in one codeword. Compare only links with the same FEC.",
-      expr: scope.select("port_phy_fec_worst_bin"),
+      expr: select("port_phy_fec_worst_bin"),
     }),
     ranking({
       title: "Errors after FEC, last 15 minutes", value: "Errors", unit: "short",
       about: "Errors that FEC could not correct. They appear up to phy.interval late.",
-      expr: `round(${lately(scope.select("port_phy_effective_errors_total"))})`,
+      expr: `round(${lately(select("port_phy_effective_errors_total"))})`,
     }),
   ];
 }
@@ -132,11 +141,11 @@ const temperature = fabric("node_temperature_celsius");
 /** @param {string} expr */
 const ofSwitches = (expr) => `(${expr}) and on (${NODE}) ${fabric("node_info", 'kind="switch"')}`;
 
-/** A table of nodes. `columns` go between the node's name and its part and serial.
+/** A table of switches. `columns` go between the switch's name and its part and serial.
  * @param {Listing} spec */
 const nodes = ({ expr, columns, ...spec }) => table({
   ...spec, links: { node: TO_NODE }, columns: `node, ${columns}, ${IDENTITY}, guid`,
-  expr: withAnyLabels(expr, NODE, IDENTITY, hardware),
+  expr: withAnyLabels(expr, NODE, IDENTITY, ofSwitches(hardware)),
 });
 
 const switches = [
@@ -144,8 +153,8 @@ const switches = [
     title: "Hottest switches", value: "Margin", unit: "celsius", sort: "Value", empty: NOT_READ,
     about: "For each switch, the sensor that is nearest to the firmware's upper limit.",
     expr: withLabels(
-      worst("bottomk", "guid",
-        ofSwitches(`${fabric("node_temperature_max_celsius")} - ${temperature}`)),
+      `bottomk(10, bottomk by (guid) (1, ${ofSwitches(
+        `${fabric("node_temperature_max_celsius")} - ${temperature}`)}))`,
       `${NODE}, sensor`, "celsius", asLabel("celsius", `${NODE}, sensor`, ofSwitches(temperature))),
     columns: "sensor, Value, celsius",
   }),
@@ -231,6 +240,8 @@ const cables = (scope) => [findings(scope), ...optics(scope), ...bitErrors(scope
 export default board({
   uid: "ibwatch-cables", title: "Cables and switch health",
   about: "The worst optics and bit error ratios, and the fans, supplies and heat of switches.",
+  // The default of phy.interval. The rankings take seconds on a large fabric.
+  refresh: "5m",
   rows: {
     Summary: summary,
     "Cables of the fabric": cables(FABRIC),

@@ -7,7 +7,10 @@ export const NO_HEAT = "No module reports a temperature, or collector.phy is off
 export const NO_FAULT = "None, or collector.phy is off";
 
 /** Darkness counts as the least that a module can report, -40 dBm. @param {string} watts */
-export const dBm = (watts) => `(10 * log10(1000 * clamp_min(${watts}, 1e-7)))`;
+export const atLeastDark = (watts) => `clamp_min(${watts}, 1e-7)`;
+
+/** @param {string} watts */
+export const dBm = (watts) => `(10 * log10(1000 * ${atLeastDark(watts)}))`;
 
 /** Copies labels from an info series. A row that has no such series is dropped.
  * @param {string} expr @param {string} keys @param {string} labels @param {string} info */
