@@ -25,7 +25,7 @@ zabbix_export:
           description: The host's devices whose ports are discovered.
         - macro: '{$IBWATCH.NODE.MATCHES}'
           value: '.*'
-          description: The fabric's nodes whose ports are discovered.
+          description: The fabric's nodes whose ports, sensors, fans and supplies are discovered.
 
       items:
         - uuid: c4d1d6d09cee4cdcbeed1f1327a62b43
@@ -94,17 +94,29 @@ zabbix_export:
             {#SUBJECT},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.3,
             {#SUMMARY},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.4,
             {#ADVICE},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.5,
-            {#ID},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.6]
+            {#ID},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.6,
+            {#CABLE},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.8,
+            {#CAUSE},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.9]
           key: ibwatch.alert.discovery
           delay: 1m
           lifetime: '{$IBWATCH.ALERT.KEEP}'
           description: Keep lost resources enabled, or their problems never close.
-          # A row that comes or goes during the walk lacks its first or its last column.
+          # A row that comes or goes during the walk lacks its name or its ID.
           filter:
             evaltype: AND
             conditions:
               - {macro: '{#ALERT}', operator: EXISTS, formulaid: A}
               - {macro: '{#ID}', operator: EXISTS, formulaid: B}
+          # Most alerts have no cause and no cable, and Zabbix would print the name of a missing macro.
+          preprocessing:
+            - type: JAVASCRIPT
+              parameters:
+                - |
+                  return JSON.stringify(JSON.parse(value).map(function (row) {
+                      row['{#NOTES}'] = (row['{#CAUSE}'] ? '\nCause: ' + row['{#CAUSE}'] : '') +
+                                        (row['{#CABLE}'] ? '\nCable: ' + row['{#CABLE}'] : '');
+                      return row;
+                  }));
           item_prototypes:
             - uuid: 1e032c6af4504ccabfa9484b01255dbd
               name: 'Alert {#ALERT} {#ID}'
@@ -135,7 +147,7 @@ zabbix_export:
                     count(/ibwatch by SNMP/ibwatch.alert[{#ID}],#2,"eq","resolved")=2 and
                     count(/ibwatch by SNMP/ibwatch.version,#2,"eq","absent")=0
                   priority: WARNING
-                  description: '{#ADVICE}'
+                  description: '{#ADVICE}{#NOTES}'
                   tags:
                     - {tag: alertname, value: '{#ALERT}'}
                     - {tag: subject, value: '{#SUBJECT}'}
@@ -385,6 +397,122 @@ zabbix_export:
                 - {tag: component, value: temperature}
                 - {tag: device, value: '{#DEVICE}'}
 
+        - uuid: 5e89b73bba5d49bc9f4ee01e49a6d5c1
+          name: Modules
+          type: SNMP_AGENT
+          snmp_oid: >-
+            discovery[{#DEVICE},1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.1,
+            {#PORT},1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.2]
+          key: ibwatch.module.discovery
+          delay: 1h
+          lifetime: 7d
+          description: Needs --collector.phy without --collector.fabric.
+          filter:
+            conditions:
+              - {macro: '{#DEVICE}', value: '{$IBWATCH.DEVICE.MATCHES}', formulaid: A}
+          item_prototypes:
+            - uuid: e4748365cef24b249fe686d77a430772
+              name: 'Module {#DEVICE}:{#PORT}: part number'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.5.{#SNMPINDEX}'
+              key: 'ibwatch.module.part[{#DEVICE},{#PORT}]'
+              delay: 5m
+              trends: '0'
+              value_type: CHAR
+              preprocessing: *gauge
+              tags: &module
+                - {tag: component, value: module}
+                - {tag: device, value: '{#DEVICE}'}
+            - uuid: 55c11b17ca3943a2a1ef854b62f31d37
+              name: 'Module {#DEVICE}:{#PORT}: serial number'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.6.{#SNMPINDEX}'
+              key: 'ibwatch.module.serial[{#DEVICE},{#PORT}]'
+              delay: 5m
+              trends: '0'
+              value_type: CHAR
+              preprocessing: *gauge
+              tags: *module
+            - uuid: efe004c0faf94568a20a87bc05012895
+              name: 'Module {#DEVICE}:{#PORT}: temperature'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.11.{#SNMPINDEX}'
+              key: 'ibwatch.module.celsius[{#DEVICE},{#PORT}]'
+              delay: 5m
+              value_type: FLOAT
+              units: °C
+              preprocessing:
+                - *optional
+                - {type: MULTIPLIER, parameters: ['0.001']}
+              tags: *module
+            - uuid: a76f8e47f2c548e9a0bc85ec5750c442
+              name: 'Module {#DEVICE}:{#PORT}: light received'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.14.{#SNMPINDEX}'
+              key: 'ibwatch.module.received[{#DEVICE},{#PORT}]'
+              delay: 5m
+              value_type: FLOAT
+              units: '!mW'
+              preprocessing:
+                - *optional
+                - {type: MULTIPLIER, parameters: ['0.000001']}
+              tags: *module
+            - uuid: 7ebe074159454baa85dc619012d88419
+              name: 'Module {#DEVICE}:{#PORT}: light sent'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.25.1.17.{#SNMPINDEX}'
+              key: 'ibwatch.module.sent[{#DEVICE},{#PORT}]'
+              delay: 5m
+              value_type: FLOAT
+              units: '!mW'
+              preprocessing:
+                - *optional
+                - {type: MULTIPLIER, parameters: ['0.000001']}
+              tags: *module
+
+        - uuid: 9ba881621bce4874be61f22dd55c58b1
+          name: Bit errors
+          type: SNMP_AGENT
+          snmp_oid: >-
+            discovery[{#DEVICE},1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.1,
+            {#PORT},1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.2]
+          key: ibwatch.phy.discovery
+          delay: 1h
+          lifetime: 7d
+          description: Needs --collector.phy without --collector.fabric.
+          filter:
+            conditions:
+              - {macro: '{#DEVICE}', value: '{$IBWATCH.DEVICE.MATCHES}', formulaid: A}
+          item_prototypes:
+            - uuid: f26d9e50ee364231b54229495f0bc08f
+              name: 'Port {#DEVICE}:{#PORT}: raw errors in a trillion bits'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.15.{#SNMPINDEX}'
+              key: 'ibwatch.phy.raw_errors[{#DEVICE},{#PORT}]'
+              delay: 5m
+              preprocessing: *gauge
+              tags: &phy
+                - {tag: component, value: bit errors}
+                - {tag: device, value: '{#DEVICE}'}
+            - uuid: 964ccea104c04a1ea0eeb89396f02b74
+              name: 'Port {#DEVICE}:{#PORT}: worst FEC bin'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.16.{#SNMPINDEX}'
+              key: 'ibwatch.phy.worst_bin[{#DEVICE},{#PORT}]'
+              delay: 5m
+              preprocessing: *gauge
+              tags: *phy
+            - uuid: ef49edad896b498ebddf07536945e512
+              name: 'Port {#DEVICE}:{#PORT}: errors after FEC'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.27.1.12.{#SNMPINDEX}'
+              key: 'ibwatch.phy.effective_errors[{#DEVICE},{#PORT}]'
+              delay: 5m
+              value_type: FLOAT
+              units: /s
+              preprocessing: *per_second
+              tags: *phy
+
         - uuid: 81423acd0b8a4ae390c911dfc7c7d597
           name: Subnets
           type: SNMP_AGENT
@@ -517,6 +645,111 @@ zabbix_export:
               units: /s
               preprocessing: *per_second
               tags: *fabric_port
+
+        - uuid: dcabc11450464a3aa64c00d59533d875
+          name: Fabric temperatures
+          type: SNMP_AGENT
+          snmp_oid: >-
+            discovery[{#GUID},1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.1,
+            {#SENSOR},1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.2,
+            {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.3]
+          key: ibwatch.fabric.sensor.discovery
+          delay: 1h
+          lifetime: 7d
+          status: DISABLED
+          description: Needs --collector.fabric and --collector.phy. One item for each sensor.
+          filter:
+            conditions:
+              - {macro: '{#NODE}', value: '{$IBWATCH.NODE.MATCHES}', formulaid: A}
+          item_prototypes:
+            - uuid: ea2f62f25e1542a29408de58b4ceabd3
+              name: 'Sensor {#NODE} {#SENSOR}: temperature'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.4.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.sensor.celsius[{#GUID},"{#SENSOR}"]'
+              delay: 5m
+              value_type: FLOAT
+              units: °C
+              preprocessing:
+                - *optional
+                - {type: MULTIPLIER, parameters: ['0.001']}
+              tags:
+                - {tag: component, value: temperature}
+                - {tag: guid, value: '{#GUID}'}
+
+        - uuid: ed244929afdf4cfb9726d674480b303e
+          name: Switch fans
+          type: SNMP_AGENT
+          snmp_oid: >-
+            discovery[{#GUID},1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.1,
+            {#FAN},1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.2,
+            {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.3]
+          key: ibwatch.fabric.fan.discovery
+          delay: 1h
+          lifetime: 7d
+          status: DISABLED
+          description: Needs --collector.fabric and --collector.phy. Two items for each fan.
+          filter:
+            conditions:
+              - {macro: '{#NODE}', value: '{$IBWATCH.NODE.MATCHES}', formulaid: A}
+          item_prototypes:
+            - uuid: c25106296ac34e05b20a7cc942c5e168
+              name: 'Fan {#NODE} {#FAN}: up'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.4.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.fan.up[{#GUID},{#FAN}]'
+              delay: 5m
+              valuemap: {name: Flag}
+              preprocessing: *gauge
+              tags: &fabric_fan
+                - {tag: component, value: fan}
+                - {tag: guid, value: '{#GUID}'}
+            - uuid: c40bc6fb0ab449d79bee8140d6fdde12
+              name: 'Fan {#NODE} {#FAN}: speed'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.5.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.fan.speed[{#GUID},{#FAN}]'
+              delay: 5m
+              units: '!rpm'
+              preprocessing: *gauge
+              tags: *fabric_fan
+
+        - uuid: bd5c56af454c4cde87b2e2aeb516dbe1
+          name: Switch power supplies
+          type: SNMP_AGENT
+          snmp_oid: >-
+            discovery[{#GUID},1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.1,
+            {#SUPPLY},1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.2,
+            {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.3]
+          key: ibwatch.fabric.supply.discovery
+          delay: 1h
+          lifetime: 7d
+          status: DISABLED
+          description: Needs --collector.fabric and --collector.phy. Two items for each supply.
+          filter:
+            conditions:
+              - {macro: '{#NODE}', value: '{$IBWATCH.NODE.MATCHES}', formulaid: A}
+          item_prototypes:
+            - uuid: eab4ea9848784c92b76f0304bc8eafa2
+              name: 'Power supply {#NODE} {#SUPPLY}: up'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.4.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.supply.up[{#GUID},{#SUPPLY}]'
+              delay: 5m
+              valuemap: {name: Flag}
+              preprocessing: *gauge
+              tags: &fabric_supply
+                - {tag: component, value: power supply}
+                - {tag: guid, value: '{#GUID}'}
+            - uuid: 82f7ad7292154730be8a98ebd4c933ad
+              name: 'Power supply {#NODE} {#SUPPLY}: power'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.5.{#SNMPINDEX}'
+              key: 'ibwatch.fabric.supply.watts[{#GUID},{#SUPPLY}]'
+              delay: 5m
+              units: W
+              preprocessing: *gauge
+              tags: *fabric_supply
 
       valuemaps:
         - uuid: d8f15d5380004fcda21bf394fef30d43

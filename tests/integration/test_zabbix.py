@@ -1,18 +1,24 @@
 """The Zabbix template, against what a real snmpd serves."""
 
+import json
 import re
 import uuid
 
 import pytest
 import yaml
 
-from rig import ROOT, wait_until
+from fabric_view import US
+from phy_view import FAST, until
+from rig import ROOT, Daemon, run, tool, wait_until
+from sample_phy_parts import optical
 from snmp import MIB, OIDS, ROOT_OID, Snmpd
 
 TEXT = (ROOT / "snmp/templates/zabbix.yaml").read_text()
 (TEMPLATE,) = yaml.safe_load(TEXT)["zabbix_export"]["templates"]
 RULES = {rule["name"]: rule for rule in TEMPLATE["discovery_rules"]}
 OF_A_HOST = {"Bonds", "Temperatures"}  # the simulator has neither
+OF_OWN_CABLES = {"Modules", "Bit errors"}
+OFTEN_MISSING = {"{#CABLE}", "{#CAUSE}"}
 
 
 def macros_of(rule):
@@ -35,12 +41,21 @@ def expand(text, row):
     return re.sub(r"\{#\w+\}", lambda macro: row[macro[0]], text)
 
 
+def description_of(row):
+    """Node stands in for Zabbix's JavaScript."""
+    (step,), (item,) = RULES["Alerts"]["preprocessing"], RULES["Alerts"]["item_prototypes"]
+    script = f"console.log((function (value) {{ {step['parameters'][0]} }})(process.argv[1]))"
+    (row,) = json.loads(run(tool("node"), "-e", script, json.dumps([row])).stdout)
+    return expand(item["trigger_prototypes"][0]["description"], row)
+
+
 def assert_served(walk, rule_names):
     for item in TEMPLATE["items"]:
         assert item["type"] == "SNMP_TRAP" or item["snmp_oid"] in walk, item["name"]
     for name in rule_names:
         rows = discover(RULES[name], walk)
-        assert rows and all(row.keys() > macros_of(RULES[name]).keys() for row in rows), name
+        wanted = macros_of(RULES[name]).keys() - OFTEN_MISSING
+        assert rows and all(row.keys() > wanted for row in rows), name
         for item in RULES[name]["item_prototypes"]:
             assert any(expand(item["snmp_oid"], row) in walk for row in rows), item["name"]
             assert len({expand(item["key"], row) for row in rows}) == len(rows), item["key"]
@@ -57,11 +72,23 @@ def test_a_host_serves_the_template_s_oids(snmpd, serve, sample):
     assert_served(snmpd.walk(ROOT_OID), OF_A_HOST | {"Host ports"})
 
 
-def test_a_fabric_serves_the_rest_and_names_a_pulled_cable(snmpd, fabric, watch):
-    watcher = watch(fabric, f"--snmp.agentx={snmpd.agentx}", "--snmp.fabric-ports",
+def test_a_host_that_reads_its_cable_serves_those_oids(folder, started, snmpd, equip):
+    fabric = equip()
+    fabric.hardware.write(*fabric.hardware.replace_cable(US, 1, optical("MT0000FT00901")))
+    daemon = started(Daemon(folder, *FAST, f"--snmp.agentx={snmpd.agentx}", env=fabric.env(US)))
+    snmpd.wait_for_agent()
+    wait_until(lambda: snmpd.walk(OIDS["ibwPhyFecWorstBin"]) and daemon.scrape(), "two readings")
+    assert_served(snmpd.walk(ROOT_OID), OF_OWN_CABLES)
+
+
+def test_a_fabric_serves_the_rest_and_names_a_pulled_cable(snmpd, equip, watch):
+    fabric = equip()
+    watcher = watch(fabric, *FAST, f"--snmp.agentx={snmpd.agentx}", "--snmp.fabric-ports",
                     "--alerts.hold=0s", "--alerts.disable=NoStandbySM")
     snmpd.wait_for_agent()
-    fabric.console('Unlink "leaf02"[3]')
+    until(watcher, lambda view: view.find("infiniband_fabric_port_module_info", node="leaf02"))
+    serial = fabric.hardware.port("leaf02", 1).module.serial
+    fabric.console('Unlink "leaf02"[1]')
 
     def settled():
         names = snmpd.walk(OIDS["ibwAlertName"])
@@ -69,7 +96,7 @@ def test_a_fabric_serves_the_rest_and_names_a_pulled_cable(snmpd, fabric, watch)
     wait_until(settled, "the alert")
     watcher.scrape()
     walk = snmpd.walk(ROOT_OID)
-    assert_served(walk, RULES.keys() - OF_A_HOST)
+    assert_served(walk, RULES.keys() - OF_A_HOST - OF_OWN_CABLES)
 
     (alert,) = watcher.alerts()
     (row,) = discover(RULES["Alerts"], walk)
@@ -78,6 +105,12 @@ def test_a_fabric_serves_the_rest_and_names_a_pulled_cable(snmpd, fabric, watch)
     assert row["{#SEVERITY}"] == alert["labels"]["severity"]
     assert expand(trigger["name"], row) == alert["annotations"]["summary"]
     assert walk[expand(item["snmp_oid"], row)] == alert["annotations"]["summary"]
+    assert description_of(row).endswith(f"\nCable: MCP1650-H002E26, serial {serial}, 2 m")
+
+
+def test_a_problem_names_only_the_notes_that_its_alert_has():
+    assert description_of({"{#ADVICE}": "Look."}) == "Look."
+    assert description_of({"{#ADVICE}": "Look.", "{#CAUSE}": "Heat."}) == "Look.\nCause: Heat."
 
 
 def test_counters_and_nothing_else_become_rates():
