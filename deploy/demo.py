@@ -115,7 +115,10 @@ class Demo(contextlib.ExitStack):
 
     def make_host(self) -> sample_host.Host:
         """Its first port has the GUID of the simulated node001, which ties the two together."""
-        host = sample_host.build_sample(self.folder / "host")
+        host = sample_host.build_sample(self.folder / "host", "200 Gb/sec (4X HDR)")
+        for device in (host.sysfs / "class/infiniband").iterdir():
+            sample_host.write(device, {"hca_type": "MT4123", "fw_ver": "20.39.1002",
+                                       "board_id": "MT_0000000223"})
         gid = sample_host.with_colons(0xFE80 << 112 | self.fabric.nodes["node001"].guid + 1, 32, 4)
         sample_host.write(host.sysfs / "class/infiniband/mlx5_0", {"ports/1/gids/0": gid})
         sample_host.write(host.sysfs / "class/net/ib0", {

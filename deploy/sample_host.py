@@ -241,10 +241,10 @@ class Host:
         return folder
 
 
-def build_sample(root: Path) -> Host:
-    """Two NDR adapters under an IPoIB bond, one of them with a few errors, and a RoCE adapter."""
+def build_sample(root: Path, rate: str = "400 Gb/sec (4X NDR)") -> Host:
+    """Two adapters under an IPoIB bond, one of them with a few errors, and a RoCE adapter."""
     host = Host(root)
-    first, second = host.add_adapter("mlx5_0"), host.add_adapter("mlx5_1", bridges=3)
+    first, second = host.add_adapter("mlx5_0", rate), host.add_adapter("mlx5_1", rate, bridges=3)
     write(second.port() / "counters", {"symbol_error": 12, "link_downed": 1})
     members = [host.add_ipoib("ib0", first), host.add_ipoib("ib1", second)]
     host.add_ipoib_child(members[0], 0x8001)

@@ -132,11 +132,12 @@ const struct condition cable_unsuitable[] = {
     {0},
 };
 
-/* Whether any of a switch's sensors, fans or supplies is faulty. */
+/* Whether any of a switch's sensors, fans or supplies is faulty. Each has its reading first. */
 static enum truth any_part(struct place *node, const struct table_pair *parts,
                            bool (*is_faulty)(const struct place *part, double *worst))
 {
     bool has_fault = false;
+    bool has_doubt = false;
     struct place part;
 
     if (node_at(node)->info.type != NODE_SWITCH)
@@ -144,10 +145,11 @@ static enum truth any_part(struct place *node, const struct table_pair *parts,
     if (!place_phy_row(node, parts, NULL, &part))
         return view_runs(node->view, PHY_NAME) ? IS_UNKNOWN : IS_FALSE;
     node->value = 0;
-    do
+    do {
         has_fault |= is_faulty(&part, &node->value);
-    while (place_next_alike(&part));
-    return truth_of(has_fault);
+        has_doubt |= !has_value(&part, 0);
+    } while (place_next_alike(&part));
+    return has_doubt && !has_fault ? IS_UNKNOWN : truth_of(has_fault);
 }
 
 static bool is_near_limit(const struct place *sensor, double *hottest)

@@ -30,10 +30,15 @@ static void take_list(struct site_visit *visit, const uint8_t *data)
 {
     struct fans *fans = visit->state;
 
-    *fans = (struct fans){.listed_ms = visit->now_ms};
-    for (uint8_t number = 0; number < TACHOMETERS; number++)
-        if (register_get(data, MFCR_TACHOMETERS) & BIT(number))
-            fans->items[fans->count++].number = number;
+    fans->listed_ms = visit->now_ms;
+    fans->too_slow = fans->count = 0;
+    for (uint8_t number = 0; number < TACHOMETERS; number++) {
+        if (!(register_get(data, MFCR_TACHOMETERS) & BIT(number)))
+            continue;
+
+        struct fan *fan = &fans->items[fans->count++];
+        *fan = (struct fan){.read_ms = fan->number == number ? fan->read_ms : 0, .number = number};
+    }
 }
 
 /* No fan is too slow and too fast at once. */
@@ -95,11 +100,14 @@ static void publish(const struct reader_site *site, const void *state, struct sn
     const struct fans *fans = state;
 
     for (const struct fan *fan = fans->items; fan < fans->items + fans->count; fan++) {
-        if (!is_shown(site, fans, fan))
+        if (!fan->read_ms)
             continue;
 
+        /* A row without values keeps the other fans from passing for the whole switch. */
         struct row row =
             site_add_row(site, &fan_tables, KEY(text_of_number(fan->number).text), out);
+        if (!is_shown(site, fans, fan))
+            continue;
         row_set(row, FAN_UP, is_up(fans, fan));
         row_set(row, FAN_SPEED, fan->rpm);
         if (fan->least_rpm)

@@ -10,9 +10,6 @@
 #define RATIO_RISE 100
 #define CODEWORD_SHARE 0.8
 
-static const double raw_ratio_limits[FEC_CODES] = {
-    [FEC_RS_528] = 5e-6, [FEC_RS_544] = 2.4e-5, [FEC_RS_SHORT] = 1e-5};
-
 /* How each quantity is put into words. A factor of 0 stands for dBm. */
 static const struct {
     const char *name;
@@ -202,7 +199,7 @@ static struct finding judge_margin(const struct end *end)
 {
     const struct reader_site *site = end->site;
     const struct normals *normals = end->remembered ? &end->remembered->normals : NULL;
-    double limit = raw_ratio_limits[link_fec(site)];
+    double limit = raw_ratio_limit(site);
     unsigned errors;
     unsigned correctable;
     double ratio;
@@ -293,15 +290,24 @@ static void publish_finding(const struct finding *finding, struct snapshot *out)
             0, finding->value);
 }
 
-static void publish_cause(const struct end *end, struct snapshot *out)
+static bool blame_cable(const struct end *end, struct buf *out)
+{
+    const struct reader_site *site = end->site;
+
+    if (is_not_for_infiniband(end))
+        buf_put_str(out, " The cable is not made for InfiniBand.");
+    else if (holds_back(end, site->link.expected) || holds_back(end, site->link.unused))
+        buf_printf(out, " The cable allows at most %s.", link_speed_name(best_speed(site)));
+    return out->length > 0;
+}
+
+/* What both ends know of their cable is said at one of them. */
+static void publish_cause(const struct end *end, bool *is_cable_blamed, struct snapshot *out)
 {
     const struct reader_site *site = end->site;
     struct buf cause = {0};
 
-    if (is_not_for_infiniband(end))
-        buf_put_str(&cause, " The cable is not made for InfiniBand.");
-    else if (holds_back(end, site->link.expected) || holds_back(end, site->link.unused))
-        buf_printf(&cause, " The cable allows at most %s.", link_speed_name(best_speed(site)));
+    *is_cable_blamed = *is_cable_blamed || blame_cable(end, &cause);
     link_status_explain(site, &cause);
     if (cause.length) {
         struct row row = site_add_row(site, &cause_tables, NULL, out);
@@ -368,8 +374,10 @@ void findings_publish(struct cable_memory *memory, const struct reader_site *por
     if (!optics.site)
         publish_finding(&margin, out);
     publish_finding(&suitability, out);
+
+    bool is_cable_blamed = false;
     for (const struct end *end = cable.ends; end < cable.ends + cable.count; end++) {
-        publish_cause(end, out);
+        publish_cause(end, &is_cable_blamed, out);
         publish_memory(end, out);
     }
 }

@@ -94,6 +94,15 @@ enum fec_code link_fec(const struct reader_site *site)
     return fec_of(site)->code;
 }
 
+/* docs/physical-layer.md gives the sources. */
+double raw_ratio_limit(const struct reader_site *site)
+{
+    static const double limits[FEC_CODES] = {
+        [FEC_RS_528] = 5e-6, [FEC_RS_544] = 2.4e-5, [FEC_RS_SHORT] = 1e-5};
+
+    return limits[link_fec(site)];
+}
+
 bool link_retransmits(const struct reader_site *site)
 {
     return strstr(fec_of(site)->name, "PLR") != NULL;
@@ -255,9 +264,10 @@ static void describe(const struct reader_site *site, const void *state, json_t *
     struct buf reason = {0};
 
     json_set_text(out, "fec", fec_of(site)->name);
-    if (verdict_of(site) && site_shows(site, status->status_read_ms)) {
+    /* Code 0 is the firmware's word that all is well. */
+    if ((verdict_of(site) || !status->code) && site_shows(site, status->status_read_ms)) {
         json_set_count(json_member(out, "status"), "code", status->code);
-        json_set_text(json_member(out, "status"), "message", status->message);
+        json_set_text(json_member(out, "status"), "message", status->code ? status->message : "");
     }
     if (put_down_reason(site, status, "", &reason))
         json_set_text(out, "down_reason", buf_str(&reason));

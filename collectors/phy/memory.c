@@ -95,12 +95,15 @@ static bool learn_light(struct normals *normals, const struct module *module)
     return ++normals->light_readings % (READINGS_LEARNED - 1) == 1;
 }
 
-static bool learn_ratio(struct normals *normals, uint8_t speed, double ratio)
+static bool learn_ratio(struct normals *normals, const struct reader_site *site, double ratio)
 {
+    uint8_t speed = site->link.active.speed;
+
     if (normals->speed != speed)
         normals->ratio_readings = 0;
     normals->speed = speed;
     if (normals->ratio_readings == READINGS_LEARNED ||
+        (raw_ratio_limit(site) && ratio >= raw_ratio_limit(site)) ||
         (normals->ratio_readings && ratio > MOST_USUAL_RATIO * normal_raw_ratio(normals)))
         return false;
     normals->raw_ratio = mean_with(normals->raw_ratio, normals->ratio_readings, ratio);
@@ -142,7 +145,7 @@ struct remembered_port *cable_memory_learn(struct cable_memory *memory,
     }
     follow_far_module(memory, port, site);
     if (take_new_raw_ratio(site, &ratio))
-        memory->is_unsaved |= learn_ratio(&port->normals, site->link.active.speed, ratio);
+        memory->is_unsaved |= learn_ratio(&port->normals, site, ratio);
     if (!module->is_new)
         return port;
     module->is_new = false;

@@ -233,7 +233,10 @@ static void describe(const struct reader_site *site, const void *state, json_t *
 {
     const struct module *module = state;
 
-    if (!module->is_plugged || !site_shows(site, module->read_ms))
+    if (!site_shows(site, module->read_ms))
+        return;
+    json_object_set_new(end, "plugged", json_boolean(module->is_plugged));
+    if (!module->is_plugged)
         return;
 
     json_t *out = json_member(end, "module");

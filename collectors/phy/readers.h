@@ -33,6 +33,9 @@ enum fec_code { FEC_UNKNOWN, FEC_NONE, FEC_FIRE, FEC_RS_528, FEC_RS_544, FEC_RS_
 enum fec_code link_fec(const struct reader_site *site);
 bool link_retransmits(const struct reader_site *site);
 
+/* The raw bit error ratio at which the link's FEC has little margin; 0 without Reed-Solomon FEC. */
+double raw_ratio_limit(const struct reader_site *site);
+
 /* A bit for each enum link_speed; 0 if it is not known. The site may be NULL. */
 uint16_t cable_speeds(const struct reader_site *site);
 bool firmware_refuses_protocol(const struct reader_site *site);

@@ -34,8 +34,9 @@ static void take_list(struct site_visit *visit, const uint8_t *data)
     sensors->listed_ms = visit->now_ms;
     sensors->board_count = 0;
     for (uint8_t i = 1; i < BOARD_SENSORS_END && sensors->board_count + 1 < MOST_SENSORS; i++)
-        if (register_get(data, MTCAP_SENSORS) & BIT(i))
-            sensors->items[++sensors->board_count] = (struct sensor){.index = i};
+        if (register_get(data, MTCAP_SENSORS) & BIT(i) &&
+            sensors->items[++sensors->board_count].index != i)
+            sensors->items[sensors->board_count] = (struct sensor){.index = i};
 }
 
 static bool ask_sensor(struct site_visit *visit, struct reader_request *request)
@@ -58,9 +59,11 @@ static void take_sensor(struct site_visit *visit, const uint8_t *data)
 {
     struct sensor *sensor = &((struct sensors *)visit->state)->items[visit->turn];
 
+    if (isnan(celsius_in(data, MTMP_TEMPERATURE)))
+        return;
+    sensor->read_ms = visit->now_ms;
     sensor->celsius = celsius_in(data, MTMP_TEMPERATURE);
     sensor->limit = celsius_in(data, MTMP_LIMIT);
-    sensor->read_ms = isnan(sensor->celsius) ? 0 : visit->now_ms;
 }
 
 static struct short_text name_of(const struct sensor *sensor)
@@ -80,10 +83,13 @@ static void publish(const struct reader_site *site, const void *state, struct sn
     for (unsigned i = 0; !site->node->is_of_host && i <= sensors->board_count; i++) {
         const struct sensor *sensor = &sensors->items[i];
 
-        if (!site_shows(site, sensor->read_ms))
+        if (!sensor->read_ms)
             continue;
 
+        /* A row without values keeps the other sensors from passing for the whole switch. */
         struct row row = site_add_row(site, &sensor_tables, KEY(name_of(sensor).text), out);
+        if (!site_shows(site, sensor->read_ms))
+            continue;
         row_set_real(row, SENSOR_TEMPERATURE, sensor->celsius);
         row_set_real(row, SENSOR_LIMIT, sensor->limit);
     }

@@ -97,7 +97,7 @@ const struct command all_commands[] = {
     {"inventory", .run = command_inventory, .operand = "TARGET...", .repeats_operand = true,
      .options = BIT(OPTION_INVENTORY_FORMAT) | BIT(OPTION_INVENTORY_JSON) | BIT(OPTION_INVENTORY_SCOPE) |
                 BIT(OPTION_URL) | BIT(OPTION_OUTPUT),
-     .summary = "List cables, switches and adapters, with part number, serial number and firmware.",
+     .summary = "List cables, switches and adapters, with part and serial numbers and firmware.",
      .details = "A target is a host, a switch, a description or a GUID, with or without a port, and can be a "
                 "pattern such as node[001-032]. With --scope host, a target is a device such as mlx5_0. A cable "
                 "that has been pulled is listed as last seen, if an agent with collector.phy has seen it.",

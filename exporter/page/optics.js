@@ -52,8 +52,9 @@ const light = (quantity) => (end) =>
 const identityOf = (end) => end.module ?? end.last_module ?? {};
 
 /** @param {PhyEnd} end */
-function presenceOf({ module, last_module: last, support }) {
-  if (module) return "plugged in";
+function presenceOf({ plugged, last_module: last, support }) {
+  if (plugged) return "plugged in";
+  if (plugged === false) return last ? html("strong", {}, "pulled; shown as last seen") : "none";
   if (support === "unsupported") return quiet("unsupported by this device");
   return last ? html("strong", {}, "unknown; shown as last seen") : quiet("unknown");
 }
@@ -61,12 +62,9 @@ function presenceOf({ module, last_module: last, support }) {
 /** @param {number | undefined} ratio */
 const ratioOf = (ratio) => (ratio === 0 ? "0" : ratio?.toExponential(1));
 
-/**
- * An end may lack a verdict because its firmware sees no issue, or because the end was not read.
- * @param {PhyEnd} end
- */
-function verdictOf({ status, module }) {
-  if (!status) return quiet(module ? "none known" : "unknown");
+/** @param {PhyEnd} end */
+function verdictOf({ status }) {
+  if (!status) return quiet("unknown");
   return status.code ? `${status.message ?? ""} (code\u00a0${status.code})` : "no issue";
 }
 

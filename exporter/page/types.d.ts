@@ -146,6 +146,7 @@ interface Histogram {
 
 interface PhyEnd extends Site {
   label?: string;
+  plugged?: boolean;
   module?: Module;
   last_module?: ModuleIdentity;
   cable_speeds?: string[];

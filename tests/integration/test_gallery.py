@@ -10,7 +10,7 @@ import shutil
 import pytest
 
 from machines import MACHINES, set_link
-from rig import PROGRAM, ROOT, dump, host_flags, run, tool, unplug, warnings
+from rig import PROGRAM, ROOT, as_in_prometheus, dump, host_flags, run, tool, unplug, warnings
 from sample_host import DOWN, write
 
 RULES = ROOT / "alerts/prometheus/alerts.yml"
@@ -323,7 +323,7 @@ def agrees_with_prometheus(root, metrics, alerts):
             else f"{name}{{{target}}}", "values": f"{value}+0x6"} for name, value in series],
         "alert_rule_test": [{"eval_time": "6m", "alertname": name, "exp_alerts": [
             {"exp_labels": {"job": "ibwatch", **alert["labels"]},
-             "exp_annotations": alert["annotations"]}
+             "exp_annotations": as_in_prometheus(alert)}
             for alert in alerts if alert["labels"]["alertname"] == name]} for name in ALERT_NAMES],
     }
     (root / "test.yml").write_text(json.dumps({"rule_files": [str(RULES)], "tests": [test]}))

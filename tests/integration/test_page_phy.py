@@ -112,6 +112,7 @@ def test_what_was_not_read_is_unknown(folder, browser, equip, watch):
     text = visit(browser, daemon, f"link={fabric.guid('spine01')}:1", "plugged in\tunknown")
     for row in "Serial", "Firmware's verdict", "Raw bit error ratio":
         assert re.search(rf"{row}\t.+\tunknown\n", text)
+    assert "verdict\tno issue\t" in text
     assert browser.texts("figure:last-child") == ["spine01\nunknown"]
     assert browser.texts("td:nth-child(2) .gauge") and not browser.texts("td:last-child .gauge")
     assert_fits(browser, "unknown")

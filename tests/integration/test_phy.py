@@ -63,8 +63,8 @@ def assert_end_equals(ours, theirs):
     assert_module_equals(ours["module"], theirs["module"])
     assert ours["module"]["type"] == TYPES[theirs["module"]["kind"]]
     assert ours.get("cable_speeds", []) == theirs["module"]["speeds"]
-    assert ours.get("status") == (
-        {"code": theirs["status"], "message": theirs["message"]} if theirs["status"] else None)
+    assert ours["plugged"] and ours["status"] == {
+        "code": theirs["status"], **({"message": theirs["message"]} if theirs["status"] else {})}
     counters = theirs["counters"]
     assert [ours["errors"][f"{name}_total"] for name in (
         "bits", "raw_errors", "effective_errors", "symbol_errors")] == [
@@ -256,6 +256,26 @@ def test_values_go_when_they_are_old_but_the_alert_stays(equip, watch):
     daemon.next_sweep()
     assert {alert["labels"]["alertname"] for alert in daemon.alerts()} >= {
         "InfiniBandFanFailed", "InfiniBandModuleHot"}
+    assert "has resolved" not in daemon.log
+
+
+def test_the_parts_that_still_answer_do_not_end_the_alert_on_another(equip, watch):
+    simulator = equip()
+    spine = simulator.hardware.node("spine01")
+    spine.fans[3].rpm, spine.sensors[0].celsius = 0, 104
+    simulator.hardware.write()
+    daemon = watch(simulator, *FAST, "--alerts.hold=0s")
+    firing = ("warning FanFailed: switch spine01 has a fan that is stopped or too slow: fan 3",
+              "warning SwitchHot: switch spine01 is at 104 C, near its limit")
+    daemon.expect_alerts(*firing)
+    spine.faults = [parts.BAD_INDEX.at("MFSM", 3), parts.BAD_INDEX.at("MTMP", 0)]
+    simulator.hardware.write()
+    view = until(daemon, lambda view: view.value("node_fan_up", node="spine01", fan=3) is None and
+                 view.value("node_temperature_celsius", node="spine01", sensor="chip") is None)
+    assert view.value("node_fan_up", node="spine01", fan=4) == 1
+    assert view.find("infiniband_fabric_node_temperature_celsius", node="spine01")
+    daemon.next_sweep()
+    daemon.expect_alerts(*firing)
     assert "has resolved" not in daemon.log
 
 

@@ -165,6 +165,7 @@ def test_a_pulled_cable_is_read_at_once_and_remembered(simulator, watch):
             'verdict is 1024: "Cable is unplugged".')
         (cable,) = inventory(daemon, "?target=leaf02:3")["cables"]
         assert cable["state"] == "down" and cable["ends"][0]["last_module"]["serial"] == serial
+        assert cable["ends"][0]["plugged"] is False
         daemon.expect_alerts("warning LinkDown: leaf02 port 3 to node007 mlx5_0 port 1 is down")
         daemon.stop()
         daemon = watch(simulator, *flags)
@@ -179,6 +180,13 @@ def test_the_released_form_of_cables_json_opens(folder, simulator, watch):
     daemon = watch(simulator, *FAST, "--alerts.hold=0s")
     expect_starts(daemon, f"warning OpticsFailing: {uplink(1, 5)} {FIBRE}: at leaf01 port 5",
                   f"warning LinkMarginal: {uplink(1, 6)} {MARGIN}")
+
+
+def test_a_ratio_past_its_limit_does_not_become_normal(simulator, learned):
+    simulator.hardware.port("leaf01", 5).raw_ratio = 1e-4
+    simulator.hardware.write("leaf01")
+    (cable,) = inventory(learned(simulator), "?target=leaf01:5")["cables"]
+    assert ["normal_raw_bit_error_ratio" in end["errors"] for end in cable["ends"]] == [False, True]
 
 
 def check(simulator, *flags):
@@ -217,8 +225,10 @@ def test_a_cable_that_is_too_slow_is_named_in_place_of_a_degraded_link(folder, e
         hardware.port(*end).module.speeds = parts.UP_TO_EDR
     hardware.write()
     slow = "mlx5_0 port 1 runs at 4X EDR (100 Gb/s), expected 4X HDR (200 Gb/s)"
-    assert warnings(check(equip(hardware), "--collector.fabric",
-                          f"--fabric.topology={folder}/plan")) == [
+    alerts = check(equip(hardware), "--collector.fabric", f"--fabric.topology={folder}/plan")
+    assert [alert["annotations"]["cause"] for alert in alerts if "cause" in alert["annotations"]
+            ] == ["At leaf02 port 1: The cable allows at most EDR."]
+    assert warnings(alerts) == [
         f"warning CableUnsuitable: leaf02 port 1 to node003 {slow}, because its cable allows no "
         "more", f"warning LinkDegraded: leaf02 port 2 to node004 {slow}"]
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from fabric_view import US
-from rig import PROGRAM, ROOT, Metrics, in_words, run, tool
+from rig import PROGRAM, ROOT, Metrics, as_in_prometheus, in_words, run, tool
 from sample_fabric import fat_tree
 from scenarios import SCENARIOS
 from world import World
@@ -26,14 +26,6 @@ def fleet_alert(words, labels):
 def with_notes(alert):
     return in_words(alert) + "".join(f" [{name}: {alert['annotations'][name]}]"
                                      for name in ("cable", "cause") if name in alert["annotations"])
-
-
-def as_in_prometheus(alert):
-    """Prometheus keeps the annotations of a link even if they are empty."""
-    labels = alert["labels"]
-    is_on_link = "port" in labels and labels["scope"] != "fleet" and labels["alertname"] not in (
-        "InfiniBandLimitedMember", "InfiniBandIPoIBDown", "InfiniBandIPoIBMisconfigured")
-    return {**({"cable": "", "cause": ""} if is_on_link else {}), **alert["annotations"]}
 
 
 def expectations(world):

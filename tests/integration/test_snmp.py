@@ -132,11 +132,12 @@ def test_a_walk_of_a_fabric_equals_the_scrape(snmpd, fabric, watch, ports):
 
 
 @pytest.mark.parametrize("flags, tables", [
-    (["--collector.fabric", "--fabric.interval=1h", "--snmp.fabric-ports"], {26, 28, 30, 32, 33, 34, 35}),
+    (["--collector.fabric", "--fabric.interval=1h", "--snmp.fabric-ports"],
+     {26, 28, 30, 32, 33, 34, 35}),
     ([], {25, 27, 31})], ids=["fabric", "host"])
-def test_a_walk_of_the_physical_layer_equals_the_scrape(folder, started, snmpd, scene, flags, tables):
-    daemon = started(Daemon(folder, f"--snmp.agentx={snmpd.agentx}", "--collector.phy", *flags, *STILL,
-                            "--phy.interval=1h", "--no-collector.pma", env=scene.env(US)))
+def test_a_walk_of_the_phy_tables_equals_the_scrape(folder, started, snmpd, scene, flags, tables):
+    daemon = started(Daemon(folder, f"--snmp.agentx={snmpd.agentx}", "--collector.phy", *flags,
+                            *STILL, "--phy.interval=1h", "--no-collector.pma", env=scene.env(US)))
     wait_for_rounds(daemon)
     snmpd.wait_for_agent()
     assert {table for table in assert_walk_equals_scrape(snmpd, daemon) if table > 24} == tables

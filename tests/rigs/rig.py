@@ -71,6 +71,14 @@ def in_words(alert):
     return f"{labels['severity']} {name}: {alert['annotations']['summary']}"
 
 
+def as_in_prometheus(alert):
+    """Prometheus keeps the annotations of a link even if they are empty."""
+    labels = alert["labels"]
+    is_on_link = "port" in labels and labels["scope"] != "fleet" and labels["alertname"] not in (
+        "InfiniBandLimitedMember", "InfiniBandIPoIBDown", "InfiniBandIPoIBMisconfigured")
+    return {**({"cable": "", "cause": ""} if is_on_link else {}), **alert["annotations"]}
+
+
 def warnings(alerts):
     return sorted(in_words(alert) for alert in alerts
                   if alert["state"] == "firing" and alert["labels"]["severity"] != "info")
