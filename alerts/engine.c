@@ -392,12 +392,16 @@ static enum truth with_doubt(struct step *step, struct tracked *entry)
 
 static bool is_superseded(const struct step *step, const struct tracked *entry)
 {
-    if (!step->rule->superseded_by)
-        return false;
+    const struct rule *rule = step->rule;
 
-    const struct tracked *other = find_entry(
-        &step->engine->rules[rule_find(step->rule->superseded_by) - all_rules], &entry->alert);
-    return other && other->alert.state == ALERT_FIRING;
+    for (size_t i = 0; i < COUNT_OF(rule->superseded_by) && rule->superseded_by[i]; i++) {
+        const struct tracked *other = find_entry(
+            &step->engine->rules[rule_find(rule->superseded_by[i]) - all_rules], &entry->alert);
+
+        if (other && other->alert.state == ALERT_FIRING)
+            return true;
+    }
+    return false;
 }
 
 static void settle(struct step *step, struct tracked *entry)

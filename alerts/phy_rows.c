@@ -26,6 +26,14 @@ bool place_phy_row(const struct place *at, const struct table_pair *tables, cons
     return view_find(at->view, schema, key, count, found);
 }
 
+bool phy_has_doubt(const struct place *at, enum doubt_column doubt)
+{
+    struct place found;
+
+    return view_awaits(at->view, PHY_NAME) ||
+           (place_phy_row(at, &doubt_tables, NULL, &found) && has_value(&found, doubt));
+}
+
 /* Returns how many there are, in the order of their rows. */
 static size_t find_ends(const struct place *at, struct place ends[2])
 {

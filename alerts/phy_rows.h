@@ -10,6 +10,9 @@
 bool place_phy_row(const struct place *at, const struct table_pair *tables, const char *more,
                    struct place *found);
 
+/* Whether the phy collector has yet to read the port in that respect. */
+bool phy_has_doubt(const struct place *at, enum doubt_column doubt);
+
 /* A finding at either end of a link. */
 bool place_finding(const struct place *at, const char *finding, struct place *found);
 

@@ -68,8 +68,8 @@ struct rule {
     enum severity severity;
     enum limit memory;   /* how far back it looks, and so how long a restart leaves it in doubt */
     bool needs_baseline; /* without it, a fault would look normal */
-    bool follows_displaced;    /* its alert stays with a cable whose port another cable takes */
-    const char *superseded_by; /* an earlier rule, whose alert on the same subject ends this one */
+    bool follows_displaced;       /* its alert stays with a cable whose port another cable takes */
+    const char *superseded_by[2]; /* earlier rules, whose alert on the same subject ends this one */
     const char *meaning;
     const char *advice;
 };

@@ -195,6 +195,9 @@ int agent_init(struct agent *agent, const struct settings *settings, struct agen
                                                             {wake_alerts, agent}});
     runner_observe(agent->runner, (struct runner_observer){on_reading, agent});
     agent_configure(agent, settings, inputs, false);
+    /* They read their state file now, while no sweep adds to the memory that this takes. */
+    if (inputs.alerts)
+        reader_service_wake(agent->phy);
     return inputs.alerts ? alert_service_start((struct alert_source){look, agent}, inputs.alerts,
                                                &agent->alerts)
                          : 0;

@@ -1,6 +1,7 @@
 #include "collectors/base/link.h"
 #include "alerts/conditions/conditions.h"
 #include "alerts/history.h"
+#include "alerts/phy_rows.h"
 #include "alerts/policy.h"
 #include "collectors/base/clock.h"
 #include "collectors/schema/adapter.h"
@@ -120,6 +121,9 @@ static enum truth is_degraded(struct place *at)
         return value_at(at, PORT_STATE) == LINK_DOWN ? IS_FALSE : IS_UNKNOWN;
     if (value_at(at, PORT_RATE) < value_at(at, PORT_EXPECTED_RATE))
         return is_of_fabric(at->table) || !port_is_slow_member(at) ? IS_TRUE : IS_COVERED;
+    /* The expected rate may rest on the speeds that the cable allows. */
+    if (value_at(at, PORT_UNDERUSED) && phy_has_doubt(at, DOUBT_MODULE))
+        return IS_UNKNOWN;
     return unless_could_be_faster(at);
 }
 

@@ -23,10 +23,7 @@ static enum truth has_finding(struct place *at, const char *finding, enum doubt_
 
     if (place_phy_row(at, &finding_tables, finding, &found))
         return IS_TRUE;
-    if (view_awaits(at->view, PHY_NAME) ||
-        (place_phy_row(at, &doubt_tables, NULL, &found) && has_value(&found, doubt)))
-        return IS_UNKNOWN;
-    return IS_FALSE;
+    return phy_has_doubt(at, doubt) ? IS_UNKNOWN : IS_FALSE;
 }
 
 /* Light and errors are judged only on a link that is up. */

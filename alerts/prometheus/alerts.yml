@@ -550,6 +550,7 @@ groups:
           * on (job, cable) group_right ()
           max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
             infiniband_fabric_port_info{side="a"})
+          unless on (job, cable) last_over_time(ALERTS{alertname="InfiniBandSymbolErrors", alertstate="firing"}[3m])
         for: 1m
         labels:
           severity: warning
@@ -574,6 +575,7 @@ groups:
           * on (job, cable) group_right ()
           max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
             infiniband_fabric_port_info{side="a"})
+          unless on (job, cable) last_over_time(ALERTS{alertname="InfiniBandSymbolErrors", alertstate="firing"}[3m])
         for: 1m
         labels:
           severity: warning
@@ -598,6 +600,7 @@ groups:
           * on (job, cable) group_right ()
           max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
             infiniband_fabric_port_info{side="a"})
+          unless on (job, cable) last_over_time(ALERTS{alertname="InfiniBandSymbolErrors", alertstate="firing"}[3m])
         for: 1m
         labels:
           severity: warning
@@ -619,6 +622,7 @@ groups:
               infiniband_fabric_port_info and on (job, instance, guid, port)
               infiniband_fabric_port_module_info))
           )
+          unless on (job, instance, device, port) last_over_time(ALERTS{alertname="InfiniBandSymbolErrors", alertstate="firing"}[3m])
           unless on (job, instance, device, port) infiniband_port_secondary
         for: 1m
         labels:
@@ -641,6 +645,7 @@ groups:
               infiniband_fabric_port_info and on (job, instance, guid, port)
               infiniband_fabric_port_module_info))
           )
+          unless on (job, instance, device, port) last_over_time(ALERTS{alertname="InfiniBandSymbolErrors", alertstate="firing"}[3m])
           unless on (job, instance, device, port) infiniband_port_secondary
         for: 1m
         labels:
@@ -716,7 +721,8 @@ groups:
           max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
             infiniband_fabric_port_info{side="a"})
           unless on (job, cable) last_over_time(ALERTS{alertname="InfiniBandSymbolErrors", alertstate="firing"}[3m])
-        for: 1m
+          unless on (job, cable) last_over_time(ALERTS{alertname="InfiniBandOpticsFailing", alertstate="firing"}[3m])
+        for: 2m
         labels:
           severity: warning
           scope: fabric
@@ -737,8 +743,9 @@ groups:
               infiniband_fabric_port_module_info))
           )
           unless on (job, instance, device, port) last_over_time(ALERTS{alertname="InfiniBandSymbolErrors", alertstate="firing"}[3m])
+          unless on (job, instance, device, port) last_over_time(ALERTS{alertname="InfiniBandOpticsFailing", alertstate="firing"}[3m])
           unless on (job, instance, device, port) infiniband_port_secondary
-        for: 1m
+        for: 2m
         labels:
           severity: warning
           scope: host

@@ -242,10 +242,10 @@ void promql_of_condition(const struct alert_policy *policy, const struct rule *r
         put_identity(condition->subject, out);
         put_by_subject(&rendering, earlier->promql, out);
     }
-    if (rule->superseded_by) {
+    for (size_t i = 0; i < COUNT_OF(rule->superseded_by) && rule->superseded_by[i]; i++) {
         buf_put_str(out, "\nunless ");
         put_identity(condition->subject, out);
-        buf_printf(out, LATELY_FIRING("%s"), rule->superseded_by);
+        buf_printf(out, LATELY_FIRING("%s"), rule->superseded_by[i]);
     }
     if (condition->subject == &port_subject || condition->subject == &ipoib_subject ||
         condition->subject == &fleet_ipoib_subject)

@@ -132,7 +132,7 @@ static void describe(const struct reader_site *site, const void *state, json_t *
         return;
 
     json_t *out = json_member(end, "errors");
-    json_set_real(out, "age_seconds", site_age(site, errors->read_ms));
+    json_set_real(out, "age_seconds", reading_age(errors->read_ms));
     for (unsigned column = 0; column < PHY_RAW_RATIO; column++)
         if (shows_count(site, errors, column))
             json_set_count(out, columns[column].name, errors->counts[column]);

@@ -13,6 +13,7 @@ struct fan {
 
 struct fans {
     uint64_t listed_ms;
+    bool has_verdicts;
     uint16_t too_slow; /* a bit for each number */
     unsigned count;
     struct fan items[TACHOMETERS];
@@ -31,7 +32,8 @@ static void take_list(struct site_visit *visit, const uint8_t *data)
     struct fans *fans = visit->state;
 
     fans->listed_ms = visit->now_ms;
-    fans->too_slow = fans->count = 0;
+    fans->count = 0;
+    fans->has_verdicts = false;
     for (uint8_t number = 0; number < TACHOMETERS; number++) {
         if (!(register_get(data, MFCR_TACHOMETERS) & BIT(number)))
             continue;
@@ -44,8 +46,10 @@ static void take_list(struct site_visit *visit, const uint8_t *data)
 /* No fan is too slow and too fast at once. */
 static void take_verdicts(struct site_visit *visit, const uint8_t *data)
 {
-    if (!(register_get(data, FORE_TOO_SLOW) & register_get(data, FORE_TOO_FAST)))
-        ((struct fans *)visit->state)->too_slow = (uint16_t)register_get(data, FORE_TOO_SLOW);
+    struct fans *fans = visit->state;
+
+    fans->too_slow = (uint16_t)register_get(data, FORE_TOO_SLOW);
+    fans->has_verdicts = !(fans->too_slow & register_get(data, FORE_TOO_FAST));
 }
 
 static bool ask_speed(struct site_visit *visit, struct reader_request *request)
@@ -92,7 +96,8 @@ static bool is_shown(const struct reader_site *site, const struct fans *fans, co
 
 static bool is_up(const struct fans *fans, const struct fan *fan)
 {
-    return fan->rpm && !(fans->too_slow & BIT(fan->number));
+    return fan->rpm &&
+           (fans->has_verdicts ? !(fans->too_slow & BIT(fan->number)) : fan->rpm >= fan->least_rpm);
 }
 
 static void publish(const struct reader_site *site, const void *state, struct snapshot *out)

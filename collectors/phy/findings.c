@@ -130,7 +130,7 @@ static struct finding judge_receiver(const struct end *end, const struct end *fa
     find_beyond_limits(end, RECEIVE_POWER, &worst);
     if (!worst.site)
         find_fallen(end, RECEIVE_POWER, FALLEN_DB, &worst);
-    if (!worst.is_low || !far || !far->module ||
+    if (!worst.is_low || !far || !far->module || !site_shows(far->site, far->module->read_ms) ||
         isnan(far->module->monitors[TRANSMIT_POWER].values[0]))
         return named(worst, FINDING_LIGHT);
     /* The sender is at fault if it explains half of such a loss. */
@@ -168,6 +168,11 @@ static bool is_confirmed(const struct cable *cable, bool is_suspect)
     bool confirmed = is_suspect;
 
     for (const struct end *end = cable->ends; end < cable->ends + cable->count; end++) {
+        const struct reader_node *node = end->site->node;
+
+        /* The first round has yet to get to this end. */
+        if (end->remembered && !end->site->has_had_visit && node->lid && !node->rest_ms)
+            confirmed = false;
         if (!end->remembered || !end->module)
             continue;
         if (!is_suspect) {
@@ -302,12 +307,19 @@ static bool blame_cable(const struct end *end, struct buf *out)
 }
 
 /* What both ends know of their cable is said at one of them. */
-static void publish_cause(const struct end *end, bool *is_cable_blamed, struct snapshot *out)
+static void publish_cause(const struct end *end, const struct finding *optics,
+                          bool *is_cable_blamed, struct snapshot *out)
 {
     const struct reader_site *site = end->site;
     struct buf cause = {0};
 
     *is_cable_blamed = *is_cable_blamed || blame_cable(end, &cause);
+    /* SymbolErrors takes the place of OpticsFailing, and must still say what to mend. */
+    if (optics->site == site)
+        buf_put_str(&cause, strcmp(optics->name, FINDING_MODULE) == 0 ? " The module is failing."
+                            : strcmp(optics->name, FINDING_FIBRE) == 0
+                                ? " The fibre loses light."
+                                : " The light is out of bounds.");
     link_status_explain(site, &cause);
     if (cause.length) {
         struct row row = site_add_row(site, &cause_tables, NULL, out);
@@ -318,28 +330,52 @@ static void publish_cause(const struct end *end, bool *is_cable_blamed, struct s
     buf_fini(&cause);
 }
 
+static bool doubts_module(const struct end *end)
+{
+    const struct site_link *link = &end->site->link;
+    const struct normals *normals = &end->remembered->normals;
+
+    if (!module_is_known(end->site) || end->remembered->suspicion == AWAITS_SECOND_LOOK)
+        return true;
+    if (!link->is_up)
+        return false;
+    /* A module that cannot be reached reads as an empty cage, or as zeros. */
+    if (!end->module || module_lacks_figure(end->module) ||
+        (normals->light[0][0] > 0 && isnan(end->module->monitors[RECEIVE_POWER].values[0])))
+        return true;
+    /* The sweep has yet to learn that the cable allows more. */
+    return link->unused.speed > link->active.speed && best_speed(end->site) > link->active.speed;
+}
+
+static bool doubts_margin(const struct end *end)
+{
+    const struct reader_site *site = end->site;
+    double ratio;
+
+    if (!worst_raw_ratio(site, &ratio))
+        return site_state(site, &bit_error_reader) || end->remembered->normals.ratio_readings ||
+               !module_is_known(site);
+    if (link_fec(site) == FEC_UNKNOWN)
+        return !site_refuses(site, QUERY_PDDR_LINK);
+    return raw_ratio_limit(site) && histogram_is_awaited(site);
+}
+
 /* Only an end that was once read can have raised an alert. */
 static void publish_memory(const struct end *end, struct snapshot *out)
 {
     const struct reader_site *site = end->site;
-    double ratio;
 
     if (!end->remembered)
         return;
     if (site->link.is_known && !(end->module && site_shows(site, end->module->read_ms)))
         module_identity_publish(&end->remembered->identity,
                                 site_add_row(site, &last_module_tables, NULL, out));
-
-    bool doubts_module = !module_is_known(site) || end->remembered->suspicion == AWAITS_SECOND_LOOK;
-    bool doubts_margin = site_state(site, &bit_error_reader)
-                             ? !worst_raw_ratio(site, &ratio)
-                             : end->remembered->normals.ratio_readings;
-    if (!doubts_module && !doubts_margin)
+    if (!doubts_module(end) && !doubts_margin(end))
         return;
 
     struct row row = site_add_row(site, &doubt_tables, NULL, out);
-    row_flag(row, DOUBT_MODULE, doubts_module);
-    row_flag(row, DOUBT_MARGIN, doubts_margin);
+    row_flag(row, DOUBT_MODULE, doubts_module(end));
+    row_flag(row, DOUBT_MARGIN, doubts_margin(end));
 }
 
 static struct finding first_finding(const struct cable *cable,
@@ -363,21 +399,19 @@ void findings_publish(struct cable_memory *memory, const struct reader_site *por
 
     struct finding optics = judge_optics(&cable);
     struct finding heat = judge_heat(&cable);
-    if (is_confirmed(&cable, optics.site || heat.site)) {
-        publish_finding(&optics, out);
-        publish_finding(&heat, out);
-    }
+    if (!is_confirmed(&cable, optics.site || heat.site))
+        optics = heat = (struct finding){0};
+    publish_finding(&optics, out);
+    publish_finding(&heat, out);
 
     struct finding margin = first_finding(&cable, judge_margin);
     struct finding suitability = first_finding(&cable, judge_suitability);
-    /* Failing optics are the better explanation of a margin that is going. */
-    if (!optics.site)
-        publish_finding(&margin, out);
+    publish_finding(&margin, out);
     publish_finding(&suitability, out);
 
     bool is_cable_blamed = false;
     for (const struct end *end = cable.ends; end < cable.ends + cable.count; end++) {
-        publish_cause(end, &is_cable_blamed, out);
+        publish_cause(end, &optics, &is_cable_blamed, out);
         publish_memory(end, out);
     }
 }

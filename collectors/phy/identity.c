@@ -182,7 +182,7 @@ static void describe(const struct reader_site *site, const void *state, json_t *
     if (!site_shows(site, identity->read_ms))
         return;
     json_set_count(out, "uptime_seconds", identity->uptime);
-    json_set_real(out, "age_seconds", site_age(site, identity->read_ms));
+    json_set_real(out, "age_seconds", reading_age(identity->read_ms));
 }
 
 const struct reader identity_reader = {

@@ -1,5 +1,6 @@
 #include "collectors/phy/module.h"
 
+#include "collectors/base/mem.h"
 #include "collectors/readers/roster.h"
 
 #include <math.h>
@@ -102,15 +103,32 @@ static bool is_measured(const struct reader_site *site, enum quantity quantity,
     return quantity >= RECEIVE_POWER && !site->link.is_up && !isnan(monitor->high);
 }
 
+#define ABSENT                                                                                     \
+    {                                                                                              \
+        .high = NAN, .low = NAN, .values = { NAN, NAN, NAN, NAN }                                  \
+    }
+
+/* Half of a fabric's ends are passive copper, and share these. */
+static const struct monitor no_monitors[QUANTITIES] = {ABSENT, ABSENT, ABSENT, ABSENT, ABSENT};
+
+static void fini(void *state)
+{
+    struct module *module = state;
+
+    if (module->monitors != no_monitors)
+        free((void *)module->monitors);
+    module->monitors = no_monitors;
+}
+
 static struct monitor monitor_of(const struct reader_site *site, const struct module *module,
                                  const struct module_sample *sample, enum quantity quantity)
 {
-    const struct monitor absent = {NAN, NAN, {NAN, NAN, NAN, NAN}};
+    const struct monitor absent = no_monitors[quantity];
     struct monitor monitor = absent;
     float high = in_units(sample, quantity, sample->limits[quantity][0]);
     float low = in_units(sample, quantity, sample->limits[quantity][1]);
 
-    if (!(sample->monitored & BIT(quantity)) || sample->identity.type == TYPE_PASSIVE_COPPER)
+    if (!(sample->monitored & BIT(quantity)))
         return absent;
     if (low < high) {
         monitor.high = high;
@@ -125,6 +143,15 @@ static struct monitor monitor_of(const struct reader_site *site, const struct mo
     return is_measured(site, quantity, &monitor) ? monitor : absent;
 }
 
+static uint8_t quantities_of(const struct module *module)
+{
+    uint8_t quantities = 0;
+
+    for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++)
+        quantities |= isnan(module->monitors[quantity].values[0]) ? 0 : BIT(quantity);
+    return quantities;
+}
+
 static void take_sample(struct site_visit *visit, const struct module_sample *sample)
 {
     struct module *module = visit->state;
@@ -133,6 +160,8 @@ static void take_sample(struct site_visit *visit, const struct module_sample *sa
     /* What the other readers have was read of another cable. */
     if (module_is_known(site) && !is_same_module(&module->identity, &sample->identity))
         site->changed_ms = visit->now_ms;
+    if (!is_same_module(&module->identity, &sample->identity))
+        module->measured = 0;
     module->read_ms = visit->now_ms;
     module->identity = sample->identity;
     module->is_plugged = sample->is_plugged;
@@ -141,8 +170,20 @@ static void take_sample(struct site_visit *visit, const struct module_sample *sa
     module->is_coarse = sample->power_unit == POWER_IN_DBM;
     module->speeds = sample->speeds;
     choose_lanes(site, sample->is_cmis, module);
+    fini(module);
+    if (!sample->is_plugged || sample->identity.type == TYPE_PASSIVE_COPPER)
+        return;
+
+    struct monitor *monitors = mem_alloc(QUANTITIES, sizeof(*monitors));
     for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++)
-        module->monitors[quantity] = monitor_of(site, module, sample, quantity);
+        monitors[quantity] = monitor_of(site, module, sample, quantity);
+    module->monitors = monitors;
+    module->measured |= quantities_of(module);
+}
+
+bool module_lacks_figure(const struct module *module)
+{
+    return module->measured & ~quantities_of(module);
 }
 
 static void take_pddr(struct site_visit *visit, const uint8_t *data)
@@ -241,7 +282,7 @@ static void describe(const struct reader_site *site, const void *state, json_t *
 
     json_t *out = json_member(end, "module");
     module_identity_describe(&module->identity, out);
-    json_set_real(out, "age_seconds", site_age(site, module->read_ms));
+    json_set_real(out, "age_seconds", reading_age(module->read_ms));
     for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++) {
         const struct monitor *monitor = &module->monitors[quantity];
 
@@ -280,4 +321,5 @@ const struct reader module_reader = {
         },
     .publish = publish,
     .describe = describe,
+    .fini = fini,
 };

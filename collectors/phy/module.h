@@ -37,10 +37,11 @@ struct module {
     bool is_new;           /* the cable's memory has not seen this reading */
     bool is_ethernet_only; /* by its compliance codes */
     bool is_coarse;        /* the firmware gives light in whole dBm */
+    uint8_t measured;      /* a bit for each quantity that this module has ever given */
     uint8_t lane_count;
     uint8_t lanes[PORT_LANES_MOST]; /* the module's number for each lane of the port */
     uint16_t speeds;                /* by its EEPROM, a bit for each enum link_speed */
-    struct monitor monitors[QUANTITIES];
+    const struct monitor *monitors; /* by quantity, once the port has been read */
 };
 
 /* A module's figures in its own units, which PDDR and the EEPROM mostly share. */
@@ -62,6 +63,9 @@ struct module *module_in(const struct reader_site *site);
 
 /* Whether the port has been read since then, even if it is empty. */
 bool module_is_known(const struct reader_site *site);
+
+/* Whether the last reading lacks a figure that the same module has given before. */
+bool module_lacks_figure(const struct module *module);
 
 bool is_same_module(const struct module_identity *one, const struct module_identity *other);
 void module_identity_publish(const struct module_identity *identity, struct row row);

@@ -56,6 +56,9 @@ bool take_new_raw_ratio(const struct reader_site *site, double *ratio);
 /* The highest bin that rose in the last interval. False if it is not known. */
 bool last_worst_bin(const struct reader_site *site, unsigned *bin);
 
+/* Whether the histogram has yet to be read twice, at a port that has not refused it. */
+bool histogram_is_awaited(const struct reader_site *site);
+
 /* The symbol errors in one codeword, and the most that FEC corrects. False if not known. */
 bool worst_codeword(const struct reader_site *site, unsigned *errors, unsigned *correctable);
 

@@ -49,10 +49,11 @@ static void publish(const struct reader_site *site, const void *state, struct sn
     const struct supplies *supplies = state;
 
     for (unsigned i = 0; i < SUPPLIES && site_shows(site, supplies->read_ms); i++) {
+        /* A slot that was empty from the start ends no alert that fired before the start. */
+        struct row row = site_add_row(site, &supply_tables, KEY(text_of_number(i + 1).text), out);
+
         if (!supplies->items[i].was_present)
             continue;
-
-        struct row row = site_add_row(site, &supply_tables, KEY(text_of_number(i + 1).text), out);
         row_set(row, SUPPLY_UP, supplies->items[i].is_up);
         if (supplies->items[i].watts)
             row_set(row, SUPPLY_WATTS, supplies->items[i].watts);

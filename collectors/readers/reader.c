@@ -1,11 +1,46 @@
 #include "collectors/readers/reader.h"
 
+#include "collectors/base/mem.h"
 #include "collectors/readers/roster.h"
 
-enum { LONGEST_KEY = 8, INTERVALS_SHOWN = 3 };
+enum { LONGEST_KEY = 8, INTERVALS_SHOWN = 3, STATE_ALIGNMENT = 8 };
 
 /* With a short interval, one time-out would otherwise make every value of a node vanish. */
 #define LEAST_SHOWN_MS (5 * SECOND_MS)
+
+/* Of the states of the readers before that one. */
+static size_t size_before(const struct reader_site *site, size_t index)
+{
+    const struct reader_group *group = site->node->roster->group;
+    size_t size = 0;
+
+    for (size_t i = 0; i < index; i++)
+        if (site->entered & BIT(i))
+            size += (group->readers[i]->state_size + STATE_ALIGNMENT - 1) & -STATE_ALIGNMENT;
+    return size;
+}
+
+void *site_state_at(const struct reader_site *site, size_t index)
+{
+    return site->entered & BIT(index) ? site->states + size_before(site, index) : NULL;
+}
+
+void *site_enter(struct reader_site *site, size_t index)
+{
+    if (site->entered & BIT(index))
+        return site_state_at(site, index);
+
+    size_t count = site->node->roster->group->reader_count;
+    size_t start = size_before(site, index);
+    size_t later = size_before(site, count) - start;
+
+    site->entered |= BIT(index);
+
+    size_t end = size_before(site, index + 1);
+    site->states = mem_resize(site->states, end + later, 1);
+    memmove(site->states + end, site->states + start, later);
+    return memset(site->states + start, 0, end - start);
+}
 
 void *site_state(const struct reader_site *site, const struct reader *reader)
 {
@@ -15,7 +50,7 @@ void *site_state(const struct reader_site *site, const struct reader *reader)
     const struct reader_group *group = site->node->roster->group;
     for (size_t i = 0; i < group->reader_count; i++)
         if (group->readers[i] == reader)
-            return site->states[i];
+            return site_state_at(site, i);
     return NULL;
 }
 
@@ -27,9 +62,9 @@ bool site_shows(const struct reader_site *site, uint64_t read_ms)
            read_ms + MAX(INTERVALS_SHOWN * roster->interval_ms, LEAST_SHOWN_MS) > roster->now_ms;
 }
 
-double site_age(const struct reader_site *site, uint64_t read_ms)
+double reading_age(uint64_t read_ms)
 {
-    return (double)(MAX(site->node->roster->now_ms, read_ms) - read_ms) / SECOND_MS;
+    return (double)(MAX(clock_now_ms(), read_ms) - read_ms) / SECOND_MS;
 }
 
 const struct reader_site *site_peer(const struct reader_site *site)

@@ -38,10 +38,11 @@ struct reader_site {
     bool is_done;       /* in this round */
     bool has_retrained; /* since its first visit */
     struct site_link link;
-    uint32_t refused;    /* a bit for each kind of question */
-    uint64_t changed_ms; /* what was read before this time no longer holds */
+    uint32_t lost, refused; /* a bit for each kind of question */
+    uint32_t entered;       /* a bit for each reader of the group that has a state here */
+    uint64_t changed_ms;    /* what was read before this time no longer holds */
     uint64_t due_ms;
-    void **states; /* one for each reader of the group; NULL until that reader has asked */
+    uint8_t *states; /* of those readers in turn, in one block, as a fabric has many sites */
 };
 
 struct reader_node {
@@ -83,7 +84,7 @@ struct site_visit {
     unsigned turn;   /* of a step that repeats, from 0 */
     uint64_t now_ms; /* monotonic */
     unsigned reader;
-    unsigned busy_replies;
+    unsigned busy_steps;
     uint8_t scratch[VISIT_SCRATCH]; /* for what takes several replies */
 };
 
@@ -130,6 +131,12 @@ struct reader_group {
 /* NULL if the reader has not asked there, or the site is NULL. */
 void *site_state(const struct reader_site *site, const struct reader *reader);
 
+/* The same by the reader's place in its group. */
+void *site_state_at(const struct reader_site *site, size_t index);
+
+/* Gives that reader a state of zeros if it has none, which moves the site's other states. */
+void *site_enter(struct reader_site *site, size_t index);
+
 /* Whether something was read at that time, and the site has not changed since. */
 static inline bool site_still_has(const struct reader_site *site, uint64_t read_ms)
 {
@@ -139,8 +146,8 @@ static inline bool site_still_has(const struct reader_site *site, uint64_t read_
 /* The same, and the reading is young enough to be shown. */
 bool site_shows(const struct reader_site *site, uint64_t read_ms);
 
-/* Seconds from then until the roster's time. */
-double site_age(const struct reader_site *site, uint64_t read_ms);
+/* In seconds. */
+double reading_age(uint64_t read_ms);
 
 /* The far end of a port's cable, or NULL. */
 const struct reader_site *site_peer(const struct reader_site *site);

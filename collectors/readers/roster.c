@@ -17,13 +17,12 @@ static void forget_readings(struct reader_site *site)
 {
     const struct reader_group *group = site->node->roster->group;
 
-    for (size_t i = 0; site->states && i < group->reader_count; i++) {
-        if (site->states[i] && group->readers[i]->fini)
-            group->readers[i]->fini(site->states[i]);
-        free(site->states[i]);
-    }
+    for (size_t i = 0; i < group->reader_count; i++)
+        if ((site->entered & BIT(i)) && group->readers[i]->fini)
+            group->readers[i]->fini(site_state_at(site, i));
     free(site->states);
     site->states = NULL;
+    site->entered = 0;
 }
 
 static void free_node(struct reader_node *node)
@@ -108,9 +107,9 @@ static void publish_site(const struct reader_site *site, struct snapshot *out)
 {
     const struct reader_group *group = site->node->roster->group;
 
-    for (size_t i = 0; site->is_wanted && site->states && i < group->reader_count; i++)
-        if (site->states[i] && group->readers[i]->publish)
-            group->readers[i]->publish(site, site->states[i], out);
+    for (size_t i = 0; site->is_wanted && i < group->reader_count; i++)
+        if ((site->entered & BIT(i)) && group->readers[i]->publish)
+            group->readers[i]->publish(site, site_state_at(site, i), out);
 }
 
 bool roster_publish(struct roster *roster, uint64_t now_ms, struct snapshot *out)
@@ -128,9 +127,9 @@ void site_describe(const struct reader_site *site, json_t *out)
 {
     const struct reader_group *group = site->node->roster->group;
 
-    for (size_t i = 0; site->states && i < group->reader_count; i++)
-        if (site->states[i] && group->readers[i]->describe)
-            group->readers[i]->describe(site, site->states[i], out);
+    for (size_t i = 0; i < group->reader_count; i++)
+        if ((site->entered & BIT(i)) && group->readers[i]->describe)
+            group->readers[i]->describe(site, site_state_at(site, i), out);
 }
 
 struct mad_engine *listing_add_engine(struct listing *listing, struct mad_port_id id)

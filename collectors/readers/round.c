@@ -10,7 +10,7 @@
 #define LONGEST_REST_MS HOUR_MS
 #define REFUSAL_KEPT_MS (6 * HOUR_MS)
 
-enum { MOST_BUSY_REPLIES = 2 }; /* in a row; the engine has repeated each question already */
+enum { MOST_BUSY_STEPS = 3 }; /* in a row; the engine has repeated each question already */
 
 /* A place in the window. It takes one node at a time through its visits. */
 struct slot {
@@ -71,7 +71,7 @@ static bool begin_visit(struct round *round, struct reader_node *node, uint64_t 
         node->forgives_at_ms = now_ms + REFUSAL_KEPT_MS;
         node->refused = node->lost = 0;
         for (size_t i = 0; i <= node->port_count; i++)
-            node_site(node, i)->refused = 0;
+            node_site(node, i)->refused = node_site(node, i)->lost = 0;
     }
     node->visit = mem_alloc(1, sizeof(*node->visit));
     node->visit->site = site;
@@ -81,7 +81,8 @@ static bool begin_visit(struct round *round, struct reader_node *node, uint64_t 
 static void end_visit(struct round *round, struct reader_node *node, uint64_t now_ms)
 {
     struct reader_site *site = node->visit->site;
-    uint64_t interval_ms = round->roster->interval_ms;
+    /* A little early, so that a late visit is still within the interval. */
+    uint64_t interval_ms = round->roster->interval_ms / 20 * 19;
     uint64_t from_ms = MAX(now_ms, round->order->due_by_ms) + 1;
     uint64_t to_phase_ms =
         (site_phase_ms(site, interval_ms) + interval_ms - from_ms % interval_ms) % interval_ms;
@@ -101,11 +102,7 @@ static bool enter_reader(struct site_visit *visit, const struct reader_group *gr
     if ((reader->scope == READS_PORTS) != (site->port > 0) ||
         (reader->wants && !reader->wants(site)))
         return false;
-    if (!site->states)
-        site->states = mem_alloc(group->reader_count, sizeof(void *));
-    if (!site->states[visit->reader])
-        site->states[visit->reader] = mem_alloc(1, reader->state_size);
-    visit->state = site->states[visit->reader];
+    visit->state = site_enter(site, visit->reader);
     visit->step = reader->steps;
     return true;
 }
@@ -171,13 +168,19 @@ static void keep_busy(struct mad_batch *batch, struct slot *slot, uint64_t now_m
 }
 
 /* A time-out is no refusal, unless the node answers other questions and has twice ignored this. */
-static void note_silence(struct reader_node *node, uint32_t kind, uint64_t now_ms)
+static void note_silence(struct site_visit *visit, uint32_t kind, uint64_t now_ms)
 {
+    struct reader_site *site = visit->site;
+    struct reader_node *node = site->node;
     uint64_t first_ms =
         node->answered ? MIN(FIRST_REST_MS, node->roster->interval_ms) : FIRST_REST_OF_STRANGER_MS;
 
     if (!node->rest_ms)
         node->refused |= node->lost & kind & ~node->answered;
+    if (!node->rest_ms && !visit->step->repeats) {
+        site->refused |= site->lost & kind;
+        site->lost |= kind;
+    }
     node->lost |= kind;
     node->rest_ms = MIN(MAX(2 * node->rest_ms, first_ms), LONGEST_REST_MS);
     node->rests_until_ms = now_ms + node->rest_ms;
@@ -191,12 +194,25 @@ static bool take_reply(struct site_visit *visit, const struct mad_reply *reply)
     uint32_t kind = (uint32_t)BIT(visit->step->kind);
     const uint8_t *data = reply->error ? NULL : node->roster->group->open_reply(reply);
 
-    if (reply->error == -ETIMEDOUT)
-        note_silence(node, kind, reply->at_ms);
-    if (reply->error == -ETIMEDOUT || reply->error == -ENODEV || reply->error == -ECANCELED)
+    /* After its rest, a node that was answering gets the next question and not the first again,
+     * or one sensor that hangs would hide all that comes after it. */
+    if (reply->error == -ETIMEDOUT) {
+        bool was_answering = node->answered && !node->rest_ms;
+
+        note_silence(visit, kind, reply->at_ms);
+        visit->turn++;
+        return was_answering;
+    }
+    if (reply->error == -ENODEV || reply->error == -ECANCELED)
         return false;
     node->rest_ms = 0;
-    visit->busy_replies = reply->error == -EBUSY ? visit->busy_replies + 1 : 0;
+    site->lost &= ~kind;
+    if (reply->error == -EBUSY) {
+        visit->step++;
+        visit->turn = 0;
+        return ++visit->busy_steps < MOST_BUSY_STEPS;
+    }
+    visit->busy_steps = 0;
     if (reply->error == -EOPNOTSUPP)
         node->refused |= kind;
     /* A step that repeats tries several indexes, so a bad one says nothing of the rest. */
@@ -208,7 +224,7 @@ static bool take_reply(struct site_visit *visit, const struct mad_reply *reply)
         visit->step->take(visit, data);
     }
     visit->turn++;
-    return visit->busy_replies < MOST_BUSY_REPLIES;
+    return true;
 }
 
 static void on_reply(struct mad_batch *batch, void *context, const struct mad_reply *reply)

@@ -2,6 +2,8 @@
 
 #include "collectors/base/json.h"
 
+#include <malloc.h>
+
 struct state_writer {
     struct buf *out;
     bool in_list;
@@ -60,6 +62,8 @@ int state_text_read(const struct state_format *format, void *context, const stru
     else
         err = format->load(context, root, error);
     json_decref(root);
+    /* The parsed text was many times the size of what is kept of it. */
+    malloc_trim(0);
     return err;
 }
 

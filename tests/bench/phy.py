@@ -32,8 +32,10 @@ class Agent(Daemon):
         await_sweep(self)
 
     def sweep(self):
-        """Waits for the next, and returns its seconds and the phy collector's own figures."""
+        """Waits for the next, and returns each collector's runs and duration. Some are scraped."""
         await_sweep(self)
+        if self.log.count("fabric: swept") % 15 == 0:
+            scrape_gzip(self)
         text = self.request("/metrics?exclude[]=ports").body[-20000:].decode()
         return {(name, collector): float(value) for name, collector, value in re.findall(
             r'ibwatch_collector_(runs|duration)_\w+{collector="(\w+)"} (\S+)', text)}

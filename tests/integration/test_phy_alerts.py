@@ -189,6 +189,60 @@ def test_a_ratio_past_its_limit_does_not_become_normal(simulator, learned):
     assert ["normal_raw_bit_error_ratio" in end["errors"] for end in cable["ends"]] == [False, True]
 
 
+def test_a_register_that_hangs_or_is_busy_hides_no_other(simulator, watch):
+    first, second = map(simulator.hardware.node, ("spine01", "spine02"))
+    first.faults, first.fans[3].rpm = [parts.DROPPED.at("MTMP", 1), parts.BUSY.at("FORE")], 900
+    second.faults, second.supplies[0].has_power = [parts.BUSY.at("MTMP")], False
+    simulator.hardware.node("leaf01").faults = [parts.DROPPED.at("PDDR", 2, page=3)]
+    simulator.hardware.write()
+    daemon = watch(simulator, *FAST, "--alerts.hold=0s", "--mad.timeout=200ms")
+    expect_starts(daemon, "warning FanFailed: switch spine01", "warning PowerSupplyFailed")
+    wait_for_rounds(daemon, 3)
+    assert sum(request.node == "leaf01" and request.status is None
+               for request in simulator.vendor_requests()) == 2
+
+
+def test_what_cannot_be_read_resolves_nothing_even_after_a_restart(simulator, learned, watch):
+    hardware = simulator.hardware
+    hardware.port("leaf03", 5).raw_ratio = 1e-4
+    hardware.port("leaf04", 5).worst_bin = 13
+    hardware.write()
+    daemon = learned(simulator)
+    hot, dim, stuck = (hardware.port("leaf01", port).module for port in (5, 6, 7))
+    hot.celsius, dim.receive_microwatts[0], stuck.receive_microwatts[0] = 90, 50, 50
+    hardware.node("spine02").supplies[0].is_present = False
+    hardware.write()
+    firing = ("warning ModuleHot", f"warning OpticsFailing: {uplink(1, 6)} {FIBRE}",
+              f"warning OpticsFailing: {uplink(1, 7)} {FIBRE}", "warning PowerSupplyFailed",
+              f"warning LinkMarginal: {uplink(3, 5)}", f"warning LinkMarginal: {uplink(4, 5)}")
+    expect_starts(daemon, *firing)
+    hot.celsius, dim.receive_microwatts, stuck.part, stuck.serial = 0, [0] * 4, "", ""
+    hardware.write()
+    wait_for_rounds(daemon, 2)
+    daemon.next_sweep()
+    assert "has resolved" not in daemon.log
+    daemon.stop()
+
+    hot.celsius = 90
+    hardware.node("leaf03").faults = [parts.BUSY.at("PDDR", 5, page=0)]
+    hardware.node("leaf04").faults = [parts.BUSY.at("PPHCR", 5)]
+    hardware.write()
+    daemon = watch(simulator, *FAST, "--alerts.hold=0s")
+    wait_for_rounds(daemon, 3)
+    expect_starts(daemon, *firing)
+    assert "has resolved" not in daemon.log
+
+
+def test_symbol_errors_take_the_place_of_failing_optics_and_keep_their_cause(simulator, learned):
+    daemon = learned(simulator)
+    simulator.hardware.port("leaf01", 5).module.receive_microwatts[0] = 50
+    simulator.hardware.write("leaf01")
+    expect_starts(daemon, "warning OpticsFailing")
+    simulator.console('PerformanceSet "leaf01"[5] PortCounters.SymbolErrorCounter=5000')
+    expect_starts(daemon, f"critical SymbolErrors: {uplink(1, 5)}")
+    assert about(daemon, "SymbolErrors")["cause"] == "At leaf01 port 5: The fibre loses light."
+
+
 def check(simulator, *flags):
     done = simulator.run(US, PROGRAM, "check", "--json", "--collector.phy", *flags, check=False)
     return json.loads(done.stdout)["alerts"]

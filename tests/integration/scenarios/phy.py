@@ -45,7 +45,7 @@ def failing_optics(w, link):
 def a_margin_that_goes_until_errors_get_through(w, link):
     found = find(w, link.end, "margin", 3.1e-5, quantity="the raw bit error ratio",
                  bound="above the limit of 2.4e-05")
-    w.after(2, f"warning LinkMarginal: {link.name} is losing its FEC margin: {at(w, link)}the raw "
+    w.after(3, f"warning LinkMarginal: {link.name} is losing its FEC margin: {at(w, link)}the raw "
                "bit error ratio is 3.1e-05, above the limit of 2.4e-05")
     link.end.add(symbol_errors=20)
     w.after(4, f"warning SymbolErrors: {link.name} had 20 symbol errors in the last 1h")
