@@ -34,12 +34,13 @@ static void take_list(struct site_visit *visit, const uint8_t *data)
     fans->listed_ms = visit->now_ms;
     fans->count = 0;
     fans->has_verdicts = false;
-    for (uint8_t number = 0; number < TACHOMETERS; number++) {
+    for (unsigned number = 0; number < TACHOMETERS; number++) {
         if (!(register_get(data, MFCR_TACHOMETERS) & BIT(number)))
             continue;
 
         struct fan *fan = &fans->items[fans->count++];
-        *fan = (struct fan){.read_ms = fan->number == number ? fan->read_ms : 0, .number = number};
+        *fan = (struct fan){.read_ms = fan->number == number ? fan->read_ms : 0,
+                            .number = (uint8_t)number};
     }
 }
 

@@ -168,7 +168,7 @@ void link_status_explain(const struct reader_site *site, struct buf *out)
     if (status && is_recent &&
         put_down_reason(site, status, " The link went down because of ", out))
         buf_put_char(out, '.');
-    if (verdict_of(site) && site_shows(site, status->status_read_ms))
+    if (status && verdict_of(site) && site_shows(site, status->status_read_ms))
         buf_printf(out, " The firmware's verdict is %u: \"%s\".", status->code, status->message);
 }
 

@@ -73,8 +73,8 @@ static void choose_lanes(const struct reader_site *site, bool is_cmis, struct mo
         bool starts_at_0 = !site_is_on_switch(site) || (!is_cmis && active >= PORT_LANES_MOST);
 
         module->lane_count = starts_at_0 ? PORT_LANES_MOST : 0;
-        for (uint8_t i = 0; i < PORT_LANES_MOST; i++)
-            module->lanes[i] = i;
+        for (unsigned i = 0; i < PORT_LANES_MOST; i++)
+            module->lanes[i] = (uint8_t)i;
     }
     module->lane_count = (uint8_t)MIN(module->lane_count, active);
 }
