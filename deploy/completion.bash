@@ -43,11 +43,11 @@ _ibwatch() {
         --client.tls-cert-file= --client.tls-key-file= --client.timeout= --snmp.agentx=
         --snmp.fabric-ports --no-snmp.fabric-ports --snmp.root-oid=
     '
-    choices[--format]+=' table csv json'
-    choices[--scope]+=' host fabric'
-    choices[--format]+=' ibnetdiscover json dot'
-    choices[--scope]+=' host fabric'
-    choices[--sort]+=' errors congestion throughput'
+    choices['top --scope']='host fabric'
+    choices['top --sort']='errors congestion throughput'
+    choices['topology --format']='ibnetdiscover json dot'
+    choices['inventory --format']='table csv json'
+    choices['inventory --scope']='host fabric'
     choices[--log.level]='error warning info debug'
     choices[--expect.ipoib-mode]='any datagram connected'
 
@@ -59,7 +59,7 @@ _ibwatch() {
         [[ -n $command || -z $earlier || -z ${options[$earlier]+set} ]] || command=$earlier
     done
     if [[ -n $flag ]]; then
-        words=${choices[$flag]-}
+        words=${choices[$command $flag]-${choices[$flag]-}}
     elif [[ -z $command && $word != -* ]]; then
         words=$commands
     else

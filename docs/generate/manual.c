@@ -127,17 +127,26 @@ static void put_options(struct buf *out)
     put_words(&words, out);
 }
 
-static void put_choices(struct buf *out)
+/* Commands can have different choices under one name. */
+static void put_own_choices(const struct command *command, struct buf *out)
 {
-    for (const struct option *option = all_options; option < all_options + OPTION_COUNT; option++) {
-        if (!option->placeholder || !strchr(option->placeholder, '|'))
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        const struct option *option = &all_options[id];
+
+        if (!(command->options & BIT(id)) || !option->placeholder ||
+            !strchr(option->placeholder, '|'))
             continue;
-        /* Commands can have different choices under one name. */
-        buf_printf(out, "    choices[--%s]+=' ", option->name);
+        buf_printf(out, "    choices['%s --%s']='", command->name, option->name);
         for (const char *at = option->placeholder; *at; at++)
             buf_put_char(out, (char)(*at == '|' ? ' ' : *at));
         buf_put_str(out, "'\n");
     }
+}
+
+static void put_choices(struct buf *out)
+{
+    for (const struct command *command = all_commands; command->name; command++)
+        put_own_choices(command, out);
     for (const struct setting *setting = all_settings; setting->name; setting++) {
         if (!setting->choices)
             continue;
@@ -155,21 +164,22 @@ void write_completion(struct buf *out)
     put_options(out);
     put_choices(out);
     buf_put_str(
-        out, "\n    # To bash, --flag=value is three words.\n"
-             "    local word=${COMP_WORDS[COMP_CWORD]} flag='' command='' earlier words\n"
-             "    [[ $word != = ]] || flag=${COMP_WORDS[COMP_CWORD - 1]} word=''\n"
-             "    [[ ${COMP_WORDS[COMP_CWORD - 1]} != = ]] || flag=${COMP_WORDS[COMP_CWORD - 2]}\n"
-             "    for earlier in \"${COMP_WORDS[@]:1:COMP_CWORD-1}\"; do\n"
-             "        [[ -n $command || -z $earlier || -z ${options[$earlier]+set} ]] || "
-             "command=$earlier\n"
-             "    done\n"
-             "    if [[ -n $flag ]]; then\n        words=${choices[$flag]-}\n"
-             "    elif [[ -z $command && $word != -* ]]; then\n        words=$commands\n"
-             "    else\n        words=\"--help --version ${options[${command:-serve}]} "
-             "$settings\"\n    fi\n"
-             "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n"
-             "    [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null || true\n"
-             "}\n\ncomplete -o default -F _ibwatch ibwatch\n");
+        out,
+        "\n    # To bash, --flag=value is three words.\n"
+        "    local word=${COMP_WORDS[COMP_CWORD]} flag='' command='' earlier words\n"
+        "    [[ $word != = ]] || flag=${COMP_WORDS[COMP_CWORD - 1]} word=''\n"
+        "    [[ ${COMP_WORDS[COMP_CWORD - 1]} != = ]] || flag=${COMP_WORDS[COMP_CWORD - 2]}\n"
+        "    for earlier in \"${COMP_WORDS[@]:1:COMP_CWORD-1}\"; do\n"
+        "        [[ -n $command || -z $earlier || -z ${options[$earlier]+set} ]] || "
+        "command=$earlier\n"
+        "    done\n"
+        "    if [[ -n $flag ]]; then\n        words=${choices[$command $flag]-${choices[$flag]-}}\n"
+        "    elif [[ -z $command && $word != -* ]]; then\n        words=$commands\n"
+        "    else\n        words=\"--help --version ${options[${command:-serve}]} "
+        "$settings\"\n    fi\n"
+        "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n"
+        "    [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null || true\n"
+        "}\n\ncomplete -o default -F _ibwatch ibwatch\n");
 }
 
 static void put_comment(const char *text, struct buf *out)

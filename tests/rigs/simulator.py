@@ -47,6 +47,13 @@ def parse_topology(text):
     return nodes, ends
 
 
+class Manager(Process):
+    def stop(self):
+        """If OpenSM exits by itself with a request in flight, ibsim's library hangs."""
+        self.process.kill()
+        self.process.wait()
+
+
 class Simulator(Process):
     def __init__(self, folder, topology, *limits):
         self.folder = folder
@@ -75,7 +82,7 @@ class Simulator(Process):
         home = self.folder / f"opensm-{len(self.managers)}"
         home.mkdir()
         (home / "conf").write_text(opensm_settings(home) + settings)
-        manager = Process(self.folder, tool("opensm"), "-F", home / "conf", "-f", home / "log",
+        manager = Manager(self.folder, tool("opensm"), "-F", home / "conf", "-f", home / "log",
                           *flags, env={**self.env(node), "OSM_CACHE_DIR": str(home),
                                        "OSM_TMP_DIR": str(home)})
         self.managers.append(manager)
@@ -85,8 +92,7 @@ class Simulator(Process):
 
     def __exit__(self, *exception):
         for manager in self.managers:
-            manager.process.kill()
-            manager.process.wait()
+            manager.stop()
         self.stop()
         self.process.stdin.close()
 
