@@ -36,6 +36,7 @@ struct alert_engine {
     struct alerts_of_rule rules[RULE_COUNT];
     struct buf scratch;
     bool has_seen_fabric;
+    struct engine_witness witness;
 };
 
 struct step {
@@ -61,6 +62,11 @@ struct alert_engine *alert_engine_new(void)
     for (size_t i = 0; i < RULE_COUNT; i++)
         TAILQ_INIT(&engine->rules[i].entries);
     return engine;
+}
+
+void alert_engine_set_witness(struct alert_engine *engine, struct engine_witness witness)
+{
+    engine->witness = witness;
 }
 
 static int compare_alerts(const void *left, const void *right)
@@ -449,6 +455,8 @@ void alert_engine_step(struct alert_engine *engine, const struct alert_policy *p
     for (enum scope scope = SCOPE_HOST; scope < SCOPE_FLEET; scope++)
         if (!input->awaited[scope])
             history_update(engine->history, &step.view, scope);
+    if (engine->witness.look)
+        engine->witness.look(engine->witness.context, &step.view, input);
     for (size_t i = 0; i < RULE_COUNT; i++) {
         step.rule = &all_rules[i];
         step.alerts = &engine->rules[i];

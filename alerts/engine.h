@@ -27,6 +27,14 @@ struct alert_visitor {
 struct alert_engine *alert_engine_new(void);
 void alert_engine_free(struct alert_engine *engine);
 
+/* Sees each step's view once the counters have been compared, and before any rule is judged. */
+struct engine_witness {
+    void (*look)(void *context, struct view *view, const struct alert_input *input);
+    void *context;
+};
+
+void alert_engine_set_witness(struct alert_engine *engine, struct engine_witness witness);
+
 /* Tells `listener`, which may be empty, of each alert that fires or resolves. */
 void alert_engine_step(struct alert_engine *engine, const struct alert_policy *policy,
                        const struct alert_input *input, struct alert_visitor listener);

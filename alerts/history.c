@@ -45,6 +45,7 @@ struct movement {
 struct record {
     uint64_t unsteady_until_run; /* of the collector */
     uint64_t dropped_ms; /* when the link went down, while that may yet prove to be a drop */
+    uint32_t last_rises[LINK_TALLIES];
     struct movement *movements;
     size_t count;
     size_t capacity;
@@ -101,8 +102,8 @@ void history_free(struct history *history)
     free(history);
 }
 
-static uint64_t largest_rise(const struct counter_reading *before,
-                             const struct counter_reading *now, uint64_t columns)
+uint64_t history_largest_rise(const struct counter_reading *before,
+                              const struct counter_reading *now, uint64_t columns)
 {
     uint64_t largest = 0;
 
@@ -143,16 +144,16 @@ static uint64_t largest_ethernet_rise(const struct pair *pair, uint64_t columns)
         if (table_find(before->table,
                        KEY(label_at(&member, 0), label_at(&member, 1), label_at(&member, 2)), 3,
                        &row))
-            largest = MAX(largest,
-                          largest_rise(before->readings[row], now->readings[member.row], columns));
+            largest = MAX(largest, history_largest_rise(before->readings[row],
+                                                        now->readings[member.row], columns));
     return largest;
 }
 
 static uint64_t rise_of(const struct pair *pair, enum tally tally)
 {
     uint64_t own =
-        largest_rise(pair->last->own.readings[pair->before.row],
-                     pair->next->own.readings[pair->now.row], all_tallies[tally].columns);
+        history_largest_rise(pair->last->own.readings[pair->before.row],
+                             pair->next->own.readings[pair->now.row], all_tallies[tally].columns);
     uint64_t ethernet = largest_ethernet_rise(pair, all_tallies[tally].ethernet_columns);
 
     return MAX(own, ethernet);
@@ -173,14 +174,10 @@ static struct record *ensure_record(struct record **record)
     return *record;
 }
 
-static void note(struct record **place, const struct place *at, enum tally tally, uint64_t count)
+static void add_movement(struct record *record, const struct place *at, enum tally tally,
+                         uint64_t now_ms, uint64_t count)
 {
-    if (count == 0)
-        return;
-
-    struct record *record = ensure_record(place);
     uint64_t slice_ms = kept_for_ms(at, tally) / SLICES + 1;
-    uint64_t now_ms = at->view->now_ms;
     size_t i = 0;
 
     while (i < record->count && (record->movements[i].tally != tally ||
@@ -193,6 +190,15 @@ static void note(struct record **place, const struct place *at, enum tally tally
     }
     record->movements[i].at_ms = now_ms;
     record->movements[i].count += MIN(count, UINT32_MAX);
+}
+
+static void note(struct record **record, const struct place *at, enum tally tally, uint64_t count)
+{
+    if (count == 0)
+        return;
+    add_movement(ensure_record(record), at, tally, at->view->now_ms, count);
+    if (tally < LINK_TALLIES)
+        (*record)->last_rises[tally] = (uint32_t)MIN(count, UINT32_MAX);
 }
 
 static bool has_another_far_end(const struct pair *pair)
@@ -299,8 +305,10 @@ static void carry_over(struct ledger *last, struct ledger *next, struct pair *pa
             continue;
 
         struct record *record = last->records ? last->records[pair->before.row] : NULL;
-        if (record)
+        if (record) {
             last->records[pair->before.row] = NULL;
+            memset(record->last_rises, 0, sizeof(record->last_rises));
+        }
         if (table_schema(next->own.table) == &subnet_schema) {
             note(&record, &pair->now, TALLY_FAILOVERS, rise_of(pair, TALLY_FAILOVERS));
         } else {
@@ -353,19 +361,59 @@ void history_update(struct history *history, struct view *view, enum scope scope
     }
 }
 
-static const struct ledger *ledger_of(const struct place *at)
+static struct ledger *ledger_of(const struct place *at)
 {
-    const struct ledger *ledger = at->view->history->ledgers;
+    struct ledger *ledger = at->view->history->ledgers;
 
     while (ledger->own.table != at->table)
         ledger++;
     return ledger;
 }
 
-uint64_t history_count_within(const struct place *at, enum tally tally, uint64_t window_ms)
+static const struct record *record_of(const struct place *at)
 {
     const struct ledger *ledger = ledger_of(at);
-    const struct record *record = ledger->records ? ledger->records[at->row] : NULL;
+
+    return ledger->records ? ledger->records[at->row] : NULL;
+}
+
+const struct counter_reading *history_reading(const struct place *at)
+{
+    return ledger_of(at)->own.readings[at->row];
+}
+
+uint64_t history_last_rise(const struct place *at, enum tally tally)
+{
+    return record_of(at) ? record_of(at)->last_rises[tally] : 0;
+}
+
+void history_visit(const struct place *at,
+                   void (*visit)(void *context, enum tally tally, uint64_t age_ms, uint64_t count),
+                   void *context)
+{
+    const struct record *record = record_of(at);
+
+    for (size_t i = 0; record && i < record->count; i++)
+        visit(context, record->movements[i].tally, at->view->now_ms - record->movements[i].at_ms,
+              record->movements[i].count);
+}
+
+/* After a reboot the time may lie before the monotonic clock's start, and wraps, as ages do. */
+void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, uint64_t count)
+{
+    struct ledger *ledger = ledger_of(at);
+
+    if (!count || age_ms >= kept_for_ms(at, tally))
+        return;
+    if (!ledger->records)
+        ledger->records = mem_alloc(table_row_count(at->table), sizeof(void *));
+    add_movement(ensure_record(&ledger->records[at->row]), at, tally, at->view->now_ms - age_ms,
+                 count);
+}
+
+uint64_t history_count_within(const struct place *at, enum tally tally, uint64_t window_ms)
+{
+    const struct record *record = record_of(at);
     uint64_t count = 0;
 
     for (size_t i = 0; record && i < record->count; i++)

@@ -40,3 +40,18 @@ uint64_t history_count_within(const struct place *at, enum tally tally, uint64_t
 
 /* Whether a link has any of the tally's counters at present. */
 bool history_can_count(const struct place *at, enum tally tally);
+
+/* How far a link's tally rose from the table before to this one. */
+uint64_t history_last_rise(const struct place *at, enum tally tally);
+
+/* NULL if the link's counters have not been read. */
+const struct counter_reading *history_reading(const struct place *at);
+
+uint64_t history_largest_rise(const struct counter_reading *before,
+                              const struct counter_reading *now, uint64_t columns);
+
+/* These two carry a link's windows over a restart. */
+void history_visit(const struct place *at,
+                   void (*visit)(void *context, enum tally tally, uint64_t age_ms, uint64_t count),
+                   void *context);
+void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, uint64_t count);

@@ -1,5 +1,6 @@
 #include "alerts/service.h"
 
+#include "alerts/journal/chronicle.h"
 #include "alerts/state_file.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
@@ -24,10 +25,12 @@ struct alert_plan {
     struct alert_policy *policy;
     struct delivery_plan *delivery;
     struct state_folder state;
+    struct journal_config journal; /* borrows the folder */
 };
 
 struct alert_service {
     struct alert_source source;
+    struct journal *journal;
     pthread_t thread;
     int wake_fd;
     atomic_bool stopping;
@@ -38,6 +41,8 @@ struct alert_service {
     struct alert_policy *policy;
     struct alert_state_context state;
     struct state_store *store;
+    struct chronicle *chronicle;
+    uint64_t journal_generation;
     const struct table *listing; /* of alert_schema, or NULL */
     bool has_news;               /* of alerts, which is stored before it is sent */
     bool is_unsaved;
@@ -56,7 +61,7 @@ struct alert_service {
 };
 
 int alert_plan_load(const struct alert_config *config, const struct state_folder *state,
-                    struct alert_plan **plan, struct error *error)
+                    uint64_t heartbeat_ms, struct alert_plan **plan, struct error *error)
 {
     struct delivery_plan *delivery;
     int err = delivery_plan_load(&config->delivery, &delivery, error);
@@ -67,6 +72,7 @@ int alert_plan_load(const struct alert_config *config, const struct state_folder
     (*plan)->policy = policy_new(&config->policy);
     (*plan)->delivery = delivery;
     state_folder_copy(&(*plan)->state, state);
+    (*plan)->journal = (struct journal_config){config->journal, (*plan)->state, heartbeat_ms};
     return 0;
 }
 
@@ -88,6 +94,8 @@ static void take_plan(struct alert_service *service, struct alert_plan *plan)
     service->policy = plan->policy;
     courier_replan(service->state.courier, plan->delivery);
     service->is_unsaved |= state_store_configure(service->store, &plan->state);
+    if (service->journal)
+        journal_configure(service->journal, &plan->journal);
     state_folder_fini(&plan->state);
     free(plan);
 }
@@ -102,6 +110,7 @@ static void on_change(void *context, const struct alert *alert)
               is_firing ? "is firing" : "has resolved", alert_label(alert, "severity"),
               alert->texts[TEXT_SUMMARY]);
     courier_post(service->state.courier, alert);
+    chronicle_note_alert(service->chronicle, alert, clock_wall_ms());
     if (service->listener.on_change.visit)
         service->listener.on_change.visit(service->listener.on_change.context, alert);
     service->has_news = service->is_unsaved = true;
@@ -153,6 +162,7 @@ static void publish_figures(struct alert_service *service)
     }
     courier_describe(service->state.courier, figures);
     state_store_describe(service->store, figures);
+    journal_describe(service->journal, figures);
     if (service->listing)
         snapshot_add_table(figures, service->listing);
     snapshot_seal(figures);
@@ -182,13 +192,14 @@ static void inform_listener(struct alert_service *service)
     service->listener.on_published(service->listener.on_change.context);
 }
 
-/* The rules also judge the file that the alerts themselves are kept in. */
+/* The rules also judge the files of the alerts and of the journal. */
 static struct alert_input look(struct alert_service *service)
 {
     struct alert_input input = service->source.look(service->source.context);
     struct snapshot *own = snapshot_new();
 
     state_store_describe(service->store, own);
+    journal_describe(service->journal, own);
     snapshot_seal(own);
 
     const struct snapshot *parts[] = {input.snapshot, own};
@@ -198,8 +209,32 @@ static struct alert_input look(struct alert_service *service)
     return input;
 }
 
+static void follow_journal(struct alert_service *service)
+{
+    uint64_t generation = journal_generation(service->journal);
+    struct journal_past past;
+
+    if (!chronicle_has_past(service->chronicle) && journal_take_past(service->journal, &past)) {
+        chronicle_take_past(service->chronicle, &past);
+        buf_fini(&past.checkpoints);
+    }
+    if (generation != service->journal_generation)
+        chronicle_save_all(service->chronicle);
+    service->journal_generation = generation;
+}
+
+static void write_journal(struct alert_service *service, uint64_t now_ms)
+{
+    struct journal_batch batch;
+
+    chronicle_deliver(service->chronicle, now_ms, &batch);
+    journal_post(service->journal, &batch);
+}
+
 static void evaluate(struct alert_service *service, uint64_t wakes)
 {
+    follow_journal(service);
+
     struct alert_input input = look(service);
     uint64_t started_ns = clock_now_ns();
 
@@ -209,6 +244,7 @@ static void evaluate(struct alert_service *service, uint64_t wakes)
     service->duration_ns = clock_now_ns() - started_ns;
     pthread_mutex_unlock(&service->engine_lock);
     alert_input_release(input);
+    write_journal(service, input.now_ms);
 
     /* Whatever has been sent must survive a kill. A slow disk holds up no reader of the list. */
     if (service->has_news)
@@ -255,6 +291,7 @@ static void *run(void *argument)
 
     while (!service->stopping)
         take_turn(service);
+    write_journal(service, UINT64_MAX);
     /* A request whose reply we do not see would be sent again after the restart. */
     for (uint64_t end_ms = clock_now_ms() + LAST_REPLY_MS;
          courier_awaits_receipt(courier) && clock_now_ms() < end_ms;) {
@@ -263,6 +300,11 @@ static void *run(void *argument)
     }
     save_if_due(service, true);
     return NULL;
+}
+
+static void wake(void *service)
+{
+    alert_service_wake(service);
 }
 
 int alert_service_start(struct alert_source source, struct alert_plan *plan,
@@ -278,12 +320,20 @@ int alert_service_start(struct alert_source source, struct alert_plan *plan,
     thread_cond_init(&made->caught_up);
     made->state = (struct alert_state_context){alert_engine_new(), courier_new(), false};
     made->store = state_store_new(&alert_state_format, &made->state);
-    take_plan(made, plan);
-    restore_once(made);
-    publish_figures(made);
+    made->chronicle = chronicle_new();
+    alert_engine_set_witness(made->state.engine,
+                             (struct engine_witness){chronicle_look, made->chronicle});
 
+    struct journal *journal = NULL;
     if (!err)
+        err = journal_start(&plan->journal, wake, made, &journal);
+    take_plan(made, plan);
+    made->journal = journal;
+    if (!err) {
+        restore_once(made);
+        publish_figures(made);
         err = thread_start(&made->thread, "ibwatch-alerts", run, made);
+    }
     if (err)
         alert_service_free(made);
     else
@@ -336,13 +386,24 @@ bool alert_service_stop(struct alert_service *service)
 {
     service->stopping = true;
     eventfd_write(service->wake_fd, 1);
-    return thread_join_within(service->thread, STOP_TIMEOUT_MS);
+    if (!thread_join_within(service->thread, STOP_TIMEOUT_MS))
+        return false;
+    journal_stop(service->journal);
+    service->journal = NULL;
+    return true;
+}
+
+struct journal *alert_service_journal(struct alert_service *service)
+{
+    return service->journal;
 }
 
 void alert_service_free(struct alert_service *service)
 {
     if (!service)
         return;
+    journal_stop(service->journal);
+    chronicle_free(service->chronicle);
     alert_plan_free(service->next_plan);
     snapshot_release(service->figures);
     table_release(service->listing);

@@ -1,20 +1,22 @@
-/* The daemon's alerting: a thread that runs the engine after each reading, logs and stores what
- * changes, and delivers it. Any thread may call anything until alert_service_free(). */
+/* The daemon's alerting: a thread that runs the engine after each reading, logs, journals and
+ * stores what changes, and delivers it. Any thread may call anything until alert_service_free(). */
 #pragma once
 
 #include "alerts/delivery/courier.h"
-#include "collectors/state/folder.h"
+#include "alerts/journal/journal.h"
 
 struct alert_config {
     struct policy_config policy;
     struct delivery_config delivery;
+    struct journal_limits journal;
 };
 
 /* The settings, with the files that they name read and checked. */
 struct alert_plan;
 
 MUST_CHECK int alert_plan_load(const struct alert_config *config, const struct state_folder *state,
-                               struct alert_plan **plan, struct error *error);
+                               uint64_t heartbeat_ms, struct alert_plan **plan,
+                               struct error *error);
 void alert_plan_free(struct alert_plan *plan);
 
 /* Gives the newest data, whose snapshot the caller releases. */
@@ -48,6 +50,9 @@ json_t *alert_service_json(struct alert_service *service);
 
 /* Its own figures and the table of alerts, which the caller releases. */
 const struct snapshot *alert_service_figures(struct alert_service *service);
+
+/* It lasts until alert_service_stop(). */
+struct journal *alert_service_journal(struct alert_service *service);
 
 /* After this it no longer looks at its source, but may still be woken. False if it is stuck, and
  * must not be freed. */

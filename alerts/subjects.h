@@ -35,7 +35,7 @@ struct view {
     const struct snapshot *snapshot;
     const struct topology *topology; /* of the snapshot's fabric tables; NULL without them */
     const struct alert_policy *policy;
-    const struct history *history;
+    struct history *history;
     uint64_t now_ms;
 };
 

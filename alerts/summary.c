@@ -214,6 +214,16 @@ static void put_cabling_change(const struct place *at, struct buf *out)
     put_end(end, "peer_", out);
 }
 
+void summary_write_cabling(const struct place *at, struct buf *out)
+{
+    if (is_of_host(at))
+        template_expand("${host} ${device} port ${port}", fill, at, out);
+    else
+        put_end(at, "", out);
+    buf_put_str(out, " is cabled to ");
+    put_end(at, "peer_", out);
+}
+
 static void put_stranded(const struct place *at, struct buf *out)
 {
     for (const struct stranded_count *kind = stranded_counts; kind->schema; kind++) {

@@ -47,3 +47,6 @@ extern const struct stranded_count stranded_counts[];
 const struct summary_list *summary_list_find(const char *name);
 
 void summary_write(const char *template, const struct place *at, struct buf *out);
+
+/* "A is cabled to B", starting with that very end of the link. */
+void summary_write_cabling(const struct place *at, struct buf *out);

@@ -4,7 +4,7 @@
 _ibwatch() {
     local -A options choices
     local commands='
-        serve dump check top rules topology inventory accept probe config
+        serve dump check top rules topology inventory events accept probe config
     '
     options[serve]=''
     options[dump]='--output='
@@ -13,6 +13,7 @@ _ibwatch() {
     options[rules]='--output='
     options[topology]='--output= --format='
     options[inventory]='--output= --format= --json --scope= --url='
+    options[events]='--since= --until= --kind= --follow --json --url='
     options[accept]=''
     options[probe]=''
     options[config]='--check'
@@ -31,8 +32,8 @@ _ibwatch() {
         --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated --no-fabric.reset-saturated
         --phy.interval= --phy.per-lane --no-phy.per-lane --expect.ports= --expect.rate=
         --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu= --expect.tcp-buffer=
-        --baseline.forget-after= --alerts.alertmanager= --alerts.webhook=
-        --alerts.alertmanager-credentials-file= --alerts.webhook-credentials-file=
+        --baseline.forget-after= --journal.retention= --journal.max-size= --alerts.alertmanager=
+        --alerts.webhook= --alerts.alertmanager-credentials-file= --alerts.webhook-credentials-file=
         --alerts.tls-ca-file= --alerts.tls-cert-file= --alerts.tls-key-file= --alerts.timeout=
         --alerts.resend-interval= --alerts.queue-limit= --alerts.labels= --alerts.hold=
         --alerts.severity= --alerts.disable= --alerts.ignore= --alerts.symbol-window=

@@ -62,8 +62,11 @@ int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settin
     if (!err && has_fabric)
         err = fabric_plan_load(&settings->fabric, &settings->runner.collectors, &state,
                                purpose.fabric_use, &inputs->plan, error);
+    /* Each heartbeat of the journal is a write, and a fleet's idle hosts should leave their disks
+     * alone. */
     if (!err && purpose.is_daemon)
-        err = alert_plan_load(&settings->alerts, &state.folder, &inputs->alerts, error);
+        err = alert_plan_load(&settings->alerts, &state.folder,
+                              has_fabric ? MINUTE_MS : 30 * MINUTE_MS, &inputs->alerts, error);
     if (err)
         agent_inputs_fini(inputs);
     return err;

@@ -10,3 +10,6 @@ struct text_source {
     bool (*write)(struct text_source *self, struct buf *out, size_t enough);
     void (*free)(struct text_source *self);
 };
+
+/* Takes over a text that is already whole. */
+struct text_source *text_source_of(struct buf *text);

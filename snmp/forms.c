@@ -26,6 +26,7 @@ static const struct form forms[FORM_COUNT] = {
     [FORM_DECIMETERS] = {MIB_GAUGE32, "Gauge32", "0.1 meters", .old_ending = "meters", .new_ending = "decimeters"},
     [FORM_PER_TRILLION] = {MIB_GAUGE32, "Gauge32", "1e-12", 1000000, .old_ending = "bit_error_ratio",
                            .new_ending = "errors_per_trillion"},
+    [FORM_PER_TEN_THOUSAND] = {MIB_GAUGE32, "Gauge32", "0.01 percent", .old_ending = "ratio", .new_ending = "share"},
 };
 /* clang-format on */
 

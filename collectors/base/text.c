@@ -88,6 +88,12 @@ void text_put_quoted(struct buf *out, const char *text)
     buf_put_char(out, '"');
 }
 
+void text_put_percent_encoded(struct buf *out, const char *text)
+{
+    for (; *text; text++)
+        buf_printf(out, "%%%02X", (unsigned char)*text);
+}
+
 void text_put_wrapped(struct buf *out, const char *text, unsigned indent, unsigned width)
 {
     while (*text) {

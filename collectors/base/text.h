@@ -11,6 +11,9 @@ void text_put_printable(struct buf *out, const char *text);
 /* The same between double quotes, with \\, \" and \n, as Prometheus reads a label value. */
 void text_put_quoted(struct buf *out, const char *text);
 
+/* The same as a value in the query of a URL. */
+void text_put_percent_encoded(struct buf *out, const char *text);
+
 /* Appends indented lines no wider than `width`, broken at spaces. */
 void text_put_wrapped(struct buf *out, const char *text, unsigned indent, unsigned width);
 

@@ -1,7 +1,10 @@
 #include "collectors/fabric/publish.h"
 
+#include "collectors/fabric/stalls.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/port.h"
+
+#include <math.h>
 
 static struct short_text subnet_label(const struct topology_subnet *subnet)
 {
@@ -61,12 +64,15 @@ static void set_verdicts(struct row row, const struct topology_port *port)
 static void set_counters(struct row row, const struct topology_port *port, uint64_t wanted)
 {
     const struct counter_masks *masks = counter_masks(port->counters);
+    double stalled;
 
     for (uint64_t left = masks->present & wanted; left; left &= left - 1) {
         unsigned i = (unsigned)__builtin_ctzll(left);
 
         row_set_register(row, i, counter_value(port->counters, i), masks->wide & BIT(i));
     }
+    if ((wanted & BIT(PORT_TRANSMIT_WAIT)) && port_stalled_ratio(port, &stalled))
+        row_set(row, PORT_STALLED, (uint64_t)llround(stalled * STALLED_SCALE));
     if (port->counters && port->fell_wall_ms)
         row_set(row, PORT_DISCONTINUITY, port->fell_wall_ms);
     if (port->counters && port->outside_clears)

@@ -33,6 +33,7 @@ enum snmp_form {
     FORM_MILLIVOLTS,
     FORM_DECIMETERS,
     FORM_PER_TRILLION,
+    FORM_PER_TEN_THOUSAND,
     FORM_COUNT,
 };
 

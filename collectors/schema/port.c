@@ -50,6 +50,10 @@ static const struct column port_columns[] = {
     [PORT_UNDERUSED] = {
         GAUGE("underused", "1 if both ports support a higher rate than the link has ever reached."),
         SNMP(63, FLAG)},
+    [PORT_STALLED] = {
+        GAUGE("stalled_ratio", "The share of the link's capacity that was lost to waiting between the last two "
+                               "sweeps. Only on switches whose tick is known."),
+        .decimals = 4, SNMP(65, PER_TEN_THOUSAND)},
     [PORT_DISPLACED] = {
         GAUGE("displaced", "1 while the port has no link, and another cable has taken the place of the port's cable.")},
     [PORT_CABLING_CHANGED] = {
@@ -240,7 +244,7 @@ const struct table_schema port_schema = {
     .unused_columns = (BIT(PORT_ALL_PMA_COUNTERS) - BIT(PORT_PMA_COUNTERS)) | BIT(PORT_CLEARS) |
                       BIT(PORT_LIMITED) | BIT(PORT_PEER_UNRESPONSIVE) | BIT(PORT_PEER_DUPLICATE) |
                       BIT(PORT_SWITCH_LOST) | BIT(PORT_UNCONFIGURED) | BIT(PORT_UNDERUSED) |
-                      BIT(PORT_DISPLACED),
+                      BIT(PORT_DISPLACED) | BIT(PORT_STALLED),
     SNMP_TABLE(4, "Port", "A port of an RDMA device of this host."),
 };
 

@@ -69,7 +69,10 @@ enum port_column {
     PORT_SECONDARY,
     PORT_DISPLACED,
     PORT_WRONG_LINK_LAYER,
+    PORT_STALLED,
 };
+
+#define STALLED_SCALE 1e4 /* of the stored share */
 
 enum port_label {
     PORT_LABEL_DEVICE,

@@ -51,8 +51,7 @@ static int ask_agent(const struct invocation *invocation, const struct inventory
     buf_printf(&parameters, "readings=%s", query->omits_readings ? "false" : "true");
     for (size_t i = 0; i < query->count; i++) {
         buf_put_str(&parameters, "&target=");
-        for (const char *at = query->targets[i].text; *at; at++)
-            buf_printf(&parameters, "%%%02X", (unsigned char)*at);
+        text_put_percent_encoded(&parameters, query->targets[i].text);
     }
 
     int err = remote_get(&invocation->settings, invocation->options[OPTION_URL],

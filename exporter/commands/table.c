@@ -11,6 +11,13 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_INVENTORY_JSON] = {"json", NULL, "Print JSON, as /api/v1/inventory does."},
     [OPTION_INVENTORY_SCOPE] = {"scope", "host|fabric",
         "List this host's own adapters and cables, or those of the whole fabric. The default is fabric."},
+    [OPTION_SINCE] = {"since", "TIME",
+        "The start of the period: 2h or 7d for that long ago, 02:00, \"2026-03-14 02:00\", or RFC 3339."},
+    [OPTION_UNTIL] = {"until", "TIME", "The end of the period, in the same forms."},
+    [OPTION_KIND] = {"kind", "KIND,...", "List only these kinds of event, such as link_down,link_flap,errors."},
+    [OPTION_FOLLOW] = {"follow", NULL, "Print the last ten events, or those since --since, and then each new event."},
+    [OPTION_EVENTS_JSON] = {"json", NULL,
+        "Print JSON, as /api/v1/events does. With --follow, each line is one event."},
     [OPTION_CHECK] = {"check", NULL, "Only validate the settings and the files that they name."},
     [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot",
         "The output format. The default is ibnetdiscover; dot is for Graphviz."},
@@ -108,6 +115,19 @@ const struct command all_commands[] = {
          {"Find the serial number of one cable:", "inventory leaf01:5"},
          {"Save the whole fabric's parts for a spreadsheet:", "inventory --format csv --output parts.csv"},
          {"Ask a running agent for a switch's readings:", "inventory leaf01 --json --url http://localhost:10315"}}},
+
+    {"events", .run = command_events, .operand = "TARGET...", .repeats_operand = true,
+     .options = (BIT(OPTION_EVENTS_JSON + 1) - BIT(OPTION_SINCE)) | BIT(OPTION_URL),
+     .summary = "List what has happened, from the journal, oldest first.",
+     .details = "Without --url, events reads journal.db in path.state, whether or not an agent is running. "
+                "A target is a host, a switch, a description, a GUID or a device, with or without a port, "
+                "and can be a pattern such as node[001-032]. Times are local.",
+     .settings = {"path.state", "journal.retention", "journal.max-size"},
+     .exit_codes = "1 if a target matches nothing that the journal knows, or the journal cannot be read.",
+     .examples = {
+         {"See what happened over the weekend:", "events --since 3d"},
+         {"See what happened to some hosts in the night:", "events 'node[010-025]' --since 02:00 --until 04:00"},
+         {"Watch links go down as it happens:", "events --follow --kind link_down,link_flap"}}},
 
     {"accept", .run = command_accept, .operand = "GUID[:PORT] | DEVICE[:PORT]",
      .summary = "Record the current state as normal, after a planned change.",

@@ -155,7 +155,7 @@ const struct setting all_settings[] = {
     {"path.procfs", TEXT(runner.collectors.procfs, "/proc", "FOLDER"), .check = check_not_empty,
      .help = "Where the host's procfs is mounted. It is read for bonds, IP addresses and TCP buffer limits."},
     {"path.state", TEXT(baseline.folder.path, "/var/lib/ibwatch", "FOLDER"),
-     .help = "Where the baseline and the firing alerts are stored. A missing folder is created if its parent exists, unless it is the "
+     .help = "Where the baseline, the firing alerts and the journal are stored. A missing folder is created if its parent exists, unless it is the "
              "default. If empty, the state is kept in memory only."},
 
     {"collector.ports", COLLECTOR(COLLECTOR_PORTS),
@@ -241,6 +241,11 @@ const struct setting all_settings[] = {
      .help = "The minimum for net.core.rmem_max and wmem_max, such as 4MiB. 0 accepts any size."},
     {"baseline.forget-after", DURATION(baseline.forget_after_ms, "30d", SECOND_MS, 3650 * DAY_MS),
      .help = "A cable, port or subnet manager that has been gone this long is forgotten."},
+
+    {"journal.retention", DURATION(alerts.journal.retention_ms, "90d", SECOND_MS, 3650 * DAY_MS),
+     .help = "How long the journal keeps an event."},
+    {"journal.max-size", SIZE(alerts.journal.most_bytes, "1GiB", 1 << 20, UINT64_C(1) << 40),
+     .help = "Beyond this size, the journal drops its oldest events."},
 
     {"alerts.alertmanager", URLS(SINK_ALERTMANAGER),
      .help = "Alertmanagers to send alerts to, such as http://host:9093. Name every peer of a cluster."},

@@ -25,8 +25,7 @@ static struct reply refuse_without_fabric(void)
     return reply_text(MHD_HTTP_NOT_FOUND, "the fabric collector is off; see collector.fabric\n");
 }
 
-static struct reply reply_with_long_json(struct text_source *source,
-                                         struct MHD_Connection *connection)
+struct reply reply_with_long_json(struct text_source *source, struct MHD_Connection *connection)
 {
     bool compresses = negotiate_gzip(request_header(connection, MHD_HTTP_HEADER_ACCEPT_ENCODING));
     struct reply reply = reply_stream(compresses ? gzip_stream(source) : source, MHD_SIZE_UNKNOWN,

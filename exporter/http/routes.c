@@ -117,7 +117,8 @@ const struct route *route_find(const char *path)
         {"/api/v1/health", answer_health, false}, {"/api/v1/inventory", answer_inventory, false},
         {"/api/v1/search", answer_search, false}, {"/api/v1/links", answer_links, false},
         {"/api/v1/status", answer_status, false}, {"/api/v1/topology", answer_topology, false},
-        {"/-/healthy", answer_healthy, true},     {"/-/ready", answer_ready, true},
+        {"/api/v1/events", answer_events, false}, {"/-/healthy", answer_healthy, true},
+        {"/-/ready", answer_ready, true},
     };
 
     for (size_t i = 0; i < COUNT_OF(routes); i++)

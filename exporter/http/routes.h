@@ -27,7 +27,11 @@ const struct route *route_find(const char *path);
 
 struct reply reply_stopping(void);
 
+/* events.c */
+struct reply answer_events(struct site *site, struct MHD_Connection *connection);
+
 /* api.c */
+struct reply reply_with_long_json(struct text_source *source, struct MHD_Connection *connection);
 struct reply answer_alerts(struct site *site, struct MHD_Connection *connection);
 struct reply answer_health(struct site *site, struct MHD_Connection *connection);
 struct reply answer_search(struct site *site, struct MHD_Connection *connection);

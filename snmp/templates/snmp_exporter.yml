@@ -1378,6 +1378,12 @@ ibwatch:
     help: "1 if both ports support a higher rate than the link has ever reached."
     indexes: *FabricPort
     lookups: *FabricPortNames
+  - name: ibwFabricPortStalledShare
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.65
+    type: gauge
+    help: "The share of the link's capacity that was lost to waiting between the last two sweeps. Only on switches whose tick is known."
+    indexes: *FabricPort
+    lookups: *FabricPortNames
   - name: ibwAlertName
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.1
     type: DisplayString

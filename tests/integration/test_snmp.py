@@ -19,7 +19,8 @@ from snmp import MIB, OIDS, ROOT_OID, V2C, V3, WITH_MIB, Snmpd, text_index
 
 MLX5_0 = text_index("mlx5_0") + ".1"
 FACTORS = {"Mb/s": 8e-6, "MT/s": 1e-6, "microseconds": 1e6, "0.001 degrees Celsius": 1e3,
-           "nanowatts": 1e9, "millivolts": 1e3, "0.1 meters": 10, "1e-12": 1e12}
+           "nanowatts": 1e9, "millivolts": 1e3, "0.1 meters": 10, "1e-12": 1e12,
+           "0.01 percent": 1e4}
 INDEXES = {"number": str, "text": text_index,
            "8 octets": lambda guid: ".".join(map(str, bytes.fromhex(guid[2:])))}
 

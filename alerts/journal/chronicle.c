@@ -1,0 +1,174 @@
+#include "alerts/journal/chronicle.h"
+
+#include "alerts/journal/look.h"
+#include "collectors/base/mem.h"
+#include "collectors/schema/agent.h"
+#include "collectors/schema/phy.h"
+#include "collectors/schema/port.h"
+
+/* A cable's day has the worst of a few samples, as each sample rewrites the day of every cable. */
+#define CABLE_SAMPLE_MS (6 * HOUR_MS)
+
+/* A table that is looked at whenever it is new. */
+struct followed {
+    uint64_t serial;
+    uint64_t looked_ms;
+};
+
+struct chronicle {
+    bool has_past;
+    uint64_t stopped_ms;
+    struct knowns knowns;
+    struct episodes *episodes;
+    struct notes notes;
+    struct journal_batch batch;
+    struct followed ends, ports, modules;
+    uint64_t cable_sample; /* the number of the last, counted from 1970 */
+};
+
+struct chronicle *chronicle_new(void)
+{
+    struct chronicle *chronicle = mem_alloc(1, sizeof(*chronicle));
+
+    chronicle->episodes = episodes_new();
+    return chronicle;
+}
+
+void chronicle_free(struct chronicle *chronicle)
+{
+    notes_deliver(&chronicle->notes, &chronicle->batch);
+    batch_fini(&chronicle->batch);
+    episodes_free(chronicle->episodes);
+    knowns_fini(&chronicle->knowns);
+    free(chronicle);
+}
+
+bool chronicle_has_past(const struct chronicle *chronicle)
+{
+    return chronicle->has_past;
+}
+
+void chronicle_take_past(struct chronicle *chronicle, const struct journal_past *past)
+{
+    knowns_restore(&chronicle->knowns, &past->checkpoints);
+    chronicle->stopped_ms = past->alive_ms;
+    chronicle->has_past = true;
+}
+
+void chronicle_save_all(struct chronicle *chronicle)
+{
+    for (size_t i = 0; i < chronicle->knowns.count; i++)
+        chronicle->knowns.items[i].is_unsaved = true;
+}
+
+/* Returns the time since the table before, or 0 if there is no new table. */
+static uint64_t follow(struct followed *followed, const struct table *table, uint64_t now_ms)
+{
+    if (!table || table_serial(table) == followed->serial)
+        return 0;
+
+    uint64_t elapsed_ms = MAX(now_ms - followed->looked_ms, 1);
+    *followed = (struct followed){table_serial(table), now_ms};
+    return elapsed_ms;
+}
+
+/* Returns the sorts of records of which it has listed all that there are. */
+static uint64_t look_at_fabric(struct chronicle *chronicle, struct look *look)
+{
+    const struct view *view = look->view;
+    const struct table *ends = snapshot_table(view->snapshot, &end_schema);
+    uint64_t elapsed_ms = view->topology ? follow(&chronicle->ends, ends, view->now_ms) : 0;
+
+    if (!elapsed_ms)
+        return 0;
+    look_at_nodes(look);
+    look_at_links(look, ends, elapsed_ms);
+    look_at_masters(look);
+    if (!topology_is_complete(view->topology) ||
+        view_is_failing(look->view, cable_subject.collector) ||
+        view_lacks_baseline(look->view, &cable_subject))
+        return 0;
+    look_for_forgotten_links(look);
+    return BIT(KNOWN_END) | BIT(KNOWN_NODE);
+}
+
+static void look_at_phy(struct chronicle *chronicle, struct look *look)
+{
+    const struct snapshot *snapshot = look->view->snapshot;
+    const struct table *modules = snapshot_table(snapshot, module_tables.of_fabric);
+    struct place status;
+
+    modules = modules ? modules : snapshot_table(snapshot, module_tables.of_host);
+    if (!follow(&chronicle->modules, modules, look->view->now_ms))
+        return;
+    look_at_firmware(look, snapshot_table(snapshot, hardware_tables.of_fabric));
+    look_at_modules(look, modules);
+    /* A ratio takes two rounds. */
+    if (chronicle->cable_sample == look->wall_ms / CABLE_SAMPLE_MS ||
+        !view_find(look->view, &collector_schema, KEY(PHY_NAME), 1, &status) ||
+        value_at(&status, COLLECTOR_RUNS) < 2)
+        return;
+    chronicle->cable_sample = look->wall_ms / CABLE_SAMPLE_MS;
+    look_at_cable_day(look, modules);
+}
+
+void chronicle_look(void *context, struct view *view, const struct alert_input *input)
+{
+    struct chronicle *chronicle = context;
+    struct look look = {view,
+                        input->wall_ms,
+                        chronicle->stopped_ms,
+                        &chronicle->knowns,
+                        chronicle->episodes,
+                        &chronicle->notes,
+                        .batch = &chronicle->batch};
+
+    /* The first sweep says which of the host's ports are told of as part of the fabric. */
+    if (!chronicle->has_past || input->awaited[SCOPE_FABRIC])
+        return;
+
+    const struct table *ports = snapshot_table(view->snapshot, &port_schema);
+    uint64_t complete_sorts = look_at_fabric(chronicle, &look);
+    uint64_t elapsed_ms =
+        input->awaited[SCOPE_HOST] ? 0 : follow(&chronicle->ports, ports, view->now_ms);
+
+    if (elapsed_ms) {
+        look_at_host(&look);
+        look_at_links(&look, ports, elapsed_ms);
+    }
+    look_at_phy(chronicle, &look);
+    knowns_end_look(&chronicle->knowns, complete_sorts, &chronicle->batch);
+    free(look.switch_notes);
+}
+
+static const char *label_of_alert(const void *alert, const char *name)
+{
+    return alert_label(alert, name);
+}
+
+void chronicle_note_alert(struct chronicle *chronicle, const struct alert *alert, uint64_t wall_ms)
+{
+    bool is_firing = alert->state == ALERT_FIRING;
+    const char *severity = alert_label(alert, "severity");
+    const char *verb = is_firing ? "fired" : "resolved";
+    char *crowd = mem_format("%s alerts (%s) %s", alert->rule->name, severity, verb);
+    json_t *details =
+        json_pack("{ss ss}", "alert", alert_label(alert, "alertname"), "severity", severity);
+
+    for (enum alert_text text = TEXT_CABLE; is_firing && text < ALERT_TEXTS; text++)
+        if (*alert->texts[text])
+            json_object_set_new(details, alert_text_names[text], json_string(alert->texts[text]));
+    look_tell(&(struct look){.wall_ms = wall_ms, .notes = &chronicle->notes},
+              (struct tale){is_firing ? EVENT_ALERT_FIRING : EVENT_ALERT_RESOLVED,
+                            place_of_labels(label_of_alert, alert), crowd, details, false},
+              "%s (%s) %s: %s", alert->rule->name, severity, verb, alert->texts[TEXT_SUMMARY]);
+    free(crowd);
+}
+
+void chronicle_deliver(struct chronicle *chronicle, uint64_t now_ms, struct journal_batch *batch)
+{
+    episodes_end(chronicle->episodes, now_ms, &chronicle->batch);
+    notes_deliver(&chronicle->notes, &chronicle->batch);
+    *batch = chronicle->batch;
+    chronicle->batch = (struct journal_batch){0};
+}
