@@ -97,4 +97,4 @@ static int load(void *argument, json_t *root, struct error *error)
     return err || !context || context->is_running ? err : load_lists(context, root, error);
 }
 
-const struct state_format alert_state_format = {"alerts.json", "the list of alerts", 1, load, save};
+const struct state_format alert_state_format = {ALERTS_FILE, "the list of alerts", 1, load, save};

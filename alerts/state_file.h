@@ -4,6 +4,8 @@
 #include "alerts/delivery/courier.h"
 #include "collectors/state/format.h"
 
+#define ALERTS_FILE "alerts.json"
+
 struct alert_state_context {
     struct alert_engine *engine;
     struct courier *courier;

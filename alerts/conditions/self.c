@@ -1,4 +1,6 @@
 #include "alerts/conditions/conditions.h"
+#include "alerts/journal/database.h"
+#include "alerts/state_file.h"
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 
@@ -49,15 +51,40 @@ static enum truth is_lost(struct place *at)
     return truth_of(value_at(at, STATE_LOST));
 }
 
+/* A disk that fails is one fault, so the journal has an alert only if no baseline has. That alert
+ * is then stored in alerts.json, which fails in turn. */
 static enum truth is_unwritable(struct place *at)
 {
-    return truth_of(value_at(at, STATE_UNWRITABLE));
+    bool is_journal = strcmp(label_at(at, 0), JOURNAL_FILE) == 0;
+    bool has_journal_failed = false;
+    bool has_baseline_failed = false;
+
+    if (!value_at(at, STATE_UNWRITABLE))
+        return IS_FALSE;
+    for (struct place file = {at->view, at->table, 0, 0}; file.row < table_row_count(at->table);
+         file.row++) {
+        if (strcmp(label_at(&file, 0), JOURNAL_FILE) == 0)
+            has_journal_failed = value_at(&file, STATE_UNWRITABLE);
+        else if (strcmp(label_at(&file, 0), ALERTS_FILE) != 0)
+            has_baseline_failed |= value_at(&file, STATE_UNWRITABLE);
+    }
+    if (has_baseline_failed)
+        return is_journal ? IS_COVERED : IS_TRUE;
+    return has_journal_failed && !is_journal ? IS_COVERED : IS_TRUE;
 }
+
+#define BASELINE_FAILS                                                                             \
+    "on (job, instance) ${prefix}unwritable{file!~\"" JOURNAL_FILE "|" ALERTS_FILE "\"}"
+#define JOURNAL_FAILS "${prefix}unwritable{file=\"" JOURNAL_FILE "\"}"
 
 const struct condition state_file_unusable[] = {
     {&state_file_subject, "ibwatch on ${host} cannot read its state file ${file}", is_lost,
      .reason = "read", .promql = "${prefix}lost"},
     {&state_file_subject, "ibwatch on ${host} cannot write its state file ${file}", is_unwritable,
-     .reason = "write", .yields = true, .promql = "${prefix}unwritable"},
+     .reason = "write", .yields = true,
+     .promql = "${prefix}unwritable\n"
+               "unless (" JOURNAL_FAILS " and " BASELINE_FAILS ")\n"
+               "unless (${prefix}unwritable{file=\"" ALERTS_FILE "\"} and on (job, instance) (\n"
+               "  " JOURNAL_FAILS " unless " BASELINE_FAILS "))"},
     {0},
 };

@@ -27,6 +27,7 @@ struct journal {
     struct backlog waiting;
     size_t held_bytes;      /* in `waiting` and in the writer's backlog */
     uint64_t busy_since_ms; /* 0 while the thread is not at the disk */
+    uint64_t complained_of_ms;
     uint64_t started_ms;
     uint64_t generation;
     struct writer_status status;
@@ -218,6 +219,14 @@ void journal_describe(struct journal *journal, struct snapshot *out)
     pthread_mutex_lock(&journal->lock);
     const struct writer_status status = journal->status;
     bool is_unwritable = status.trouble == JOURNAL_UNWRITABLE || hangs(journal);
+    if (hangs(journal) && journal->complained_of_ms != journal->busy_since_ms) {
+        log_warning("cannot write %s/" JOURNAL_FILE
+                    ": the disk has not answered within %d s. Until "
+                    "it does, new events wait in memory",
+                    journal->config.folder.path, STATE_HANG_S);
+        journal->complained_of_ms = journal->busy_since_ms;
+    }
+
     bool has_folder = *journal->config.folder.path;
     pthread_mutex_unlock(&journal->lock);
 

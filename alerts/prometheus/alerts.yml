@@ -1352,6 +1352,9 @@ groups:
         expr: |-
           (
             ibwatch_state_unwritable
+            unless (ibwatch_state_unwritable{file="journal.db"} and on (job, instance) ibwatch_state_unwritable{file!~"journal.db|alerts.json"})
+            unless (ibwatch_state_unwritable{file="alerts.json"} and on (job, instance) (
+              ibwatch_state_unwritable{file="journal.db"} unless on (job, instance) ibwatch_state_unwritable{file!~"journal.db|alerts.json"}))
           )
           unless on (job, instance, file) (
             ibwatch_state_lost

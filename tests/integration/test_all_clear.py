@@ -121,8 +121,10 @@ def test_a_state_file_that_cannot_be_written_raises_an_alert(folder, host, serve
     host.add_adapter("mlx5_0")
     (folder / "file").write_text("")
     daemon = serve(host, f"--path.state={folder}/file/state", "--alerts.hold=0s")
-    daemon.expect_alerts(*(f"warning StateFileUnusable: ibwatch on here cannot write its state "
-                           f"file {name}" for name in ("host.json", "alerts.json")))
+    # Without a hold, the journal has an alert too if it happens to fail first.
+    wait_until(lambda: [words for words in warnings(daemon.alerts()) if "journal" not in words] == [
+        f"warning StateFileUnusable: ibwatch on here cannot write its state file {name}"
+        for name in ("alerts.json", "host.json")], "the alerts")
 
 
 def test_a_clock_that_is_set_forgets_no_switch_and_forgetting_is_logged(folder, fabric, watch):

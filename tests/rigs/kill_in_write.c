@@ -1,5 +1,5 @@
 /* For LD_PRELOAD: SIGKILL at step $KILL_STEP, counted from 0, of writing the files whose paths hold
- * $KILL_FILE. The steps are half way through each write(), and before and after each rename(). */
+ * $KILL_FILE. The steps are half way through each write, and before and after each rename(). */
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -20,14 +20,28 @@ static bool is_time(const char *path)
     return file && step && strstr(path, file) && steps++ == strtol(step, NULL, 10);
 }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-ssize_t write(int fd, const void *data, size_t length)
+static bool is_time_for(int fd)
 {
     char link[32];
     char path[PATH_MAX] = "";
 
     snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-    if (readlink(link, path, sizeof(path) - 1) > 0 && is_time(path)) {
+    return readlink(link, path, sizeof(path) - 1) > 0 && is_time(path);
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+ssize_t pwrite64(int fd, const void *data, size_t length, off_t offset)
+{
+    if (is_time_for(fd)) {
+        syscall(SYS_pwrite64, fd, data, length / 2, offset);
+        raise(SIGKILL);
+    }
+    return syscall(SYS_pwrite64, fd, data, length, offset);
+}
+
+ssize_t write(int fd, const void *data, size_t length)
+{
+    if (is_time_for(fd)) {
         syscall(SYS_write, fd, data, length / 2);
         raise(SIGKILL);
     }

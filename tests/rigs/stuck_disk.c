@@ -1,11 +1,14 @@
 /* For LD_PRELOAD: a disk that hangs. While the file $STUCK_DISK/CALL exists, that call blocks on
- * any path with "/state/" in it, and leaves the file $STUCK_DISK/CALL.blocked as a sign. */
+ * any path with "/state/" in it, and leaves the file $STUCK_DISK/CALL.blocked as a sign. While
+ * $STUCK_DISK/full exists, SQLite's writes there find no space. */
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { POLL_US = 5000 };
@@ -43,5 +46,21 @@ int rename(const char *from, const char *to)
 {
     block("rename", to);
     return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+
+ssize_t pwrite64(int fd, const void *data, size_t length, off_t offset)
+{
+    char name[PATH_MAX];
+    char path[PATH_MAX] = "";
+
+    snprintf(name, sizeof(name), "/proc/self/fd/%d", fd);
+    if (readlink(name, path, sizeof(path) - 1) > 0)
+        block("pwrite", path);
+    snprintf(name, sizeof(name), "%s/full", getenv("STUCK_DISK"));
+    if (strstr(path, "/state/") && faccessat(AT_FDCWD, name, F_OK, 0) == 0) {
+        errno = ENOSPC;
+        return -1;
+    }
+    return syscall(SYS_pwrite64, fd, data, length, offset);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

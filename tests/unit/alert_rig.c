@@ -49,6 +49,11 @@ void alerts_begin(void)
     rig.after_sweep = evaluate;
 }
 
+void alerts_set_witness(struct engine_witness witness)
+{
+    alert_engine_set_witness(engine, witness);
+}
+
 static void restore(void *next, const struct alert *alert)
 {
     if (alert->state == ALERT_FIRING)

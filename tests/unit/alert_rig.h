@@ -7,6 +7,8 @@
 /* From now on, each sweep is followed by an evaluation. LinkFlapping is off. */
 void alerts_begin(void);
 
+void alerts_set_witness(struct engine_witness witness);
+
 /* Restarts the sweeper and the engine, which takes over the alerts that fire. */
 void alerts_restart(void);
 

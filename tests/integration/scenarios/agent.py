@@ -51,6 +51,20 @@ def state_file_unusable(w):
 
 
 @scenario
+def a_disk_that_fails_gives_the_journal_no_second_alert(w):
+    journal, alerts, host = (w.add("ibwatch_state_", {"file": name}, stored=0)
+                             for name in ("journal.db", "alerts.json", "host.json"))
+    words = "warning StateFileUnusable: ibwatch on node001 cannot write its state file "
+    for failing, named in ((journal, alerts), "journal.db"), ((journal, host), "host.json"):
+        for file in failing:
+            file.set(unwritable=1)
+        w.after(3, words + named)
+        for file in failing:
+            file.set(unwritable=None)
+        w.after(1)
+
+
+@scenario
 def topology_file_mismatch(w):
     file = w.add("ibwatch_fabric_topology_file_", {"file": "/etc/other.topo"}, foreign=1)
     w.quiet_for(1)
