@@ -46,7 +46,8 @@ fabric:
   enabled: false
   shards: 1
   # To read every cable, and each switch's fans and supplies: {collector: {phy: true}}
-  settings: {}
+  settings:
+    journal: {max-size: 512MiB}  # half of the volume below
   hostNetwork: false
   port: 10315
   umad:
