@@ -11,6 +11,7 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_INVENTORY_JSON] = {"json", NULL, "Print JSON, as /api/v1/inventory does."},
     [OPTION_INVENTORY_SCOPE] = {"scope", "host|fabric",
         "List this host's own adapters and cables, or those of the whole fabric. The default is fabric."},
+    [OPTION_REPORT_FORMAT] = {"format", "html|markdown|json", "The output format. The default is html."},
     [OPTION_SINCE] = {"since", "TIME",
         "The start of the period: 2h or 7d for that long ago, 02:00, \"2026-03-14 02:00\", or RFC 3339."},
     [OPTION_UNTIL] = {"until", "TIME", "The end of the period, in the same forms."},
@@ -128,6 +129,20 @@ const struct command all_commands[] = {
          {"See what happened over the weekend:", "events --since 3d"},
          {"See what happened to some hosts in the night:", "events 'node[010-025]' --since 02:00 --until 04:00"},
          {"Watch links go down as it happens:", "events --follow --kind link_down,link_flap"}}},
+
+    {"report", .run = command_report,
+     .options = BIT(OPTION_REPORT_FORMAT) | BIT(OPTION_SINCE) | BIT(OPTION_UNTIL) | BIT(OPTION_OUTPUT),
+     .summary = "Write a report on the network's health, by default for the last week.",
+     .details = "The report has the availability, the open faults, the worst cables, flaps, congestion, "
+                "changes, firmware versions and the time in which ibwatch was not watching. report reads "
+                "journal.db in path.state, whether or not an agent is running. The HTML page needs no "
+                "other file, and can be printed. Times are local.",
+     .settings = {"path.state", "journal.retention"},
+     .exit_codes = "1 if the journal cannot be read, or the report cannot be written.",
+     .examples = {
+         {"Write the last week's page:", "report --output week.html"},
+         {"Sum up the last day for a ticket:", "report --since 24h --format markdown"},
+         {"Get the figures of the week before last:", "report --since 14d --until 7d --format json"}}},
 
     {"accept", .run = command_accept, .operand = "GUID[:PORT] | DEVICE[:PORT]",
      .summary = "Record the current state as normal, after a planned change.",

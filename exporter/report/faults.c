@@ -1,0 +1,175 @@
+#include "exporter/report/faults.h"
+
+#include "alerts/state_file.h"
+#include "collectors/base/file.h"
+#include "collectors/base/json.h"
+#include "collectors/base/log.h"
+#include "collectors/base/mem.h"
+#include "exporter/report/figures.h"
+
+#include <search.h>
+
+enum { MOST_LISTED = 50, LARGEST_FILE = 256 << 20 };
+
+/* One rule at one place. */
+struct fault {
+    uint32_t rule; /* the hash of its name */
+    struct spots place;
+    uint64_t event_id; /* of its firing; 0 once it has resolved */
+};
+
+json_t *faults_read_stored(const char *folder)
+{
+    char *path = mem_format("%s/%s", folder, alert_state_format.name);
+    struct buf text = {0};
+    struct error error;
+    json_t *firing = NULL;
+    int err = file_read(path, LARGEST_FILE, &text);
+
+    if (err)
+        error_format(&error, "%s", strerror(-err));
+    if (!err && state_text_read(&alert_state_format, NULL, &text, &error) == 0) {
+        json_t *root = json_loadb(text.data, text.length, 0, NULL);
+
+        firing = json_incref(json_object_get(root, "firing"));
+        json_decref(root);
+    } else if (err != -ENOENT) {
+        log_warning("cannot use %s: %s. The open faults come from the journal alone", path,
+                    error.text);
+    }
+    buf_fini(&text);
+    free(path);
+    return firing;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct fault *one = left;
+    const struct fault *other = right;
+    const struct spot *spot = one->place.ends;
+    const struct spot *other_spot = other->place.ends;
+
+    if (spot->id != other_spot->id)
+        return ORDER_OF(spot->id, other_spot->id);
+    return spot->port == other_spot->port ? ORDER_OF(one->rule, other->rule)
+                                          : ORDER_OF(spot->port, other_spot->port);
+}
+
+static void take(struct faults *faults, const struct fault *news)
+{
+    struct fault **found = tfind(news, &faults->by_key, compare_keys);
+
+    if (found) {
+        **found = *news;
+    } else if (news->event_id) {
+        struct fault *fault = mem_alloc(1, sizeof(*fault));
+
+        *fault = *news;
+        if (!tsearch(fault, &faults->by_key, compare_keys))
+            abort(); /* out of memory */
+        faults->items =
+            mem_grow(faults->items, &faults->capacity, faults->count + 1, sizeof(struct fault *));
+        faults->items[faults->count++] = fault;
+    }
+}
+
+void faults_take_event(struct faults *faults, const struct scan *scan, const struct scanned *event)
+{
+    const char *value = detail_find(event->details, "\"alert\"");
+    const char *cursor = event->places;
+    char name[64];
+    bool has_place = false;
+
+    if (!value || *value != '"')
+        return;
+    text_copy(name, MIN(sizeof(name), strcspn(value + 1, "\"") + 1), value + 1);
+
+    struct fault news = {text_hash(name),
+                         .event_id = event->kind == EVENT_ALERT_FIRING ? event->id : 0};
+    for (; scan_next_place(scan, &cursor, &news.place); has_place = true)
+        take(faults, &news);
+    if (!has_place)
+        take(faults, &news);
+}
+
+static json_t *fault_json(const char *alert, const char *severity, uint64_t since_ms,
+                          const char *summary)
+{
+    return json_pack("{so so so so}", "alert", json_of_printable(alert), "severity",
+                     json_of_printable(severity), "since", json_of_time(since_ms), "summary",
+                     json_of_printable(summary));
+}
+
+/* An event of many alerts has no sentence for each, so the place stands in. */
+static json_t *json_of_event(const struct fault *fault, const struct scan *scan)
+{
+    struct scanned event;
+    struct buf summary = {0};
+
+    if (!scan_next(scan, scan_begin_at(scan, fault->event_id), &event))
+        return NULL;
+
+    json_t *details = json_loads(event.details, 0, NULL);
+    const char *sentence = strstr(event.summary, " fired: ");
+    if (json_object_get(details, "count") && fault->place.ends[0].id)
+        spots_put_words(fault->place.ends, &summary);
+    else
+        buf_put_str(&summary, sentence ? text_after(sentence, " fired: ") : event.summary);
+
+    json_t *item = fault_json(words_in(details, "alert"), words_in(details, "severity"),
+                              event.time_ms, buf_str(&summary));
+    json_decref(details);
+    buf_fini(&summary);
+    return item;
+}
+
+static int worst_and_oldest_first(const void *left, const void *right)
+{
+    static const char *const fields[] = {"since", "alert", "summary"};
+    json_t *one = *(json_t *const *)left;
+    json_t *other = *(json_t *const *)right;
+    int order = ORDER_OF(severity_parse(words_in(other, "severity")),
+                         severity_parse(words_in(one, "severity")));
+
+    for (size_t i = 0; !order && i < COUNT_OF(fields); i++)
+        order = strcmp(words_in(one, fields[i]), words_in(other, fields[i]));
+    return order;
+}
+
+json_t *faults_json(const struct faults *faults, const struct scan *scan, json_t *stored,
+                    uint64_t before_ms)
+{
+    uint64_t counts[SEVERITY_CRITICAL + 1] = {0};
+    json_t *alerts = json_array();
+    json_t *item;
+    size_t i;
+
+    for (i = 0; i < faults->count; i++)
+        if (faults->items[i]->event_id)
+            json_array_append_new(alerts, json_of_event(faults->items[i], scan));
+    json_array_foreach(stored, i, item) {
+        json_t *labels = json_object_get(item, "labels");
+
+        if (count_in(item, "fired_ms") < before_ms)
+            json_array_append_new(
+                alerts, fault_json(words_in(labels, "alertname"), words_in(labels, "severity"),
+                                   count_in(item, "fired_ms"), words_in(item, "summary")));
+    }
+    json_array_sort(alerts, worst_and_oldest_first);
+    json_array_foreach(alerts, i, item)
+        counts[severity_parse(words_in(item, "severity"))]++;
+
+    size_t count = json_array_size(alerts);
+    for (i = count; i > MOST_LISTED; i--)
+        json_array_remove(alerts, i - 1);
+    return json_pack("{so so so so so}", "count", json_of_count(count), "critical",
+                     json_of_count(counts[SEVERITY_CRITICAL]), "warning",
+                     json_of_count(counts[SEVERITY_WARNING]), "info",
+                     json_of_count(counts[SEVERITY_INFO]), "alerts", alerts);
+}
+
+void faults_fini(struct faults *faults)
+{
+    tdestroy(faults->by_key, free);
+    free(faults->items);
+}

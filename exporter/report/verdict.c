@@ -1,0 +1,60 @@
+#include "exporter/report/verdict.h"
+
+#include "collectors/base/moment.h"
+#include "exporter/report/figures.h"
+
+#include <math.h>
+
+/* With less of the period watched, the absence of faults proves little. */
+#define LEAST_WATCHED_RATIO 0.5
+
+static void put_faults(json_t *faults, struct buf *out)
+{
+    uint64_t critical = count_in(faults, "critical");
+    uint64_t open = critical + count_in(faults, "warning");
+
+    if (!open) {
+        buf_put_str(out, "No fault was open at the end of the period");
+        return;
+    }
+    buf_printf(out, "%s %s open at the end of the period", text_of_count(open).text,
+               open == 1 ? "fault was" : "faults were");
+    if (critical)
+        buf_printf(out, " (%s critical)", text_of_count(critical).text);
+}
+
+json_t *verdict_json(json_t *model)
+{
+    json_t *availability = json_object_get(model, "availability");
+    json_t *faults = json_object_get(model, "open_faults");
+    uint64_t flaps = count_in(json_object_get(model, "flaps"), "total");
+    double ratio = figure_in(availability, "ratio");
+    double watched = figure_in(availability, "watched_seconds");
+    double unwatched = figure_in(json_object_get(model, "unwatched"), "seconds");
+    bool is_known = !isnan(ratio) && watched >= LEAST_WATCHED_RATIO * (watched + unwatched);
+    const char *status = count_in(faults, "critical")  ? "critical"
+                         : count_in(faults, "warning") ? "warning"
+                         : is_known                    ? "ok"
+                                                       : "unknown";
+    struct buf sentence = {0};
+
+    if (isnan(ratio)) {
+        buf_put_str(&sentence, "The network's health is unknown, because ibwatch watched no cable "
+                               "in this period.");
+    } else {
+        put_faults(faults, &sentence);
+        buf_printf(&sentence, "%s the cables were up for %s of the watched time",
+                   unwatched >= 1 ? "," : ", and", text_of_availability(ratio).text);
+        if (flaps)
+            buf_printf(&sentence, " with %s flap%s", text_of_count(flaps).text,
+                       flaps == 1 ? "" : "s");
+        if (unwatched >= 1)
+            buf_printf(&sentence, ", and ibwatch was not watching for %s",
+                       text_of_seconds(unwatched).text);
+        buf_put_char(&sentence, '.');
+    }
+
+    json_t *verdict = json_pack("{ss ss}", "status", status, "summary", buf_str(&sentence));
+    buf_fini(&sentence);
+    return verdict;
+}
