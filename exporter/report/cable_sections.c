@@ -49,6 +49,15 @@ static struct trend_words words_of_trend(struct trend_plot trend,
     return words;
 }
 
+/* The figure does not say which of two modules has become worse. */
+static const char *tone_of(json_t *cable, const char *worsening)
+{
+    return figure_in(cable, worsening) > 0 &&
+                   json_array_size(json_object_get(cable, "modules")) == 1
+               ? "warning"
+               : NULL;
+}
+
 /* A link with two transceivers has a second row for the second. */
 static void put_worst(struct page *page, json_t *cable)
 {
@@ -71,8 +80,10 @@ static void put_worst(struct page *page, json_t *cable)
                            {.text = i ? "" : figures[0].text},
                            {.text = i ? "" : figures[1].text},
                            {.text = i ? "" : figures[2].text},
-                           {words_of_trend(light, text_of_light).text, .trend = light},
-                           {words_of_trend(raw, text_of_raw_ratio).text, .trend = raw}});
+                           {words_of_trend(light, text_of_light).text,
+                            .tone = tone_of(cable, "light_lost_db"), .trend = light},
+                           {words_of_trend(raw, text_of_raw_ratio).text,
+                            .tone = tone_of(cable, "raw_ratio_decades"), .trend = raw}});
     }
 }
 

@@ -7,8 +7,6 @@
 #include "collectors/base/mem.h"
 #include "exporter/report/figures.h"
 
-#include <search.h>
-
 enum { MOST_LISTED = 50, LARGEST_FILE = 256 << 20 };
 
 /* One rule at one place. */
@@ -20,7 +18,7 @@ struct fault {
 
 json_t *faults_read_stored(const char *folder)
 {
-    char *path = mem_format("%s/%s", folder, alert_state_format.name);
+    char *path = mem_format("%s/" ALERTS_FILE, folder);
     struct buf text = {0};
     struct error error;
     json_t *firing = NULL;
@@ -42,31 +40,18 @@ json_t *faults_read_stored(const char *folder)
     return firing;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    const struct fault *one = left;
-    const struct fault *other = right;
-    const struct spot *spot = one->place.ends;
-    const struct spot *other_spot = other->place.ends;
-
-    if (spot->id != other_spot->id)
-        return ORDER_OF(spot->id, other_spot->id);
-    return spot->port == other_spot->port ? ORDER_OF(one->rule, other->rule)
-                                          : ORDER_OF(spot->port, other_spot->port);
-}
-
 static void take(struct faults *faults, const struct fault *news)
 {
-    struct fault **found = tfind(news, &faults->by_key, compare_keys);
+    const struct spot *spot = news->place.ends;
+    uint64_t number = (uint64_t)news->rule << 32 | spot->port;
+    struct fault *fault = lookup_get(&faults->by_key, spot->id, number);
 
-    if (found) {
-        **found = *news;
-    } else if (news->event_id) {
-        struct fault *fault = mem_alloc(1, sizeof(*fault));
-
+    if (fault) {
         *fault = *news;
-        if (!tsearch(fault, &faults->by_key, compare_keys))
-            abort(); /* out of memory */
+    } else if (news->event_id) {
+        fault = mem_alloc(1, sizeof(*fault));
+        *fault = *news;
+        lookup_set(&faults->by_key, spot->id, number, fault);
         faults->items =
             mem_grow(faults->items, &faults->capacity, faults->count + 1, sizeof(struct fault *));
         faults->items[faults->count++] = fault;
@@ -170,6 +155,8 @@ json_t *faults_json(const struct faults *faults, const struct scan *scan, json_t
 
 void faults_fini(struct faults *faults)
 {
-    tdestroy(faults->by_key, free);
+    for (size_t i = 0; i < faults->count; i++)
+        free(faults->items[i]);
+    lookup_fini(&faults->by_key);
     free(faults->items);
 }

@@ -1,13 +1,14 @@
 /* The alerts that were firing at the period's end. */
 #pragma once
 
+#include "exporter/report/lookup.h"
 #include "exporter/report/scan.h"
 
 /* Zeroed is empty. */
 struct faults {
     struct fault **items;
     size_t count, capacity;
-    void *by_key;
+    struct lookup by_key;
 };
 
 /* The `firing` list of alerts.json, or NULL. The caller owns it. */

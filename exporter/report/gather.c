@@ -1,8 +1,9 @@
-/* Makes the model, in one pass over the events and from one view of the file. */
+/* Makes the model, from one view of the file. */
 #include "alerts/alert.h"
 #include "exporter/report/changes.h"
 #include "exporter/report/faults.h"
 #include "exporter/report/firmware.h"
+#include "exporter/report/lapses.h"
 #include "exporter/report/ledger.h"
 #include "exporter/report/verdict.h"
 
@@ -47,6 +48,21 @@ static void take_event(struct gathering *all, const struct scanned *event)
     }
 }
 
+static void read_events(struct gathering *all, json_t *stored_alerts)
+{
+    struct blindness blindness = {0};
+    struct scanned event;
+    sqlite3_stmt *rows = scan_begin_earlier_alerts(&all->scan, &all->period);
+
+    while (all->replays_alerts && scan_next(&all->scan, rows, &event)) {
+        faults_take_event(&all->faults, &all->scan, &event);
+        lapses_take_alert(&all->period, &blindness, &event);
+    }
+    lapses_read(&all->period, &blindness, &all->scan, all->replays_alerts ? NULL : stored_alerts);
+    for (rows = scan_begin(&all->scan, &all->period); scan_next(&all->scan, rows, &event);)
+        take_event(all, &event);
+}
+
 static json_t *model_of(struct gathering *all, json_t *stored_alerts, uint64_t now_ms)
 {
     const struct period *period = &all->period;
@@ -73,10 +89,9 @@ static json_t *model_of(struct gathering *all, json_t *stored_alerts, uint64_t n
 int report_gather(struct database *database, const struct report_request *request, json_t **model,
                   struct error *error)
 {
-    struct gathering all = {.ledger = {&all.scan, &all.period}};
+    struct gathering all = {.ledger = {.scan = &all.scan, .period = &all.period}};
     json_t *stored_alerts = faults_read_stored(request->folder);
     json_t *gathered = NULL;
-    struct scanned event;
 
     sql_run(database, "PRAGMA cache_size = -16384", "");
     sql_run(database, "BEGIN", "");
@@ -84,9 +99,7 @@ int report_gather(struct database *database, const struct report_request *reques
     scan_init(&all.scan, database);
     read_checkpoints(database, &all.knowns);
     all.replays_alerts = !stored_alerts || !all.period.is_present;
-    for (sqlite3_stmt *rows = scan_begin(&all.scan, &all.period, all.replays_alerts);
-         scan_next(&all.scan, rows, &event);)
-        take_event(&all, &event);
+    read_events(&all, stored_alerts);
     ledger_take_present(&all.ledger, &all.knowns);
 
     int err = ledger_take_trends(&all.ledger, error);

@@ -35,7 +35,7 @@ static const char head[] =
     ".track { display: inline-block; width: 7rem; height: .7rem; margin-right: .5rem;\n"
     "  background: #eceff2 }\n"
     ".track span { display: block; height: 100%; min-width: 1px; background: #14607a }\n"
-    "figure { margin: .8rem 0 } figure svg { display: block; width: 100% }\n"
+    "figure { margin: .8rem 0 } figure svg { display: block; width: 100%; margin-top: .4rem }\n"
     "text { font-size: 11px; text-anchor: middle; fill: #1b222b }\n"
     ".label { fill: #5b6673 } .after { text-anchor: start }\n"
     ".column { fill: #14607a } .axis { fill: #9aa6b3 }\n"

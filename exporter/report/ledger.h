@@ -3,6 +3,7 @@
 #pragma once
 
 #include "alerts/journal/known.h"
+#include "exporter/report/lookup.h"
 #include "exporter/report/scan.h"
 
 enum account_state { STATE_UNTOLD, STATE_UP, STATE_DOWN };
@@ -10,7 +11,7 @@ enum account_state { STATE_UNTOLD, STATE_UP, STATE_DOWN };
 struct account {
     struct spot ends[2];
     char *serials[2]; /* may be NULL */
-    struct span life;
+    struct span life; /* without an end while the account is open */
     enum account_state state;
     uint64_t down_since_ms;
     bool fell_with_switch;
@@ -26,7 +27,7 @@ struct ledger {
     struct period *period;
     struct account **accounts;
     size_t count, capacity;
-    void *sockets; /* a tree: which cable each port holds */
+    struct lookup by_port; /* the account of the cable that each port holds, or held last */
 };
 
 void ledger_fini(struct ledger *ledger);
@@ -35,18 +36,17 @@ void ledger_fini(struct ledger *ledger);
 struct account *ledger_at(const struct ledger *ledger, uint64_t id, unsigned port);
 
 /* The open account of the cable between those ends, or NULL. */
-struct account *ledger_find(const struct ledger *ledger, const struct spot ends[2]);
+struct account *ledger_find(const struct ledger *ledger, const struct spot *ends);
 
 /* Neither port may hold a cable. The account starts when the ports' last cables went. */
-struct account *ledger_open(struct ledger *ledger, const struct spot ends[2]);
-void ledger_close(struct ledger *ledger, struct account *account, uint64_t time_ms);
+struct account *ledger_open(struct ledger *ledger, const struct spot *ends);
 
 /* From outages.c. The events come first, in order, and then the checkpoints. */
 void ledger_take_event(struct ledger *ledger, const struct scanned *event);
 void ledger_take_present(struct ledger *ledger, const struct knowns *knowns);
 
 /* The open account of that cable. If there is none, the cables in its way are closed. */
-struct account *ledger_connect(struct ledger *ledger, const struct spot ends[2],
+struct account *ledger_connect(struct ledger *ledger, const struct spot *ends,
                                const struct scanned *event);
 
 /* From counts.c: takes flaps, errors and congestion. */

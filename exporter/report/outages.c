@@ -64,10 +64,10 @@ static void retire(struct ledger *ledger, struct account *account, const struct 
     if (account->state == STATE_UNTOLD)
         look_back(ledger, account, event);
     end_outage(ledger, account, event->time_ms);
-    ledger_close(ledger, account, event->time_ms);
+    account->life.until_ms = event->time_ms;
 }
 
-struct account *ledger_connect(struct ledger *ledger, const struct spot ends[2],
+struct account *ledger_connect(struct ledger *ledger, const struct spot *ends,
                                const struct scanned *event)
 {
     struct account *account = ledger_find(ledger, ends);
@@ -80,7 +80,7 @@ struct account *ledger_connect(struct ledger *ledger, const struct spot ends[2],
 }
 
 /* NULL for a port whose cable has been moved away: the cable is up, in another place. */
-static struct account *find_unless_moved(struct ledger *ledger, const struct spot ends[2])
+static struct account *find_unless_moved(struct ledger *ledger, const struct spot *ends)
 {
     struct account *account = ledger_find(ledger, ends);
 
@@ -90,7 +90,7 @@ static struct account *find_unless_moved(struct ledger *ledger, const struct spo
     return ledger_open(ledger, ends);
 }
 
-static void take_down(struct ledger *ledger, const struct spot ends[2], const struct scanned *event)
+static void take_down(struct ledger *ledger, const struct spot *ends, const struct scanned *event)
 {
     struct account *account = find_unless_moved(ledger, ends);
     bool is_of_switch = scanned_is_of_node(event);
@@ -104,14 +104,14 @@ static void take_down(struct ledger *ledger, const struct spot ends[2], const st
 
 /* A cable that was already down when the journal began has no link_down. Only the sentence of an
  * event about that one cable tells such a cable from a new one. */
-static bool tells_of_return(const struct spot ends[2], const struct scanned *event)
+static bool tells_of_return(const struct spot *ends, const struct scanned *event)
 {
     return !ends[0].is_device && !scanned_is_of_node(event) &&
            !detail_find(event->details, "\"count\"") &&
            !strstr(event->summary, "for the first time");
 }
 
-static void take_up(struct ledger *ledger, const struct spot ends[2], const struct scanned *event)
+static void take_up(struct ledger *ledger, const struct spot *ends, const struct scanned *event)
 {
     struct account *account = ledger_connect(ledger, ends, event);
 
@@ -123,7 +123,7 @@ static void take_up(struct ledger *ledger, const struct spot ends[2], const stru
     end_outage(ledger, account, event->time_ms);
 }
 
-static void take_forgotten(struct ledger *ledger, const struct spot ends[2],
+static void take_forgotten(struct ledger *ledger, const struct spot *ends,
                            const struct scanned *event)
 {
     struct account *account = find_unless_moved(ledger, ends);
@@ -134,14 +134,13 @@ static void take_forgotten(struct ledger *ledger, const struct spot ends[2],
 }
 
 /* A place with one end is where the cable used to lead. */
-static void take_moved(struct ledger *ledger, const struct spot ends[2],
-                       const struct scanned *event)
+static void take_moved(struct ledger *ledger, const struct spot *ends, const struct scanned *event)
 {
     if (ends[1].id)
         ledger_connect(ledger, ends, event);
 }
 
-static void take_replaced(struct ledger *ledger, const struct spot ends[2],
+static void take_replaced(struct ledger *ledger, const struct spot *ends,
                           const struct scanned *event)
 {
     struct account *account = ledger_connect(ledger, ends, event);
@@ -156,7 +155,7 @@ static void take_replaced(struct ledger *ledger, const struct spot ends[2],
 
 void ledger_take_event(struct ledger *ledger, const struct scanned *event)
 {
-    static void (*const takers[EVENT_KINDS])(struct ledger *, const struct spot[2],
+    static void (*const takers[EVENT_KINDS])(struct ledger *, const struct spot *,
                                              const struct scanned *) = {
         [EVENT_LINK_DOWN] = take_down,        [EVENT_LINK_UP] = take_up,
         [EVENT_FORGOTTEN] = take_forgotten,   [EVENT_REPLACED] = take_replaced,

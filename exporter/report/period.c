@@ -1,9 +1,9 @@
 #include "exporter/report/period.h"
 
 #include "alerts/alert.h"
+#include "alerts/journal/event.h"
 #include "collectors/base/mem.h"
 #include "exporter/report/figures.h"
-#include "exporter/report/scan.h"
 
 /* A running agent writes more often than this, even if nothing happens. */
 #define LONGEST_SILENCE_MS (35 * MINUTE_MS)
@@ -19,7 +19,7 @@ struct lapse {
     uint64_t earlier_ms; /* the sum of the lapses before this one */
 };
 
-static void add_lapse(struct period *period, struct span span, const char *reason)
+void period_add_lapse(struct period *period, struct span span, const char *reason)
 {
     span = span_shared(span, period->span);
     if (!span_ms(span))
@@ -42,7 +42,7 @@ static int longer_first(const void *left, const void *right)
 }
 
 /* Lapses overlap after a step of the clock. */
-static void order_lapses(struct period *period)
+void period_order_lapses(struct period *period)
 {
     struct span rest = period->span;
     uint64_t sum_ms = 0;
@@ -62,29 +62,6 @@ static void order_lapses(struct period *period)
     period->lapse_count = kept;
 }
 
-static void read_lapses(struct database *database, struct period *period)
-{
-    sqlite3_stmt *row = sql_query(
-        database,
-        "SELECT time, end_time, kind = 'gap', details FROM events WHERE id BETWEEN ?1 AND (SELECT"
-        " max(+id) FROM events WHERE time BETWEEN ?2 AND ?3 UNION ALL SELECT max(+id) FROM events"
-        " INDEXED BY long_events WHERE " IS_LONG_EVENT " AND end_time >= ?2 AND time <= ?3"
-        " ORDER BY 1 DESC) AND kind IN ('stopped', 'gap')",
-        "iii", period->first_id, period->span.since_ms - MIN(period->span.since_ms, DAY_MS),
-        period->span.until_ms);
-
-    while (sql_next(database, row)) {
-        const struct span span = {sql_number(row, 0), sql_number(row, 1)};
-        const char *details = sql_text(row, 3);
-
-        /* A gap whose events all waited in memory hides nothing. */
-        if (!sql_number(row, 2))
-            add_lapse(period, span, detail_find(details, "\"killed\"") ? "killed" : "stopped");
-        else if (detail_number(details, "\"lost\"") > 0 || !detail_find(details, "\"lost\""))
-            add_lapse(period, span, "gap");
-    }
-}
-
 /* A quiet journal loses even its `started` to old age, and is complete all the same. */
 static uint64_t journal_since(struct database *database, const struct report_request *request)
 {
@@ -100,16 +77,24 @@ static uint64_t journal_since(struct database *database, const struct report_req
                has_only_aged ? aged_ms - MIN(aged_ms, request->retention_ms) : UINT64_MAX);
 }
 
-/* After a step of the clock, times are not in the order of the IDs. */
-static uint64_t first_id(struct database *database, uint64_t since_ms)
+/* After a step of the clock, times are not in the order of the IDs. The first event after the
+ * period is included, so that a period without events still has a place among the IDs. */
+static void find_ids(struct database *database, struct period *period)
 {
-    uint64_t id = sql_run(database,
-                          "SELECT min(id) FROM (SELECT min(+id) id FROM events WHERE time >= ?1"
-                          " UNION ALL SELECT min(+id) FROM events INDEXED BY long_events"
-                          " WHERE " IS_LONG_EVENT " AND end_time >= ?1)",
-                          "i", since_ms - MIN(since_ms, LONGEST_EPISODE_MS));
+    uint64_t since_ms = period->span.since_ms;
+    sqlite3_stmt *row = sql_query(
+        database,
+        "SELECT min(id), max(id) FROM (SELECT id FROM events WHERE time BETWEEN ?1 AND ?2"
+        " UNION ALL SELECT id FROM events INDEXED BY long_events WHERE " IS_LONG_EVENT
+        " AND end_time >= ?1 AND time <= ?2"
+        " UNION ALL SELECT (SELECT id FROM events WHERE time > ?2 ORDER BY time LIMIT 1))",
+        "ii", since_ms - MIN(since_ms, LONGEST_EPISODE_MS), period->span.until_ms);
 
-    return id ? id : UINT64_MAX;
+    period->first_id = UINT64_MAX;
+    if (sql_next(database, row) && sql_number(row, 0)) {
+        period->first_id = sql_number(row, 0);
+        period->last_id = sql_number(row, 1);
+    }
 }
 
 void period_read(struct database *database, const struct report_request *request,
@@ -129,14 +114,12 @@ void period_read(struct database *database, const struct report_request *request
         request->since_ms ? request->since_ms : until_ms - MIN(until_ms, 7 * DAY_MS);
     *period = (struct period){.span = {since_ms, until_ms},
                               .journal_since_ms = journal_since(database, request),
-                              .first_id = first_id(database, since_ms),
                               .is_present = until_ms >= MIN(alive_ms, request->now_ms)};
-    add_lapse(period, (struct span){0, period->journal_since_ms}, "before_journal");
-    read_lapses(database, period);
+    period_add_lapse(period, (struct span){0, period->journal_since_ms}, "before_journal");
     /* The last write vouches for its own millisecond, in which its events lie. */
-    add_lapse(period, (struct span){alive_ms + is_running, UINT64_MAX},
-              is_running ? "silent" : "stopped");
-    order_lapses(period);
+    period_add_lapse(period, (struct span){alive_ms + is_running, UINT64_MAX},
+                     is_running ? "silent" : "stopped");
+    find_ids(database, period);
     period_divide(period);
 }
 

@@ -15,9 +15,9 @@ struct interval {
 
 struct period {
     struct span span;
-    uint64_t journal_since_ms; /* the journal has every event from then on */
-    uint64_t first_id;         /* no earlier event reaches into the period */
-    bool is_present;           /* nothing was written after the period */
+    uint64_t journal_since_ms;  /* the journal has every event from then on */
+    uint64_t first_id, last_id; /* no event outside these reaches into the period */
+    bool is_present;            /* nothing was written after the period */
     struct interval *intervals;
     size_t interval_count;
     struct lapse *lapses; /* in order, and none overlaps another */
@@ -36,9 +36,15 @@ static inline uint64_t span_ms(struct span span)
     return span.until_ms - span.since_ms;
 }
 
+/* The result has only the lapses before the journal's first event and after its last write. */
 void period_read(struct database *database, const struct report_request *request,
                  struct period *period);
 void period_fini(struct period *period);
+
+void period_add_lapse(struct period *period, struct span span, const char *reason);
+
+/* Must follow the last lapse, and come before the next two. */
+void period_order_lapses(struct period *period);
 
 /* How much of the span lies in the period and was watched. */
 uint64_t period_watched_ms(const struct period *period, struct span span);

@@ -89,10 +89,12 @@ static double points_of(const struct account *account)
 static json_t *describe_worst(const struct ledger *ledger, const struct account *account)
 {
     return json_pack(
-        "{so so so so sb so}", "points", json_of_figure(points_of(account)), "flaps",
+        "{so so so so so so sb so}", "points", json_of_figure(points_of(account)), "flaps",
         json_of_count(account->flaps), "down_seconds", json_of_seconds(account->own_down_ms),
-        "errors", json_of_count(count_of_figure(account->errors)), "removed",
-        account->life.until_ms != UINT64_MAX, "modules", ledger_modules_json(ledger, account));
+        "errors", json_of_count(count_of_figure(account->errors)), "light_lost_db",
+        json_of_figure(account->light_lost_db), "raw_ratio_decades",
+        json_of_figure(account->raw_ratio_decades), "removed", account->life.until_ms != UINT64_MAX,
+        "modules", ledger_modules_json(ledger, account));
 }
 
 json_t *ledger_worst_json(const struct ledger *ledger)

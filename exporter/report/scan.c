@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-#define SELECT_EVENTS "SELECT id, time, end_time, kind, summary, places, details FROM events "
-
 void scan_init(struct scan *scan, struct database *database)
 {
     sqlite3_stmt *row = sql_query(database, "SELECT id, guid, name FROM nodes ORDER BY id", "");
@@ -34,22 +32,26 @@ void scan_fini(struct scan *scan)
     free(scan->nodes);
 }
 
-sqlite3_stmt *scan_begin(const struct scan *scan, const struct period *period,
-                         bool wants_earlier_alerts)
+sqlite3_stmt *scan_begin_earlier_alerts(const struct scan *scan, const struct period *period)
 {
     return sql_query(scan->database,
-                     SELECT_EVENTS "WHERE id >= ?1 AND CASE WHEN time >= ?3 THEN kind IN"
-                                   " ('link_down', 'link_up', 'forgotten', 'replaced',"
-                                   " 'cabling_changed') WHEN time >= ?2 OR end_time >= ?2 THEN 1"
-                                   " ELSE kind = 'alert_firing' OR kind = 'alert_resolved' END"
-                                   " ORDER BY id",
-                     "iii", wants_earlier_alerts ? 0 : period->first_id, period->span.since_ms,
-                     period->span.until_ms);
+                     SELECT_SCANNED "WHERE id < ? AND kind IN (" ALERT_KINDS ") ORDER BY id", "i",
+                     period->first_id);
+}
+
+sqlite3_stmt *scan_begin(const struct scan *scan, const struct period *period)
+{
+    return sql_query(scan->database,
+                     SELECT_SCANNED "WHERE id >= ?1 AND CASE WHEN time >= ?3 THEN kind IN"
+                                    " ('link_down', 'link_up', 'forgotten', 'replaced',"
+                                    " 'cabling_changed') WHEN time >= ?2 OR end_time >= ?2 THEN 1"
+                                    " ELSE kind IN (" ALERT_KINDS ") END ORDER BY id",
+                     "iii", period->first_id, period->span.since_ms, period->span.until_ms);
 }
 
 sqlite3_stmt *scan_begin_at(const struct scan *scan, uint64_t event_id)
 {
-    return sql_query(scan->database, SELECT_EVENTS "WHERE id = ?", "i", event_id);
+    return sql_query(scan->database, SELECT_SCANNED "WHERE id = ?", "i", event_id);
 }
 
 bool scan_next(const struct scan *scan, sqlite3_stmt *rows, struct scanned *event)
@@ -134,7 +136,7 @@ double detail_number(const char *details, const char *quoted_name)
     return value ? fmax(strtod(value, NULL), 0) : 0;
 }
 
-void spots_put_words(const struct spot ends[2], struct buf *out)
+void spots_put_words(const struct spot *ends, struct buf *out)
 {
     for (const struct spot *end = ends; end < ends + 2 && end->id; end++) {
         buf_put_str(out, end == ends ? "" : " to ");
@@ -144,7 +146,7 @@ void spots_put_words(const struct spot ends[2], struct buf *out)
     }
 }
 
-json_t *spots_json(const struct spot ends[2])
+json_t *spots_json(const struct spot *ends)
 {
     static const char *const names[2][3] = {{"guid", "node", "port"},
                                             {"peer_guid", "peer_node", "peer_port"}};

@@ -35,10 +35,16 @@ struct scanned {
 void scan_init(struct scan *scan, struct database *database);
 void scan_fini(struct scan *scan);
 
-/* Yields the period's events, the later ones that say which cables were down, and on request all
- * earlier alerts. */
-sqlite3_stmt *scan_begin(const struct scan *scan, const struct period *period,
-                         bool wants_earlier_alerts);
+/* Every query for scan_next() starts so. */
+#define SELECT_SCANNED "SELECT id, time, end_time, kind, summary, places, details FROM events "
+#define ALERT_KINDS "'alert_firing', 'alert_resolved'"
+
+/* Yields the alerts before the period's first ID. */
+sqlite3_stmt *scan_begin_earlier_alerts(const struct scan *scan, const struct period *period);
+
+/* Yields the other alerts up to the period's end, the period's events, and the later events that
+ * say which cables were down. */
+sqlite3_stmt *scan_begin(const struct scan *scan, const struct period *period);
 sqlite3_stmt *scan_begin_at(const struct scan *scan, uint64_t event_id);
 bool scan_next(const struct scan *scan, sqlite3_stmt *rows, struct scanned *event);
 
@@ -56,8 +62,8 @@ const char *scan_device_name(const struct scan *scan, uint64_t id);
 const char *detail_find(const char *details, const char *quoted_name);
 double detail_number(const char *details, const char *quoted_name);
 
-/* Appends "leaf01 port 5 to spine01 port 1". */
-void spots_put_words(const struct spot ends[2], struct buf *out);
+/* Takes the two ends of a place, and appends "leaf01 port 5 to spine01 port 1". */
+void spots_put_words(const struct spot *ends, struct buf *out);
 
 /* An object with those words as `link`, and the fields of an event's place. */
-json_t *spots_json(const struct spot ends[2]);
+json_t *spots_json(const struct spot *ends);

@@ -31,7 +31,7 @@ static void section_availability(struct page *page, json_t *availability)
         page_say(page, "Availability is unknown, because ibwatch watched no cable in this period.");
         return;
     }
-    page_say(page, "ibwatch watched %s cable%s for %s. Availability in that time was %s%s%s.",
+    page_say(page, "ibwatch watched %s cable%s for %s. Availability was %s%s%s.",
              text_of_count(cables).text, cables == 1 ? "" : "s",
              text_of_seconds(figure_in(availability, "watched_seconds")).text,
              text_of_availability(figure_in(availability, "ratio")).text,

@@ -39,8 +39,10 @@ json_t *verdict_json(json_t *model)
     struct buf sentence = {0};
 
     if (isnan(ratio)) {
-        buf_put_str(&sentence, "The network's health is unknown, because ibwatch watched no cable "
-                               "in this period.");
+        if (count_in(faults, "critical") || count_in(faults, "warning"))
+            put_faults(faults, &sentence);
+        buf_printf(&sentence, "%s is unknown, because ibwatch watched no cable in this period.",
+                   sentence.length ? ", and availability" : "The network's health");
     } else {
         put_faults(faults, &sentence);
         buf_printf(&sentence, "%s the cables were up for %s of the watched time",
