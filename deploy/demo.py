@@ -6,6 +6,7 @@ deploy/quickstart calls this: demo.py BUILD-FOLDER [IBWATCH-ARGUMENT...]
 
 import contextlib
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from typing import Callable, Dict, List
 
 import sample_fabric
 import sample_host
+import sample_journal
 from sample_phy import Hardware
 from sample_phy_counters import rates_of
 from toolbox import MissingTool, Toolbox, opensm_settings
@@ -33,6 +35,11 @@ FAULTS = """The simulated fabric has 6 switches, 16 hosts and these faults:
 The phy collector is on, and reads made-up cables and switches. The alerts appear within seconds.
 On the status page, click an alert to see a cable's serial number and light, or a switch's fans.
 Ctrl-C ends it all."""
+
+PAST = """The journal starts with a made-up week, whose events end in "(made up)".
+While the demo runs, try these commands in another terminal:
+  {program} events --since 7d {state}
+  {program} report --output week.html {state}"""
 
 
 class Demo(contextlib.ExitStack):
@@ -127,16 +134,33 @@ class Demo(contextlib.ExitStack):
         (self.folder / "planned.topo").write_text(str(self.fabric).replace("1xHDR", "4xHDR"))
         return host
 
+    def make_past(self) -> Path:
+        """The week is only ever in the demo's own folder. The agent adds what the fabric is now."""
+        state, now = self.folder / "state", int(time.time() * sample_journal.SECOND)
+        journal = sample_journal.Journal(state, self.fabric, sample_journal.MADE_UP)
+        for end in journal.cables:
+            module = self.hardware.port(*end).module
+            assert module
+            journal.serials[end] = module.serial
+        sample_journal.add_week(journal, now)
+        journal.close(now)
+        return state
+
     def run(self, arguments: List[str]) -> int:
+        has_own_state = os.environ.get("IBWATCH_PATH_STATE") or any(
+            argument.startswith("--path.state") for argument in arguments)
+        state = [] if has_own_state else [f"--path.state={self.make_past()}"]
         self.damage_hardware()
         self.start_fabric()
         host = self.make_host()
+        if state:
+            print(PAST.format(program=shlex.quote(str(self.program)), state=shlex.quote(state[0])))
         print(FAULTS, flush=True)
         daemon = self.enter_context(subprocess.Popen(
             [str(self.program), f"--path.sysfs={host.sysfs}", f"--path.procfs={host.procfs}",
              "--collector.fabric", f"--fabric.topology={self.folder}/planned.topo",
              "--fabric.interval=3s", "--collector.phy", "--phy.interval=5s", "--alerts.hold=0s",
-             *arguments],
+             *state, *arguments],
             env={**self.environment("node001"), "LD_PRELOAD": f"{self.responder} {self.preload}",
                  "RESPONDER_FOLDER": str(self.hardware.folder)}, cwd=self.folder))
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:

@@ -229,16 +229,17 @@ def add_week(journal: Journal, now: int) -> None:
             journal.cable_day(start + day * DAY, serial, watts if is_optical else None, ratio)
 
 
+BULK_ALERT = {"alert": "InfiniBandSymbolErrors", "severity": "warning"}
+
 # Neighbouring events are of one cable, so that each outage and each alert ends.
-BULK: List[Tuple[str, str, str, int, Optional[Dict[str, object]]]] = [
+BULK: List[Tuple[str, str, str, int, object]] = [
     ("link_down", "", " went down", 0, None),
     ("link_up", "", " came up after 2 s", 0, None),
     *[("errors", "", " had 12 symbol errors over 5 min", 5 * MINUTE,
        {"totals": {"symbol_errors": 12}, "peak": 0.4})] * 3,
     ("link_flap", "", " went down and came back once between two readings", 0, None),
-    *[(f"alert_{kind}", f"SymbolErrors (warning) {verb}: ", " has symbol errors", 0,
-       {"alert": "InfiniBandSymbolErrors", "severity": "warning"})
-      for kind, verb in (("firing", "fired"), ("resolved", "resolved"))],
+    ("alert_firing", "SymbolErrors (warning) fired: ", " has symbol errors", 0, BULK_ALERT),
+    ("alert_resolved", "SymbolErrors (warning) resolved: ", " has symbol errors", 0, BULK_ALERT),
     *[("congestion", "", " lost up to 35% of its capacity to waiting over 20 min", 20 * MINUTE,
        {"totals": {"stalled_seconds": 240.5}, "peak": 0.35})] * 2,
 ]

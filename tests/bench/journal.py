@@ -63,8 +63,9 @@ def main():
             ("`report` for a week 11 weeks ago, one run", "old_report", "{:.2f} s", "under 5 s")):
         print(f"| {title} | " + " | ".join(form.format(figures[name]) for figures in results)
               + f" | {goal} |")
-    print(f"\nTen times the events make the query take "
-          f"{results[1]['query'] / results[0]['query']:.2f} times as long. The goal is at most 2.\n")
+    growth = results[1]["query"] / results[0]["query"]
+    print(f"\nWith ten times the events, the query takes {growth:.2f} times as long. "
+          "The goal is at most 2.\n")
 
 
 if __name__ == "__main__":

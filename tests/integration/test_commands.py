@@ -206,6 +206,10 @@ def test_quickstart_serves_a_simulated_fabric_and_cleans_up(folder, started):
     assert len(warnings(alerts)) == len(re.findall(r"^  (?:leaf|spine)", quickstart.log, re.M))
     assert "MFS1S00-H030E, serial MT" in str(alerts) and "Cable is unplugged" in str(alerts)
 
+    events, report = (run(*line.split(), cwd=folder) for line in re.findall(
+        r"^  (\S+/ibwatch .*)", quickstart.log.replace("week.html", "/dev/stdout"), re.M))
+    assert "(made up)" in events.stdout and "WORN000001" in report.stdout
+
     pid = quickstart.process.pid
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     assert quickstart.stop(signal.SIGINT) == 0
