@@ -11,14 +11,22 @@
 #include <ctype.h>
 
 static const char *const link_scope_names[] = {"auto", "host", "fabric", NULL};
-const char *const link_order_names[] = {"errors", "congestion", "throughput", NULL};
+const char *const link_order_names[] = {"errors", "congestion", "throughput",
+                                        "flaps",  "stalled",    NULL};
 
 static int choose(const char *const *names, const char *value, unsigned *chosen,
                   struct error *error)
 {
+    struct buf list = {0};
+
     if (parse_choice(value, names, chosen))
         return 0;
-    return error_set(error, "expected %s, %s or %s", names[0], names[1], names[2]);
+    for (size_t i = 0; names[i]; i++)
+        buf_printf(&list, "%s%s", !i ? "" : names[i + 1] ? ", " : " or ", names[i]);
+
+    int err = error_set(error, "expected %s", buf_str(&list));
+    buf_fini(&list);
+    return err;
 }
 
 int link_query_set(struct link_query *query, const char *name, const char *value,
@@ -78,7 +86,7 @@ struct link {
     size_t ends[2];
     size_t end_count; /* that have a row */
     enum severity severity;
-    uint64_t ranks[3]; /* the first that differs decides, the higher first */
+    uint64_t ranks[4]; /* the first that differs decides, the higher first */
 };
 
 static bool matches(const struct table *ports, size_t row, const char *filter)
@@ -129,6 +137,24 @@ static uint64_t sum_of_ends(const struct link_source *source, const struct link 
     return sum;
 }
 
+/* The end with the higher value, or else the only end that has one. Both ends count the same
+ * link-down, and each direction stalls by itself, so neither figure is a sum. */
+static size_t higher_end(const struct table *ports, const struct link *link, unsigned column)
+{
+    size_t one = link->ends[0];
+    size_t other = link->ends[link->end_count - 1];
+    uint64_t value;
+
+    return table_get(ports, one, column, &value) && value >= table_value(ports, other, column)
+               ? one
+               : other;
+}
+
+static uint64_t higher_value(const struct table *ports, const struct link *link, unsigned column)
+{
+    return table_value(ports, higher_end(ports, link, column), column);
+}
+
 static uint64_t busiest_direction(const struct link_source *source, const struct link *link)
 {
     uint64_t most = 0;
@@ -151,10 +177,18 @@ static void rank(const struct link_source *source, enum link_order order, struct
         link->ranks[0] = sum_of_ends(source, link, RATE_ERRORS, false);
         link->ranks[1] = is_faulty(link);
         link->ranks[2] = sum_of_ends(source, link, RATE_ERRORS, true);
+        link->ranks[3] = higher_value(source->ports, link, PORT_LINK_DOWNED);
+    } else if (order == BY_FLAPS) {
+        link->ranks[0] = higher_value(source->ports, link, PORT_LINK_DOWNED);
+        link->ranks[1] = is_faulty(link);
+    } else if (order == BY_STALLED) {
+        link->ranks[0] = higher_value(source->ports, link, PORT_STALLED);
+        link->ranks[1] = sum_of_ends(source, link, RATE_WAIT_TICKS, false);
     } else if (order == BY_CONGESTION) {
         link->ranks[0] = sum_of_ends(source, link, RATE_DISCARDS, false);
-        link->ranks[1] = sum_of_ends(source, link, RATE_WAIT_TICKS, false);
-        link->ranks[2] = sum_of_ends(source, link, RATE_DISCARDS, true);
+        link->ranks[1] = higher_value(source->ports, link, PORT_STALLED);
+        link->ranks[2] = sum_of_ends(source, link, RATE_WAIT_TICKS, false);
+        link->ranks[3] = sum_of_ends(source, link, RATE_DISCARDS, true);
     } else {
         link->ranks[0] = busiest_direction(source, link);
     }
@@ -192,7 +226,8 @@ static size_t select_links(const struct link_source *source, const struct link_q
         if (far && far->is_published)
             link.ends[link.end_count++] = far->row;
         if (query->errors_only && !is_faulty(&link) &&
-            !sum_of_ends(source, &link, RATE_ERRORS, true))
+            !sum_of_ends(source, &link, RATE_ERRORS, true) &&
+            !higher_value(ports, &link, PORT_LINK_DOWNED))
             continue;
         rank(source, (enum link_order)query->order, &link);
         links[(*count)++] = link;
@@ -220,6 +255,7 @@ static json_t *describe_end(const struct link_source *source, size_t row)
         json_add_value(counters, ports, row, column);
     if (rate_total(ports, row, RATE_ERRORS, &errors))
         json_object_set_new(end, "errors", json_integer((json_int_t)MIN(errors, INT64_MAX)));
+    json_add_value(end, ports, row, PORT_STALLED);
     json_object_set_new(end, "per_second", per_second);
     json_object_set_new(end, "counters", counters);
     return end;
@@ -233,6 +269,7 @@ static json_t *describe_link(const struct link_source *source, const struct link
     json_t *ends = json_pack("[o]", describe_end(source, row));
     json_t *object = json_pack("{so ss sb ss}", "ends", ends, "state", port_state_name(ports, row),
                                "faulty", is_faulty(link), "health", health_of(ports, link));
+    uint64_t flaps;
 
     if (link->end_count > 1)
         json_array_append_new(ends, describe_end(source, link->ends[1]));
@@ -244,6 +281,9 @@ static json_t *describe_link(const struct link_source *source, const struct link
                    is_of_fabric(ports) ? END_LABEL_SPEED : PORT_LABEL_SPEED);
     for (unsigned column = PORT_LANES; column <= PORT_EXPECTED_RATE; column++)
         json_add_value(object, ports, row, column);
+    if (table_get(ports, higher_end(ports, link, PORT_LINK_DOWNED), PORT_LINK_DOWNED, &flaps))
+        json_object_set_new(object, "flaps", json_integer((json_int_t)MIN(flaps, INT64_MAX)));
+    json_add_value(object, ports, higher_end(ports, link, PORT_STALLED), PORT_STALLED);
     return object;
 }
 

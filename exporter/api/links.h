@@ -11,9 +11,9 @@
 enum { LONGEST_FILTER = 255, MOST_LINKS = 1000 };
 
 enum link_scope { LINKS_OF_EITHER, LINKS_OF_HOST, LINKS_OF_FABRIC };
-enum link_order { BY_ERRORS, BY_CONGESTION, BY_THROUGHPUT };
+enum link_order { BY_ERRORS, BY_CONGESTION, BY_THROUGHPUT, BY_FLAPS, BY_STALLED };
 
-/* Both are ended by NULL. */
+/* Ended by NULL. The first letter of each name is its key in top. */
 extern const char *const link_order_names[];
 
 struct link_query {

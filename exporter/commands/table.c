@@ -28,9 +28,9 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_SAMPLE] = {"sample", "DURATION",
         "Read twice, DURATION apart, and also judge the errors counted in between. Cannot be used with --url."},
     [OPTION_SCOPE] = {"scope", "host|fabric", "Show the host's own ports, or every link of the fabric."},
-    [OPTION_SORT] = {"sort", "errors|congestion|throughput", "The order of the links. The default is errors."},
+    [OPTION_SORT] = {"sort", "errors|flaps|congestion|stalled|throughput", "The order of the links. The default is errors."},
     [OPTION_FILTER] = {"filter", "TEXT", "Show only links with TEXT in a name or a GUID."},
-    [OPTION_ERRORS_ONLY] = {"errors-only", NULL, "Show only links that are faulty or have counted an error."},
+    [OPTION_ERRORS_ONLY] = {"errors-only", NULL, "Show only links that are faulty, or have counted an error or a flap."},
     [OPTION_DELAY] = {"delay", "DURATION", "The time between readings. The default is 2s."},
     [OPTION_BATCH] = {"batch", NULL, "Print a plain table instead of the live screen."},
     [OPTION_TABLES] = {"count", "TABLES", "Print this many plain tables. The default is 1, and 0 means no end."},
@@ -76,7 +76,8 @@ const struct command all_commands[] = {
 
     {"top", .run = command_top, .options = BIT(OPTION_URL) | (BIT(OPTION_LIMIT + 1) - BIT(OPTION_SCOPE)),
      .summary = "Show the worst or the busiest links, live.",
-     .details = "The keys e, c and t sort by errors, congestion and throughput, / filters, and q quits. "
+     .details = "The keys e, f, c, s and t sort by errors, flaps, congestion, stalled share and throughput, "
+                "/ filters, and q quits. "
                 "Into a pipe, top prints a plain table. Without --url, each reading of the fabric is a "
                 "sweep, so ask an agent if the fabric is large.",
      .settings = {"fabric.ports", "fabric.node-name-map"},

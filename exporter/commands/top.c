@@ -115,11 +115,14 @@ static enum exit_status run_batch(struct top *top)
     return status;
 }
 
-static void put_footer(const struct top *top, struct buf *out)
+static void put_footer(const struct top *top, unsigned columns, struct buf *out)
 {
+    static const char sorts[] = "e errors  f flaps  c congestion  s stalled  t throughput";
+    static const char others[] = "  o only errors  / filter  h host  q quit";
+
     if (!top->is_typing) {
-        buf_put_str(
-            out, "e errors  c congestion  t throughput  o only errors  / filter  h host  q quit");
+        buf_put_str(out, strlen(sorts) + strlen(others) <= columns ? sorts : "e f c s t sort");
+        buf_put_str(out, others);
         return;
     }
     buf_put_str(out, "filter: ");
@@ -151,7 +154,7 @@ static void draw(struct top *top)
         buf_put_char(&text, '\n');
 
     size_t footer = text.length;
-    put_footer(top, &text);
+    put_footer(top, size.columns, &text);
     if (!top->is_typing)
         text.length = MIN(text.length, footer + size.columns);
     terminal_show(&text);

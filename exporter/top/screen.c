@@ -3,6 +3,7 @@
 #include "collectors/base/text.h"
 #include "exporter/top/cell.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #define BOLD "\033[1m"
@@ -11,15 +12,24 @@
 #define YELLOW "\033[33m"
 #define PLAIN "\033[0m"
 
-enum { STATE_WIDTH = 10, FIGURE_WIDTH = 8, NARROWEST_NAME = 12, NO_ORDER = -1 };
+enum { STATE_WIDTH = 10, FIGURE_WIDTH = 8, NARROWEST_NAME = 12 };
 
-/* Of one end; negative if it is unknown. */
+/* A figure that is known to be above zero, and no more than that. */
+#define SOME NAN
+
+/* Negative if the number is unknown. */
+static double number_of(json_t *object, const char *name)
+{
+    json_t *number = json_object_get(object, name);
+
+    return json_is_number(number) ? json_number_value(number) : -1;
+}
+
 static double number_in(json_t *link, size_t end, const char *group, const char *name)
 {
     json_t *object = json_array_get(json_object_get(link, "ends"), end);
-    json_t *number = json_object_get(group ? json_object_get(object, group) : object, name);
 
-    return json_is_number(number) ? json_number_value(number) : -1;
+    return number_of(group ? json_object_get(object, group) : object, name);
 }
 
 static double sum_of_ends(json_t *link, const char *group, const char *name)
@@ -68,9 +78,21 @@ static double error_total(json_t *link)
     return sum_of_ends(link, NULL, "errors");
 }
 
-static double wait_rate(json_t *link)
+static double flap_total(json_t *link)
 {
-    return sum_of_ends(link, "per_second", "transmit_wait_ticks");
+    return number_of(link, "flaps");
+}
+
+/* An end whose tick has no known length can only be said to wait. */
+static double percent_stalled(json_t *link)
+{
+    double share = number_of(link, "stalled_ratio");
+
+    for (size_t end = 0; share <= 0 && end < 2; end++)
+        if (number_in(link, end, NULL, "stalled_ratio") < 0 &&
+            number_in(link, end, "per_second", "transmit_wait_ticks") > 0)
+            return SOME;
+    return 100 * share;
 }
 
 static double discard_rate(json_t *link)
@@ -78,18 +100,22 @@ static double discard_rate(json_t *link)
     return sum_of_ends(link, "per_second", "transmit_discards");
 }
 
-/* On a narrow screen a figure goes, from the highest `spare` down, unless the list is sorted by it.
- */
+/* On a narrow screen a figure goes, from the highest `spare` down, unless the list is sorted or
+ * chosen by that figure. */
 static const struct figure {
     const char *heading;
     double (*of)(json_t *link);
-    int order;
+    uint64_t orders;
     unsigned spare;
 } figures[] = {
-    {"OUT b/s", bits_out, BY_THROUGHPUT, 1},    {"IN b/s", bits_in, BY_THROUGHPUT, 1},
-    {"USE %", percent_used, NO_ORDER, 4},       {"ERR/s", error_rate, BY_ERRORS, 0},
-    {"ERRORS", error_total, BY_ERRORS, 2},      {"WAIT/s", wait_rate, BY_CONGESTION, 3},
-    {"DROP/s", discard_rate, BY_CONGESTION, 3},
+    {"OUT b/s", bits_out, BIT(BY_THROUGHPUT), 1},
+    {"IN b/s", bits_in, BIT(BY_THROUGHPUT), 1},
+    {"USE %", percent_used, 0, 4},
+    {"ERR/s", error_rate, BIT(BY_ERRORS), 0},
+    {"ERRORS", error_total, BIT(BY_ERRORS), 2},
+    {"FLAPS", flap_total, BIT(BY_FLAPS), 2},
+    {"STALL %", percent_stalled, BIT(BY_CONGESTION) | BIT(BY_STALLED), 3},
+    {"DROP/s", discard_rate, BIT(BY_CONGESTION), 3},
 };
 
 static struct short_text in_short(double value)
@@ -98,6 +124,8 @@ static struct short_text in_short(double value)
     struct short_text result = {"-"};
     size_t prefix = 0;
 
+    if (isnan(value))
+        return (struct short_text){"some"};
     for (; value >= 999.5 && prefix + 1 < COUNT_OF(prefixes); prefix++)
         value /= 1000;
     if (value >= 0)
@@ -150,7 +178,10 @@ struct layout {
 static bool is_shown(const struct screen *screen, const struct layout *layout,
                      const struct figure *figure)
 {
-    return figure->spare <= layout->most_spare || figure->order == (int)screen->query->order;
+    const struct link_query *query = screen->query;
+    uint64_t orders = BIT(query->order) | (query->errors_only ? BIT(BY_FLAPS) : 0);
+
+    return figure->spare <= layout->most_spare || (figure->orders & orders);
 }
 
 static unsigned width_of(const struct screen *screen, const struct layout *layout)
@@ -222,7 +253,7 @@ static const char *colour_of(const struct screen *screen, json_t *link)
         return "";
     if (json_is_true(json_object_get(link, "faulty")) || error_rate(link) > 0)
         return RED;
-    return error_total(link) > 0 || discard_rate(link) > 0 ? YELLOW : "";
+    return error_total(link) > 0 || flap_total(link) > 0 || discard_rate(link) > 0 ? YELLOW : "";
 }
 
 static void put_link(const struct screen *screen, const struct layout *layout, json_t *link,

@@ -17,6 +17,7 @@ from sample_host import DOWN, write
 
 HOSTILE = "\x1b]0;x\x07\x1b[2Jleaf"
 SHOWN = r"\x1b]0;x\x07\x1b[2Jleaf"
+QUANTUM = 0xd2f0
 
 
 def rows(text):
@@ -58,6 +59,36 @@ def test_each_order_and_choice_from_a_daemon(troubled):
     assert len(rows(top("--filter=NODE00", "--limit=1000"))) == 9
     assert top("--scope=host", "--count=2", "--delay=100ms").count("1 link of the host") == 2
     assert "\x1b" not in text and "\x07" not in text
+
+
+def test_flaps_and_the_stalled_share(simulate, watch):
+    tree = fat_tree(4, 2, 8)
+    tree.nodes["leaf02"].device_id = QUANTUM
+    fabric = simulate(tree)
+    fabric.console('PerformanceSet "leaf01"[2] PortCounters.LinkDownedCounter=3',
+                   'PerformanceSet "node002"[1] PortCounters.LinkDownedCounter=2',
+                   'PerformanceSet "node016"[1] PortCounters.LinkDownedCounter=5')
+    watcher = watch(fabric, "--fabric.interval=1h")
+    # The adapter counts the most ticks, but the length of its tick is unknown.
+    fabric.console('PerformanceSet "leaf02"[6] PortCounters.PortXmitWait=200000000',
+                   'PerformanceSet "node005"[1] PortCounters.PortXmitWait=4000000000')
+    assert watcher.reload()
+
+    def top(*flags):
+        text = run(PROGRAM, "top", f"--url=http://{watcher.address}", *flags).stdout
+        return [(row[0], *row[8:10]) for row in rows(text)]
+    wait_until(lambda: top("--sort=stalled")[0][0] == "leaf02:6", "the stalled link")
+    (link,) = json.loads(watcher.request("/api/v1/links?sort=stalled&limit=1").body)["links"]
+    near, far = link["ends"]
+    share = near["per_second"]["transmit_wait_ticks"] * 8 / link["rate_bytes_per_second"]
+    assert link["stalled_ratio"] == near["stalled_ratio"] == pytest.approx(min(share, 1), abs=1e-4)
+    assert "stalled_ratio" not in far and link["flaps"] == 0
+    for order in "stalled", "congestion":
+        stalled, waiting, unknown = top(f"--sort={order}", "--limit=3")
+        assert float(stalled[2]) == pytest.approx(100 * link["stalled_ratio"], rel=0.05)
+        assert (waiting, unknown) == (("leaf02:1", "0", "some"), ("leaf01:1", "0", "-"))
+    assert top("--sort=flaps", "--limit=2") == top("--errors-only") == [
+        ("leaf04:4", "5", "-"), ("leaf01:2", "3", "-")]
 
 
 def test_by_itself_on_the_fabric(fabric):
@@ -154,6 +185,8 @@ def test_live_in_a_terminal(folder, started, troubled):
     lines = tmux.after(shows="q quit").splitlines()
     assert len(lines) == 12 and lines[1].split()[-1] == "ERRORS"
     assert "DROP/s" in tmux.after("c", shows="by congestion")
+    assert "FLAPS" in tmux.after("f", shows="by flaps")
+    assert "STALL %" in tmux.after("s", shows="by stalled")
     screen = tmux.after("Up", "e", "o", shows="4 of 32")
     assert "down !" in screen and "\\x1b" in screen
     assert tmux("display-message", "-p", "#{pane_title}") != "x\n"
