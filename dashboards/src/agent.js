@@ -1,4 +1,5 @@
 import { anyOf, board } from "./board.js";
+import { marksOfSubnets } from "./marks.js";
 import { each, graph, RED, stat, table, TO_HOST } from "./panels.js";
 import { agent, countOf, lately, perMinute, rate, series } from "./promql.js";
 
@@ -139,6 +140,7 @@ export default board({
   uid: "ibwatch-agent", title: "The agent",
   about: "Whether ibwatch can collect data and deliver alerts, and the resources that it uses.",
   variables: [anyOf("agent", "Agent", series("up"), "instance").allValue(".*")],
+  marks: marksOfSubnets(),
   rows: {
     Health: health, "Sweeps and MADs": sweeps, Collectors: collectors, Alerts: delivery, Cost: cost,
   },

@@ -32,9 +32,9 @@ export function pick(name, title, expr, label, shown = [label], separator = " ")
 }
 
 /** @param {{uid: string, title: string, about: string, refresh?: string,
- *   variables?: dashboard.QueryVariableBuilder[],
+ *   variables?: dashboard.QueryVariableBuilder[], marks?: dashboard.AnnotationQueryBuilder[],
  *   rows: Record<string, import("./panels.js").Panel[]>}} spec */
-export function board({ uid, title, about, refresh = "1m", variables = [], rows }) {
+export function board({ uid, title, about, refresh = "1m", variables = [], marks = [], rows }) {
   const builder = new dashboard.DashboardBuilder(title).uid(uid).description(about).tags([TAG])
     .time({ from: "now-1h", to: "now" }).refresh(refresh)
     .tooltip(dashboard.DashboardCursorSync.Crosshair)
@@ -48,6 +48,8 @@ export function board({ uid, title, about, refresh = "1m", variables = [], rows 
       anyOf("cluster", "Cluster", 'ibwatch_build_info{job=~"$job"}').allValue(".*"),
       ...variables,
     ]);
+
+  for (const mark of marks) builder.annotation(mark);
 
   let id = 0;
   for (const [heading, panels] of Object.entries(rows)) {

@@ -1,9 +1,11 @@
 import { board } from "./board.js";
+import { marksOfEveryPort, marksOfSubnets } from "./marks.js";
 import {
   graph, nodeGraph, ORANGE, RED, stat, table, TO_CABLE, TO_HOST, TO_NODE,
 } from "./panels.js";
 import {
   agent, CONDITIONS, countOf, fabric, faults, lately, named, rate, relabel, series, slow,
+  stalled,
 } from "./promql.js";
 
 const watched = fabric("links_up");
@@ -103,11 +105,14 @@ const health = [
   }).decimals(0),
 ];
 
-/** Ranks first, so that only ten ports are joined with their names. Each counts once, however
- * many agents watch it.
- * @param {{title: string, about: string, expr: string, value: string, unit: string}} spec */
+/** Each port counts once, however many agents watch it. @param {string} expr */
+const worstTen = (expr) => `topk(10, topk by (guid, port) (1, ${expr}))`;
+
+/** Ranks first, so that only ten ports are joined with their names.
+ * @param {{title: string, about: string, expr: string, value: string, unit: string,
+ *   empty?: string}} spec */
 const ranking = ({ expr, ...spec }) => table({
-  ...spec, expr: named(`topk(10, topk by (guid, port) (1, ${expr}))`), links: { node: TO_CABLE },
+  ...spec, expr: named(worstTen(expr)), links: { node: TO_CABLE },
   columns: "node, port, peer_node, peer_port, Value, guid",
 });
 
@@ -144,10 +149,19 @@ const errors = [
 
 const load = [
   ranking({
-    title: "Most congested", value: "Wait ticks", unit: "cps",
-    about: "Ticks in which the node had data for the far end and could not send it. A tick's " +
-      "length depends on the model, so compare only ports of the same model.",
-    expr: `${rate(fabric("port_transmit_wait_ticks_total"))} > 0`,
+    title: "Most congested", value: "Stalled", unit: "percentunit",
+    empty: "No port with a known share is stalled",
+    about: "The share of the link's capacity that was lost while the node had data for the far " +
+      "end and could not send it. Only switches whose tick is known have a share.",
+    expr: `${stalled()} > 0`,
+  }),
+  table({
+    title: "Most waiting, where the share is unknown", sort: "node", links: { node: TO_CABLE },
+    about: "The ten ports that wait most among adapters and other nodes whose tick has no known " +
+      "length. Their counts cannot be turned into a share, so the table gives no figure.",
+    expr: named(worstTen(`${rate(fabric("port_transmit_wait_ticks_total"))} > 0 ` +
+      `unless on (guid, port) ${fabric("port_stalled_ratio")}`)),
+    columns: "node, port, peer_node, peer_port, guid",
   }),
   ranking({
     title: "Most discards, last 15 minutes", value: "Packets", unit: "short",
@@ -159,7 +173,7 @@ const load = [
     about: "What the node sends to the far end, as a share of the link's present rate.",
     expr: `(${rate(fabric("port_transmit_bytes_total"))} > 0) ` +
       `/ ${fabric("port_rate_bytes_per_second")}`,
-  }).span(24),
+  }),
 ];
 
 const switches = `topk by (guid) (1, ${fabric("node_info", 'kind="switch"')})`;
@@ -195,5 +209,6 @@ const topology = nodeGraph({
 export default board({
   uid: "ibwatch-fabric", title: "Fabric overview",
   about: "The health of the InfiniBand fabric, its worst links and its topology.",
+  marks: [...marksOfSubnets(), ...marksOfEveryPort()],
   rows: { Health: health, Errors: errors, Load: load, Topology: [topology] },
 });

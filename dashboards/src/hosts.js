@@ -3,6 +3,7 @@ import { VariableHide } from "@grafana/grafana-foundation-sdk/dashboard";
 
 import { anyOf, board, oneOf } from "./board.js";
 import { insideCable } from "./inside.js";
+import { marksOfHost } from "./marks.js";
 import { each, graph, ORANGE, RED, stat, table, timeline, TO_HOST } from "./panels.js";
 import { withLabels } from "./phy.js";
 import {
@@ -270,6 +271,7 @@ export default board({
     // So that the queries of the fabric's series read this host's ports alone.
     anyOf("adapters", "Adapters", here("device_info"), "guid").hide(VariableHide.HideVariable),
   ],
+  marks: marksOfHost(HERE),
   rows: {
     "All hosts": fleet,
     "Ports of $host": ports,

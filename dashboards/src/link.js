@@ -2,9 +2,10 @@ import { VariableHide } from "@grafana/grafana-foundation-sdk/dashboard";
 
 import { anyOf, board, pick } from "./board.js";
 import { insideCable } from "./inside.js";
+import { marksOfCable } from "./marks.js";
 import { each, graph, table, timeline, TO_CABLE } from "./panels.js";
 import {
-  CONDITIONS, fabric, faults, FLAPS, LINK_ERRORS, named, perMinute, rate, relabel,
+  CONDITIONS, fabric, faults, FLAPS, LINK_ERRORS, named, perMinute, rate, relabel, stalled,
 } from "./promql.js";
 
 const NODE = 'guid="$node"';
@@ -25,6 +26,9 @@ const condition = (ports) => `${faults(fabric, ports)} or ${fabric("port_state",
 
 /** @param {string} end */
 const sideOf = (end) => end === NEAR ? "near end" : "far end";
+
+/** @param {string} what @param {string} expr */
+const called = (what, expr) => relabel(expr, ["what", what, "", ""]);
 
 /** @param {string} end */
 function panelsOf(end) {
@@ -72,12 +76,21 @@ function panelsOf(end) {
       lines: each(FLAPS, BOTH, events),
     }),
     graph({
-      title: `Congestion, ${side}`, unit: "cps", empty,
-      about: "Ticks in which this end had data and could not send it, and on the right axis the " +
-        "packets that it dropped.",
-      lines: each({ transmit_wait_ticks: "Wait ticks", transmit_discards: "Discards" }, OUT,
-        (counter) => line(rate(of(`${counter}_total`)))),
-    }).overrideByQuery("B", [{ id: "custom.axisPlacement", value: "right" }]),
+      title: `Congestion, ${side}`, unit: "percentunit", empty,
+      about: "The share of the link's capacity that was lost while this end had data and could " +
+        "not send it, and on the right axis the packets that this end dropped. Where the length " +
+        "of a tick is unknown, as on adapters, the line of waiting has no scale.",
+      lines: {
+        [`{{what}}: ${OUT}`]: `${called("Stalled", line(stalled(end)))} or on (guid, port) ` +
+          called("Waiting, without a scale", line(rate(of("transmit_wait_ticks_total")))),
+        [`Discards: ${OUT}`]: line(rate(of("transmit_discards_total"))),
+      },
+    }).overrideByRegexp("/^Waiting.*/", [
+      { id: "unit", value: "none" },
+      { id: "custom.axisPlacement", value: "hidden" },
+      { id: "custom.hideFrom", value: { tooltip: true, legend: false, viz: false } },
+    ]).overrideByQuery("B",
+      [{ id: "unit", value: "cps" }, { id: "custom.axisPlacement", value: "right" }]),
   ];
 }
 
@@ -101,6 +114,7 @@ export default board({
     farEnd("peer_guid"),
     farEnd("peer_port"),
   ],
+  marks: marksOfCable(NEAR, FAR),
   rows: {
     "Ports of ${node:text}": [timeline({
       title: "Port states", width: 24, height: 12, words: CONDITIONS,

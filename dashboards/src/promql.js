@@ -19,6 +19,10 @@ export const perMinute = (counter) => `60 * ${rate(counter)}`;
  * @param {string} counter */
 export const lately = (counter) => `increase(${counter}[15m])`;
 
+/** The gauge is of one sweep, so a wide step would otherwise miss most sweeps. */
+export const stalled = (matchers = "") =>
+  `avg_over_time(${fabric("port_stalled_ratio", matchers)}[$__rate_interval])`;
+
 /** 0 only if `witness` exists, so that a silent agent never reads as good health.
  * @param {string} faults
  * @param {string} witness */

@@ -7,8 +7,15 @@ import type * as timeline from "@grafana/schema/dist/esm/raw/composable/statetim
 import type * as table from "@grafana/schema/dist/esm/raw/composable/table/panelcfg/x/TablePanelCfg_types.gen";
 import type * as graph from "@grafana/schema/dist/esm/raw/composable/timeseries/panelcfg/x/TimeSeriesPanelCfg_types.gen";
 
+// The Prometheus data source adds fields of its own, and publishes no type for them.
+interface Mark extends core.AnnotationQuery {
+  expr: string;
+  titleFormat: string;
+  tagKeys: string;
+}
+
 export interface Schemas {
-  dashboard: core.Dashboard;
+  dashboard: Omit<core.Dashboard, "annotations"> & { annotations?: { list?: Mark[] } };
   field: core.FieldConfig;
   nodeGraph: { options: nodeGraph.Options; custom: Record<string, never> };
   stat: { options: stat.Options; custom: Record<string, never> };

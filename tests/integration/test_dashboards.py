@@ -1,12 +1,13 @@
 """Every variable and query of the Grafana dashboards, against a real Prometheus."""
 
+import itertools
 import json
 import re
 
 import pytest
 
 from dashboard import DASHBOARDS, Page, expect
-from rig import ROOT, host_flags
+from rig import ROOT, host_flags, wait_until
 from sample_fabric import build_sample
 from sample_host import DOWN, link, with_colons, write
 from servers import Prometheus, reserve_port
@@ -27,8 +28,8 @@ STAND_INS = {
     "infiniband_ethernet_priority_transmit_pause_seconds_total": PRIORITIES,
 }
 
-CABLE_COUNTERS = """SymbolErrorCounter PortRcvErrors LinkDownedCounter PortXmitDiscards
-    PortXmitWait""".split()
+QUANTUM = 0xd2f0
+CABLE_COUNTERS = """SymbolErrorCounter PortRcvErrors LinkDownedCounter PortXmitDiscards""".split()
 HOST_COUNTERS = """symbol_error port_rcv_errors local_link_integrity_errors link_downed
     excessive_buffer_overrun_errors link_error_recovery port_xmit_discards port_rcv_data""".split()
 
@@ -49,6 +50,7 @@ def break_fabric(fabric):
         'Error "node009"[1] 100 29', 'Unlink "leaf01"[1]', 'Unlink "leaf01"[4]',
         'Link "leaf01"[1] "node004"[1]', 'Link "leaf01"[4] "node001"[1]',
         'PerformanceSet "leaf03"[2] PortCounters.SymbolErrorCounter=65535',
+        'PerformanceSet "node007"[1] PortCounters.PortXmitWait=9',
         *(f'PerformanceSet "leaf02"[3] PortCounters.{name}=9' for name in CABLE_COUNTERS))
 
 
@@ -79,6 +81,7 @@ def test_links_lead_to_variables_that_exist():
 def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simulate, sample,
                                                            watch):
     plan = build_sample()
+    plan.nodes["leaf02"].device_id = QUANTUM
     (folder / "planned.topo").write_text(str(plan).replace("1xHDR", "4xHDR"))
     fabric = simulate(plan)
     # The host's first port is the simulated node001's, and so has a far end.
@@ -107,11 +110,19 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
     cables = Page(prometheus, "ibwatch-cables")
     assert {title: rows for title in cables.panels if (rows := cables.rows(title))} == {
         "The phy collector": [(0,)]}
+    assert overview.marked() == {}
 
     break_fabric(fabric)
     break_host(sample)
     write(virtual.port(), {"counters/port_xmit_data": 2 ** 50})
     chosen = {"node": fabric.guid("leaf02"), "port": "3", "host": first.address}
+    # The gauge lasts for one sweep, which a scrape can miss, so the port goes on waiting.
+    waits = itertools.count(10 ** 6, 10 ** 6)
+
+    def is_stalled():
+        fabric.console(f'PerformanceSet "leaf02"[3] PortCounters.PortXmitWait={next(waits)}')
+        return overview.rows("Most congested")
+    wait_until(is_stalled, "a stalled share")
     expect(lambda: [f"{uid}: {gap}" for uid in DASHBOARDS
                     for gap in Page(prometheus, uid, **chosen).gaps()], [])
     # Only its virtual function has sent anything through mlx5_2.
@@ -129,6 +140,9 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
                                               "node", "peer_node")] == [
         ("leaf02", "node007 mlx5_0"), ("leaf03", "node010 mlx5_0")]
 
+    assert [row[:-1] for title in ("Most congested", "Most waiting, where the share is unknown")
+            for row in overview.rows(title, "node")] == [("leaf02",), ("node007 mlx5_0",)]
+
     graph = "Switches and the cables between them"
     names = {guid: name for guid, name, _ in overview.rows(graph, "id", "title")}
     edges = overview.rows(graph, "id", "source", "target", "mainstat", target=1)
@@ -140,9 +154,24 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
     cable = Page(prometheus, "ibwatch-link", **chosen)
     assert cable.rows("The far end", "node", "port") == [("node007 mlx5_0", "1", slow)]
     assert [row[-1] for row in cable.rows("Port states", "order")] == [4, 4, slow, 4, 4, 4, down, 4]
+    assert [row[0] for end in ("near", "far") for row in cable.rows(f"Congestion, {end} end", "what")
+            ] == ["Stalled", "Waiting, without a scale"]
+    assert list(cable.marked()) == ["Link-downs"]
+    assert "Link states" in Page(prometheus, "ibwatch-link", **{**chosen, "port": "7"}).marked()
     moved = Page(prometheus, "ibwatch-link", node=fabric.guid("leaf01"), port="1")
     assert list(moved.options["peer_guid"]) == [fabric.guid("node004")]
 
     assert Page(prometheus, "ibwatch-hosts").numbers(
         "Ports down", "Ports degraded", "Adapters missing", "PCIe links degraded",
         "Bonds degraded") == [1, 1, 1, 2, 1]
+    assert Page(prometheus, "ibwatch-hosts", **chosen).marked() == {
+        "Link states": [("mlx5_1", "1")], "Link rates": [("mlx5_0", "1")],
+        "Link-downs": [("mlx5_0", "1")]}
+
+    marks = overview.marked()
+    assert list(marks) == ["Link states", "Link-downs (reads every port)"]
+    assert len(marks["Link states"]) == 1 and ("leaf02", "3") in marks[list(marks)[1]]
+    fabric.sm.stop()
+    write(sample.sysfs / "class/infiniband/mlx5_0/ports/1", {"sm_lid": "0x63"})
+    expect(lambda: ["Subnet managers" in Page(prometheus, uid, **chosen).marked()
+                    for uid in ("ibwatch-fabric", "ibwatch-link", "ibwatch-hosts")], [True] * 3)

@@ -27,6 +27,8 @@ class Page:
         self.prometheus = prometheus
         self.panels = {panel["title"]: panel for panel in DASHBOARDS[uid]["panels"]
                        if panel["type"] != "row"}
+        self.marks = {mark["name"]: mark
+                      for mark in DASHBOARDS[uid].get("annotations", {}).get("list", [])}
         self.values = {"__rate_interval": "1m"}
         self.options = {}
         for variable in DASHBOARDS[uid]["templating"]["list"]:
@@ -78,18 +80,30 @@ class Page:
     def numbers(self, *titles):
         return [value for title in titles for value, in self.rows(title)]
 
+    def absent_series(self, place, target):
+        """One side of an `or` could hide that the other has a wrong name or matcher."""
+        anywhere = re.sub(r', (guid|port|instance)=~?"\$\w+"', "", target["expr"])
+        for selector in set(re.findall(r"\w+{.*?}", self.fill(anywhere))):
+            if not self.prometheus.query(selector):
+                yield f"{place}: nothing is {selector}"
+
+    def marked(self):
+        """The tags of the marks that each annotation would draw now, if it draws any."""
+        return {name: sorted(tuple(labels[tag] for tag in mark["tagKeys"].split(","))
+                             for labels, value in results if value > 0)
+                for name, mark in self.marks.items()
+                if (results := self.ask({**mark, "instant": True}))}
+
     def gaps(self, of_phy=False):
         """What is missing in the panels that need the phy collector, or else in the others."""
+        for name, mark in ({} if of_phy else self.marks).items():
+            yield from self.absent_series(name, mark)
         for title, panel in self.panels.items():
             if needs_phy(panel) != of_phy:
                 continue
             for target in panel["targets"]:
                 place = f"{title}, query {target['refId']}"
-                # One side of an `or` could hide that the other has a wrong name or matcher.
-                anywhere = re.sub(r', (guid|port|instance)=~?"\$\w+"', "", target["expr"])
-                for selector in set(re.findall(r"\w+{.*?}", self.fill(anywhere))):
-                    if not self.prometheus.query(selector):
-                        yield f"{place}: nothing is {selector}"
+                yield from self.absent_series(place, target)
                 results = self.ask(target)
                 if not results:
                     yield f"{place}: no data"
