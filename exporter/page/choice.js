@@ -22,7 +22,9 @@ export function currentChoice(fabric, ports) {
   };
   if (!Object.hasOwn(finders, kind)) return {};
   const found = finders[kind]();
-  return Object.values(found)[0] ? found : { notFound: `${kind} ${key}` };
+  if (Object.values(found)[0]) return found;
+  const owner = kind === "port" ? { device: guid } : { guid: asGuid(guid) };
+  return { notFound: `${kind} ${key}`, formerSite: { ...owner, port: Number(port) || undefined } };
 }
 
 /** Call it once the details show what the address names. */
@@ -44,7 +46,7 @@ export function reveal() {
 export function attachChoosing() {
   document.addEventListener("click", ({ target }) => {
     const link = target instanceof Element && target.closest("a[href^='#']");
-    const area = link && link.closest("#alerts, #map, #subnets, #host, #search");
+    const area = link && link.closest("#alerts, #map, #subnets, #timeline, #host, #search");
     if (area) opener = { area: area.id, href: link.getAttribute("href") ?? "" };
     // The address does not change, but its details may have been scrolled away.
     if (area && opener.href === location.hash) {
@@ -53,7 +55,8 @@ export function attachChoosing() {
     }
   });
   document.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !event.defaultPrevented && location.hash) close();
+    const isInFilter = byId("filter").contains(document.activeElement);
+    if (event.key === "Escape" && !event.defaultPrevented && !isInFilter && location.hash) close();
   });
   byId("details").addEventListener("click", (event) => {
     if (!(event.target instanceof Element && event.target.matches("a[href='#']"))) return;

@@ -16,6 +16,7 @@ import {
   linkState,
   portNumber,
   shortName,
+  stalledShare,
   standing,
   toCable,
   toNode,
@@ -34,7 +35,6 @@ const RATES = [
   ["Receives", (rates) => bitRate(rates.receive_bytes)],
   ["Errors a second", (rates) => amount(rates.errors)],
   ["Discards a second", (rates) => amount(rates.transmit_discards)],
-  ["Wait ticks a second", (rates) => amount(rates.transmit_wait_ticks)],
 ];
 
 const TOTALS = {
@@ -70,6 +70,7 @@ function opening(title, alerts, ...facts) {
 /** @param {(End | undefined)[]} ends @returns {Child[][]} */
 const counterRows = (ends) => [
   ...RATES.map(([title, tell]) => [title, ...ends.map((end) => tell(end?.per_second ?? {}))]),
+  ["Stalled", ...ends.map((end) => stalledShare(end ?? {}))],
   ...Object.entries(TOTALS)
     .filter(([name]) => ends.some((end) => end?.counters?.[name] !== undefined))
     .map(([name, title]) => [

@@ -103,7 +103,8 @@ function update(parent, wanted) {
 export function focusLink(area, href) {
   const link = area.querySelector(`a[href="${CSS.escape(href)}"]`);
   if (link instanceof HTMLElement || link instanceof SVGElement) link.focus();
-  if (!link || document.activeElement !== link) (area.querySelector("input") ?? area).focus();
+  const fallback = area instanceof HTMLFormElement ? area.querySelector("input") : area;
+  if (!link || document.activeElement !== link) fallback?.focus();
 }
 
 /**

@@ -5,7 +5,7 @@
  * The port comes first, and then its far end if the inventory can know that end.
  * @param {HostPort} port @param {Fabric} fabric @returns {Site[]}
  */
-function sitesOf({ device, port, port_guid: portGuid }, fabric) {
+export function sitesOf({ device, port, port_guid: portGuid }, fabric) {
   for (const { ends } of portGuid ? fabric.cables.values() : []) {
     const own = ends.find((end) => end.port_guid === portGuid);
     if (own) return [own, ...ends.filter((end) => end !== own)];

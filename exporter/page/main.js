@@ -3,18 +3,22 @@ import { alertList, verdict } from "./alerts.js";
 import { attachChoosing, currentChoice, reveal } from "./choice.js";
 import { details } from "./details.js";
 import { byId, html, show } from "./dom.js";
+import { attachEventList } from "./events.js";
 import { cableAt, join } from "./fabric.js";
+import { followHistory, historyFeed, historySection } from "./history.js";
 import { hostSection, joinPorts } from "./host.js";
 import { fetchInventory } from "./inventory.js";
 import { drawMap } from "./map.js";
 import { attachSearch } from "./search.js";
 import { steer } from "./steering.js";
 import { subnetSummary } from "./subnets.js";
+import { attachTimeline } from "./timeline.js";
 import { badge } from "./words.js";
 
 const REFRESH_MS = 3000;
 const TIMEOUT_MS = 15000;
 const NOT_FOUND = 404;
+const LEAST_SKEW_MS = 30000;
 const NO_TOPOLOGY = { nodes: [], links: [] };
 
 const known = {
@@ -32,6 +36,8 @@ const known = {
   joined: "",
   drawn: "",
   /** @type {Date | undefined} */ answeredAt: undefined,
+  /** How far the agent's clock is ahead of the browser's. */
+  skewMs: 0,
 };
 
 /** The agent has answered, but not with what was asked for. */
@@ -43,9 +49,20 @@ async function ask(route) {
   const url = new URL(`api/v1/${route}`, location.origin + location.pathname);
   const response = await fetch(url, { cache: "no-store", signal: AbortSignal.timeout(TIMEOUT_MS) });
   const { ok, status } = response;
-  if (!ok) throw new Refusal(`It answers with HTTP status ${status}.`, { cause: status });
+  if (!ok) {
+    const isInWords = response.headers.get("Content-Type")?.startsWith("text/plain");
+    const reason = isInWords ? `: ${(await response.text()).trim().slice(0, 300)}` : "";
+    throw new Refusal(`The agent answers with HTTP status ${status}${reason}.`, { cause: status });
+  }
+  const skewMs = Date.parse(response.headers.get("Date") ?? "") - Date.now();
+  known.skewMs = Math.abs(skewMs) >= LEAST_SKEW_MS ? skewMs : 0;
   return response.json();
 }
+
+/** The time that ranges count back from. */
+const now = () => Date.parse(known.status?.bundle?.time ?? "") || Date.now() + known.skewMs;
+
+const timeline = attachTimeline({ ask, now, hasFabric: () => known.fabric.nodes.size > 0 });
 
 function showFabric() {
   const { fabric, ports } = known;
@@ -53,7 +70,8 @@ function showFabric() {
   byId("details").hidden = Object.keys(choice).length === 0;
   byId("search").hidden = fabric.nodes.size === 0;
   const inventory = known.inventoried === location.hash ? known.inventory : undefined;
-  show(byId("details"), ...details(choice, known.chosenLinks, inventory));
+  followHistory(choice, fabric, ask, showFabric);
+  show(byId("details"), ...details(choice, known.chosenLinks, inventory), historySection());
 
   const width = Math.max(byId("map").clientWidth, 300);
   const drawn = JSON.stringify([known.joined, width, location.hash, known.found]);
@@ -81,6 +99,7 @@ async function refreshChoice() {
   const choice = currentChoice(known.fabric, known.ports);
   const guid = choice.node?.guid ?? choice.cable?.ends[0].guid;
   const { hash } = location;
+  historyFeed()?.refresh();
   const [{ links }, inventory] = await Promise.all([
     guid ? ask(`links?scope=fabric&limit=1000&filter=${guid}`) : { links: [] },
     fetchInventory(choice, known.fabric, known.status, ask).catch(ignoreNotFound),
@@ -95,6 +114,14 @@ async function refreshChoice() {
 /** @param {Health} health @param {string} title @param {string} text */
 const notice = (health, title, text) =>
   html("p", { class: `notice ${health}` }, badge(health, title), ` ${text}`);
+
+/** @param {Status} status */
+function bundleBanner({ bundle }) {
+  if (!bundle) return undefined;
+  const time = new Date(bundle.time).toLocaleString([], { dateStyle: "medium", timeStyle: "long" });
+  const text = `It shows ${bundle.host} as of ${time}. Time ranges count back from then.`;
+  return notice("info", "This is a bundle, and not live.", text);
+}
 
 /** @param {Status} status @param {AlertReport} report */
 function notices(status, report) {
@@ -143,11 +170,14 @@ async function refresh() {
   show(byId("version"), `ibwatch ${status.version}`);
   show(byId("verdict"), ...verdict(report));
   document.title = `${byId("verdict").firstChild?.textContent} · ${status.host} · ibwatch`;
+  if (status.bundle) document.title = `Bundle · ${document.title}`;
+  show(byId("bundle"), bundleBanner(status));
   show(byId("notices"), ...notices(status, report));
   show(byId("alerts"), ...alertList(report));
   show(byId("subnets"), ...subnetSummary(status));
   show(byId("host"), ...hostSection(status, report, known.ports));
   showFabric();
+  timeline.refresh();
   await refreshChoice();
 }
 
@@ -177,6 +207,7 @@ window.addEventListener("hashchange", () => {
 });
 window.addEventListener("resize", showFabric);
 attachChoosing();
+attachEventList(byId("details"), historyFeed);
 byId("map").addEventListener("keydown", steer);
 attachSearch(
   byId("search"),
@@ -185,5 +216,6 @@ attachSearch(
     known.found = found;
     showFabric();
   },
+  timeline.showEventsOf,
 );
 keepRefreshing();

@@ -20,15 +20,20 @@ const item = ({ guid, node, port }) =>
 /** @param {Findings} findings */
 function results({ total, found }) {
   const remark = total ? total > MOST_LISTED && `and ${total - MOST_LISTED} more` : "Nothing matches.";
-  return [...found.slice(0, MOST_LISTED).map(item), remark && html("li", {}, quiet(remark))];
+  return [
+    ...found.slice(0, MOST_LISTED).map(item),
+    remark && html("li", {}, quiet(remark)),
+    total > 0 && html("li", {}, html("button", { type: "button" }, "Show events in the timeline")),
+  ];
 }
 
 /**
  * @param {HTMLElement} form
  * @param {(text: string) => Promise<Findings>} find
  * @param {(found: Found[]) => void} mark
+ * @param {(text: string) => void} showEvents
  */
-export function attachSearch(form, find, mark) {
+export function attachSearch(form, find, mark, showEvents) {
   const input = /** @type {HTMLInputElement} */ (form.querySelector("input"));
   const list = /** @type {HTMLElement} */ (form.querySelector("ul"));
 
@@ -52,9 +57,12 @@ export function attachSearch(form, find, mark) {
     await (list.hasChildNodes() ? searching : search());
     list.querySelector("a")?.click();
   });
-  list.addEventListener("click", () => setTimeout(() => show(list)));
+  list.addEventListener("click", ({ target }) => {
+    if (target instanceof HTMLButtonElement) showEvents(input.value.trim());
+    setTimeout(() => show(list));
+  });
   form.addEventListener("keydown", (event) => {
-    const stops = [input, ...list.querySelectorAll("a")];
+    const stops = [input, ...list.querySelectorAll("a"), ...list.querySelectorAll("button")];
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       stops[stops.findIndex((stop) => stop === event.target) + step]?.focus();
@@ -75,7 +83,8 @@ export function attachSearch(form, find, mark) {
   document.addEventListener("keydown", (event) => {
     // A switch's name can hold a slash, but no name begins with one.
     const isInName = event.target === input && Number(input.selectionStart) > 0;
-    if (event.key !== "/" || isInName || form.hidden) return;
+    const isElsewhere = event.target instanceof HTMLInputElement && event.target !== input;
+    if (event.key !== "/" || isInName || isElsewhere || form.hidden) return;
     if (!form.contains(document.activeElement)) cameFrom = document.querySelector(":focus");
     input.focus();
     event.preventDefault();

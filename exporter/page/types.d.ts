@@ -35,6 +35,7 @@ type Row = Record<string, any>;
 interface Status {
   version: string;
   host: string;
+  bundle?: { host: string; time: string };
   collectors_off: string[];
   collectors: Row[];
   devices: Row[];
@@ -59,6 +60,7 @@ interface End {
   port_guid?: string;
   lid?: number;
   last_lid?: number;
+  stalled_ratio?: number;
   per_second?: Record<string, number>;
   counters?: Record<string, number>;
 }
@@ -88,6 +90,56 @@ interface NodeFacts {
 interface Topology {
   nodes: NodeFacts[];
   links: Link[];
+}
+
+// The journal. Times that are numbers are in milliseconds.
+
+type Ask = (route: string) => Promise<any>;
+
+interface EventPlace extends Site {
+  node?: string;
+  peer_guid?: string;
+  peer_node?: string;
+  peer_port?: number;
+  count?: number;
+}
+
+interface JournalEvent {
+  id: number;
+  time: string;
+  end?: string;
+  ongoing?: boolean;
+  kind: string;
+  summary: string;
+  places: EventPlace[];
+  severity?: Health;
+  cable?: string;
+  cause?: string;
+  lost?: number;
+}
+
+interface EventPage {
+  events: JournalEvent[];
+  next: number | null;
+  unmatched: string[];
+}
+
+interface Filter {
+  range: string;
+  from?: number;
+  until?: number;
+  kind: string;
+  target: string;
+}
+
+interface Period {
+  from: number;
+  until: number;
+}
+
+// A time in which the absence of events says nothing.
+interface Blank extends Period {
+  cause: "stopped" | "lost" | "before" | "unread";
 }
 
 // The inventory of the phy collector. It leaves out whatever has not been read.
@@ -257,6 +309,8 @@ interface Choice {
   cable?: Cable;
   port?: HostPort;
   notFound?: string;
+  // What the address names, if that is not found.
+  formerSite?: Site;
 }
 
 // What stands out on the map.

@@ -89,6 +89,24 @@ export function duration(seconds) {
   return counted(Math.floor(seconds / 86400), "day");
 }
 
+/** Such as "Mar 14, 02:00:07", in the browser's time zone. @param {number} time */
+export function moment(time) {
+  const date = new Date(time);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  const day = date.toLocaleDateString([], { year, month: "short", day: "numeric" });
+  return `${day}, ${date.toTimeString().slice(0, 8)}`;
+}
+
+/**
+ * A count of ticks means nothing to a reader, so without a share an end can only be said to wait.
+ * @param {Pick<End, "stalled_ratio" | "per_second">} end
+ */
+export function stalledShare({ stalled_ratio: share, per_second: rates }) {
+  if (share !== undefined) return `${Number((100 * share).toPrecision(3))}%`;
+  if (rates?.transmit_wait_ticks === undefined) return "–";
+  return rates.transmit_wait_ticks ? "waits; share unknown" : "no waiting seen";
+}
+
 /** @param {Child} reading */
 export const orUnknown = (reading) => reading || quiet("unknown");
 
@@ -103,7 +121,7 @@ export const lengthOf = ({ length_meters: meters }) => meters !== undefined && `
 
 /**
  * What the phy collector adds to an alert on a link.
- * @param {Alert["annotations"]} annotations
+ * @param {{cable?: string, cause?: string}} annotations
  */
 export const linkNotes = ({ cable, cause }) =>
   [cause, cable && `Cable: ${cable}.`].map((text) => text && html("span", { class: "note" }, text));
