@@ -19,6 +19,7 @@ const REFRESH_MS = 3000;
 const TIMEOUT_MS = 15000;
 const NOT_FOUND = 404;
 const LEAST_SKEW_MS = 30000;
+const LONGEST_REASON = 300;
 const NO_TOPOLOGY = { nodes: [], links: [] };
 
 const known = {
@@ -51,7 +52,8 @@ async function ask(route) {
   const { ok, status } = response;
   if (!ok) {
     const isInWords = response.headers.get("Content-Type")?.startsWith("text/plain");
-    const reason = isInWords ? `: ${(await response.text()).trim().slice(0, 300)}` : "";
+    const words = isInWords ? (await response.text()).trim().slice(0, LONGEST_REASON) : "";
+    const reason = words && `: ${words}`;
     throw new Refusal(`The agent answers with HTTP status ${status}${reason}.`, { cause: status });
   }
   const skewMs = Date.parse(response.headers.get("Date") ?? "") - Date.now();
@@ -62,7 +64,12 @@ async function ask(route) {
 /** The time that ranges count back from. */
 const now = () => Date.parse(known.status?.bundle?.time ?? "") || Date.now() + known.skewMs;
 
-const timeline = attachTimeline({ ask, now, hasFabric: () => known.fabric.nodes.size > 0 });
+const timeline = attachTimeline({
+  ask,
+  now,
+  hasFabric: () => known.fabric.nodes.size > 0,
+  isBundle: () => Boolean(known.status?.bundle),
+});
 
 function showFabric() {
   const { fabric, ports } = known;

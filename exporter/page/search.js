@@ -3,6 +3,7 @@ import { html, quiet, show } from "./dom.js";
 import { toCable, toNode } from "./words.js";
 
 const MOST_LISTED = 8;
+const ARROWS_ONLY = { type: "button", tabindex: -1 };
 
 /** @param {Found} found */
 const item = ({ guid, node, port }) =>
@@ -23,7 +24,7 @@ function results({ total, found }) {
   return [
     ...found.slice(0, MOST_LISTED).map(item),
     remark && html("li", {}, quiet(remark)),
-    total > 0 && html("li", {}, html("button", { type: "button" }, "Show events in the timeline")),
+    total > 0 && html("li", {}, html("button", ARROWS_ONLY, "Show events in the timeline")),
   ];
 }
 

@@ -13,7 +13,8 @@ const MOST_BLANKS = 10000;
 const SHORTEST_PERIOD_MS = 1000;
 
 /**
- * @typedef {{ask: Ask, now: () => number, hasFabric: () => boolean}} Agent
+ * @typedef {{ask: Ask, now: () => number, hasFabric: () => boolean,
+ *   isBundle: () => boolean}} Agent
  * @typedef {EventPage & {blanks: Blank[], period: Period, remark?: string}} Reading
  */
 
@@ -83,9 +84,11 @@ export function attachTimeline(agent) {
     const width = Math.max(byId("plot").clientWidth, 260);
     const count = reading && counted(reading.events.length, "event");
     show(byId("event-count"), count && (reading.next ? `More than ${count}` : count));
-    show(byId("plot"), ...(reading ? plot(reading.events, reading.blanks, reading.period, width) : []));
+    const picture = reading ? plot(reading.events, reading.blanks, reading.period, width) : [];
+    show(byId("plot"), ...picture);
     show(byId("events"), ...eventList(feed, reading?.remark ?? "No event in this range matches."));
-    if (reading && isAwaited) section.scrollIntoView();
+    // The banner of a bundle must not be scrolled away unread.
+    if (reading && isAwaited && !agent.isBundle()) section.scrollIntoView();
     isAwaited &&= !reading;
   }
 
@@ -103,7 +106,7 @@ export function attachTimeline(agent) {
   /** @param {Partial<Filter>} changes */
   function change(changes) {
     const address = addressWith(changes);
-    if (new URL(address, location.href).href !== location.href) history.pushState(null, "", address);
+    if (address !== addressWith({})) history.pushState(null, "", address);
     refresh();
   }
 

@@ -97,14 +97,18 @@ export function moment(time) {
   return `${day}, ${date.toTimeString().slice(0, 8)}`;
 }
 
+/** A narrow counter stays at this value, whatever happens. */
+const WAIT_CEILING = 2 ** 32 - 1;
+
 /**
  * A count of ticks means nothing to a reader, so without a share an end can only be said to wait.
- * @param {Pick<End, "stalled_ratio" | "per_second">} end
+ * @param {Pick<End, "stalled_ratio" | "per_second" | "counters">} end
  */
-export function stalledShare({ stalled_ratio: share, per_second: rates }) {
+export function stalledShare({ stalled_ratio: share, per_second: rates, counters }) {
   if (share !== undefined) return `${Number((100 * share).toPrecision(3))}%`;
   if (rates?.transmit_wait_ticks === undefined) return "–";
-  return rates.transmit_wait_ticks ? "waits; share unknown" : "no waiting seen";
+  if (rates.transmit_wait_ticks) return "waits; share unknown";
+  return counters?.transmit_wait_ticks_total === WAIT_CEILING ? "unknown" : "does not wait";
 }
 
 /** @param {Child} reading */

@@ -83,15 +83,23 @@ static double flap_total(json_t *link)
     return number_of(link, "flaps");
 }
 
-/* An end whose tick has no known length can only be said to wait. */
+/* An end whose tick has no known length can only be said to wait. A share of 0 must hold for both
+ * ends, and a narrow counter at its ceiling says nothing. */
 static double percent_stalled(json_t *link)
 {
     double share = number_of(link, "stalled_ratio");
 
-    for (size_t end = 0; share <= 0 && end < 2; end++)
-        if (number_in(link, end, NULL, "stalled_ratio") < 0 &&
-            number_in(link, end, "per_second", "transmit_wait_ticks") > 0)
+    for (size_t end = 0; share <= 0 && end < 2; end++) {
+        double waits = number_in(link, end, "per_second", "transmit_wait_ticks");
+
+        if (number_in(link, end, NULL, "stalled_ratio") >= 0)
+            continue;
+        if (waits > 0)
             return SOME;
+        if (waits < 0 ||
+            number_in(link, end, "counters", "transmit_wait_ticks_total") == UINT32_MAX)
+            share = -1;
+    }
     return 100 * share;
 }
 

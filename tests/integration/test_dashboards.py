@@ -154,8 +154,8 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
     cable = Page(prometheus, "ibwatch-link", **chosen)
     assert cable.rows("The far end", "node", "port") == [("node007 mlx5_0", "1", slow)]
     assert [row[-1] for row in cable.rows("Port states", "order")] == [4, 4, slow, 4, 4, 4, down, 4]
-    assert [row[0] for end in ("near", "far") for row in cable.rows(f"Congestion, {end} end", "what")
-            ] == ["Stalled", "Waiting, without a scale"]
+    lines = cable.rows("Congestion, near end", "what") + cable.rows("Congestion, far end", "what")
+    assert [what for what, _ in lines] == ["Stalled", "Waiting, without a scale"]
     assert list(cable.marked()) == ["Link-downs"]
     assert "Link states" in Page(prometheus, "ibwatch-link", **{**chosen, "port": "7"}).marked()
     moved = Page(prometheus, "ibwatch-link", node=fabric.guid("leaf01"), port="1")

@@ -138,5 +138,5 @@ def test_a_host_alone_and_then_with_the_collector_off(folder, started, browser, 
     browser.get("about:blank")
     browser.get_log("browser")
     visit(browser, daemon, "port=ibsim0:1", "Symbol errors")
-    assert browser.texts("#details h3") == [] and "phy" not in browser.texts("#host")[0]
+    assert browser.texts("#details h3") == ["History"] and "phy" not in browser.texts("#host")[0]
     assert browser.get_log("browser") == []

@@ -1,6 +1,7 @@
 """The status page's timeline and histories, in Chromium."""
 
 import json
+import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -14,10 +15,11 @@ from sample_host import ACTIVE, DOWN, write
 
 pytestmark = pytest.mark.release_only
 
-CABLE = "leaf02 port 3 to node019 mlx5_0 port 1"
+CABLE = "leaf02 port 3 to node009 mlx5_0 port 1"
 MARKUP = "<img src=x onerror=alert(1)>"
 LISTED = "#events .events > li"
 HISTORY = "#history .events > li"
+QUANTUM = 0xd2f0
 
 # Makes the status that of a bundle.
 AS_BUNDLE = """{
@@ -44,9 +46,10 @@ def focus(browser, selector):
 
 
 def test_a_fabric_s_past(browser, simulate, watch):
-    tree = fat_tree(12, 8, 32)
+    tree = fat_tree(12, 6, 12)
     tree.nodes["leaf01"].name = MARKUP
-    fabric = simulate(tree, sm=False)
+    tree.nodes["leaf02"].device_id = QUANTUM
+    fabric = simulate(tree)
     watcher = watch(fabric, "--fabric.interval=1h")
 
     def play(kind, words, *commands):
@@ -71,26 +74,31 @@ def test_a_fabric_s_past(browser, simulate, watch):
     browser.resize(1280)
 
     # Only the search knows a part of a name.
-    for text in "leaf02 port 3", "node[019-020]", "DE019":
+    for text in "leaf02 port 3", "node[009-010]", "DE009":
         browser.execute_script("document.querySelector('#filter [name=target]').select()")
         focus(browser, "#filter [name=target]")
         browser.type(text, Keys.ENTER)
         await_kinds(browser, "Link up", "Link down")
-    assert browser.current_url.endswith("?kind=link_down%2Clink_up&target=DE019")
+    assert browser.current_url.endswith("?kind=link_down%2Clink_up&target=DE009")
     browser.type("/x", Keys.ENTER)
-    browser.wait_for("#events", "No event names “DE019/x”")
+    browser.wait_for("#events", "No event names “DE009/x”")
     browser.back()
     browser.click(f"{LISTED} a", f"{CABLE} came up")
     browser.wait_for("#details h2", CABLE)
     browser.wait_for(HISTORY, f"{CABLE} went down")
     assert not [text for text in browser.texts(HISTORY) if MARKUP in text]
-    assert "tick" not in browser.texts("#details")[0]
+    fabric.console('PerformanceSet "leaf02"[3] PortCounters.PortXmitWait=900000000',
+                   'PerformanceSet "node009"[1] PortCounters.PortXmitWait=7')
+    assert watcher.reload()
+    assert re.fullmatch(r"Stalled\t[\d.]+%\twaits; share unknown",
+                        browser.wait_for("#details tr", "share unknown"))
     browser.type(Keys.ESCAPE)
     browser.wait_for("#events a:focus", CABLE)
 
     # In a crowd, the places that were asked for come first.
     browser.type("/", "leaf11")
-    browser.click("#results button", "Show events")
+    browser.wait_for("#results a", "leaf11")
+    browser.type(Keys.ARROW_DOWN, Keys.ARROW_DOWN, Keys.ENTER)
     await_kinds(browser, "Link down")
     assert all("leaf11" in text for text in browser.texts("#events .places li"))
     browser.click("#events .places a", "leaf11")

@@ -67,7 +67,8 @@ def test_flaps_and_the_stalled_share(simulate, watch):
     fabric = simulate(tree)
     fabric.console('PerformanceSet "leaf01"[2] PortCounters.LinkDownedCounter=3',
                    'PerformanceSet "node002"[1] PortCounters.LinkDownedCounter=2',
-                   'PerformanceSet "node016"[1] PortCounters.LinkDownedCounter=5')
+                   'PerformanceSet "node016"[1] PortCounters.LinkDownedCounter=5',
+                   'PerformanceSet "node006"[1] PortCounters.PortXmitWait=4294967295')
     watcher = watch(fabric, "--fabric.interval=1h")
     # The adapter counts the most ticks, but the length of its tick is unknown.
     fabric.console('PerformanceSet "leaf02"[6] PortCounters.PortXmitWait=200000000',
@@ -87,6 +88,9 @@ def test_flaps_and_the_stalled_share(simulate, watch):
         stalled, waiting, unknown = top(f"--sort={order}", "--limit=3")
         assert float(stalled[2]) == pytest.approx(100 * link["stalled_ratio"], rel=0.05)
         assert (waiting, unknown) == (("leaf02:1", "0", "some"), ("leaf01:1", "0", "-"))
+    # A counter at its ceiling does not show that its port is idle.
+    assert top("--filter=node006") + top("--filter=node007") == [
+        ("leaf02:2", "0", "-"), ("leaf02:3", "0", "0")]
     assert top("--sort=flaps", "--limit=2") == top("--errors-only") == [
         ("leaf04:4", "5", "-"), ("leaf01:2", "3", "-")]
 
