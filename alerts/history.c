@@ -398,6 +398,12 @@ void history_visit(const struct place *at,
               record->movements[i].count);
 }
 
+void history_forget(const struct place *at)
+{
+    if (record_of(at))
+        ledger_of(at)->records[at->row]->count = 0;
+}
+
 /* After a reboot the time may lie before the monotonic clock's start, and wraps, as ages do. */
 void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, uint64_t count)
 {

@@ -50,8 +50,9 @@ const struct counter_reading *history_reading(const struct place *at);
 uint64_t history_largest_rise(const struct counter_reading *before,
                               const struct counter_reading *now, uint64_t columns);
 
-/* These two carry a link's windows over a restart. */
+/* These three carry a link's windows over a restart. */
 void history_visit(const struct place *at,
                    void (*visit)(void *context, enum tally tally, uint64_t age_ms, uint64_t count),
                    void *context);
+void history_forget(const struct place *at);
 void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, uint64_t count);

@@ -4,7 +4,7 @@
 _ibwatch() {
     local -A options choices
     local commands='
-        serve dump check top rules topology inventory events accept probe config
+        serve dump check top rules topology inventory events report accept probe config
     '
     options[serve]=''
     options[dump]='--output='
@@ -14,6 +14,7 @@ _ibwatch() {
     options[topology]='--output= --format='
     options[inventory]='--output= --format= --json --scope= --url='
     options[events]='--since= --until= --kind= --follow --json --url='
+    options[report]='--output= --format= --since= --until='
     options[accept]=''
     options[probe]=''
     options[config]='--check'
@@ -45,10 +46,11 @@ _ibwatch() {
         --snmp.fabric-ports --no-snmp.fabric-ports --snmp.root-oid=
     '
     choices['top --scope']='host fabric'
-    choices['top --sort']='errors congestion throughput'
+    choices['top --sort']='errors flaps congestion stalled throughput'
     choices['topology --format']='ibnetdiscover json dot'
     choices['inventory --format']='table csv json'
     choices['inventory --scope']='host fabric'
+    choices['report --format']='html markdown json'
     choices[--log.level]='error warning info debug'
     choices[--expect.ipoib-mode]='any datagram connected'
 

@@ -28,6 +28,7 @@ CREATE TABLE events (id INTEGER PRIMARY KEY AUTOINCREMENT, time INTEGER NOT NULL
     details TEXT, episode TEXT);
 CREATE INDEX events_by_time ON events (time);
 CREATE INDEX long_events ON events (end_time) WHERE end_time - time > 86400000;
+CREATE INDEX lapses ON events (id) WHERE kind IN ('stopped', 'gap');
 CREATE UNIQUE INDEX ongoing_events ON events (episode) WHERE episode IS NOT NULL;
 CREATE TABLE nodes (id INTEGER PRIMARY KEY, guid TEXT NOT NULL, name TEXT NOT NULL,
     UNIQUE (guid, name));

@@ -17,7 +17,9 @@ struct followed {
 
 struct chronicle {
     bool has_past;
-    uint64_t stopped_ms;
+    uint64_t watched_ms[SCOPE_FLEET]; /* when each scope was last looked at, by the wall clock */
+    uint64_t stopped_ms[SCOPE_FLEET]; /* the same, by an earlier run */
+    struct blindness blindness;
     struct knowns knowns;
     struct episodes *episodes;
     struct notes notes;
@@ -51,7 +53,12 @@ bool chronicle_has_past(const struct chronicle *chronicle)
 void chronicle_take_past(struct chronicle *chronicle, const struct journal_past *past)
 {
     knowns_restore(&chronicle->knowns, &past->checkpoints);
-    chronicle->stopped_ms = past->alive_ms;
+    for (enum scope scope = SCOPE_HOST; scope < SCOPE_FLEET; scope++) {
+        const struct known *lapse = known_find(&chronicle->knowns, KNOWN_LAPSE, scope, 0);
+
+        chronicle->stopped_ms[scope] = chronicle->watched_ms[scope] =
+            lapse ? lapse->since_ms : past->alive_ms;
+    }
     chronicle->has_past = true;
 }
 
@@ -72,6 +79,26 @@ static uint64_t follow(struct followed *followed, const struct table *table, uin
     return elapsed_ms;
 }
 
+/* A run may end before it has looked, or have a collector off. The next run then has to know that
+ * the checkpoints are older than the stop. */
+static void record_lapse(struct chronicle *chronicle, enum scope scope)
+{
+    if (chronicle->watched_ms[scope])
+        known_list(&chronicle->knowns, KNOWN_LAPSE, scope, 0)->since_ms =
+            chronicle->watched_ms[scope];
+}
+
+static bool has_another_shard(struct look *look)
+{
+    const struct shard shard = look->view->topology->shard;
+    struct known *known = known_list(look->knowns, KNOWN_SHARD, 0, 0);
+    uint64_t before = known->other;
+
+    known->other = (uint64_t)shard.index << 16 | shard.count;
+    known->is_unsaved |= known->other != before;
+    return before && known->other != before;
+}
+
 /* Returns the sorts of records of which it has listed all that there are. */
 static uint64_t look_at_fabric(struct chronicle *chronicle, struct look *look)
 {
@@ -81,6 +108,9 @@ static uint64_t look_at_fabric(struct chronicle *chronicle, struct look *look)
 
     if (!elapsed_ms)
         return 0;
+    look->stopped_ms = chronicle->stopped_ms[SCOPE_FABRIC];
+    chronicle->watched_ms[SCOPE_FABRIC] = look->wall_ms;
+    look->is_first = has_another_shard(look) || !look->knowns->has_any[KNOWN_NODE];
     look_at_nodes(look);
     look_at_links(look, ends, elapsed_ms);
     look_at_masters(look);
@@ -88,7 +118,8 @@ static uint64_t look_at_fabric(struct chronicle *chronicle, struct look *look)
         view_is_failing(look->view, cable_subject.collector) ||
         view_lacks_baseline(look->view, &cable_subject))
         return 0;
-    look_for_forgotten_links(look);
+    if (!look->is_first)
+        look_for_forgotten_links(look);
     return BIT(KNOWN_END) | BIT(KNOWN_NODE);
 }
 
@@ -101,6 +132,9 @@ static void look_at_phy(struct chronicle *chronicle, struct look *look)
     modules = modules ? modules : snapshot_table(snapshot, module_tables.of_host);
     if (!follow(&chronicle->modules, modules, look->view->now_ms))
         return;
+    look->stopped_ms =
+        chronicle->stopped_ms[table_schema(modules) == module_tables.of_fabric ? SCOPE_FABRIC
+                                                                               : SCOPE_HOST];
     look_at_firmware(look, snapshot_table(snapshot, hardware_tables.of_fabric));
     look_at_modules(look, modules);
     /* A ratio takes two rounds. */
@@ -112,31 +146,46 @@ static void look_at_phy(struct chronicle *chronicle, struct look *look)
     look_at_cable_day(look, modules);
 }
 
+static void look_at_own_ports(struct chronicle *chronicle, struct look *look)
+{
+    const struct table *ports = snapshot_table(look->view->snapshot, &port_schema);
+    uint64_t elapsed_ms = follow(&chronicle->ports, ports, look->view->now_ms);
+
+    if (!elapsed_ms)
+        return;
+    look->stopped_ms = chronicle->stopped_ms[SCOPE_HOST];
+    chronicle->watched_ms[SCOPE_HOST] = look->wall_ms;
+    look->is_first = !look->knowns->has_any[KNOWN_PORT];
+    look_at_host(look);
+    look_at_links(look, ports, elapsed_ms);
+}
+
 void chronicle_look(void *context, struct view *view, const struct alert_input *input)
 {
     struct chronicle *chronicle = context;
     struct look look = {view,
                         input->wall_ms,
-                        chronicle->stopped_ms,
-                        &chronicle->knowns,
+                        .knowns = &chronicle->knowns,
                         chronicle->episodes,
                         &chronicle->notes,
-                        .batch = &chronicle->batch};
+                        &chronicle->batch};
+    uint64_t complete_sorts = BIT(KNOWN_LAPSE);
 
-    /* The first sweep says which of the host's ports are told of as part of the fabric. */
-    if (!chronicle->has_past || input->awaited[SCOPE_FABRIC])
+    if (!chronicle->has_past)
         return;
-
-    const struct table *ports = snapshot_table(view->snapshot, &port_schema);
-    uint64_t complete_sorts = look_at_fabric(chronicle, &look);
-    uint64_t elapsed_ms =
-        input->awaited[SCOPE_HOST] ? 0 : follow(&chronicle->ports, ports, view->now_ms);
-
-    if (elapsed_ms) {
-        look_at_host(&look);
-        look_at_links(&look, ports, elapsed_ms);
+    /* The first sweep says which of the host's ports are told of as part of the fabric. */
+    if (!input->awaited[SCOPE_FABRIC]) {
+        complete_sorts |= look_at_fabric(chronicle, &look);
+        if (!input->awaited[SCOPE_HOST])
+            look_at_own_ports(chronicle, &look);
+        look_at_phy(chronicle, &look);
+        look_for_blindness(&look, &chronicle->blindness);
     }
-    look_at_phy(chronicle, &look);
+    if (!view->topology && chronicle->knowns.has_any[KNOWN_END])
+        record_lapse(chronicle, SCOPE_FABRIC);
+    if ((!chronicle->ports.serial || !snapshot_table(view->snapshot, &port_schema)) &&
+        chronicle->knowns.has_any[KNOWN_PORT])
+        record_lapse(chronicle, SCOPE_HOST);
     knowns_end_look(&chronicle->knowns, complete_sorts, &chronicle->batch);
     free(look.switch_notes);
 }

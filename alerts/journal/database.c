@@ -24,6 +24,7 @@ static const char schema[] =
     " details TEXT, episode TEXT);"
     "CREATE INDEX events_by_time ON events (time);"
     "CREATE INDEX long_events ON events (end_time) WHERE " IS_LONG_EVENT ";"
+    "CREATE INDEX lapses ON events (id) WHERE " IS_LAPSE ";"
     "CREATE UNIQUE INDEX ongoing_events ON events (episode) WHERE episode IS NOT NULL;"
     "CREATE TABLE nodes (id INTEGER PRIMARY KEY, guid TEXT NOT NULL, name TEXT NOT NULL,"
     " UNIQUE (guid, name));"
@@ -188,7 +189,7 @@ static void check_contents(struct database *database, enum database_use use)
         refuse(database, "the file is not a journal of ibwatch");
     else if (version > VERSION)
         refuse(database, "the file was written by a later release of ibwatch");
-    else if (use == DATABASE_WRITTEN &&
+    else if (!database_is_read_only(database) &&
              sql_run(database, "PRAGMA page_count", "") <= MOST_PAGES_CHECKED &&
              !sql_run(database, "SELECT quick_check = 'ok' FROM pragma_quick_check", ""))
         refuse(database, "the file is damaged");
@@ -239,4 +240,17 @@ bool database_is_in_memory(const struct database *database)
     const char *path = sqlite3_db_filename(database->connection, "main");
 
     return !path || !*path;
+}
+
+bool database_is_read_only(const struct database *database)
+{
+    return sqlite3_db_readonly(database->connection, "main") == 1;
+}
+
+bool database_has_moved(const struct database *database)
+{
+    int has_moved = 0;
+
+    sqlite3_file_control(database->connection, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    return has_moved;
 }

@@ -14,6 +14,9 @@
 /* Only a time in which ibwatch was stopped, or could not write, lasts for more than a day. */
 #define IS_LONG_EVENT "end_time - time > 86400000"
 
+/* These are rare, and every view of a period needs them. */
+#define IS_LAPSE "kind IN ('stopped', 'gap')"
+
 struct database;
 
 enum database_use { DATABASE_READ, DATABASE_WRITTEN };
@@ -27,6 +30,10 @@ MUST_CHECK int database_open(const char *folder, enum database_use use, struct d
 void database_close(struct database *database);
 
 bool database_is_in_memory(const struct database *database);
+bool database_is_read_only(const struct database *database);
+
+/* Whether the file has been renamed or removed since it was opened. */
+bool database_has_moved(const struct database *database);
 
 /* Returns 0, or -EBADMSG for a damaged file, -ENOENT for one that cannot be opened, and -EIO for
  * the rest. After a failure, it rolls the transaction back. */

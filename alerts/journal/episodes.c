@@ -168,8 +168,12 @@ static void tell_of_stop(struct look *look, const struct place *at, struct episo
     counts->words = words_for(at, "${link}");
 
     json_t *details = describe(counts, &summary);
-    look_tell(look, (struct tale){counts->event.kind, place_of_row(at), NULL, details, true}, "%s",
-              buf_str(&summary));
+    look_tell(look,
+              (struct tale){counts->event.kind, place_of_row(at),
+                            counts->event.kind == EVENT_ERRORS ? "links had errors"
+                                                               : "links discarded packets",
+                            details, true},
+              "%s", buf_str(&summary));
     buf_fini(&summary);
     free(counts->words);
 }

@@ -3,6 +3,7 @@
 #include "alerts/journal/writer.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
+#include "collectors/base/text.h"
 #include "collectors/base/thread.h"
 #include "collectors/schema/agent.h"
 
@@ -10,7 +11,7 @@
 #define RETRY_MS SECOND_MS
 #define STOP_TIMEOUT_MS (2 * SECOND_MS)
 
-enum { MOST_WAITING_BYTES = 16 << 20 };
+enum { MOST_WAITING_BYTES = 64 << 20 }; /* several times the first look at 10,000 hosts */
 
 struct journal {
     pthread_t thread;
@@ -48,7 +49,7 @@ static uint64_t take_turn(struct journal *journal, bool is_last)
 
     state_folder_copy(&config.folder, &journal->config.folder);
     backlog_append(&writer->backlog, &journal->waiting);
-    writer->wants_past = !journal->is_past_taken && !journal->status.has_looked;
+    writer->wants_past = !journal->is_past_taken && !journal->status.has_past;
     journal->has_work = false;
     journal->busy_since_ms = clock_now_ms();
     pthread_mutex_unlock(&journal->lock);
@@ -59,12 +60,12 @@ static uint64_t take_turn(struct journal *journal, bool is_last)
     state_folder_fini(&config.folder);
 
     pthread_mutex_lock(&journal->lock);
-    bool is_news = hangs(journal) || !journal->status.has_looked ||
+    bool is_news = hangs(journal) || journal->status.has_past != writer->status.has_past ||
                    journal->status.trouble != writer->status.trouble;
     if (writer->wants_past && !journal->is_past_taken) {
         journal->past = writer->past;
         writer->past = (struct journal_past){0};
-    } else if (journal->status.openings != writer->status.openings) {
+    } else if (writer->wants_past || journal->status.openings != writer->status.openings) {
         journal->generation++;
     }
     journal->status = writer->status;
@@ -90,6 +91,9 @@ static void *run(void *argument)
             thread_cond_wait_until(&journal->changed, &journal->lock, due_ms * NS_PER_MS);
     }
     take_turn(journal, true);
+    if (backlog_events(&journal->writer.backlog))
+        log_warning("the journal could not be written, so %s events are lost",
+                    text_of_number(backlog_events(&journal->writer.backlog)).text);
     pthread_mutex_unlock(&journal->lock);
     return NULL;
 }
@@ -146,7 +150,6 @@ void journal_post(struct journal *journal, struct journal_batch *batch)
     if (!size)
         return;
     pthread_mutex_lock(&journal->lock);
-    /* One batch may be larger than the limit, as the first look at a large fabric is. */
     if (journal->held_bytes >= MOST_WAITING_BYTES) {
         journal->waiting.lost_events += batch->event_count;
         journal->waiting.has_lost_checkpoints |= batch->checkpoints.length > 0;
@@ -164,7 +167,7 @@ void journal_post(struct journal *journal, struct journal_batch *batch)
 bool journal_take_past(struct journal *journal, struct journal_past *past)
 {
     pthread_mutex_lock(&journal->lock);
-    bool is_known = journal->status.has_looked || clock_now_ms() - journal->started_ms >= HANG_MS;
+    bool is_known = journal->status.has_past || clock_now_ms() - journal->started_ms >= HANG_MS;
 
     *past = journal->past;
     journal->past = (struct journal_past){0};

@@ -8,8 +8,8 @@
 
 enum { LONGEST_TEXT = 256 };
 
-static const char *const sort_names[] = {"end",    "port",   "node",        "firmware",
-                                         "device", "master", "port_master", NULL};
+static const char *const sort_names[] = {"end",    "port",        "node",  "firmware", "device",
+                                         "master", "port_master", "lapse", "shard",    NULL};
 
 struct key {
     char text[64];
@@ -59,7 +59,7 @@ static struct known *append(struct knowns *knowns, const struct known *like)
 /* A checkpoint that makes no sense is as good as none. */
 static void restore(struct knowns *knowns, const char *key, json_t *value)
 {
-    struct known known = {.is_restored = true};
+    struct known known = {.is_restored = true, .has_old_text = true};
     json_int_t numbers[2];
     int small[4];
     const char *other;

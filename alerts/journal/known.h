@@ -13,6 +13,8 @@ enum known_sort {
     KNOWN_DEVICE,      /* of this host; `text` is its firmware, and `other` its GUID */
     KNOWN_MASTER,      /* of a subnet; `other` is the manager's GUID, and `text` its node's name */
     KNOWN_PORT_MASTER, /* as a port of this host sees it */
+    KNOWN_LAPSE,       /* of a scope that is not watched, and has not been since `since_ms` */
+    KNOWN_SHARD,       /* `other` says which share of the fabric the other records are of */
     KNOWN_SORTS,
 };
 
@@ -31,10 +33,11 @@ struct known {
     uint8_t port;
     uint8_t other_port;
     uint8_t state;
-    bool owes_down : 1;   /* a link-down was seen, which its counter has yet to show */
-    bool leads : 1;       /* its cable is named after it */
-    bool is_restored : 1; /* it has not been seen since the start */
-    bool is_listed : 1;   /* in this look */
+    bool owes_down : 1;    /* a link-down was seen, which its counter has yet to show */
+    bool leads : 1;        /* its cable is named after it */
+    bool is_restored : 1;  /* no look has come to it since the start */
+    bool has_old_text : 1; /* likewise for its text */
+    bool is_listed : 1;    /* in this look */
     bool is_unsaved : 1;
 };
 

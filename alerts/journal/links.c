@@ -12,7 +12,9 @@ struct end {
     struct known *known;
     struct known now; /* what is not seen stays as it was known */
     uint64_t rises[LINK_TALLIES];
-    uint64_t flaps; /* link-downs that only the counter shows */
+    uint64_t flaps;   /* link-downs that only the counter shows */
+    bool is_compared; /* with the counters of its checkpoint, in this look */
+    bool is_dated;    /* and those are from the stop, and no older */
 };
 
 /* The first end leads. A host's port, and a port whose far end has another cable, stand alone. */
@@ -52,26 +54,65 @@ static void see_far_end(struct end *end)
     }
 }
 
-/* What moved while ibwatch was stopped is dated to the stop, so that no window counts too much. */
+static bool has_other_far_end(const struct end *end)
+{
+    return end->known->other &&
+           (end->known->other != end->now.other || end->known->other_port != end->now.other_port);
+}
+
+/* What was counted on another cable says nothing about this one. */
+static void restore_windows(const struct look *look, struct end *end)
+{
+    json_t *stored = json_loads(end->known->tallies, 0, NULL);
+
+    history_forget(&end->at);
+    if (!has_other_far_end(end))
+        tallies_restore_windows(look, &end->at, stored);
+    json_decref(stored);
+}
+
+/* The first reading after a start is compared with the checkpoint. */
 static void take_rises(const struct look *look, struct end *end)
 {
     struct known *known = end->known;
 
+    if (known->tallies && known->is_restored)
+        restore_windows(look, end);
     if (!known->tallies) {
         for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
             end->rises[tally] = history_last_rise(&end->at, tally);
-        return;
+    } else if (history_reading(&end->at)) {
+        json_t *stored = json_loads(known->tallies, 0, NULL);
+
+        end->is_dated = known->is_restored && !tallies_are_undated(stored);
+        end->is_compared = true;
+        if (tallies_compare(&end->at, stored, end->rises))
+            known->counters_hash = end->now.counters_hash = tallies_hash(&end->at);
+        json_decref(stored);
+        free(known->tallies);
+        known->tallies = end->now.tallies = NULL;
     }
-    if (!history_reading(&end->at))
-        return;
-    tallies_restore(look, &end->at, known->tallies, end->rises);
-    free(known->tallies);
-    known->tallies = end->now.tallies = NULL;
-    for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
-        if (!all_tallies[tally].needs_steady_link ||
-            (!end->rises[TALLY_DOWNS] && known->state == SEEN_UP))
-            history_restore(&end->at, tally, look->wall_ms - MIN(look->stopped_ms, look->wall_ms),
-                            end->rises[tally]);
+}
+
+/* As between any two readings, what a link counts while it trains is left out. The rest is dated
+ * to the stop, so that no window counts too much. */
+static void settle_rises_since_stop(struct link *link)
+{
+    const struct look *look = link->look;
+    bool is_steady = true;
+
+    for (const struct end *end = link->ends; end < link->ends + link->count; end++)
+        is_steady &= !end->rises[TALLY_DOWNS] && !has_other_far_end(end) &&
+                     end->known->state == SEEN_UP && end->now.state == SEEN_UP;
+    for (struct end *end = link->ends; end < link->ends + link->count; end++) {
+        for (enum tally tally = 0; end->is_compared && tally < LINK_TALLIES; tally++) {
+            if (all_tallies[tally].needs_steady_link && !is_steady)
+                end->rises[tally] = 0;
+            if (end->is_dated && !has_other_far_end(end) && look->stopped_ms <= look->wall_ms)
+                history_restore(&end->at, tally, look->wall_ms - look->stopped_ms,
+                                end->rises[tally]);
+        }
+    }
 }
 
 /* A link-down that was seen may reach the counter only once the link is up again. */
@@ -82,8 +123,9 @@ static void count_flaps(struct end *end)
     bool owes_down = known->owes_down || (known->state == SEEN_UP && end->now.state == SEEN_DOWN);
 
     end->flaps = downs - (downs && owes_down);
-    end->now.owes_down =
-        owes_down && !downs && !(known->state == SEEN_UP && end->now.state == SEEN_UP);
+    end->now.owes_down = owes_down && !downs &&
+                         !(known->state == SEEN_UP && end->now.state == SEEN_UP &&
+                           has_value(&end->at, PORT_LINK_DOWNED));
 }
 
 static void see(struct link *link, struct end *end)
@@ -98,10 +140,10 @@ static void see(struct link *link, struct end *end)
                          port_at(at)->number)
             : known_list(link->look->knowns, KNOWN_PORT, text_hash(label_at(at, PORT_LABEL_DEVICE)),
                          place_of_row(at).ends[0].port);
-    link->was_stopped |= end->known->is_restored || (end->known->tallies && history_reading(at));
+    link->was_stopped |= end->known->is_restored;
     *now = *end->known;
     now->leads = end == link->ends;
-    now->is_restored &= state == NEVER_SEEN;
+    now->is_restored = false;
     if (state != NEVER_SEEN && state != now->state) {
         now->since_ms = now->state && !end->known->is_restored ? link->look->wall_ms : 0;
         now->state = (uint8_t)state;
@@ -123,20 +165,18 @@ static void remember(struct look *look, struct end *end)
     struct known *known = end->known;
     const struct known *now = &end->now;
     uint32_t hash = tallies_hash(&end->at);
-    bool has_changed = known->is_unsaved || now->state != known->state ||
-                       now->other != known->other || now->other_port != known->other_port ||
-                       now->mbps != known->mbps || now->owes_down != known->owes_down ||
-                       (hash && hash != known->counters_hash);
+    /* Counters that the first look could not compare are marked as older than the stop. */
+    bool has_changed = known->is_unsaved || (known->is_restored && known->tallies) ||
+                       now->state != known->state || now->other != known->other ||
+                       now->other_port != known->other_port || now->mbps != known->mbps ||
+                       now->owes_down != known->owes_down || (hash && hash != known->counters_hash);
 
     for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
         has_changed |= end->rises[tally] > 0;
     *known = *now;
     known->counters_hash = hash ? hash : known->counters_hash;
     if (has_changed)
-        known_save(known,
-                   known->tallies ? json_loads(known->tallies, 0, NULL)
-                                  : tallies_of(look, &end->at),
-                   look->batch);
+        look_save_link(look, &end->at, known);
 }
 
 struct rate_words {
@@ -185,7 +225,7 @@ static void tell_state(const struct link *link, const char *words)
     const struct known *known = end->known;
     struct look *look = link->look;
 
-    if (end->now.state == known->state || !look->knowns->has_any[known->sort])
+    if (end->now.state == known->state || (look->is_first && !known->state))
         return;
     if (end->now.state == SEEN_DOWN) {
         if (known->state == SEEN_UP && !join_switch_note(link, EVENT_LINK_DOWN))
@@ -193,9 +233,13 @@ static void tell_state(const struct link *link, const char *words)
                       words);
     } else if (!join_switch_note(link, EVENT_LINK_UP)) {
         bool is_timed = known->since_ms && !link->was_stopped && look->wall_ms >= known->since_ms;
+        struct tale tale =
+            tale_of(link, EVENT_LINK_UP,
+                    known->state ? "links came up" : "links came up for the first time");
 
-        look_tell(look, tale_of(link, EVENT_LINK_UP, "links came up"), "%s came up%s%s%s", words,
-                  known->state ? "" : " for the first time", is_timed ? " after " : "",
+        tale.details = known->state ? NULL : json_pack("{sb}", "is_new", true);
+        look_tell(look, tale, "%s came up%s%s%s", words, known->state ? "" : " for the first time",
+                  is_timed ? " after " : "",
                   is_timed ? text_of_span(look->wall_ms - known->since_ms).text : "");
     }
 }
@@ -205,8 +249,7 @@ static bool has_moved(const struct look *look, const struct end *end)
     const struct known *known = end->known;
     const struct topology_node *far = topology_find_node(look->view->topology, end->now.other);
 
-    return known->other &&
-           (known->other != end->now.other || known->other_port != end->now.other_port) &&
+    return has_other_far_end(end) &&
            !(far && far->replaced_guid == known->other && known->other_port == end->now.other_port);
 }
 
@@ -304,6 +347,7 @@ void look_at_links(struct look *look, const struct table *ports, uint64_t elapse
         knowns_reserve(look->knowns, link.count);
         for (size_t i = 0; i < link.count; i++)
             see(&link, &link.ends[i]);
+        settle_rises_since_stop(&link);
         /* The fabric collector sees both ends of the host's own cable. */
         if (is_of_fabric(ports) || !place_in_fabric(&at, &in_fabric))
             tell(&link, elapsed_ms);

@@ -8,7 +8,8 @@
 struct look {
     struct view *view;
     uint64_t wall_ms;
-    uint64_t stopped_ms; /* when the last run was last known to watch */
+    uint64_t stopped_ms; /* when an earlier run was last known to watch this scope */
+    bool is_first;       /* at this part of the network, so what is new to the records is no news */
     struct knowns *knowns;
     struct episodes *episodes;
     struct notes *notes;
@@ -62,12 +63,16 @@ void look_at_links(struct look *look, const struct table *ports, uint64_t elapse
 void look_for_forgotten_links(struct look *look);
 
 /* tallies.c: what a link end's checkpoint holds of its counters and its error windows. */
-uint32_t tallies_hash(const struct place *end);
-json_t *tallies_of(const struct look *look, const struct place *end);
+void look_save_link(struct look *look, const struct place *end, struct known *known);
 
-/* Brings the windows back, and gives how far each tally has risen since the checkpoint. */
-void tallies_restore(const struct look *look, const struct place *end, const char *stored,
-                     uint64_t rises[LINK_TALLIES]);
+/* 0 if the counters have not been read. */
+uint32_t tallies_hash(const struct place *end);
+
+void tallies_restore_windows(const struct look *look, const struct place *end, json_t *tallies);
+bool tallies_are_undated(json_t *tallies);
+
+/* Gives how far each tally has risen since. Returns whether no counter has changed. */
+bool tallies_compare(const struct place *end, json_t *tallies, uint64_t rises[LINK_TALLIES]);
 
 /* episodes.c */
 struct link_activity {
@@ -84,6 +89,14 @@ void episodes_add(struct look *look, const struct link_activity *activity);
 
 /* Ends those that have been quiet for long by that time. */
 void episodes_end(struct episodes *episodes, uint64_t now_ms, struct journal_batch *batch);
+
+/* blindness.c: the time in which the fabric collector is on, but sees nothing. Zeroed is none. */
+struct blindness {
+    uint64_t began_ms; /* monotonic */
+    uint64_t began_wall_ms;
+};
+
+void look_for_blindness(struct look *look, struct blindness *blindness);
 
 /* modules.c: for a table of module_tables. */
 void look_at_modules(struct look *look, const struct table *modules);

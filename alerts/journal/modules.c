@@ -20,20 +20,17 @@ static bool find_beside(const struct place *module, const struct table_schema *s
                      schema->key_count, found);
 }
 
-static void tell_of_module(struct look *look, const struct place *module, const char *before)
+static void tell_of_module(struct look *look, const struct place *module, struct place port,
+                           const char *before, bool was_stopped)
 {
     const char *serial = detail_at(module, MODULE_LABEL_SERIAL);
-    struct place port;
-
-    if (!find_beside(module, is_of_host(module) ? &port_schema : &end_schema, &port))
-        return;
-
     char *link = words_for(&port, "${link}");
     port = place_leading(&port);
     look_tell(look,
               (struct tale){EVENT_REPLACED, place_of_row(&port), "cables or modules were replaced",
                             .details = json_pack("{so so}", "from", json_of_printable(before), "to",
-                                                 json_of_printable(serial))},
+                                                 json_of_printable(serial)),
+                            was_stopped},
               "%s has a new cable or module: %s, serial %s, has replaced serial %s", link,
               detail_at(module, MODULE_LABEL_PART), serial, before);
     free(link);
@@ -47,8 +44,15 @@ void look_at_modules(struct look *look, const struct table *modules)
         const char *serial = detail_at(&at, MODULE_LABEL_SERIAL);
         struct known *known = known_find(look->knowns, is_of_host(&at) ? KNOWN_PORT : KNOWN_END,
                                          id_of_end(&end), end.port);
+        struct place port;
 
-        if (!known || !*serial || known_has_text(known, serial))
+        if (!known || !*serial)
+            continue;
+
+        bool was_stopped = known->has_old_text;
+        known->has_old_text = false;
+        if (known_has_text(known, serial) ||
+            !find_beside(&at, is_of_host(&at) ? &port_schema : &end_schema, &port))
             continue;
 
         /* The far end may have told of the same cable. */
@@ -56,7 +60,8 @@ void look_at_modules(struct look *look, const struct table *modules)
             known_find(look->knowns, KNOWN_END, known->other, known->other_port);
         char *before = known_swap_text(known, serial);
         if (before && !(far && known_has_text(far, serial)))
-            tell_of_module(look, &at, before);
+            tell_of_module(look, &at, port, before, was_stopped);
+        look_save_link(look, &port, known);
         free(before);
     }
 }

@@ -16,7 +16,8 @@ static void tell_of_switch(struct look *look, const struct place *at, const stru
     bool is_lost = kind == EVENT_LINK_DOWN;
     bool is_timed = known->since_ms && !known->is_restored && look->wall_ms >= known->since_ms;
     struct tale tale = {kind, place_of_row(at), is_lost ? "switches were lost" : "switches came up",
-                        .was_stopped = known->is_restored};
+                        known->state ? NULL : json_pack("{sb}", "is_new", true),
+                        known->is_restored};
     char *name = words_for(at, "${name}");
     char *stranded = words_for(at, "${stranded}");
 
@@ -74,14 +75,14 @@ static void look_at_node(struct look *look, const struct place *at)
         known->is_unsaved = true;
     }
     if (state && state != known->state) {
-        if (node->info.type == NODE_SWITCH && look->knowns->has_any[KNOWN_NODE] &&
-            (known->state || state == SEEN_UP))
+        if (node->info.type == NODE_SWITCH &&
+            (known->state || (state == SEEN_UP && !look->is_first)))
             tell_of_switch(look, at, known, state == SEEN_UP ? EVENT_LINK_UP : EVENT_LINK_DOWN);
         known->since_ms = known->state && !known->is_restored ? look->wall_ms : 0;
         known->state = (uint8_t)state;
         known->is_unsaved = true;
     }
-    known->is_restored &= state == NEVER_SEEN;
+    known->is_restored = false;
 }
 
 void look_at_nodes(struct look *look)
@@ -142,6 +143,7 @@ void look_at_masters(struct look *look)
         if (master || (subnet->is_collected && !subnet->is_managed))
             follow_master(look, known, master ? guid : 0, name.text,
                           (struct event_place){{{guid_text.text, guid ? name.text : NULL, 0}}, 0});
+        known->is_restored = false;
     }
 }
 

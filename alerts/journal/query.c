@@ -11,6 +11,8 @@
 #define SELECT_EVENTS                                                                              \
     "SELECT id, time, end_time, kind, summary, places, details, episode FROM events "
 
+#define SELECT_BETWEEN SELECT_EVENTS "WHERE id BETWEEN ? AND ?"
+
 enum { ID, TIME, END_TIME, KIND, SUMMARY, PLACES, DETAILS, EPISODE };
 
 struct named_node {
@@ -101,10 +103,18 @@ static bool offer(struct search *search, sqlite3_stmt *row)
 /* After a step of the clock, times are not in the order of the IDs, so the whole period counts. */
 static void search_everywhere(struct search *search)
 {
+    static const char *const queries[2][2] = {
+        {SELECT_BETWEEN " ORDER BY id", SELECT_BETWEEN " ORDER BY id DESC"},
+        {SELECT_BETWEEN " AND " IS_LAPSE " ORDER BY id",
+         SELECT_BETWEEN " AND " IS_LAPSE " ORDER BY id DESC"}};
+    const struct event_query *query = search->query;
+    bool wants_only_lapses =
+        query->kinds && !(query->kinds & ~(BIT(EVENT_STOPPED) | BIT(EVENT_GAP)));
+    bool goes_on_to_the_end = query->after && !query->until_ms && !query->is_newest_first;
     struct database *database = search->database;
     sqlite3_stmt *row;
 
-    if (search->query->since_ms || search->query->until_ms) {
+    if ((query->since_ms || query->until_ms) && !wants_only_lapses && !goes_on_to_the_end) {
         row =
             sql_query(database,
                       "SELECT min(first), max(last) FROM (SELECT min(id) first, max(id) last FROM"
@@ -117,25 +127,22 @@ static void search_everywhere(struct search *search)
         search->first_id = MAX(search->first_id, sql_number(row, 0));
         search->last_id = MIN(search->last_id, sql_number(row, 1));
     }
-    row = sql_query(database,
-                    search->query->is_newest_first
-                        ? SELECT_EVENTS "WHERE id BETWEEN ? AND ? ORDER BY id DESC"
-                        : SELECT_EVENTS "WHERE id BETWEEN ? AND ? ORDER BY id",
-                    "ii", search->first_id, search->last_id);
+    row = sql_query(database, queries[wants_only_lapses][query->is_newest_first], "ii",
+                    search->first_id, search->last_id);
     while (sql_next(database, row) && offer(search, row))
         continue;
 }
 
 /* A node of the fabric is the same under each name that it has had. An event about a whole node is
  * about each of its ports too. */
-static void collect_mentions(struct search *search, const char *guid, const char *name,
-                             const char *ports)
+static void collect_mentions(struct search *search, const char *guid_or_device, const char *ports)
 {
     sqlite3_stmt *row = sql_query(
         search->database,
-        "SELECT event, port FROM nodes CROSS JOIN mentions ON node = nodes.id WHERE guid = ?1 AND"
-        " (?1 != '' OR name = ?2) AND time BETWEEN ?3 AND ?4 AND event BETWEEN ?5 AND ?6",
-        "ssiiii", guid, name, search->first_ms, search->last_ms, search->first_id, search->last_id);
+        "SELECT event, port FROM mentions WHERE node IN (SELECT id FROM nodes WHERE guid = ?1 OR"
+        " (guid = '' AND name = ?1)) AND time BETWEEN ?2 AND ?3 AND event BETWEEN ?4 AND ?5",
+        "siiii", guid_or_device, search->first_ms, search->last_ms, search->first_id,
+        search->last_id);
 
     while (sql_next(search->database, row)) {
         struct short_text port = text_of_number(sql_number(row, 1));
@@ -152,7 +159,7 @@ static void collect_targets(struct search *search, struct names *unmatched)
 {
     const struct names *texts = &search->query->targets;
     struct target *targets = mem_alloc(texts->count, sizeof(*targets));
-    bool *has_matched = mem_alloc(texts->count, sizeof(bool));
+    struct names *found = mem_alloc(texts->count, sizeof(*found)); /* a GUID, or a device */
     sqlite3_stmt *node = sql_query(search->database, "SELECT guid, name FROM nodes", "");
 
     for (size_t i = 0; i < texts->count; i++)
@@ -164,18 +171,20 @@ static void collect_targets(struct search *search, struct names *unmatched)
         for (size_t i = 0; i < texts->count; i++) {
             const struct target whole = {.name = targets[i].name};
 
-            if (!target_matches_node(&whole, name, "") && !target_matches(&whole, guid, ""))
-                continue;
-            has_matched[i] = true;
-            collect_mentions(search, guid, name, targets[i].port);
+            if (target_matches_node(&whole, name, "") || target_matches(&whole, guid, ""))
+                names_add(&found[i], *guid ? guid : name, 0);
         }
     }
     for (size_t i = 0; i < texts->count; i++) {
-        if (unmatched && !has_matched[i])
+        if (unmatched && !found[i].count)
             names_add(unmatched, texts->items[i].text, 0);
+        names_sort(&found[i]);
+        for (size_t j = 0; j < found[i].count; j++)
+            collect_mentions(search, found[i].items[j].text, targets[i].port);
+        names_fini(&found[i]);
         target_fini(&targets[i]);
     }
-    free(has_matched);
+    free(found);
     free(targets);
 }
 

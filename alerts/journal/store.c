@@ -24,7 +24,7 @@ void batch_put_pair(struct buf *pairs, const char *first, const char *second)
 
 size_t batch_size(const struct journal_batch *batch)
 {
-    size_t size = batch->checkpoints.capacity + batch->nodes.capacity + batch->cable_days.capacity +
+    size_t size = batch->checkpoints.length + batch->nodes.length + batch->cable_days.length +
                   batch->event_capacity * sizeof(struct event);
 
     for (size_t i = 0; i < batch->event_count; i++)

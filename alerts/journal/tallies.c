@@ -12,15 +12,18 @@ static const uint8_t columns[] = {PORT_LINK_DOWNED,
                                   PORT_EXCESSIVE_BUFFER_OVERRUN_ERRORS,
                                   PORT_TRANSMIT_DISCARDS};
 
-/* 0 if the counters have not been read. */
-uint32_t tallies_hash(const struct place *end)
+static uint32_t hash_of(const struct counter_reading *reading)
 {
-    const struct counter_reading *reading = history_reading(end);
     uint64_t hash = 1;
 
     for (size_t i = 0; reading && i < COUNT_OF(columns); i++)
         hash = (hash + counter_value(reading, columns[i])) * UINT64_C(0x9e3779b97f4a7c15);
     return reading ? (uint32_t)(hash >> 32) | 1 : 0;
+}
+
+uint32_t tallies_hash(const struct place *end)
+{
+    return hash_of(history_reading(end));
 }
 
 struct window_list {
@@ -37,7 +40,7 @@ static void list_movement(void *context, enum tally tally, uint64_t age_ms, uint
                                     (json_int_t)(windows->wall_ms - age_ms), (json_int_t)count));
 }
 
-json_t *tallies_of(const struct look *look, const struct place *end)
+static json_t *tallies_of(const struct look *look, const struct place *end)
 {
     const struct counter_reading *reading = history_reading(end);
     struct window_list windows = {json_array(), look->wall_ms};
@@ -52,8 +55,26 @@ json_t *tallies_of(const struct look *look, const struct place *end)
     return json_pack("[oo]", counters, windows.list);
 }
 
-static void restore_windows(const struct look *look, const struct place *end, json_t *windows)
+void look_save_link(struct look *look, const struct place *end, struct known *known)
 {
+    json_t *tallies = tallies_of(look, end);
+    json_t *stored = known->tallies ? json_loads(known->tallies, 0, NULL) : NULL;
+
+    /* Until they have been compared, the counters of an earlier run stay, with a mark. */
+    if (json_array_set(tallies, 0, json_array_get(stored, 0)) == 0)
+        json_array_append_new(tallies, json_true());
+    json_decref(stored);
+    known_save(known, tallies, look->batch);
+}
+
+bool tallies_are_undated(json_t *tallies)
+{
+    return json_is_true(json_array_get(tallies, 2));
+}
+
+void tallies_restore_windows(const struct look *look, const struct place *end, json_t *tallies)
+{
+    json_t *windows = json_array_get(tallies, 1);
     json_t *movement;
     size_t i;
 
@@ -62,19 +83,19 @@ static void restore_windows(const struct look *look, const struct place *end, js
         json_int_t wall_ms;
         json_int_t count;
 
-        if (json_unpack(movement, "[sII]", &name, &wall_ms, &count) != 0)
+        if (json_unpack(movement, "[sII]", &name, &wall_ms, &count) != 0 ||
+            (uint64_t)wall_ms > look->wall_ms)
             continue;
         for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
             if (strcmp(name, all_tallies[tally].name) == 0)
-                history_restore(end, tally, look->wall_ms - MIN((uint64_t)wall_ms, look->wall_ms),
-                                (uint64_t)count);
+                history_restore(end, tally, look->wall_ms - (uint64_t)wall_ms, (uint64_t)count);
     }
 }
 
 /* The stored counters are taken for an earlier reading, and compared as any two readings are. */
-static void compare_counters(const struct place *end, json_t *counters,
-                             uint64_t rises[LINK_TALLIES])
+bool tallies_compare(const struct place *end, json_t *tallies, uint64_t rises[LINK_TALLIES])
 {
+    json_t *counters = json_array_get(tallies, 0);
     uint64_t values[MAX_COLUMNS];
     struct counter_sample sample = {.values = values};
 
@@ -92,16 +113,9 @@ static void compare_counters(const struct place *end, json_t *counters,
     const struct counter_reading *now = counter_reading_of_row(before, end->table, end->row, 0);
     for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
         rises[tally] = history_largest_rise(before, now, all_tallies[tally].columns);
+
+    bool is_same = hash_of(before) == tallies_hash(end) && sample.present;
     counter_reading_release(before);
     counter_reading_release(now);
-}
-
-void tallies_restore(const struct look *look, const struct place *end, const char *stored,
-                     uint64_t rises[LINK_TALLIES])
-{
-    json_t *tallies = json_loads(stored, 0, NULL);
-
-    restore_windows(look, end, json_array_get(tallies, 1));
-    compare_counters(end, json_array_get(tallies, 0), rises);
-    json_decref(tallies);
+    return is_same;
 }

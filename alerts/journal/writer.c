@@ -28,6 +28,15 @@ void backlog_append(struct backlog *backlog, struct backlog *more)
     backlog_fini(more);
 }
 
+uint64_t backlog_events(const struct backlog *backlog)
+{
+    uint64_t count = backlog->lost_events;
+
+    for (size_t i = 0; i < backlog->count; i++)
+        count += backlog->batches[i].event_count;
+    return count;
+}
+
 void backlog_fini(struct backlog *backlog)
 {
     for (size_t i = 0; i < backlog->count; i++)
@@ -63,7 +72,7 @@ static void move_to_memory(struct writer *writer)
     close_database(writer);
     if (database_open("", DATABASE_WRITTEN, &writer->database, &error))
         abort(); /* out of memory */
-    writer->status.is_in_memory = true;
+    writer->status.is_in_memory = writer->status.has_past = true;
     writer->failing_since_ms = 0;
 }
 
@@ -84,7 +93,7 @@ static void note_failure(struct writer *writer, int err, const struct error *err
                     writer->folder, error->text);
     writer->status.trouble = JOURNAL_UNWRITABLE;
     /* A file that was read-only when it was opened stays so for that connection. */
-    if (!writer->has_begun) {
+    if (writer->database && (database_is_read_only(writer->database) || !writer->status.has_past)) {
         database_close(writer->database);
         writer->database = NULL;
     }
@@ -121,10 +130,15 @@ static int open_database(struct writer *writer, const struct state_folder *folde
         mkdir(folder->path, 0755);
 
     int err = database_open(folder->path, DATABASE_WRITTEN, &writer->database, error);
-    if (err || !writer->wants_past)
+    if (err)
         return err;
-    read_past(writer);
-    return database_result(writer->database, error);
+    if (writer->wants_past)
+        read_past(writer);
+    err = database_result(writer->database, error);
+    writer->status.has_past = !err;
+    if (err)
+        buf_fini(&writer->past.checkpoints);
+    return err;
 }
 
 static void tell(struct writer *writer, enum event_kind kind, uint64_t wall_ms, const char *summary,
@@ -142,7 +156,7 @@ static void begin_run(struct writer *writer)
 
     if (sql_run(database, "SELECT is_running FROM run", ""))
         tell(writer, EVENT_STOPPED, sql_run(database, "SELECT alive FROM run", ""),
-             "ibwatch was killed or its host went down, at this time or soon after",
+             "ibwatch was killed, or lost its host or its disk, at this time or soon after",
              "{\"killed\":true}");
     sql_run(database,
             "UPDATE events SET end_time = max(time, ?) WHERE kind = 'stopped' AND"
@@ -151,8 +165,10 @@ static void begin_run(struct writer *writer)
     tell(writer, EVENT_STARTED, writer->started_wall_ms, "ibwatch " IBWATCH_VERSION " started",
          NULL);
     sql_run(database, "UPDATE events SET episode = NULL WHERE episode IS NOT NULL", "");
-    if (!writer->keeps_checkpoints)
+    if (!writer->keeps_checkpoints) {
         sql_run(database, "DELETE FROM checkpoints", "");
+        writer->has_dropped_past = sql_run(database, "SELECT changes()", "") > 0;
+    }
     writer->aged_wall_ms = aged_ms ? aged_ms : writer->started_wall_ms;
     writer->aged_at_ms = clock_now_ms();
 }
@@ -163,8 +179,8 @@ static void age(struct writer *writer)
 {
     uint64_t now_ms = clock_now_ms();
 
-    writer->aged_wall_ms =
-        MIN(writer->aged_wall_ms + 2 * (now_ms - writer->aged_at_ms), clock_wall_ms());
+    writer->aged_wall_ms = MIN(writer->aged_wall_ms + 2 * (now_ms - writer->aged_at_ms),
+                               MAX(clock_wall_ms(), writer->aged_wall_ms));
     writer->aged_at_ms = now_ms;
 }
 
@@ -177,9 +193,12 @@ static void tell_gap(struct writer *writer, uint64_t span_ms)
         .time_ms = wall_ms - MIN(span_ms, wall_ms),
         .end_ms = wall_ms,
         .summary = mem_format("the journal could not be written for %s, and %s of that time's "
-                              "events %s lost",
+                              "events %s lost%s",
                               text_of_span(span_ms).text, lost ? text_of_count(lost).text : "none",
-                              lost > 1 ? "were" : "was"),
+                              lost > 1 ? "were" : "was",
+                              writer->has_dropped_past
+                                  ? "; what changed while ibwatch was stopped is not known"
+                                  : ""),
         .details = mem_format("{\"lost\":%" PRIu64 "}", lost)};
 
     store_event(writer->database, &gap);
@@ -217,6 +236,7 @@ static int store_backlog(struct writer *writer, bool is_last, struct error *erro
     writer->status.openings +=
         backlog->has_lost_checkpoints || (!writer->has_begun && !writer->keeps_checkpoints);
     writer->has_begun = true;
+    writer->has_dropped_past = false;
     writer->failing_since_ms = 0;
     backlog_fini(backlog);
     return 0;
@@ -225,11 +245,12 @@ static int store_backlog(struct writer *writer, bool is_last, struct error *erro
 static int prune(struct writer *writer, struct journal_limits limits, bool *has_more,
                  struct error *error)
 {
+    uint64_t aged_ms = MIN(writer->aged_wall_ms, clock_wall_ms());
+
     if (writer->status.is_in_memory)
         limits.most_bytes = MIN(limits.most_bytes, MOST_BYTES_IN_MEMORY);
     sql_run(writer->database, "BEGIN IMMEDIATE", "");
-    *has_more = store_prune(writer->database,
-                            writer->aged_wall_ms - MIN(writer->aged_wall_ms, limits.retention_ms),
+    *has_more = store_prune(writer->database, aged_ms - MIN(aged_ms, limits.retention_ms),
                             limits.most_bytes);
     sql_run(writer->database, "COMMIT", "");
     return database_result(writer->database, error);
@@ -268,6 +289,12 @@ bool writer_work(struct writer *writer, const struct journal_config *config, boo
     struct error error;
 
     follow_folder(writer, config->folder.path);
+    if (writer->database && database_has_moved(writer->database)) {
+        log_warning("%s/" JOURNAL_FILE " was removed or replaced, so the journal starts afresh",
+                    writer->folder);
+        close_database(writer);
+        writer->started_wall_ms = clock_wall_ms();
+    }
 
     int err = writer->database ? 0 : open_database(writer, &config->folder, &error);
     if (!err)

@@ -17,11 +17,13 @@ struct backlog {
 /* Both take over their second argument, and leave it empty. */
 void backlog_add(struct backlog *backlog, struct journal_batch *batch);
 void backlog_append(struct backlog *backlog, struct backlog *more);
+uint64_t backlog_events(const struct backlog *backlog);
 void backlog_fini(struct backlog *backlog);
 
 struct writer_status {
     enum { JOURNAL_WELL, JOURNAL_UNWRITABLE, JOURNAL_UNUSABLE } trouble;
     bool has_looked;
+    bool has_past; /* or there is none to be had */
     bool is_in_memory;
     uint64_t openings; /* also counts a backlog that was stored without some checkpoints */
 };
@@ -36,6 +38,7 @@ struct writer {
     char *folder; /* that `database` stands for */
     bool has_begun;
     bool keeps_checkpoints; /* of the last run, as they were handed on */
+    bool has_dropped_past;  /* as the file could not be read in time */
     uint64_t started_wall_ms;
     uint64_t failing_since_ms; /* monotonic; 0 while all is well */
     uint64_t aged_wall_ms;     /* the clock by which events expire */

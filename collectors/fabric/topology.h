@@ -6,6 +6,7 @@
 #pragma once
 
 #include "collectors/counters/table.h"
+#include "collectors/fabric/shard.h"
 #include "collectors/mad/packet.h"
 #include "collectors/mad/smp.h"
 #include "collectors/registry/snapshot.h"
@@ -116,7 +117,8 @@ struct topology {
     atomic_uint references;
     size_t unasked;    /* ports that could not be read, or whose far ends were not asked */
     uint64_t counters; /* the columns that are published */
-    bool has_subnets;  /* in its tables: only the first shard has */
+    struct shard shard;
+    bool has_subnets; /* in its tables: only the first shard has */
 
     struct topology_node *nodes; /* by GUID */
     size_t node_count;

@@ -137,7 +137,8 @@ int events_put_page(struct database *database, const struct event_request *reque
     struct page page = {out, .room = request->limit ? request->limit : USUAL_EVENTS};
     struct names unmatched = {0};
 
-    buf_put_str(out, "{\"events\": [");
+    buf_printf(out, "{\"latest\": %" PRIu64 ", \"events\": [",
+               sql_run(database, "SELECT max(id) FROM events", ""));
 
     int err = query_events(database, &request->query, (struct event_visitor){put_event, &page},
                            &unmatched, error);

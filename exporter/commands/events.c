@@ -87,6 +87,16 @@ static int skip_to_the_last(struct listing *listing, struct error *error)
     return 0;
 }
 
+/* What did not match need not be searched again. An agent whose journal is in memory starts its IDs
+ * afresh when it restarts. */
+static void skip_to_the_latest(struct listing *listing, json_t *page, uint64_t asked_after)
+{
+    uint64_t latest = (uint64_t)json_integer_value(json_object_get(page, "latest"));
+    uint64_t *after = &listing->request.query.after;
+
+    *after = latest < asked_after ? 0 : MAX(*after, latest);
+}
+
 /* Prints all that there is now. A failure to print leaves `error` empty. */
 static int catch_up(struct listing *listing, struct error *error)
 {
@@ -101,6 +111,8 @@ static int catch_up(struct listing *listing, struct error *error)
         enum exit_status printed = print_page(listing, page);
         has_more =
             json_is_integer(json_object_get(page, "next")) && listing->request.query.after > before;
+        if (!has_more)
+            skip_to_the_latest(listing, page, before);
         json_decref(page);
         if (printed != EXIT_OK)
             return -EPIPE;
@@ -151,6 +163,7 @@ enum exit_status command_events(const struct invocation *invocation)
     struct error error;
     int err = past_read_request(invocation, &listing.request, &error);
 
+    listing.request.limit = MOST_EVENTS;
     if (!err && listing.follows && listing.request.query.until_ms)
         err = error_set(&error, "--follow does not go with --until");
     if (err)

@@ -37,9 +37,9 @@ async function readBlanks(ask, range, now) {
   return [
     { cause: "before", from: 0, until: Date.parse(oldest.events[0]?.time) || now },
     ...pauses.events
-      .filter(({ kind, lost }) => kind === "stopped" || lost)
-      .map(({ kind, time, end }) => ({
-        cause: /** @type {Blank["cause"]} */ (kind === "gap" ? "lost" : "stopped"),
+      .filter(({ kind, lost, blind }) => kind === "stopped" || blind || lost)
+      .map(({ lost, time, end }) => ({
+        cause: /** @type {Blank["cause"]} */ (lost ? "lost" : "stopped"),
         from: Date.parse(time),
         until: end ? Date.parse(end) : now,
       })),

@@ -116,6 +116,7 @@ interface JournalEvent {
   cable?: string;
   cause?: string;
   lost?: number;
+  blind?: boolean;
 }
 
 interface EventPage {

@@ -48,17 +48,14 @@ static void take_event(struct gathering *all, const struct scanned *event)
     }
 }
 
-static void read_events(struct gathering *all, json_t *stored_alerts)
+static void read_events(struct gathering *all)
 {
-    struct blindness blindness = {0};
     struct scanned event;
     sqlite3_stmt *rows = scan_begin_earlier_alerts(&all->scan, &all->period);
 
-    while (all->replays_alerts && scan_next(&all->scan, rows, &event)) {
+    while (all->replays_alerts && scan_next(&all->scan, rows, &event))
         faults_take_event(&all->faults, &all->scan, &event);
-        lapses_take_alert(&all->period, &blindness, &event);
-    }
-    lapses_read(&all->period, &blindness, &all->scan, all->replays_alerts ? NULL : stored_alerts);
+    lapses_read(&all->period, &all->scan);
     for (rows = scan_begin(&all->scan, &all->period); scan_next(&all->scan, rows, &event);)
         take_event(all, &event);
 }
@@ -99,7 +96,7 @@ int report_gather(struct database *database, const struct report_request *reques
     scan_init(&all.scan, database);
     read_checkpoints(database, &all.knowns);
     all.replays_alerts = !stored_alerts || !all.period.is_present;
-    read_events(&all, stored_alerts);
+    read_events(&all);
     ledger_take_present(&all.ledger, &all.knowns);
 
     int err = ledger_take_trends(&all.ledger, error);

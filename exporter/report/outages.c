@@ -102,13 +102,11 @@ static void take_down(struct ledger *ledger, const struct spot *ends, const stru
         ledger_count_flaps(ledger, account, event->time_ms, 1);
 }
 
-/* A cable that was already down when the journal began has no link_down. Only the sentence of an
- * event about that one cable tells such a cable from a new one. */
+/* A cable that was already down when the journal began has no link_down. */
 static bool tells_of_return(const struct spot *ends, const struct scanned *event)
 {
     return !ends[0].is_device && !scanned_is_of_node(event) &&
-           !detail_find(event->details, "\"count\"") &&
-           !strstr(event->summary, "for the first time");
+           !detail_find(event->details, "\"is_new\"");
 }
 
 static void take_up(struct ledger *ledger, const struct spot *ends, const struct scanned *event)

@@ -89,7 +89,7 @@ def test_a_weekend(folder, simulate, watch):
         "and was cabled to node009 mlx5_0 port 1",
         "link_up: leaf03 port 1 to node005 mlx5_0 port 1 came up",
         "sm_changed: the master subnet manager moved from node002 mlx5_0 to node013 mlx5_0",
-        "stopped: ibwatch was killed or its host went down, at this time or soon after",
+        "stopped: ibwatch was killed, or lost its host or its disk, at this time or soon after",
         started,
         f"link_flap: {NOISY} went down and came back 25 times while ibwatch was stopped",
         "stopped: ibwatch stopped"]

@@ -80,9 +80,7 @@ def test_availability_counts_only_watched_time(folder, journal):
     journal.add(hour(50), "gap", "5 events were lost", until=hour(51), lost=5)
     journal.add(hour(60), "gap", "no event was lost", until=hour(61), lost=0)
     journal.add(hour(70), "stopped", "ibwatch was killed", until=hour(72), killed=True)
-    for collector, since in ("fabric", 80), ("hwmon", 90):
-        journal.alert("CollectorFailing", "warning", "ibwatch on node001 cannot read the data of "
-                      f"its {collector} collector", [], hour(since), hour(since + 5))
+    journal.add(hour(80), "gap", "ibwatch could not see the fabric", until=hour(85), blind=True)
     journal.add(hour(100), "link_down", "switch spine02 was lost", journal.switch("spine02"))
     journal.add(hour(101), "link_up", "switch spine02 came back", journal.switch("spine02"))
     journal.record_present(down=[E])
@@ -116,7 +114,7 @@ def test_availability_counts_only_watched_time(folder, journal):
                                  (-900, -800, "before_journal")):
         unseen = week(folder, hour(since), hour(until))
         assert unseen["availability"]["ratio"] is None
-        assert unseen["verdict"]["status"] == ("warning" if reason == "blind" else "unknown")
+        assert unseen["verdict"]["status"] == "unknown"
         assert picked(unseen["unwatched"]["spans"], "seconds", "reason") == [
             ((until - since) * 3600, reason)]
 
@@ -124,7 +122,7 @@ def test_availability_counts_only_watched_time(folder, journal):
 def test_a_cable_counts_only_while_it_is_expected(folder, journal):
     journal.outage(A, hour(10))
     journal.tell(hour(14), "forgotten", A, "is no longer expected")
-    journal.tell(hour(100), "link_up", B, "came up for the first time")
+    journal.tell(hour(100), "link_up", B, "came up for the first time", is_new=True)
     journal.tell(hour(3), "link_up", C, "came up")  # it was down when the journal began
     journal.outage(D, hour(20))
     journal.add(hour(25), "replaced", "a spare has replaced node004", [journal.node("node004")])
@@ -198,7 +196,6 @@ def test_open_faults_are_those_at_the_end_of_the_period(folder, journal):
     assert summaries(week(folder)) == ["mended later", "older than the journal", "old", last]
     latest = week(folder, until=hour(400))
     assert summaries(latest) == ["older than the journal", "blind"]
-    assert picked(latest["unwatched"]["spans"], "since", "reason") == [(moment(hour(290)), "blind")]
 
     (folder / "alerts.json").write_text("{")
     assert "The open faults come from the journal alone" in write(folder).stderr

@@ -190,6 +190,7 @@ const struct topology *survey_model(const struct model *model, const struct fabr
 
     struct topology *topology = topology_new(model->node_count, ports, subnets, managers);
     topology->counters = plan->counters;
+    topology->shard = plan->shard;
     topology->has_subnets = plan->shard.index == 0;
     for (const struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
         add_subnet(topology, subnet);
