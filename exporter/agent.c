@@ -1,6 +1,7 @@
 #include "exporter/agent.h"
 
 #include "collectors/base/clock.h"
+#include "collectors/base/json.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/mad/ports.h"
@@ -12,6 +13,7 @@
 #include "exporter/descriptors.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <unistd.h>
 
 /* A wrong path would otherwise look like a host without devices. */
@@ -276,6 +278,14 @@ const char *agent_source_name(unsigned source)
 bool agent_is_ready(struct agent *agent)
 {
     return runner_is_ready(agent->runner) && fabric_service_is_ready(agent->fabric);
+}
+
+json_t *agent_host_name(void)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+
+    gethostname(host, sizeof(host) - 1);
+    return json_of_printable(host);
 }
 
 static void describe_self(struct agent *agent, struct snapshot *own)

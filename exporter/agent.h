@@ -67,6 +67,9 @@ uint64_t agent_enabled(struct agent *agent);
 const char *agent_source_name(unsigned source);
 bool agent_is_ready(struct agent *agent);
 
+/* A printable string, which the caller owns. */
+json_t *agent_host_name(void);
+
 /* The newest data, without reading anything. It needs alert_input_release(). */
 struct alert_input agent_alert_input(struct agent *agent);
 

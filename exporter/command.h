@@ -24,6 +24,7 @@ enum option_id {
     OPTION_FORMAT,
     OPTION_JSON,
     OPTION_URL,
+    OPTION_BUNDLE,
     OPTION_SAMPLE,
     OPTION_SCOPE,
     OPTION_SORT,
@@ -50,6 +51,7 @@ struct invocation {
     size_t operand_count;
     struct setting_flags flags;
     struct settings settings;
+    struct bundle *bundle; /* NULL without --bundle */
 };
 
 enum { MAX_COMMAND_SETTINGS = 6, MAX_EXAMPLES = 3 };

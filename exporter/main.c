@@ -1,9 +1,12 @@
 #include "collectors/base/log.h"
+#include "collectors/base/moment.h"
+#include "exporter/bundle/bundle.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/output.h"
 
 #include <malloc.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,6 +16,31 @@ static enum exit_status refuse(const struct invocation *invocation, const struct
         return invocation->command->refuse(invocation, error);
     log_error("%s", error->text);
     return EXIT_USAGE;
+}
+
+/* Says whose bundle it is on standard error, so that the output stays as it is from the live
+ * fabric. */
+static int open_bundle(struct invocation *invocation, struct error *error)
+{
+    static const enum option_id only_live[] = {OPTION_URL, OPTION_SAMPLE, OPTION_FOLLOW,
+                                               OPTION_INVENTORY_SCOPE, OPTION_CHECK};
+    const char *path = invocation->options[OPTION_BUNDLE];
+
+    if (!path)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(only_live); i++)
+        if (invocation->options[only_live[i]])
+            return error_set(error, "--%s does not go with --bundle",
+                             all_options[only_live[i]].name);
+    if (bundle_load(path, &invocation->bundle, error))
+        return -EINVAL;
+
+    const struct bundle *bundle = invocation->bundle;
+    fprintf(stderr, "This is a bundle from %s, made at %s.\n", bundle->host,
+            text_of_moment(bundle->time_ms).text);
+    for (size_t i = 0; i < bundle->notes.count; i++)
+        fprintf(stderr, "Note: %s\n", bundle->notes.items[i].text);
+    return 0;
 }
 
 static enum exit_status run(struct invocation *invocation)
@@ -33,7 +61,8 @@ static enum exit_status run(struct invocation *invocation)
         buf_put_str(&text, "ibwatch " IBWATCH_VERSION "\n");
         return output_print(&text);
     }
-    if (settings_load(settings, &invocation->flags, environ, &error)) {
+    if (settings_load(settings, &invocation->flags, environ, &error) ||
+        open_bundle(invocation, &error)) {
         status = refuse(invocation, &error);
     } else {
         bool quiet = invocation->command->run != command_serve &&
@@ -42,6 +71,7 @@ static enum exit_status run(struct invocation *invocation)
         log_set_level(quiet ? LEVEL_WARNING : settings->log_level);
         status = invocation->command->run(invocation);
     }
+    bundle_free(invocation->bundle);
     settings_fini(settings);
     return status;
 }

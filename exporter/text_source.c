@@ -32,3 +32,9 @@ struct text_source *text_source_of(struct buf *text)
     *text = (struct buf){0};
     return &whole->source;
 }
+
+void text_source_drain(struct text_source *source, struct buf *out)
+{
+    source->write(source, out, SIZE_MAX);
+    source->free(source);
+}

@@ -13,3 +13,6 @@ struct text_source {
 
 /* Takes over a text that is already whole. */
 struct text_source *text_source_of(struct buf *text);
+
+/* Appends the whole text, and frees the source. */
+void text_source_drain(struct text_source *source, struct buf *out);

@@ -4,13 +4,15 @@
 #include "collectors/base/mem.h"
 #include "collectors/phy/phy.h"
 
-enum section { CABLES, SWITCHES, ADAPTERS, SECTIONS };
+const char *const inventory_starts[INVENTORY_SECTIONS] = {"{\"cables\": [", "\"switches\": [",
+                                                          "\"adapters\": ["};
 
 struct inventory {
     struct text_source source;
     struct roster *roster;
     struct inventory_query query;
-    enum section section;
+    bool gives_records;
+    enum inventory_section section;
     uint64_t next_guid; /* not a position, as the roster can change between two pieces */
     bool is_in_section;
     bool has_items;
@@ -35,27 +37,40 @@ void inventory_query_fini(struct inventory_query *query)
     free(query->targets);
 }
 
-static bool is_named(const struct target *target, const struct reader_site *site)
+static bool is_named(const struct target *target, const struct part_name *part)
 {
-    if (!site)
+    if (!part->name)
         return false;
 
-    struct short_text port = site->port ? text_of_number(site->port) : (struct short_text){""};
-    return target_matches_node(target, site->node->name, port.text) ||
-           target_matches(target, text_of_guid(site->node->info.guid).text, port.text);
+    struct short_text port = part->port ? text_of_number(part->port) : (struct short_text){""};
+    return target_matches_node(target, part->name, port.text) ||
+           target_matches(target, text_of_guid(part->guid).text, port.text);
 }
 
-bool inventory_selects(struct inventory_query *query, const struct reader_site *site)
+bool inventory_selects_names(struct inventory_query *query, const struct part_name names[2])
 {
     bool is_selected = query->count == 0;
 
     for (size_t i = 0; i < query->count; i++) {
         const struct target *target = &query->targets[i].target;
 
-        if (is_named(target, site) || (site->port && is_named(target, site_peer(site))))
+        if (is_named(target, &names[0]) || is_named(target, &names[1]))
             is_selected = query->targets[i].has_matched = true;
     }
-    return is_selected && site->is_wanted;
+    return is_selected;
+}
+
+static struct part_name name_of(const struct reader_site *site)
+{
+    return site ? (struct part_name){site->node->name, site->node->info.guid, site->port}
+                : (struct part_name){0};
+}
+
+bool inventory_selects(struct inventory_query *query, const struct reader_site *site)
+{
+    const struct part_name names[] = {name_of(site), name_of(site->port ? site_peer(site) : NULL)};
+
+    return inventory_selects_names(query, names) && site->is_wanted;
 }
 
 static void keep_only(json_t *object, const char *const *names, size_t count)
@@ -71,15 +86,15 @@ static void keep_only(json_t *object, const char *const *names, size_t count)
     }
 }
 
-static void omit_readings(json_t *item)
+void inventory_omit_readings(json_t *site)
 {
     static const char *const kept[] = {"guid",   "node",       "device",  "port",   "label",
                                        "phy",    "firmware",   "psid",    "vendor", "part",
                                        "serial", "revision",   "product", "type",   "length_meters",
                                        "module", "last_module"};
 
-    keep_only(item, kept, COUNT_OF(kept));
-    keep_only(json_object_get(item, "module"), kept, COUNT_OF(kept));
+    keep_only(site, kept, COUNT_OF(kept));
+    keep_only(json_object_get(site, "module"), kept, COUNT_OF(kept));
 }
 
 static json_t *json_of_site(const struct inventory *inventory, const struct reader_site *site)
@@ -94,12 +109,19 @@ static json_t *json_of_site(const struct inventory *inventory, const struct read
         json_object_set_new(item, "port", json_integer(site->port));
     phy_describe(site, item);
     if (inventory->query.omits_readings)
-        omit_readings(item);
+        inventory_omit_readings(item);
     return item;
 }
 
 static void put_item(struct inventory *inventory, json_t *item, struct buf *out)
 {
+    static const char *const kinds[INVENTORY_SECTIONS] = {"cable", "switch", "adapter"};
+
+    if (inventory->gives_records) {
+        json_put_rounded(out, json_pack("{so}", kinds[inventory->section], item), INVENTORY_DIGITS);
+        buf_put_char(out, '\n');
+        return;
+    }
     buf_put_str(out, inventory->has_items ? ",\n" : "\n");
     json_put_rounded(out, item, INVENTORY_DIGITS);
     inventory->has_items = true;
@@ -143,16 +165,17 @@ static bool put_next_node(struct inventory *inventory, struct buf *out)
         return false;
 
     const struct reader_node *node = roster->nodes[position];
-    for (size_t i = 0; inventory->section == CABLES && i < node->port_count; i++)
+    for (size_t i = 0; inventory->section == INVENTORY_CABLES && i < node->port_count; i++)
         put_cable(inventory, &node->ports[i], out);
-    if (inventory->section == (site_is_on_switch(&node->self) ? SWITCHES : ADAPTERS) &&
+    if (inventory->section ==
+            (site_is_on_switch(&node->self) ? INVENTORY_SWITCHES : INVENTORY_ADAPTERS) &&
         !repeats_device(roster, position) && inventory_selects(&inventory->query, &node->self))
         put_item(inventory, json_of_site(inventory, &node->self), out);
     inventory->next_guid = node->info.guid + 1;
     return inventory->next_guid != 0;
 }
 
-static void put_end(const struct inventory_query *query, struct buf *out)
+void inventory_put_end(const struct inventory_query *query, struct buf *out)
 {
     json_t *unmatched = json_array();
 
@@ -166,12 +189,11 @@ static void put_end(const struct inventory_query *query, struct buf *out)
 
 static bool write_inventory(struct text_source *self, struct buf *out, size_t enough)
 {
-    static const char *const starts[] = {"{\"cables\": [", "\"switches\": [", "\"adapters\": ["};
     struct inventory *inventory = (struct inventory *)self;
 
-    while (inventory->section < SECTIONS && out->length < enough) {
+    while (inventory->section < INVENTORY_SECTIONS && out->length < enough) {
         if (!inventory->is_in_section) {
-            buf_put_str(out, starts[inventory->section]);
+            buf_put_str(out, inventory->gives_records ? "" : inventory_starts[inventory->section]);
             inventory->next_guid = 0;
             inventory->has_items = false;
         }
@@ -180,11 +202,11 @@ static bool write_inventory(struct text_source *self, struct buf *out, size_t en
         pthread_mutex_unlock(&inventory->roster->lock);
         if (inventory->is_in_section)
             continue;
-        buf_put_str(out, "],\n");
-        if (++inventory->section == SECTIONS)
-            put_end(&inventory->query, out);
+        buf_put_str(out, inventory->gives_records ? "" : "],\n");
+        if (++inventory->section == INVENTORY_SECTIONS && !inventory->gives_records)
+            inventory_put_end(&inventory->query, out);
     }
-    return inventory->section < SECTIONS;
+    return inventory->section < INVENTORY_SECTIONS;
 }
 
 static void free_inventory(struct text_source *self)
@@ -201,4 +223,12 @@ struct text_source *inventory_json_new(struct roster *roster, struct inventory_q
     inventory->roster = roster;
     inventory->query = query;
     return &inventory->source;
+}
+
+struct text_source *inventory_records_new(struct roster *roster)
+{
+    struct text_source *source = inventory_json_new(roster, (struct inventory_query){0});
+
+    ((struct inventory *)source)->gives_records = true;
+    return source;
 }

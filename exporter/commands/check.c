@@ -1,8 +1,7 @@
 /* ibwatch check: the alerts that hold now, as a monitoring plug-in reports them. */
-#include "collectors/base/clock.h"
 #include "collectors/base/json.h"
 #include "collectors/base/log.h"
-#include "collectors/base/parse.h"
+#include "exporter/bundle/bundle.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/judge.h"
 #include "exporter/commands/support/one_shot.h"
@@ -18,14 +17,6 @@ static const struct agent_purpose purpose = {
     .fabric_use.declaration = DECLARATION_TRIED,
 };
 
-static void look_once(struct agent *agent, struct judge judge)
-{
-    one_shot_sweep(agent);
-    one_shot_read(agent, (struct site_filter){0});
-    runner_refresh(agent->runner, ALL_SOURCES);
-    judge_look(judge, agent);
-}
-
 static int collect_here(const struct settings *settings, uint64_t pause_ms, json_t **report,
                         struct error *error)
 {
@@ -33,17 +24,8 @@ static int collect_here(const struct settings *settings, uint64_t pause_ms, json
 
     if (one_shot_start(&agent, settings, purpose, error))
         return -EINVAL;
-
-    struct judge judge = judge_new(&settings->alerts.policy);
-    look_once(&agent, judge);
-    if (pause_ms) {
-        clock_sleep_ms(pause_ms);
-        look_once(&agent, judge);
-    }
+    *report = judge_afresh(&agent, &settings->alerts.policy, pause_ms);
     unmatched_targets_warn(&agent, settings);
-    *report = alert_engine_json(judge.engine);
-    agent_note_blindness(&agent, *report);
-    judge_free(judge);
     agent_fini(&agent);
     return 0;
 }
@@ -51,15 +33,14 @@ static int collect_here(const struct settings *settings, uint64_t pause_ms, json
 static int get_report(const struct invocation *invocation, json_t **report, struct error *error)
 {
     const char *url = invocation->options[OPTION_URL];
-    const char *sample = invocation->options[OPTION_SAMPLE];
     uint64_t pause_ms = 0;
 
-    if (url && sample)
-        return error_set(error, "--sample does not go with --url: a daemon has its own history");
-    if (sample && (!parse_duration(sample, &pause_ms) || pause_ms == 0 || pause_ms > HOUR_MS))
-        return error_set(
-            error, "--sample: expected a duration with a unit, from 1ms to 1h, but got \"%.80s\"",
-            sample);
+    if (invocation->bundle) {
+        *report = bundle_alerts(invocation->bundle);
+        return 0;
+    }
+    if (judge_read_pause(invocation, &pause_ms, error))
+        return -EINVAL;
     return url ? remote_get(&invocation->settings, url, (struct remote_route){"alerts", "alerts"},
                             "", report, error)
                : collect_here(&invocation->settings, pause_ms, report, error);

@@ -3,6 +3,7 @@
 #include "collectors/base/json.h"
 #include "collectors/base/log.h"
 #include "collectors/base/parse.h"
+#include "exporter/bundle/bundle.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
@@ -66,19 +67,24 @@ static bool is_selected(void *query, const struct reader_site *site)
     return inventory_selects(query, site);
 }
 
-/* Takes over the query. */
-static json_t *list_roster(struct agent *agent, struct inventory_query *query)
+/* Takes over the source, which has taken over the query. */
+static json_t *parse_source(struct text_source *source, struct inventory_query *query)
 {
-    struct text_source *source = inventory_json_new(reader_service_roster(agent->phy), *query);
     struct buf text = {0};
 
     *query = (struct inventory_query){0};
-    source->write(source, &text, SIZE_MAX);
-    source->free(source);
+    text_source_drain(source, &text);
 
     json_t *inventory = json_loadb(text.data, text.length, 0, NULL);
     buf_fini(&text);
     return inventory;
+}
+
+static int read_bundle(const struct bundle *bundle, struct inventory_query *query,
+                       json_t **inventory, struct error *error)
+{
+    *inventory = bundle->part_count ? parse_source(bundle_inventory(bundle, *query), query) : NULL;
+    return *inventory ? 0 : error_set(error, "the bundle has no inventory");
 }
 
 static int read_here(const struct invocation *invocation, struct order *order, json_t **inventory,
@@ -103,7 +109,8 @@ static int read_here(const struct invocation *invocation, struct order *order, j
             : 0;
     if (!err) {
         one_shot_read(&agent, (struct site_filter){is_selected, &order->query});
-        *inventory = list_roster(&agent, &order->query);
+        *inventory = parse_source(
+            inventory_json_new(reader_service_roster(agent.phy), order->query), &order->query);
     }
     agent_fini(&agent);
     return err ? -ENETDOWN : 0;
@@ -150,7 +157,10 @@ enum exit_status command_inventory(const struct invocation *invocation)
     enum exit_status failure = EXIT_USAGE;
     int err = read_order(invocation, &order, &error);
 
-    if (!err && invocation->options[OPTION_URL]) {
+    if (!err && invocation->bundle) {
+        err = read_bundle(invocation->bundle, &order.query, &inventory, &error);
+        failure = EXIT_FAILED;
+    } else if (!err && invocation->options[OPTION_URL]) {
         err = ask_agent(invocation, &order.query, &inventory, &error);
         failure = EXIT_FAILED;
     } else if (!err) {

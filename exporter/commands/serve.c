@@ -109,7 +109,7 @@ static int start(const struct settings *settings, struct agent *agent, struct su
             return -EINVAL;
         alert_service_listen(agent->alerts, subagent_listener(*subagent));
     }
-    *server = http_server_new(agent);
+    *server = http_server_new(agent, NULL);
     if (!*server)
         return error_set(error, "cannot start the HTTP server's thread");
     if (http_server_configure(*server, &settings->web, error))
@@ -157,6 +157,30 @@ static void run_until_stopped(const struct invocation *invocation, struct agent 
     free_settings(reloaded);
 }
 
+/* No agent runs, so nothing is sent, delivered or stored. */
+static enum exit_status serve_bundle(const struct invocation *invocation)
+{
+    const struct settings *settings = &invocation->settings;
+    struct http_config web = settings->web;
+    struct name loopback = {.text = "127.0.0.1:10315"};
+    struct error error;
+
+    /* Whoever opens a stranger's bundle does not mean to show it to the whole network. */
+    if (setting_origin(settings, setting_find("web.listen-address")) == FROM_DEFAULT)
+        web.addresses = (struct names){&loopback, 1, 1};
+    catch_signals();
+
+    struct http_server *server = http_server_new(NULL, invocation->bundle);
+    int err = server ? http_server_configure(server, &web, &error)
+                     : error_set(&error, "cannot start the HTTP server's thread");
+    if (err)
+        log_error("%s", error.text);
+    while (!err && !stop_wanted)
+        wait_for_signal(0);
+    http_server_free(server);
+    return err ? EXIT_FAILED : EXIT_OK;
+}
+
 enum exit_status command_serve(const struct invocation *invocation)
 {
     struct subagent *subagent = NULL;
@@ -165,6 +189,8 @@ enum exit_status command_serve(const struct invocation *invocation)
     static struct agent agent; /* a thread that is stuck may outlive this function */
     struct error error;
 
+    if (invocation->bundle)
+        return serve_bundle(invocation);
     if (http_config_check(&invocation->settings.web, &error) ||
         agent_inputs_load(&inputs, &invocation->settings, purpose, &error)) {
         log_error("%s", error.text);

@@ -25,6 +25,7 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_JSON] = {"json", NULL, "Print JSON, as /api/v1/alerts does."},
     [OPTION_URL] = {"url", "URL",
         "Ask the agent at URL instead of reading the hardware. The client.* settings give TLS and credentials."},
+    [OPTION_BUNDLE] = {"bundle", "FILE", "Show what the support bundle FILE holds, instead of what is here now."},
     [OPTION_SAMPLE] = {"sample", "DURATION",
         "Read twice, DURATION apart, and also judge the errors counted in between. Cannot be used with --url."},
     [OPTION_SCOPE] = {"scope", "host|fabric", "Show the host's own ports, or every link of the fabric."},
@@ -38,7 +39,7 @@ const struct option all_options[OPTION_COUNT] = {
 };
 
 const struct command all_commands[] = {
-    {"serve", .run = command_serve,
+    {"serve", .run = command_serve, .options = BIT(OPTION_BUNDLE),
      .summary = "Run the agent. This is the default command.",
      .details = "The agent is the ibwatch daemon. It reads this host's RDMA ports, raises alerts, and serves "
                 "the metrics and a status page over HTTP. SIGHUP reloads the settings.",
@@ -62,7 +63,7 @@ const struct command all_commands[] = {
          {"Print the fabric's metrics too:", "dump --collector.fabric"}}},
 
     {"check", .run = command_check, .refuse = command_check_refuse,
-     .options = BIT(OPTION_JSON) | BIT(OPTION_URL) | BIT(OPTION_SAMPLE),
+     .options = BIT(OPTION_JSON) | BIT(OPTION_URL) | BIT(OPTION_BUNDLE) | BIT(OPTION_SAMPLE),
      .summary = "Print the current alerts, and exit as a Nagios plugin does.",
      .details = "Without --url, check reads the hardware once and reports each fault at once, without "
                 "waiting for the alert's hold time. It reads the baseline but never changes it.",
@@ -74,7 +75,8 @@ const struct command all_commands[] = {
          {"Check the fabric, and count errors for ten seconds:", "check --collector.fabric --sample 10s"},
          {"Ask a running agent:", "check --url http://localhost:10315"}}},
 
-    {"top", .run = command_top, .options = BIT(OPTION_URL) | (BIT(OPTION_LIMIT + 1) - BIT(OPTION_SCOPE)),
+    {"top", .run = command_top,
+     .options = BIT(OPTION_URL) | BIT(OPTION_BUNDLE) | (BIT(OPTION_LIMIT + 1) - BIT(OPTION_SCOPE)),
      .summary = "Show the worst or the busiest links, live.",
      .details = "The keys e, f, c, s and t sort by errors, flaps, congestion, stalled share and throughput, "
                 "/ filters, and q quits. "
@@ -94,7 +96,7 @@ const struct command all_commands[] = {
          {"Write a rule file:", "rules --output /etc/prometheus/ibwatch.yml"},
          {"Leave one alert out, and delay another:", "rules --alerts.disable=Congestion --alerts.hold=LinkDown=5m"}}},
 
-    {"topology", .run = command_topology, .options = BIT(OPTION_FORMAT) | BIT(OPTION_OUTPUT),
+    {"topology", .run = command_topology, .options = BIT(OPTION_FORMAT) | BIT(OPTION_BUNDLE) | BIT(OPTION_OUTPUT),
      .summary = "Discover the fabric and print its nodes and cables.",
      .details = "The output shows the fabric as it is cabled now. The baseline is neither read nor changed.",
      .settings = {"fabric.ports", "fabric.node-name-map", "fabric.m-key-file"},
@@ -105,7 +107,7 @@ const struct command all_commands[] = {
 
     {"inventory", .run = command_inventory, .operand = "TARGET...", .repeats_operand = true,
      .options = BIT(OPTION_INVENTORY_FORMAT) | BIT(OPTION_INVENTORY_JSON) | BIT(OPTION_INVENTORY_SCOPE) |
-                BIT(OPTION_URL) | BIT(OPTION_OUTPUT),
+                BIT(OPTION_URL) | BIT(OPTION_BUNDLE) | BIT(OPTION_OUTPUT),
      .summary = "List cables, switches and adapters, with part and serial numbers and firmware.",
      .details = "A target is a host, a switch, a description or a GUID, with or without a port, and can be a "
                 "pattern such as node[001-032]. With --scope host, a target is a device such as mlx5_0. A cable "
@@ -119,7 +121,7 @@ const struct command all_commands[] = {
          {"Ask a running agent for a switch's readings:", "inventory leaf01 --json --url http://localhost:10315"}}},
 
     {"events", .run = command_events, .operand = "TARGET...", .repeats_operand = true,
-     .options = (BIT(OPTION_EVENTS_JSON + 1) - BIT(OPTION_SINCE)) | BIT(OPTION_URL),
+     .options = (BIT(OPTION_EVENTS_JSON + 1) - BIT(OPTION_SINCE)) | BIT(OPTION_URL) | BIT(OPTION_BUNDLE),
      .summary = "List what has happened, from the journal, oldest first.",
      .details = "Without --url, events reads journal.db in path.state, whether or not an agent is running. "
                 "A target is a host, a switch, a description, a GUID or a device, with or without a port, "
@@ -159,6 +161,21 @@ const struct command all_commands[] = {
          {"Accept the cable at port 7 of a switch:", "accept 0x0002c903007b78b0:7"},
          {"Accept everything:", "accept"}}},
 
+    {"bundle", .run = command_bundle,
+     .options = BIT(OPTION_OUTPUT) | BIT(OPTION_SINCE) | BIT(OPTION_URL) | BIT(OPTION_SAMPLE),
+     .summary = "Write one file for support, which opens on a machine without InfiniBand.",
+     .details = "The bundle has the topology, the counters, the inventory, the alerts, the settings and the "
+                "last 30 days of the journal, and no key or password. Without --url, bundle reads this host "
+                "and the whole fabric once. The commands check, config, events, inventory, serve, top and "
+                "topology open the file with --bundle.",
+     .settings = {"path.state", "collector.fabric", "collector.phy", "client.timeout"},
+     .exit_codes = "0 even if a part could not be gathered, which a warning and the bundle say. 1 if the "
+                   "agent cannot be asked, or the output cannot be written.",
+     .examples = {
+         {"Bundle what a running agent knows:", "bundle --url http://localhost:10315 --output support.bundle"},
+         {"Read the hardware, and add two days of the journal:", "bundle --since 2d --output support.bundle"},
+         {"Open a bundle in the status page:", "serve --bundle support.bundle"}}},
+
     {"probe", .run = command_probe,
      .summary = "Test whether the agent on this host is running and healthy.",
      .details = "This is a health check for containers that have no HTTP client. It requests /-/healthy at "
@@ -169,7 +186,7 @@ const struct command all_commands[] = {
          {"Test the agent:", "probe"},
          {"Test an agent on another port:", "probe --web.listen-address=:9315"}}},
 
-    {"config", .run = command_config, .options = BIT(OPTION_CHECK),
+    {"config", .run = command_config, .options = BIT(OPTION_CHECK) | BIT(OPTION_BUNDLE),
      .summary = "Print or validate the settings.",
      .details = "The output has the syntax of the configuration file, and says where each value came from. "
                 "The paths and queries of URLs are hidden, as they may be secret.",

@@ -1,7 +1,9 @@
 /* ibwatch top: the worst and the busiest links, live or into a pipe. */
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
+#include "collectors/base/moment.h"
 #include "collectors/base/parse.h"
+#include "exporter/bundle/bundle.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/judge.h"
 #include "exporter/commands/support/one_shot.h"
@@ -14,7 +16,9 @@ enum { USUAL_DELAY_MS = 2000, BATCH_LINKS = 20, DELETE = 127 };
 
 struct top {
     const struct settings *settings;
-    const char *url; /* NULL to collect here */
+    const char *url;
+    const struct bundle *bundle;
+    bool collects; /* as it has neither */
     struct agent agent;
     struct judge judge;
     struct link_query query;
@@ -64,7 +68,7 @@ static int start_collecting(struct top *top, struct error *error)
 
 static void read_counters(struct top *top)
 {
-    if (top->url)
+    if (!top->collects)
         return;
     if (top->query.scope != LINKS_OF_HOST &&
         fabric_service_sweep(top->agent.fabric, (struct sweep_order){0}))
@@ -77,6 +81,10 @@ static int get_links(struct top *top, json_t **report, struct error *error)
 {
     struct buf query = {0};
 
+    if (top->bundle) {
+        *report = bundle_links(top->bundle, &top->query);
+        return 0;
+    }
     if (!top->url) {
         *report = agent_links(&top->agent, alert_engine_json(top->judge.engine), &top->query);
         return 0;
@@ -100,7 +108,7 @@ static enum exit_status run_batch(struct top *top)
         struct error error;
         json_t *report;
 
-        if (done || !top->url)
+        if (done || top->collects)
             clock_sleep_ms(top->delay_ms);
         read_counters(top);
         if (get_links(top, &report, &error)) {
@@ -120,8 +128,11 @@ static void put_footer(const struct top *top, unsigned columns, struct buf *out)
     static const char sorts[] = "e errors  f flaps  c congestion  s stalled  t throughput";
     static const char others[] = "  o only errors  / filter  h host  q quit";
 
+    if (top->bundle && !top->is_typing)
+        buf_printf(out, "BUNDLE of %s from %s  ", text_of_moment(top->bundle->time_ms).text,
+                   top->bundle->host);
     if (!top->is_typing) {
-        buf_put_str(out, strlen(sorts) + strlen(others) <= columns ? sorts : "e f c s t sort");
+        buf_put_str(out, out->length + strlen(sorts) + strlen(others) <= columns ? sorts : "e f c s t sort");
         buf_put_str(out, others);
         return;
     }
@@ -223,12 +234,15 @@ enum exit_status command_top(const struct invocation *invocation)
     const char *const *options = invocation->options;
     struct top top = {.settings = &invocation->settings,
                       .url = options[OPTION_URL],
+                      .bundle = invocation->bundle,
+                      .collects = !options[OPTION_URL] && !invocation->bundle,
                       .query.limit = BATCH_LINKS,
                       .delay_ms = USUAL_DELAY_MS,
                       .count = 1};
     struct error error;
 
-    if (take_options(&top, invocation, &error) || (!top.url && start_collecting(&top, &error))) {
+    if (take_options(&top, invocation, &error) ||
+        (top.collects && start_collecting(&top, &error))) {
         log_error("%s", error.text);
         return EXIT_USAGE;
     }
@@ -236,7 +250,7 @@ enum exit_status command_top(const struct invocation *invocation)
     bool is_live = terminal_is_usable() && !options[OPTION_BATCH] && !options[OPTION_TABLES] &&
                    !options[OPTION_LIMIT];
     enum exit_status status = is_live ? run_live(&top) : run_batch(&top);
-    if (!top.url) {
+    if (top.collects) {
         judge_free(top.judge);
         agent_fini(&top.agent);
     }

@@ -1,5 +1,6 @@
 /* ibwatch topology: the fabric as it is cabled now. */
 #include "collectors/base/log.h"
+#include "exporter/bundle/bundle.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
@@ -22,6 +23,13 @@ static void warn_of_silence(const struct topology *topology)
         log_warning("the far ends of %zu links do not answer, and are left out", silent);
 }
 
+static enum exit_status print(const struct invocation *invocation, const struct topology *topology,
+                              enum topology_format format)
+{
+    warn_of_silence(topology);
+    return output_stream(invocation, topology_text_new(topology, format));
+}
+
 enum exit_status command_topology(const struct invocation *invocation)
 {
     const char *format_name = invocation->options[OPTION_FORMAT];
@@ -34,6 +42,12 @@ enum exit_status command_topology(const struct invocation *invocation)
         log_error("--format: expected ibnetdiscover, json or dot, but got \"%.80s\"", format_name);
         return EXIT_USAGE;
     }
+    if (invocation->bundle && !invocation->bundle->topology) {
+        log_error("the bundle has no topology");
+        return EXIT_FAILED;
+    }
+    if (invocation->bundle)
+        return print(invocation, invocation->bundle->topology, format);
     if (one_shot_start(&agent, &invocation->settings, purpose, &error)) {
         log_error("%s", error.text);
         return EXIT_USAGE;
@@ -43,8 +57,7 @@ enum exit_status command_topology(const struct invocation *invocation)
     if (one_shot_sweep(&agent) == 0) {
         const struct topology *topology = fabric_service_topology(agent.fabric, NULL);
 
-        warn_of_silence(topology);
-        status = output_stream(invocation, topology_text_new(topology, format));
+        status = print(invocation, topology, format);
         topology_release(topology);
     }
     agent_fini(&agent);

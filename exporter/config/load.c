@@ -221,3 +221,36 @@ void settings_format(const struct settings *settings, struct buf *out)
             buf_put_str(out, "};\n");
     }
 }
+
+/* A URL with more than a host and a port is shown as in the log. That is no URL, so a copy of the
+ * output is refused rather than sending alerts to the wrong place. */
+static struct names without_secrets(const struct names *urls)
+{
+    struct names shown = {0};
+
+    names_add_all(&shown, urls);
+    for (size_t i = 0; i < shown.count; i++) {
+        struct name *url = &shown.items[i];
+        const char *rest = strpbrk(strstr(url->text, "://") + strlen("://"), "/?#");
+
+        if (rest && strcmp(rest, "/") != 0) {
+            char *host = client_url_shown(url->text);
+
+            free(url->text);
+            url->text = mem_format("%s/<hidden>", host);
+            free(host);
+        }
+    }
+    return shown;
+}
+
+void settings_format_without_secrets(const struct settings *settings, struct buf *out)
+{
+    struct settings shown = *settings;
+
+    for (enum sink_id id = 0; id < SINK_KINDS; id++)
+        shown.alerts.delivery.urls[id] = without_secrets(&settings->alerts.delivery.urls[id]);
+    settings_format(&shown, out);
+    for (enum sink_id id = 0; id < SINK_KINDS; id++)
+        names_fini(&shown.alerts.delivery.urls[id]);
+}

@@ -19,3 +19,6 @@ MUST_CHECK int settings_load(struct settings *settings, const struct setting_fla
 
 /* A libconfig file that gives these settings, with a comment on each that is not the default. */
 void settings_format(const struct settings *settings, struct buf *out);
+
+/* The same for showing to others: the paths and queries of URLs are hidden. */
+void settings_format_without_secrets(const struct settings *settings, struct buf *out);

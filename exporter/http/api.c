@@ -1,22 +1,23 @@
 /* The routes below /api/v1. */
+#include "alerts/alert.h"
 #include "collectors/base/json.h"
+#include "collectors/base/moment.h"
 #include "collectors/base/parse.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
-#include "exporter/api/concerns.h"
 #include "exporter/api/inventory.h"
 #include "exporter/api/rows.h"
 #include "exporter/api/search.h"
+#include "exporter/bundle/bundle.h"
+#include "exporter/bundle/write.h"
 #include "exporter/http/negotiate.h"
 #include "exporter/http/routes.h"
 #include "exporter/topology/text.h"
 
 #include <assert.h>
-#include <limits.h>
-#include <unistd.h>
 
 enum { USUAL_LINKS = 100 };
 
@@ -37,10 +38,10 @@ struct reply reply_with_long_json(struct text_source *source, struct MHD_Connect
 
 struct reply answer_topology(struct site *site, struct MHD_Connection *connection)
 {
-    if (!fabric_service_is_on(site->agent->fabric))
+    if (!(site_enabled(site) & BIT(SOURCE_FABRIC)))
         return refuse_without_fabric();
 
-    const struct topology *topology = fabric_service_topology(site->agent->fabric, NULL);
+    const struct topology *topology = site_topology(site);
     struct text_source *source = topology ? topology_text_new(topology, TOPOLOGY_JSON) : NULL;
     topology_release(topology);
     if (!source)
@@ -76,7 +77,7 @@ struct reply answer_inventory(struct site *site, struct MHD_Connection *connecti
 {
     struct inventory_parsing parsing = {0};
 
-    if (!reader_service_is_on(site->agent->phy))
+    if (!(site_enabled(site) & BIT(SOURCE_PHY)))
         return reply_text(MHD_HTTP_NOT_FOUND, "the phy collector is off; see collector.phy\n");
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_inventory_parameter,
                               &parsing);
@@ -84,41 +85,34 @@ struct reply answer_inventory(struct site *site, struct MHD_Connection *connecti
         inventory_query_fini(&parsing.query);
         return reply_text(MHD_HTTP_BAD_REQUEST, parsing.refusal);
     }
-    return reply_with_long_json(
-        inventory_json_new(reader_service_roster(site->agent->phy), parsing.query), connection);
-}
-
-static json_t *report_alerts(struct agent *agent)
-{
-    /* Asked first: the list is then at least as new. */
-    json_t *doubt = json_object();
-    agent_note_blindness(agent, doubt);
-
-    json_t *report = alert_service_json(agent->alerts);
-    json_object_update(report, doubt);
-    json_decref(doubt);
-    return report;
+    return reply_with_long_json(site_inventory(site, parsing.query), connection);
 }
 
 struct reply answer_alerts(struct site *site, struct MHD_Connection *connection)
 {
     (void)connection;
-    if (!runner_refresh(site->agent->runner, ALL_SOURCES))
-        return reply_stopping();
-    return reply_json(report_alerts(site->agent));
+    return site_refresh(site) ? reply_json(site_alerts(site)) : reply_stopping();
 }
 
 struct reply answer_health(struct site *site, struct MHD_Connection *connection)
 {
     (void)connection;
-    if (!runner_refresh(site->agent->runner, ALL_SOURCES))
-        return reply_stopping();
+    return site_refresh(site) ? reply_json(site_health(site)) : reply_stopping();
+}
 
-    json_t *report = report_alerts(site->agent);
-    struct alert_input input = agent_alert_input(site->agent);
-    concerns_add(report, &input);
-    alert_input_release(input);
-    return reply_json(report);
+struct reply answer_bundle(struct site *site, struct MHD_Connection *connection)
+{
+    const char *since = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "since");
+    struct bundle_order order = {.journal = alert_service_journal(site->agent->alerts)};
+
+    if (!parse_moment(since ? since : BUNDLE_SINCE, clock_wall_ms(), &order.since_ms))
+        return reply_text(MHD_HTTP_BAD_REQUEST, "since: expected " MOMENT_FORMS "\n");
+    if (!site_refresh(site))
+        return reply_stopping();
+    order.alerts = site_alerts(site);
+
+    struct text_source *source = bundle_source_new(site->agent, order);
+    return source ? reply_stream(source, MHD_SIZE_UNKNOWN, "application/gzip") : reply_stopping();
 }
 
 struct reply answer_search(struct site *site, struct MHD_Connection *connection)
@@ -128,10 +122,10 @@ struct reply answer_search(struct site *site, struct MHD_Connection *connection)
     static_assert(LONGEST_SEARCH == 255, "the refusal names the limit");
     if (text && strlen(text) > LONGEST_SEARCH)
         return reply_text(MHD_HTTP_BAD_REQUEST, "text: longer than the limit of 255 bytes\n");
-    if (!fabric_service_is_on(site->agent->fabric))
+    if (!(site_enabled(site) & BIT(SOURCE_FABRIC)))
         return refuse_without_fabric();
 
-    const struct topology *topology = fabric_service_topology(site->agent->fabric, NULL);
+    const struct topology *topology = site_topology(site);
     json_t *findings = search_fabric(topology, text ? text : "");
     topology_release(topology);
     return reply_json(findings);
@@ -168,23 +162,31 @@ struct reply answer_links(struct site *site, struct MHD_Connection *connection)
         buf_fini(&text);
         return refusal;
     }
-    if (parsing.query.scope == LINKS_OF_FABRIC && !fabric_service_is_on(site->agent->fabric))
+    if (parsing.query.scope == LINKS_OF_FABRIC && !(site_enabled(site) & BIT(SOURCE_FABRIC)))
         return refuse_without_fabric();
-    if (parsing.query.scope != LINKS_OF_FABRIC && !runner_refresh(site->agent->runner, ALL_SOURCES))
+    if (parsing.query.scope != LINKS_OF_FABRIC && !site_refresh(site))
         return reply_stopping();
-    return reply_json(
-        agent_links(site->agent, alert_service_json(site->agent->alerts), &parsing.query));
+    return reply_json(site_links(site, &parsing.query));
 }
 
-static json_t *collectors_that_are_off(struct agent *agent)
+static json_t *collectors_that_are_off(uint64_t enabled)
 {
-    uint64_t enabled = agent_enabled(agent);
     json_t *names = json_array();
 
     for (unsigned id = 0; id < SOURCE_COUNT; id++)
         if (!(enabled & BIT(id)))
             json_array_append_new(names, json_string(agent_source_name(id)));
     return names;
+}
+
+static json_t *json_of_bundle(const struct bundle *bundle)
+{
+    json_t *notes = json_array();
+
+    for (size_t i = 0; i < bundle->notes.count; i++)
+        json_array_append_new(notes, json_string(bundle->notes.items[i].text));
+    return json_pack("{ss so so}", "host", bundle->host, "time", json_of_time(bundle->time_ms),
+                     "notes", notes);
 }
 
 struct reply answer_status(struct site *site, struct MHD_Connection *connection)
@@ -207,17 +209,18 @@ struct reply answer_status(struct site *site, struct MHD_Connection *connection)
         {"fabric_sms", &manager_schema},
         {"sweeps", &sweep_schema},
     };
-    const struct snapshot *snapshot = agent_collect(site->agent, ALL_SOURCES, snapshot_new());
-    char host[HOST_NAME_MAX + 1] = "";
+    const struct snapshot *snapshot = site_collect(site, ALL_SOURCES, snapshot_new());
+    const struct bundle *bundle = site->bundle;
 
     (void)connection;
     if (!snapshot)
         return reply_stopping();
-    gethostname(host, sizeof(host) - 1);
 
-    json_t *status =
-        json_pack("{ss so so}", "version", IBWATCH_VERSION, "host", json_of_printable(host),
-                  "collectors_off", collectors_that_are_off(site->agent));
+    json_t *status = json_pack("{ss so so}", "version", bundle ? bundle->release : IBWATCH_VERSION,
+                               "host", bundle ? json_string(bundle->host) : agent_host_name(),
+                               "collectors_off", collectors_that_are_off(site_enabled(site)));
+    if (bundle)
+        json_object_set_new(status, "bundle", json_of_bundle(bundle));
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         json_object_set_new(status, tables[i].name,
                             json_of_table(snapshot_table(snapshot, tables[i].schema)));

@@ -28,17 +28,17 @@ static struct reply refuse(unsigned status, const char *lead, struct error *erro
     return reply_text(status, error->text);
 }
 
-static struct reply reply_with_page(struct journal *journal, const struct event_request *request,
+static struct reply reply_with_page(struct site *site, const struct event_request *request,
                                     struct MHD_Connection *connection)
 {
     struct database *database;
     struct buf text = {0};
     struct error error;
-    int err = journal_borrow(journal, &database, &error);
+    int err = site_borrow_journal(site, &database, &error);
 
     if (!err) {
         err = events_put_page(database, request, &text, &error);
-        journal_give_back(journal, database);
+        site_give_journal_back(site, database);
     }
     if (!err)
         return reply_with_long_json(text_source_of(&text), connection);
@@ -48,13 +48,12 @@ static struct reply reply_with_page(struct journal *journal, const struct event_
 
 struct reply answer_events(struct site *site, struct MHD_Connection *connection)
 {
-    struct parsing parsing = {.now_ms = clock_wall_ms()};
+    struct parsing parsing = {.now_ms = site_now_ms(site)};
 
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_parameter, &parsing);
 
     struct reply reply = parsing.err ? refuse(MHD_HTTP_BAD_REQUEST, "", &parsing.error)
-                                     : reply_with_page(alert_service_journal(site->agent->alerts),
-                                                       &parsing.request, connection);
+                                     : reply_with_page(site, &parsing.request, connection);
     event_request_fini(&parsing.request);
     return reply;
 }

@@ -71,14 +71,16 @@ static struct reply answer_metrics(struct site *site, struct MHD_Connection *con
     };
     enum exposition_format format =
         negotiate_format(request_header(connection, MHD_HTTP_HEADER_ACCEPT));
-    struct selection selection = {.enabled = agent_enabled(site->agent)};
+    struct selection selection = {.enabled = site_enabled(site)};
 
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, select_collector, &selection);
     if (selection.refused)
         return refuse_selection(&selection);
+    if (site->bundle && (selection.wanted || selection.excluded))
+        return reply_text(MHD_HTTP_BAD_REQUEST, "a bundle cannot be scraped by collector\n");
 
-    const struct snapshot *snapshot = agent_collect(
-        site->agent, (selection.wanted ? selection.wanted : ALL_SOURCES) & ~selection.excluded,
+    const struct snapshot *snapshot = site_collect(
+        site, (selection.wanted ? selection.wanted : ALL_SOURCES) & ~selection.excluded,
         describe_server(site));
     /* Half a scrape would make the rest look gone. */
     if (!snapshot)
@@ -105,7 +107,7 @@ static struct reply answer_healthy(struct site *site, struct MHD_Connection *con
 static struct reply answer_ready(struct site *site, struct MHD_Connection *connection)
 {
     (void)connection;
-    if (agent_is_ready(site->agent))
+    if (site->bundle || agent_is_ready(site->agent))
         return reply_text(MHD_HTTP_OK, "ibwatch is ready\n");
     return reply_text(MHD_HTTP_SERVICE_UNAVAILABLE, "a collector has not finished its first run\n");
 }
@@ -113,12 +115,18 @@ static struct reply answer_ready(struct site *site, struct MHD_Connection *conne
 const struct route *route_find(const char *path)
 {
     static const struct route routes[] = {
-        {"/metrics", answer_metrics, false},      {"/api/v1/alerts", answer_alerts, false},
-        {"/api/v1/health", answer_health, false}, {"/api/v1/inventory", answer_inventory, false},
-        {"/api/v1/search", answer_search, false}, {"/api/v1/links", answer_links, false},
-        {"/api/v1/status", answer_status, false}, {"/api/v1/topology", answer_topology, false},
-        {"/api/v1/events", answer_events, false}, {"/-/healthy", answer_healthy, true},
-        {"/-/ready", answer_ready, true},
+        {"/metrics", answer_metrics, .serves_bundle = true},
+        {"/api/v1/alerts", answer_alerts, .serves_bundle = true},
+        {"/api/v1/health", answer_health, .serves_bundle = true},
+        {"/api/v1/inventory", answer_inventory, .serves_bundle = true},
+        {"/api/v1/search", answer_search, .serves_bundle = true},
+        {"/api/v1/links", answer_links, .serves_bundle = true},
+        {"/api/v1/status", answer_status, .serves_bundle = true},
+        {"/api/v1/topology", answer_topology, .serves_bundle = true},
+        {"/api/v1/events", answer_events, .serves_bundle = true},
+        {"/api/v1/bundle", answer_bundle, .serves_bundle = false},
+        {"/-/healthy", answer_healthy, .open_to_all = true, .serves_bundle = true},
+        {"/-/ready", answer_ready, .open_to_all = true, .serves_bundle = true},
     };
 
     for (size_t i = 0; i < COUNT_OF(routes); i++)

@@ -106,6 +106,9 @@ static struct reply answer(struct generation *generation, struct MHD_Connection 
         generation->site->denied_requests++;
         return deny(status);
     }
+    if (route && generation->site->bundle && !route->serves_bundle)
+        return reply_text(MHD_HTTP_NOT_FOUND,
+                          "only a running agent has this, and this is a bundle\n");
     return route ? route->answer(generation->site, connection) : page_answer(path);
 }
 
@@ -211,7 +214,7 @@ static void drain(struct generation *generation, uint64_t drain_ms)
     uint64_t deadline_ms = closed_ms + drain_ms;
     while (was_serving && clock_now_ms() < deadline_ms &&
            (guard_awaits_first_request(site->guard, closed_ms) || generation->requests > 0)) {
-        if (runner_is_interrupted(site->agent->runner))
+        if (site->agent && runner_is_interrupted(site->agent->runner))
             deadline_ms = MIN(deadline_ms, clock_now_ms() + EXIT_DRAIN_MS);
         clock_sleep_ms(10);
     }
@@ -334,7 +337,7 @@ int http_server_configure(struct http_server *server, const struct http_config *
     return 0;
 }
 
-struct http_server *http_server_new(struct agent *agent)
+struct http_server *http_server_new(struct agent *agent, struct bundle *bundle)
 {
     struct guard *guard = guard_new();
 
@@ -343,6 +346,7 @@ struct http_server *http_server_new(struct agent *agent)
 
     struct http_server *server = mem_alloc(1, sizeof(*server));
     server->site.agent = agent;
+    server->site.bundle = bundle;
     server->site.guard = guard;
     server->site.gzip = gzip_new();
     server->site.process.started_wall_ms = clock_wall_ms();

@@ -6,6 +6,7 @@
 #include "collectors/base/names.h"
 
 struct agent;
+struct bundle;
 struct http_server;
 
 struct http_config {
@@ -21,8 +22,9 @@ struct http_config {
 /* Reads the files that the settings name, without starting anything. */
 MUST_CHECK int http_config_check(const struct http_config *config, struct error *error);
 
-/* It listens nowhere until it is configured. NULL if a thread cannot start. */
-struct http_server *http_server_new(struct agent *agent);
+/* Serves either the agent or the bundle. It listens nowhere until it is configured. NULL if a
+ * thread cannot start. */
+struct http_server *http_server_new(struct agent *agent, struct bundle *bundle);
 void http_server_free(struct http_server *server);
 
 /* Reads the files and starts to serve with these settings. Sockets that stay are kept open

@@ -1,5 +1,9 @@
 #include "exporter/commands/support/judge.h"
 
+#include "collectors/base/clock.h"
+#include "collectors/base/parse.h"
+#include "exporter/commands/support/one_shot.h"
+
 struct judge judge_new(const struct policy_config *config)
 {
     struct judge judge = {policy_new(config), alert_engine_new()};
@@ -24,4 +28,41 @@ void judge_look(struct judge judge, struct agent *agent)
     input.is_last = true;
     alert_engine_step(judge.engine, judge.policy, &input, (struct alert_visitor){0});
     alert_input_release(input);
+}
+
+int judge_read_pause(const struct invocation *invocation, uint64_t *pause_ms, struct error *error)
+{
+    const char *sample = invocation->options[OPTION_SAMPLE];
+
+    if (sample && invocation->options[OPTION_URL])
+        return error_set(error, "--sample does not go with --url: a daemon has its own history");
+    if (sample && (!parse_duration(sample, pause_ms) || *pause_ms == 0 || *pause_ms > HOUR_MS))
+        return error_set(
+            error, "--sample: expected a duration with a unit, from 1ms to 1h, but got \"%.80s\"",
+            sample);
+    return 0;
+}
+
+static void read_and_look(struct judge judge, struct agent *agent)
+{
+    one_shot_sweep(agent);
+    one_shot_read(agent, (struct site_filter){0});
+    runner_refresh(agent->runner, ALL_SOURCES);
+    judge_look(judge, agent);
+}
+
+json_t *judge_afresh(struct agent *agent, const struct policy_config *config, uint64_t pause_ms)
+{
+    struct judge judge = judge_new(config);
+
+    read_and_look(judge, agent);
+    if (pause_ms) {
+        clock_sleep_ms(pause_ms);
+        read_and_look(judge, agent);
+    }
+
+    json_t *report = alert_engine_json(judge.engine);
+    agent_note_blindness(agent, report);
+    judge_free(judge);
+    return report;
 }

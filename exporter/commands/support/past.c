@@ -1,13 +1,14 @@
 #include "exporter/commands/support/past.h"
 
 #include "collectors/state/folder.h"
+#include "exporter/bundle/bundle.h"
 #include "exporter/commands/support/remote.h"
 
 int past_read_request(const struct invocation *invocation, struct event_request *request,
                       struct error *error)
 {
     static const enum option_id options[] = {OPTION_SINCE, OPTION_UNTIL, OPTION_KIND};
-    uint64_t now_ms = clock_wall_ms();
+    uint64_t now_ms = invocation->bundle ? invocation->bundle->time_ms : clock_wall_ms();
 
     *request = (struct event_request){0};
     for (size_t i = 0; i < COUNT_OF(options); i++) {
@@ -34,7 +35,9 @@ int past_open(const struct invocation *invocation, struct past *past, struct err
     const char *folder = invocation->settings.baseline.folder.path;
 
     *past = (struct past){.invocation = invocation};
-    if (invocation->options[OPTION_URL])
+    if (invocation->bundle)
+        past->database = invocation->bundle->journal;
+    if (invocation->bundle || invocation->options[OPTION_URL])
         return 0;
     if (!state_folder_may_hold(folder, JOURNAL_FILE))
         return error_set(error,
@@ -47,7 +50,8 @@ int past_open(const struct invocation *invocation, struct past *past, struct err
 
 void past_close(struct past *past)
 {
-    database_close(past->database);
+    if (!past->invocation->bundle)
+        database_close(past->database);
 }
 
 int past_get_page(const struct past *past, const struct event_request *request, json_t **page,

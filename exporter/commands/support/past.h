@@ -1,4 +1,4 @@
-/* Where a command gets its events from: an agent, or the journal in the state folder. */
+/* Where a command gets its events from: an agent, a bundle, or the journal in the state folder. */
 #pragma once
 
 #include "exporter/api/events.h"

@@ -24,8 +24,9 @@ static int explain_status(struct request *request, unsigned status, struct error
                      is_ours ? cause : "");
 }
 
-int remote_get(const struct settings *settings, const char *base, struct remote_route route,
-               const char *query, json_t **reply, struct error *error)
+/* A route with a list answers into `reply`, and one without into `body`. */
+static int get(const struct settings *settings, const char *base, struct remote_route route,
+               const char *query, struct buf *body, json_t **reply, struct error *error)
 {
     const char *complaint = client_check_url(base);
     struct request request = {0};
@@ -45,8 +46,11 @@ int remote_get(const struct settings *settings, const char *base, struct remote_
                            query);
     char *shown = client_url_shown(url);
     unsigned status = client_get(client, url, &request);
-    int err = status == 200 ? take_reply(&request, route.list, reply, error)
-                            : explain_status(&request, status, error);
+    int err = status == 200 ? 0 : explain_status(&request, status, error);
+    if (!err && route.list)
+        err = take_reply(&request, route.list, reply, error);
+    else if (!err)
+        buf_put(body, request.reply.data, request.reply.length);
     if (err)
         error_format(error, "cannot ask %s: %s", shown, error->text);
     request_fini(&request);
@@ -56,4 +60,16 @@ int remote_get(const struct settings *settings, const char *base, struct remote_
     free(address);
     free(path);
     return err;
+}
+
+int remote_get(const struct settings *settings, const char *base, struct remote_route route,
+               const char *query, json_t **reply, struct error *error)
+{
+    return get(settings, base, route, query, &(struct buf){0}, reply, error);
+}
+
+int remote_get_bytes(const struct settings *settings, const char *base, const char *name,
+                     const char *query, struct buf *body, struct error *error)
+{
+    return get(settings, base, (struct remote_route){name, NULL}, query, body, NULL, error);
 }
