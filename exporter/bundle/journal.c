@@ -5,6 +5,7 @@
 #include "collectors/base/moment.h"
 #include "collectors/base/parse.h"
 #include "collectors/schema/port.h"
+#include "exporter/bundle/lines.h"
 #include "exporter/bundle/records.h"
 
 #include <math.h>
@@ -31,7 +32,13 @@ static bool put_event(void *context, const struct event *event)
         return false;
     }
     json_put_rounded(out, json_pack("{so}", "event", event_json(event)), EVENT_DIGITS);
-    buf_put_char(out, '\n');
+    if (out->length - start > (size_t)LONGEST_LINE_MIB << 20) {
+        out->length = start;
+        put_note(out, "Event %s is left out, as it lists too many places.",
+                 text_of_number(event->id).text);
+    } else {
+        buf_put_char(out, '\n');
+    }
     cursor->events++;
     cursor->event_bytes += out->length - start;
     cursor->last_id = event->id;

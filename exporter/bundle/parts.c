@@ -57,9 +57,6 @@ static void put_without_readings(const struct bundle_part *part, struct buf *out
 {
     json_t *item = json_loads(part->text, 0, NULL);
 
-    /* Rounding can take an absurd number past the largest that JSON is read with. */
-    if (!item)
-        item = json_object();
     for (size_t i = 0; site_of(part->section, item, i); i++)
         inventory_omit_readings(site_of(part->section, item, i));
     json_put_rounded(out, item, INVENTORY_DIGITS);

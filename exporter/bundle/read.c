@@ -6,6 +6,8 @@
 #include "exporter/bundle/lines.h"
 #include "exporter/bundle/records.h"
 
+#include <math.h>
+
 /* A name is repeated, and pads whole columns, so it must be much shorter than a sentence. */
 enum { DEEPEST = 12, NAME = 1024, SENTENCE = 64 * 1024, THOUSAND = 1000, MILLION = 1000000 };
 
@@ -87,6 +89,9 @@ static int vet(struct progress *progress, const struct kind *kind, json_t *value
                          text_of_count(kind->most_values).text);
     if (depth > DEEPEST)
         return error_set(error, "the record is nested deeper than the limit of %d", DEEPEST);
+    /* Rounded, such a number could be too large to be parsed again. */
+    if (fabs(json_number_value(value)) > 1e300)
+        return error_set(error, "a number is larger than the limit of 1e300");
     if (json_is_string(value) &&
         strcmp(printable(progress, json_string_value(value)), json_string_value(value)) != 0)
         json_string_set(value, progress->printable.data);

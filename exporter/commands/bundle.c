@@ -33,28 +33,32 @@ static int take_options(struct gathering *gathering, struct error *error)
     return judge_read_pause(gathering->invocation, &gathering->pause_ms, error);
 }
 
+static bool is_set(const struct settings *settings, const char *name)
+{
+    return setting_origin(settings, setting_find(name)) != FROM_DEFAULT;
+}
+
 static int ask_agent(struct gathering *gathering, struct error *error)
 {
     const struct invocation *invocation = gathering->invocation;
+    struct settings patient = invocation->settings;
     json_t *since = json_of_time(gathering->since_ms);
     struct buf query = {0};
 
+    /* A large fabric's bundle takes longer than any other answer. */
+    if (!is_set(&patient, "client.timeout"))
+        patient.client.timeout_ms = 2 * MINUTE_MS;
     buf_printf(&query, "since=%s", json_string_value(since));
 
-    int err = remote_get_bytes(&invocation->settings, invocation->options[OPTION_URL], "bundle",
-                               buf_str(&query), &gathering->file, error);
+    int err = remote_get_bytes(&patient, invocation->options[OPTION_URL], "bundle", buf_str(&query),
+                               &gathering->file, error);
     buf_fini(&query);
     json_decref(since);
     return err;
 }
 
-/* A bundle wants all that can be read, but not what a setting forbids in so many words. */
-static bool is_turned_off(const struct settings *settings, const char *name, bool is_on)
-{
-    return !is_on && setting_origin(settings, setting_find(name)) != FROM_DEFAULT;
-}
-
-/* Returns -ENETDOWN, and adds nothing, if the fabric is wanted but cannot be seen. */
+/* Reads all that no setting has turned off in so many words. Returns -ENETDOWN, and adds nothing,
+ * if the fabric is wanted but cannot be seen. */
 static int gather(struct gathering *gathering, enum fabric_choice fabric, struct bundle_order order,
                   struct error *error)
 {
@@ -62,7 +66,7 @@ static int gather(struct gathering *gathering, enum fabric_choice fabric, struct
     const struct agent_purpose purpose = {
         .state = STATE_READ,
         .reads_afresh = true,
-        .needs_phy = !is_turned_off(settings, "collector.phy", settings->phy.enabled),
+        .needs_phy = !is_set(settings, "collector.phy"),
         .fabric = fabric,
         .fabric_use.declaration = DECLARATION_TRIED,
     };
@@ -93,7 +97,7 @@ static int read_here(struct gathering *gathering, struct error *error)
 
     const struct bundle_order order = {
         .since_ms = gathering->since_ms,
-        .fabric_was_tried = !is_turned_off(settings, "collector.fabric", settings->fabric.enabled),
+        .fabric_was_tried = settings->fabric.enabled || !is_set(settings, "collector.fabric"),
         .database = past.database,
     };
     int err = order.fabric_was_tried ? gather(gathering, FABRIC_ON, order, error) : -ENETDOWN;

@@ -12,6 +12,7 @@ from journal_view import await_event, events
 from phy_view import FAST, wait_for_rounds
 from rig import PROGRAM, ROOT, Daemon, Metrics, host_flags, run
 from sample_host import write
+from servers import reserve_port
 
 SAMPLE = ROOT / "tests/fixtures/bundle-1"
 CABLE = "leaf02 port 1 to node003 mlx5_0 port 1"
@@ -65,13 +66,15 @@ def test_a_bundle_from_the_hardware_shows_what_the_fabric_shows_and_no_secret(fo
 
 def test_a_bundle_from_an_agent_serves_what_the_agent_served(folder, started, equip, watch):
     fabric = equip()
-    agent = watch(fabric, *FAST, "--alerts.hold=0s")
+    deaf = "http://%s:%d" % started(reserve_port()).getsockname()
+    agent = watch(fabric, *FAST, "--alerts.hold=0s", f"--alerts.webhook={deaf}/SECRET")
     wait_for_rounds(agent, 2)
     fabric.console('Unlink "leaf02"[1]')
     await_event(agent, "alert_firing", CABLE)
     wait_for_rounds(agent, 1)
     url, bundle = f"--url=http://{agent.address}", folder / "support.bundle"
     run(PROGRAM, "bundle", url, "--output", bundle)
+    assert b"SECRET" not in gzip.decompress(bundle.read_bytes())
     copy = started(Daemon(folder, "--bundle", bundle, f"--path.state={folder}/unused"))
 
     for route in ("alerts", "health", "topology", "events?target=node003&order=newest",
@@ -88,7 +91,7 @@ def test_a_bundle_from_an_agent_serves_what_the_agent_served(folder, started, eq
         assert copy.scrape().find(name) == agent.scrape().find(name) != []
     assert records(bundle, "cable_day") and not (folder / "unused").exists()
     assert copy.request("/api/v1/bundle").status == 404
-    assert b"fabric.m-key-file" not in gzip.decompress(agent.request("/api/v1/bundle").body)
+    assert b'{"setting"' not in gzip.decompress(agent.request("/api/v1/bundle").body)
 
     status = json.loads(copy.request("/api/v1/status").body)
     (head,) = records(bundle, "ibwatch_bundle")
@@ -102,7 +105,8 @@ def test_a_bundle_from_an_agent_serves_what_the_agent_served(folder, started, eq
     expected = events(copy)
     agent.stop()
     fabric.run(US, PROGRAM, "bundle", "--output", bundle, f"--path.state={folder}/state")
-    assert json.loads(shown(bundle, "events", "--json").stdout)["events"][:len(expected)] == expected
+    stored = json.loads(shown(bundle, "events", "--json").stdout)["events"]
+    assert stored[:len(expected)] == expected
     run(PROGRAM, "bundle", "--output", bundle, f"--path.state={folder}/state", "--since=2999-01-01")
     assert not records(bundle, "event") and not records(bundle, "cable_day")
 
@@ -158,6 +162,7 @@ REFUSALS = {
     "the limit of 4000000 lines": lambda: bomb(END.encode()),
     "line 2: the line is not a record": lambda: (HEAD + "[" * 10**5 + "\n" + END).encode(),
     "nested deeper": lambda: made_of({"cable": {"ends": json.loads("[" * 99 + "]" * 99)}}),
+    "larger than the limit of 1e300": lambda: made_of({"event": {"total": 1.7976e308}}),
     "more note records than the limit": lambda: made_of(*[{"note": {}}] * 101),
     "the limit of 1,000 values": lambda: made_of({"note": {"text": [0] * 1000}}),
     "longer than the limit of 1,024": lambda: made_of({"node": {**NODE, "node": "x" * 1025}}),

@@ -7,6 +7,7 @@ the output in the guides.
 
 import itertools
 import re
+import socket
 import time
 
 import pytest
@@ -27,9 +28,9 @@ GUIDES = ROOT / "docs/guides"
 PIECE = re.compile(r"^```(\w*)\n(.*?)^```$|^<!-- test: ([^\n]*) -->$", re.M | re.S)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 SYSTEM_PATH = re.compile(r"/(?:etc|var/lib)/ibwatch")
-# The figures in the tables of `top`, libcurl's own words, and the alerts that stay pending when a
-# switch dies in the middle of a sweep.
-VOLATILE = re.compile(r"(?<=X HDR)[ !]+\d.*|Failed to connect.*")
+# The figures in the tables of `top`, libcurl's own words, times, and the size of a journal.
+VOLATILE = re.compile(r"(?<=X HDR)[ !]+\d.*|Failed to connect.*|\d{4}-\d\d-\d\d [\d:]{8}"
+                      r"|(?<=, events )\d+")
 FACTORY = "Quantum Mellanox Technologies"
 STATES = {"active": ACTIVE, "init": {**ACTIVE, "state": "2: INIT"}, "down": DOWN}
 # No guide waits for a hold. Hours of work take a second here, which is no flapping.
@@ -82,12 +83,13 @@ class Site:
         return found[0]
 
     def shell(self, command):
-        command = re.sub(r"localhost:(\d+)", lambda url: self.address(url[1]), self.moved(command))
+        command = self.redirected(command)
         done = run("bash", "-c", f"exec 2>&1; (exit {self.status}); {command}", env=self.env(),
                    cwd=self.folder, check=False)
         if "$?" not in command:
             self.status = done.returncode
         printed = done.stdout.replace(str(self.folder), "")
+        printed = re.sub(rf"(?<=from ){re.escape(socket.gethostname())}(?=[,:])", US, printed)
         for port, address in self.addresses.items():
             printed = printed.replace(address, f"localhost:{port}").replace(
                 address.replace(":", " port "), f"localhost port {port}")
@@ -95,6 +97,9 @@ class Site:
 
     def moved(self, text):
         return SYSTEM_PATH.sub(lambda path: f"{self.folder}{path[0]}", text)
+
+    def redirected(self, text):
+        return re.sub(r"localhost:(\d+)", lambda url: self.address(url[1]), self.moved(text))
 
     def address(self, port):
         """Stands for a port of localhost, and refuses connections until an agent listens."""
@@ -197,7 +202,7 @@ class Site:
 
     def save(self, path):
         """Writes the block above the comment to a file."""
-        write(self.folder, {path.lstrip("/"): self.moved(self.block).encode()})
+        write(self.folder, {path.lstrip("/"): self.redirected(self.block).encode()})
 
     def start(self, port="10315"):
         env = {**self.env(), "IBWATCH_WEB_LISTEN_ADDRESS": self.address(port)}
@@ -216,8 +221,11 @@ class Site:
     def unplug(self, node, port=None):
         self.fabric.console(f'Unlink "{node}"' + (f"[{port}]" if port else ""))
 
-    def dim(self, node, port):
+    def await_modules(self):
         wait_for_rounds(self.agents[self.service], 1)
+
+    def dim(self, node, port):
+        self.await_modules()
         self.hardware.port(node, int(port)).module.receive_microwatts[2] = 300
         self.hardware.write(node)
 

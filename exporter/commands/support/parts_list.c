@@ -103,13 +103,13 @@ static int compare_rows(const void *left, const void *right)
 {
     json_t *one = *(json_t *const *)left;
     json_t *other = *(json_t *const *)right;
+    json_int_t port = json_integer_value(json_object_get(one, "port"));
+    json_int_t other_port = json_integer_value(json_object_get(other, "port"));
     int order = strverscmp(text_in(one, "node"), text_in(other, "node"));
 
     if (!order)
         order = strcmp(text_in(one, "guid"), text_in(other, "guid"));
-    return order ? order
-                 : (int)(json_integer_value(json_object_get(one, "port")) -
-                         json_integer_value(json_object_get(other, "port")));
+    return order ? order : (port > other_port) - (port < other_port);
 }
 
 /* By node and port. */
