@@ -174,7 +174,7 @@ const struct command all_commands[] = {
      .examples = {
          {"Bundle what a running agent knows:", "bundle --url http://localhost:10315 --output support.bundle"},
          {"Read the hardware, and add two days of the journal:", "bundle --since 2d --output support.bundle"},
-         {"Open a bundle in the status page:", "serve --bundle support.bundle"}}},
+         {"Count errors and traffic for ten seconds first:", "bundle --sample 10s --output support.bundle"}}},
 
     {"probe", .run = command_probe,
      .summary = "Test whether the agent on this host is running and healthy.",
