@@ -4,20 +4,21 @@
 _ibwatch() {
     local -A options choices
     local commands='
-        serve dump check top rules topology inventory events report accept probe config
+        serve dump check top rules topology inventory events report accept bundle probe config
     '
-    options[serve]=''
+    options[serve]='--bundle='
     options[dump]='--output='
-    options[check]='--json --url= --sample='
-    options[top]='--url= --scope= --sort= --filter= --errors-only --delay= --batch --count= --limit='
+    options[check]='--json --url= --bundle= --sample='
+    options[top]='--url= --bundle= --scope= --sort= --filter= --errors-only --delay= --batch --count= --limit='
     options[rules]='--output='
-    options[topology]='--output= --format='
-    options[inventory]='--output= --format= --json --scope= --url='
-    options[events]='--since= --until= --kind= --follow --json --url='
+    options[topology]='--output= --format= --bundle='
+    options[inventory]='--output= --format= --json --scope= --url= --bundle='
+    options[events]='--since= --until= --kind= --follow --json --url= --bundle='
     options[report]='--output= --format= --since= --until='
     options[accept]=''
+    options[bundle]='--output= --since= --url= --sample='
     options[probe]=''
-    options[config]='--check'
+    options[config]='--check --bundle='
     local settings='
         --config.file= --log.level= --web.listen-address= --web.tls-cert-file= --web.tls-key-file=
         --web.tls-client-ca-file= --web.users= --web.max-connections= --web.request-timeout=

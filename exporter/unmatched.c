@@ -19,7 +19,8 @@ static void check_devices(const char *setting, const struct names *items, const 
     struct names devices = {0};
 
     devices_list(&(struct collector_config){.sysfs = (char *)sysfs}, &devices);
-    for (const struct name *item = items->items; item < items->items + items->count; item++) {
+    for (const struct name *item = items->items; item && item < items->items + items->count;
+         item++) {
         bool matches = takes_cards && pci_adapter_at(sysfs, item->text).lacks_rdma_device;
 
         for (size_t i = 0; i < devices.count; i++)

@@ -6,8 +6,11 @@
 #include "collectors/base/text.h"
 #include "collectors/base/thread.h"
 #include "collectors/schema/agent.h"
+#include "collectors/state/errand.h"
 
 #define HANG_MS (STATE_HANG_S * SECOND_MS)
+#define READER_PATIENCE_MS (4 * SECOND_MS)
+#define NO_ANSWER "the disk has not answered yet"
 #define RETRY_MS SECOND_MS
 #define STOP_TIMEOUT_MS (2 * SECOND_MS)
 
@@ -34,6 +37,7 @@ struct journal {
     struct writer_status status;
     struct journal_past past;
     bool is_past_taken;
+    struct errand *stuck_opening; /* the last that took too long, or NULL */
 };
 
 static bool hangs(const struct journal *journal)
@@ -101,6 +105,7 @@ static void *run(void *argument)
 static void free_journal(struct journal *journal)
 {
     writer_fini(&journal->writer);
+    errand_free(journal->stuck_opening);
     backlog_fini(&journal->waiting);
     buf_fini(&journal->past.checkpoints);
     state_folder_fini(&journal->config.folder);
@@ -184,29 +189,72 @@ uint64_t journal_generation(struct journal *journal)
     return generation;
 }
 
+struct opening {
+    char *folder;
+    struct database *database;
+    struct error error;
+};
+
+static void open_file(void *job)
+{
+    struct opening *opening = job;
+
+    if (database_open(opening->folder, DATABASE_READ, &opening->database, &opening->error))
+        opening->database = NULL;
+}
+
+static void free_opening(void *job)
+{
+    struct opening *opening = job;
+
+    database_close(opening->database);
+    free(opening->folder);
+    free(opening);
+}
+
+/* An idle writer does not notice that the disk hangs, so readers must not pile up on it. Takes over
+ * the folder. */
+static int open_for_reader(struct journal *journal, char *folder, struct database **database,
+                           struct error *error)
+{
+    struct opening *opening = mem_alloc(1, sizeof(*opening));
+    struct errand *errand = errand_new(open_file, free_opening, opening);
+
+    opening->folder = folder;
+    errand_start(errand);
+    if (!errand_wait(errand, clock_now_ms() + READER_PATIENCE_MS)) {
+        pthread_mutex_lock(&journal->lock);
+        errand_free(journal->stuck_opening);
+        journal->stuck_opening = errand;
+        pthread_mutex_unlock(&journal->lock);
+        return error_set(error, NO_ANSWER);
+    }
+    *database = opening->database;
+    *error = opening->error;
+    opening->database = NULL;
+    errand_free(errand);
+    return *database ? 0 : -EIO;
+}
+
 int journal_borrow(struct journal *journal, struct database **database, struct error *error)
 {
     pthread_mutex_lock(&journal->lock);
-    bool is_unready = hangs(journal) || !journal->status.has_looked;
-    bool is_in_memory = journal->status.is_in_memory;
-    char *folder = mem_strdup(journal->config.folder.path);
+    bool is_unready = hangs(journal) || !journal->status.has_looked ||
+                      (journal->stuck_opening && !errand_wait(journal->stuck_opening, 0));
+    char *folder =
+        is_unready || journal->status.is_in_memory ? NULL : mem_strdup(journal->config.folder.path);
     pthread_mutex_unlock(&journal->lock);
 
-    int err = 0;
-    if (is_unready) {
-        err = error_set(error, "the disk has not answered yet");
-    } else if (!is_in_memory) {
-        err = database_open(folder, DATABASE_READ, database, error);
-    } else {
-        pthread_mutex_lock(&journal->memory_lock);
-        *database = journal->writer.status.is_in_memory ? journal->writer.database : NULL;
-        if (!*database) {
-            pthread_mutex_unlock(&journal->memory_lock);
-            err = error_set(error, "the journal is moving to another folder");
-        }
-    }
-    free(folder);
-    return err;
+    if (is_unready)
+        return error_set(error, NO_ANSWER);
+    if (folder)
+        return open_for_reader(journal, folder, database, error);
+    pthread_mutex_lock(&journal->memory_lock);
+    *database = journal->writer.database;
+    if (journal->writer.status.is_in_memory)
+        return 0;
+    pthread_mutex_unlock(&journal->memory_lock);
+    return error_set(error, "the journal is moving to another folder");
 }
 
 void journal_give_back(struct journal *journal, struct database *database)

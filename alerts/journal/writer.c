@@ -99,14 +99,19 @@ static void note_failure(struct writer *writer, int err, const struct error *err
     }
 }
 
+static bool has_file(const struct state_folder *folder)
+{
+    char *path = mem_format("%s/" JOURNAL_FILE, folder->path);
+    bool exists = access(path, F_OK) == 0;
+
+    free(path);
+    return exists;
+}
+
 /* The default folder is left to the package, and is no fault if it is missing or another user's. */
 static bool is_ours(const struct state_folder *folder)
 {
-    char *path = mem_format("%s/" JOURNAL_FILE, folder->path);
-    bool is_ours = folder->create || access(folder->path, W_OK) == 0 || access(path, F_OK) == 0;
-
-    free(path);
-    return *folder->path && is_ours;
+    return *folder->path && (folder->create || access(folder->path, W_OK) == 0 || has_file(folder));
 }
 
 static void read_past(struct writer *writer)
@@ -128,6 +133,7 @@ static int open_database(struct writer *writer, const struct state_folder *folde
     }
     if (folder->create)
         mkdir(folder->path, 0755);
+    writer->status.has_past |= !has_file(folder);
 
     int err = database_open(folder->path, DATABASE_WRITTEN, &writer->database, error);
     if (err)
@@ -135,7 +141,7 @@ static int open_database(struct writer *writer, const struct state_folder *folde
     if (writer->wants_past)
         read_past(writer);
     err = database_result(writer->database, error);
-    writer->status.has_past = !err;
+    writer->status.has_past |= !err;
     if (err)
         buf_fini(&writer->past.checkpoints);
     return err;

@@ -127,12 +127,15 @@ static void put_footer(const struct top *top, unsigned columns, struct buf *out)
 {
     static const char sorts[] = "e errors  f flaps  c congestion  s stalled  t throughput";
     static const char others[] = "  o only errors  / filter  h host  q quit";
+    size_t start = out->length;
 
     if (top->bundle && !top->is_typing)
         buf_printf(out, "BUNDLE of %s from %s  ", text_of_moment(top->bundle->time_ms).text,
                    top->bundle->host);
     if (!top->is_typing) {
-        buf_put_str(out, out->length + strlen(sorts) + strlen(others) <= columns ? sorts : "e f c s t sort");
+        buf_put_str(out, out->length - start + strlen(sorts) + strlen(others) <= columns
+                             ? sorts
+                             : "e f c s t sort");
         buf_put_str(out, others);
         return;
     }

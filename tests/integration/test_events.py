@@ -9,6 +9,7 @@ import pytest
 from journal_view import await_event, events, page, stored_events
 from rig import PROGRAM, ROOT, Process, run, wait_until
 from sample_host import ACTIVE, DOWN, write
+from servers import reserve_port
 
 
 @pytest.fixture
@@ -86,3 +87,16 @@ def test_follow_prints_the_last_events_and_then_each_new_one(folder, state, host
 def test_a_refusal_names_its_cause(state, arguments, status, message):
     done = run(PROGRAM, "events", f"--path.state={state}", *arguments, check=False)
     assert (done.returncode, done.stdout) == (status, "") and message in done.stderr
+
+
+def test_follow_goes_on_after_a_journal_in_memory_starts_afresh(folder, host, serve, started):
+    port = host.add_adapter("mlx5_0").port()
+    address = "%s:%d" % started(reserve_port()).getsockname()
+    daemon = serve(host, f"--web.listen-address={address}", "--host.interval=100ms")
+    wait_until(lambda: not page(daemon, "target=mlx5_0")["unmatched"], "the first look")
+    write(port, DOWN)
+    follower = started(Process(folder, PROGRAM, "events", "--follow", f"--url=http://{address}"))
+    follower.wait_for_log("went down")
+    daemon.stop()
+    serve(host, f"--web.listen-address={address}")
+    follower.wait_for_log(" started\n", 2)

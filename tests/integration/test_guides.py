@@ -30,7 +30,7 @@ COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 SYSTEM_PATH = re.compile(r"/(?:etc|var/lib)/ibwatch")
 # The figures in the tables of `top`, libcurl's own words, times, and the size of a journal.
 VOLATILE = re.compile(r"(?<=X HDR)[ !]+\d.*|Failed to connect.*|\d{4}-\d\d-\d\d [\d:]{8}"
-                      r"|(?<=, events )\d+")
+                      r"|(?<=came up after ).*|(?<=, events )\d+")
 FACTORY = "Quantum Mellanox Technologies"
 STATES = {"active": ACTIVE, "init": {**ACTIVE, "state": "2: INIT"}, "down": DOWN}
 # No guide waits for a hold. Hours of work take a second here, which is no flapping.
@@ -223,6 +223,11 @@ class Site:
 
     def await_modules(self):
         wait_for_rounds(self.agents[self.service], 1)
+
+    def await_active(self):
+        agent = self.agents[self.service]
+        agent.scrape_until(lambda metrics: {sample.value for sample in metrics.find(
+            "infiniband_fabric_port_state")} == {4}, "every link to be Active")
 
     def dim(self, node, port):
         self.await_modules()

@@ -3,13 +3,15 @@
 import re
 import sqlite3
 import time
+from datetime import date
 
 import pytest
 
 import sample_phy_parts as parts
+from fabric_view import US
 from journal_view import await_event, events, lines, stored_events
 from phy_view import FAST, wait_for_rounds
-from rig import wait_until
+from rig import Daemon, preload, wait_until
 from sample_fabric import fat_tree
 from sample_host import ACTIVE, DOWN, write
 from sample_phy import Hardware
@@ -99,8 +101,8 @@ def test_a_weekend(folder, simulate, watch):
     (errors,) = stored_events(folder / "state", "--kind=errors")
     assert errors["totals"] == {"symbol_errors": 12} and errors["peak"] > 0
     assert errors["time"] < errors["end"] and "ongoing" not in errors
-    assert story(stored_events(folder / "state", "SPINE0[1-2]:3", "--kind=link_flap,link_down")) == [
-        line for line in story(told) if line.startswith("link_flap")]
+    assert stored_events(folder / "state", "SPINE0[1-2]:3", "--kind=link_flap,link_down") == [
+        event for event in told if event["kind"] == "link_flap"]
 
 
 def test_a_lost_switch_and_a_power_cut_are_one_event_each(fabric, watch):
@@ -114,6 +116,7 @@ def test_a_lost_switch_and_a_power_cut_are_one_event_each(fabric, watch):
 
     hosts = [f"node{number:03}" for number in range(3, 13)]
     fabric.console(*(f'Unlink "{host}"' for host in hosts))
+    count(fabric, "leaf02", 1, "SymbolErrorCounter", 900)
     watcher = watch(fabric, "--alerts.hold=0s")
     cut = await_event(watcher, "link_down", "10 links")
     assert cut["summary"] == ("10 links went down while ibwatch was stopped, at leaf01, leaf02 and "
@@ -122,7 +125,8 @@ def test_a_lost_switch_and_a_power_cut_are_one_event_each(fabric, watch):
     assert (cut["count"], cut["while_stopped"]) == (10, True)
     alerts = await_event(watcher, "alert_firing", "10 LinkDown alerts (warning) fired")
     assert (alerts["alert"], len(alerts["places"])) == ("InfiniBandLinkDown", 10)
-    assert cut in events(watcher, "target=node007") and not events(watcher, "target=node002&kind=link_down")
+    assert cut in events(watcher, "target=node007")
+    assert not events(watcher, "target=node002&kind=link_down") + events(watcher, "kind=errors")
 
 
 def test_the_windows_of_the_alerts_survive_a_restart(fabric, watch):
@@ -161,7 +165,7 @@ def test_congestion_is_a_share_of_the_link_and_never_ticks(simulate, watch):
     assert events(watcher, "kind=congestion") == [episode] and episode["ongoing"]
     assert episode["summary"] == (f"leaf01 port 3 to spine01 port 1 lost up to "
                                   f"{episode['peak']:.0%} of its capacity to waiting")
-    assert view.port("stalled_ratio", "leaf01", 4) is view.port("stalled_ratio", "leaf02", 3) is None
+    assert not view.where("port_stalled_ratio", 0) & {("leaf01", 4), ("leaf02", 3)}
 
 
 def test_what_the_readers_add(folder, equip, watch):
@@ -184,6 +188,13 @@ def test_what_the_readers_add(folder, equip, watch):
         "replaced: leaf01 port 3 to spine01 port 1 has a new cable or module: MFS1S00-H030E, "
         f"serial NEW, has replaced serial {old}", "switch_restarted: switch spine02 restarted"]
     watcher.stop()
+    hardware.write(*hardware.replace_cable("leaf01", 3, parts.optical("NEWER")))
+    for _ in "told", "not told again":
+        watcher = watch(fabric, *FAST, "--fabric.interval=1h")
+        wait_for_rounds(watcher, 1)
+        await_event(watcher, "replaced", "has replaced serial NEW while ibwatch was stopped")
+        watcher.stop()
+    assert len(stored_events(folder / "state", "--kind=replaced")) == 2
     with sqlite3.connect(folder / "state/journal.db") as journal:
         day, watts, ratio = journal.execute("SELECT day, receive_watts, raw_ratio FROM cable_days "
                                             "WHERE serial = ?", [module.serial]).fetchone()
@@ -217,3 +228,46 @@ def test_a_host_by_itself(folder, host, serve):
         "ibwatch was stopped"]
     assert events(daemon, "target=a'*")[0]["places"] == [
         {"device": "a'); DROP TABLE events;--\\x1b[2J", "port": 1}]
+
+
+def test_old_counts_and_those_of_another_cable_fire_no_alert(folder, fabric, watch, started):
+    flags = f"--path.state={folder}/state", "--alerts.hold=0s", "--fabric.interval=100ms"
+    watcher = watch(fabric, *flags)
+    watcher.next_sweep()
+    count(fabric, "leaf02", 1, "PortRcvErrors", 8)
+    await_event(watcher, "errors")
+    watcher.stop()
+    fabric.console('Unlink "leaf02"[1]', 'Unlink "leaf03"[1]', 'Link "leaf02"[1] "node009"[1]',
+                   'Link "leaf03"[1] "node005"[1]')
+    count(fabric, "leaf02", 1, "LinkDownedCounter", 5)
+    watcher = watch(fabric, *flags)
+    settle(watcher)
+    count(fabric, "leaf02", 1, "PortRcvErrors", 11)
+    await_event(watcher, "errors", "node009 mlx5_0 port 1 had 3 damaged packets")
+    watcher.next_sweep()
+    watcher.stop()
+    assert not re.search("LinkErrors|LinkFlapping", watcher.log)
+
+    # A month passes, at the end of which the agent runs without the fabric collector.
+    count(fabric, "leaf01", 5, "PortRcvErrors", 40)
+    (folder / "step").symlink_to(str(30 * 86400))
+    later = {**fabric.env(US), "CLOCK_STEP": str(folder / "step")}
+    later["LD_PRELOAD"] += f" {preload(folder, 'stepped_clock')}"
+    with Daemon(folder, *flags, env=later) as daemon:
+        await_event(daemon, "started", count=3)
+        daemon.alerts()
+    daemon = started(Daemon(folder, *flags, "--collector.fabric", env=later))
+    errors = await_event(daemon, "errors", "had 40 damaged packets while ibwatch was stopped")
+    assert (date.fromisoformat(errors["time"][:10]) -
+            date.fromisoformat(errors["since"][:10])).days in (30, 31)
+    assert "LinkErrors" not in str(daemon.alerts())
+
+
+def test_a_healthy_fabric_has_no_events_even_if_the_shard_changes(fabric, watch):
+    for flags in ["--fabric.shard=1/2"], [], ["--fabric.shard=0/2"]:
+        watcher = watch(fabric, *flags)
+        watcher.next_sweep()
+        told = events(watcher)
+        watcher.stop()
+    assert [event["kind"] for event in told if "alert" not in event] == [
+        "started", "stopped", "started", "stopped", "started"]

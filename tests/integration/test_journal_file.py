@@ -95,10 +95,39 @@ def test_a_bad_disk_holds_up_nothing_and_leaves_a_gap(folder, port, state, start
     assert daemon.log.count(f"cannot write {state}/journal.db") == 1
 
 
+def test_a_full_disk_at_the_start_and_the_stop_and_a_removed_file(folder, port, state, start):
+    wait_for_first_look(start()).stop()
+    write(port, DOWN)
+    (folder / "full").touch()
+    daemon = start(env={"LD_PRELOAD": preload(folder, "stuck_disk"), "STUCK_DISK": str(folder)})
+    daemon.wait_for_log("cannot write .*journal.db")
+    (folder / "full").unlink()
+    await_event(daemon, "link_down", "while ibwatch was stopped")
+
+    for path in state.glob("journal.db*"):
+        path.unlink()
+    write(port, ACTIVE)
+    await_event(daemon, "link_up")
+    (folder / "full").touch()
+    write(port, DOWN)
+    daemon.expect_alerts(PORT_DOWN, UNUSABLE.format("write"))
+    daemon.stop()
+    assert "events are lost" in daemon.log
+
+
+def test_a_reader_gives_up_on_a_disk_that_hangs(folder, start):
+    daemon = wait_for_first_look(start(env={"LD_PRELOAD": preload(folder, "stuck_disk"),
+                                            "STUCK_DISK": str(folder)}))
+    (folder / "pread").touch()
+    assert {daemon.request("/api/v1/events").status for _ in range(70)} == {503}
+    assert daemon.stop() == 0
+
+
 def test_a_folder_that_cannot_be_made_yet_gets_the_events_later(port, state, start):
     state.write_text("")
     daemon = start()
     wait_until(lambda: daemon.scrape().get("ibwatch_state_unwritable", file="journal.db"), "a try")
+    daemon.alerts()
     write(port, DOWN)
     wait_until(lambda: "PortDown is firing" in daemon.log, "the alert")
     state.unlink()

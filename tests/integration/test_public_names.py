@@ -1,21 +1,23 @@
 """No name in tests/golden/names.txt may go. New ones may come."""
 
 import json
+import shutil
 
 import pytest
 
 import public_names
 from fabric_view import US
 from golden import GOLDEN, IS_UPDATING
+from journal_view import stored_events
 from phy_view import FAST, inventory, wait_for_rounds
 from public_names import HEADER, fields, format_names, json_fields, parse_names
-from rig import PROGRAM, host_flags, run, wait_until
+from rig import PROGRAM, ROOT, host_flags, run, wait_until
 from sample_host import DOWN, with_colons, write
 from scenarios import SCENARIOS
 
 NAMES = GOLDEN / "names.txt"
 KINDS = {"command", "flag", "setting", "metric", "recorded", "alert", "route", "json",
-         "inventory"}
+         "inventory", "events"}
 
 pytestmark = pytest.mark.release_only
 
@@ -121,6 +123,13 @@ def test_the_inventorys_fields_and_columns(scene, watch):
     header = scene.run(US, PROGRAM, "inventory", "--format=csv").stdout.split()[0]
     require_all(fields("inventory", inventory(daemon)) | fields("inventory", of_host) |
                 public_names.named("inventory csv", header.split(",")), "inventory")
+
+
+def test_the_kinds_and_fields_of_events(folder):
+    shutil.copytree(ROOT / "tests/fixtures/journal-1", folder / "state")
+    kinds = run(PROGRAM, "events", "--kind=?", check=False).stderr.split("some of ")[1]
+    require_all(fields("events", {"events": stored_events(folder / "state")}) |
+                public_names.named("events kinds", kinds.strip().split(", ")), "events")
 
 
 def test_every_kind_of_name_in_the_list_is_checked():

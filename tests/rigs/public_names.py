@@ -129,6 +129,8 @@ def routes(daemon):
 def parameters(daemon):
     """A parameter exists if a right value is taken and a wrong one is refused."""
     tried = {"/metrics": {"collect[]": "ports", "exclude[]": "ports"},
+             "/api/v1/events": {"since": "1h", "until": "1h", "kind": "errors", "after": "1",
+                                "limit": "1", "order": "newest"},
              "/api/v1/inventory": {"readings": "false"},
              "/api/v1/links": {"scope": "host", "sort": "errors", "filter": "leaf",
                                "errors-only": "true", "limit": "1"}}

@@ -29,6 +29,16 @@ static void block(const char *call, const char *path)
     }
 }
 
+static void path_of(int fd, char path[PATH_MAX])
+{
+    char link[32];
+
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+
+    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    path[length > 0 ? length : 0] = '\0';
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 int stat(const char *path, struct stat *status)
 {
@@ -48,14 +58,22 @@ int rename(const char *from, const char *to)
     return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
 
+ssize_t pread64(int fd, void *data, size_t length, off_t offset)
+{
+    char path[PATH_MAX];
+
+    path_of(fd, path);
+    block("pread", path);
+    return syscall(SYS_pread64, fd, data, length, offset);
+}
+
 ssize_t pwrite64(int fd, const void *data, size_t length, off_t offset)
 {
     char name[PATH_MAX];
-    char path[PATH_MAX] = "";
+    char path[PATH_MAX];
 
-    snprintf(name, sizeof(name), "/proc/self/fd/%d", fd);
-    if (readlink(name, path, sizeof(path) - 1) > 0)
-        block("pwrite", path);
+    path_of(fd, path);
+    block("pwrite", path);
     snprintf(name, sizeof(name), "%s/full", getenv("STUCK_DISK"));
     if (strstr(path, "/state/") && faccessat(AT_FDCWD, name, F_OK, 0) == 0) {
         errno = ENOSPC;

@@ -157,7 +157,7 @@ TEST(a_spare_switch_is_one_replacement_and_no_change_of_cabling)
     snprintf(expected, sizeof(expected),
              "link_down: switch leaf1 was lost, with all its links, and has cut off 3 hosts \n"
              "replaced: the switch spare (%s) has replaced leaf1 (%s) \n"
-             "link_up: switch spare came up for the first time \n",
+             "link_up: switch spare came up for the first time {\"is_new\":true}\n",
              text_of_guid(spare->guid).text, text_of_guid(rig.leaves[1]->guid).text);
     ck_assert_str_eq(told(), expected);
 }
@@ -183,6 +183,38 @@ TEST(a_link_that_cannot_be_seen_is_not_said_to_be_down)
     rig.leaves[1]->silent = false;
     settle();
     ck_assert_str_eq(told(), "");
+}
+
+TEST(a_link_down_that_reaches_the_counter_late_is_no_flap)
+{
+    build(QUANTUM);
+    scripted_unlink_all(rig.hosts[5]);
+    sweep();
+    scripted_link(rig.leaves[1], 3, rig.hosts[5], 1);
+    rig.hosts[5]->ports[1].counters[PORT_LINK_DOWNED] = 1;
+    rig.hosts[5]->pma_silent = true;
+    settle();
+    rig.hosts[5]->pma_silent = false;
+    settle();
+    settle();
+    ck_assert_int_eq(end_value(rig.hosts[5], 1, PORT_LINK_DOWNED), 1);
+    assert_lacks(told(), "link_flap");
+}
+
+TEST(the_time_in_which_our_own_cable_is_down_is_a_gap)
+{
+    build(QUANTUM);
+    scripted_unlink_all(rig.hosts[0]);
+    for (unsigned i = 0; i < 4; i++) {
+        rig.expected_result = -ENETDOWN;
+        sweep();
+    }
+    assert_contains(told(), "gap...: ibwatch could not see the fabric for 45 s {\"blind\":true}\n");
+    scripted_link(rig.leaves[0], 1, rig.hosts[0], 1);
+    settle();
+    ck_assert_str_eq(told(), "link_down: leaf0 port 1 to node0 port 1 went down \n"
+                             "gap: ibwatch could not see the fabric for 1 min {\"blind\":true}\n"
+                             "link_up: leaf0 port 1 to node0 port 1 came up after 1 min \n");
 }
 
 /* It is 2026-03-29 03:30 in Berlin, half an hour after the clocks went forward. */
