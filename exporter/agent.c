@@ -200,9 +200,10 @@ int agent_init(struct agent *agent, const struct settings *settings, struct agen
                                                             {wake_alerts, agent}});
     runner_observe(agent->runner, (struct runner_observer){on_reading, agent});
     agent_configure(agent, settings, inputs, false);
-    /* They read their state file now, while no sweep adds to the memory that this takes. */
+    /* They read their state file before any thread runs. What another thread allocated meanwhile
+     * would lie scattered among the parsed text, and keep that memory from being given back. */
     if (inputs.alerts)
-        reader_service_wake(agent->phy);
+        reader_service_run_once(agent->phy, NULL);
     return inputs.alerts ? alert_service_start((struct alert_source){look, agent}, inputs.alerts,
                                                &agent->alerts)
                          : 0;

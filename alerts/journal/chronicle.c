@@ -58,6 +58,8 @@ void chronicle_take_past(struct chronicle *chronicle, const struct journal_past 
 
         chronicle->stopped_ms[scope] = chronicle->watched_ms[scope] =
             lapse ? lapse->since_ms : past->alive_ms;
+        if (lapse && scope == SCOPE_FABRIC)
+            chronicle->blindness.off_since_ms = lapse->since_ms;
     }
     chronicle->has_past = true;
 }
@@ -95,6 +97,7 @@ static bool has_another_shard(struct look *look)
     uint64_t before = known->other;
 
     known->other = (uint64_t)shard.index << 16 | shard.count;
+    known->since_ms = known->since_ms ? known->since_ms : look->wall_ms;
     known->is_unsaved |= known->other != before;
     return before && known->other != before;
 }
@@ -151,9 +154,10 @@ static void look_at_own_ports(struct chronicle *chronicle, struct look *look)
     const struct table *ports = snapshot_table(look->view->snapshot, &port_schema);
     uint64_t elapsed_ms = follow(&chronicle->ports, ports, look->view->now_ms);
 
+    look->stopped_ms = chronicle->stopped_ms[SCOPE_HOST];
+    look_for_missing_devices(look);
     if (!elapsed_ms)
         return;
-    look->stopped_ms = chronicle->stopped_ms[SCOPE_HOST];
     chronicle->watched_ms[SCOPE_HOST] = look->wall_ms;
     look->is_first = !look->knowns->has_any[KNOWN_PORT];
     look_at_host(look);
@@ -179,7 +183,7 @@ void chronicle_look(void *context, struct view *view, const struct alert_input *
         if (!input->awaited[SCOPE_HOST])
             look_at_own_ports(chronicle, &look);
         look_at_phy(chronicle, &look);
-        look_for_blindness(&look, &chronicle->blindness);
+        look_for_blindness(&look, &chronicle->blindness, chronicle->watched_ms[SCOPE_FABRIC]);
     }
     if (!view->topology && chronicle->knowns.has_any[KNOWN_END])
         record_lapse(chronicle, SCOPE_FABRIC);

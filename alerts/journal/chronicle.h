@@ -16,8 +16,8 @@ void chronicle_take_past(struct chronicle *chronicle, const struct journal_past 
 /* Has every checkpoint written anew. */
 void chronicle_save_all(struct chronicle *chronicle);
 
-/* As an engine's witness. */
-void chronicle_look(void *chronicle, struct view *view, const struct alert_input *input);
+/* As the witness of an engine, with the chronicle for its context. */
+void chronicle_look(void *context, struct view *view, const struct alert_input *input);
 
 /* For an alert that has fired or resolved. */
 void chronicle_note_alert(struct chronicle *chronicle, const struct alert *alert, uint64_t wall_ms);

@@ -14,7 +14,7 @@ enum known_sort {
     KNOWN_MASTER,      /* of a subnet; `other` is the manager's GUID, and `text` its node's name */
     KNOWN_PORT_MASTER, /* as a port of this host sees it */
     KNOWN_LAPSE,       /* of a scope that is not watched, and has not been since `since_ms` */
-    KNOWN_SHARD,       /* `other` says which share of the fabric the other records are of */
+    KNOWN_SHARD,       /* `other` is the share of the fabric that is watched, since `since_ms` */
     KNOWN_SORTS,
 };
 

@@ -337,7 +337,7 @@ static void tell(const struct link *link, uint64_t elapsed_ms)
 void look_at_links(struct look *look, const struct table *ports, uint64_t elapsed_ms)
 {
     for (struct place at = {look->view, ports, 0, 0}; at.row < table_row_count(ports); at.row++) {
-        struct link link = {look, {{.at = at}}, .count = 1};
+        struct link link = {look, {{.at = at}, {.at = at}}, .count = 1};
         struct place in_fabric;
 
         if (place_is_secondary(&at) || place_leading(&at).row != at.row)
@@ -353,38 +353,5 @@ void look_at_links(struct look *look, const struct table *ports, uint64_t elapse
             tell(&link, elapsed_ms);
         for (size_t i = 0; i < link.count; i++)
             remember(look, &link.ends[i]);
-    }
-}
-
-static bool has_spare(const struct topology *topology, uint64_t guid)
-{
-    for (size_t i = 0; i < topology->node_count; i++)
-        if (topology->nodes[i].replaced_guid == guid)
-            return true;
-    return false;
-}
-
-void look_for_forgotten_links(struct look *look)
-{
-    const struct topology *topology = look->view->topology;
-
-    for (size_t i = 0; i < look->knowns->sorted_count; i++) {
-        const struct known *known = &look->knowns->items[i];
-
-        if (known->sort != KNOWN_END || known->is_listed || !known->leads ||
-            known->state != SEEN_DOWN || !known->other || has_spare(topology, known->id))
-            continue;
-
-        const struct short_text guids[] = {text_of_guid(known->id), text_of_guid(known->other)};
-        const struct node_words names[] = {look_name(look, known->id),
-                                           look_name(look, known->other)};
-        look_tell(look,
-                  (struct tale){EVENT_FORGOTTEN,
-                                {{{guids[0].text, names[0].text, known->port},
-                                  {guids[1].text, names[1].text, known->other_port}},
-                                 0},
-                                .crowd = "cables that were down are no longer expected"},
-                  "%s port %u to %s port %u was down, and is no longer expected", names[0].text,
-                  known->port, names[1].text, known->other_port);
     }
 }

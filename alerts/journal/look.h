@@ -60,6 +60,9 @@ void look_at_firmware(struct look *look, const struct table *hardware);
 /* links.c: for the table of the fabric's ends, or of the host's ports. `elapsed_ms` is the time
  * since the look at its predecessor. */
 void look_at_links(struct look *look, const struct table *ports, uint64_t elapsed_ms);
+
+/* departures.c */
+void look_for_missing_devices(struct look *look);
 void look_for_forgotten_links(struct look *look);
 
 /* tallies.c: what a link end's checkpoint holds of its counters and its error windows. */
@@ -90,13 +93,14 @@ void episodes_add(struct look *look, const struct link_activity *activity);
 /* Ends those that have been quiet for long by that time. */
 void episodes_end(struct episodes *episodes, uint64_t now_ms, struct journal_batch *batch);
 
-/* blindness.c: the time in which the fabric collector is on, but sees nothing. Zeroed is none. */
+/* blindness.c: the time in which an agent runs, but does not see the fabric. Zeroed is none. */
 struct blindness {
     uint64_t began_ms; /* monotonic */
     uint64_t began_wall_ms;
+    uint64_t off_since_ms; /* by the wall clock, if the collector has been off since it last ran */
 };
 
-void look_for_blindness(struct look *look, struct blindness *blindness);
+void look_for_blindness(struct look *look, struct blindness *blindness, uint64_t watched_ms);
 
 /* modules.c: for a table of module_tables. */
 void look_at_modules(struct look *look, const struct table *modules);

@@ -20,6 +20,7 @@ static bool find_beside(const struct place *module, const struct table_schema *s
                      schema->key_count, found);
 }
 
+/* These are never merged, as each has its own serial numbers. */
 static void tell_of_module(struct look *look, const struct place *module, struct place port,
                            const char *before, bool was_stopped)
 {
@@ -27,7 +28,7 @@ static void tell_of_module(struct look *look, const struct place *module, struct
     char *link = words_for(&port, "${link}");
     port = place_leading(&port);
     look_tell(look,
-              (struct tale){EVENT_REPLACED, place_of_row(&port), "cables or modules were replaced",
+              (struct tale){EVENT_REPLACED, place_of_row(&port), NULL,
                             .details = json_pack("{so so}", "from", json_of_printable(before), "to",
                                                  json_of_printable(serial)),
                             was_stopped},

@@ -80,7 +80,11 @@ static bool offer(struct search *search, sqlite3_stmt *row)
     uint64_t numbers[PLACE_NUMBERS];
     unsigned kind;
 
-    if (MAX(event.time_ms, event.end_ms) < query->since_ms || event.time_ms > search->last_ms ||
+    /* A stop lasts until the next start. */
+    bool is_endless =
+        !event.end_ms && strcmp(sql_text(row, KIND), event_kind_names[EVENT_STOPPED]) == 0;
+    if ((MAX(event.time_ms, event.end_ms) < query->since_ms && !is_endless) ||
+        event.time_ms > search->last_ms ||
         !parse_choice(sql_text(row, KIND), event_kind_names, &kind) ||
         (query->kinds && !(query->kinds & BIT(kind))))
         return true;

@@ -261,6 +261,14 @@ bool fabric_service_is_on(struct fabric_service *service)
     return is_on;
 }
 
+bool fabric_service_is_sweeping(struct fabric_service *service)
+{
+    pthread_mutex_lock(&service->lock);
+    bool is_sweeping = service->sweep_started_ms && !service->overdue;
+    pthread_mutex_unlock(&service->lock);
+    return is_sweeping;
+}
+
 bool fabric_service_is_ready(struct fabric_service *service)
 {
     pthread_mutex_lock(&service->lock);

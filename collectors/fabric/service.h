@@ -32,6 +32,7 @@ struct sweeper *fabric_service_sweeper(const struct fabric_service *service);
 bool fabric_service_stop(struct fabric_service *service);
 
 bool fabric_service_is_on(struct fabric_service *service);
+bool fabric_service_is_sweeping(struct fabric_service *service);
 bool fabric_service_is_ready(struct fabric_service *service);
 
 /* The topology of the last sweep, which the caller releases; NULL if there is none. If `all` is not

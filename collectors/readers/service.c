@@ -28,6 +28,7 @@ struct reader_service {
     struct orders orders;
     struct roster roster;
     bool is_current; /* the roster follows a sweep or a reading that has not been withdrawn */
+    bool has_news;   /* that are not published yet */
     uint64_t round_began_ms;
     uint64_t round_ms;
     uint64_t rounds;
@@ -236,18 +237,24 @@ void reader_service_run_once(struct reader_service *service, const struct site_f
 static uint64_t take_turn(struct reader_service *service, bool is_woken)
 {
     struct roster *roster = &service->roster;
-    bool has_news = take_orders(service);
 
+    service->has_news |= take_orders(service);
     if (!service->orders.config.enabled)
         return UINT64_MAX;
 
     uint64_t slice_ms = MIN(MAX(roster->interval_ms / SLICES, SHORTEST_SLICE_MS), LONGEST_SLICE_MS);
     if (is_woken)
-        has_news |= follow_source(service);
-    has_news |= visit_sites(service, MIN(slice_ms, roster->interval_ms / 2), slice_ms);
-    /* Values also go when they have become too old. */
-    if (!service->stopping && (has_news || clock_now_ms() >= roster->now_ms + roster->interval_ms))
+        service->has_news |= follow_source(service);
+    service->has_news |= visit_sites(service, MIN(slice_ms, roster->interval_ms / 2), slice_ms);
+
+    /* Values also go when they have become too old. A sweep holds two generations of its tables, so
+     * ours are built at its end, which wakes us. */
+    if (!service->stopping && (clock_now_ms() >= roster->now_ms + roster->interval_ms ||
+                               (service->has_news && (is_woken || !fabric_service_is_sweeping(
+                                                                      service->setting.fabric))))) {
         publish(service);
+        service->has_news = false;
+    }
     return MIN(service->is_current ? round_next_due_ms(roster) : UINT64_MAX,
                roster->now_ms + roster->interval_ms);
 }

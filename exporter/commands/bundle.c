@@ -58,7 +58,7 @@ static int ask_agent(struct gathering *gathering, struct error *error)
 }
 
 /* Reads all that no setting has turned off in so many words. Returns -ENETDOWN, and adds nothing,
- * if the fabric is wanted but cannot be seen. */
+ * if the fabric was only tried, and cannot be seen. */
 static int gather(struct gathering *gathering, enum fabric_choice fabric, struct bundle_order order,
                   struct error *error)
 {
@@ -77,7 +77,10 @@ static int gather(struct gathering *gathering, enum fabric_choice fabric, struct
     order.alerts = judge_afresh(&agent, &settings->alerts.policy, gathering->pause_ms);
 
     const struct topology *topology = fabric_service_topology(agent.fabric, NULL);
-    bool is_blind = fabric == FABRIC_ON && (!topology || !topology->port_count);
+    /* A fabric that the settings ask for has an alert if it is not seen, which the bundle must
+     * have. */
+    bool is_blind =
+        fabric == FABRIC_ON && !settings->fabric.enabled && (!topology || !topology->port_count);
     topology_release(topology);
     if (is_blind)
         json_decref(order.alerts);

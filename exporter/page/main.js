@@ -127,7 +127,7 @@ function bundleBanner({ bundle }) {
   if (!bundle) return undefined;
   const time = new Date(bundle.time).toLocaleString([], { dateStyle: "medium", timeStyle: "long" });
   const text = `It shows ${bundle.host} as of ${time}. Time ranges count back from then.`;
-  return notice("info", "This is a bundle, and not live.", text);
+  return notice("info", "This is a bundle, and not live.", [text, ...bundle.notes ?? []].join(" "));
 }
 
 /** @param {Status} status @param {AlertReport} report */

@@ -35,7 +35,7 @@ type Row = Record<string, any>;
 interface Status {
   version: string;
   host: string;
-  bundle?: { host: string; time: string };
+  bundle?: { host: string; time: string; notes?: string[] };
   collectors_off: string[];
   collectors: Row[];
   devices: Row[];

@@ -1,5 +1,6 @@
 /* When each cable was down. A cable's state at the period's start follows from the cable's next
  * event, or else from its checkpoint, so the journal's earlier weeks need not be read. */
+#include "alerts/subjects.h"
 #include "collectors/base/mem.h"
 #include "exporter/report/figures.h"
 #include "exporter/report/ledger.h"
@@ -151,6 +152,19 @@ static void take_replaced(struct ledger *ledger, const struct spot *ends,
     json_decref(details);
 }
 
+/* What stays down once its switch is back is the cable's own fault. */
+static void part_from_switch(struct ledger *ledger, uint64_t id, uint64_t time_ms)
+{
+    for (unsigned port = 1; port <= UINT8_MAX; port++) {
+        struct account *account = ledger_at(ledger, id, port);
+
+        if (!account || account->state != STATE_DOWN || !account->fell_with_switch)
+            continue;
+        end_outage(ledger, account, time_ms);
+        begin_outage(account, time_ms, false);
+    }
+}
+
 void ledger_take_event(struct ledger *ledger, const struct scanned *event)
 {
     static void (*const takers[EVENT_KINDS])(struct ledger *, const struct spot *,
@@ -165,6 +179,8 @@ void ledger_take_event(struct ledger *ledger, const struct scanned *event)
     while (takers[event->kind] && scan_next_place(ledger->scan, &cursor, &place)) {
         if (place.ends[0].port)
             takers[event->kind](ledger, place.ends, event);
+        else if (event->kind == EVENT_LINK_UP)
+            part_from_switch(ledger, place.ends[0].id, event->time_ms);
         else if (event->kind == EVENT_REPLACED)
             for (unsigned port = 1; port <= UINT8_MAX; port++)
                 retire(ledger, ledger_at(ledger, place.ends[0].id, port), event);
@@ -228,6 +244,20 @@ void ledger_take_present(struct ledger *ledger, const struct knowns *knowns)
         for (const struct known *end = knowns->items; end < knowns->items + knowns->count; end++)
             if (end->leads == leads && is_of_cable(knowns, end))
                 take_checkpoint(ledger, knowns, end);
-    for (size_t i = 0; i < ledger->count; i++)
-        end_outage(ledger, ledger->accounts[i], UINT64_MAX);
+
+    /* The agent may have run before the fabric collector was turned on, or after it was turned off.
+     */
+    const struct known *shard = known_find(knowns, KNOWN_SHARD, 0, 0);
+    const struct known *lapse = known_find(knowns, KNOWN_LAPSE, SCOPE_FABRIC, 0);
+    for (size_t i = 0; i < ledger->count; i++) {
+        struct account *account = ledger->accounts[i];
+
+        if (!account->ends[0].is_device) {
+            account->life.since_ms = MAX(account->life.since_ms, shard ? shard->since_ms : 0);
+            account->life.until_ms =
+                MIN(account->life.until_ms, lapse ? lapse->since_ms : UINT64_MAX);
+        }
+        account->down_since_ms = MAX(account->down_since_ms, account->life.since_ms);
+        end_outage(ledger, account, account->life.until_ms);
+    }
 }

@@ -28,7 +28,7 @@ def once_known(daemon, target):
 
 def measure_fabric():
     with watched(10, "15s") as (simulator, daemon):
-        once_known(daemon, "leaf001")
+        once_known(daemon, "node001")
         await_sweep(daemon)
         first = written(daemon)
         time.sleep(QUIET_SECONDS)

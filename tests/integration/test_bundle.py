@@ -193,3 +193,10 @@ def test_a_bad_bundle_is_refused_with_its_cause(folder, message):
 def test_a_wrong_command_line_is_refused(arguments, status, message):
     done = run(PROGRAM, *arguments, check=False)
     assert done.returncode == status and message in done.stderr
+
+
+def test_a_fabric_that_is_asked_for_and_not_seen_is_no_all_clear(folder, sample):
+    run(PROGRAM, "bundle", *host_flags(sample), "--collector.fabric", "--output", folder / "bundle")
+    done = run(PROGRAM, "check", "--bundle", folder / "bundle", check=False)
+    assert done.returncode == 1 and "its fabric collector" in done.stdout
+    assert "The fabric collector failed" in done.stderr

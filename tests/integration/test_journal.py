@@ -226,6 +226,8 @@ def test_a_host_by_itself(folder, host, serve):
         f"0x{adapter.guid:016x}, and is 0x02005e1000009900",
         "firmware_changed: the firmware of here mlx5_0 changed from 28.39.1002 to 28.41.1000 while "
         "ibwatch was stopped"]
+    host.remove_card(adapter)
+    await_event(daemon, "link_down", "here mlx5_0 port 1 went down, as its device is missing")
     assert events(daemon, "target=a'*")[0]["places"] == [
         {"device": "a'); DROP TABLE events;--\\x1b[2J", "port": 1}]
 

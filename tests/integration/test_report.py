@@ -11,8 +11,9 @@ from html.parser import HTMLParser
 import pytest
 from pytest import approx
 
-from journal_view import await_event, stored_events
-from rig import PROGRAM, run, wait_until
+from fabric_view import US
+from journal_view import await_event, events, stored_events
+from rig import PROGRAM, Daemon, run, wait_until
 from sample_fabric import fat_tree
 from sample_journal import DAY, HOUR, MINUTE, SECOND, Journal, add_week
 
@@ -348,3 +349,18 @@ def test_a_real_agents_journal(folder, equip, watch):
                for alert in report["open_faults"]["alerts"])
     assert picked(report["firmware"]["versions"], "version", "count") == [
         ("20.39.1002", 4), ("27.2012.1010", 4)]
+
+
+def test_the_fabric_counts_only_while_its_collector_is_on(folder, fabric):
+    def run_agent(*flags):
+        with Daemon(folder, f"--path.state={folder}", "--fabric.interval=100ms", *flags,
+                    env=fabric.env(US)) as daemon:
+            wait_until(lambda: daemon.request("/-/ready").status == 200, "the first readings")
+            events(daemon)
+            daemon.alerts()
+        return [event["time"] for event in stored_events(folder, "--kind=started,stopped")[-2:]]
+
+    periods = run_agent(), run_agent("--collector.fabric"), run_agent()
+    assert [json.loads(run(PROGRAM, "report", "--format=json", f"--path.state={folder}", "--since",
+                           since, "--until", until).stdout)["availability"]["cable_seconds"] > 0
+            for since, until in periods] == [False, True, False]
