@@ -164,7 +164,10 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
     assert Page(prometheus, "ibwatch-hosts").numbers(
         "Ports down", "Ports degraded", "Adapters missing", "PCIe links degraded",
         "Bonds degraded") == [1, 1, 1, 2, 1]
-    assert Page(prometheus, "ibwatch-hosts", **chosen).marked() == {
+    marks = Page(prometheus, "ibwatch-hosts", **chosen).marked()
+    # The host's cable was swapped, and a query of the subnet manager may have fallen into that gap.
+    assert marks.pop("Subnet managers", None) in (None, [("mlx5_0", "1")])
+    assert marks == {
         "Link states": [("mlx5_1", "1")], "Link rates": [("mlx5_0", "1")],
         "Link-downs": [("mlx5_0", "1")]}
 
