@@ -2,6 +2,7 @@
 
 #include "alerts/phy_rows.h"
 #include "alerts/summary.h"
+#include "alerts/template.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
@@ -49,16 +50,35 @@ json_t *json_of_time(uint64_t wall_ms)
     return json_sprintf("%s.%03uZ", text, (unsigned)(wall_ms % SECOND_MS));
 }
 
-static const char *advice_for(const struct alert *alert)
+static void fill_advice(const void *context, const char *name, const char *argument,
+                        struct buf *out)
 {
-    return rule_advice(alert->rule, alert_label(alert, "reason"));
+    const struct alert *alert = context;
+
+    (void)argument;
+    if (strcmp(name, "target") == 0 && alert->subject->target)
+        template_expand(alert->subject->target, fill_advice, alert, out);
+    else
+        buf_put_str(out, alert_label(alert, name));
+}
+
+/* The caller frees it. */
+static char *advice_for(const struct alert *alert)
+{
+    struct buf advice = {0};
+
+    template_expand(rule_advice(alert->rule, alert_label(alert, "reason")), fill_advice, alert,
+                    &advice);
+    return buf_str(&advice);
 }
 
 static json_t *described(const struct alert *alert)
 {
-    json_t *annotations = json_pack("{ss ss}", "summary", alert->texts[TEXT_SUMMARY], "description",
-                                    advice_for(alert));
+    char *advice = advice_for(alert);
+    json_t *annotations =
+        json_pack("{ss ss}", "summary", alert->texts[TEXT_SUMMARY], "description", advice);
 
+    free(advice);
     for (enum alert_text text = TEXT_CABLE; text < ALERT_TEXTS; text++)
         if (*alert->texts[text])
             json_object_set_new(annotations, alert_text_names[text],
@@ -71,8 +91,13 @@ json_t *alert_json(const struct alert *alert)
     json_t *object = described(alert);
 
     json_object_set_new(object, "state",
-                        json_string(alert->state == ALERT_FIRING ? "firing" : "pending"));
+                        json_string(alert_is_shown_firing(alert) ? "firing" : "pending"));
     json_object_set_new(object, "activeAt", json_of_time(alert->active_wall_ms));
+    if (alert->silence.id)
+        json_object_set_new(object, "silencedBy",
+                            json_pack("{sI ss so}", "id", (json_int_t)alert->silence.id, "reason",
+                                      alert->silence.reason, "endsAt",
+                                      json_of_time(alert->silence.end_ms)));
     return object;
 }
 
@@ -90,15 +115,22 @@ json_t *alert_event(const struct alert *alert, uint64_t wall_ms)
 void alert_describe(const struct alert *alert, struct table *table)
 {
     struct row row = table_add_row(table, KEY(text_of_guid(alert->fingerprint).text));
+    char *advice = advice_for(alert);
 
     row_set_label(row, ALERT_LABEL_NAME, alert_label(alert, "alertname"));
     row_set_label(row, ALERT_LABEL_SEVERITY, alert_label(alert, "severity"));
     row_set_label(row, ALERT_LABEL_SUBJECT, alert->texts[TEXT_TITLE]);
     row_set_label(row, ALERT_LABEL_SUMMARY, alert->texts[TEXT_SUMMARY]);
-    row_set_label(row, ALERT_LABEL_ADVICE, advice_for(alert));
+    row_set_label(row, ALERT_LABEL_ADVICE, advice);
     row_set_label(row, ALERT_LABEL_CABLE, alert->texts[TEXT_CABLE]);
     row_set_label(row, ALERT_LABEL_CAUSE, alert->texts[TEXT_CAUSE]);
     row_set(row, ALERT_ACTIVE_TIME, alert->active_wall_ms);
+    if (alert->silence.id) {
+        row_set(row, ALERT_SILENCED, 1);
+        row_set(row, ALERT_SILENCE_END, alert->silence.end_ms);
+        row_set_label(row, ALERT_LABEL_SILENCE_REASON, alert->silence.reason);
+    }
+    free(advice);
 }
 
 /* 64-bit FNV-1a of their JSON, in order. */

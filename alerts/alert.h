@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
+/* Receivers know of an alert exactly while its state is firing. */
 enum alert_state { ALERT_PENDING, ALERT_FIRING, ALERT_RESOLVED };
 
 /* An alert's words. The title names what it is about. The last two may be empty. */
@@ -24,7 +25,20 @@ struct alert {
     char *texts[ALERT_TEXTS]; /* printable */
     uint64_t active_wall_ms;
     uint64_t fired_wall_ms;
+
+    struct alert_silence {
+        uint64_t id; /* 0 if it is not silenced */
+        uint64_t end_ms;
+        char *reason; /* printable */
+    } silence;
+    bool is_withheld; /* it would fire but for a silence, and is shown as firing */
+    bool is_ignored;  /* since it fired, so it is shown nowhere, and only waits to resolve */
 };
+
+static inline bool alert_is_shown_firing(const struct alert *alert)
+{
+    return !alert->is_ignored && (alert->state == ALERT_FIRING || alert->is_withheld);
+}
 
 const char *alert_label(const struct alert *alert, const char *name); /* empty if it has none */
 enum severity alert_severity(const struct alert *alert);

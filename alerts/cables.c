@@ -1,7 +1,9 @@
 #include "alerts/cables.h"
 
+#include "alerts/history.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
+#include "collectors/schema/port.h"
 
 static bool joins(const struct topology_port *port, const char *guid)
 {
@@ -44,4 +46,16 @@ bool cable_is_hidden(const struct view *view, const char *cable)
 
     return node && node->presence != NODE_ANSWERS && node->presence != NODE_OUT_OF_REACH &&
            node->info.type == NODE_SWITCH && !node_port(node, (unsigned)number);
+}
+
+uint64_t cable_repaired_ms(struct view *view, const struct alert *alert)
+{
+    struct place at;
+    bool is_found =
+        alert->subject == &cable_subject
+            ? place_of_port(view, cable_named_port(view, alert->identity), &at)
+            : view_find(view, &port_schema,
+                        KEY(alert_label(alert, "device"), alert_label(alert, "port")), 2, &at);
+
+    return is_found && history_follows(&at) ? history_repaired_ms(&at) : 0;
 }

@@ -11,3 +11,6 @@ const struct topology_port *cable_named_port(const struct view *view, const char
 
 /* Whether a cable has no row only because it is not in the baseline and its switch is not seen. */
 bool cable_is_hidden(const struct view *view, const char *cable);
+
+/* When the cable of an alert on a link was last repaired, by the wall clock; else 0. */
+uint64_t cable_repaired_ms(struct view *view, const struct alert *alert);

@@ -2,6 +2,7 @@
 
 #include "alerts/cables.h"
 #include "alerts/history.h"
+#include "alerts/operations/cover.h"
 #include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
@@ -18,6 +19,7 @@ struct tracked {
     const struct condition *labelled_by;
     uint64_t labelled_under; /* the serial of a policy */
     bool restored;           /* it fired before the start */
+    uint64_t silence_ended_wall_ms;
 
     /* What the current step has found. */
     bool judged;
@@ -33,6 +35,8 @@ struct alerts_of_rule {
 
 struct alert_engine {
     struct history *history;
+    struct cover *cover;
+    const struct snapshot *marks;
     struct alerts_of_rule rules[RULE_COUNT];
     struct buf scratch;
     bool has_seen_fabric;
@@ -59,6 +63,7 @@ struct alert_engine *alert_engine_new(void)
     struct alert_engine *engine = mem_alloc(1, sizeof(*engine));
 
     engine->history = history_new();
+    engine->cover = cover_new();
     for (size_t i = 0; i < RULE_COUNT; i++)
         TAILQ_INIT(&engine->rules[i].entries);
     return engine;
@@ -105,6 +110,7 @@ static void remove_entry(struct alerts_of_rule *alerts, struct tracked *entry)
     for (enum alert_text text = 0; text < ALERT_TEXTS; text++)
         free(entry->alert.texts[text]);
     free(entry->alert.identity);
+    free(entry->alert.silence.reason);
     free(entry);
 }
 
@@ -118,6 +124,8 @@ void alert_engine_free(struct alert_engine *engine)
         }
     }
     history_free(engine->history);
+    cover_free(engine->cover);
+    snapshot_release(engine->marks);
     buf_fini(&engine->scratch);
     free(engine);
 }
@@ -296,6 +304,7 @@ static json_t *labels_of(const struct step *step, const struct tracked *entry)
 static void announce(const struct step *step, struct tracked *entry, enum alert_state state)
 {
     entry->alert.state = state;
+    entry->alert.is_withheld = false;
     if (state == ALERT_FIRING) {
         entry->alert.fired_wall_ms = step->input->wall_ms;
         entry->alert.fingerprint = labels_fingerprint(entry->alert.labels);
@@ -340,14 +349,16 @@ static bool has_become_another(const struct step *step, const struct tracked *en
 static bool confirm(struct step *step, struct tracked *entry)
 {
     struct alert *alert = &entry->alert;
+    /* Its successor would be held back, and receivers would take the fault for mended. */
+    bool keeps_labels = alert->state == ALERT_FIRING && (alert->silence.id || alert->is_ignored);
 
-    if (alert->state == ALERT_FIRING && has_become_another(step, entry))
+    if (alert->state == ALERT_FIRING && !keeps_labels && has_become_another(step, entry))
         announce(step, entry, ALERT_RESOLVED);
     if (alert->state != ALERT_FIRING) {
         json_decref(alert->labels);
         alert->labels = labels_of(step, entry);
     }
-    entry->labelled_by = entry->condition;
+    entry->labelled_by = keeps_labels ? NULL : entry->condition;
     entry->labelled_under = step->view.policy->serial;
     alert_reword(alert, entry->condition, &entry->place);
     return alert->state == ALERT_RESOLVED ||
@@ -364,15 +375,27 @@ static bool has_lost_its_port(const struct step *step, const struct alert *alert
            cable_is_another(alert, cable_named_port(&step->view, alert->identity));
 }
 
-/* What was counted before a restart is gone, and so may be the baseline that an alert rested on. */
+/* Errors during a stop cannot be dated, and those during a silence no longer count. Neither shows
+ * that a fault has ended, so its alert waits for a whole window, or for a repair. */
+static bool lacks_its_counts(struct step *step, struct tracked *entry)
+{
+    const struct alert_input *input = step->input;
+    uint64_t window_ms = step->view.policy->limits[step->rule->memory];
+
+    if (entry->restored && !entry->since_ms)
+        entry->since_ms = input->now_ms;
+    return ((entry->restored && input->now_ms - entry->since_ms < window_ms) ||
+            (entry->alert.state == ALERT_FIRING &&
+             entry->alert.fired_wall_ms < entry->silence_ended_wall_ms &&
+             input->wall_ms - entry->silence_ended_wall_ms < window_ms)) &&
+           cable_repaired_ms(&step->view, &entry->alert) <= entry->alert.fired_wall_ms;
+}
+
+/* The baseline that an alert rested on may be gone after a restart. */
 static bool lacks_its_grounds(struct step *step, struct tracked *entry)
 {
-    if (!entry->restored)
-        return false;
-    if (!entry->since_ms)
-        entry->since_ms = step->input->now_ms;
-    return step->input->now_ms - entry->since_ms < step->view.policy->limits[step->rule->memory] ||
-           (view_lacks_baseline(&step->view, entry->alert.subject) &&
+    return lacks_its_counts(step, entry) ||
+           (entry->restored && view_lacks_baseline(&step->view, entry->alert.subject) &&
             (step->rule->needs_baseline || has_lost_its_port(step, &entry->alert)));
 }
 
@@ -404,26 +427,61 @@ static bool is_superseded(const struct step *step, const struct tracked *entry)
         const struct tracked *other = find_entry(
             &step->engine->rules[rule_find(rule->superseded_by[i]) - all_rules], &entry->alert);
 
-        if (other && other->alert.state == ALERT_FIRING)
+        if (other && (other->alert.state == ALERT_FIRING ||
+                      (other->alert.is_withheld && entry->alert.state != ALERT_FIRING)))
             return true;
     }
     return false;
 }
 
+/* Both go by the labels, which a new alert does not have until it is confirmed. */
+static void look_up_muting(struct step *step, struct tracked *entry)
+{
+    struct alert *alert = &entry->alert;
+    struct silencing silencing = cover_silencing(step->engine->cover, &step->view, alert);
+    const struct operation *silence = silencing.in_force;
+
+    free(alert->silence.reason);
+    alert->silence =
+        silence ? (struct alert_silence){silence->id, silence->end_ms, mem_strdup(silence->reason)}
+                : (struct alert_silence){0};
+    entry->silence_ended_wall_ms = silencing.last_end_ms;
+    alert->is_ignored = policy_ignores(step->view.policy, step->rule, alert->labels);
+}
+
+/* The last sweep of a silence may be older than the end of the work, so the alert waits for
+ * another. */
+static void withhold(const struct step *step, struct tracked *entry)
+{
+    entry->alert.state = ALERT_PENDING;
+    entry->alert.is_withheld = true;
+    entry->alert.fingerprint = labels_fingerprint(entry->alert.labels);
+    entry->first_table =
+        may_be_torn(step, entry->alert.subject) ? table_serial(entry->place.table) : 0;
+}
+
 static void settle(struct step *step, struct tracked *entry)
 {
-    const struct alert_policy *policy = step->view.policy;
-    enum truth truth = policy_of(policy, step->rule)->disabled || is_superseded(step, entry)
-                           ? IS_FALSE
-                           : with_doubt(step, entry);
-    bool is_due = truth == IS_TRUE && confirm(step, entry);
+    struct alert *alert = &entry->alert;
 
+    if (alert->state == ALERT_FIRING)
+        look_up_muting(step, entry);
+
+    enum truth truth =
+        policy_of(step->view.policy, step->rule)->disabled || is_superseded(step, entry)
+            ? IS_FALSE
+            : with_doubt(step, entry);
+    bool is_due = truth == IS_TRUE && confirm(step, entry);
+    if (alert->state != ALERT_FIRING && truth != IS_FALSE)
+        look_up_muting(step, entry);
     entry->judged = false;
     entry->truth = IS_FALSE;
-    if (truth == IS_FALSE || policy_ignores(policy, step->rule, entry->alert.labels)) {
-        if (entry->alert.state == ALERT_FIRING)
+    if (truth == IS_FALSE || (alert->is_ignored && alert->state != ALERT_FIRING)) {
+        if (alert->state == ALERT_FIRING)
             announce(step, entry, ALERT_RESOLVED);
         remove_entry(step->alerts, entry);
+    } else if (is_due && alert->silence.id) {
+        withhold(step, entry);
     } else if (is_due) {
         announce(step, entry, ALERT_FIRING);
     }
@@ -443,26 +501,48 @@ static void apply_rule(struct step *step)
     }
 }
 
+static void publish_marks(struct step *step)
+{
+    struct snapshot *marks = snapshot_new();
+
+    cover_describe(step->engine->cover, &step->view, marks);
+    history_describe(&step->view, marks);
+    snapshot_seal(marks);
+    snapshot_release(step->engine->marks);
+    step->engine->marks = marks;
+}
+
 void alert_engine_step(struct alert_engine *engine, const struct alert_policy *policy,
                        const struct alert_input *input, struct alert_visitor listener)
 {
-    struct step step = {
-        .engine = engine,
-        .input = input,
-        .listener = listener,
-        .view = {input->snapshot, input->topology, policy, engine->history, input->now_ms}};
+    struct step step = {.engine = engine,
+                        .input = input,
+                        .listener = listener,
+                        .view = {input->snapshot, input->topology, policy, engine->history,
+                                 input->now_ms, input->wall_ms}};
 
     for (enum scope scope = SCOPE_HOST; scope < SCOPE_FLEET; scope++)
         if (!input->awaited[scope])
             history_update(engine->history, &step.view, scope);
-    if (engine->witness.look)
+    cover_follow(engine->cover, &step.view, input->operations);
+    cover_excuse(engine->cover, &step.view);
+    if (engine->witness.look) {
         engine->witness.look(engine->witness.context, &step.view, input);
+        /* It may have restored the windows of an earlier run. */
+        cover_excuse(engine->cover, &step.view);
+    }
     for (size_t i = 0; i < RULE_COUNT; i++) {
         step.rule = &all_rules[i];
         step.alerts = &engine->rules[i];
         apply_rule(&step);
     }
     engine->has_seen_fabric = !input->awaited[SCOPE_FABRIC];
+    publish_marks(&step);
+}
+
+const struct snapshot *alert_engine_marks(const struct alert_engine *engine)
+{
+    return engine->marks;
 }
 
 void alert_engine_visit(const struct alert_engine *engine, struct alert_visitor visitor)
@@ -479,8 +559,10 @@ void alert_engine_visit(const struct alert_engine *engine, struct alert_visitor 
 /* The list goes to another thread, so it shares nothing with the engine. */
 static void append_json(void *list, const struct alert *alert)
 {
-    json_t *item = alert_json(alert);
+    if (alert->is_ignored)
+        return;
 
+    json_t *item = alert_json(alert);
     json_object_set_new(item, "labels", json_deep_copy(alert->labels));
     json_array_append_new(list, item);
 }

@@ -5,14 +5,16 @@
 #include "alerts/policy.h"
 
 struct alert_engine;
+struct operations;
 
 struct alert_input {
     const struct snapshot *snapshot;
-    bool awaited[SCOPE_FLEET];       /* by scope: its collectors are on, but have yet to run */
-    bool is_last;                    /* no more will come to confirm what it shows */
-    uint64_t now_ms;                 /* monotonic, for holds and windows */
-    uint64_t wall_ms;                /* for showing only */
-    const struct topology *topology; /* of the snapshot's fabric tables; NULL without them */
+    bool awaited[SCOPE_FLEET];           /* by scope: its collectors are on, but have yet to run */
+    bool is_last;                        /* no more will come to confirm what it shows */
+    uint64_t now_ms;                     /* monotonic, for holds and windows */
+    uint64_t wall_ms;                    /* for showing, and for silences */
+    const struct topology *topology;     /* of the snapshot's fabric tables; NULL without them */
+    const struct operations *operations; /* borrowed; may be NULL */
 };
 
 /* Releases the snapshot and the topology. */
@@ -44,6 +46,9 @@ void alert_engine_restore(struct alert_engine *engine, const struct alert *alert
 
 /* Pending and firing alike, the most severe first. */
 void alert_engine_visit(const struct alert_engine *engine, struct alert_visitor visitor);
+
+/* The series of silences and repairs, as of the last step. They last until the next step. */
+const struct snapshot *alert_engine_marks(const struct alert_engine *engine);
 
 /* {"alerts": [...]} */
 json_t *alert_engine_json(const struct alert_engine *engine);

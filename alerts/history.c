@@ -7,6 +7,7 @@
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
+#include "collectors/schema/operations.h"
 #include "collectors/schema/port.h"
 
 /* Movements within this part of a window are kept as one, which leaves the window with the last. */
@@ -19,20 +20,20 @@ enum { SLICES = 20 };
 
 /* clang-format off */
 const struct tally_kind all_tallies[TALLY_COUNT] = {
-    [TALLY_SYMBOL_ERRORS] = {"symbol_errors", LIMIT_SYMBOL_WINDOW, true,
+    [TALLY_SYMBOL_ERRORS] = {"symbol_errors", "SymbolErrors", LIMIT_SYMBOL_WINDOW, true,
         BIT(PORT_SYMBOL_ERRORS), BIT(ETHERNET_PCS_SYMBOL_ERRORS)},
-    [TALLY_BAD_PACKETS] = {"bad_packets", LIMIT_ERROR_WINDOW, true,
+    [TALLY_BAD_PACKETS] = {"bad_packets", "LinkErrors", LIMIT_ERROR_WINDOW, true,
         BIT(PORT_RECEIVE_ERRORS) | BIT(PORT_FEC_UNCORRECTABLE_BLOCKS),
         BIT(ETHERNET_CRC_ERRORS) | BIT(ETHERNET_SYMBOL_ERRORS) | BIT(ETHERNET_FEC_UNCORRECTABLE_BLOCKS)},
-    [TALLY_LINK_FAULTS] = {"link_faults", LIMIT_ERROR_WINDOW, true,
+    [TALLY_LINK_FAULTS] = {"link_faults", "LinkErrors", LIMIT_ERROR_WINDOW, true,
         BIT(PORT_LINK_ERROR_RECOVERIES) | BIT(PORT_LOCAL_LINK_INTEGRITY_ERRORS) |
         BIT(PORT_EXCESSIVE_BUFFER_OVERRUN_ERRORS), 0},
-    [TALLY_DISCARDS] = {"discards", LIMIT_ERROR_WINDOW, true,
+    [TALLY_DISCARDS] = {"discards", "Congestion", LIMIT_ERROR_WINDOW, true,
         BIT(PORT_TRANSMIT_DISCARDS), BIT(ETHERNET_RECEIVE_DISCARDS) | BIT(ETHERNET_TRANSMIT_DISCARDS)},
-    [TALLY_DOWNS] = {"downs", LIMIT_FLAP_WINDOW, false, BIT(PORT_LINK_DOWNED), BIT(ETHERNET_LINK_DOWNED)},
-    [TALLY_SEEN_DOWN] = {"seen_down", LIMIT_FLAP_WINDOW, false, 0, 0},
-    [TALLY_DROPS] = {"drops", LIMIT_STABLE_PERIOD, false, 0, 0},
-    [TALLY_FAILOVERS] = {"failovers", LIMIT_FAILOVER_WINDOW, false, BIT(SUBNET_MASTER_CHANGES), 0},
+    [TALLY_DOWNS] = {"downs", "LinkFlapping", LIMIT_FLAP_WINDOW, false, BIT(PORT_LINK_DOWNED), BIT(ETHERNET_LINK_DOWNED)},
+    [TALLY_SEEN_DOWN] = {"seen_down", "LinkFlapping", LIMIT_FLAP_WINDOW, false, 0, 0},
+    [TALLY_DROPS] = {"drops", "LinkDropped", LIMIT_STABLE_PERIOD, false, 0, 0},
+    [TALLY_FAILOVERS] = {"failovers", "SMFailover", LIMIT_FAILOVER_WINDOW, false, BIT(SUBNET_MASTER_CHANGES), 0},
 };
 /* clang-format on */
 
@@ -45,6 +46,7 @@ struct movement {
 struct record {
     uint64_t unsteady_until_run; /* of the collector */
     uint64_t dropped_ms; /* when the link went down, while that may yet prove to be a drop */
+    uint64_t repaired_wall_ms;
     uint32_t last_rises[LINK_TALLIES];
     struct movement *movements;
     size_t count;
@@ -57,6 +59,7 @@ struct ledger {
     struct counter_table own;
     struct counter_table ethernet;
     uint64_t opened_ms;
+    uint64_t last_opened_ms; /* the ledger before this one */
     struct record **records; /* by row; NULL until one has moved */
 };
 
@@ -165,6 +168,15 @@ static uint64_t kept_for_ms(const struct place *at, enum tally tally)
 
     return MAX(limit_at(at, window),
                window == LIMIT_FLAP_WINDOW ? limit_at(at, LIMIT_STABLE_PERIOD) : 1);
+}
+
+uint64_t history_longest_window_ms(const struct view *view)
+{
+    uint64_t longest_ms = 0;
+
+    for (enum tally tally = 0; tally < TALLY_COUNT; tally++)
+        longest_ms = MAX(longest_ms, view->policy->limits[all_tallies[tally].window]);
+    return longest_ms;
 }
 
 static struct record *ensure_record(struct record **record)
@@ -292,7 +304,11 @@ static struct record *expire(struct record *record, const struct pair *pair)
     record->count = kept;
     /* A collector that was turned off and on again may count from the start. */
     record->unsteady_until_run = MIN(record->unsteady_until_run, pair->run + 2);
-    if (kept || pair->run < record->unsteady_until_run || record->dropped_ms)
+    if (record->repaired_wall_ms + history_longest_window_ms(pair->now.view) <=
+        pair->now.view->wall_ms)
+        record->repaired_wall_ms = 0;
+    if (kept || pair->run < record->unsteady_until_run || record->dropped_ms ||
+        record->repaired_wall_ms)
         return record;
     free_record(record);
     return NULL;
@@ -333,6 +349,7 @@ static struct ledger open_ledger(const struct view *view, const struct subject *
                                      : counter_table_next(&last->own, table, view->now_ms)};
 
     next.opened_ms = view->now_ms;
+    next.last_opened_ms = last->opened_ms;
     if (subject == &port_subject)
         next.ethernet = counter_table_next(
             &last->ethernet, snapshot_table(view->snapshot, &ethernet_schema), view->now_ms);
@@ -404,17 +421,83 @@ void history_forget(const struct place *at)
         ledger_of(at)->records[at->row]->count = 0;
 }
 
-/* After a reboot the time may lie before the monotonic clock's start, and wraps, as ages do. */
-void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, uint64_t count)
+static struct record *record_for(const struct place *at)
 {
     struct ledger *ledger = ledger_of(at);
 
-    if (!count || age_ms >= kept_for_ms(at, tally))
-        return;
     if (!ledger->records)
         ledger->records = mem_alloc(table_row_count(at->table), sizeof(void *));
-    add_movement(ensure_record(&ledger->records[at->row]), at, tally, at->view->now_ms - age_ms,
-                 count);
+    return ensure_record(&ledger->records[at->row]);
+}
+
+bool history_follows(const struct place *at)
+{
+    for (size_t i = 0; i < COUNT_OF(followed); i++)
+        if (at->view->history->ledgers[i].own.table == at->table)
+            return true;
+    return false;
+}
+
+bool history_has_any(const struct place *at)
+{
+    return record_of(at) != NULL;
+}
+
+void history_excuse(const struct place *at, enum tally tally, uint64_t from_ms, uint64_t until_ms)
+{
+    const struct view *view = at->view;
+    const struct ledger *ledger = ledger_of(at);
+    struct record *record = record_for(at);
+    uint64_t oldest_age_ms = view->wall_ms - from_ms;
+    uint64_t least_age_ms = view->wall_ms - until_ms;
+    size_t kept = 0;
+
+    if (ledger->last_opened_ms && view->now_ms - ledger->last_opened_ms > least_age_ms)
+        least_age_ms = MIN(least_age_ms, view->now_ms - ledger->opened_ms);
+    for (size_t i = 0; i < record->count; i++) {
+        uint64_t age_ms = view->now_ms - record->movements[i].at_ms;
+
+        if (record->movements[i].tally != tally || age_ms < least_age_ms || age_ms > oldest_age_ms)
+            record->movements[kept++] = record->movements[i];
+    }
+    record->count = kept;
+    if (tally == TALLY_DROPS && view->now_ms - record->dropped_ms >= least_age_ms)
+        record->dropped_ms = 0;
+}
+
+void history_repair(const struct place *at, uint64_t wall_ms)
+{
+    for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
+        history_excuse(at, tally, 0, wall_ms);
+    record_for(at)->repaired_wall_ms = MAX(history_repaired_ms(at), wall_ms);
+}
+
+uint64_t history_repaired_ms(const struct place *at)
+{
+    return record_of(at) ? record_of(at)->repaired_wall_ms : 0;
+}
+
+void history_describe(const struct view *view, struct snapshot *out)
+{
+    for (size_t i = 0; i < COUNT_OF(followed); i++) {
+        const struct ledger *ledger = &view->history->ledgers[i];
+        const struct table *table = ledger->own.table;
+
+        for (size_t row = 0; ledger->records && row < table_row_count(table); row++)
+            if (ledger->records[row] && ledger->records[row]->repaired_wall_ms)
+                row_set(snapshot_add_row(
+                            out, is_of_fabric(table) ? &end_repair_schema : &port_repair_schema,
+                            KEY(table_label(table, row, 0), table_label(table, row, 1),
+                                table_label(table, row, 2))),
+                        0, ledger->records[row]->repaired_wall_ms);
+    }
+}
+
+/* After a reboot the time may lie before the monotonic clock's start, and wraps, as ages do. */
+void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, uint64_t count)
+{
+    if (count && age_ms < kept_for_ms(at, tally))
+        add_movement(record_for(at), at, tally, at->view->now_ms - age_ms, count);
 }
 
 uint64_t history_count_within(const struct place *at, enum tally tally, uint64_t window_ms)

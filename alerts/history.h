@@ -20,6 +20,7 @@ enum tally {
 /* Between two readings a tally grows by the most that one of its counters has: they overlap. */
 struct tally_kind {
     const char *name;
+    const char *rule; /* that judges it */
     enum limit window;
     bool needs_steady_link; /* what happens while a link comes up does not count */
     uint64_t columns;
@@ -49,6 +50,26 @@ const struct counter_reading *history_reading(const struct place *at);
 
 uint64_t history_largest_rise(const struct counter_reading *before,
                               const struct counter_reading *now, uint64_t columns);
+
+/* Whether the place is a row of the tables that were last given, and whether anything has been
+ * counted there. */
+bool history_follows(const struct place *at);
+bool history_has_any(const struct place *at);
+
+uint64_t history_longest_window_ms(const struct view *view);
+
+/* Forgets what was counted between two times of the wall clock that have passed. That includes the
+ * first reading after the second time, as part of that reading's rise may be older. */
+void history_excuse(const struct place *at, enum tally tally, uint64_t from_ms, uint64_t until_ms);
+
+/* Starts a link's windows afresh at that time of the wall clock. */
+void history_repair(const struct place *at, uint64_t wall_ms);
+
+/* 0 if the link has not been repaired within the longest window. */
+uint64_t history_repaired_ms(const struct place *at);
+
+/* Adds the times of those repairs. */
+void history_describe(const struct view *view, struct snapshot *out);
 
 /* These three carry a link's windows over a restart. */
 void history_visit(const struct place *at,

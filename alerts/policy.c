@@ -277,17 +277,23 @@ static const char *text_of_label(json_t *labels, const char *name)
     return value ? value : "";
 }
 
+bool target_is_in_labels(const struct target *target, json_t *labels)
+{
+    for (const struct name_label *label = name_labels; label->name; label++)
+        if (name_label_matches(label, target, text_of_label(labels, label->name),
+                               text_of_label(labels, label->port)))
+            return true;
+    return false;
+}
+
 bool policy_ignores(const struct alert_policy *policy, const struct rule *rule, json_t *labels)
 {
     for (size_t i = 0; i < policy->ignored_count; i++) {
         const struct ignored *ignored = &policy->ignored[i];
 
-        if (ignored->rule && ignored->rule != rule)
-            continue;
-        for (const struct name_label *label = name_labels; label->name; label++)
-            if (name_label_matches(label, &ignored->target, text_of_label(labels, label->name),
-                                   text_of_label(labels, label->port)))
-                return true;
+        if ((!ignored->rule || ignored->rule == rule) &&
+            target_is_in_labels(&ignored->target, labels))
+            return true;
     }
     return false;
 }

@@ -83,4 +83,5 @@ bool name_label_takes(const struct name_label *label, const struct target *targe
 bool name_label_matches(const struct name_label *label, const struct target *target,
                         const char *name, const char *port);
 
+bool target_is_in_labels(const struct target *target, json_t *labels);
 bool policy_ignores(const struct alert_policy *policy, const struct rule *rule, json_t *labels);

@@ -37,7 +37,7 @@ struct recording {
 };
 
 /* One way for a rule to hold. Texts have ${placeholders}: summary.h explains those of a summary,
- * and prometheus/expression.h those of PromQL. */
+ * and prometheus/expression.h those of PromQL. Advice has only ${target}, the subject's. */
 struct condition {
     const struct subject *subject;
     const char *summary;

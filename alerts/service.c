@@ -1,6 +1,7 @@
 #include "alerts/service.h"
 
 #include "alerts/journal/chronicle.h"
+#include "alerts/operations/operations.h"
 #include "alerts/state_file.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_SILENCE_MS = 60000, /* a collector that is stuck wakes nobody */
+    LONGEST_SLEEP_MS = 60000, /* a collector that is stuck wakes nobody */
     LONGEST_CATCH_UP_MS = 2000,
     SAVE_PAUSE_MS = 5000, /* between attempts, and while a backlog is being delivered */
     LAST_REPLY_MS = 3000,
@@ -34,6 +35,7 @@ struct alert_service {
     pthread_t thread;
     int wake_fd;
     atomic_bool stopping;
+    atomic_bool has_new_data;
     atomic_uint_fast64_t wakes;
     _Atomic(struct alert_plan *) next_plan;
 
@@ -41,6 +43,9 @@ struct alert_service {
     struct alert_policy *policy;
     struct alert_state_context state;
     struct state_store *store;
+    struct state_folder folder;
+    struct operations *operations;
+    uint64_t silence_end_ms; /* the next, as of the last evaluation */
     struct chronicle *chronicle;
     uint64_t journal_generation;
     const struct table *listing; /* of alert_schema, or NULL */
@@ -54,6 +59,7 @@ struct alert_service {
     pthread_mutex_t engine_lock; /* for changing the engine, and for other threads to read it */
     pthread_cond_t caught_up;
     uint64_t wakes_served;
+    json_t *silences;
     struct alert_listener listener;
 
     pthread_mutex_t figures_lock;
@@ -96,7 +102,8 @@ static void take_plan(struct alert_service *service, struct alert_plan *plan)
     service->is_unsaved |= state_store_configure(service->store, &plan->state);
     if (service->journal)
         journal_configure(service->journal, &plan->journal);
-    state_folder_fini(&plan->state);
+    state_folder_fini(&service->folder);
+    service->folder = plan->state;
     free(plan);
 }
 
@@ -141,14 +148,24 @@ static void save_if_due(struct alert_service *service, bool urgent)
 
 static void count_alert(void *context, const struct alert *alert)
 {
-    uint64_t(*counts)[ALERT_RESOLVED] = context;
+    uint64_t(*counts)[ALERT_COUNTS] = context;
+    enum alert_count_column column = alert_is_shown_firing(alert) ? ALERTS_FIRING : ALERTS_PENDING;
 
-    counts[alert_severity(alert)][alert->state]++;
+    counts[alert_severity(alert)][alert->silence.id ? ALERTS_SILENCED : column] +=
+        !alert->is_ignored;
+}
+
+static void describe_files(struct alert_service *service, struct snapshot *out)
+{
+    state_store_describe(service->store, out);
+    journal_describe(service->journal, out);
+    if (state_store_has_file(service->operations->store))
+        state_store_describe(service->operations->store, out);
 }
 
 static void publish_figures(struct alert_service *service)
 {
-    uint64_t counts[SEVERITY_CRITICAL + 1][ALERT_RESOLVED] = {0};
+    uint64_t counts[SEVERITY_CRITICAL + 1][ALERT_COUNTS] = {0};
     struct snapshot *figures = snapshot_new();
     struct row row = snapshot_add_row(figures, &evaluation_schema, NULL);
 
@@ -157,26 +174,28 @@ static void publish_figures(struct alert_service *service)
     alert_engine_visit(service->state.engine, (struct alert_visitor){count_alert, counts});
     for (enum severity severity = SEVERITY_INFO; severity <= SEVERITY_CRITICAL; severity++) {
         row = snapshot_add_row(figures, &alert_count_schema, KEY(severity_name(severity)));
-        row_set(row, ALERTS_PENDING, counts[severity][ALERT_PENDING]);
-        row_set(row, ALERTS_FIRING, counts[severity][ALERT_FIRING]);
+        for (unsigned column = 0; column < ALERT_COUNTS; column++)
+            row_set(row, column, counts[severity][column]);
     }
     courier_describe(service->state.courier, figures);
-    state_store_describe(service->store, figures);
-    journal_describe(service->journal, figures);
+    describe_files(service, figures);
     if (service->listing)
         snapshot_add_table(figures, service->listing);
     snapshot_seal(figures);
 
+    const struct snapshot *parts[] = {figures, alert_engine_marks(service->state.engine)};
+    const struct snapshot *all = snapshot_merge(parts, parts[1] ? 2 : 1);
+    snapshot_release(figures);
     pthread_mutex_lock(&service->figures_lock);
     const struct snapshot *replaced = service->figures;
-    service->figures = figures;
+    service->figures = all;
     pthread_mutex_unlock(&service->figures_lock);
     snapshot_release(replaced);
 }
 
 static void list_if_firing(void *table, const struct alert *alert)
 {
-    if (alert->state == ALERT_FIRING)
+    if (alert_is_shown_firing(alert))
         alert_describe(alert, table);
 }
 
@@ -198,8 +217,8 @@ static struct alert_input look(struct alert_service *service)
     struct alert_input input = service->source.look(service->source.context);
     struct snapshot *own = snapshot_new();
 
-    state_store_describe(service->store, own);
-    journal_describe(service->journal, own);
+    input.operations = service->operations;
+    describe_files(service, own);
     snapshot_seal(own);
 
     const struct snapshot *parts[] = {input.snapshot, own};
@@ -231,7 +250,7 @@ static void write_journal(struct alert_service *service, uint64_t now_ms)
     journal_post(service->journal, &batch);
 }
 
-static void evaluate(struct alert_service *service, uint64_t wakes)
+static void evaluate(struct alert_service *service)
 {
     follow_journal(service);
 
@@ -242,6 +261,9 @@ static void evaluate(struct alert_service *service, uint64_t wakes)
     alert_engine_step(service->state.engine, service->policy, &input,
                       (struct alert_visitor){on_change, service});
     service->duration_ns = clock_now_ns() - started_ns;
+    json_decref(service->silences);
+    service->silences = operations_silences_json(service->operations, input.wall_ms);
+    service->silence_end_ms = operations_next_end_ms(service->operations, input.wall_ms);
     pthread_mutex_unlock(&service->engine_lock);
     alert_input_release(input);
     write_journal(service, input.now_ms);
@@ -255,10 +277,40 @@ static void evaluate(struct alert_service *service, uint64_t wakes)
     service->evaluations++;
     if (service->listener.on_published)
         inform_listener(service);
+    pthread_mutex_unlock(&service->engine_lock);
+    service->evaluated_ms = clock_now_ms();
+}
+
+/* Only the first look is worth a long wait: before it, no silence is known. */
+static bool follow_operations(struct alert_service *service)
+{
+    struct state_folder folder = service->folder;
+
+    if (service->evaluations)
+        folder.patience = PATIENCE_OF_SCRAPE;
+    return operations_follow(service->operations, &folder);
+}
+
+static void evaluate_if_due(struct alert_service *service, uint64_t wakes)
+{
+    bool is_due = atomic_exchange(&service->has_new_data, false) ||
+                  clock_wall_ms() >= service->silence_end_ms ||
+                  clock_now_ms() - service->evaluated_ms >= LONGEST_SLEEP_MS;
+
+    if (!is_due && wakes == service->wakes_served)
+        return;
+    if (follow_operations(service) || is_due)
+        evaluate(service);
+    pthread_mutex_lock(&service->engine_lock);
     service->wakes_served = wakes;
     pthread_cond_broadcast(&service->caught_up);
     pthread_mutex_unlock(&service->engine_lock);
-    service->evaluated_ms = clock_now_ms();
+}
+
+static uint64_t sleep_ms(const struct alert_service *service)
+{
+    return MIN(LONGEST_SLEEP_MS,
+               service->silence_end_ms - MIN(service->silence_end_ms, clock_wall_ms()));
 }
 
 static void take_turn(struct alert_service *service)
@@ -272,16 +324,14 @@ static void take_turn(struct alert_service *service)
     take_plan(service, atomic_exchange(&service->next_plan, NULL));
     restore_once(service);
     service->is_unsaved |= courier_brief_newcomers(courier, service->state.engine);
-    if (wakes != service->wakes_served ||
-        clock_now_ms() - service->evaluated_ms >= LONGEST_SILENCE_MS)
-        evaluate(service, wakes);
+    evaluate_if_due(service, wakes);
 
     bool backlog_shrank = courier_work(courier, service->state.engine);
     service->is_unsaved |= backlog_shrank;
     save_if_due(service, backlog_shrank && !courier_awaits_receipt(courier));
     publish_figures(service);
     if (!service->stopping)
-        courier_wait(courier, service->wake_fd, LONGEST_SILENCE_MS);
+        courier_wait(courier, service->wake_fd, sleep_ms(service));
 }
 
 static void *run(void *argument)
@@ -320,6 +370,9 @@ int alert_service_start(struct alert_source source, struct alert_plan *plan,
     thread_cond_init(&made->caught_up);
     made->state = (struct alert_state_context){alert_engine_new(), courier_new(), false};
     made->store = state_store_new(&alert_state_format, &made->state);
+    made->operations = operations_new();
+    made->silences = operations_silences_json(made->operations, 0);
+    made->silence_end_ms = UINT64_MAX;
     made->chronicle = chronicle_new();
     alert_engine_set_witness(made->state.engine,
                              (struct engine_witness){chronicle_look, made->chronicle});
@@ -354,22 +407,45 @@ void alert_service_listen(struct alert_service *service, struct alert_listener l
     pthread_mutex_unlock(&service->engine_lock);
 }
 
-void alert_service_wake(struct alert_service *service)
+static uint64_t nudge(struct alert_service *service)
 {
-    service->wakes++;
+    uint64_t wakes = ++service->wakes;
+
     eventfd_write(service->wake_fd, 1);
+    return wakes;
 }
 
-json_t *alert_service_json(struct alert_service *service)
+void alert_service_wake(struct alert_service *service)
+{
+    service->has_new_data = true;
+    nudge(service);
+}
+
+/* The thread also looks for a silence that a command has just made. */
+static void lock_once_caught_up(struct alert_service *service)
 {
     uint64_t deadline_ns = clock_now_ns() + LONGEST_CATCH_UP_MS * NS_PER_MS;
-    uint64_t wakes = service->wakes;
+    uint64_t wakes = nudge(service);
 
     pthread_mutex_lock(&service->engine_lock);
     while (service->wakes_served < wakes && clock_now_ns() < deadline_ns)
         thread_cond_wait_until(&service->caught_up, &service->engine_lock, deadline_ns);
+}
+
+json_t *alert_service_json(struct alert_service *service)
+{
+    lock_once_caught_up(service);
 
     json_t *list = alert_engine_json(service->state.engine);
+    pthread_mutex_unlock(&service->engine_lock);
+    return list;
+}
+
+json_t *alert_service_silences(struct alert_service *service)
+{
+    lock_once_caught_up(service);
+
+    json_t *list = json_deep_copy(service->silences);
     pthread_mutex_unlock(&service->engine_lock);
     return list;
 }
@@ -408,6 +484,9 @@ void alert_service_free(struct alert_service *service)
     snapshot_release(service->figures);
     table_release(service->listing);
     state_store_free(service->store);
+    state_folder_fini(&service->folder);
+    operations_free(service->operations);
+    json_decref(service->silences);
     courier_free(service->state.courier);
     alert_engine_free(service->state.engine);
     policy_free(service->policy);

@@ -48,6 +48,9 @@ void alert_service_wake(struct alert_service *service);
 /* The list of /api/v1/alerts, after a short wait for what it has been woken for. */
 json_t *alert_service_json(struct alert_service *service);
 
+/* The same for /api/v1/silences. */
+json_t *alert_service_silences(struct alert_service *service);
+
 /* Its own figures and the table of alerts, which the caller releases. */
 const struct snapshot *alert_service_figures(struct alert_service *service);
 

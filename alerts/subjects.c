@@ -16,10 +16,11 @@
 
 /* clang-format off */
 const struct subject
-    host_subject = {"host", SCOPE_HOST, &host_schema, "ports", 0, 0, "devices", .title = "${host}"},
+    host_subject = {"host", SCOPE_HOST, &host_schema, "ports", 0, 0, "devices", .title = "${host}", .target = "--scope host"},
     missing_device_subject = {"missing", SCOPE_HOST, &missing_device_schema, "", FIRST(1), FIRST(3),
-                              "missing", "${host} ${device}", .baseline = HOST_FILE},
-    port_subject = {"port", SCOPE_HOST, &port_schema, "ports", FIRST(2), 0, "info", "${link}", .baseline = HOST_FILE},
+                              "missing", "${host} ${device}", .baseline = HOST_FILE, .target = "${device}"},
+    port_subject = {"port", SCOPE_HOST, &port_schema, "ports", FIRST(2), 0, "info", "${link}", .baseline = HOST_FILE,
+                    .target = "${device}:${port}"},
     pcie_subject = {"pcie", SCOPE_HOST, &pcie_schema, "pcie", FIRST(1), 0,
                     "bandwidth_bytes_per_second", .title = "${host} ${device}"},
     pcie_hop_subject = {"hop", SCOPE_HOST, &pcie_hop_schema, "pcie", FIRST(3), 0,
@@ -41,11 +42,12 @@ const struct subject
     topology_file_subject = {"topology", SCOPE_HOST, &topology_file_schema, "fabric", FIRST(1), 0,
                              "foreign", "${host} topology file ${file}", .awaits_sweep = true},
     cable_subject = {"cable", SCOPE_FABRIC, &end_schema, "fabric", BIT(END_LABEL_CABLE),
-                     FIRST(3) | FIRST(3) << END_LABEL_PEER_GUID, "info", "${link}", .baseline = FABRIC_FILE},
+                     FIRST(3) | FIRST(3) << END_LABEL_PEER_GUID, "info", "${link}", .baseline = FABRIC_FILE,
+                     .target = "${guid}:${port}"},
     idle_port_subject = {"idle_port", SCOPE_FABRIC, &end_finding_schema, PHY_NAME, BIT(END_LABEL_GUID) | BIT(END_LABEL_PORT),
-                         FIRST(3), "finding", .title = "${link}"},
+                         FIRST(3), "finding", .title = "${link}", .target = "${guid}:${port}"},
     node_subject = {"node", SCOPE_FABRIC, &node_schema, "fabric", FIRST(1), FIRST(2), "info", "${name}",
-                    .baseline = FABRIC_FILE},
+                    .baseline = FABRIC_FILE, .target = "${guid}"},
     subnet_subject = {"subnet", SCOPE_FABRIC, &subnet_schema, "fabric", FIRST(1), 0,
                       "info", "subnet ${subnet}", .baseline = FABRIC_FILE},
     subnet_of_node_subject = {"nodes", SCOPE_FABRIC, &node_schema, "fabric", BIT(NODE_LABEL_SUBNET), 0,
@@ -95,8 +97,7 @@ bool place_next_alike(struct place *at)
            strcmp(label_at(at, 0), table_label(at->table, at->row - 1, 0)) == 0;
 }
 
-/* Returns false if the port, which may be NULL, has no row. */
-static bool place_of_port(struct view *view, const struct topology_port *port, struct place *end)
+bool place_of_port(struct view *view, const struct topology_port *port, struct place *end)
 {
     if (!port || !port->is_published)
         return false;

@@ -17,6 +17,7 @@ struct subject {
     const char *anchor;                /* a series with all these labels, after the prefix */
     const char *title;                 /* in the form of a summary */
     const char *baseline;              /* while this file is lost, an absent row proves nothing */
+    const char *target;                /* what names it to `accept`, from an alert's labels */
     bool awaits_sweep;                 /* it is of the host, but the fabric collector adds rows */
 };
 
@@ -37,6 +38,7 @@ struct view {
     const struct alert_policy *policy;
     struct history *history;
     uint64_t now_ms;
+    uint64_t wall_ms;
 };
 
 /* One row of it. */
@@ -95,6 +97,9 @@ static inline const struct topology_node *node_at(const struct place *node)
 {
     return node->view->topology->node_of_row[node->row];
 }
+
+/* Returns false if the port, which may be NULL, has no row. */
+bool place_of_port(struct view *view, const struct topology_port *port, struct place *end);
 
 /* The row of an end's far end, if that names this end in turn. */
 bool place_partner(const struct place *end, struct place *far);

@@ -51,10 +51,14 @@ static enum truth is_down_to_host(struct place *at)
     "  ${prefix}state == 1 unless ${prefix}switch_lost\n"                                          \
     "  unless (${prefix}cabling_changed unless ${prefix}displaced))"
 
+#define IS_COVERED_BY_SWITCH "\nand on (${on}) ${prefix}switch_lost"
+
 const struct condition link_down[] = {
     {&cable_subject, "${link} is down", is_down_between_switches, .severity = SEVERITY_CRITICAL,
-     .reason = "switches", .promql = BETWEEN_SWITCHES IS_DOWN},
+     .reason = "switches", .promql = BETWEEN_SWITCHES IS_DOWN,
+     .holding = BETWEEN_SWITCHES IS_COVERED_BY_SWITCH},
     {&cable_subject, "${link} is down", is_down_to_host, .reason = "host",
+     .holding = "${prefix}info{side=\"a\"} unless " BETWEEN_SWITCHES IS_COVERED_BY_SWITCH,
      .promql = "${prefix}info{side=\"a\"} unless " BETWEEN_SWITCHES IS_DOWN "\n"
                "unless on (cable) (\n"
                "  ${prefix}info{port_guid!=\"\"} and on (port_guid) (\n"

@@ -67,7 +67,7 @@ const struct condition port_down[] = {
     {&host_subject, "${host} is not on its network: every port for it is down", is_isolated,
      .reason = "all", .severity = SEVERITY_WARNING, .promql = "${prefix}ports_without_link",
      .advice = "Check the cables, and that the far end has power. If these ports are not meant to "
-               "be cabled, run ibwatch accept."},
+               "be cabled, run ibwatch accept ${target}."},
     {0},
 };
 
@@ -103,7 +103,7 @@ const struct condition adapter_missing[] = {
      "${host} has no adapter ${device}: the card is there, but its RDMA driver is not",
      lacks_driver, .reason = "driver", .promql = IS_GONE "\nand ${prefix}driverless",
      .advice = "Look in dmesg for why mlx5_core or mlx5_ib did not load, and load it again. If the "
-               "card is meant to be unused, run ibwatch accept."},
+               "card is meant to be unused, run ibwatch accept ${target}."},
     {&missing_device_subject, "${host} has no adapter ${device}", is_gone, .yields = true,
      .promql = IS_GONE},
     {&host_subject,

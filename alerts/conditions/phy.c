@@ -114,7 +114,7 @@ static enum truth is_unlinked_by_ethernet_cable(struct place *at)
         has_slow_cable,                                                                            \
         .reason = "speed",                                                                         \
         .advice = "Fit a cable that is made for the expected speed. If the rate is intended, run " \
-                  "ibwatch accept."
+                  "ibwatch accept ${target}."
 
 const struct condition cable_unsuitable[] = {
     {&cable_subject, ETHERNET_CABLE,

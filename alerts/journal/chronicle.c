@@ -1,6 +1,7 @@
 #include "alerts/journal/chronicle.h"
 
 #include "alerts/journal/look.h"
+#include "alerts/operations/operations.h"
 #include "collectors/base/mem.h"
 #include "collectors/schema/agent.h"
 #include "collectors/schema/phy.h"
@@ -164,6 +165,42 @@ static void look_at_own_ports(struct chronicle *chronicle, struct look *look)
     look_at_links(look, ports, elapsed_ms);
 }
 
+static void tell_of_operation(struct look *look, const struct operation *operation)
+{
+    struct event event = {.kind = operation->kind,
+                          .time_ms = operation->time_ms,
+                          .summary = mem_strdup(operation->summary)};
+
+    if (operation->kind == EVENT_SILENCED && operation->targets.count) {
+        json_t *details = json_pack("{sI ss so}", "silence", (json_int_t)operation->id, "reason",
+                                    operation->reason, "until", json_of_time(operation->end_ms));
+
+        event.details = json_dumps(details, JSON_COMPACT);
+        json_decref(details);
+    }
+    operation_put_places(operation, &event);
+    notes_add(look->notes, event, NULL);
+}
+
+/* The IDs start again if the file is removed, and the times if the clock is set back. */
+static void look_at_operations(struct look *look, const struct operations *operations)
+{
+    if (!operations || !operations->count)
+        return;
+
+    struct known *told = known_list(look->knowns, KNOWN_OPERATION, 0, 0);
+    size_t next = operations->count;
+    while (next > 0 && (operations->items[next - 1].id > told->other ||
+                        operations->items[next - 1].time_ms > told->since_ms))
+        next--;
+    for (; next < operations->count; next++) {
+        tell_of_operation(look, &operations->items[next]);
+        told->other = operations->items[next].id;
+        told->since_ms = operations->items[next].time_ms;
+        told->is_unsaved = true;
+    }
+}
+
 void chronicle_look(void *context, struct view *view, const struct alert_input *input)
 {
     struct chronicle *chronicle = context;
@@ -177,6 +214,7 @@ void chronicle_look(void *context, struct view *view, const struct alert_input *
 
     if (!chronicle->has_past)
         return;
+    look_at_operations(&look, input->operations);
     /* The first sweep says which of the host's ports are told of as part of the fabric. */
     if (!input->awaited[SCOPE_FABRIC]) {
         complete_sorts |= look_at_fabric(chronicle, &look);

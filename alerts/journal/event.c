@@ -23,6 +23,9 @@ const char *const event_kind_names[EVENT_KINDS + 1] = {
     [EVENT_STARTED] = "started",
     [EVENT_STOPPED] = "stopped",
     [EVENT_GAP] = "gap",
+    [EVENT_SILENCED] = "silenced",
+    [EVENT_ACCEPTED] = "accepted",
+    [EVENT_REPAIRED] = "repaired",
 };
 
 static const char *const names[2][3] = {{"guid", "node", "port"},

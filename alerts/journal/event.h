@@ -25,6 +25,9 @@ enum event_kind {
     EVENT_STARTED,
     EVENT_STOPPED,
     EVENT_GAP,
+    EVENT_SILENCED,
+    EVENT_ACCEPTED,
+    EVENT_REPAIRED,
     EVENT_KINDS,
 };
 

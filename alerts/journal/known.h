@@ -15,6 +15,7 @@ enum known_sort {
     KNOWN_PORT_MASTER, /* as a port of this host sees it */
     KNOWN_LAPSE,       /* of a scope that is not watched, and has not been since `since_ms` */
     KNOWN_SHARD,       /* `other` is the share of the fabric that is watched, since `since_ms` */
+    KNOWN_OPERATION,   /* the last that was told of: `other` is its ID, and `since_ms` its time */
     KNOWN_SORTS,
 };
 

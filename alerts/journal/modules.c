@@ -37,6 +37,18 @@ static void tell_of_module(struct look *look, const struct place *module, struct
     free(link);
 }
 
+/* The errors of the old cable say nothing about the new one. */
+static void start_afresh(const struct place *port)
+{
+    struct place ends[] = {*port, *port};
+
+    if (is_of_fabric(port->table))
+        place_partner(port, &ends[1]);
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (history_follows(&ends[i]))
+            history_repair(&ends[i], port->view->wall_ms);
+}
+
 void look_at_modules(struct look *look, const struct table *modules)
 {
     for (struct place at = {look->view, modules, 0, 0}; at.row < table_row_count(modules);
@@ -60,8 +72,10 @@ void look_at_modules(struct look *look, const struct table *modules)
         const struct known *far =
             known_find(look->knowns, KNOWN_END, known->other, known->other_port);
         char *before = known_swap_text(known, serial);
-        if (before && !(far && known_has_text(far, serial)))
+        if (before && !(far && known_has_text(far, serial))) {
             tell_of_module(look, &at, port, before, was_stopped);
+            start_afresh(&port);
+        }
         look_save_link(look, &port, known);
         free(before);
     }

@@ -160,6 +160,8 @@ static void fill(const void *context, const char *name, const char *argument, st
         put_list(argument, out);
     else if (strcmp(name, "stranded") == 0)
         put_stranded(rendering->subject->schema, out);
+    else if (strcmp(name, "target") == 0)
+        template_expand(rendering->subject->target, fill, context, out);
     else if (strcmp(name, "argument") == 0)
         buf_put_str(out, phrasing->argument);
     else if (!promql_put(rendering, name, argument, out))

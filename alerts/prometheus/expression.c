@@ -2,6 +2,7 @@
 
 #include "alerts/conditions/conditions.h"
 #include "alerts/history.h"
+#include "alerts/prometheus/restraint.h"
 #include "alerts/template.h"
 #include "collectors/base/parse.h"
 #include "collectors/schema/port.h"
@@ -33,10 +34,21 @@ static void put_count(const struct rendering *rendering, const char *name, struc
         tally++;
         assert(tally < all_tallies + LINK_TALLIES);
     }
-    buf_printf(out, "sum_over_time(ibwatch:%s%s:increase1m[", rendering->subject->schema->prefix,
-               name);
-    format_duration(out, rendering->policy->limits[tally->window]);
-    buf_put_str(out, "])");
+
+    const char *prefix = rendering->subject->schema->prefix;
+    struct buf window = {0};
+    format_duration(&window, rendering->policy->limits[tally->window]);
+    /* A window cannot be cut short, so after a repair the count is hidden until it rises again. The
+     * recorded rises lag by up to 150 s. */
+    buf_printf(out, "(sum_over_time(ibwatch:%s%s:increase1m[%s])\n  unless ", prefix, name,
+               buf_str(&window));
+    promql_expand(
+        rendering,
+        "on (${on}) (${prefix}repaired_timestamp_seconds + 150 > on (${on})\n    max by (${on}) ",
+        out);
+    buf_printf(out, "(max_over_time(timestamp(ibwatch:%s%s:increase1m)[%s:1m]))))", prefix, name,
+               buf_str(&window));
+    buf_fini(&window);
 }
 
 static void put_error_counters(struct buf *out)
@@ -92,8 +104,7 @@ static void put_block(struct buf *inner, struct buf *out)
     buf_fini(inner);
 }
 
-/* "on (...)", for matching alerts of the subject. */
-static void put_identity(const struct subject *subject, struct buf *out)
+void put_identity(const struct subject *subject, struct buf *out)
 {
     buf_put_str(out, subject->scope == SCOPE_FABRIC || subject == &fleet_port_subject
                          ? "on (job"
@@ -181,7 +192,7 @@ static void put_matcher(const char *label, struct buf *regex, struct buf *out)
     buf_fini(regex);
 }
 
-static bool carries(const struct subject *subject, const char *label)
+bool subject_carries(const struct subject *subject, const char *label)
 {
     int index = subject->schema ? schema_find_label(subject->schema, label) : -1;
 
@@ -214,8 +225,8 @@ static void put_ignored(const struct subject *subject, const struct target *targ
     struct buf regex = {0};
 
     for (const struct name_label *label = name_labels; label->name; label++) {
-        if (!carries(subject, label->name) || !name_label_takes(label, target) ||
-            (target->port && !carries(subject, label->port)))
+        if (!subject_carries(subject, label->name) || !name_label_takes(label, target) ||
+            (target->port && !subject_carries(subject, label->port)))
             continue;
         pattern_put_regex(target->name, ".", &regex);
         put_exclusion(subject, label, target, &regex, "", out);
@@ -255,4 +266,7 @@ void promql_of_condition(const struct alert_policy *policy, const struct rule *r
     for (size_t i = 0; i < policy->ignored_count; i++)
         if (!policy->ignored[i].rule || policy->ignored[i].rule == rule)
             put_ignored(condition->subject, &policy->ignored[i].target, out);
+    put_unless_silenced(condition->subject, rule, out);
+    if (condition->subject->scope != SCOPE_FLEET)
+        put_or_held(policy, rule, condition, out);
 }

@@ -41,3 +41,15 @@ void put_label_names(const struct table_schema *schema, uint64_t labels, struct 
 
 /* The labels that tell one row's series from another's. */
 uint64_t row_labels(const struct table_schema *schema);
+
+/* "on (...) ", for matching alerts of the subject. */
+void put_identity(const struct subject *subject, struct buf *out);
+
+/* Whether the subject's alerts have that label. */
+bool subject_carries(const struct subject *subject, const char *label);
+
+/* Such a condition stands in the group of rules that is evaluated once a minute. */
+static inline bool condition_counts(const struct condition *condition)
+{
+    return strstr(condition->promql, "${count:") != NULL;
+}

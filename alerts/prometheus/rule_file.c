@@ -1,7 +1,7 @@
 #include "alerts/prometheus/rule_file.h"
 
 #include "alerts/history.h"
-#include "alerts/prometheus/expression.h"
+#include "alerts/prometheus/restraint.h"
 #include "collectors/base/json.h"
 #include "collectors/base/link.h"
 #include "collectors/base/mem.h"
@@ -95,6 +95,7 @@ static void put_tally(const struct rendering *rendering, const struct tally_kind
         buf_put_str(&text, "\nunless on (${on}) ibwatch:${prefix}unsteady:3m");
     else if (rendering->subject == &cable_subject)
         buf_put_str(&text, "\nunless on (${on}) max_over_time(${prefix}switch_lost[3m])");
+    put_unless_excused(rendering->subject, tally->rule, &text);
     put_record(rendering, tally->name, "increase1m", &text, out);
 }
 
@@ -199,16 +200,53 @@ static void put_link_notes(const struct rendering *rendering, struct buf *out)
     }
 }
 
-static void put_alert(const struct alert_policy *policy, const struct rule *rule,
-                      const struct condition *condition, struct buf *out)
+static void put_recordings(const struct recording *recordings, struct buf *out)
 {
     struct buf text = {0};
 
-    for (const struct recording *one = condition->recordings; one && one->name; one++) {
+    for (const struct recording *one = recordings; one && one->name; one++) {
         buf_printf(out, "\n      - record: %s\n", one->name);
         buf_put_str(&text, one->promql);
         put_block("expr", 8, &text, out);
     }
+}
+
+static void put_unseen_alerts(bool counting, struct buf *out)
+{
+    struct buf name = {0};
+    struct buf either = {0};
+
+    put_unseen_name(counting, &name);
+    for (const char *const *promql = unseen_alerts; *promql; promql++)
+        buf_printf(&either, "%s(%s)", either.length ? "\nor " : "", *promql);
+    put_recordings((struct recording[]){{buf_str(&name), buf_str(&either)}, {0}}, out);
+    buf_fini(&name);
+    buf_fini(&either);
+}
+
+/* A held alert has no series to take its figures from. */
+static void put_summary(const struct rendering *rendering, const char *summary, struct buf *out)
+{
+    const char *title = rendering->subject->title;
+    char *either =
+        title ? mem_format("{{ if " IS_HELD " }}%s cannot be seen at present, so this alert "
+                           "is held{{ else }}%s{{ end }}",
+                           title, summary)
+              : mem_strdup(summary);
+    struct buf text = {0};
+
+    annotation_expand(rendering, either, &text);
+    put_block("summary", 10, &text, out);
+    free(either);
+}
+
+static void put_alert(const struct alert_policy *policy, const struct rule *rule,
+                      const struct condition *condition, struct buf *out)
+{
+    const struct rendering rendering = {policy, condition->subject};
+    struct buf text = {0};
+
+    put_recordings(condition->recordings, out);
     buf_printf(out, "\n      - alert: " RULE_PREFIX "%s\n", rule->name);
     promql_of_condition(policy, rule, condition, &text);
     put_block("expr", 8, &text, out);
@@ -224,9 +262,8 @@ static void put_alert(const struct alert_policy *policy, const struct rule *rule
         buf_printf(out, "          reason: %s\n", condition->reason);
     put_site_labels(policy->labels, out);
     buf_put_str(out, "        annotations:\n");
-    annotation_expand(&(struct rendering){policy, condition->subject}, condition->summary, &text);
-    put_block("summary", 10, &text, out);
-    buf_put_str(&text, rule_advice(rule, condition->reason));
+    put_summary(&rendering, condition->summary, out);
+    annotation_expand(&rendering, rule_advice(rule, condition->reason), &text);
     put_block("description", 10, &text, out);
     if (condition->subject == &port_subject)
         put_link_notes(&(struct rendering){policy, &port_subject}, out);
@@ -238,8 +275,7 @@ static void put_alerts(const struct alert_policy *policy, bool counting, struct 
 {
     for (const struct rule *rule = all_rules; rule < all_rules + RULE_COUNT; rule++)
         for (const struct condition *condition = rule->conditions; condition->subject; condition++)
-            if (!policy_of(policy, rule)->disabled &&
-                counting == (strstr(condition->promql, "${count:") != NULL))
+            if (!policy_of(policy, rule)->disabled && counting == condition_counts(condition))
                 put_alert(policy, rule, condition, out);
 }
 
@@ -247,10 +283,13 @@ void rule_file_write(const struct alert_policy *policy, struct buf *out)
 {
     buf_put_str(out, "# Written by `ibwatch rules`, which takes a site's own alerts.* settings.\n"
                      "groups:\n  - name: ibwatch-states\n    rules:");
+    put_unseen_alerts(false, out);
+    put_recordings(silence_recordings, out);
     put_alerts(policy, false, out);
     buf_put_str(out, "\n  - name: ibwatch-counters\n"
                      "    # The alerts add up one minute's increases, so this must stay as it is.\n"
-                     "    interval: 1m\n    rules:\n");
+                     "    interval: 1m\n    rules:");
+    put_unseen_alerts(true, out);
     put_records(&(struct rendering){policy, &cable_subject}, out);
     put_records(&(struct rendering){policy, &port_subject}, out);
     put_alerts(policy, true, out);

@@ -335,83 +335,98 @@ void host_baseline_update(struct host_baseline *baseline, uint64_t wall_ms, uint
     end_update(baseline);
 }
 
-struct acceptance {
+struct accepting {
     struct host_baseline *baseline;
-    struct host_scope scope;
-    size_t *ports;
+    struct acceptance *acceptance;
 };
 
-static bool is_in_scope(struct host_scope scope, const struct port_record *record)
+static struct accepted_place place_of(const struct port_record *record)
 {
-    return !(scope.device && differ(scope.device, record->device)) &&
-           !(scope.port && differ(scope.port, record->port));
+    return (struct accepted_place){record->device,
+                                   .ports = {(unsigned)strtoul(record->port, NULL, 10)}};
 }
 
 /* A card that stays on the bus is remembered as unused, as the bus alone would report it again. */
-static size_t accept_missing(struct host_baseline *baseline, const struct census *census,
-                             struct host_scope scope)
+static void accept_missing(struct host_baseline *baseline, const struct census *census,
+                           struct acceptance *acceptance)
 {
     struct port_records *records = &baseline->records;
     struct names strangers = {0};
-    size_t count = 0;
 
     missing_cards_list_strangers(census, &baseline->bus, &strangers);
     for (size_t i = 0; i < strangers.count; i++) {
-        if (!scope.device || !differ(scope.device, strangers.items[i].text)) {
-            port_records_set_unused(records, strangers.items[i].text, true);
-            count++;
+        const struct accepted_place place = {.device = strangers.items[i].text};
+
+        if (acceptance_takes(acceptance, place)) {
+            acceptance_tell(acceptance, TAKES_AS_UNUSED, place);
+            port_records_set_unused(records, place.device, true);
+            acceptance->count++;
         }
     }
     names_fini(&strangers);
     for (size_t i = records->count; i-- > 0;) {
         struct port_record *record = &records->items[i];
 
-        if (!is_in_scope(scope, record) ||
+        if (!acceptance_takes(acceptance, place_of(record)) ||
             !record_is_missing(record, baseline->devices, &baseline->host))
             continue;
+        acceptance_tell(acceptance, FORGETS_DEVICE, place_of(record));
         if (pci_adapter_at(baseline->host.sysfs, record->pci_address).lacks_rdma_device)
             port_records_set_unused(records, record->pci_address, true);
         port_records_remove(records, record);
-        count++;
+        acceptance->count++;
     }
-    return count;
+}
+
+static void accept_port(struct port_records *records, const struct host_port *port,
+                        struct port_record now, const struct acceptance *acceptance)
+{
+    struct port_record *record = port_records_find(records, now.device, now.port);
+    bool was_known = record || !names_contain(&records->unused, record_function(&now));
+
+    if (record)
+        port_records_remove(records, record);
+    now.accepted = true;
+    if (port->state > LINK_DOWN && role_is_remembered(port->role)) {
+        acceptance_tell(acceptance, TAKES_LINK, place_of(&now));
+        *port_records_add(records) = now;
+    } else if (port->is_judged || role_is_remembered(port->role)) {
+        if (was_known && port->state <= LINK_DOWN)
+            acceptance_tell(acceptance, record ? FORGETS_LINK : TAKES_AS_UNUSED, place_of(&now));
+        port_records_set_unused(records, record_function(&now), true);
+    }
 }
 
 static bool accept_now(void *context)
 {
-    const struct acceptance *acceptance = context;
-    struct host_baseline *baseline = acceptance->baseline;
-    struct port_records *records = &baseline->records;
+    const struct accepting *accepting = context;
+    struct host_baseline *baseline = accepting->baseline;
+    struct acceptance *acceptance = accepting->acceptance;
     struct census census = take_census(baseline, NULL);
     struct port_record now;
 
-    *acceptance->ports = accept_missing(baseline, &census, acceptance->scope);
+    accept_missing(baseline, &census, acceptance);
     for (const struct host_port *port = census.ports; port < census.ports + census.count; port++) {
-        if (!look_at(baseline, port, &now) || !is_in_scope(acceptance->scope, &now))
-            continue;
-
-        struct port_record *record = port_records_find(records, now.device, now.port);
-        if (record)
-            port_records_remove(records, record);
-        now.accepted = true;
-        if (port->state > LINK_DOWN && role_is_remembered(port->role))
-            *port_records_add(records) = now;
-        else if (port->is_judged || role_is_remembered(port->role))
-            port_records_set_unused(records, record_function(&now), true);
-        ++*acceptance->ports;
+        if (look_at(baseline, port, &now) && acceptance_takes(acceptance, place_of(&now))) {
+            accept_port(&baseline->records, port, now, acceptance);
+            acceptance->count++;
+        }
     }
     census_fini(&census);
-    return *acceptance->ports > 0;
+    return acceptance->count > 0;
 }
 
-int host_baseline_accept(struct host_baseline *baseline, struct host_scope scope, size_t *ports,
+int host_baseline_accept(struct host_baseline *baseline, struct acceptance *acceptance,
                          struct error *error)
 {
-    *ports = 0;
-    begin_update(baseline);
+    struct accepting accepting = {baseline, acceptance};
+    int err = 0;
 
-    int err = state_store_change(baseline->store, accept_now,
-                                 &(struct acceptance){baseline, scope, ports}, error);
+    begin_update(baseline);
+    if (acceptance->is_dry_run)
+        accept_now(&accepting);
+    else
+        err = state_store_change(baseline->store, accept_now, &accepting, error);
     end_update(baseline);
     return err;
 }

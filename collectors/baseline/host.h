@@ -4,6 +4,7 @@
 #pragma once
 
 #include "collectors/base/error.h"
+#include "collectors/baseline/acceptance.h"
 #include "collectors/baseline/config.h"
 #include "collectors/registry/registry.h"
 #include "collectors/runner/collector.h"
@@ -20,15 +21,9 @@ void host_baseline_configure(struct host_baseline *baseline, const struct baseli
 /* After each reading. */
 void host_baseline_update(struct host_baseline *baseline, uint64_t wall_ms, uint64_t monotonic_ms);
 
-/* A device, or one port of it; NULL is everything. */
-struct host_scope {
-    const char *device;
-    const char *port;
-};
-
-/* Takes the last reading as normal, and stores it. `*ports` is the number in the scope. */
-MUST_CHECK int host_baseline_accept(struct host_baseline *baseline, struct host_scope scope,
-                                    size_t *ports, struct error *error);
+/* Takes the last reading as normal, and stores it. */
+MUST_CHECK int host_baseline_accept(struct host_baseline *baseline, struct acceptance *acceptance,
+                                    struct error *error);
 
 /* The value of an item of expect.rate, which is in Gb/s. 0 if it is none. */
 uint64_t expected_rate_mbps(const char *value);

@@ -55,8 +55,8 @@ void cable_memory_describe(const struct cable_memory *memory, const struct reade
 
 /* Makes the present readings the normal ones, for the ports that `selects` is true for. */
 struct port_selector {
-    bool (*selects)(const void *context, uint64_t guid, unsigned port);
-    const void *context;
+    bool (*selects)(void *context, uint64_t guid, unsigned port);
+    void *context;
 };
 
 MUST_CHECK int cable_memory_accept(const struct state_folder *folder, struct port_selector selector,

@@ -53,7 +53,8 @@ static const struct column evaluation_columns[] = {
 static const struct column alert_count_columns[] = {
     [ALERTS_PENDING] = {
         GAUGE("pending", "Alerts whose condition is true, but has not yet lasted for the hold time."), .snmp_column = 2},
-    [ALERTS_FIRING] = {GAUGE("firing", "Alerts that are firing."), .snmp_column = 3},
+    [ALERTS_FIRING] = {GAUGE("firing", "Alerts that are firing, and are not silenced."), .snmp_column = 3},
+    [ALERTS_SILENCED] = {GAUGE("silenced", "Alerts that are pending or firing under a silence."), .snmp_column = 4},
 };
 
 static const struct column sink_columns[] = {
@@ -168,12 +169,18 @@ static const struct label alert_labels[] = {
     [ALERT_LABEL_CAUSE] =
         {.name = "cause",
          SNMP_LABEL(9, "What the firmware knows of the cause of a link's fault, if anything.")},
+    [ALERT_LABEL_SILENCE_REASON] =
+        {.name = "silence_reason",
+         SNMP_LABEL(12, "The reason that was given for the alert's silence, if any.")},
 };
 
 static const struct column alert_columns[] = {
     [ALERT_ACTIVE_TIME] = {GAUGE("active_timestamp_seconds",
                                  "When the alert's condition became true."),
                            .decimals = 3, SNMP(7, UNIX_TIME)},
+    [ALERT_SILENCED] = {GAUGE("silenced", "1 while a silence covers the alert."), SNMP(10, FLAG)},
+    [ALERT_SILENCE_END] = {GAUGE("silence_end_timestamp_seconds", "When the alert's silence ends."),
+                           .decimals = 3, SNMP(11, UNIX_TIME)},
 };
 
 const struct table_schema alert_schema = {

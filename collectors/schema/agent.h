@@ -34,7 +34,7 @@ enum evaluation_column { EVALUATIONS, EVALUATION_DURATION };
 extern const struct table_schema evaluation_schema;
 
 /* Keyed by severity. */
-enum alert_count_column { ALERTS_PENDING, ALERTS_FIRING };
+enum alert_count_column { ALERTS_PENDING, ALERTS_FIRING, ALERTS_SILENCED, ALERT_COUNTS };
 
 extern const struct table_schema alert_count_schema;
 
@@ -48,8 +48,9 @@ enum alert_label {
     ALERT_LABEL_ADVICE,
     ALERT_LABEL_CABLE,
     ALERT_LABEL_CAUSE,
+    ALERT_LABEL_SILENCE_REASON,
 };
-enum alert_column { ALERT_ACTIVE_TIME };
+enum alert_column { ALERT_ACTIVE_TIME, ALERT_SILENCED, ALERT_SILENCE_END };
 
 extern const struct table_schema alert_schema;
 

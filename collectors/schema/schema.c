@@ -4,6 +4,7 @@
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
+#include "collectors/schema/operations.h"
 #include "collectors/schema/phy.h"
 #include "collectors/schema/port.h"
 
@@ -50,6 +51,14 @@ const struct table_schema *const all_schemas[] = {
     &end_status_schema,
     &end_cause_schema,
     &end_finding_schema,
+    &host_silence_schema,
+    &device_silence_schema,
+    &port_silence_schema,
+    &node_silence_schema,
+    &end_silence_schema,
+    &subnet_silence_schema,
+    &port_repair_schema,
+    &end_repair_schema,
     &collector_schema,
     &failing_part_schema,
     &sweep_schema,

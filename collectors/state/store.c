@@ -299,11 +299,16 @@ bool state_store_has_file(const struct state_store *store)
     return store->found.has_file;
 }
 
+bool state_store_is_lost(const struct state_store *store)
+{
+    return store->found.is_lost || !state_store_has_looked(store);
+}
+
 void state_store_describe(const struct state_store *store, struct snapshot *out)
 {
     const struct findings *found = &store->found;
     bool is_writing = store->visit.is_under_way && store->visit.writes;
-    bool is_lost = found->is_lost || !state_store_has_looked(store);
+    bool is_lost = state_store_is_lost(store);
     bool is_unwritable = !store->folder.read_only &&
                          (found->has_damage || is_fault(store, found->write_error) || hangs(store));
 

@@ -40,5 +40,8 @@ bool state_store_has_looked(const struct state_store *store);
 
 bool state_store_has_file(const struct state_store *store);
 
+/* Whether the file has, or may have, contents that could not be loaded. */
+bool state_store_is_lost(const struct state_store *store);
+
 /* Adds a row of state_schema, once there has been anything to store or to report. */
 void state_store_describe(const struct state_store *store, struct snapshot *out);

@@ -45,21 +45,12 @@ static const char *cause_on_host(const struct alert_input *input)
                : "no RDMA device, and none is expected; see expect.ports";
 }
 
-/* The caller frees it. */
-static char *cause_of(const struct alert_input *input)
+/* The caller frees each of these. */
+static char *cause_in_fabric(const struct alert_input *input)
 {
-    static const struct subject *const with_baseline[] = {&port_subject, &cable_subject};
     const struct table *foreign = snapshot_table(input->snapshot, &topology_file_schema);
     const struct table *sweeps = snapshot_table(input->snapshot, &sweep_schema);
-    struct view view = {.snapshot = input->snapshot};
 
-    if (input->awaited[SCOPE_HOST] || input->awaited[SCOPE_FABRIC])
-        return mem_strdup("a collector has not finished its first run");
-    if (cause_on_host(input))
-        return mem_strdup(cause_on_host(input));
-    for (size_t i = 0; i < COUNT_OF(with_baseline); i++)
-        if (view_lacks_baseline(&view, with_baseline[i]))
-            return mem_format("the baseline in %s cannot be read", with_baseline[i]->baseline);
     if (foreign)
         return mem_format("the topology file %s describes another fabric",
                           table_label(foreign, 0, 0));
@@ -71,11 +62,42 @@ static char *cause_of(const struct alert_input *input)
     return NULL;
 }
 
-json_t *blindness_cause(const struct alert_input *input)
+static char *cause_in(const struct alert_input *input, enum scope scope)
 {
-    char *cause = cause_of(input);
+    const struct subject *subject = scope == SCOPE_HOST ? &port_subject : &cable_subject;
+    struct view view = {.snapshot = input->snapshot};
+
+    /* The host's link alerts wait for the first sweep too. */
+    if (input->awaited[scope] || input->awaited[SCOPE_FABRIC])
+        return mem_strdup("a collector has not finished its first run");
+    if (scope == SCOPE_HOST && cause_on_host(input))
+        return mem_strdup(cause_on_host(input));
+    if (view_lacks_baseline(&view, subject))
+        return mem_format("the baseline in %s cannot be read", subject->baseline);
+    return scope == SCOPE_FABRIC ? cause_in_fabric(input) : NULL;
+}
+
+static json_t *json_of_cause(char *cause)
+{
     json_t *text = cause ? json_of_printable(cause) : NULL;
 
     free(cause);
     return text;
+}
+
+json_t *blindness_cause(const struct alert_input *input)
+{
+    char *cause = cause_in(input, SCOPE_HOST);
+
+    return json_of_cause(cause ? cause : cause_in(input, SCOPE_FABRIC));
+}
+
+json_t *blindness_by_scope(const struct alert_input *input)
+{
+    char *in_fabric = cause_in(input, SCOPE_FABRIC);
+
+    if (!in_fabric && !input->topology)
+        in_fabric = mem_strdup("there is no current sweep of the fabric; see collector.fabric");
+    return json_pack("{so* so*}", "host", json_of_cause(cause_in(input, SCOPE_HOST)), "fabric",
+                     json_of_cause(in_fabric));
 }

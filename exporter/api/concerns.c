@@ -281,9 +281,40 @@ enum severity concerns_severity(json_t *report, const struct table *ports, size_
     json_array_foreach(json_object_get(json_object_get(report, "concerns"), key), i, position) {
         json_t *alert =
             json_array_get(json_object_get(report, "alerts"), (size_t)json_integer_value(position));
+        enum severity severity =
+            severity_parse(label_of(json_object_get(alert, "labels"), "severity"));
 
-        worst = MAX(worst, severity_parse(label_of(json_object_get(alert, "labels"), "severity")));
+        worst = MAX(worst, json_object_get(alert, "silencedBy") ? SEVERITY_INFO : severity);
     }
     free(key);
     return worst;
+}
+
+json_t *concerns_narrow(json_t *health, enum scope scope)
+{
+    json_t *all = json_object_get(health, "alerts");
+    json_t *doubts = json_object_get(health, "unknownIn");
+    json_t *alerts = json_array();
+    bool *is_on_own_cable = mem_alloc(json_array_size(all) + 1, sizeof(bool));
+    const char *key;
+    json_t *value;
+    size_t i;
+
+    json_object_foreach(json_object_get(health, "concerns"), key, value) {
+        for (i = 0; text_after(key, "port/") && i < json_array_size(value); i++)
+            is_on_own_cable[MIN((size_t)json_integer_value(json_array_get(value, i)),
+                                json_array_size(all))] = true;
+    }
+    json_array_foreach(all, i, value) {
+        if (is_on_own_cable[i] ||
+            strcmp(label_of(json_object_get(value, "labels"), "scope"), scope_name(scope)) == 0)
+            json_array_append(alerts, value);
+    }
+
+    json_t *report = json_pack("{so sO*}", "alerts", alerts, "unknown",
+                               doubts ? json_object_get(doubts, scope_name(scope))
+                                      : json_object_get(health, "unknown"));
+    free(is_on_own_cable);
+    json_decref(health);
+    return report;
 }

@@ -11,3 +11,7 @@ void concerns_add(json_t *report, const struct alert_input *input);
 /* Of the gravest alert, pending or firing, about a row of the host's ports or the fabric's ends.
  * SEVERITY_OF_RULE if there is none. */
 enum severity concerns_severity(json_t *report, const struct table *ports, size_t row);
+
+/* A new report with only the alerts of one scope. Those on this host's own cables are in both.
+ * Takes over a report as /api/v1/health gives it. */
+json_t *concerns_narrow(json_t *health, enum scope scope);

@@ -1,159 +1,130 @@
 /* ibwatch accept: takes the present state as normal. */
 #include "collectors/base/log.h"
-#include "collectors/base/mem.h"
-#include "collectors/base/parse.h"
-#include "collectors/fabric/baseline/state_file.h"
-#include "collectors/host/pci.h"
 #include "collectors/phy/memory.h"
 #include "collectors/schema/port.h"
 #include "exporter/commands/commands.h"
-#include "exporter/commands/support/one_shot.h"
+#include "exporter/commands/support/changes.h"
 #include "exporter/commands/support/output.h"
+#include "exporter/commands/support/scope.h"
 
-#include <strings.h>
-
-/* What the word after `accept` names. */
-struct selection {
-    char *name; /* NULL for everything */
-    struct host_scope host;
-    struct fabric_scope fabric;
+struct session {
+    struct survey survey;
+    bool takes[SCOPE_FLEET];
+    struct change_list changes;
+    struct buf totals;
+    size_t relearned; /* link ends whose light and raw error ratio are forgotten */
 };
 
-static bool parse_selection(const char *word, struct selection *selection)
+/* The far end of a named port is left out, or naming a switch would take its hosts' managers. */
+static bool is_named(void *context, const struct accepted_place *place)
 {
-    uint64_t port = 0;
+    const struct reach *reach = &((struct session *)context)->survey.reach;
 
-    *selection = (struct selection){.name = word ? mem_strdup(word) : NULL};
-    if (!word)
-        return true;
+    if (place->device)
+        return reach_has(reach, SPOT_HOST, 0, 0) ||
+               reach_has(reach, SPOT_PORT, text_hash(place->device), place->ports[0]) ||
+               reach_has(reach, SPOT_DEVICE, text_hash(place->device), 0);
 
-    /* The colons of mlx5_0@0000:3b:00.0 are the slot's. */
-    char *colon = strchr(word, '@') || is_pci_address(word) ? NULL : strrchr(selection->name, ':');
-    if (colon) {
-        *colon = '\0';
-        if (!parse_u64(colon + 1, &port) || port == 0 || port >= UINT8_MAX)
-            return false;
-    }
-    selection->fabric.port = (unsigned)port;
-    if (strncasecmp(word, "0x", 2) == 0)
-        return parse_u64(selection->name, &selection->fabric.guid) && selection->fabric.guid;
-    selection->host = (struct host_scope){selection->name, colon ? colon + 1 : NULL};
-    return true;
+    const struct spot *end = reach_find(reach, SPOT_END, place->guids[0], place->ports[0]);
+    return (end && !end->is_far_end) || reach_has(reach, SPOT_NODE, place->guids[0], 0);
 }
 
-static struct agent_purpose purpose_of(const struct selection *selection,
-                                       const struct settings *settings)
+static void tell(void *context, enum acceptance_step step, const struct accepted_place *place)
 {
-    struct agent_purpose purpose = {
-        .state = STATE_WRITTEN,
-        .fabric_use = {.links_only = true, .declaration = DECLARATION_TRIED},
-    };
-
-    /* A daemon may watch the fabric with flags that this command was not given. */
-    if (selection->host.device)
-        purpose.fabric = FABRIC_OFF;
-    else if (selection->fabric.guid || fabric_state_exists(settings->baseline.folder.path))
-        purpose.fabric = FABRIC_ON;
-    return purpose;
-}
-
-struct choice_of_cables {
-    const struct selection *selection;
-    struct alert_input input;
-};
-
-static bool is_in_scope(struct fabric_scope scope, const struct topology_port *port)
-{
-    return port && (scope.guid == port->node->info.guid || scope.guid == port->guid) &&
-           (!scope.port || scope.port == port->number);
+    change_list_add(&((struct session *)context)->changes, step, place);
 }
 
 /* A host's own port is remembered by its port GUID. */
-static bool is_chosen(const void *context, uint64_t guid, unsigned number)
+static bool is_relearned(void *context, uint64_t guid, unsigned number)
 {
-    const struct choice_of_cables *choice = context;
-    const struct selection *selection = choice->selection;
-    const struct topology_port *port =
-        node_port(topology_find_node(choice->input.topology, guid), number);
-    struct view view = {.snapshot = choice->input.snapshot};
+    struct session *session = context;
+    struct survey *survey = &session->survey;
     struct place own;
+    bool is_own = view_find_label(&survey->view, &port_schema, PORT_LABEL_GUID,
+                                  text_of_guid(guid).text, &own);
+    bool is_chosen = session->takes[is_own ? SCOPE_HOST : SCOPE_FABRIC] &&
+                     (!survey->targets.count || reach_has(&survey->reach, SPOT_END, guid, number) ||
+                      (is_own && reach_has(&survey->reach, SPOT_PORT,
+                                           text_hash(label_at(&own, PORT_LABEL_DEVICE)), number)));
 
-    if (!selection->name)
-        return true;
-    if (selection->fabric.guid)
-        return is_in_scope(selection->fabric, port) ||
-               (port && is_in_scope(selection->fabric, port->peer));
-    return view_find_label(&view, &port_schema, PORT_LABEL_GUID, text_of_guid(guid).text, &own) &&
-           strcmp(label_at(&own, PORT_LABEL_DEVICE), selection->host.device) == 0 &&
-           (!selection->fabric.port || selection->fabric.port == number);
+    session->relearned += is_chosen;
+    return is_chosen && !session->changes.is_dry_run;
 }
 
-static int accept_cables(struct agent *agent, const struct selection *selection,
-                         const struct state_folder *folder, struct error *error)
+static void put_total(struct session *session, const char *what, size_t count)
 {
-    struct choice_of_cables choice = {selection, agent_alert_input(agent)};
-    int err = cable_memory_accept(folder, (struct port_selector){is_chosen, &choice}, error);
-
-    alert_input_release(choice.input);
-    return err;
+    if (count || !session->survey.targets.count)
+        buf_printf(&session->totals, "%s %staken as normal: %zu\n", what,
+                   session->changes.is_dry_run ? "that would be " : "", count);
 }
 
-static int accept_selection(struct agent *agent, const struct selection *selection,
-                            struct buf *report, struct error *error)
+static bool names_the_fabric(const struct survey *survey)
 {
-    size_t ports = 0;
-    size_t ends = 0;
-    int err = 0;
+    return survey->has_swept && (!survey->targets.count || survey->reach.named_in_fabric.count);
+}
 
-    if (!selection->fabric.guid) {
-        runner_refresh(agent->runner, ALL_SOURCES);
-        err = host_baseline_accept(agent->host_baseline, selection->host, &ports, error);
-        buf_printf(report, "Host ports taken as normal: %zu\n", ports);
+static int accept_all(struct session *session, const struct settings *settings, struct error *error)
+{
+    struct survey *survey = &session->survey;
+    const struct acceptance order = {survey->targets.count ? is_named : NULL, tell, session,
+                                     session->changes.is_dry_run, 0};
+    struct acceptance host = order;
+    struct acceptance fabric = order;
+
+    if (session->takes[SCOPE_HOST]) {
+        if (host_baseline_accept(survey->agent.host_baseline, &host, error))
+            return -EIO;
+        put_total(session, "Host ports", host.count);
     }
-    if (!err && fabric_service_is_on(agent->fabric)) {
-        if (one_shot_sweep(agent))
+    if (names_the_fabric(survey)) {
+        if (!survey->sees_whole_fabric)
             return error_set(
                 error, "the whole fabric cannot be seen from here, so its baseline is unchanged");
-        err =
-            sweeper_accept(fabric_service_sweeper(agent->fabric), selection->fabric, &ends, error);
-        buf_printf(report, "Fabric ports taken as normal: %zu\n", ends);
+        if (sweeper_accept(fabric_service_sweeper(survey->agent.fabric), &fabric, error))
+            return -EIO;
+        put_total(session, "Fabric ports", fabric.count);
     }
-    if (!err && selection->name && ports + ends == 0)
-        return error_set(error, "%.80s has no such port, now or in the baseline%s", selection->name,
-                         selection->fabric.guid
-                             ? ""
-                             : " of this host; a node of the fabric is named by its GUID");
-    return err;
+    if (cable_memory_accept(&settings->baseline.folder,
+                            (struct port_selector){is_relearned, session}, error))
+        return -EIO;
+    if (session->relearned)
+        put_total(session, "Ports whose light and raw error ratio are", session->relearned);
+    return 0;
 }
 
 enum exit_status command_accept(const struct invocation *invocation)
 {
     const struct settings *settings = &invocation->settings;
-    enum exit_status status = EXIT_USAGE;
-    struct buf report = {0};
-    struct selection selection;
-    struct agent agent;
+    bool is_dry_run = invocation->options[OPTION_DRY_RUN];
+    struct session session = {0};
     struct error error;
 
-    if (!parse_selection(invocation->operands[0], &selection)) {
-        log_error("expected GUID[:PORT] or DEVICE[:PORT], but got \"%.80s\"",
-                  invocation->operands[0]);
-        free(selection.name);
-        return status;
-    }
-    if (one_shot_start(&agent, settings, purpose_of(&selection, settings), &error)) {
+    if (scope_read(invocation->options[OPTION_ACCEPT_SCOPE], session.takes, &error)) {
         log_error("%s", error.text);
-    } else {
-        int err = accept_selection(&agent, &selection, &report, &error);
-
-        if (!err)
-            err = accept_cables(&agent, &selection, &settings->baseline.folder, &error);
-        agent_fini(&agent);
-        if (err)
-            log_error("%s", error.text);
-        status = err ? EXIT_FAILED : output_print(&report);
+        return EXIT_USAGE;
     }
-    buf_fini(&report);
-    free(selection.name);
-    return status;
+
+    enum exit_status status =
+        survey_begin(&session.survey, invocation,
+                     (struct survey_order){is_dry_run ? STATE_READ : STATE_WRITTEN,
+                                           !session.takes[SCOPE_FABRIC]});
+    if (status != EXIT_OK)
+        return status;
+    session.changes =
+        (struct change_list){&session.survey.view, is_dry_run, .places = json_array()};
+
+    int err = accept_all(&session, settings, &error);
+    if (err)
+        log_error("%s", error.text);
+    /* The host's baseline may have been stored before the fabric's failed. */
+    if (session.totals.length && !is_dry_run &&
+        operations_record(settings,
+                          change_list_operation(&session.changes, &session.survey.targets), &error))
+        log_warning("the journal will not tell of this: %s", error.text);
+    buf_put_str(&session.changes.lines, buf_str(&session.totals));
+    status = session.totals.length ? output_print(&session.changes.lines) : EXIT_OK;
+    change_list_fini(&session.changes);
+    buf_fini(&session.totals);
+    survey_end(&session.survey);
+    return err ? EXIT_FAILED : status;
 }

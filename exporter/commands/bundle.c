@@ -74,7 +74,7 @@ static int gather(struct gathering *gathering, enum fabric_choice fabric, struct
 
     if (one_shot_start(&agent, settings, purpose, error))
         return -EINVAL;
-    order.alerts = judge_afresh(&agent, &settings->alerts.policy, gathering->pause_ms);
+    order.alerts = judge_afresh(&agent, settings, gathering->pause_ms);
 
     const struct topology *topology = fabric_service_topology(agent.fabric, NULL);
     /* A fabric that the settings ask for has an alert if it is not seen, which the bundle must

@@ -1,30 +1,43 @@
 /* ibwatch check: the alerts that hold now, as a monitoring plug-in reports them. */
 #include "collectors/base/json.h"
 #include "collectors/base/log.h"
+#include "collectors/base/moment.h"
+#include "exporter/api/blindness.h"
+#include "exporter/api/concerns.h"
 #include "exporter/bundle/bundle.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/judge.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
 #include "exporter/commands/support/remote.h"
+#include "exporter/commands/support/scope.h"
 #include "exporter/unmatched.h"
 
 enum verdict { CHECK_OK, CHECK_WARNING, CHECK_CRITICAL, CHECK_UNKNOWN = EXIT_UNKNOWN };
 
-static const struct agent_purpose purpose = {
-    .state = STATE_READ,
-    .reads_afresh = true,
-    .fabric_use.declaration = DECLARATION_TRIED,
-};
-
-static int collect_here(const struct settings *settings, uint64_t pause_ms, json_t **report,
-                        struct error *error)
+static int collect_here(const struct settings *settings, const bool *takes, uint64_t pause_ms,
+                        json_t **report, struct error *error)
 {
+    const struct agent_purpose purpose = {
+        .state = STATE_READ,
+        .reads_afresh = true,
+        .fabric = !takes[SCOPE_FABRIC] ? FABRIC_OFF
+                  : takes[SCOPE_HOST]  ? FABRIC_AS_SET
+                                       : FABRIC_ON,
+        .fabric_use.declaration = DECLARATION_TRIED,
+    };
     struct agent agent;
 
     if (one_shot_start(&agent, settings, purpose, error))
         return -EINVAL;
-    *report = judge_afresh(&agent, &settings->alerts.policy, pause_ms);
+    *report = judge_afresh(&agent, settings, pause_ms);
+    if (takes[SCOPE_HOST] != takes[SCOPE_FABRIC]) {
+        struct alert_input input = agent_alert_input(&agent);
+
+        concerns_add(*report, &input);
+        json_object_set_new(*report, "unknownIn", blindness_by_scope(&input));
+        alert_input_release(input);
+    }
     unmatched_targets_warn(&agent, settings);
     agent_fini(&agent);
     return 0;
@@ -33,17 +46,25 @@ static int collect_here(const struct settings *settings, uint64_t pause_ms, json
 static int get_report(const struct invocation *invocation, json_t **report, struct error *error)
 {
     const char *url = invocation->options[OPTION_URL];
+    const char *scope = invocation->options[OPTION_CHECK_SCOPE];
+    bool takes[SCOPE_FLEET];
     uint64_t pause_ms = 0;
+    int err = 0;
 
-    if (invocation->bundle) {
-        *report = bundle_alerts(invocation->bundle);
-        return 0;
-    }
-    if (judge_read_pause(invocation, &pause_ms, error))
+    if (scope_read(scope, takes, error) || judge_read_pause(invocation, &pause_ms, error))
         return -EINVAL;
-    return url ? remote_get(&invocation->settings, url, (struct remote_route){"alerts", "alerts"},
-                            "", report, error)
-               : collect_here(&invocation->settings, pause_ms, report, error);
+    if (invocation->bundle)
+        *report =
+            scope ? json_incref(invocation->bundle->health) : bundle_alerts(invocation->bundle);
+    else if (url)
+        err = remote_get(&invocation->settings, url,
+                         (struct remote_route){scope ? "health" : "alerts", "alerts"}, "", report,
+                         error);
+    else
+        err = collect_here(&invocation->settings, takes, pause_ms, report, error);
+    if (!err && scope)
+        *report = concerns_narrow(*report, takes[SCOPE_HOST] ? SCOPE_HOST : SCOPE_FABRIC);
+    return err;
 }
 
 /* Empty if there is none. `group` may be NULL. */
@@ -75,6 +96,7 @@ static void put_text(struct buf *out, const char *text)
 
 struct findings {
     size_t counts[SEVERITY_CRITICAL + 1]; /* the first is of those that are pending */
+    size_t silenced;
     json_t *worst;
     enum verdict verdict;
 };
@@ -86,6 +108,10 @@ static struct findings weigh(json_t *report)
     size_t i;
 
     json_array_foreach(json_object_get(report, "alerts"), i, alert) {
+        if (json_object_get(alert, "silencedBy")) {
+            findings.silenced++;
+            continue;
+        }
         findings.counts[severity_if_firing(alert)]++;
         if (severity_if_firing(alert) > severity_if_firing(findings.worst))
             findings.worst = alert;
@@ -109,12 +135,15 @@ static void put_status(json_t *report, const struct findings *findings, struct b
     if (findings->verdict == CHECK_UNKNOWN)
         put_text(out, text_in(report, NULL, "unknown"));
     else
-        put_text(out,
-                 faults ? text_in(findings->worst, "annotations", "summary") : "no fault found");
+        put_text(out, faults               ? text_in(findings->worst, "annotations", "summary")
+                      : findings->silenced ? "no fault found outside silences"
+                                           : "no fault found");
     if (faults > 1 && findings->verdict != CHECK_UNKNOWN)
         buf_printf(out, " (and %zu more)", faults - 1);
     if (findings->counts[SEVERITY_OF_RULE])
         buf_printf(out, " (%zu pending)", findings->counts[SEVERITY_OF_RULE]);
+    if (findings->silenced)
+        buf_printf(out, " (%zu silenced)", findings->silenced);
     buf_put_char(out, '\n');
 }
 
@@ -127,20 +156,37 @@ static void put_note(struct buf *out, const char *lead, const char *text, const 
     buf_put_str(out, ending);
 }
 
-static void put_findings(json_t *report, struct buf *out)
+static void put_silence(json_t *silence, struct buf *out)
+{
+    uint64_t end_ms;
+
+    buf_printf(out, "Silence %" JSON_INTEGER_FORMAT,
+               json_integer_value(json_object_get(silence, "id")));
+    if (parse_moment(text_in(silence, NULL, "endsAt"), 0, &end_ms))
+        buf_printf(out, " lasts until %s", text_of_moment(end_ms).text);
+    put_note(out, ": ", text_in(silence, NULL, "reason"), "");
+    buf_put_char(out, '.');
+}
+
+static void put_findings(json_t *report, bool silenced, struct buf *out)
 {
     json_t *alert;
     size_t i;
 
     json_array_foreach(json_object_get(report, "alerts"), i, alert) {
-        if (!severity_if_firing(alert))
+        json_t *silence = json_object_get(alert, "silencedBy");
+
+        if (silenced ? !silence : silence || !severity_if_firing(alert))
             continue;
-        buf_printf(out, "%s ", severity_name(severity_if_firing(alert)));
+        buf_printf(out, "%s ", silence ? "silenced" : severity_name(severity_if_firing(alert)));
         put_text(out, text_in(alert, "labels", "alertname"));
         buf_put_str(out, ": ");
         put_text(out, text_in(alert, "annotations", "summary"));
         buf_put_str(out, ". ");
-        put_text(out, text_in(alert, "annotations", "description"));
+        if (silence)
+            put_silence(silence, out);
+        else
+            put_text(out, text_in(alert, "annotations", "description"));
         put_note(out, " Cable: ", text_in(alert, "annotations", "cable"), ".");
         put_note(out, " ", text_in(alert, "annotations", "cause"), "");
         buf_put_char(out, '\n');
@@ -158,7 +204,8 @@ static enum exit_status print_report(const struct invocation *invocation, json_t
         buf_put_char(&text, '\n');
     } else {
         put_status(report, &findings, &text);
-        put_findings(report, &text);
+        put_findings(report, false, &text);
+        put_findings(report, true, &text);
     }
     json_decref(report);
     /* A reader that wanted only the first line still gets the verdict. */

@@ -15,6 +15,8 @@ enum exit_status command_events(const struct invocation *invocation);
 enum exit_status command_inventory(const struct invocation *invocation);
 enum exit_status command_report(const struct invocation *invocation);
 enum exit_status command_accept(const struct invocation *invocation);
+enum exit_status command_silence(const struct invocation *invocation);
+enum exit_status command_repaired(const struct invocation *invocation);
 enum exit_status command_bundle(const struct invocation *invocation);
 enum exit_status command_probe(const struct invocation *invocation);
 enum exit_status command_config(const struct invocation *invocation);

@@ -19,6 +19,16 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_FOLLOW] = {"follow", NULL, "Print the last ten events, or those since --since, and then each new event."},
     [OPTION_EVENTS_JSON] = {"json", NULL,
         "Print JSON, as /api/v1/events does. With --follow, each line is one event."},
+    [OPTION_FOR] = {"for", "DURATION", "How long the silence lasts, such as 30m or 2h. The limit is 90d."},
+    [OPTION_REASON] = {"reason", "TEXT", "Why the alerts are silenced. The text is shown beside each alert."},
+    [OPTION_ALERT] = {"alert", "NAME", "Silence only this alert, such as LinkFlapping."},
+    [OPTION_LIST] = {"list", NULL, "List the silences that have not ended."},
+    [OPTION_END] = {"end", "ID", "End that silence now."},
+    [OPTION_SILENCES_JSON] = {"json", NULL, "With --list, print JSON, as /api/v1/silences does."},
+    [OPTION_DRY_RUN] = {"dry-run", NULL, "Print what would be taken or forgotten, and change nothing."},
+    [OPTION_ACCEPT_SCOPE] = {"scope", "host|fabric", "Change only this host's baseline, or only the fabric's."},
+    [OPTION_CHECK_SCOPE] = {"scope", "host|fabric",
+        "Report only the alerts on this host and its own cables, or only those on the fabric."},
     [OPTION_CHECK] = {"check", NULL, "Only validate the settings and the files that they name."},
     [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot",
         "The output format. The default is ibnetdiscover; dot is for Graphviz."},
@@ -63,7 +73,7 @@ const struct command all_commands[] = {
          {"Print the fabric's metrics too:", "dump --collector.fabric"}}},
 
     {"check", .run = command_check, .refuse = command_check_refuse,
-     .options = BIT(OPTION_JSON) | BIT(OPTION_URL) | BIT(OPTION_BUNDLE) | BIT(OPTION_SAMPLE),
+     .options = BIT(OPTION_JSON) | BIT(OPTION_URL) | BIT(OPTION_BUNDLE) | BIT(OPTION_SAMPLE) | BIT(OPTION_CHECK_SCOPE),
      .summary = "Print the current alerts, and exit as a Nagios plugin does.",
      .details = "Without --url, check reads the hardware once and reports each fault at once, without "
                 "waiting for the alert's hold time. It reads the baseline but never changes it.",
@@ -147,19 +157,45 @@ const struct command all_commands[] = {
          {"Sum up the last day for a ticket:", "report --since 24h --format markdown"},
          {"Get the figures of the week before last:", "report --since 14d --until 7d --format json"}}},
 
-    {"accept", .run = command_accept, .operand = "GUID[:PORT] | DEVICE[:PORT]",
+    {"silence", .run = command_silence, .operand = "TARGET...", .repeats_operand = true,
+     .options = (BIT(OPTION_SILENCES_JSON + 1) - BIT(OPTION_FOR)) | BIT(OPTION_URL),
+     .summary = "Hold back the alerts of planned work, or acknowledge an alert.",
+     .details = "A target is a host, a switch, a description, a GUID or a device, with or without a port, and "
+                "can be a pattern such as node[001-032]. A node's silence covers its cables. Silenced alerts "
+                "stay visible, but go to no receiver, and what is still broken at the end fires then. A "
+                "running agent with the same path.state picks up the silence.",
+     .settings = {"path.state", "collector.fabric", "fabric.node-name-map"},
+     .exit_codes = "1 if a target matches nothing, there is no such silence, or the silence cannot be written.",
+     .examples = {
+         {"Silence 32 hosts for two hours:", "silence 'node[016-047]' --for 2h --reason firmware"},
+         {"List the silences:", "silence --list"},
+         {"End a silence early:", "silence --end 3"}}},
+
+    {"repaired", .run = command_repaired, .operand = "TARGET...", .repeats_operand = true,
+     .summary = "Count a cable's errors and flaps afresh, after it was cleaned or replaced.",
+     .details = "The alerts that rest on earlier errors end at once, and fire again only on new errors. The "
+                "journal keeps the earlier errors. Either end names a cable. A running agent with the same "
+                "path.state picks up the change.",
+     .settings = {"path.state", "collector.fabric", "fabric.node-name-map"},
+     .exit_codes = "1 if a target matches nothing, or the repair cannot be written.",
+     .examples = {
+         {"Start afresh on one cable of a switch:", "repaired leaf02:3"},
+         {"Start afresh on a cable of this host:", "repaired mlx5_0:1"}}},
+
+    {"accept", .run = command_accept, .operand = "TARGET...", .repeats_operand = true,
+     .options = BIT(OPTION_DRY_RUN) | BIT(OPTION_ACCEPT_SCOPE),
      .summary = "Record the current state as normal, after a planned change.",
      .details = "A link that is up enters the baseline with its current rate and peer, and a link that is "
-                "down is forgotten. The light and the raw error ratio that are normal for a cable are learned anew. A GUID selects a node of the fabric, and a device name selects an "
-                "adapter of this host. With neither, everything is accepted. A running agent with the "
-                "same path.state picks up the change.",
-     .settings = {"path.state", "collector.fabric"},
-     .exit_codes = "1 if there is no such port, the whole fabric cannot be seen, or the baseline cannot be "
+                "down is forgotten. The light and the raw error ratio that are normal for a cable are learned "
+                "anew. accept prints each change. Without a target, everything is accepted except the cables "
+                "that fabric.topology declares. A running agent with the same path.state picks up the change.",
+     .settings = {"path.state", "collector.fabric", "fabric.node-name-map"},
+     .exit_codes = "1 if a target matches nothing, the whole fabric cannot be seen, or the baseline cannot be "
                    "written.",
      .examples = {
          {"Accept one port of this host:", "accept mlx5_0:1"},
-         {"Accept the cable at port 7 of a switch:", "accept 0x0002c903007b78b0:7"},
-         {"Accept everything:", "accept"}}},
+         {"Accept the cable at port 7 of a switch:", "accept leaf02:7"},
+         {"See what accepting everything would change:", "accept --dry-run"}}},
 
     {"bundle", .run = command_bundle,
      .options = BIT(OPTION_OUTPUT) | BIT(OPTION_SINCE) | BIT(OPTION_URL) | BIT(OPTION_SAMPLE),

@@ -62,7 +62,7 @@ static int start_collecting(struct top *top, struct error *error)
     int err = one_shot_start(&top->agent, top->settings, purpose, error);
 
     if (!err)
-        top->judge = judge_new(&top->settings->alerts.policy);
+        top->judge = judge_new(top->settings);
     return err;
 }
 

@@ -94,6 +94,12 @@ struct reply answer_alerts(struct site *site, struct MHD_Connection *connection)
     return site_refresh(site) ? reply_json(site_alerts(site)) : reply_stopping();
 }
 
+struct reply answer_silences(struct site *site, struct MHD_Connection *connection)
+{
+    (void)connection;
+    return reply_json(alert_service_silences(site->agent->alerts));
+}
+
 struct reply answer_health(struct site *site, struct MHD_Connection *connection)
 {
     (void)connection;

@@ -121,6 +121,7 @@ const struct route *route_find(const char *path)
         {"/api/v1/inventory", answer_inventory, .serves_bundle = true},
         {"/api/v1/search", answer_search, .serves_bundle = true},
         {"/api/v1/links", answer_links, .serves_bundle = true},
+        {"/api/v1/silences", answer_silences, .serves_bundle = false},
         {"/api/v1/status", answer_status, .serves_bundle = true},
         {"/api/v1/topology", answer_topology, .serves_bundle = true},
         {"/api/v1/events", answer_events, .serves_bundle = true},

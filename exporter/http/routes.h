@@ -51,6 +51,7 @@ struct reply answer_events(struct site *site, struct MHD_Connection *connection)
 struct reply reply_with_long_json(struct text_source *source, struct MHD_Connection *connection);
 struct reply answer_alerts(struct site *site, struct MHD_Connection *connection);
 struct reply answer_bundle(struct site *site, struct MHD_Connection *connection);
+struct reply answer_silences(struct site *site, struct MHD_Connection *connection);
 struct reply answer_health(struct site *site, struct MHD_Connection *connection);
 struct reply answer_search(struct site *site, struct MHD_Connection *connection);
 struct reply answer_inventory(struct site *site, struct MHD_Connection *connection);

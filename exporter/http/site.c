@@ -1,4 +1,5 @@
 /* What the routes draw on comes from the agent, or else from the bundle that is served. */
+#include "exporter/api/blindness.h"
 #include "exporter/api/concerns.h"
 #include "exporter/bundle/bundle.h"
 #include "exporter/http/routes.h"
@@ -47,10 +48,19 @@ json_t *site_health(struct site *site)
     if (site->bundle)
         return json_incref(site->bundle->health);
 
-    json_t *report = site_alerts(site);
     struct alert_input input = agent_alert_input(site->agent);
+    json_t *doubts = blindness_by_scope(&input);
+    alert_input_release(input);
+
+    json_t *report = site_alerts(site);
+    input = agent_alert_input(site->agent);
     concerns_add(report, &input);
     alert_input_release(input);
+    json_object_set_new(report, "unknownIn", doubts);
+
+    json_t *silences = alert_service_silences(site->agent->alerts);
+    json_object_update(report, silences);
+    json_decref(silences);
     return report;
 }
 

@@ -25,6 +25,7 @@ export const KINDS = {
     forgotten: "Forgotten",
   },
   Alerts: { alert_firing: "Alert fired", alert_resolved: "Alert resolved" },
+  Operator: { silenced: "Silence", accepted: "Accepted", repaired: "Repaired" },
   ibwatch: { started: "Started", stopped: "Stopped", gap: "Journal gap" },
 };
 

@@ -15,6 +15,9 @@ export const worstOf = (things) =>
 /** @param {{health: Health}} thing */
 export const isFaulty = ({ health }) => health === "warning" || health === "critical";
 
+/** A silenced fault is still marked, but asks for nobody's attention. @param {Alert} alert */
+export const healthOf = (alert) => (alert.silencedBy ? "info" : alert.labels.severity);
+
 /**
  * Without an alert, a thing is "ok" only if it is seen to work.
  * @param {AlertReport} report
@@ -24,6 +27,6 @@ export const isFaulty = ({ health }) => health === "warning" || health === "crit
  */
 export function judge(report, key, works) {
   const alerts = (report.concerns[key] ?? []).map((position) => report.alerts[position]);
-  const severities = alerts.map(({ labels }) => ({ health: labels.severity }));
+  const severities = alerts.map((alert) => ({ health: healthOf(alert) }));
   return { alerts, health: worstOf([{ health: works ? "ok" : "unknown" }, ...severities]) };
 }

@@ -10,11 +10,21 @@ interface Alert {
   annotations: { summary: string; description: string; cable?: string; cause?: string };
   state: "firing" | "pending";
   activeAt: string;
+  silencedBy?: { id: number; reason: string; endsAt: string };
+}
+
+interface Silence {
+  id: number;
+  targets: string[];
+  alert?: string;
+  reason: string;
+  endsAt: string;
 }
 
 interface AlertReport {
   alerts: Alert[];
   concerns: Record<string, number[]>;
+  silences?: Silence[];
   unknown?: string;
 }
 

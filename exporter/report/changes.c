@@ -16,6 +16,9 @@ static const char *const titles[EVENT_KINDS] = {
     [EVENT_FIRMWARE_CHANGED] = "Firmware changed",
     [EVENT_SM_CHANGED] = "Subnet manager changed",
     [EVENT_FORGOTTEN] = "Cable retired",
+    [EVENT_SILENCED] = "Planned work",
+    [EVENT_ACCEPTED] = "Change accepted",
+    [EVENT_REPAIRED] = "Cable repaired",
 };
 
 const char *changes_title(const char *kind)

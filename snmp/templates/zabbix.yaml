@@ -96,7 +96,8 @@ zabbix_export:
             {#ADVICE},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.5,
             {#ID},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.6,
             {#CABLE},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.8,
-            {#CAUSE},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.9]
+            {#CAUSE},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.9,
+            {#SILENCED},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.10]
           key: ibwatch.alert.discovery
           delay: 1m
           lifetime: '{$IBWATCH.ALERT.KEEP}'
@@ -107,6 +108,8 @@ zabbix_export:
             conditions:
               - {macro: '{#ALERT}', operator: EXISTS, formulaid: A}
               - {macro: '{#ID}', operator: EXISTS, formulaid: B}
+              # A problem that was open before its silence stays open, as a lost resource.
+              - {macro: '{#SILENCED}', operator: NOT_MATCHES_REGEX, value: '^1$', formulaid: C}
           # Most alerts have no cause and no cable, and Zabbix would print the name of a missing macro.
           preprocessing:
             - type: JAVASCRIPT

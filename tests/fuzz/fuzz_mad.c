@@ -134,15 +134,21 @@ static void restart(const uint32_t *is)
     world.fabric->losses = (is[2] >> 3) % LOSSES_KINDS;
 }
 
+static bool is_named(void *context, const struct accepted_place *place)
+{
+    const uint32_t *is = context;
+
+    return place->guids[0] == NODE(is[0])->guid && (!is[1] || place->ports[0] == is[1]);
+}
+
 /* NODE PORT; node 0 is everything. */
 static void accept_state(const uint32_t *is)
 {
-    struct fabric_scope scope = {is[0] ? NODE(is[0])->guid : 0, is[1]};
+    struct acceptance acceptance = {is[0] ? is_named : NULL, .context = (uint32_t[]){is[0], is[1]}};
     struct error error;
-    size_t ends;
 
     if (world.sweeper)
-        REQUIRE_EXPLAINED(sweeper_accept(world.sweeper, scope, &ends, &error) == 0, error.text);
+        REQUIRE_EXPLAINED(sweeper_accept(world.sweeper, &acceptance, &error) == 0, error.text);
 }
 
 static const struct {

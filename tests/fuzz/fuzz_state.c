@@ -7,15 +7,21 @@
 #include "tests/fuzz/rig/world.h"
 #include "tests/unit/scratch.h"
 
+static bool is_second_port(void *context, const struct accepted_place *place)
+{
+    (void)context;
+    return place->ports[0] == 2;
+}
+
 static void use_host_state(const struct buf *text)
 {
     struct error error;
-    size_t ports;
 
     scratch_write_bytes("state/host.json", text->data, text->length);
     world_read_host();
-    REQUIRE_EXPLAINED(host_baseline_accept(world.host_baseline, (struct host_scope){"hca", "2"},
-                                           &ports, &error) == 0,
+    REQUIRE_EXPLAINED(host_baseline_accept(world.host_baseline,
+                                           &(struct acceptance){.names = is_second_port},
+                                           &error) == 0,
                       error.text);
 }
 
@@ -56,7 +62,7 @@ static void use_alert_state(const struct buf *text)
     json_decref(undelivered);
 }
 
-static bool selects_all(const void *context, uint64_t guid, unsigned port)
+static bool selects_all(void *context, uint64_t guid, unsigned port)
 {
     (void)context, (void)guid, (void)port;
     return true;

@@ -78,13 +78,12 @@ TEST(a_file_says_nothing_of_subnet_managers)
 TEST_TIMES(a_file_saved_after_a_link_fell_ends_no_warning_and_no_acceptance, 2)
 {
     struct error error;
-    size_t ends;
 
     build();
     rig.hosts[4]->ports[1].link.extended[0] = rig.leaves[1]->ports[2].link.extended[0] = 2;
     settle();
     if (_i)
-        ck_assert_int_eq(sweeper_accept(rig.sweeper, (struct fabric_scope){0}, &ends, &error), 0);
+        ck_assert_int_eq(sweeper_accept(rig.sweeper, &(struct acceptance){0}, &error), 0);
     restart_with(rig_write_topology(true));
     ck_assert_uint_eq(count_firing("LinkDegraded"), !_i);
 }

@@ -311,7 +311,6 @@ static void swap_cables(struct scripted_node *one, uint8_t port, struct scripted
 TEST_TIMES(any_recabling_is_followed_despite_lost_and_reordered_replies, 20)
 {
     unsigned seed = (unsigned)_i;
-    size_t ends;
     struct error error;
 
     rig_build(4, 3, 4);
@@ -328,7 +327,7 @@ TEST_TIMES(any_recabling_is_followed_despite_lost_and_reordered_replies, 20)
         }
         sweep();
         sweep();
-        ck_assert_int_eq(sweeper_accept(rig.sweeper, (struct fabric_scope){0}, &ends, &error), 0);
+        ck_assert_int_eq(sweeper_accept(rig.sweeper, &(struct acceptance){0}, &error), 0);
         sweep();
         assert_all_well();
     }

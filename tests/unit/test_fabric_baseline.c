@@ -11,9 +11,7 @@ static struct error error;
 
 static void accept_all(void)
 {
-    size_t ends;
-
-    ck_assert_int_eq(sweeper_accept(rig.sweeper, (struct fabric_scope){0}, &ends, &error), 0);
+    ck_assert_int_eq(sweeper_accept(rig.sweeper, &(struct acceptance){0}, &error), 0);
     sweep();
 }
 

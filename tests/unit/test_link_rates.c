@@ -30,9 +30,8 @@ TEST(older_cables_on_all_hosts_are_a_remark)
     assert_contains(firing(),
                     " runs at 4X EDR (100 Gb/s), though both ports could run at 4X HDR\n");
 
-    size_t ends;
     struct error error;
-    ck_assert_int_eq(sweeper_accept(rig.sweeper, (struct fabric_scope){0}, &ends, &error), 0);
+    ck_assert_int_eq(sweeper_accept(rig.sweeper, &(struct acceptance){0}, &error), 0);
     settle();
     ck_assert_uint_eq(count_firing("LinkUnderused"), 0);
 }
@@ -122,9 +121,8 @@ TEST_EACH(a_topology_file_makes_no_fault_normal, saved_modes)
     ck_assert_uint_eq(count_faults(), saved_modes[_i].faults);
     ck_assert_uint_eq(count_firing("LinkUnderused"), 0);
 
-    size_t ends;
     struct error error;
-    ck_assert_int_eq(sweeper_accept(rig.sweeper, (struct fabric_scope){0}, &ends, &error), 0);
+    ck_assert_int_eq(sweeper_accept(rig.sweeper, &(struct acceptance){0}, &error), 0);
     alerts_restart();
     settle();
     ck_assert_uint_eq(count_faults(), 0);

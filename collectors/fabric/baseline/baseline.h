@@ -13,11 +13,24 @@ void baseline_set_time(struct model *model, uint64_t wall_ms, uint64_t monotonic
 /* Takes in what the current sweep has found, and forgets what has been gone for so long. */
 void baseline_learn(struct model *model, const struct name_map *names, uint64_t forget_after_ms);
 
-/* Takes the present state as normal. Returns the number of link ends within the scope. */
-size_t baseline_accept(struct model *model, struct fabric_scope scope);
+/* A link that is neither seen nor in the baseline has no series to keep. */
+void baseline_drop_the_unseen(struct model *model);
+
+static inline bool address_runs_manager(const struct address *address)
+{
+    return address->found.walk && (address->capabilities & PORT_IS_SM);
+}
+
+static inline bool address_stands_by(const struct address *address)
+{
+    return address->found.sm_answered && address->manager.info.state == SM_STANDBY;
+}
 
 /* Puts a cable like `pattern` between two ports, in place of any that they had. */
 struct cable *baseline_add_cable(struct end *one, struct end *other, struct cable pattern);
+
+/* accept.c: a declared cable is taken only if it is named. */
+void baseline_accept(struct model *model, struct acceptance *acceptance);
 
 /* declare.c */
 

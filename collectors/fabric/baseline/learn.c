@@ -1,4 +1,4 @@
-/* Learning, forgetting and accepting. */
+/* Learning and forgetting. */
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/fabric/baseline/baseline.h"
@@ -88,25 +88,15 @@ static void age_cable(const struct lesson *lesson, struct end *end)
     model->baseline_changed = true;
 }
 
-static bool runs_sm(const struct address *address)
-{
-    return address->found.walk && (address->capabilities & PORT_IS_SM);
-}
-
-static bool stands_by(const struct address *address)
-{
-    return address->found.sm_answered && address->manager.info.state == SM_STANDBY;
-}
-
 static void learn_manager(const struct lesson *lesson, const struct end *end)
 {
     struct model *model = lesson->model;
     struct manager *manager = &end->address->manager;
-    bool stood_by = (manager->known && manager->stood_by) || stands_by(end->address);
+    bool stood_by = (manager->known && manager->stood_by) || address_stands_by(end->address);
 
     model->baseline_changed |= manager->stood_by != stood_by;
     manager->stood_by = stood_by;
-    if (runs_sm(end->address)) {
+    if (address_runs_manager(end->address)) {
         model->baseline_changed |= !manager->known || manager->gone_since;
         manager->known = true;
         manager->gone_since = 0;
@@ -119,8 +109,7 @@ static void learn_manager(const struct lesson *lesson, const struct end *end)
     }
 }
 
-/* A link that is neither seen nor in the baseline has no series to keep. */
-static void drop_the_unseen(struct model *model)
+void baseline_drop_the_unseen(struct model *model)
 {
     struct end *end;
 
@@ -151,55 +140,5 @@ void baseline_learn(struct model *model, const struct name_map *names, uint64_t 
         if (end->address)
             learn_manager(&lesson, end);
     }
-    drop_the_unseen(model);
-}
-
-static bool is_in_scope(const struct end *end, struct fabric_scope scope)
-{
-    if (scope.port && end->number != scope.port)
-        return false;
-    return !scope.guid || end->node->info.guid == scope.guid ||
-           (end->address && end->address->port_guid == scope.guid);
-}
-
-/* Whether something of this port that the sweep did not see is really gone. */
-static bool is_in_plain_view(const struct end *end)
-{
-    return !end->subnet || end->subnet->found.is_whole;
-}
-
-static void accept_end(struct end *end, bool named)
-{
-    const struct end *witness = end_witness(end);
-    bool declared = end->peer && cable_other_end(end) == end->peer && end->cable->declared;
-
-    if (end->peer && end_is_up(end))
-        baseline_add_cable(
-            end, end->peer,
-            (struct cable){.best = witness->link.active, .declared = declared, .accepted = true});
-    else if (witness ? witness->state <= LINK_DOWN : named || is_in_plain_view(end))
-        end_forget_cable(end);
-}
-
-size_t baseline_accept(struct model *model, struct fabric_scope scope)
-{
-    size_t count = 0;
-    struct end *end;
-
-    FOR_EACH_END(end, model)
-        count += is_in_scope(end, scope) && end_is_cabled(end);
-    FOR_EACH_END(end, model) {
-        if (!is_in_scope(end, scope))
-            continue;
-        accept_end(end, scope.guid != 0);
-        if (end->found.claimed && end->subnet)
-            end->home_subnet = end->subnet;
-        if (end->address && (scope.guid || is_in_plain_view(end))) {
-            end->address->manager.known = runs_sm(end->address);
-            end->address->manager.stood_by = stands_by(end->address);
-        }
-    }
-    drop_the_unseen(model);
-    model->baseline_changed = true;
-    return count;
+    baseline_drop_the_unseen(model);
 }

@@ -300,28 +300,29 @@ void sweeper_reset_counters(struct sweeper *sweeper)
                 counters_reset_nearly_full(sweeper->model, &sweeper->origins.items[i].self);
 }
 
-struct acceptance {
+struct accepting {
     struct sweeper *sweeper;
-    struct fabric_scope scope;
-    size_t *ends;
+    struct acceptance *acceptance;
 };
 
 static bool accept_now(void *context)
 {
-    const struct acceptance *acceptance = context;
-    const struct fabric_plan *plan = acceptance->sweeper->plan;
-    struct model *model = acceptance->sweeper->model;
+    const struct accepting *accepting = context;
+    const struct fabric_plan *plan = accepting->sweeper->plan;
+    struct model *model = accepting->sweeper->model;
 
     baseline_learn(model, plan->names, plan->baseline.forget_after_ms);
-    *acceptance->ends = baseline_accept(model, acceptance->scope);
+    baseline_accept(model, accepting->acceptance);
     model_tidy(model);
-    return *acceptance->ends > 0;
+    return accepting->acceptance->count > 0;
 }
 
-int sweeper_accept(struct sweeper *sweeper, struct fabric_scope scope, size_t *ends,
-                   struct error *error)
+int sweeper_accept(struct sweeper *sweeper, struct acceptance *acceptance, struct error *error)
 {
-    *ends = 0;
-    return state_store_change(sweeper->store, accept_now,
-                              &(struct acceptance){sweeper, scope, ends}, error);
+    struct accepting accepting = {sweeper, acceptance};
+
+    if (!acceptance->is_dry_run)
+        return state_store_change(sweeper->store, accept_now, &accepting, error);
+    accept_now(&accepting);
+    return 0;
 }

@@ -1,6 +1,7 @@
 /* Sweeps every subnet that the host is attached to, and keeps the baseline. For one thread. */
 #pragma once
 
+#include "collectors/baseline/acceptance.h"
 #include "collectors/fabric/plan.h"
 #include "collectors/fabric/topology.h"
 #include "collectors/mad/ports.h"
@@ -46,12 +47,6 @@ const struct snapshot *sweeper_describe(const struct sweeper *sweeper,
  * they have been published. */
 void sweeper_reset_counters(struct sweeper *sweeper);
 
-/* A node by its own or a port's GUID, or one port of it; GUID 0 is everything. */
-struct fabric_scope {
-    uint64_t guid;
-    unsigned port; /* 0 for all */
-};
-
-/* Takes what the last sweep found as normal, and stores it. `*ends` is the number in the scope. */
-MUST_CHECK int sweeper_accept(struct sweeper *sweeper, struct fabric_scope scope, size_t *ends,
+/* Takes what the last sweep found as normal, and stores it. */
+MUST_CHECK int sweeper_accept(struct sweeper *sweeper, struct acceptance *acceptance,
                               struct error *error);

@@ -1,12 +1,14 @@
 #include "exporter/commands/support/judge.h"
 
+#include "alerts/operations/operations.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/parse.h"
 #include "exporter/commands/support/one_shot.h"
 
-struct judge judge_new(const struct policy_config *config)
+struct judge judge_new(const struct settings *settings)
 {
-    struct judge judge = {policy_new(config), alert_engine_new()};
+    struct judge judge = {policy_new(&settings->alerts.policy), alert_engine_new(),
+                          operations_read(&settings->baseline.folder)};
 
     for (size_t i = 0; i < RULE_COUNT; i++)
         judge.policy->rules[i].hold_ms = 0;
@@ -17,6 +19,7 @@ void judge_free(struct judge judge)
 {
     alert_engine_free(judge.engine);
     policy_free(judge.policy);
+    operations_free(judge.operations);
 }
 
 void judge_look(struct judge judge, struct agent *agent)
@@ -26,6 +29,7 @@ void judge_look(struct judge judge, struct agent *agent)
     /* A command that has not swept by now will not, so the host's alerts must not wait for it. */
     input.awaited[SCOPE_FABRIC] = false;
     input.is_last = true;
+    input.operations = judge.operations;
     alert_engine_step(judge.engine, judge.policy, &input, (struct alert_visitor){0});
     alert_input_release(input);
 }
@@ -51,9 +55,9 @@ static void read_and_look(struct judge judge, struct agent *agent)
     judge_look(judge, agent);
 }
 
-json_t *judge_afresh(struct agent *agent, const struct policy_config *config, uint64_t pause_ms)
+json_t *judge_afresh(struct agent *agent, const struct settings *settings, uint64_t pause_ms)
 {
-    struct judge judge = judge_new(config);
+    struct judge judge = judge_new(settings);
 
     read_and_look(judge, agent);
     if (pause_ms) {

@@ -7,9 +7,10 @@
 struct judge {
     struct alert_policy *policy;
     struct alert_engine *engine;
+    struct operations *operations;
 };
 
-struct judge judge_new(const struct policy_config *config);
+struct judge judge_new(const struct settings *settings);
 void judge_free(struct judge judge);
 
 /* Evaluates the rules on what the agent has collected. */
@@ -21,4 +22,4 @@ MUST_CHECK int judge_read_pause(const struct invocation *invocation, uint64_t *p
 
 /* Reads everything, and again after a pause unless that is 0. Returns the alerts as
  * /api/v1/alerts gives them. */
-json_t *judge_afresh(struct agent *agent, const struct policy_config *config, uint64_t pause_ms);
+json_t *judge_afresh(struct agent *agent, const struct settings *settings, uint64_t pause_ms);

@@ -1,0 +1,197 @@
+#include "alerts/operations/cover.h"
+
+#include "alerts/history.h"
+#include "alerts/operations/reach.h"
+#include "alerts/policy.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/parse.h"
+#include "collectors/schema/operations.h"
+
+/* What follows from stopping one subnet manager. A subnet that has none left is still a fault. */
+static const char *const planned_for_a_subnet[] = {"SMFailover", "NoStandbySM"};
+
+struct cover {
+    const struct operations *operations;
+    uint64_t generation;
+    struct reach *reaches; /* for each operation; empty once it has no more effect */
+    size_t count;
+};
+
+struct cover *cover_new(void)
+{
+    return mem_alloc(1, sizeof(struct cover));
+}
+
+static void clear(struct cover *cover)
+{
+    for (size_t i = 0; i < cover->count; i++)
+        reach_fini(&cover->reaches[i]);
+    free(cover->reaches);
+    *cover = (struct cover){0};
+}
+
+void cover_free(struct cover *cover)
+{
+    clear(cover);
+    free(cover);
+}
+
+void cover_follow(struct cover *cover, struct view *view, const struct operations *operations)
+{
+    if (!operations || operations->generation != cover->generation)
+        clear(cover);
+    if (!operations || !operations->count)
+        return;
+    if (!cover->count)
+        *cover =
+            (struct cover){operations, operations->generation,
+                           mem_alloc(operations->count, sizeof(struct reach)), operations->count};
+    for (size_t i = 0; i < cover->count; i++) {
+        const struct operation *operation = &operations->items[i];
+
+        if (operation->end_ms + history_longest_window_ms(view) > view->wall_ms)
+            reach_follow(&cover->reaches[i], view, &operation->targets);
+        else
+            reach_fini(&cover->reaches[i]);
+    }
+}
+
+static bool covers_rule(const struct operation *operation, enum spot_kind kind,
+                        const struct rule *rule)
+{
+    if (operation->rule)
+        return rule == operation->rule;
+    return kind != SPOT_SUBNET ||
+           text_is_among(rule->name, planned_for_a_subnet, COUNT_OF(planned_for_a_subnet));
+}
+
+static void excuse(const struct operation *operation, const struct spot *spot,
+                   const struct place *at)
+{
+    if (operation->kind == EVENT_REPAIRED && spot->kind != SPOT_SUBNET)
+        history_repair(at, operation->time_ms);
+    for (enum tally tally = 0; operation->kind == EVENT_SILENCED && tally < TALLY_COUNT; tally++)
+        if (covers_rule(operation, spot->kind, rule_find(all_tallies[tally].rule)))
+            history_excuse(at, tally, operation->time_ms, operation->end_ms);
+}
+
+void cover_excuse(const struct cover *cover, struct view *view)
+{
+    for (size_t i = 0; i < cover->count; i++) {
+        const struct operation *operation = &cover->operations->items[i];
+        const struct reach *reach = &cover->reaches[i];
+        struct place at;
+
+        for (size_t j = 0; operation->end_ms <= view->wall_ms && j < reach_size(reach); j++)
+            if (spot_place(reach_spot(reach, j), view, &at) && history_follows(&at) &&
+                (operation->kind == EVENT_REPAIRED || history_has_any(&at)))
+                excuse(operation, reach_spot(reach, j), &at);
+    }
+}
+
+static uint64_t number_in(const struct alert *alert, const char *label)
+{
+    uint64_t number;
+
+    return parse_u64(alert_label(alert, label), &number) ? number : 0;
+}
+
+/* The narrowest spot that an alert is about. */
+static struct spot spot_of_alert(const struct alert *alert)
+{
+    const char *device = alert_label(alert, "device");
+    uint8_t port = (uint8_t)number_in(alert, "port");
+
+    if (alert->subject->scope == SCOPE_HOST && !*device)
+        return (struct spot){.kind = SPOT_HOST};
+    if (alert->subject->scope == SCOPE_HOST)
+        return (struct spot){text_hash(device), .kind = port ? SPOT_PORT : SPOT_DEVICE, port};
+    if (*alert_label(alert, "guid"))
+        return (struct spot){number_in(alert, "guid"), .kind = port ? SPOT_END : SPOT_NODE, port};
+    return (struct spot){number_in(alert, "subnet"), .kind = SPOT_SUBNET};
+}
+
+/* For an alert that was restored before the first sweep, or whose sweep is too old. */
+static bool is_named_by_labels(const struct operation *operation, const struct alert *alert)
+{
+    bool is_named = false;
+
+    for (size_t i = 0; !is_named && i < operation->targets.count; i++) {
+        struct target target = target_parse(operation->targets.items[i].text, SIZE_MAX);
+
+        is_named = target_is_in_labels(&target, alert->labels);
+        target_fini(&target);
+    }
+    return is_named;
+}
+
+static bool reaches(const struct reach *reach, const struct alert *alert, struct spot spot)
+{
+    return reach_has(reach, spot.kind, spot.id, spot.port) ||
+           (spot.kind == SPOT_END && reach_has(reach, SPOT_NODE, spot.id, 0)) ||
+           (spot.kind == SPOT_END &&
+            reach_has(reach, SPOT_NODE, number_in(alert, "peer_guid"), 0)) ||
+           (spot.kind == SPOT_PORT && reach_has(reach, SPOT_DEVICE, spot.id, 0)) ||
+           (alert->subject->scope == SCOPE_HOST && reach_has(reach, SPOT_HOST, 0, 0));
+}
+
+struct silencing cover_silencing(const struct cover *cover, const struct view *view,
+                                 const struct alert *alert)
+{
+    const struct spot spot = cover->count ? spot_of_alert(alert) : (struct spot){0};
+    bool lacks_rows = alert->subject->scope == SCOPE_FABRIC && !view->topology;
+    struct silencing found = {0};
+
+    for (size_t i = 0; i < cover->count; i++) {
+        const struct operation *silence = &cover->operations->items[i];
+        bool is_in_force = operation_silences_at(silence, view->wall_ms);
+
+        if (silence->kind != EVENT_SILENCED || !covers_rule(silence, spot.kind, alert->rule) ||
+            !(lacks_rows ? is_in_force && is_named_by_labels(silence, alert)
+                         : reaches(&cover->reaches[i], alert, spot)))
+            continue;
+        if (!is_in_force)
+            found.last_end_ms = MAX(found.last_end_ms, silence->end_ms);
+        else if (!found.in_force || silence->end_ms > found.in_force->end_ms)
+            found.in_force = silence;
+    }
+    return found;
+}
+
+static void describe_spot(const struct spot *spot, struct view *view, const char *alert,
+                          struct snapshot *out)
+{
+    static const struct table_schema *const schemas[SPOT_KINDS] = {
+        [SPOT_HOST] = &host_silence_schema, [SPOT_DEVICE] = &device_silence_schema,
+        [SPOT_PORT] = &port_silence_schema, [SPOT_NODE] = &node_silence_schema,
+        [SPOT_END] = &end_silence_schema,   [SPOT_SUBNET] = &subnet_silence_schema,
+    };
+    const struct table_schema *schema = schemas[spot->kind];
+    const char *key[MOST_SILENCE_LABELS];
+    struct place at = {0};
+
+    if (!spot_place(spot, view, &at) && spot->kind != SPOT_HOST)
+        return;
+    for (unsigned i = 0; i < schema->key_count; i++)
+        key[i] = i + 1 < schema->key_count ? label_at(&at, i) : alert;
+    row_set(snapshot_add_row(out, schema, key), 0, 1);
+}
+
+void cover_describe(const struct cover *cover, struct view *view, struct snapshot *out)
+{
+    for (size_t i = 0; i < cover->count; i++) {
+        const struct operation *silence = &cover->operations->items[i];
+        const struct reach *reach = &cover->reaches[i];
+
+        for (size_t j = 0; operation_silences_at(silence, view->wall_ms) && j < reach_size(reach);
+             j++) {
+            const struct spot *spot = reach_spot(reach, j);
+
+            if (silence->rule || spot->kind != SPOT_SUBNET)
+                describe_spot(spot, view, silence->rule ? silence->rule->name : "", out);
+            else
+                for (size_t k = 0; k < COUNT_OF(planned_for_a_subnet); k++)
+                    describe_spot(spot, view, planned_for_a_subnet[k], out);
+        }
+    }
+}
