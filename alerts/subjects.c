@@ -49,9 +49,9 @@ const struct subject
     node_subject = {"node", SCOPE_FABRIC, &node_schema, "fabric", FIRST(1), FIRST(2), "info", "${name}",
                     .baseline = FABRIC_FILE, .target = "${guid}"},
     subnet_subject = {"subnet", SCOPE_FABRIC, &subnet_schema, "fabric", FIRST(1), 0,
-                      "info", "subnet ${subnet}", .baseline = FABRIC_FILE},
+                      "info", "subnet ${subnet_name}", .baseline = FABRIC_FILE},
     subnet_of_node_subject = {"nodes", SCOPE_FABRIC, &node_schema, "fabric", BIT(NODE_LABEL_SUBNET), 0,
-                              "info", .title = "subnet ${subnet}"},
+                              "info", .title = "subnet ${subnet_name}"},
     fleet_subject = {.name = "fleet", .scope = SCOPE_FLEET},
     fleet_ipoib_subject = {"fleet", SCOPE_FLEET, &ipoib_schema, "", FIRST(1), FIRST(3), .anchor = "info"},
     fleet_port_subject = {"fleet", SCOPE_FLEET, &sm_schema, "", FIRST(2), .anchor = "info"};

@@ -147,6 +147,14 @@ static void put_name(const struct place *at, struct buf *out)
     put_node(at, "", out);
 }
 
+static void put_subnet_name(const struct place *at, struct buf *out)
+{
+    const char *id = label_named(at, "", "subnet");
+    const char *name = topology_subnet_name(at->view->topology, id);
+
+    text_put_printable(out, *name ? name : id);
+}
+
 static void put_value(const struct place *at, struct buf *out)
 {
     buf_printf(out, "%.0f", at->value);
@@ -281,6 +289,7 @@ static void fill(const void *context, const char *name, const char *argument, st
         {"host", .put = put_host},
         {"name", .put = put_name},
         {"link", .put = put_link},
+        {"subnet_name", .put = put_subnet_name},
         {"value", .put = put_value},
         {"rate", .put = put_rate},
         {"expected_rate", .put = put_expected_rate},

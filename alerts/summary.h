@@ -3,6 +3,7 @@
  * A summary's placeholders are a label of the alert, a threshold by its setting's name, or:
  *
  *     host, name, link      this host; a node; both ends of a link
+ *     subnet_name           from fabric.subnet-names, or else the ID
  *     value                 the condition's figure
  *     number:COLUMN         a value of the row; giga: in billions; gbps: bytes a second as Gb/s
  *     info:LABEL            a label of the row that the alert does not carry

@@ -4,18 +4,21 @@
 _ibwatch() {
     local -A options choices
     local commands='
-        serve dump check top rules topology inventory events report accept bundle probe config
+        serve dump check top rules topology inventory events report silence repaired accept bundle
+        probe config
     '
     options[serve]='--bundle='
     options[dump]='--output='
-    options[check]='--json --url= --bundle= --sample='
+    options[check]='--scope= --json --url= --bundle= --sample='
     options[top]='--url= --bundle= --scope= --sort= --filter= --errors-only --delay= --batch --count= --limit='
     options[rules]='--output='
     options[topology]='--output= --format= --bundle='
     options[inventory]='--output= --format= --json --scope= --url= --bundle='
     options[events]='--since= --until= --kind= --follow --json --url= --bundle='
     options[report]='--output= --format= --since= --until='
-    options[accept]=''
+    options[silence]='--for= --reason= --alert= --list --end= --json --url='
+    options[repaired]=''
+    options[accept]='--dry-run --scope='
     options[bundle]='--output= --since= --url= --sample='
     options[probe]=''
     options[config]='--check --bundle='
@@ -46,12 +49,14 @@ _ibwatch() {
         --client.tls-cert-file= --client.tls-key-file= --client.timeout= --snmp.agentx=
         --snmp.fabric-ports --no-snmp.fabric-ports --snmp.root-oid=
     '
+    choices['check --scope']='host fabric'
     choices['top --scope']='host fabric'
     choices['top --sort']='errors flaps congestion stalled throughput'
     choices['topology --format']='ibnetdiscover json dot'
     choices['inventory --format']='table csv json'
     choices['inventory --scope']='host fabric'
     choices['report --format']='html markdown json'
+    choices['accept --scope']='host fabric'
     choices[--log.level]='error warning info debug'
     choices[--expect.ipoib-mode]='any datagram connected'
 

@@ -30,7 +30,7 @@ FAULTS = """The simulated fabric has 6 switches, 16 hosts and these faults:
   leaf02 port 3 to node007 runs at 1X
   leaf03 port 6 to spine02 has symbol errors
   leaf04 port 2 to node014 has a counter stuck at its ceiling
-  leaf04 port 4 to node016 is unplugged
+  leaf04 port 4 to node016 is unplugged, under a silence
   spine02 has a dead fan
 The phy collector is on, and reads made-up cables and switches. The alerts appear within seconds.
 On the status page, click an alert to see a cable's serial number and light, or a switch's fans.
@@ -155,12 +155,16 @@ class Demo(contextlib.ExitStack):
         host = self.make_host()
         if state:
             print(PAST.format(program=shlex.quote(str(self.program)), state=shlex.quote(state[0])))
+        command = [str(self.program), f"--path.sysfs={host.sysfs}", f"--path.procfs={host.procfs}",
+                   "--collector.fabric", f"--fabric.topology={self.folder}/planned.topo", *state]
+        if state:
+            subprocess.run([*command, "silence", "node016", "--for=8h", "--reason=a new mainboard"],
+                           env=self.environment("node001"), cwd=self.folder, check=True,
+                           stdout=subprocess.DEVNULL)
         print(FAULTS, flush=True)
         daemon = self.enter_context(subprocess.Popen(
-            [str(self.program), f"--path.sysfs={host.sysfs}", f"--path.procfs={host.procfs}",
-             "--collector.fabric", f"--fabric.topology={self.folder}/planned.topo",
-             "--fabric.interval=3s", "--collector.phy", "--phy.interval=5s", "--alerts.hold=0s",
-             *state, *arguments],
+            [*command, "--fabric.interval=3s", "--collector.phy", "--phy.interval=5s",
+             "--alerts.hold=0s", *arguments],
             env={**self.environment("node001"), "LD_PRELOAD": f"{self.responder} {self.preload}",
                  "RESPONDER_FOLDER": str(self.hardware.folder)}, cwd=self.folder))
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:

@@ -142,7 +142,7 @@ const struct condition duplicate_address[] = {
     {&node_subject, "GUID ${guid} of ${name} is on the fabric twice; see ${list:twins}",
      shares_guid, .reason = "guid", .promql = "${prefix}duplicate_guid"},
     {&subnet_of_node_subject,
-     "subnet ${subnet} has given out a LID twice, among ${list:lid_sharers}", shares_lid,
+     "subnet ${subnet_name} has given out a LID twice, among ${list:lid_sharers}", shares_lid,
      .reason = "lid",
      .promql = "${prefix}duplicate_lid\n"
                "* on (job, instance, guid) group_left (subnet) topk by (${on}) (1, ${prefix}info)"},
@@ -175,8 +175,8 @@ static enum truth has_lost_its_master(struct place *at)
 }
 
 const struct condition no_master[] = {
-    {&subnet_subject, "subnet ${subnet} has no master subnet manager${stranded}", has_no_master,
-     .promql = "${prefix}master_sms == 0"},
+    {&subnet_subject, "subnet ${subnet_name} has no master subnet manager${stranded}",
+     has_no_master, .promql = "${prefix}master_sms == 0"},
     {&port_subject,
      "the subnet manager of ${host} ${device} port ${port} does not answer as the master",
      has_lost_its_master, DEFERS_ON(PORT_STATE),
@@ -190,7 +190,8 @@ static enum truth has_many_masters(struct place *at)
 }
 
 const struct condition multiple_masters[] = {
-    {&subnet_subject, "subnet ${subnet} has ${value} master subnet managers, on ${list:masters}",
+    {&subnet_subject,
+     "subnet ${subnet_name} has ${value} master subnet managers, on ${list:masters}",
      has_many_masters, .promql = "${prefix}master_sms > 1"},
     {0},
 };
@@ -203,7 +204,7 @@ static enum truth has_failed_over(struct place *at)
 #define HAS_FAILED_OVER "increase(${prefix}master_changes_total[${failover-window}]) > 0"
 
 const struct condition failover[] = {
-    {&subnet_subject, "subnet ${subnet} has a new master subnet manager, on ${list:masters}",
+    {&subnet_subject, "subnet ${subnet_name} has a new master subnet manager, on ${list:masters}",
      has_failed_over, .promql = HAS_FAILED_OVER "\nand ${prefix}master_sms > 0"},
     {0},
 };
@@ -227,10 +228,11 @@ static enum truth has_lost_its_standby(struct place *at)
 
 const struct condition no_standby[] = {
     {&subnet_subject,
-     "subnet ${subnet} has lost its standby subnet manager; only ${list:masters} is left",
+     "subnet ${subnet_name} has lost its standby subnet manager; only ${list:masters} is left",
      has_lost_its_standby, .severity = SEVERITY_WARNING, .reason = "lost",
      .promql = HAS_NO_STANDBY "\nand ${prefix}standby_sm_known == 1\nunless " HAS_FAILED_OVER},
-    {&subnet_subject, "subnet ${subnet} has no standby for the subnet manager on ${list:masters}",
+    {&subnet_subject,
+     "subnet ${subnet_name} has no standby for the subnet manager on ${list:masters}",
      has_no_standby, .yields = true, .promql = HAS_NO_STANDBY},
     {0},
 };

@@ -4,12 +4,15 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 enum { LONGEST_TEXT = 256 };
 
-static const char *const sort_names[] = {"end",    "port",        "node",  "firmware", "device",
-                                         "master", "port_master", "lapse", "shard",    NULL};
+static const char *const sort_names[] = {"end",    "port",      "node",        "firmware",
+                                         "device", "master",    "port_master", "lapse",
+                                         "shard",  "operation", NULL};
+static_assert(COUNT_OF(sort_names) == KNOWN_SORTS + 1, "each sort has a name");
 
 struct key {
     char text[64];

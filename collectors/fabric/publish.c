@@ -232,6 +232,7 @@ static void add_subnet(const struct topology *topology, const struct topology_su
         return;
 
     struct row row = snapshot_add_row(out, &subnet_schema, KEY(subnet_label(subnet).text));
+    row_set_label(row, SUBNET_LABEL_NAME, subnet->name);
     for (unsigned i = 0; i < SUBNET_COLUMNS; i++) {
         bool in_doubt =
             subnet->may_hide_manager && !counts[i] && (i == SUBNET_MASTERS || i == SUBNET_STANDBYS);

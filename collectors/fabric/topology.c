@@ -1,6 +1,7 @@
 #include "collectors/fabric/topology.h"
 
 #include "collectors/base/mem.h"
+#include "collectors/schema/fabric.h"
 #include "collectors/schema/port.h"
 
 struct topology *topology_new(size_t nodes, size_t ports, size_t subnets, size_t managers)
@@ -193,4 +194,14 @@ struct port_text port_text(uint64_t guid, unsigned number)
     text_copy(stpcpy(stpcpy(name.text, text_of_guid(guid).text), ":"), sizeof(struct short_text),
               text_of_number(number).text);
     return name;
+}
+
+const char *topology_subnet_name(const struct topology *topology, const char *id)
+{
+    const struct table *subnets =
+        topology ? snapshot_table(topology->tables, &subnet_schema) : NULL;
+    size_t row;
+
+    return table_find(subnets, KEY(id), 1, &row) ? table_label(subnets, row, SUBNET_LABEL_NAME)
+                                                 : "";
 }

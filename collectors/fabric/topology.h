@@ -103,6 +103,7 @@ struct topology_manager {
 struct topology_subnet {
     uint64_t id;
     uint64_t prefix;
+    char name[65];   /* from fabric.subnet-names, or empty */
     char device[64]; /* the local port that it was swept from */
     unsigned port;
     uint64_t port_guid;
@@ -207,3 +208,6 @@ struct port_text {
 };
 
 struct port_text port_text(uint64_t guid, unsigned number);
+
+/* The name of the subnet with that `subnet` label; empty if it has none. */
+const char *topology_subnet_name(const struct topology *topology, const char *id);

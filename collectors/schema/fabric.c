@@ -4,7 +4,7 @@
 
 /* clang-format off */
 static const struct column subnet_columns[] = {
-    [SUBNET_INFO] = {INFO("The subnet prefix, and the local port that the subnet was swept from.")},
+    [SUBNET_INFO] = {INFO("The subnet prefix, the local port that the subnet was swept from, and its name.")},
     [SUBNET_COLLECTED] = {
         GAUGE("collected", "0 if no local port leads to the subnet at present."),
         .snmp_column = 5},
@@ -121,6 +121,9 @@ static const struct label subnet_labels[] = {
     [SUBNET_LABEL_DEVICE] = {.name = "device",
                              SNMP_LABEL(3, "The local device that the subnet was swept from.")},
     [SUBNET_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(4, "The port number.")},
+    [SUBNET_LABEL_NAME] = {.name = "name",
+                           SNMP_LABEL(
+                               17, "The subnet's name from fabric.subnet-names, if it has one.")},
 };
 
 const struct table_schema subnet_schema = {

@@ -25,7 +25,8 @@ enum subnet_label {
     SUBNET_LABEL_SUBNET,
     SUBNET_LABEL_PREFIX,
     SUBNET_LABEL_DEVICE,
-    SUBNET_LABEL_PORT
+    SUBNET_LABEL_PORT,
+    SUBNET_LABEL_NAME
 };
 
 extern const struct table_schema subnet_schema;

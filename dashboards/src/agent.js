@@ -99,7 +99,10 @@ const delivery = [
     title: "Alerts in the agents", width: 8, unit: "none",
     about: "The highest number of firing alerts in any one agent. A sum would count a fabric " +
       "alert once for each agent that sweeps the fabric.",
-    lines: { "{{severity}}": `max by (severity) (${of("alerts_firing")})` },
+    lines: {
+      "{{severity}}": `max by (severity) (${of("alerts_firing")})`,
+      silenced: `max(sum by (job, instance) (${of("alerts_silenced")}))`,
+    },
   }).decimals(0),
   graph({
     title: "Delivery", width: 8, unit: "cpm", empty: NO_RECEIVER,

@@ -69,6 +69,12 @@ const health = [
     words: { Value: CONDITIONS }, links: { node: TO_CABLE },
   }),
   table({
+    title: "Silenced nodes", width: 24, height: 4, empty: "No node is silenced",
+    about: "Nodes whose alerts are held back by ibwatch silence, 200 at most.",
+    expr: `topk(200, max by (guid, node, alert) (${fabric("node_silenced")}))`,
+    columns: "node, guid", links: { node: TO_NODE },
+  }),
+  table({
     title: "Alerts", width: 24, height: 7, empty: "No alert is firing in Prometheus",
     about: "Critical alerts and warnings of the fabric and the hosts. This table needs " +
       "ibwatch's alert rules in Prometheus.",

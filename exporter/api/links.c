@@ -1,5 +1,6 @@
 #include "exporter/api/links.h"
 
+#include "collectors/base/json.h"
 #include "collectors/base/link.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
@@ -68,17 +69,17 @@ void link_query_format(const struct link_query *query, struct buf *out)
 struct link_source {
     json_t *report; /* the alerts, with their concerns */
     const struct table *ports;
-    const struct counter_reading **readings;  /* by row, of a host's ports */
-    const struct topology_port **port_of_row; /* or of a fabric's */
+    const struct counter_reading **readings; /* by row, of a host's ports */
+    const struct topology *topology;         /* or else the fabric's */
 };
 
 /* NULL if the port was not read in the last sweep. */
 static const struct counter_reading *reading_of(const struct link_source *source, size_t row)
 {
-    if (!source->port_of_row)
+    if (!source->topology)
         return source->readings ? source->readings[row] : NULL;
 
-    const struct topology_port *port = source->port_of_row[row];
+    const struct topology_port *port = source->topology->port_of_row[row];
     return port->counters_are_current ? port->counters : NULL;
 }
 
@@ -89,8 +90,17 @@ struct link {
     uint64_t ranks[4]; /* the first that differs decides, the higher first */
 };
 
-static bool matches(const struct table *ports, size_t row, const char *filter)
+/* Empty unless the link is in a subnet that has a name. */
+static const char *subnet_name(const struct link_source *source, size_t row)
 {
+    return source->topology ? topology_subnet_name(source->topology, table_label(source->ports, row,
+                                                                                 END_LABEL_SUBNET))
+                            : "";
+}
+
+static bool matches(const struct link_source *source, size_t row, const char *filter)
+{
+    const struct table *ports = source->ports;
     static const unsigned of_host[] = {PORT_LABEL_DEVICE, PORT_LABEL_NETDEV, PORT_LABEL_PEER_NODE,
                                        PORT_LABEL_PEER_GUID};
     static const unsigned of_fabric[] = {END_LABEL_NODE, END_LABEL_GUID, END_LABEL_PEER_NODE,
@@ -100,7 +110,7 @@ static bool matches(const struct table *ports, size_t row, const char *filter)
         if (strcasestr(table_label(ports, row, is_of_fabric(ports) ? of_fabric[i] : of_host[i]),
                        filter))
             return true;
-    return false;
+    return strcasecmp(subnet_name(source, row), filter) == 0;
 }
 
 static bool is_faulty(const struct link *link)
@@ -213,13 +223,14 @@ static size_t select_links(const struct link_source *source, const struct link_q
     size_t total = 0;
 
     for (size_t row = 0; row < table_row_count(ports); row++) {
-        const struct topology_port *port = source->port_of_row ? source->port_of_row[row] : NULL;
+        const struct topology_port *port =
+            source->topology ? source->topology->port_of_row[row] : NULL;
         const struct topology_port *far = port ? port_partner(port) : NULL;
 
         if (port && port_side_a(port) != port)
             continue;
         total++;
-        if (!matches(ports, row, query->filter))
+        if (!matches(source, row, query->filter))
             continue;
 
         struct link link = {{row}, 1, concerns_severity(source->report, ports, row), {0}};
@@ -277,6 +288,8 @@ static json_t *describe_link(const struct link_source *source, const struct link
         json_array_append_new(ends, json_of_end(ports, row, peer));
     if (is_of_fabric(ports))
         json_add_label(object, NULL, ports, row, END_LABEL_CABLE);
+    if (*subnet_name(source, row))
+        json_object_set_new(object, "subnet_name", json_of_printable(subnet_name(source, row)));
     json_add_label(object, NULL, ports, row,
                    is_of_fabric(ports) ? END_LABEL_SPEED : PORT_LABEL_SPEED);
     for (unsigned column = PORT_LANES; column <= PORT_EXPECTED_RATE; column++)
@@ -317,6 +330,6 @@ json_t *links_of_fabric(const struct topology *topology, json_t *report,
 
     if (topology)
         source = (struct link_source){report, snapshot_table(topology->tables, &end_schema), NULL,
-                                      topology->port_of_row};
+                                      topology};
     return links_json(&source, LINKS_OF_FABRIC, query);
 }

@@ -10,7 +10,7 @@ function subnetLine(subnet, managers) {
     return html(
       "p",
       {},
-      badge("unknown", `Subnet ${subnet.subnet} cannot be reached from this host.`),
+      badge("unknown", `Subnet ${subnet.name ?? subnet.subnet} cannot be reached from this host.`),
     );
   const words = [
     subnet.switches && counted(subnet.switches, "switch", "switches"),
@@ -25,6 +25,7 @@ function subnetLine(subnet, managers) {
   return html(
     "p",
     { class: "quiet" },
+    subnet.name && html("strong", {}, `${subnet.name}: `),
     words,
     ...own.flatMap(({ state, guid, node }) => [
       ` · ${SM_STATES[state] ?? "silent"} SM on `,

@@ -179,6 +179,7 @@ static void put_state(json_t *link, struct buf *out)
 }
 
 struct layout {
+    unsigned subnet; /* 0 unless a subnet has a name */
     unsigned names[2];
     unsigned most_spare; /* of the figures that are shown */
 };
@@ -196,6 +197,7 @@ static unsigned width_of(const struct screen *screen, const struct layout *layou
 {
     unsigned width = layout->names[0] + 2 + layout->names[1] + 2 + STATE_WIDTH + 2;
 
+    width += layout->subnet ? layout->subnet + 2 : 0;
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         width += is_shown(screen, layout, &figures[i]) * FIGURE_WIDTH;
     return width;
@@ -203,12 +205,19 @@ static unsigned width_of(const struct screen *screen, const struct layout *layou
 
 static struct layout lay_out(const struct screen *screen, json_t *links)
 {
-    struct layout layout = {{NARROWEST_NAME, NARROWEST_NAME}, 4};
+    struct layout layout = {0, {NARROWEST_NAME, NARROWEST_NAME}, 4};
     struct buf name = {0};
 
     for (size_t i = 0; i < 2 * json_array_size(links); i++, name.length = 0) {
         put_end(json_array_get(links, i / 2), i % 2, &name);
         layout.names[i % 2] = MAX(layout.names[i % 2], cell_width(buf_str(&name)));
+    }
+    for (size_t i = 0; i < json_array_size(links); i++, name.length = 0) {
+        put_text_of(json_array_get(links, i), "subnet_name", &name);
+        if (name.length)
+            layout.subnet =
+                MAX(layout.subnet,
+                    MIN(MAX(cell_width(buf_str(&name)), strlen("SUBNET")), NARROWEST_NAME));
     }
     buf_fini(&name);
     while (screen->width && width_of(screen, &layout) > screen->width) {
@@ -247,8 +256,11 @@ static void put_title(const struct screen *screen, json_t *report, struct buf *o
 
 static void put_headings(const struct screen *screen, const struct layout *layout, struct buf *out)
 {
-    buf_printf(out, "%s%-*s  %-*s  %-*s  ", screen->width ? REVERSE : "", (int)layout->names[0],
-               "PORT", (int)layout->names[1], "PEER", STATE_WIDTH, "LINK");
+    buf_put_str(out, screen->width ? REVERSE : "");
+    if (layout->subnet)
+        buf_printf(out, "%-*s  ", (int)layout->subnet, "SUBNET");
+    buf_printf(out, "%-*s  %-*s  %-*s  ", (int)layout->names[0], "PORT", (int)layout->names[1],
+               "PEER", STATE_WIDTH, "LINK");
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         if (is_shown(screen, layout, &figures[i]))
             buf_printf(out, "%*s", FIGURE_WIDTH, figures[i].heading);
@@ -271,6 +283,10 @@ static void put_link(const struct screen *screen, const struct layout *layout, j
     struct buf cell = {0};
 
     buf_put_str(out, colour);
+    if (layout->subnet) {
+        put_text_of(link, "subnet_name", &cell);
+        cell_put(&cell, layout->subnet, out);
+    }
     for (size_t end = 0; end < 2; end++) {
         put_end(link, end, &cell);
         cell_put(&cell, layout->names[end], out);

@@ -961,6 +961,12 @@ ibwatch:
     help: "Nodes that answer by directed route only, not counting the nodes of other shards."
     indexes: *Subnet
     lookups: *SubnetNames
+  - name: ibwSubnetName
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.17
+    type: DisplayString
+    help: "The subnet's name from fabric.subnet-names, if it has one."
+    indexes: *Subnet
+    lookups: *SubnetNames
   - name: ibwFabricSmPortGuid
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.15.1.5
     type: DisplayString
@@ -1433,6 +1439,24 @@ ibwatch:
     help: "What the firmware knows of the cause of a link's fault, if anything."
     indexes: *Alert
     lookups: *AlertNames
+  - name: ibwAlertSilenced
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.10
+    type: gauge
+    help: "1 while a silence covers the alert."
+    indexes: *Alert
+    lookups: *AlertNames
+  - name: ibwAlertSilenceEndTime
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.11
+    type: gauge
+    help: "When the alert's silence ends."
+    indexes: *Alert
+    lookups: *AlertNames
+  - name: ibwAlertSilenceReason
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.12
+    type: DisplayString
+    help: "The reason that was given for the alert's silence, if any."
+    indexes: *Alert
+    lookups: *AlertNames
   - name: ibwAlertCountPending
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.19.1.2
     type: gauge
@@ -1443,7 +1467,13 @@ ibwatch:
   - name: ibwAlertCountFiring
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.19.1.3
     type: gauge
-    help: "Alerts that are firing."
+    help: "Alerts that are firing, and are not silenced."
+    indexes: *AlertCount
+    lookups: *AlertCountNames
+  - name: ibwAlertCountSilenced
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.19.1.4
+    type: gauge
+    help: "Alerts that are pending or firing under a silence."
     indexes: *AlertCount
     lookups: *AlertCountNames
   - name: ibwSinkUp

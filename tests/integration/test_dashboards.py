@@ -24,6 +24,7 @@ STAND_INS = {
     "infiniband_fabric_port_fec_uncorrectable_blocks_total": FABRIC_PORTS,
     "infiniband_fabric_node_duplicate_guid": ONE_NODE,
     "infiniband_fabric_node_duplicate_lid": ONE_NODE,
+    "infiniband_fabric_node_silenced": ONE_NODE,
     "infiniband_ethernet_priority_receive_pause_seconds_total": PRIORITIES,
     "infiniband_ethernet_priority_transmit_pause_seconds_total": PRIORITIES,
 }

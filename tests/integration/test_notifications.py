@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from rig import wait_until
+from fabric_view import US
+from rig import PROGRAM, wait_until
 from sample_fabric import connect, fat_tree
 from sample_host import ACTIVE, DOWN, write
 from snmp import OIDS, Snmpd, Snmptrapd
@@ -84,3 +85,15 @@ def test_a_storm_is_paced_and_summarised(manager, snmpd, simulate, watch):
     assert len(listed) == 3072 + 1
     names = [heard["ibwAlertName"] for heard in manager.wait_for(102)[1:]]
     assert names == ["InfiniBandLinkDegraded"] * 100 + ["InfiniBandNoMasterSM"]
+
+
+def test_a_silenced_alert_is_in_the_table_but_sends_nothing(folder, manager, snmpd, fabric, watch):
+    watch(fabric, f"--snmp.agentx={snmpd.agentx}", "--alerts.hold=LinkDown=0s")
+    fabric.run(US, PROGRAM, "silence", "node007", "--for=1h", "--reason=firmware",
+               f"--path.state={folder}/state")
+    fabric.console('Unlink "leaf02"[3]')
+    (reason,) = wait_until(lambda: snmpd.walk(OIDS["ibwAlertSilenceReason"]), "the row").values()
+    fabric.console('Unlink "leaf03"[1]')
+    assert [heard["ibwAlertSubject"][:6] for heard in manager.wait_for(1)] == ["leaf03"]
+    assert reason == "firmware"
+    assert sorted(map(int, snmpd.walk(OIDS["ibwAlertSilenced"]).values())) == [0, 1]

@@ -8,8 +8,8 @@ import pytest
 from selenium.webdriver import Keys
 
 from browser import Browser
-from fabric_view import lid_of
-from rig import wait_until
+from fabric_view import US, lid_of
+from rig import PROGRAM, wait_until
 from sample_fabric import fat_tree
 from sample_host import write
 
@@ -251,3 +251,17 @@ def test_names_do_not_overprint_on_a_large_map(browser, simulate, watch):
         browser.wait_for("#map .tag", "leaf09")
         texts = browser.boxes("#map :is(.tag, .tier)")
         assert not [pair for pair in combinations(texts, 2) if overlap(*pair)]
+
+
+def test_a_silenced_fault_is_shown_and_asks_for_nobody(folder, browser, fabric, page):
+    page()
+    fabric.run(US, PROGRAM, "silence", "node007", "--for=1h", "--reason=<b>firmware</b>",
+               f"--path.state={folder}/state")
+    fabric.console('Unlink "leaf02"[3]')
+    browser.wait_for("#verdict", "1 silenced")
+    browser.wait_for("#map a.info", CABLE)
+    for text in f"{CABLE} is down", "All alerts on node007", "Silence 1: <b>firmware</b>":
+        browser.wait_for("#alerts li", text)
+    for width in WIDTHS:
+        browser.resize(width, "alerts")
+        assert browser.overflows("html") == []

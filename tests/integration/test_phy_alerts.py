@@ -300,3 +300,15 @@ def test_a_hosts_own_module(folder, started, equip):
     hardware.port(US).module.receive_microwatts[3] = 1000
     hardware.write(US)
     daemon.expect_alerts()
+
+
+def test_a_new_serial_number_starts_the_error_windows_afresh(equip, watch):
+    fabric = equip()
+    watcher = watch(fabric, *FAST)
+    wait_for_rounds(watcher, 2)
+    fabric.console(*(f'PerformanceSet "leaf01"[{port}] PortCounters.SymbolErrorCounter=5000'
+                     for port in (3, 4)))
+    expect_starts(watcher, *(f"critical SymbolErrors: leaf01 port {port}" for port in (3, 4)))
+    fabric.hardware.port("leaf01", 3).module.serial = "NEW0001"
+    fabric.hardware.write("leaf01")
+    expect_starts(watcher, "critical SymbolErrors: leaf01 port 4")
