@@ -224,3 +224,17 @@ void assert_all_well(void)
         ck_assert_uint_eq(count_rows(&node_schema, column, 1), 0);
     ck_assert_uint_eq(count_rows(&node_schema, NODE_RESPONSIVE, 0), 0);
 }
+
+static bool names_all(void *context, const struct accepted_place *place)
+{
+    (void)context, (void)place;
+    return true;
+}
+
+void accept_by_name(void)
+{
+    struct error error;
+
+    ck_assert_int_eq(sweeper_accept(rig.sweeper, &(struct acceptance){.names = names_all}, &error),
+                     0);
+}

@@ -62,3 +62,6 @@ unsigned count_rows(const struct table_schema *schema, unsigned column, uint64_t
 
 /* Everything is up and answers, with nothing flagged. */
 void assert_all_well(void);
+
+/* As `ibwatch accept` with a target that names every port. */
+void accept_by_name(void);

@@ -171,6 +171,8 @@ TEST(declared_cables_are_never_forgotten_and_acceptance_builds_on_them)
     ck_assert_int_eq(end_value(rig.leaves[0], 4, PORT_STATE), LINK_DOWN);
     ck_assert_int_eq(end_value(rig.leaves[0], 4, PORT_EXPECTED_RATE), 50000000000);
     accept_all();
+    ck_assert_int_eq(end_value(rig.leaves[0], 4, PORT_STATE), LINK_DOWN);
+    accept_by_name();
     rig_restart();
     sweep();
     assert_all_well();

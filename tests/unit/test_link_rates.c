@@ -120,9 +120,7 @@ TEST_EACH(a_topology_file_makes_no_fault_normal, saved_modes)
     settle();
     ck_assert_uint_eq(count_faults(), saved_modes[_i].faults);
     ck_assert_uint_eq(count_firing("LinkUnderused"), 0);
-
-    struct error error;
-    ck_assert_int_eq(sweeper_accept(rig.sweeper, &(struct acceptance){0}, &error), 0);
+    accept_by_name();
     alerts_restart();
     settle();
     ck_assert_uint_eq(count_faults(), 0);

@@ -9,6 +9,7 @@ static uint64_t summarised[STORM_RESOLVED + 1];
 static void post(uint64_t first, uint64_t count, enum alert_state state, const char *severity)
 {
     struct alert alert = {.rule = all_rules,
+                          .subject = &port_subject,
                           .state = state,
                           .texts = {"", "", "", ""},
                           .labels = json_pack("{ss}", "severity", severity)};
