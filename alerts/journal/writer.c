@@ -5,7 +5,6 @@
 #include "collectors/base/moment.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_BYTES_IN_MEMORY = 8 << 20 };
@@ -62,6 +61,7 @@ void writer_fini(struct writer *writer)
     close_database(writer);
     backlog_fini(&writer->backlog);
     buf_fini(&writer->past.checkpoints);
+    claim_fini(&writer->claim);
     free(writer->folder);
 }
 
@@ -131,8 +131,6 @@ static int open_database(struct writer *writer, const struct state_folder *folde
         move_to_memory(writer);
         return 0;
     }
-    if (folder->create)
-        mkdir(folder->path, 0755);
     writer->status.has_past |= !has_file(folder);
 
     int err = database_open(folder->path, DATABASE_WRITTEN, &writer->database, error);
@@ -283,6 +281,7 @@ static void follow_folder(struct writer *writer, const char *folder)
     if (writer->folder)
         writer->started_wall_ms = clock_wall_ms();
     close_database(writer);
+    claim_fini(&writer->claim);
     free(writer->folder);
     writer->folder = mem_strdup(folder);
     writer->status.trouble = JOURNAL_WELL;
@@ -295,6 +294,10 @@ bool writer_work(struct writer *writer, const struct journal_config *config, boo
     struct error error;
 
     follow_folder(writer, config->folder.path);
+    /* The store of the alerts logs it. */
+    if (!writer->status.is_in_memory &&
+        !claim_renew(&writer->claim, writer->folder, config->folder.create))
+        move_to_memory(writer);
     if (writer->database && database_has_moved(writer->database)) {
         log_warning("%s/" JOURNAL_FILE " was removed or replaced, so the journal starts afresh",
                     writer->folder);

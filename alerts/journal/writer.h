@@ -3,6 +3,7 @@
 #pragma once
 
 #include "alerts/journal/journal.h"
+#include "collectors/state/claim.h"
 
 /* Batches that are not stored yet. Zeroed is empty. */
 struct backlog {
@@ -36,6 +37,7 @@ struct writer {
     struct journal_past past;
 
     char *folder; /* that `database` stands for */
+    struct claim claim;
     bool has_begun;
     bool keeps_checkpoints; /* of the last run, as they were handed on */
     bool has_dropped_past;  /* as the file could not be read in time */

@@ -5,6 +5,7 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/names.h"
+#include "collectors/state/format.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -14,13 +15,15 @@
 
 enum { LOCK_PATIENCE_MS = 5000, LOCK_POLL_MS = 5 };
 
-struct disk *disk_new(const char *folder, const char *name)
+struct disk *disk_new(const char *folder, const char *name, bool has_one_writer)
 {
     struct disk *disk = mem_alloc(1, sizeof(*disk));
 
     disk->folder = mem_strdup(folder);
     disk->name = mem_strdup(name);
     disk->lock_fd = -1;
+    if (has_one_writer)
+        disk->changes_path = mem_format("%s/%s" STATE_CHANGES_ENDING, folder, name);
     for (size_t i = 0; i < DISK_COPIES; i++)
         disk->copies[i].path = mem_format("%s/%s%s", folder, name, i ? ".copy" : "");
     return disk;
@@ -42,6 +45,9 @@ void disk_free(void *job)
         free(disk->copies[i].path);
         buf_fini(&disk->copies[i].text);
     }
+    claim_fini(&disk->claim);
+    free(disk->changes_path);
+    buf_fini(&disk->changes);
     buf_fini(&disk->text);
     free(disk->name);
     free(disk->folder);
@@ -99,6 +105,8 @@ static void look(struct disk *disk)
     disk->was_read = has_changed(disk);
     for (size_t i = 0; disk->was_read && i < DISK_COPIES; i++)
         read_copy(disk, &disk->copies[i]);
+    if (disk->was_read && disk->changes_path)
+        disk->changes_error = file_read(disk->changes_path, DISK_FILE_LIMIT, &disk->changes);
     disk->lacks_folder =
         disk->error == -ENOENT && !disk->creates_folder && access(disk->folder, F_OK) != 0;
 }
@@ -138,9 +146,17 @@ static void remove_leftovers(const struct disk *disk)
     free(pattern);
 }
 
+void disk_give_to_folders_owner(const char *folder, const char *path)
+{
+    struct stat status;
+
+    if (geteuid() == 0 && fstatat(AT_FDCWD, folder, &status, 0) == 0 &&
+        lchown(path, status.st_uid, status.st_gid) != 0)
+        log_debug("cannot give %s to the folder's owner", path);
+}
+
 static int write_copies(struct disk *disk)
 {
-    struct stat folder;
     int err = disk->copies[0].is_damaged && disk->copies[1].is_damaged ? -EBADMSG : 0;
 
     remove_leftovers(disk);
@@ -148,30 +164,55 @@ static int write_copies(struct disk *disk)
         if (copy->is_damaged)
             continue;
         err = file_replace(copy->path, disk->text.data, disk->text.length);
-        /* What root writes into the daemon's folder must stay open to the daemon. */
-        if (!err && !copy->stamp.inode && geteuid() == 0 && fstat(disk->lock_fd, &folder) == 0 &&
-            lchown(copy->path, folder.st_uid, folder.st_gid) != 0)
-            log_debug("cannot give %s to the folder's owner", copy->path);
+        if (!err && !copy->stamp.inode)
+            disk_give_to_folders_owner(disk->folder, copy->path);
         copy->stamp = stamp_of(disk, copy);
     }
+    if (!err && disk->changes_path && unlink(disk->changes_path) != 0 && errno != ENOENT)
+        err = -errno;
+    return err;
+}
+
+static int append_change(const struct disk *disk)
+{
+    int fd = open(disk->changes_path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
+
+    if (fd < 0 && errno != ENOENT)
+        return -errno;
+    if (fd < 0) {
+        int err = file_replace(disk->changes_path, disk->text.data, disk->text.length);
+
+        disk_give_to_folders_owner(disk->folder, disk->changes_path);
+        return err;
+    }
+
+    int err = file_write_all(fd, disk->text.data, disk->text.length);
+    if (!err && fdatasync(fd) != 0)
+        err = -errno;
+    close(fd);
     return err;
 }
 
 void disk_visit(void *job)
 {
     static const struct steps {
-        bool locks, looks, writes, unlocks;
+        bool locks, looks, writes, unlocks, appends;
     } tasks[] = {
         [DISK_LOOK] = {.looks = true},
         [DISK_WRITE] = {.locks = true, .looks = true, .writes = true, .unlocks = true},
         [DISK_LOCK_AND_LOOK] = {.locks = true, .looks = true},
         [DISK_WRITE_AND_UNLOCK] = {.writes = true, .unlocks = true},
         [DISK_UNLOCK] = {.unlocks = true},
+        [DISK_APPEND] = {.appends = true},
     };
     struct disk *disk = job;
     const struct steps *steps = &tasks[disk->task];
 
     disk->was_read = false;
+    if (disk->changes_path && !claim_renew(&disk->claim, disk->folder, disk->creates_folder))
+        return;
+    if (disk->changes_path && steps->appends)
+        disk->error = append_change(disk);
     if (steps->locks && (disk->error = lock_folder(disk)) != 0)
         return;
     if (steps->looks)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collectors/base/buf.h"
+#include "collectors/state/claim.h"
 
 #include <stdbool.h>
 #include <time.h>
@@ -15,6 +16,7 @@ enum disk_task {
     DISK_LOCK_AND_LOOK, /* Keeps the lock, for one of the next two. */
     DISK_WRITE_AND_UNLOCK,
     DISK_UNLOCK,
+    DISK_APPEND, /* Adds `text` to the file of changes. */
 };
 
 /* Zeroed if there is no such file. */
@@ -42,6 +44,12 @@ struct disk {
     struct disk_copy copies[DISK_COPIES];
     int lock_fd;
 
+    /* Only for a file that one daemon writes. */
+    struct claim claim;
+    char *changes_path; /* NULL for any other file */
+    struct buf changes; /* from the last read */
+    int changes_error;
+
     /* For a visit. */
     enum disk_task task;
     bool creates_folder;
@@ -53,7 +61,7 @@ struct disk {
     int error; /* of the last that locked or wrote: -EBUSY for the lock, -EBADMSG for damage */
 };
 
-struct disk *disk_new(const char *folder, const char *name);
+struct disk *disk_new(const char *folder, const char *name, bool has_one_writer);
 
 /* These take a struct disk, as an errand's job. */
 void disk_free(void *job);
@@ -61,3 +69,6 @@ void disk_visit(void *job);
 
 /* Whether the copy is there, or may be. */
 bool disk_copy_exists(const struct disk_copy *copy);
+
+/* What root creates in the daemon's folder must stay open to the daemon. */
+void disk_give_to_folders_owner(const char *folder, const char *path);

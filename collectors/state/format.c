@@ -1,6 +1,7 @@
 #include "collectors/state/format.h"
 
 #include "collectors/base/json.h"
+#include "collectors/base/text.h"
 
 #include <malloc.h>
 
@@ -45,14 +46,44 @@ void state_text_write(const struct state_format *format, void *context, struct b
     buf_put_str(out, writer.in_list ? "\n]\n}\n" : "\n}\n");
 }
 
-int state_text_read(const struct state_format *format, void *context, const struct buf *text,
-                    struct error *error)
+void state_change_write(uint32_t hash, json_t *change, struct buf *out)
+{
+    json_object_set_new(change, "follows", json_integer(hash));
+    json_put(out, change);
+    buf_put_char(out, '\n');
+}
+
+/* A kill may have cut the last line short, or have left the changes of an older text. */
+static json_t *changes_after(uint32_t hash, const struct buf *lines)
+{
+    json_t *changes = json_array();
+
+    for (size_t at = 0; at < lines->length;) {
+        const char *line = lines->data + at;
+        const char *end = memchr(line, '\n', lines->length - at);
+        json_t *change = end ? json_loadb(line, (size_t)(end - line), 0, NULL) : NULL;
+
+        if (!change || json_integer_value(json_object_get(change, "follows")) != hash) {
+            json_decref(change);
+            break;
+        }
+        json_array_append_new(changes, change);
+        at += (size_t)(end - line) + 1;
+    }
+    return changes;
+}
+
+/* Takes over `changes`, which may be NULL. */
+static int read_text(const struct state_format *format, void *context, const struct buf *text,
+                     json_t *changes, struct error *error)
 {
     json_error_t problem;
     json_t *root = json_loadb(text->data, text->length, JSON_REJECT_DUPLICATES, &problem);
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     int err;
 
+    if (changes)
+        json_object_set_new(root, "changes", changes);
     if (!root)
         err = error_set(error, "line %d: %s", problem.line, problem.text);
     else if (version > format->version)
@@ -65,6 +96,20 @@ int state_text_read(const struct state_format *format, void *context, const stru
     /* The parsed text was many times the size of what is kept of it. */
     malloc_trim(0);
     return err;
+}
+
+int state_text_read(const struct state_format *format, void *context, const struct buf *text,
+                    struct error *error)
+{
+    return read_text(format, context, text, NULL, error);
+}
+
+int state_text_read_amended(const struct state_format *format, void *context, struct buf *text,
+                            const struct buf *changes, struct error *error)
+{
+    return read_text(format, context, text,
+                     changes->length ? changes_after(text_hash(buf_str(text)), changes) : NULL,
+                     error);
 }
 
 int state_read_list(json_t *root, const char *name, bool (*take)(void *context, json_t *item),

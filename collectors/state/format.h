@@ -7,6 +7,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#define STATE_CHANGES_ENDING ".changes"
+
 struct state_writer;
 
 struct state_format {
@@ -22,6 +24,15 @@ struct state_format {
 void state_text_write(const struct state_format *format, void *context, struct buf *out);
 MUST_CHECK int state_text_read(const struct state_format *format, void *context,
                                const struct buf *text, struct error *error);
+
+/* A line for the file of changes, which counts only beside the text that has this hash. Takes over
+ * `change`, which is an object. */
+void state_change_write(uint32_t hash, json_t *change, struct buf *out);
+
+/* As state_text_read(), but `load` finds the text's changes in the list `changes`. */
+MUST_CHECK int state_text_read_amended(const struct state_format *format, void *context,
+                                       struct buf *text, const struct buf *changes,
+                                       struct error *error);
 
 /* For `save`, which writes members first and then lists, a record at a time. Each takes over its
  * JSON value. */

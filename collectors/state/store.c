@@ -3,11 +3,12 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
+#include "collectors/base/text.h"
 #include "collectors/schema/agent.h"
 #include "collectors/state/disk.h"
 #include "collectors/state/errand.h"
 
-enum { LAST_WRITE_PATIENCE_MS = 1000 };
+enum { LAST_WRITE_PATIENCE_MS = 1000, SMALLEST_AMENDED = 32 * 1024 };
 
 static const uint64_t patience_ms[] = {
     [PATIENCE_OF_COMMAND] = STATE_HANG_S * SECOND_MS,
@@ -23,8 +24,16 @@ struct findings {
     bool has_damage;
     bool is_lost;
     bool wants_write;
+    bool is_anothers; /* Another daemon has claimed the folder. */
     int write_error;
     struct buf written; /* by a write that the owner has yet to hear of */
+
+    /* The text that may be amended. Zeroed unless the disk is known to have all changes so far. */
+    struct base {
+        uint32_t hash;
+        size_t bytes;
+        size_t appended_bytes;
+    } base;
 };
 
 /* A visit is one look at the files, or one write, on the disk's thread. If the caller stops
@@ -39,6 +48,7 @@ struct visit {
 struct state_store {
     const struct state_format *format;
     void *context;
+    bool has_one_writer;
     struct state_folder folder;
     struct errand *errand; /* NULL without a folder */
     struct disk *disk;     /* belongs to the errand during a visit */
@@ -53,6 +63,14 @@ struct state_store *state_store_new(const struct state_format *format, void *con
 
     store->format = format;
     store->context = context;
+    return store;
+}
+
+struct state_store *state_store_new_exclusive(const struct state_format *format, void *context)
+{
+    struct state_store *store = state_store_new(format, context);
+
+    store->has_one_writer = true;
     return store;
 }
 
@@ -88,7 +106,7 @@ bool state_store_configure(struct state_store *store, const struct state_folder 
         return false;
     leave_folder(store);
     if (*folder->path) {
-        store->disk = disk_new(folder->path, store->format->name);
+        store->disk = disk_new(folder->path, store->format->name, store->has_one_writer);
         store->errand = errand_new(disk_visit, disk_free, store->disk);
     }
     return had_folder;
@@ -107,7 +125,8 @@ static bool load_copy(const struct state_store *store, struct disk_copy *copy, v
         error_format(&error, "larger than the limit of %d KiB", DISK_FILE_LIMIT / 1024);
     else if (copy->error)
         error_format(&error, "%s", strerror(-copy->error));
-    copy->is_damaged = copy->error || state_text_read(store->format, context, &copy->text, &error);
+    copy->is_damaged = copy->error || state_text_read_amended(store->format, context, &copy->text,
+                                                              &store->disk->changes, &error);
     if (copy->is_damaged && !is_reported)
         log_warning("cannot use %s: %s. The file is left unchanged; remove it, and ibwatch will "
                     "write a new file",
@@ -119,15 +138,21 @@ static bool load_copy(const struct state_store *store, struct disk_copy *copy, v
 static void load(struct state_store *store)
 {
     struct findings *found = &store->found;
-    struct disk_copy *copies = store->disk->copies;
+    struct disk *disk = store->disk;
+    struct disk_copy *copies = disk->copies;
     bool is_loaded = load_copy(store, &copies[0], store->context);
 
     is_loaded |= load_copy(store, &copies[1], is_loaded ? NULL : store->context);
     found->has_damage = copies[0].is_damaged || copies[1].is_damaged;
     found->is_lost = found->has_damage && !is_loaded;
     /* Only a write can show that the cause of a failed write has passed. */
-    found->wants_write =
-        found->write_error || !disk_copy_exists(&copies[0]) || !disk_copy_exists(&copies[1]);
+    found->wants_write = found->write_error || !disk_copy_exists(&copies[0]) ||
+                         !disk_copy_exists(&copies[1]) || disk->changes.length;
+    found->base = (struct base){0};
+    if (disk->changes_error && disk->changes_error != -ENOENT)
+        log_warning("cannot read %s: %s. The latest changes to %s are lost", disk->changes_path,
+                    strerror(-disk->changes_error), store->format->contents);
+    buf_fini(&disk->changes);
 }
 
 static const char *cause_of(int err)
@@ -150,16 +175,28 @@ static void note_write(struct state_store *store)
     struct disk *disk = store->disk;
     int err = disk->error;
 
-    if (err && err != store->found.write_error && disk->task == DISK_WRITE)
+    if (err && err != store->found.write_error &&
+        (disk->task == DISK_WRITE || disk->task == DISK_APPEND))
         log_write(is_fault(store, err) ? LEVEL_WARNING : LEVEL_INFO,
                   "cannot write %s: %s. Until the file can be written, %s is kept in memory only",
                   disk->copies[0].path, cause_of(err), store->format->contents);
     store->found.write_error = err;
     store->found.has_tried = true;
-    if (!err) {
+    if (!err && disk->task != DISK_APPEND) {
         store->found.written = disk->text;
         disk->text = (struct buf){0};
     }
+}
+
+static void note_refusal(struct state_store *store)
+{
+    if (!store->found.is_anothers)
+        log_warning("another ibwatch daemon uses %s, so this one keeps its alerts and its journal "
+                    "in memory only. To part the two, give each a folder of its own in path.state",
+                    store->folder.path);
+    buf_fini(&store->disk->text);
+    buf_fini(&store->found.written);
+    store->found = (struct findings){.has_looked = true, .is_anothers = true};
 }
 
 static void take_result(struct state_store *store)
@@ -167,6 +204,10 @@ static void take_result(struct state_store *store)
     struct disk *disk = store->disk;
 
     store->visit.is_under_way = false;
+    if (disk->claim.is_refused) {
+        note_refusal(store);
+        return;
+    }
     store->found.has_looked |= disk->task == DISK_LOOK || !disk->error;
     store->found.has_file =
         disk_copy_exists(&disk->copies[0]) || disk_copy_exists(&disk->copies[1]);
@@ -213,7 +254,7 @@ static bool visit(struct state_store *store, enum disk_task task)
     store->disk->creates_folder = store->folder.create;
     store->visit = (struct visit){
         .is_under_way = true,
-        .writes = task == DISK_WRITE || task == DISK_WRITE_AND_UNLOCK,
+        .writes = task == DISK_WRITE || task == DISK_WRITE_AND_UNLOCK || task == DISK_APPEND,
         .started_ms = now_ms,
     };
     errand_start(store->errand);
@@ -246,7 +287,8 @@ bool state_store_save(struct state_store *store)
     struct disk *disk = store->disk;
     bool was_under_way = store->visit.is_under_way;
 
-    if (!store->errand || store->folder.read_only)
+    store->found.base = (struct base){0};
+    if (!store->errand || store->folder.read_only || store->found.is_anothers)
         return true;
     if (!finish_visit(store, 0) || (was_under_way && disk->was_read) || disk->lacks_folder)
         return false;
@@ -257,8 +299,40 @@ bool state_store_save(struct state_store *store)
         buf_fini(&disk->text);
     else
         is_stored = visit(store, DISK_WRITE) && !disk->was_read && !disk->error;
-    buf_fini(&store->found.written);
+
+    struct buf *written = &store->found.written;
+    if (is_stored && store->has_one_writer)
+        store->found.base = (struct base){text_hash(buf_str(written)), written->length, 0};
+    buf_fini(written);
     return is_stored;
+}
+
+bool state_store_amend(struct state_store *store, json_t *change)
+{
+    bool is_free = store->errand && finish_visit(store, 0);
+    struct base base = store->found.base;
+    struct buf line = {0};
+
+    if (!is_free || base.bytes < SMALLEST_AMENDED) {
+        json_decref(change);
+        return state_store_save(store);
+    }
+    state_change_write(base.hash, change, &line);
+    base.appended_bytes += line.length;
+    if (base.appended_bytes > base.bytes) {
+        buf_fini(&line);
+        return state_store_save(store);
+    }
+    store->disk->text = line;
+
+    bool is_stored = visit(store, DISK_APPEND) && !store->disk->error;
+    store->found.base = is_stored && !store->found.is_anothers ? base : (struct base){0};
+    return is_stored;
+}
+
+bool state_store_is_amended(const struct state_store *store)
+{
+    return store->found.base.appended_bytes > 0;
 }
 
 /* Returns whether each visit has ended. */
@@ -312,11 +386,14 @@ void state_store_describe(const struct state_store *store, struct snapshot *out)
     bool is_unwritable = !store->folder.read_only &&
                          (found->has_damage || is_fault(store, found->write_error) || hangs(store));
 
-    if (!found->has_tried && !found->has_file && !is_writing && !is_lost && !is_unwritable)
+    if (!found->has_tried && !found->has_file && !is_writing && !is_lost && !is_unwritable &&
+        !found->is_anothers)
         return;
 
     struct row row = snapshot_add_row(out, &state_schema, KEY(store->format->name));
-    row_set(row, STATE_STORED, !is_lost && !is_unwritable && !is_writing && !found->write_error);
+    row_set(row, STATE_STORED,
+            !is_lost && !is_unwritable && !is_writing && !found->write_error &&
+                !found->is_anothers);
     row_flag(row, STATE_LOST, is_lost);
     row_flag(row, STATE_UNWRITABLE, is_unwritable);
 }

@@ -16,6 +16,10 @@ struct state_store;
 
 struct state_store *state_store_new(const struct state_format *format, void *context);
 
+/* For a file that belongs to the daemon that has claimed the folder. In any other daemon the store
+ * logs that once, and neither reads nor writes. */
+struct state_store *state_store_new_exclusive(const struct state_format *format, void *context);
+
 /* A write that is under way gets what is left of its first second. */
 void state_store_free(struct state_store *store);
 
@@ -29,6 +33,15 @@ bool state_store_refresh(struct state_store *store);
 /* False if it has to be tried again: the disk has not finished; it failed, which is logged once;
  * or the file held something that had not been read, and that has been loaded instead. */
 bool state_store_save(struct state_store *store);
+
+/* For an exclusive store: stores what has changed since the last save or amendment, and takes
+ * it over. The change is appended to NAME.changes, unless the file is small or its changes would
+ * outgrow it, so the bytes written stay in proportion to the changes. Returns as a save does. After
+ * a failure, the next call writes the whole file. */
+bool state_store_amend(struct state_store *store, json_t *change);
+
+/* Whether the file is whole only together with its changes. A save puts an end to that. */
+bool state_store_is_amended(const struct state_store *store);
 
 /* Refreshes, calls `change`, and saves if that returns true, with no other process in between.
  * For commands: after a failure the folder may stay locked until the store is freed. */
