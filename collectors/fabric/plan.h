@@ -12,6 +12,7 @@ struct fabric_config {
     uint64_t interval_ms;
     uint64_t discovery_interval_ms;
     struct names ports;
+    struct names subnet_names;
     struct names counters;
     char *node_name_map;
     char *topology;

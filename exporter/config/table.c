@@ -11,6 +11,8 @@
 
 #include <assert.h>
 
+enum { LONGEST_SUBNET_NAME = 64 };
+
 static const char *check_not_empty(const char *value)
 {
     return *value ? NULL : "a path";
@@ -98,6 +100,24 @@ static const char *check_ports(const char *value)
     return expected_ports_item_is_valid(value)
                ? check_pattern(value)
                : "a number of ports up to 65536, or names such as mlx5_0 or mlx5_0:1";
+}
+
+static const char *check_subnet_name(const char *value)
+{
+    const char *equals = strchr(value, '=');
+    size_t device_length = strcspn(value, ":= ");
+    const char *end = value + device_length;
+    uint64_t port = 1;
+    bool has_good_port = true;
+
+    if (*end == ':') {
+        end++;
+        has_good_port = parse_digits(&end, 10, &port) && port >= 1 && port <= UINT8_MAX;
+    }
+    return device_length && has_good_port && end == equals && equals[1] &&
+                   strlen(equals + 1) <= LONGEST_SUBNET_NAME
+               ? NULL
+               : "DEVICE[:PORT]=NAME with a name of 1 to 64 bytes, such as mlx5_0:1=compute";
 }
 
 static const char *const ipoib_modes[] = {[IPOIB_MODE_ANY] = "any",
@@ -207,6 +227,8 @@ const struct setting all_settings[] = {
      .help = "How often a sweep also verifies every port's peer and every node description."},
     {"fabric.ports", LIST(fabric.ports, "", "DEVICE[:PORT]"), .check = check_pattern,
      .help = "The local ports to sweep from, as names or patterns. The default is every port with the role cable."},
+    {"fabric.subnet-names", LIST(fabric.subnet_names, "", "DEVICE[:PORT]=NAME"), .check = check_subnet_name,
+     .help = "What summaries, top and the page call the subnet behind a local port."},
     {"fabric.counters", LIST(fabric.counters, "*", "PATTERN"), .check = check_counters,
      .help = "The counters to read and export, such as *_bytes,symbol_errors. An empty list reads no counters."},
     {"fabric.node-name-map", TEXT(fabric.node_name_map, "", "FILE"),
