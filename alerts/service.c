@@ -1,14 +1,13 @@
 #include "alerts/service.h"
 
 #include "alerts/journal/chronicle.h"
+#include "alerts/keeper.h"
 #include "alerts/operations/operations.h"
-#include "alerts/state_file.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/thread.h"
 #include "collectors/schema/agent.h"
-#include "collectors/state/store.h"
 
 #include <stdatomic.h>
 #include <sys/eventfd.h>
@@ -17,7 +16,6 @@
 enum {
     LONGEST_SLEEP_MS = 60000, /* a collector that is stuck wakes nobody */
     LONGEST_CATCH_UP_MS = 2000,
-    SAVE_PAUSE_MS = 5000, /* between attempts, and while a backlog is being delivered */
     LAST_REPLY_MS = 3000,
     STOP_TIMEOUT_MS = LAST_REPLY_MS + 2000,
 };
@@ -41,17 +39,15 @@ struct alert_service {
 
     /* The thread's. */
     struct alert_policy *policy;
-    struct alert_state_context state;
-    struct state_store *store;
+    struct alert_engine *engine;
+    struct courier *courier;
+    struct keeper keeper;
     struct state_folder folder;
     struct operations *operations;
     uint64_t silence_end_ms; /* the next, as of the last evaluation */
     struct chronicle *chronicle;
     uint64_t journal_generation;
     const struct table *listing; /* of alert_schema, or NULL */
-    bool has_news;               /* of alerts, which is stored before it is sent */
-    bool is_unsaved;
-    uint64_t saved_ms;
     uint64_t evaluated_ms;
     uint64_t evaluations;
     uint64_t duration_ns;
@@ -98,8 +94,8 @@ static void take_plan(struct alert_service *service, struct alert_plan *plan)
         return;
     policy_free(service->policy);
     service->policy = plan->policy;
-    courier_replan(service->state.courier, plan->delivery);
-    service->is_unsaved |= state_store_configure(service->store, &plan->state);
+    courier_replan(service->courier, plan->delivery);
+    keeper_configure(&service->keeper, &plan->state);
     if (service->journal)
         journal_configure(service->journal, &plan->journal);
     state_folder_fini(&service->folder);
@@ -116,34 +112,20 @@ static void on_change(void *context, const struct alert *alert)
               "alert %s %s (%s): %s", alert_label(alert, "alertname"),
               is_firing ? "is firing" : "has resolved", alert_label(alert, "severity"),
               alert->texts[TEXT_SUMMARY]);
-    courier_post(service->state.courier, alert);
+    courier_post(service->courier, alert);
     chronicle_note_alert(service->chronicle, alert, clock_wall_ms());
     if (service->listener.on_change.visit)
         service->listener.on_change.visit(service->listener.on_change.context, alert);
-    service->has_news = service->is_unsaved = true;
+    alert_state_note(&service->keeper.state, alert);
 }
 
-/* If the disk is slow at the start, the stored alerts join the engine later. */
 static void restore_once(struct alert_service *service)
 {
-    if (service->state.is_running)
+    if (keeper_has_restored(&service->keeper))
         return;
     pthread_mutex_lock(&service->engine_lock);
-    service->is_unsaved |= state_store_refresh(service->store);
+    keeper_restore(&service->keeper);
     pthread_mutex_unlock(&service->engine_lock);
-    service->state.is_running = state_store_has_looked(service->store);
-}
-
-static void save_if_due(struct alert_service *service, bool urgent)
-{
-    if (!service->state.is_running)
-        return;
-    urgent |= !state_store_has_looked(service->store);
-    if (!service->is_unsaved || (!urgent && clock_now_ms() - service->saved_ms < SAVE_PAUSE_MS))
-        return;
-    state_store_refresh(service->store);
-    service->is_unsaved = !state_store_save(service->store);
-    service->saved_ms = clock_now_ms();
 }
 
 static void count_alert(void *context, const struct alert *alert)
@@ -157,7 +139,7 @@ static void count_alert(void *context, const struct alert *alert)
 
 static void describe_files(struct alert_service *service, struct snapshot *out)
 {
-    state_store_describe(service->store, out);
+    state_store_describe(service->keeper.store, out);
     journal_describe(service->journal, out);
     if (state_store_has_file(service->operations->store))
         state_store_describe(service->operations->store, out);
@@ -171,19 +153,19 @@ static void publish_figures(struct alert_service *service)
 
     row_set(row, EVALUATIONS, service->evaluations);
     row_set(row, EVALUATION_DURATION, service->duration_ns / 1000);
-    alert_engine_visit(service->state.engine, (struct alert_visitor){count_alert, counts});
+    alert_engine_visit(service->engine, (struct alert_visitor){count_alert, counts});
     for (enum severity severity = SEVERITY_INFO; severity <= SEVERITY_CRITICAL; severity++) {
         row = snapshot_add_row(figures, &alert_count_schema, KEY(severity_name(severity)));
         for (unsigned column = 0; column < ALERT_COUNTS; column++)
             row_set(row, column, counts[severity][column]);
     }
-    courier_describe(service->state.courier, figures);
+    courier_describe(service->courier, figures);
     describe_files(service, figures);
     if (service->listing)
         snapshot_add_table(figures, service->listing);
     snapshot_seal(figures);
 
-    const struct snapshot *parts[] = {figures, alert_engine_marks(service->state.engine)};
+    const struct snapshot *parts[] = {figures, alert_engine_marks(service->engine)};
     const struct snapshot *all = snapshot_merge(parts, parts[1] ? 2 : 1);
     snapshot_release(figures);
     pthread_mutex_lock(&service->figures_lock);
@@ -203,7 +185,7 @@ static void inform_listener(struct alert_service *service)
 {
     struct table *listing = table_new(&alert_schema);
 
-    alert_engine_visit(service->state.engine, (struct alert_visitor){list_if_firing, listing});
+    alert_engine_visit(service->engine, (struct alert_visitor){list_if_firing, listing});
     table_seal(listing);
     table_release(service->listing);
     service->listing = listing;
@@ -258,7 +240,7 @@ static void evaluate(struct alert_service *service)
     uint64_t started_ns = clock_now_ns();
 
     pthread_mutex_lock(&service->engine_lock);
-    alert_engine_step(service->state.engine, service->policy, &input,
+    alert_engine_step(service->engine, service->policy, &input,
                       (struct alert_visitor){on_change, service});
     service->duration_ns = clock_now_ns() - started_ns;
     json_decref(service->silences);
@@ -268,10 +250,9 @@ static void evaluate(struct alert_service *service)
     alert_input_release(input);
     write_journal(service, input.now_ms);
 
-    /* Whatever has been sent must survive a kill. A slow disk holds up no reader of the list. */
-    if (service->has_news)
-        save_if_due(service, true);
-    service->has_news = false;
+    courier_catch_up(service->courier, service->engine);
+    /* A slow disk holds up no reader of the list. */
+    keeper_save(&service->keeper);
 
     pthread_mutex_lock(&service->engine_lock);
     service->evaluations++;
@@ -315,7 +296,7 @@ static uint64_t sleep_ms(const struct alert_service *service)
 
 static void take_turn(struct alert_service *service)
 {
-    struct courier *courier = service->state.courier;
+    struct courier *courier = service->courier;
     eventfd_t ignored;
 
     eventfd_read(service->wake_fd, &ignored);
@@ -323,12 +304,11 @@ static void take_turn(struct alert_service *service)
     uint64_t wakes = service->wakes;
     take_plan(service, atomic_exchange(&service->next_plan, NULL));
     restore_once(service);
-    service->is_unsaved |= courier_brief_newcomers(courier, service->state.engine);
+    courier_meet_newcomers(courier, service->engine);
     evaluate_if_due(service, wakes);
-
-    bool backlog_shrank = courier_work(courier, service->state.engine);
-    service->is_unsaved |= backlog_shrank;
-    save_if_due(service, backlog_shrank && !courier_awaits_receipt(courier));
+    courier_collect(courier);
+    keeper_save(&service->keeper);
+    courier_dispatch(courier, service->engine);
     publish_figures(service);
     if (!service->stopping)
         courier_wait(courier, service->wake_fd, sleep_ms(service));
@@ -337,7 +317,7 @@ static void take_turn(struct alert_service *service)
 static void *run(void *argument)
 {
     struct alert_service *service = argument;
-    struct courier *courier = service->state.courier;
+    struct courier *courier = service->courier;
 
     while (!service->stopping)
         take_turn(service);
@@ -346,9 +326,9 @@ static void *run(void *argument)
     for (uint64_t end_ms = clock_now_ms() + LAST_REPLY_MS;
          courier_awaits_receipt(courier) && clock_now_ms() < end_ms;) {
         courier_wait(courier, -1, LAST_REPLY_MS / 10);
-        service->is_unsaved |= courier_work(courier, NULL);
+        courier_collect(courier);
     }
-    save_if_due(service, true);
+    keeper_save_at_exit(&service->keeper);
     return NULL;
 }
 
@@ -368,13 +348,14 @@ int alert_service_start(struct alert_source source, struct alert_plan *plan,
     pthread_mutex_init(&made->engine_lock, NULL);
     pthread_mutex_init(&made->figures_lock, NULL);
     thread_cond_init(&made->caught_up);
-    made->state = (struct alert_state_context){alert_engine_new(), courier_new(), false};
-    made->store = state_store_new(&alert_state_format, &made->state);
+    made->engine = alert_engine_new();
+    made->courier = courier_new();
+    keeper_init(&made->keeper, made->engine, made->courier);
     made->operations = operations_new();
     made->silences = operations_silences_json(made->operations, 0);
     made->silence_end_ms = UINT64_MAX;
     made->chronicle = chronicle_new();
-    alert_engine_set_witness(made->state.engine,
+    alert_engine_set_witness(made->engine,
                              (struct engine_witness){chronicle_look, made->chronicle});
 
     struct journal *journal = NULL;
@@ -436,7 +417,7 @@ json_t *alert_service_json(struct alert_service *service)
 {
     lock_once_caught_up(service);
 
-    json_t *list = alert_engine_json(service->state.engine);
+    json_t *list = alert_engine_json(service->engine);
     pthread_mutex_unlock(&service->engine_lock);
     return list;
 }
@@ -483,12 +464,12 @@ void alert_service_free(struct alert_service *service)
     alert_plan_free(service->next_plan);
     snapshot_release(service->figures);
     table_release(service->listing);
-    state_store_free(service->store);
+    keeper_fini(&service->keeper);
     state_folder_fini(&service->folder);
     operations_free(service->operations);
     json_decref(service->silences);
-    courier_free(service->state.courier);
-    alert_engine_free(service->state.engine);
+    courier_free(service->courier);
+    alert_engine_free(service->engine);
     policy_free(service->policy);
     pthread_cond_destroy(&service->caught_up);
     pthread_mutex_destroy(&service->figures_lock);

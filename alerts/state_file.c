@@ -1,10 +1,13 @@
 #include "alerts/state_file.h"
 
-static void save_alert(void *writer, const struct alert *alert)
-{
-    if (alert->state != ALERT_FIRING)
-        return;
+#include "alerts/state_changes.h"
+#include "collectors/base/file.h"
+#include "collectors/base/mem.h"
 
+enum { LARGEST_FILE = 256 << 20 };
+
+static json_t *item_of(const struct alert *alert)
+{
     json_t *item =
         json_pack("{ss ss sO sI sI}", "subject", alert->subject->name, "identity", alert->identity,
                   "labels", alert->labels, "active_ms", (json_int_t)alert->active_wall_ms,
@@ -12,7 +15,38 @@ static void save_alert(void *writer, const struct alert *alert)
     for (enum alert_text text = 0; text < ALERT_TEXTS; text++)
         if (*alert->texts[text] || text < TEXT_CABLE)
             json_object_set_new(item, alert_text_names[text], json_string(alert->texts[text]));
-    state_put_item(writer, item);
+    return item;
+}
+
+static void save_alert(void *writer, const struct alert *alert)
+{
+    if (alert->state == ALERT_FIRING)
+        state_put_item(writer, item_of(alert));
+}
+
+void alert_state_note(struct alert_state_context *context, const struct alert *alert)
+{
+    json_t *item = item_of(alert);
+    char *key = stored_alert_key(item);
+
+    if (!context->changed)
+        context->changed = json_object();
+    json_object_set(context->changed, key, alert->state == ALERT_FIRING ? item : json_null());
+    json_decref(item);
+    free(key);
+}
+
+json_t *alert_state_take_change(struct alert_state_context *context)
+{
+    bool has_any = context->changed != NULL;
+    json_t *undelivered = courier_take_changes(context->courier, &has_any);
+    json_t *firing = context->changed;
+
+    context->changed = NULL;
+    if (has_any)
+        return json_pack("{so* so}", "firing", firing, "undelivered", undelivered);
+    json_decref(undelivered);
+    return NULL;
 }
 
 static void save(void *argument, struct state_writer *writer)
@@ -89,12 +123,59 @@ static int load_lists(struct alert_state_context *context, json_t *root, struct 
     return err ? err : state_read_list(root, "undelivered", load_undelivered, context, error);
 }
 
+/* The lists are checked first, because applying the changes would mend a list that is missing. */
+static int check_and_amend(json_t *root, struct error *error)
+{
+    int err = load_lists(NULL, root, error);
+
+    if (err || !json_array_size(json_object_get(root, "changes")))
+        return err;
+    state_changes_apply(root);
+    if (load_lists(NULL, root, error))
+        return error_set(error, "with the changes in " ALERTS_FILE STATE_CHANGES_ENDING ", %s",
+                         error->text);
+    return 0;
+}
+
 static int load(void *argument, json_t *root, struct error *error)
 {
     struct alert_state_context *context = argument;
-    int err = load_lists(NULL, root, error);
+    int err = check_and_amend(root, error);
 
     return err || !context || context->is_running ? err : load_lists(context, root, error);
 }
 
 const struct state_format alert_state_format = {ALERTS_FILE, "the list of alerts", 1, load, save};
+
+static int load_firing(void *firing, json_t *root, struct error *error)
+{
+    int err = check_and_amend(root, error);
+
+    if (!err)
+        *(json_t **)firing = json_incref(json_object_get(root, "firing"));
+    return err;
+}
+
+int alert_state_read_firing(const char *folder, json_t **firing, struct error *error)
+{
+    struct state_format format = alert_state_format;
+    char *path = mem_format("%s/" ALERTS_FILE, folder);
+    char *changes_path = mem_format("%s" STATE_CHANGES_ENDING, path);
+    struct buf changes = {0};
+    struct buf text = {0};
+
+    /* The changes first: if the daemon rewrites the file meanwhile, the file includes them. */
+    int err = file_read(changes_path, LARGEST_FILE, &changes);
+    if (!err || err == -ENOENT)
+        err = file_read(path, LARGEST_FILE, &text);
+    format.load = load_firing;
+    if (err)
+        error_format(error, "%s", strerror(-err));
+    else
+        err = state_text_read_amended(&format, firing, &text, &changes, error);
+    buf_fini(&text);
+    buf_fini(&changes);
+    free(changes_path);
+    free(path);
+    return err;
+}

@@ -46,16 +46,15 @@ static int check_pem_files(const struct client_config *config, struct error *err
     return err;
 }
 
-static int read_credentials(const char *path, struct buf *credentials, struct error *error)
+int client_read_secret(const char *path, const char *what, struct buf *secret, struct error *error)
 {
-    int err = file_read_text(path, CREDENTIALS_LIMIT, credentials, error);
-    const char *line = text_trim(buf_str(credentials));
+    int err = file_read_text(path, CREDENTIALS_LIMIT, secret, error);
+    const char *line = text_trim(buf_str(secret));
 
-    credentials->length = strlen(line);
-    memmove(credentials->data, line, credentials->length + 1);
-    if (!err && (!credentials->length || strchr(credentials->data, '\n')))
-        return error_set(error, "%s: expected one line, with USER:PASSWORD or a bearer token",
-                         path);
+    secret->length = strlen(line);
+    memmove(secret->data, line, secret->length + 1);
+    if (!err && (!secret->length || strchr(secret->data, '\n')))
+        return error_set(error, "%s: expected one line, with %s", path, what);
     return err;
 }
 
@@ -69,7 +68,8 @@ int client_new(const struct client_config *config, const char *credentials_file,
         mem_strdup(config->ca_file), mem_strdup(config->certificate_file),
         mem_strdup(config->key_file), config->timeout_ms, config->trusts_anyone};
     if (!err && *credentials_file)
-        err = read_credentials(credentials_file, &made->credentials, error);
+        err = client_read_secret(credentials_file, "USER:PASSWORD or a bearer token",
+                                 &made->credentials, error);
     if (err)
         client_free(made);
     else
@@ -90,6 +90,16 @@ void client_free(struct client *client)
     free(client);
 }
 
+bool client_has_password(const struct client *client)
+{
+    return client->credentials.data && strchr(client->credentials.data, ':');
+}
+
+bool client_has_own_authorities(const struct client *client)
+{
+    return *client->config.ca_file;
+}
+
 /* Empty if it has none, or is no URL. The caller frees it. */
 static char *url_part(const char *url, CURLUPart which)
 {
@@ -105,7 +115,7 @@ static char *url_part(const char *url, CURLUPart which)
     return copy;
 }
 
-const char *client_check_url(const char *url)
+const char *client_check_url_of(const char *url, const char *scheme, const char *expected)
 {
     struct error error;
 
@@ -114,17 +124,23 @@ const char *client_check_url(const char *url)
         return "no URL, as libcurl is missing";
     }
 
-    char *scheme = url_part(url, CURLUPART_SCHEME);
+    char *given = url_part(url, CURLUPART_SCHEME);
+    const char *rest = text_after(given, scheme);
     const char *authority = strstr(url, "://");
-    bool is_http = authority && (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0);
+    bool has_scheme = authority && rest && (!*rest || strcmp(rest, "s") == 0);
 
-    free(scheme);
-    if (!is_http)
-        return "a URL that starts with http:// or https://";
+    free(given);
+    if (!has_scheme)
+        return expected;
     authority += strlen("://");
     return memchr(authority, '@', strcspn(authority, "/?#"))
                ? "a URL without credentials, which belong in a file"
                : NULL;
+}
+
+const char *client_check_url(const char *url)
+{
+    return client_check_url_of(url, "http", "a URL that starts with http:// or https://");
 }
 
 char *client_url_with(const char *url, const char *path)
@@ -150,7 +166,7 @@ char *client_url_shown(const char *url)
     return shown;
 }
 
-static bool is_loopback(const char *url)
+bool client_url_is_loopback(const char *url)
 {
     char *host = url_part(url, CURLUPART_HOST);
     bool loopback = strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
@@ -218,7 +234,7 @@ static void set_security(struct request *request, const struct client *client)
         curl.easy_setopt(handle, CURLOPT_SSLCERT, config->certificate_file);
     if (*config->key_file)
         curl.easy_setopt(handle, CURLOPT_SSLKEY, config->key_file);
-    if (credentials && strchr(credentials, ':')) {
+    if (client_has_password(client)) {
         curl.easy_setopt(handle, CURLOPT_USERPWD, credentials);
     } else if (credentials) {
         curl.easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
@@ -226,21 +242,17 @@ static void set_security(struct request *request, const struct client *client)
     }
 }
 
-void request_prepare(struct request *request, const struct client *client, const char *url,
-                     const char *body)
+void request_reset(struct request *request, const struct client *client, const char *url)
 {
-    if (!request->handle) {
+    if (!request->handle)
         request->handle = curl.easy_init();
-        request->headers =
-            curl.slist_append(curl.slist_append(NULL, "Content-Type: application/json"), "Expect:");
-    }
 
     CURL *handle = request->handle;
     if (!handle)
         abort(); /* out of memory */
     request->reply.length = request->header_bytes = request->date_ms = 0;
     request->too_large = NULL;
-    request->reply_limit = body ? POST_REPLY_LIMIT : GET_REPLY_LIMIT;
+    request->reply_limit = POST_REPLY_LIMIT;
     *request->problem = '\0';
     curl.easy_reset(handle);
     curl.easy_setopt(handle, CURLOPT_URL, url);
@@ -256,13 +268,24 @@ void request_prepare(struct request *request, const struct client *client, const
     /* Or else a time-out waits for a name server that does not answer. */
     curl.easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
 #endif
-    if (is_loopback(url))
+    if (client_url_is_loopback(url))
         curl.easy_setopt(handle, CURLOPT_PROXY, "");
-    if (body) {
-        curl.easy_setopt(handle, CURLOPT_HTTPHEADER, request->headers);
-        curl.easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, body);
-    }
     set_security(request, client);
+}
+
+void request_prepare(struct request *request, const struct client *client, const char *url,
+                     const char *body)
+{
+    request_reset(request, client, url);
+    if (!body) {
+        request->reply_limit = GET_REPLY_LIMIT;
+        return;
+    }
+    if (!request->headers)
+        request->headers =
+            curl.slist_append(curl.slist_append(NULL, "Content-Type: application/json"), "Expect:");
+    curl.easy_setopt(request->handle, CURLOPT_HTTPHEADER, request->headers);
+    curl.easy_setopt(request->handle, CURLOPT_COPYPOSTFIELDS, body);
 }
 
 void request_fini(struct request *request)
@@ -270,6 +293,8 @@ void request_fini(struct request *request)
     if (request->handle) {
         curl.easy_cleanup(request->handle);
         curl.slist_free_all(request->headers);
+        curl.slist_free_all(request->recipients);
+        curl.mime_free(request->mime);
     }
     buf_fini(&request->reply);
     *request = (struct request){0};

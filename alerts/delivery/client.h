@@ -1,4 +1,4 @@
-/* HTTP requests, on libcurl. */
+/* Requests on libcurl: those of HTTP, and what mail has in common with them. */
 #pragma once
 
 #include "collectors/base/buf.h"
@@ -22,9 +22,21 @@ MUST_CHECK int client_new(const struct client_config *config, const char *creden
                           struct client **client, struct error *error);
 void client_free(struct client *client);
 
+bool client_has_password(const struct client *client);
+bool client_has_own_authorities(const struct client *client);
+
+/* Reads a file of one line. The error says that `what` was expected, and never quotes the file. */
+MUST_CHECK int client_read_secret(const char *path, const char *what, struct buf *secret,
+                                  struct error *error);
+
 /* NULL for a good URL, or else what is expected. This loads libcurl, so all below but client_get()
  * is only for a URL that has passed. */
 const char *client_check_url(const char *url);
+
+/* The same for another scheme, with or without a final s. */
+const char *client_check_url_of(const char *url, const char *scheme, const char *expected);
+
+bool client_url_is_loopback(const char *url);
 
 /* The URL with `path` after its own, unless it ends so already. The caller frees it. */
 char *client_url_with(const char *url, const char *path);
@@ -42,7 +54,15 @@ struct request {
     size_t header_bytes;
     uint64_t date_ms; /* the reply's Date, since 1970; 0 if it has none */
     char problem[256];
+
+    /* Of a mail. */
+    struct curl_slist *recipients;
+    struct curl_mime *mime;
+    unsigned mail_status; /* the reply to its text; 0 if it did not get that far */
 };
+
+/* Sets what every protocol needs: the URL, the time-out, TLS and the credentials. */
+void request_reset(struct request *request, const struct client *client, const char *url);
 
 /* With a `body`, a POST of that JSON. Zeroed or used before, `request` keeps its connection. */
 void request_prepare(struct request *request, const struct client *client, const char *url,

@@ -5,82 +5,33 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
-#include "collectors/base/text.h"
 
 #include <poll.h>
 
-enum {
-    MOST_URLS = 16,     /* of one kind */
-    MISSED_RESENDS = 4, /* after which Alertmanager takes an alert as resolved */
-};
-
-struct delivery_plan {
-    struct names urls[SINK_KINDS];
-    struct client *clients[SINK_KINDS];
-    uint64_t resend_interval_ms;
-    size_t queue_limit;
-};
-
 struct courier {
     struct delivery_plan *plan;
-    CURLM *multi; /* NULL until there is a sink, as TLS libraries take memory */
-    struct sink *sinks[SINK_KINDS * MOST_URLS + 1]; /* ended by NULL */
+    CURLM *multi; /* NULL until there is an HTTP request, as TLS libraries take memory */
+    struct sink *sinks[SINK_KINDS * MOST_RECEIVERS + 1]; /* ended by NULL */
+    bool has_dismissed;                                  /* since the last courier_take_changes() */
 };
 
 #define FOR_EACH_SINK(sink, courier)                                                               \
     for (struct sink *const *at_ = (courier)->sinks; ((sink) = *at_); at_++)
-
-int delivery_plan_load(const struct delivery_config *config, struct delivery_plan **plan,
-                       struct error *error)
-{
-    struct delivery_plan *loaded = mem_alloc(1, sizeof(*loaded));
-    int err = 0;
-
-    loaded->resend_interval_ms = config->resend_interval_ms;
-    loaded->queue_limit = config->queue_limit;
-    for (enum sink_id id = 0; !err && id < SINK_KINDS; id++) {
-        const struct sink_kind *kind = &all_sink_kinds[id];
-
-        for (size_t i = 0; i < config->urls[id].count; i++) {
-            const char *given = config->urls[id].items[i].text;
-            char *url = kind->path ? client_url_with(given, kind->path) : mem_strdup(given);
-
-            if (!names_contain(&loaded->urls[id], url))
-                names_add(&loaded->urls[id], url, 0);
-            free(url);
-        }
-        if (loaded->urls[id].count > MOST_URLS)
-            err = error_set(error, "alerts.%s: more than the limit of %d URLs", kind->name,
-                            MOST_URLS);
-        else if (client_new(&config->client, config->credentials_files[id], &loaded->clients[id],
-                            error))
-            err = error_set(error, "alerts: %s", error->text);
-    }
-    if (err)
-        delivery_plan_free(loaded);
-    else
-        *plan = loaded;
-    return err;
-}
-
-void delivery_plan_free(struct delivery_plan *plan)
-{
-    for (enum sink_id id = 0; plan && id < SINK_KINDS; id++) {
-        names_fini(&plan->urls[id]);
-        client_free(plan->clients[id]);
-    }
-    free(plan);
-}
 
 struct courier *courier_new(void)
 {
     return mem_alloc(1, sizeof(struct courier));
 }
 
+static bool is_with_multi(const struct sink *sink)
+{
+    return sink->in_flight && !sink->kind->transport->perform;
+}
+
 static void dismiss(const struct courier *courier, struct sink *sink)
 {
-    if (sink->in_flight)
-        curl.multi_remove_handle(courier->multi, sink->request.handle);
+    if (is_with_multi(sink))
+        curl.multi_remove_handle(courier->multi, sink->shipment->request.handle);
     sink_free(sink);
 }
 
@@ -99,47 +50,45 @@ void courier_free(struct courier *courier)
 static void log_abandoned(const char *kind, size_t count)
 {
     if (count > 0)
-        log_warning("a URL of alerts.%s is no longer in the settings; the %zu changes of alerts "
-                    "that it had yet to take are dropped",
+        log_warning("a receiver (%s) is no longer in the settings; the %zu changes of alerts that "
+                    "it had yet to take are dropped",
                     kind, count);
 }
 
 static struct sink *find_sink(const struct courier *courier, const struct sink_kind *kind,
-                              const char *url)
+                              const char *address)
 {
     struct sink *sink;
 
     FOR_EACH_SINK(sink, courier)
-        if (sink->kind == kind && strcmp(sink->url, url) == 0)
+        if (sink->kind == kind && strcmp(sink->shipment->address, address) == 0)
             break;
     return sink;
 }
 
 void courier_replan(struct courier *courier, struct delivery_plan *plan)
 {
-    struct courier next = {plan, courier->multi, {0}};
+    struct courier next = {plan, courier->multi, {0}, courier->has_dismissed};
     size_t count = 0;
     struct sink *sink;
 
     for (enum sink_id id = 0; id < SINK_KINDS; id++) {
-        for (size_t i = 0; i < plan->urls[id].count; i++) {
-            const char *url = plan->urls[id].items[i].text;
+        for (size_t i = 0; i < plan->addresses[id].count; i++) {
+            const char *address = plan->addresses[id].items[i].text;
 
-            sink = find_sink(courier, &all_sink_kinds[id], url);
-            next.sinks[count++] = sink = sink ? sink : sink_new(&all_sink_kinds[id], url);
-            sink->client = plan->clients[id];
-            sink->queue_limit = plan->queue_limit;
+            sink = find_sink(courier, &all_sink_kinds[id], address);
+            next.sinks[count++] = sink = sink ? sink : sink_new(&all_sink_kinds[id], address);
+            sink->plan = plan;
             sink->retry_at_ms = sink->resend_at_ms = 0;
         }
     }
     FOR_EACH_SINK(sink, courier) {
-        if (find_sink(&next, sink->kind, sink->url))
+        if (find_sink(&next, sink->kind, sink->shipment->address))
             continue;
-        log_abandoned(sink->kind->name, sink_backlog(sink));
+        log_abandoned(sink->kind->name, queue_length(sink->queue));
         dismiss(courier, sink);
+        next.has_dismissed = true;
     }
-    if (count > 0 && !next.multi && !(next.multi = curl.multi_init()))
-        abort(); /* out of memory */
     delivery_plan_free(courier->plan);
     *courier = next;
 }
@@ -150,78 +99,61 @@ void courier_post(struct courier *courier, const struct alert *alert)
     struct sink *sink;
 
     FOR_EACH_SINK(sink, courier)
-        sink_post(sink, event);
+        sink_post(sink, alert, event);
     json_decref(event);
 }
 
-static void append_if_firing(void *events, const struct alert *alert)
+void courier_meet_newcomers(struct courier *courier, const struct alert_engine *engine)
 {
-    if (alert->state == ALERT_FIRING)
-        json_array_append_new(events, alert_event(alert, clock_wall_ms()));
+    struct sink *sink;
+
+    FOR_EACH_SINK(sink, courier)
+        sink_meet(sink, engine);
 }
 
-bool courier_brief_newcomers(struct courier *courier, const struct alert_engine *engine)
+void courier_catch_up(struct courier *courier, const struct alert_engine *engine)
 {
-    bool has_briefed = false;
+    struct sink *sink;
+
+    FOR_EACH_SINK(sink, courier)
+        sink_catch_up(sink, engine);
+}
+
+void courier_dispatch(struct courier *courier, const struct alert_engine *engine)
+{
     struct sink *sink;
 
     FOR_EACH_SINK(sink, courier) {
-        if (sink->is_briefed || sink->kind->needs_resends)
+        if (!sink_begin(sink, engine, clock_now_ms()))
             continue;
-
-        json_t *events = json_array();
-        alert_engine_visit(engine, (struct alert_visitor){append_if_firing, events});
-        for (size_t i = 0; i < json_array_size(events); i++)
-            sink_post(sink, json_array_get(events, i));
-        has_briefed |= json_array_size(events) > 0;
-        sink->is_briefed = true;
-        json_decref(events);
-    }
-    return has_briefed;
-}
-
-static bool awaits_resend(const struct sink *sink)
-{
-    return sink->kind->needs_resends && sink_is_idle(sink);
-}
-
-static void begin_requests(struct courier *courier, const struct alert_engine *engine)
-{
-    uint64_t interval_ms = courier->plan->resend_interval_ms;
-    uint64_t now_ms = clock_now_ms();
-    struct sink *sink;
-
-    FOR_EACH_SINK(sink, courier) {
-        if (awaits_resend(sink) && now_ms >= sink->resend_at_ms) {
-            alert_engine_visit(engine, (struct alert_visitor){append_if_firing, sink->resends});
-            sink->resend_at_ms = now_ms + interval_ms;
-        }
-        if (sink_begin(sink, now_ms, MISSED_RESENDS * interval_ms))
-            curl.multi_add_handle(courier->multi, sink->request.handle);
+        if (!courier->multi && !(courier->multi = curl.multi_init()))
+            abort(); /* out of memory */
+        curl.multi_add_handle(courier->multi, sink->shipment->request.handle);
     }
 }
 
-bool courier_work(struct courier *courier, const struct alert_engine *engine)
+void courier_collect(struct courier *courier)
 {
-    bool backlog_shrank = false;
     struct sink *sink;
     int count;
 
-    if (!*courier->sinks)
-        return false;
+    FOR_EACH_SINK(sink, courier)
+        sink_poll(sink, clock_now_ms());
+    if (!courier->multi)
+        return;
     curl.multi_perform(courier->multi, &count);
     for (const CURLMsg *message; (message = curl.multi_info_read(courier->multi, &count));) {
         CURL *handle = message->easy_handle;
         CURLcode code = message->data.result;
 
         curl.multi_remove_handle(courier->multi, handle);
-        FOR_EACH_SINK(sink, courier)
-            if (sink->request.handle == handle)
-                backlog_shrank |= sink_end(sink, (int)code, clock_now_ms());
+        FOR_EACH_SINK(sink, courier) {
+            if (!is_with_multi(sink) || sink->shipment->request.handle != handle)
+                continue;
+            http_conclude(sink->shipment, (int)code);
+            sink_end(sink, clock_now_ms());
+        }
     }
-    if (engine)
-        begin_requests(courier, engine);
-    return backlog_shrank;
 }
 
 void courier_wait(struct courier *courier, int fd, uint64_t timeout_ms)
@@ -230,12 +162,12 @@ void courier_wait(struct courier *courier, int fd, uint64_t timeout_ms)
     const struct sink *sink;
 
     FOR_EACH_SINK(sink, courier) {
-        uint64_t due_ms = awaits_resend(sink) ? sink->resend_at_ms : sink->retry_at_ms;
+        uint64_t due_ms = sink_due_ms(sink, now_ms);
 
-        if (fd >= 0 && !sink->in_flight && (awaits_resend(sink) || !sink_is_idle(sink)))
+        if (fd >= 0 || sink->in_flight)
             timeout_ms = MIN(timeout_ms, due_ms - MIN(due_ms, now_ms));
     }
-    if (*courier->sinks)
+    if (courier->multi)
         curl.multi_poll(courier->multi, &(struct curl_waitfd){fd, CURL_WAIT_POLLIN, 0}, fd >= 0,
                         (int)timeout_ms, NULL);
     else
@@ -258,28 +190,31 @@ json_t *courier_undelivered(const struct courier *courier)
     const struct sink *sink;
 
     FOR_EACH_SINK(sink, courier)
-        json_array_append_new(list, json_pack("{ss sI so}", "sink", sink->kind->name, "url_hash",
-                                              (json_int_t)text_hash(sink->url), "events",
-                                              sink_undelivered(sink)));
+        json_array_append_new(list, sink_save(sink));
     return list;
 }
 
 void courier_restore(struct courier *courier, json_t *item)
 {
-    const char *kind = json_string_value(json_object_get(item, "sink"));
-    json_t *events = json_object_get(item, "events");
     struct sink *sink;
 
-    FOR_EACH_SINK(sink, courier) {
-        if (strcmp(kind, sink->kind->name) != 0 ||
-            json_integer_value(json_object_get(item, "url_hash")) != text_hash(sink->url))
-            continue;
-        sink->is_briefed = true;
-        for (size_t i = 0; i < json_array_size(events); i++)
-            sink_post(sink, json_array_get(events, i));
-        return;
-    }
-    log_abandoned(kind, json_array_size(events));
+    FOR_EACH_SINK(sink, courier)
+        if (sink_restore(sink, item))
+            return;
+    log_abandoned(json_string_value(json_object_get(item, "sink")),
+                  json_array_size(json_object_get(item, "events")));
+}
+
+json_t *courier_take_changes(struct courier *courier, bool *has_any)
+{
+    json_t *list = json_array();
+    struct sink *sink;
+
+    FOR_EACH_SINK(sink, courier)
+        json_array_append_new(list, sink_take_changes(sink, has_any));
+    *has_any |= courier->has_dismissed;
+    courier->has_dismissed = false;
+    return list;
 }
 
 void courier_describe(const struct courier *courier, struct snapshot *out)

@@ -2,24 +2,8 @@
  * For one thread. */
 #pragma once
 
-#include "alerts/delivery/client.h"
-#include "alerts/delivery/formats.h"
+#include "alerts/delivery/plan.h"
 #include "alerts/engine.h"
-
-struct delivery_config {
-    struct names urls[SINK_KINDS];
-    char *credentials_files[SINK_KINDS];
-    struct client_config client;
-    uint64_t resend_interval_ms;
-    uint64_t queue_limit;
-};
-
-/* The settings, with the files that they name read and checked. */
-struct delivery_plan;
-
-MUST_CHECK int delivery_plan_load(const struct delivery_config *config, struct delivery_plan **plan,
-                                  struct error *error);
-void delivery_plan_free(struct delivery_plan *plan);
 
 struct courier;
 
@@ -32,16 +16,22 @@ void courier_replan(struct courier *courier, struct delivery_plan *plan);
 /* Queues the news that an alert fires or has resolved. */
 void courier_post(struct courier *courier, const struct alert *alert);
 
-/* Moves the requests on and, given an engine, starts those that are due, resends of its alerts
- * included. Returns whether news has been delivered. */
-bool courier_work(struct courier *courier, const struct alert_engine *engine);
+/* Before a step of the engine: a receiver that is new knows none of the alerts that fire. */
+void courier_meet_newcomers(struct courier *courier, const struct alert_engine *engine);
+
+/* After a step: queues the firing alerts that a receiver has not been told of, unless they are
+ * silenced, ignored, or too slight for it. */
+void courier_catch_up(struct courier *courier, const struct alert_engine *engine);
+
+/* Moves the requests on, and takes the replies. Whoever stores the changes before the next
+ * courier_dispatch() repeats at most one request to each receiver after a kill. */
+void courier_collect(struct courier *courier);
+
+/* Starts the requests that are due, resends of the engine's alerts included. */
+void courier_dispatch(struct courier *courier, const struct alert_engine *engine);
 
 /* Until there is work, `fd` can be read, or the time has passed. `fd` may be -1. */
 void courier_wait(struct courier *courier, int fd, uint64_t timeout_ms);
-
-/* Tells each receiver that is new, and gets no resends, of the alerts that fire already. Returns
- * whether there were any. */
-bool courier_brief_newcomers(struct courier *courier, const struct alert_engine *engine);
 
 /* Whether news is on its way to a receiver that would take it twice if it were sent again. */
 bool courier_awaits_receipt(const struct courier *courier);
@@ -50,5 +40,8 @@ bool courier_awaits_receipt(const struct courier *courier);
  * taken back. */
 json_t *courier_undelivered(const struct courier *courier);
 void courier_restore(struct courier *courier, json_t *item);
+
+/* That list with only what has changed since the last call. Sets `has_any` if anything has. */
+json_t *courier_take_changes(struct courier *courier, bool *has_any);
 
 void courier_describe(const struct courier *courier, struct snapshot *out);

@@ -1,10 +1,13 @@
 #include "alerts/delivery/formats.h"
 
 #include "alerts/alert.h"
+#include "alerts/delivery/message.h"
+#include "alerts/delivery/transport.h"
+#include "collectors/base/json.h"
 
 #include <inttypes.h>
 
-static bool has_resolved(json_t *event)
+bool event_has_resolved(json_t *event)
 {
     return json_object_get(event, "endsAt") != NULL;
 }
@@ -24,7 +27,7 @@ static void keep_in_past(json_t *alert, const char *member, json_t *now)
 }
 
 /* `sender` lets an inhibition tell our alerts from Prometheus's. */
-static json_t *alertmanager_body(json_t *events, struct sending_time time)
+static void put_alertmanager_body(json_t *events, struct sending_time time, struct buf *out)
 {
     json_t *body = json_deep_copy(events);
     json_t *now = json_of_time(time.now_ms);
@@ -35,16 +38,17 @@ static json_t *alertmanager_body(json_t *events, struct sending_time time)
         json_object_set_new(json_object_get(alert, "labels"), "sender", json_string("ibwatch"));
         keep_in_past(alert, "startsAt", now);
         keep_in_past(alert, "endsAt", now);
-        if (!has_resolved(alert))
+        if (!event_has_resolved(alert))
             json_object_set_new(alert, "endsAt", json_of_time(time.expiry_ms));
     }
     json_decref(now);
-    return body;
+    json_put(out, body);
 }
 
 static bool is_of_same_group(json_t *first, json_t *event)
 {
-    return has_resolved(first) == has_resolved(event) && json_equal(name_of(first), name_of(event));
+    return event_has_resolved(first) == event_has_resolved(event) &&
+           json_equal(name_of(first), name_of(event));
 }
 
 /* The labels, or the annotations, that all have alike. */
@@ -65,10 +69,10 @@ static json_t *common(json_t *events, const char *member)
     return shared;
 }
 
-static json_t *webhook_body(json_t *events, struct sending_time time)
+static void put_webhook_body(json_t *events, struct sending_time time, struct buf *out)
 {
     json_t *first = json_array_get(events, 0);
-    const char *status = has_resolved(first) ? "resolved" : "firing";
+    const char *status = event_has_resolved(first) ? "resolved" : "firing";
     json_t *alerts = json_deep_copy(events);
     json_t *alert;
     size_t i;
@@ -83,15 +87,26 @@ static json_t *webhook_body(json_t *events, struct sending_time time)
         json_object_update_missing(alert, rest);
         json_decref(rest);
     }
-    return json_pack("{ss so si ss ss s{sO} so so ss so}", "version", "4", "groupKey",
-                     json_sprintf("{}:{alertname=\"%s\"}", json_string_value(name_of(first))),
-                     "truncatedAlerts", 0, "status", status, "receiver", "ibwatch", "groupLabels",
-                     "alertname", name_of(first), "commonLabels", common(events, "labels"),
-                     "commonAnnotations", common(events, "annotations"), "externalURL", "",
-                     "alerts", alerts);
+    json_t *body = json_pack(
+        "{ss so si ss ss s{sO} so so ss so}", "version", "4", "groupKey",
+        json_sprintf("{}:{alertname=\"%s\"}", json_string_value(name_of(first))), "truncatedAlerts",
+        0, "status", status, "receiver", "ibwatch", "groupLabels", "alertname", name_of(first),
+        "commonLabels", common(events, "labels"), "commonAnnotations",
+        common(events, "annotations"), "externalURL", "", "alerts", alerts);
+    json_put(out, body);
 }
 
+/* clang-format off */
 const struct sink_kind all_sink_kinds[SINK_KINDS] = {
-    [SINK_ALERTMANAGER] = {"alertmanager", "/api/v2/alerts", true, NULL, alertmanager_body},
-    [SINK_WEBHOOK] = {"webhook", NULL, false, is_of_same_group, webhook_body},
+    [SINK_ALERTMANAGER] = {"alertmanager", .path = "/api/v2/alerts", .needs_resends = true,
+        .transport = &http_transport, .batch_size = 256, .put_body = put_alertmanager_body},
+    [SINK_WEBHOOK] = {"webhook", .goes_with = is_of_same_group,
+        .transport = &http_transport, .batch_size = 64, .put_body = put_webhook_body},
+    [SINK_SLACK] = {"slack", .is_for_people = true,
+        .transport = &http_transport, .batch_size = SIZE_MAX, .put_body = message_for_slack},
+    [SINK_SMTP] = {"smtp", .is_for_people = true,
+        .transport = &smtp_transport, .batch_size = SIZE_MAX, .put_body = message_for_mail},
+    [SINK_SYSLOG] = {"syslog", .is_for_people = true, .most_sent_singly = 10,
+        .transport = &syslog_transport, .batch_size = SIZE_MAX, .put_body = message_for_syslog},
 };
+/* clang-format on */

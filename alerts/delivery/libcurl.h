@@ -17,6 +17,12 @@
     CALL(free) \
     CALL(getdate) \
     CALL(global_init) \
+    CALL(mime_addpart) \
+    CALL(mime_data) \
+    CALL(mime_encoder) \
+    CALL(mime_free) \
+    CALL(mime_init) \
+    CALL(mime_type) \
     CALL(multi_add_handle) \
     CALL(multi_cleanup) \
     CALL(multi_info_read) \

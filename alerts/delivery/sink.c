@@ -1,103 +1,194 @@
 #include "alerts/delivery/sink.h"
 
 #include "collectors/base/clock.h"
-#include "collectors/base/json.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
+#include "collectors/base/text.h"
 #include "collectors/schema/agent.h"
+#include "collectors/state/errand.h"
 
-enum { BATCH_SIZE = 64, FIRST_PAUSE_MS = 250, LONGEST_PAUSE_MS = 15000 };
+enum {
+    FIRST_PAUSE_MS = 250,
+    LONGEST_PAUSE_MS = 15000,
+    ERRAND_POLL_MS = 50,
+    MISSED_RESENDS = 4, /* after which Alertmanager takes an alert as resolved */
+};
 
 /* A Date header has whole seconds, and takes a while to get here. */
 enum { CLOCK_TOLERANCE_MS = 2000 };
 
-struct queued {
-    STAILQ_ENTRY(queued) link;
-    json_t *event;
-};
+static void free_shipment(void *job)
+{
+    struct shipment *shipment = job;
 
-struct sink *sink_new(const struct sink_kind *kind, const char *url)
+    request_fini(&shipment->request);
+    buf_fini(&shipment->body);
+    free(shipment->address);
+    free(shipment);
+}
+
+struct sink *sink_new(const struct sink_kind *kind, const char *address)
 {
     struct sink *sink = mem_alloc(1, sizeof(*sink));
 
     sink->kind = kind;
-    sink->url = mem_strdup(url);
-    sink->shown = client_url_shown(url);
+    sink->shown = kind->transport->show(address);
+    sink->queue = queue_new();
     sink->batch = json_array();
-    sink->resends = json_array();
-    STAILQ_INIT(&sink->queue);
+    sink->resends = json_object();
+    sink->untold = json_object();
+    sink->untold_changes = json_object();
+    sink->shipment = mem_alloc(1, sizeof(*sink->shipment));
+    sink->shipment->address = mem_strdup(address);
+    sink->errand = errand_new(kind->transport->perform, free_shipment, sink->shipment);
     return sink;
-}
-
-/* The caller owns the result. */
-static json_t *take_oldest(struct sink *sink)
-{
-    struct queued *oldest = STAILQ_FIRST(&sink->queue);
-    json_t *event = oldest->event;
-
-    STAILQ_REMOVE_HEAD(&sink->queue, link);
-    sink->queue_length--;
-    free(oldest);
-    return event;
 }
 
 void sink_free(struct sink *sink)
 {
-    while (!STAILQ_EMPTY(&sink->queue))
-        json_decref(take_oldest(sink));
-    request_fini(&sink->request);
+    errand_free(sink->errand);
+    queue_free(sink->queue);
     json_decref(sink->batch);
     json_decref(sink->resends);
-    free(sink->url);
+    json_decref(sink->untold);
+    json_decref(sink->untold_changes);
     free(sink->shown);
     free(sink);
 }
 
-void sink_post(struct sink *sink, json_t *event)
+static struct short_text key_of(const struct alert *alert)
 {
-    struct queued *queued = mem_alloc(1, sizeof(*queued));
-
-    queued->event = json_incref(event);
-    STAILQ_INSERT_TAIL(&sink->queue, queued, link);
-    sink->queue_length++;
-    while (sink->queue_length > sink->queue_limit && !STAILQ_EMPTY(&sink->queue)) {
-        if (!sink->overflowing)
-            log_warning(
-                "%s %s: the queue has reached alerts.queue-limit, so its oldest alerts are dropped",
-                sink->kind->name, sink->shown);
-        sink->overflowing = true;
-        sink->dropped++;
-        json_decref(take_oldest(sink));
-    }
+    return text_of_guid(alert->fingerprint);
 }
 
-size_t sink_backlog(const struct sink *sink)
+static bool is_untold(const struct sink *sink, const struct alert *alert)
 {
-    return sink->queue_length + (sink->is_resend ? 0 : json_array_size(sink->batch));
+    return json_object_get(sink->untold, key_of(alert).text) != NULL;
 }
 
-bool sink_is_idle(const struct sink *sink)
+static void set_untold(struct sink *sink, const struct alert *alert, bool untold)
 {
-    return !json_array_size(sink->batch) && !json_array_size(sink->resends) && !sink->queue_length;
+    json_object_set_new(sink->untold_changes, key_of(alert).text,
+                        untold ? json_true() : json_null());
+    if (untold)
+        json_object_set_new(sink->untold, key_of(alert).text, json_true());
+    else
+        json_object_del(sink->untold, key_of(alert).text);
 }
 
+static bool should_be_told(const struct sink *sink, const struct alert *alert)
+{
+    return alert->state == ALERT_FIRING && !alert->silence.id && !alert->is_ignored &&
+           (alert_severity(alert) > SEVERITY_INFO || !sink->kind->is_for_people ||
+            sink->plan->sends_info);
+}
+
+static void enqueue(struct sink *sink, const struct alert *alert, json_t *event)
+{
+    if (is_untold(sink, alert))
+        set_untold(sink, alert, false);
+    json_object_del(sink->resends, key_of(alert).text);
+    if (queue_add(sink->queue, event, alert->fingerprint, sink->plan->queue_limit, clock_now_ms()))
+        return;
+    if (!sink->overflowing)
+        log_warning("%s %s: the queue has reached alerts.queue-limit, so changes that undo each "
+                    "other are dropped",
+                    sink->kind->name, sink->shown);
+    sink->overflowing = true;
+    sink->dropped += 2;
+}
+
+void sink_post(struct sink *sink, const struct alert *alert, json_t *event)
+{
+    bool fires = alert->state == ALERT_FIRING;
+
+    if (fires ? should_be_told(sink, alert) : !is_untold(sink, alert))
+        enqueue(sink, alert, event);
+    else
+        set_untold(sink, alert, fires);
+}
+
+static void note_untold(void *sink, const struct alert *alert)
+{
+    if (alert->state == ALERT_FIRING)
+        set_untold(sink, alert, true);
+}
+
+void sink_meet(struct sink *sink, const struct alert_engine *engine)
+{
+    if (!sink->is_known)
+        alert_engine_visit(engine, (struct alert_visitor){note_untold, sink});
+    sink->is_known = true;
+}
+
+static void tell_if_due(void *sink, const struct alert *alert)
+{
+    if (!should_be_told(sink, alert) || !is_untold(sink, alert))
+        return;
+
+    json_t *event = alert_event(alert, clock_wall_ms());
+    enqueue(sink, alert, event);
+    json_decref(event);
+}
+
+void sink_catch_up(struct sink *sink, const struct alert_engine *engine)
+{
+    if (json_object_size(sink->untold))
+        alert_engine_visit(engine, (struct alert_visitor){tell_if_due, sink});
+}
+
+/* A resend must not overtake news of the same alert. */
+static void add_resend(void *context, const struct alert *alert)
+{
+    struct sink *sink = context;
+
+    if (alert->state == ALERT_FIRING && !is_untold(sink, alert) &&
+        !queue_holds(sink->queue, alert->fingerprint))
+        json_object_set_new(sink->resends, key_of(alert).text, alert_event(alert, clock_wall_ms()));
+}
+
+static uint64_t round_due_ms(const struct sink *sink)
+{
+    return sink->kind->needs_resends && !json_object_size(sink->resends) ? sink->resend_at_ms
+                                                                         : UINT64_MAX;
+}
+
+static uint64_t request_due_ms(const struct sink *sink)
+{
+    uint64_t since_ms = queue_waiting_since_ms(sink->queue);
+    uint64_t wait_ms = sink->kind->is_for_people ? sink->plan->group_wait_ms : 0;
+
+    if (json_array_size(sink->batch) || json_object_size(sink->resends))
+        return sink->retry_at_ms;
+    return since_ms == UINT64_MAX ? UINT64_MAX : since_ms + wait_ms;
+}
+
+uint64_t sink_due_ms(const struct sink *sink, uint64_t now_ms)
+{
+    if (sink->in_flight)
+        return sink->kind->transport->perform ? now_ms + ERRAND_POLL_MS : UINT64_MAX;
+    return MIN(round_due_ms(sink), request_due_ms(sink));
+}
+
+/* Resends and news take turns, so that neither can starve the other. */
 static void fill_batch(struct sink *sink)
 {
-    size_t resends = json_array_size(sink->resends);
+    const char *key;
+    json_t *event;
+    void *next;
 
-    sink->is_resend = resends > 0;
-    for (; resends > 0 && json_array_size(sink->batch) < BATCH_SIZE; resends--) {
-        json_array_append(sink->batch, json_array_get(sink->resends, resends - 1));
-        json_array_remove(sink->resends, resends - 1);
+    sink->is_resend =
+        json_object_size(sink->resends) && (!sink->is_resend || !queue_length(sink->queue));
+    if (!sink->is_resend) {
+        queue_begin_batch(sink->queue, sink->kind, sink->batch);
+        return;
     }
-    while (!sink->is_resend && !STAILQ_EMPTY(&sink->queue) &&
-           json_array_size(sink->batch) < BATCH_SIZE) {
-        json_t *first = json_array_get(sink->batch, 0);
-
-        if (first && sink->kind->goes_with &&
-            !sink->kind->goes_with(first, STAILQ_FIRST(&sink->queue)->event))
+    json_object_foreach_safe(sink->resends, next, key, event)
+    {
+        if (json_array_size(sink->batch) == sink->kind->batch_size)
             break;
-        json_array_append_new(sink->batch, take_oldest(sink));
+        json_array_append(sink->batch, event);
+        json_object_del(sink->resends, key);
     }
 }
 
@@ -123,79 +214,127 @@ static struct sending_time receivers_time(const struct sink *sink, uint64_t now_
 /* Returns whether the batch bore the wrong time, and should go once more. */
 static bool learn_receivers_clock(struct sink *sink, uint64_t now_ms)
 {
-    bool is_known = sink->kind->needs_resends && sink->request.date_ms;
+    bool is_known = sink->kind->needs_resends && sink->shipment->request.date_ms;
 
     if (is_known)
-        sink->clock_offset_ms = sink->request.date_ms - now_ms;
+        sink->clock_offset_ms = sink->shipment->request.date_ms - now_ms;
     sink->is_redated =
         is_known && !sink->is_redated && clocks_differ(sink->clock_offset_ms, sink->sent_offset_ms);
     return sink->is_redated;
 }
 
-bool sink_begin(struct sink *sink, uint64_t now_ms, uint64_t lifetime_ms)
+static void pack(struct sink *sink, uint64_t now_ms)
 {
-    struct buf body = {0};
+    const struct sink_kind *kind = sink->kind;
+    struct sending_time time =
+        receivers_time(sink, now_ms, MISSED_RESENDS * sink->plan->resend_interval_ms);
 
-    if (sink->in_flight || sink_is_idle(sink) || now_ms < sink->retry_at_ms)
+    sink->sent_offset_ms = time.now_ms - now_ms;
+    kind->put_body(sink->batch, time, &sink->shipment->body);
+    if (kind->transport->prepare)
+        kind->transport->prepare(sink->shipment, sink->plan->clients[kind - all_sink_kinds],
+                                 sink->plan);
+}
+
+bool sink_begin(struct sink *sink, const struct alert_engine *engine, uint64_t now_ms)
+{
+    if (sink->in_flight)
+        return false;
+    if (now_ms >= round_due_ms(sink)) {
+        alert_engine_visit(engine, (struct alert_visitor){add_resend, sink});
+        sink->resend_at_ms = now_ms + sink->plan->resend_interval_ms;
+    }
+    if (now_ms < request_due_ms(sink))
         return false;
     if (!json_array_size(sink->batch))
         fill_batch(sink);
-
-    struct sending_time time = receivers_time(sink, now_ms, lifetime_ms);
-    sink->sent_offset_ms = time.now_ms - now_ms;
-    json_put(&body, sink->kind->body(sink->batch, time));
-    request_prepare(&sink->request, sink->client, sink->url, buf_str(&body));
-    buf_fini(&body);
+    pack(sink, now_ms);
     sink->in_flight = true;
-    return true;
+    if (!sink->kind->transport->perform)
+        return true;
+    errand_start(sink->errand);
+    return false;
 }
 
-/* Sending the same again cannot help, and would hold up all that follows. */
-static bool is_refusal(unsigned status)
+static void pause_after_failure(struct sink *sink, uint64_t now_ms)
 {
-    return status == 400 || status == 413 || status == 422;
+    if (!sink->pause_ms)
+        log_warning("%s %s: cannot deliver alerts, and will try again: %s", sink->kind->name,
+                    sink->shown, sink->shipment->request.problem);
+    sink->pause_ms = MIN(MAX(2 * sink->pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+    sink->retry_at_ms = now_ms + sink->pause_ms;
+    /* It may come back with no memory. */
+    sink->resend_at_ms = 0;
 }
 
-bool sink_end(struct sink *sink, int code, uint64_t now_ms)
+void sink_end(struct sink *sink, uint64_t now_ms)
 {
-    unsigned status = request_status(&sink->request, code);
     size_t count = json_array_size(sink->batch);
-    bool delivered = status / 100 == 2;
+    bool delivered = sink->shipment->outcome == OUTCOME_TAKEN;
 
     sink->in_flight = false;
+    buf_fini(&sink->shipment->body);
     if (delivered && learn_receivers_clock(sink, now_ms))
-        return false;
+        return;
     sink->failures += !delivered;
-    if (!delivered && !is_refusal(status)) {
-        if (!sink->pause_ms)
-            log_warning("%s %s: cannot deliver alerts, and will try again: %s", sink->kind->name,
-                        sink->shown, sink->request.problem);
-        sink->pause_ms = MIN(MAX(2 * sink->pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
-        sink->retry_at_ms = now_ms + sink->pause_ms;
-        /* It may come back with no memory. */
-        sink->resend_at_ms = 0;
-        return false;
+    if (sink->shipment->outcome == OUTCOME_FAILED) {
+        pause_after_failure(sink, now_ms);
+        return;
     }
     if (!delivered)
         log_warning("%s %s has refused %zu alerts: %s", sink->kind->name, sink->shown, count,
-                    sink->request.problem);
+                    sink->shipment->request.problem);
     else if (sink->pause_ms)
         log_info("%s %s takes alerts again", sink->kind->name, sink->shown);
     *(delivered ? &sink->delivered : &sink->dropped) += count;
-    sink->pause_ms = 0;
-    sink->overflowing &= sink->queue_length > 0;
     json_array_clear(sink->batch);
-    return !sink->is_resend;
+    queue_end_batch(sink->queue);
+    sink->pause_ms = 0;
+    sink->overflowing &= queue_length(sink->queue) > 0;
 }
 
-json_t *sink_undelivered(const struct sink *sink)
+void sink_poll(struct sink *sink, uint64_t now_ms)
 {
-    json_t *events = sink->is_resend ? json_array() : json_copy(sink->batch);
-    const struct queued *queued;
+    if (sink->in_flight && sink->kind->transport->perform && errand_wait(sink->errand, 0))
+        sink_end(sink, now_ms);
+}
 
-    STAILQ_FOREACH(queued, &sink->queue, link)
-        json_array_append(events, queued->event);
-    return events;
+static json_t *new_item(const struct sink *sink)
+{
+    return json_pack("{ss sI}", "sink", sink->kind->name, "url_hash",
+                     (json_int_t)text_hash(sink->shipment->address));
+}
+
+json_t *sink_save(const struct sink *sink)
+{
+    json_t *item = new_item(sink);
+
+    queue_save(sink->queue, item);
+    json_object_set(item, "untold", sink->untold);
+    return item;
+}
+
+bool sink_restore(struct sink *sink, json_t *item)
+{
+    if (strcmp(json_string_value(json_object_get(item, "sink")), sink->kind->name) != 0 ||
+        json_integer_value(json_object_get(item, "url_hash")) != text_hash(sink->shipment->address))
+        return false;
+    sink->is_known = true;
+    queue_restore(sink->queue, json_object_get(item, "events"));
+    json_object_update(sink->untold, json_object_get(item, "untold"));
+    return true;
+}
+
+json_t *sink_take_changes(struct sink *sink, bool *has_any)
+{
+    json_t *item = new_item(sink);
+    json_t *events = queue_take_changes(sink->queue);
+
+    *has_any |= json_object_size(events) || json_object_size(sink->untold_changes);
+    json_object_set_new(item, "events", events);
+    json_object_set_new(item, "untold", sink->untold_changes);
+    sink->untold_changes = json_object();
+    return item;
 }
 
 void sink_describe(const struct sink *sink, const char *receiver, struct snapshot *out)
@@ -207,5 +346,5 @@ void sink_describe(const struct sink *sink, const char *receiver, struct snapsho
     row_set(row, SINK_DELIVERED, sink->delivered);
     row_set(row, SINK_FAILURES, sink->failures);
     row_set(row, SINK_DROPPED, sink->dropped);
-    row_set(row, SINK_QUEUED, sink_backlog(sink));
+    row_set(row, SINK_QUEUED, queue_length(sink->queue));
 }

@@ -148,6 +148,20 @@ void text_copy(char *out, size_t size, const char *text)
     out[length] = '\0';
 }
 
+bool text_continues_character(const char *at)
+{
+    return (*at & 0xc0) == 0x80;
+}
+
+size_t text_fit(const char *text, size_t most)
+{
+    size_t length = strnlen(text, most);
+
+    while (length > 0 && text_continues_character(text + length))
+        length--;
+    return length;
+}
+
 int text_compare_index(const char *left, const char *right)
 {
     size_t left_length = strlen(left);

@@ -29,6 +29,12 @@ bool text_is_among(const char *text, const char *const *texts, size_t count);
 void text_copy(char *out, size_t size, const char *text);
 #define COPY_TEXT(array, text) text_copy(array, sizeof(array), text)
 
+/* Whether the byte is not the first of its character in UTF-8. */
+bool text_continues_character(const char *at);
+
+/* The length of as many whole characters of UTF-8 as fit into `most` bytes. */
+size_t text_fit(const char *text, size_t most);
+
 /* Shorter first, then bytewise: the order of SNMP indexes, and of mlx5_2 before mlx5_10. */
 int text_compare_index(const char *left, const char *right);
 

@@ -66,7 +66,7 @@ static const struct column sink_columns[] = {
         .snmp_column = 4},
     [SINK_FAILURES] = {COUNTER("failed_requests", "Requests that failed."), .snmp_column = 5},
     [SINK_DROPPED] = {
-        COUNTER("dropped_alerts", "Alerts that the receiver refused, or that were dropped from a full queue."),
+        COUNTER("dropped_alerts", "Alerts that the receiver refused, or that undid each other in a full queue."),
         .snmp_column = 6},
     [SINK_QUEUED] = {
         GAUGE("queued_alerts", "Alert changes that are waiting to be delivered."), .snmp_column = 7},
@@ -191,8 +191,9 @@ const struct table_schema alert_schema = {
 };
 
 static const struct label sink_labels[] = {
-    {.name = "sink", SNMP_LABEL(1, "The kind of receiver: alertmanager or webhook.")},
-    {.name = "receiver", SNMP_LABEL(2, "The receiver's host and port.")},
+    {.name = "sink",
+     SNMP_LABEL(1, "The kind of receiver: alertmanager, webhook, slack, smtp or syslog.")},
+    {.name = "receiver", SNMP_LABEL(2, "The receiver's host and port, or its socket.")},
 };
 
 const struct table_schema sink_schema = {
@@ -200,7 +201,7 @@ const struct table_schema sink_schema = {
     .title = "Receivers of alerts",
     LABELS(sink_labels, 2),
     COLUMNS(sink_columns),
-    SNMP_TABLE(20, "Sink", "An Alertmanager or a webhook that the agent sends alerts to."),
+    SNMP_TABLE(20, "Sink", "A receiver that the agent sends alerts to."),
 };
 
 static const struct label build_labels[] = {

@@ -231,7 +231,8 @@ static struct names without_secrets(const struct names *urls)
     names_add_all(&shown, urls);
     for (size_t i = 0; i < shown.count; i++) {
         struct name *url = &shown.items[i];
-        const char *rest = strpbrk(strstr(url->text, "://") + strlen("://"), "/?#");
+        const char *scheme_end = *url->text == '/' ? NULL : strstr(url->text, "://");
+        const char *rest = scheme_end ? strpbrk(scheme_end + strlen("://"), "/?#") : NULL;
 
         if (rest && strcmp(rest, "/") != 0) {
             char *host = client_url_shown(url->text);
@@ -249,8 +250,9 @@ void settings_format_without_secrets(const struct settings *settings, struct buf
     struct settings shown = *settings;
 
     for (enum sink_id id = 0; id < SINK_KINDS; id++)
-        shown.alerts.delivery.urls[id] = without_secrets(&settings->alerts.delivery.urls[id]);
+        shown.alerts.delivery.addresses[id] =
+            without_secrets(&settings->alerts.delivery.addresses[id]);
     settings_format(&shown, out);
     for (enum sink_id id = 0; id < SINK_KINDS; id++)
-        names_fini(&shown.alerts.delivery.urls[id]);
+        names_fini(&shown.alerts.delivery.addresses[id]);
 }

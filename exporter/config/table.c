@@ -1,3 +1,4 @@
+#include "alerts/delivery/transport.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/parse.h"
@@ -120,6 +121,11 @@ static const char *check_subnet_name(const char *value)
                : "DEVICE[:PORT]=NAME with a name of 1 to 64 bytes, such as mlx5_0:1=compute";
 }
 
+static const char *check_sender(const char *value)
+{
+    return *value ? smtp_check_mailbox(value) : NULL;
+}
+
 static const char *const ipoib_modes[] = {[IPOIB_MODE_ANY] = "any",
                                           [IPOIB_MODE_DATAGRAM] = "datagram",
                                           [IPOIB_MODE_CONNECTED] = "connected",
@@ -141,8 +147,8 @@ static const char *const ipoib_modes[] = {[IPOIB_MODE_ANY] = "any",
     .type = SETTING_CHOICE, AT(field), .fallback = (value), .choices = (names)
 #define WINDOW(limit, value) DURATION(alerts.policy.limits[limit], value, 100, 7 * DAY_MS)
 #define THRESHOLD(limit, value) NUMBER(alerts.policy.limits[limit], value, 1, UINT32_MAX)
-#define URLS(id)                                                                                   \
-    LIST(alerts.delivery.urls[id], "", "URL"), .check = client_check_url, .may_hold_secret = true
+#define RECEIVERS(id, what) LIST(alerts.delivery.addresses[id], "", what)
+#define URLS(id, checker) RECEIVERS(id, "URL"), .check = (checker), .may_hold_secret = true
 #define COLLECTOR(id) SWITCH(runner.enabled[id], "true")
 
 /* clang-format off */
@@ -269,14 +275,32 @@ const struct setting all_settings[] = {
     {"journal.max-size", SIZE(alerts.journal.most_bytes, "1GiB", 1 << 20, UINT64_C(1) << 40),
      .help = "Beyond this size, the journal drops its oldest events."},
 
-    {"alerts.alertmanager", URLS(SINK_ALERTMANAGER),
+    {"alerts.alertmanager", URLS(SINK_ALERTMANAGER, client_check_url),
      .help = "Alertmanagers to send alerts to, such as http://host:9093. Name every peer of a cluster."},
-    {"alerts.webhook", URLS(SINK_WEBHOOK),
+    {"alerts.webhook", URLS(SINK_WEBHOOK, client_check_url),
      .help = "URLs that each change of an alert is posted to, in the format of Alertmanager's webhook."},
     {"alerts.alertmanager-credentials-file", TEXT(alerts.delivery.credentials_files[SINK_ALERTMANAGER], "", "FILE"),
      .help = "A file that holds USER:PASSWORD or a bearer token for the Alertmanagers."},
     {"alerts.webhook-credentials-file", TEXT(alerts.delivery.credentials_files[SINK_WEBHOOK], "", "FILE"),
      .help = "A file that holds USER:PASSWORD or a bearer token for the webhooks."},
+    {"alerts.slack-url-file", TEXT(alerts.delivery.slack_url_file, "", "FILE"),
+     .help = "A file that holds the URL of a Slack incoming webhook to post alerts to."},
+    {"alerts.smtp", URLS(SINK_SMTP, smtp_check_url),
+     .help = "The mail server to send alerts through: smtp://HOST:587 for STARTTLS, or smtps://HOST for TLS from "
+             "the start."},
+    {"alerts.mail-to", LIST(alerts.delivery.mail_to, "", "ADDRESS"), .check = smtp_check_mailbox,
+     .help = "The addresses that alerts are mailed to."},
+    {"alerts.mail-from", TEXT(alerts.delivery.mail_from, "", "ADDRESS"), .check = check_sender,
+     .help = "The sender of the mail. The default is the user ibwatch at this host's name."},
+    {"alerts.smtp-credentials-file", TEXT(alerts.delivery.credentials_files[SINK_SMTP], "", "FILE"),
+     .help = "A file that holds USER:PASSWORD for the mail server."},
+    {"alerts.syslog", RECEIVERS(SINK_SYSLOG, "SOCKET"), .check = syslog_check_address,
+     .help = "Where to send alerts by syslog: a datagram socket such as /dev/log, or udp://HOST[:PORT]."},
+    {"alerts.send-info", SWITCH(alerts.delivery.sends_info, "false"),
+     .help = "Send alerts of the severity info to Slack, mail and syslog too."},
+    {"alerts.group-wait", DURATION(alerts.delivery.group_wait_ms, "5s", 0, HOUR_MS),
+     .help = "How long a message for Slack, mail or syslog waits for further changes, so that a storm is one "
+             "message."},
     {"alerts.tls-ca-file", TEXT(alerts.delivery.client.ca_file, "", "FILE"),
      .help = "Receivers must show a certificate from one of these authorities, which replace the system's "
              "authorities."},
@@ -290,8 +314,8 @@ const struct setting all_settings[] = {
      .help = "How often firing alerts are sent to Alertmanager again. Alertmanager resolves an alert after four "
              "missed intervals."},
     {"alerts.queue-limit", NUMBER(alerts.delivery.queue_limit, "10000", 1, 100000),
-     .help = "How many alert changes are queued for a receiver that cannot be reached. Beyond this number, the "
-             "oldest are dropped."},
+     .help = "How many alert changes are queued for a receiver that cannot be reached. Beyond this number, "
+             "changes that undo each other are dropped."},
     {"alerts.labels", LIST(alerts.policy.labels, "", "NAME=VALUE"), .check = policy_check_label,
      .help = "Labels to add to every alert. A label named instance replaces the host name."},
     {"alerts.hold", LIST(alerts.policy.holds, "", "[ALERT=]DURATION"), .check = policy_check_hold,

@@ -1,13 +1,12 @@
 #include "exporter/report/faults.h"
 
 #include "alerts/state_file.h"
-#include "collectors/base/file.h"
 #include "collectors/base/json.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "exporter/report/figures.h"
 
-enum { MOST_LISTED = 50, LARGEST_FILE = 256 << 20 };
+enum { MOST_LISTED = 50 };
 
 /* One rule at one place. */
 struct fault {
@@ -18,25 +17,14 @@ struct fault {
 
 json_t *faults_read_stored(const char *folder)
 {
-    char *path = mem_format("%s/" ALERTS_FILE, folder);
-    struct buf text = {0};
     struct error error;
     json_t *firing = NULL;
-    int err = file_read(path, LARGEST_FILE, &text);
+    int err = alert_state_read_firing(folder, &firing, &error);
 
-    if (err)
-        error_format(&error, "%s", strerror(-err));
-    if (!err && state_text_read(&alert_state_format, NULL, &text, &error) == 0) {
-        json_t *root = json_loadb(text.data, text.length, 0, NULL);
-
-        firing = json_incref(json_object_get(root, "firing"));
-        json_decref(root);
-    } else if (err != -ENOENT) {
-        log_warning("cannot use %s: %s. The open faults come from the journal alone", path,
-                    error.text);
-    }
-    buf_fini(&text);
-    free(path);
+    if (err && err != -ENOENT)
+        log_warning("cannot use %s/" ALERTS_FILE
+                    ": %s. The open faults come from the journal alone",
+                    folder, error.text);
     return firing;
 }
 

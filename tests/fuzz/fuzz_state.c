@@ -1,4 +1,5 @@
 /* A state file, tried as each of the four. One that is taken is then used, and written again. */
+#include "alerts/delivery/transport.h"
 #include "collectors/baseline/host_records.h"
 #include "collectors/fabric/baseline/state_file.h"
 #include "collectors/phy/memory.h"
@@ -36,8 +37,16 @@ static void require_sendable(json_t *event)
 {
     json_t *events = json_pack("[O]", event);
 
-    for (enum sink_id id = 0; id < SINK_KINDS; id++)
-        require_json(all_sink_kinds[id].body(events, (struct sending_time){0}));
+    for (enum sink_id id = 0; id < SINK_KINDS; id++) {
+        struct buf body = {0};
+
+        all_sink_kinds[id].put_body(events, (struct sending_time){0}, &body);
+        if (all_sink_kinds[id].is_for_people)
+            require_clean_text(body.data, body.length);
+        if (all_sink_kinds[id].transport == &http_transport)
+            require_json(json_loadb(body.data, body.length, 0, NULL));
+        buf_fini(&body);
+    }
     json_decref(events);
 }
 

@@ -7,10 +7,12 @@ image:
 
 # ibwatch's settings for all pods, grouped as in its file. A change rolls the pods.
 #   alerts: {alertmanager: ["http://alertmanager.monitoring:9093"], labels: [cluster=alpha]}
+# A pod has no /dev/log, so alerts.syslog needs udp://HOST.
 settings: {}
 # Names and contents of files to put into /etc/ibwatch. A change rolls the pods.
 files: {}
-# A Secret of yours to mount at /etc/ibwatch-secret, for keys and passwords.
+# A Secret of yours to mount at /etc/ibwatch-secret, for keys, passwords and Slack's URL:
+#   settings: {alerts: {slack-url-file: /etc/ibwatch-secret/slack-url}}
 secretName: ""
 
 # An agent on every node, for its own adapters.

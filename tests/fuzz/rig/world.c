@@ -85,7 +85,8 @@ void world_begin(void)
     world.fabric_slot = registry_slot_new(world.registry, COLLECTOR_COUNT);
     world.host_baseline = host_baseline_new(world.registry);
     world.policy = policy_new(&world.settings.alerts.policy);
-    world.alerts = (struct alert_state_context){alert_engine_new(), courier_new(), false};
+    world.alerts =
+        (struct alert_state_context){.engine = alert_engine_new(), .courier = courier_new()};
 }
 
 static void post_alert(void *courier, const struct alert *alert)
