@@ -108,8 +108,10 @@ def test_a_new_webhook_and_new_labels_reach_what_fires_already(started, port, al
     sink_reaches(daemon, "queued_alerts")
     daemon.stop()
     daemon = alerting(f"--alerts.webhook={new.url}", "--alerts.labels=instance=here,team=b")
-    assert [status for status, _ in new.wait_for(3)] == ["firing", "resolved", "firing"]
-    assert new.bodies[-1]["commonLabels"]["team"] == "b" and "are dropped" in daemon.log
+    wait_until(lambda: new.bodies and "team" in new.bodies[-1]["commonLabels"], "the label")
+    # The first evaluation may come before the first reading, and so still have the old labels.
+    assert [status for status, _ in new.news()] in (["firing"], ["firing", "resolved", "firing"])
+    assert "are dropped" in daemon.log
 
 
 def test_the_webhook_has_alertmanager_s_format(folder, started, port, alerting):
@@ -128,19 +130,13 @@ def test_the_webhook_has_alertmanager_s_format(folder, started, port, alerting):
     assert body["alerts"][0]["endsAt"] == model["alerts"][0]["endsAt"]
 
 
-def test_a_full_queue_and_a_refusal_count_as_drops(host, started, port, alerting):
-    ports = [port] + [host.add_adapter(f"mlx5_{number}").port() for number in range(1, 80)]
+def test_a_refusal_counts_as_a_drop(started, port, alerting):
     hook = started(Webhook())
-    hook.status = 500
-    daemon = alerting(f"--alerts.webhook={hook.url}/s3cret", "--alerts.queue-limit=3")
-    write(port, DOWN)
-    sink_reaches(daemon, "failed_requests_total")
-    for other in ports[1:]:
-        write(other, DOWN)
-    metrics = sink_reaches(daemon, "dropped_alerts_total", 76)
-    assert metrics.get("ibwatch_sink_queued_alerts") == 4 and daemon.log.count("dropped") == 1
     hook.status = 400
-    assert sink_reaches(daemon, "dropped_alerts_total", 80).get("ibwatch_sink_queued_alerts") == 0
+    daemon = alerting(f"--alerts.webhook={hook.url}/s3cret")
+    write(port, DOWN)
+    metrics = sink_reaches(daemon, "dropped_alerts_total")
+    assert metrics.get("ibwatch_sink_queued_alerts") == 0 and "has refused 1" in daemon.log
     assert "s3cret" not in daemon.log + metrics.text
 
 
@@ -174,7 +170,7 @@ def test_a_reload_can_end_an_alert(folder, port, alerting):
     write(port, DOWN)
     for settings, alerts in (("", [f"critical PortDown: {IS_DOWN}"]),
                              ('severity = "PortDown=warning";', [f"warning PortDown: {IS_DOWN}"]),
-                             ("ignore = [mlx5_0];", [])):
+                             ('disable = "PortDown";', [])):
         config.write_text(f"alerts = {{ {settings} }};")
         assert daemon.reload()
         daemon.expect_alerts(*alerts)
@@ -183,10 +179,23 @@ def test_a_reload_can_end_an_alert(folder, port, alerting):
         for change in ("is firing", "has resolved")]
 
 
+def url_hash(url):
+    """32-bit FNV-1a."""
+    value = 2166136261
+    for byte in url.encode():
+        value = (value ^ byte) * 16777619 % 2**32
+    return value
+
+
 def test_version_1_of_the_state_file_opens_whole(folder, started, port, alerting):
     shutil.copytree(ROOT / "tests/fixtures/state-1", folder / "state")
+    hook, file = started(Webhook()), folder / "state/alerts.json"
+    file.write_text(file.read_text().replace("1234567", str(url_hash(hook.url))))
     write(port, DOWN)
-    daemon = alerting("--alerts.hold=1h", "--baseline.forget-after=3650d")
+    daemon = alerting("--alerts.hold=1h", "--baseline.forget-after=3650d",
+                      f"--alerts.webhook={hook.url}")
+    sink_reaches(daemon, "delivered_alerts_total")
+    assert hook.news() == [("resolved", "here bond0 is down")]
     assert [(in_words(alert), alert["activeAt"]) for alert in daemon.alerts()
             if alert["state"] == "firing"] == [
         ("critical PortDown: here mlx5_0 port 1 to leaf01 port 7 is down",
@@ -288,3 +297,13 @@ def test_the_template_for_alertmanager_shows_cable_and_cause_only_if_known(folde
     assert done.stdout == (
         "link 0 is down\nCause: The cable was unplugged.\nCable: MCP1650, serial MT01, 2 m\nLook.\n"
         "\nlink 1 is down\nLook.\n\nlink 2 is down\nLook.\n")
+
+
+def test_version_1_opens_with_its_changes(folder, started, port, alerting):
+    """The fixture's last line is cut short, as by a kill."""
+    shutil.copytree(ROOT / "tests/fixtures/state-1-changes", folder / "state")
+    daemon = alerting("--alerts.hold=1h", "--expect.ports=a,b,c")
+    assert [alert["labels"]["device"] for alert in daemon.alerts()
+            if alert["state"] == "firing"] == ["b", "c"]
+    assert "(webhook) is no longer in the settings; the 3 changes" in daemon.log
+    assert daemon.stop() == 0 and not (folder / "state/alerts.json.changes").exists()

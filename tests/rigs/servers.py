@@ -1,5 +1,6 @@
-"""Debian's Prometheus and Alertmanager, and a webhook, private to one test."""
+"""Debian's Prometheus and Alertmanager, a webhook and a syslog socket, private to one test."""
 
+import contextlib
 import http.server
 import json
 import socket
@@ -76,7 +77,8 @@ class Alertmanager(Process):
 
 
 class Webhook(http.server.ThreadingHTTPServer):
-    """Answers with `status`, and keeps what it has taken."""
+    """Answers with `status`, and keeps what it has taken. After `hold()`, each reply waits for a
+    call of `answer()`."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
@@ -85,8 +87,11 @@ class Webhook(http.server.ThreadingHTTPServer):
             if status == 200:
                 self.server.headers = self.headers
                 self.server.bodies.append(body)
-            self.send_response(status)
-            self.end_headers()
+            if self.server.replies:
+                self.server.replies.acquire()
+            with contextlib.suppress(ConnectionError):
+                self.send_response(status)
+                self.end_headers()
 
         def log_message(self, *arguments):
             pass
@@ -95,9 +100,23 @@ class Webhook(http.server.ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), self.Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.status, self.bodies = 200, []
+        self.status, self.bodies, self.replies = 200, [], None
         self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}/hook"
         threading.Thread(target=self.serve_forever, args=[0.02]).start()
+
+    def hold(self):
+        self.replies = threading.Semaphore(0)
+
+    def answer(self):
+        """Replies to the request that is held, and waits for the next."""
+        count = len(self.bodies)
+        self.replies.release()
+        wait_until(lambda: len(self.bodies) > count, "the next request")
+
+    def let_go(self):
+        replies, self.replies = self.replies, None
+        if replies:
+            replies.release(len(self.bodies) + 1)
 
     def news(self):
         return [(alert["status"], alert["annotations"]["summary"])
@@ -108,5 +127,19 @@ class Webhook(http.server.ThreadingHTTPServer):
         return self.news()
 
     def __exit__(self, *exception):
+        self.let_go()
         self.shutdown()
         self.server_close()
+
+
+class Syslog(socket.socket):
+    """A datagram socket at that path, or else on loopback."""
+
+    def __init__(self, path=None):
+        super().__init__(socket.AF_UNIX if path else socket.AF_INET, socket.SOCK_DGRAM)
+        self.bind(str(path) if path else ("127.0.0.1", 0))
+        self.settimeout(PATIENCE)
+        self.address = str(path) if path else "udp://%s:%d" % self.getsockname()
+
+    def next(self):
+        return self.recv(65536).decode()
