@@ -33,21 +33,24 @@ _ibwatch() {
         --no-collector.phy --host.interval= --host.max-age= --host.timeout= --host.include=
         --host.exclude= --host.roles= --mad.timeout= --sm.interval= --ethtool.virtual-functions
         --no-ethtool.virtual-functions --fabric.interval= --fabric.discovery-interval=
-        --fabric.ports= --fabric.counters= --fabric.node-name-map= --fabric.topology=
-        --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated --no-fabric.reset-saturated
-        --phy.interval= --phy.per-lane --no-phy.per-lane --expect.ports= --expect.rate=
-        --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu= --expect.tcp-buffer=
-        --baseline.forget-after= --journal.retention= --journal.max-size= --alerts.alertmanager=
-        --alerts.webhook= --alerts.alertmanager-credentials-file= --alerts.webhook-credentials-file=
-        --alerts.tls-ca-file= --alerts.tls-cert-file= --alerts.tls-key-file= --alerts.timeout=
-        --alerts.resend-interval= --alerts.queue-limit= --alerts.labels= --alerts.hold=
-        --alerts.severity= --alerts.disable= --alerts.ignore= --alerts.symbol-window=
-        --alerts.symbol-minimum= --alerts.symbol-warning-ratio= --alerts.symbol-critical-ratio=
-        --alerts.error-window= --alerts.bad-packets= --alerts.link-faults= --alerts.discards=
-        --alerts.flap-window= --alerts.flaps= --alerts.stable-period= --alerts.failover-window=
-        --alerts.temperature-margin= --client.credentials-file= --client.tls-ca-file=
-        --client.tls-cert-file= --client.tls-key-file= --client.timeout= --snmp.agentx=
-        --snmp.fabric-ports --no-snmp.fabric-ports --snmp.root-oid=
+        --fabric.ports= --fabric.subnet-names= --fabric.counters= --fabric.node-name-map=
+        --fabric.topology= --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated
+        --no-fabric.reset-saturated --phy.interval= --phy.per-lane --no-phy.per-lane --expect.ports=
+        --expect.rate= --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu=
+        --expect.tcp-buffer= --baseline.forget-after= --journal.retention= --journal.max-size=
+        --alerts.alertmanager= --alerts.webhook= --alerts.alertmanager-credentials-file=
+        --alerts.webhook-credentials-file= --alerts.slack-url-file= --alerts.smtp= --alerts.mail-to=
+        --alerts.mail-from= --alerts.smtp-credentials-file= --alerts.syslog= --alerts.send-info
+        --no-alerts.send-info --alerts.group-wait= --alerts.tls-ca-file= --alerts.tls-cert-file=
+        --alerts.tls-key-file= --alerts.timeout= --alerts.resend-interval= --alerts.queue-limit=
+        --alerts.labels= --alerts.hold= --alerts.severity= --alerts.disable= --alerts.ignore=
+        --alerts.symbol-window= --alerts.symbol-minimum= --alerts.symbol-warning-ratio=
+        --alerts.symbol-critical-ratio= --alerts.error-window= --alerts.bad-packets=
+        --alerts.link-faults= --alerts.discards= --alerts.flap-window= --alerts.flaps=
+        --alerts.stable-period= --alerts.failover-window= --alerts.temperature-margin=
+        --client.credentials-file= --client.tls-ca-file= --client.tls-cert-file=
+        --client.tls-key-file= --client.timeout= --snmp.agentx= --snmp.fabric-ports
+        --no-snmp.fabric-ports --snmp.root-oid=
     '
     choices['check --scope']='host fabric'
     choices['top --scope']='host fabric'

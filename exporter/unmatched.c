@@ -101,6 +101,7 @@ void unmatched_targets_warn(struct agent *agent, const struct settings *settings
         check_ports("host.roles", &host->roles, true, ports);
         check_ports("expect.rate", &settings->baseline.expected_rates, true, ports);
         check_ports("expect.link-layer", &settings->baseline.expected_link_layers, true, ports);
+        check_ports("fabric.subnet-names", &settings->fabric.subnet_names, true, ports);
         check_ports("fabric.ports", &settings->fabric.ports, false, ports);
     }
     check_ignored(&settings->alerts.policy, input.snapshot);

@@ -44,8 +44,8 @@ static const struct {
          "info", "{{ if .Labels.peer_guid }} to " END(".Labels.peer_") "{{ end }}")},
     {"subnet_name",
      .text =
-         "{{ with query (printf `infiniband_fabric_info{subnet=%q, name!=\"\"}` $labels.subnet) }}"
-         "{{ first . | label \"name\" }}{{ else }}{{ $labels.subnet }}{{ end }}"},
+         "{{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=\"\"}` $labels.subnet) }}"
+         "{{ first . | label \"alias\" }}{{ else }}{{ $labels.subnet }}{{ end }}"},
     {"value", .text = "{{ printf \"%.0f\" $value }}"},
     {"number", .text = SCALED("%.0f", "")},
     {"giga", .text = SCALED("%.4g", " * 1e-9")},

@@ -55,6 +55,7 @@ int fabric_plan_load(const struct fabric_config *config, const struct collector_
     loaded->keeps_declaration = use.declaration != DECLARATION_STORED;
     loaded->topology_path = mem_strdup(topology);
     names_add_all(&loaded->ports, &config->ports);
+    names_add_all(&loaded->subnet_names, &config->subnet_names);
     for (size_t i = 0; !use.links_only && i < config->counters.count; i++)
         loaded->counters |= port_counters_matching(config->counters.items[i].text);
 
@@ -85,6 +86,7 @@ void fabric_plan_free(struct fabric_plan *plan)
     collector_config_fini(&plan->host);
     baseline_config_fini(&plan->baseline);
     names_fini(&plan->ports);
+    names_fini(&plan->subnet_names);
     name_map_free(plan->names);
     free(plan->topology_path);
     topology_file_free(plan->declared);

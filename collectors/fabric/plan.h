@@ -40,6 +40,7 @@ struct fabric_plan {
     uint64_t interval_ms;
     uint64_t discovery_interval_ms;
     struct names ports;
+    struct names subnet_names;
     uint64_t counters;
     struct shard shard;
     bool reset_saturated;

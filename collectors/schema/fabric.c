@@ -4,7 +4,7 @@
 
 /* clang-format off */
 static const struct column subnet_columns[] = {
-    [SUBNET_INFO] = {INFO("The subnet prefix, the local port that the subnet was swept from, and its name.")},
+    [SUBNET_INFO] = {INFO("The subnet prefix, the local port that the subnet was swept from, and as alias its name from fabric.subnet-names.")},
     [SUBNET_COLLECTED] = {
         GAUGE("collected", "0 if no local port leads to the subnet at present."),
         .snmp_column = 5},
@@ -121,7 +121,7 @@ static const struct label subnet_labels[] = {
     [SUBNET_LABEL_DEVICE] = {.name = "device",
                              SNMP_LABEL(3, "The local device that the subnet was swept from.")},
     [SUBNET_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(4, "The port number.")},
-    [SUBNET_LABEL_NAME] = {.name = "name",
+    [SUBNET_LABEL_NAME] = {.name = "alias",
                            SNMP_LABEL(
                                17, "The subnet's name from fabric.subnet-names, if it has one.")},
 };

@@ -17,6 +17,10 @@ void put_alerts(json_t *health, struct buf *out)
         put_record("concern", json_pack("{ss sO}", "name", name, "alerts", value), out);
     if (unknown)
         put_record("unknown", json_pack("{sO}", "cause", unknown), out);
+    if (json_object_get(health, "unknownIn"))
+        put_record("unknown_in", json_incref(json_object_get(health, "unknownIn")), out);
+    json_array_foreach(json_object_get(health, "silences"), i, value)
+        put_record("silence", json_incref(value), out);
 }
 
 static void require_texts(struct loading *loading, json_t *body, const char *group)
@@ -30,12 +34,21 @@ static void require_texts(struct loading *loading, json_t *body, const char *gro
         require_member(loading, group, json_is_string(text));
 }
 
+static void require_silence(struct loading *loading, json_t *silence)
+{
+    member_number(loading, silence, "id", UINT32_MAX);
+    member_text(loading, silence, "reason");
+    member_time(loading, silence, "endsAt");
+}
+
 void take_alert(struct loading *loading, json_t *body)
 {
     require_texts(loading, body, "labels");
     require_texts(loading, body, "annotations");
     require_member(loading, "state", *member_text(loading, body, "state"));
     member_time(loading, body, "activeAt");
+    if (json_object_get(body, "silencedBy"))
+        require_silence(loading, member_of_type(loading, body, "silencedBy", JSON_OBJECT));
     json_array_append(json_object_get(loading->bundle->health, "alerts"), body);
 }
 
@@ -61,12 +74,24 @@ void take_unknown(struct loading *loading, json_t *body)
                         json_string(member_text(loading, body, "cause")));
 }
 
+void take_unknown_in(struct loading *loading, json_t *body)
+{
+    member_text(loading, body, "host");
+    member_text(loading, body, "fabric");
+    json_object_set(loading->bundle->health, "unknownIn", body);
+}
+
+void take_silence(struct loading *loading, json_t *body)
+{
+    require_silence(loading, body);
+    require_member(loading, "targets", json_is_array(json_object_get(body, "targets")));
+    json_array_append(json_object_get(loading->bundle->health, "silences"), body);
+}
+
 json_t *bundle_alerts(const struct bundle *bundle)
 {
-    json_t *report = json_copy(bundle->health);
-
-    json_object_del(report, "concerns");
-    return report;
+    return json_pack("{sO sO*}", "alerts", json_object_get(bundle->health, "alerts"), "unknown",
+                     json_object_get(bundle->health, "unknown"));
 }
 
 json_t *bundle_links(const struct bundle *bundle, const struct link_query *query)

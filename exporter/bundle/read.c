@@ -51,6 +51,8 @@ static const struct kind {
     {"alert", take_alert, 100 * THOUSAND, 3 * MILLION, SENTENCE},
     {"concern", take_concern, 200 * THOUSAND, 2 * MILLION, NAME},
     {"unknown", take_unknown, 1, THOUSAND, SENTENCE},
+    {"unknown_in", take_unknown_in, 1, THOUSAND, SENTENCE},
+    {"silence", take_silence, 2 * THOUSAND, 20 * THOUSAND, SENTENCE},
     {"cable", take_cable, 100 * THOUSAND, 15 * MILLION, NAME},
     {"switch", take_switch, 10 * THOUSAND, 2 * MILLION, NAME},
     {"adapter", take_adapter, 100 * THOUSAND, 2 * MILLION, NAME},
@@ -189,7 +191,7 @@ int bundle_parse(const struct buf *file, struct bundle **bundle, struct error *e
                                             .host_rates = json_array()}};
 
     read->snapshot = progress.loading.tables;
-    read->health = json_pack("{s[] s{}}", "alerts", "concerns");
+    read->health = json_pack("{s[] s{} s[]}", "alerts", "concerns", "silences");
     pthread_mutex_init(&read->journal_lock, NULL);
 
     int err = read_all(&progress, file, error);

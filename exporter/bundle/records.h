@@ -54,6 +54,8 @@ void put_alerts(json_t *health, struct buf *out);
 void take_alert(struct loading *loading, json_t *body);
 void take_concern(struct loading *loading, json_t *body);
 void take_unknown(struct loading *loading, json_t *body);
+void take_unknown_in(struct loading *loading, json_t *body);
+void take_silence(struct loading *loading, json_t *body);
 
 /* parts.c */
 void take_cable(struct loading *loading, json_t *body);

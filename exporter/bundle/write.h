@@ -6,7 +6,7 @@
 #define BUNDLE_SINCE "30d" /* unless the user says otherwise */
 
 struct bundle_order {
-    json_t *alerts; /* as /api/v1/alerts gives them */
+    json_t *alerts; /* as /api/v1/alerts or /api/v1/health gives them */
     uint64_t since_ms;
     bool fabric_was_tried; /* before the fabric collector was turned off */
 

@@ -115,7 +115,7 @@ struct reply answer_bundle(struct site *site, struct MHD_Connection *connection)
         return reply_text(MHD_HTTP_BAD_REQUEST, "since: expected " MOMENT_FORMS "\n");
     if (!site_refresh(site))
         return reply_stopping();
-    order.alerts = site_alerts(site);
+    order.alerts = site_health(site);
 
     struct text_source *source = bundle_source_new(site->agent, order);
     return source ? reply_stream(source, MHD_SIZE_UNKNOWN, "application/gzip") : reply_stopping();

@@ -56,10 +56,10 @@ json_t *site_health(struct site *site)
     input = agent_alert_input(site->agent);
     concerns_add(report, &input);
     alert_input_release(input);
-    json_object_set_new(report, "unknownIn", doubts);
 
     json_t *silences = alert_service_silences(site->agent->alerts);
     json_object_update(report, silences);
+    json_object_set_new(report, "unknownIn", doubts);
     json_decref(silences);
     return report;
 }

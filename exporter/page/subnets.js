@@ -10,7 +10,7 @@ function subnetLine(subnet, managers) {
     return html(
       "p",
       {},
-      badge("unknown", `Subnet ${subnet.name ?? subnet.subnet} cannot be reached from this host.`),
+      badge("unknown", `Subnet ${subnet.alias ?? subnet.subnet} cannot be reached from this host.`),
     );
   const words = [
     subnet.switches && counted(subnet.switches, "switch", "switches"),
@@ -25,7 +25,7 @@ function subnetLine(subnet, managers) {
   return html(
     "p",
     { class: "quiet" },
-    subnet.name && html("strong", {}, `${subnet.name}: `),
+    subnet.alias && html("strong", {}, `${subnet.alias}: `),
     words,
     ...own.flatMap(({ state, guid, node }) => [
       ` · ${SM_STATES[state] ?? "silent"} SM on `,

@@ -961,7 +961,7 @@ ibwatch:
     help: "Nodes that answer by directed route only, not counting the nodes of other shards."
     indexes: *Subnet
     lookups: *SubnetNames
-  - name: ibwSubnetName
+  - name: ibwSubnetAlias
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.14.1.17
     type: DisplayString
     help: "The subnet's name from fabric.subnet-names, if it has one."
@@ -1499,7 +1499,7 @@ ibwatch:
   - name: ibwSinkDroppedAlerts
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.20.1.6
     type: counter
-    help: "Alerts that the receiver refused, or that were dropped from a full queue."
+    help: "Alerts that the receiver refused, or that undid each other in a full queue."
     indexes: *Sink
     lookups: *SinkNames
   - name: ibwSinkQueuedAlerts

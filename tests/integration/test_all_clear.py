@@ -241,5 +241,5 @@ def test_a_topology_file_saved_at_1x_ends_no_warning(folder, simulate):
     assert warnings(check(fabric, *flags)[1]["alerts"]) == [
         "warning LinkDegraded: leaf02 port 3 to node007 mlx5_0 port 1 runs at 1X HDR (50 Gb/s), "
         "expected 4X HDR (200 Gb/s)"]
-    fabric.run(US, PROGRAM, "accept", "--collector.fabric", *flags)
+    fabric.run(US, PROGRAM, "accept", "leaf02:3", "--collector.fabric", *flags)
     assert check(fabric, *flags)[0] == 0

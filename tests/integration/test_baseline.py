@@ -41,7 +41,8 @@ def test_the_best_rate_is_expected_until_a_lower_is_accepted(host, state, serve)
     assert metrics.get(EXPECTED, device="mlx5_0") == 50e9
     assert metrics.get("infiniband_port_info", device="mlx5_0", expected_link="4X NDR") == 1
 
-    assert accept(host, state, "mlx5_0:1").stdout == "Host ports taken as normal: 1\n"
+    assert accept(host, state, "mlx5_0:1").stdout == (
+        "Took mlx5_0 port 1 at 4X HDR (200 Gb/s) as normal.\nHost ports taken as normal: 1\n")
     metrics = daemon.scrape_until(lambda m: m.get(EXPECTED, device="mlx5_0") == 25e9, "the rate")
     assert metrics.get(EXPECTED, device="mlx5_1") == 50e9
     assert accept(host, state, "mlx5_9", check=False).returncode == 1

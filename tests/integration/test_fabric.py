@@ -115,10 +115,10 @@ def test_swapped_cables_show_until_they_are_accepted(folder, fabric, watch):
     fabric.console('Unlink "leaf04"[4]')
     down = {("leaf04", 4), ("node016", 1)}
     watcher.expect(port_cabling_changed=moved, down=down)
-    assert "Fabric ports taken as normal: 1\n" == accept(fabric.guid("leaf02") + ":1").stdout
+    assert accept(fabric.guid("leaf02") + ":1").stdout.endswith("Fabric ports taken as normal: 1\n")
     watcher.expect(down=down)
     refusal = accept("0x1234", check=False)
-    assert refusal.returncode == 1 and "0x1234 has no such port" in refusal.stderr
+    assert refusal.returncode == 1 and "0x1234 matches no port" in refusal.stderr
     assert "is named by its GUID" in accept("leaf02:1", check=False).stderr
     accept()
     assert "node016" not in watcher.expect().text

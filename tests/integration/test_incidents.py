@@ -242,3 +242,14 @@ def test_names_stay_text(simulate, alerting):
         "warning LinkDown: <b>|\\ \\x1b[2J port 3 to node007 mlx5_0 port 1 is down")
     printed = run(PROGRAM, "check", f"--url=http://{watcher.address}", check=False).stdout
     assert "<b>\\x7c\\ \\x1b[2J port 3" in printed and "\x1b" not in printed + watcher.log
+
+
+def test_a_subnet_goes_by_its_name(fabric, alerting):
+    watcher = alerting(fabric, "--fabric.subnet-names=mlx5_0=other,ibsim0:1=compute")
+    fabric.sm.stop()
+    watcher.expect_alerts(NO_MASTER.replace(SUBNET, "subnet compute"))
+    assert watcher.view().labels("infiniband_fabric_info")["alias"] == "compute"
+    title, headings, first, *_ = run(PROGRAM, "top", "--filter=Compute", "--batch",
+                                     f"--url=http://{watcher.address}").stdout.splitlines()
+    assert title.startswith("32 of 32 links") and headings.startswith("SUBNET   PORT")
+    assert first.startswith("compute  leaf0")

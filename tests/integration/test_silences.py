@@ -241,7 +241,7 @@ def test_on_a_host_without_the_fabric(folder, host, serve, target, covered):
 
 
 @pytest.mark.parametrize("arguments, status, message", [
-    ("mlx5_0 node099 --for=1h", 1, "node099 matches no such port or node"),
+    ("mlx5_0 node099 --for=1h", 1, "node099 matches no port or node"),
     ("mlx5_0:2 --for=1h", 1, "mlx5_0:2 matches no"),
     ("mlx5_0", 2, "needs a target and --for"),
     ("--for=1h", 2, "needs a target and --for"),

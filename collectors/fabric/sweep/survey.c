@@ -32,9 +32,12 @@ static const struct topology_port *port_for(const struct topology *topology, con
     return end ? node_port(topology_find_node(topology, end->node->info.guid), end->number) : NULL;
 }
 
-static void add_subnet(struct topology *topology, const struct subnet *subnet)
+static void add_subnet(struct topology *topology, const struct subnet *subnet,
+                       const struct fabric_plan *plan)
 {
     struct topology_subnet *added = &topology->subnets[topology->subnet_count++];
+    const char *name = assignments_find(&plan->subnet_names, subnet->device,
+                                        text_of_number(subnet->port).text, false);
 
     *added = (struct topology_subnet){
         .id = subnet->id,
@@ -47,6 +50,7 @@ static void add_subnet(struct topology *topology, const struct subnet *subnet)
         .is_managed = subnet->found.is_managed,
         .master_changes = subnet->master_changes,
     };
+    COPY_TEXT(added->name, name ? name : "");
     COPY_TEXT(added->device, subnet->device);
 }
 
@@ -193,7 +197,7 @@ const struct topology *survey_model(const struct model *model, const struct fabr
     topology->shard = plan->shard;
     topology->has_subnets = plan->shard.index == 0;
     for (const struct subnet *subnet = model->subnets; subnet; subnet = subnet->next)
-        add_subnet(topology, subnet);
+        add_subnet(topology, subnet, plan);
     for (size_t i = 0; i < model->node_count; i++)
         add_node(topology, model->nodes[i], plan);
     join_ports(topology, model);

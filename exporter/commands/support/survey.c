@@ -4,7 +4,9 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/moment.h"
+#include "collectors/base/parse.h"
 #include "collectors/fabric/baseline/state_file.h"
+#include "collectors/host/pci.h"
 #include "exporter/commands/support/one_shot.h"
 
 enum { LONGEST_TARGET = 4096, MOST_TARGETS_SHOWN = 8 };
@@ -62,9 +64,25 @@ static bool names_only_devices(struct survey *survey)
     return survey->targets.count > 0;
 }
 
-static int refuse_unmatched(struct survey *survey, struct error *error)
+/* Only asked of a target that matches nothing, as a node's name can be anything. */
+static bool is_malformed(const char *text)
+{
+    struct target target = target_parse(text, SIZE_MAX);
+    uint64_t number = 1;
+    bool has_bad_port = target.port
+                            ? parse_u64(target.port, &number) && (!number || number >= UINT8_MAX)
+                            : strchr(text, ':') && !strpbrk(text, "@;") && !is_pci_address(text);
+    bool has_bad_guid = strncasecmp(target.name, "0x", 2) == 0 && !strpbrk(target.name, "*?[") &&
+                        (!parse_u64(target.name, &number) || !number);
+
+    target_fini(&target);
+    return has_bad_port || has_bad_guid;
+}
+
+static enum exit_status refuse_unmatched(struct survey *survey)
 {
     for (size_t i = 0; i < survey->targets.count; i++) {
+        const char *text = survey->targets.items[i].text;
         struct reach reach = {0};
 
         reach_follow(&reach, &survey->view, &(struct names){&survey->targets.items[i], 1, 1});
@@ -73,14 +91,18 @@ static int refuse_unmatched(struct survey *survey, struct error *error)
         reach_fini(&reach);
         if (matches)
             continue;
-        return error_set(error, "%.80s matches no such port or node, now or in the baseline%s",
-                         survey->targets.items[i].text,
-                         !survey->has_swept ? " of this host; the fabric needs --collector.fabric"
-                         : survey->sees_whole_fabric
-                             ? ""
-                             : "; the whole fabric cannot be seen from here");
+        if (is_malformed(text)) {
+            log_error("expected NAME[:PORT], GUID[:PORT] or DEVICE[:PORT], but got \"%.80s\"",
+                      text);
+            return EXIT_USAGE;
+        }
+        log_error("%.80s matches no port or node, now or in the baseline%s", text,
+                  !survey->has_swept          ? " of this host; the fabric needs --collector.fabric"
+                  : survey->sees_whole_fabric ? ""
+                                              : "; the whole fabric cannot be seen from here");
+        return EXIT_FAILED;
     }
-    return 0;
+    return EXIT_OK;
 }
 
 enum exit_status survey_begin(struct survey *survey, const struct invocation *invocation,
@@ -111,11 +133,11 @@ enum exit_status survey_begin(struct survey *survey, const struct invocation *in
         look(survey);
     }
     reach_follow(&survey->reach, &survey->view, &survey->targets);
-    if (refuse_unmatched(survey, &error) == 0)
-        return EXIT_OK;
-    log_error("%s", error.text);
-    survey_end(survey);
-    return EXIT_FAILED;
+
+    enum exit_status status = refuse_unmatched(survey);
+    if (status != EXIT_OK)
+        survey_end(survey);
+    return status;
 }
 
 void survey_end(struct survey *survey)

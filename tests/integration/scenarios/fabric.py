@@ -203,3 +203,10 @@ def other_subnets_a_failover_and_a_moved_cable_are_no_split(w):
     w.after(17)
     moved.info["guid"], cable.info["peer_guid"] = "0xc", "0x91"
     w.after(17)
+
+
+@scenario
+def a_subnet_with_a_name(w):
+    w.subnet.info["alias"] = "compute"
+    w.subnet.set(master_sms=0)
+    w.after(3, "critical NoMasterSM: subnet compute has no master subnet manager")
