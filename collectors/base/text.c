@@ -59,9 +59,21 @@ static const char *put_character(struct buf *out, const char *text, const char *
     return text;
 }
 
+size_t text_plain_length(const char *text)
+{
+    size_t length = 0;
+
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
 void text_put_printable(struct buf *out, const char *text)
 {
-    while (*text)
+    size_t plain = text_plain_length(text);
+
+    buf_put(out, text, plain);
+    for (text += plain; *text;)
         text = put_character(out, text, "\\");
 }
 
@@ -112,6 +124,29 @@ void text_put_wrapped(struct buf *out, const char *text, unsigned indent, unsign
 static bool is_space(char character)
 {
     return character == ' ' || (character >= '\t' && character <= '\r');
+}
+
+void text_put_single_spaced(struct buf *out, const char *text)
+{
+    size_t start = out->length;
+
+    for (bool follows_gap = false; *text; text++) {
+        bool is_no_break = text[0] == '\xc2' && text[1] == '\xa0';
+        bool is_gap = is_no_break || is_space(*text);
+
+        if (!is_gap && follows_gap && out->length > start)
+            buf_put_char(out, ' ');
+        if (!is_gap)
+            buf_put_char(out, *text);
+        follows_gap = is_gap;
+        text += is_no_break;
+    }
+}
+
+bool text_looks_like_formula(const char *text)
+{
+    text += strspn(text, " ");
+    return *text && strchr("=+-@", *text);
 }
 
 char *text_trim(char *text)

@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* The number of printable ASCII characters that `text` starts with. */
+size_t text_plain_length(const char *text);
+
 /* Appends `text` with each byte that is not printable written as \xNN. */
 void text_put_printable(struct buf *out, const char *text);
 
@@ -16,6 +19,12 @@ void text_put_percent_encoded(struct buf *out, const char *text);
 
 /* Appends indented lines no wider than `width`, broken at spaces. */
 void text_put_wrapped(struct buf *out, const char *text, unsigned indent, unsigned width);
+
+/* Appends the words of `text` with one space between them. A no-break space is white space too. */
+void text_put_single_spaced(struct buf *out, const char *text);
+
+/* Whether a spreadsheet would take a cell with this text for a formula. */
+bool text_looks_like_formula(const char *text);
 
 /* Cuts trailing white space in place, and returns the first character that is not white space. */
 char *text_trim(char *text);

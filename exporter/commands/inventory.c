@@ -5,33 +5,28 @@
 #include "collectors/base/parse.h"
 #include "exporter/bundle/bundle.h"
 #include "exporter/commands/commands.h"
+#include "exporter/commands/support/format.h"
 #include "exporter/commands/support/one_shot.h"
 #include "exporter/commands/support/output.h"
 #include "exporter/commands/support/parts_list.h"
 #include "exporter/commands/support/remote.h"
 
-enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 enum { OF_FABRIC, OF_HOST };
 
 struct order {
-    unsigned format;
+    enum format format;
     unsigned scope;
     struct inventory_query query;
 };
 
 static int read_order(const struct invocation *invocation, struct order *order, struct error *error)
 {
-    static const char *const formats[] = {"table", "csv", "json", NULL};
     static const char *const scopes[] = {"fabric", "host", NULL};
-    const char *format = invocation->options[OPTION_INVENTORY_FORMAT];
     const char *scope = invocation->options[OPTION_INVENTORY_SCOPE];
 
-    if (format && !parse_choice(format, formats, &order->format))
-        return error_set(error, "--format: expected table, csv or json, but got \"%.80s\"", format);
-    if (invocation->options[OPTION_INVENTORY_JSON] && format && order->format != FORMAT_JSON)
-        return error_set(error, "--json does not go with --format %s", format);
-    if (invocation->options[OPTION_INVENTORY_JSON])
-        order->format = FORMAT_JSON;
+    if (format_read(invocation->options[OPTION_INVENTORY_FORMAT],
+                    invocation->options[OPTION_INVENTORY_JSON], &order->format, error))
+        return -EINVAL;
     if (scope && !parse_choice(scope, scopes, &order->scope))
         return error_set(error, "--scope: expected host or fabric, but got \"%.80s\"", scope);
     if (scope && invocation->options[OPTION_URL])

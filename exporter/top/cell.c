@@ -1,5 +1,7 @@
 #include "exporter/top/cell.h"
 
+#include "collectors/base/text.h"
+
 #include <locale.h>
 #include <wchar.h>
 
@@ -30,8 +32,9 @@ static struct character first_of(const char *text)
 
 unsigned cell_width(const char *text)
 {
-    unsigned width = 0;
+    unsigned width = (unsigned)text_plain_length(text);
 
+    text += width;
     for (struct character next; *text; text += next.bytes) {
         next = first_of(text);
         width += next.width;

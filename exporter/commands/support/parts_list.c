@@ -1,21 +1,13 @@
 #include "exporter/commands/support/parts_list.h"
 
 #include "collectors/base/json.h"
-#include "collectors/base/text.h"
-#include "exporter/top/cell.h"
+#include "exporter/sheet.h"
 
 /* Both formats show the same rows, which are flat objects with these members. */
 static const char *const csv_columns[] = {
     "kind",          "node",     "port", "label",  "peer_node", "peer_port",
     "peer_label",    "vendor",   "part", "serial", "revision",  "type",
     "length_meters", "firmware", "psid", "note",   "guid",      "peer_guid"};
-
-struct heading {
-    const char *title;
-    const char *member;
-};
-
-enum { MOST_HEADINGS = 12 };
 
 static const struct heading cable_headings[MOST_HEADINGS] = {
     {"CABLE AT", "node"},        {"PORT", "port"},
@@ -132,61 +124,6 @@ static json_t *rows_of(json_t *inventory, const struct section *section)
     return rows;
 }
 
-/* Replaces the cell's text. An agent's answer is no more trusted than a module. */
-static const char *cell_of(json_t *row, const char *member, struct buf *cell)
-{
-    json_t *value = json_object_get(row, member);
-
-    cell->length = 0;
-    if (json_is_number(value))
-        buf_printf(cell, "%.10g", json_number_value(value));
-    else
-        text_put_printable(cell, text_in(row, member));
-    return buf_str(cell);
-}
-
-static void put_line(json_t *row, const struct heading *headings, const unsigned *widths,
-                     struct buf *out)
-{
-    struct buf line = {0};
-    struct buf cell = {0};
-
-    for (size_t i = 0; i < MOST_HEADINGS; i++) {
-        const char *text =
-            widths[i] && row ? cell_of(row, headings[i].member, &cell) : headings[i].title;
-
-        if (widths[i])
-            buf_printf(&line, "%s%*s", text, (int)(widths[i] + 2 - cell_width(text)), "");
-    }
-    while (line.length && line.data[line.length - 1] == ' ')
-        line.length--;
-    buf_printf(out, "%s\n", buf_str(&line));
-    buf_fini(&cell);
-    buf_fini(&line);
-}
-
-/* A column that is empty in every row is left out. */
-static void put_section(json_t *rows, const struct heading *headings, struct buf *out)
-{
-    unsigned widths[MOST_HEADINGS] = {0};
-    struct buf cell = {0};
-    json_t *row;
-    size_t i;
-
-    json_array_foreach(rows, i, row) {
-        for (size_t j = 0; j < MOST_HEADINGS && headings[j].title; j++) {
-            unsigned width = cell_width(cell_of(row, headings[j].member, &cell));
-
-            if (width)
-                widths[j] = MAX(MAX(widths[j], width), cell_width(headings[j].title));
-        }
-    }
-    buf_fini(&cell);
-    put_line(NULL, headings, widths, out);
-    json_array_foreach(rows, i, row)
-        put_line(row, headings, widths, out);
-}
-
 void parts_list_put_table(json_t *inventory, struct buf *out)
 {
     for (const struct section *section = sections; section < sections + COUNT_OF(sections);
@@ -195,43 +132,22 @@ void parts_list_put_table(json_t *inventory, struct buf *out)
 
         if (json_array_size(rows)) {
             buf_put_str(out, out->length ? "\n" : "");
-            put_section(rows, section->headings, out);
+            sheet_put_table(rows, section->headings, out);
         }
         json_decref(rows);
     }
-}
-
-/* A spreadsheet takes a cell that starts with one of these signs for a formula. */
-static void put_csv_cell(const char *text, struct buf *out)
-{
-    const char *first = text + strspn(text, " ");
-    const char *quote = strpbrk(text, "\",;") ? "\"" : "";
-
-    buf_printf(out, "%s%s", quote, *first && strchr("=+-@", *first) ? "'" : "");
-    for (; *text; text++)
-        buf_printf(out, *text == '"' ? "\"%c" : "%c", *text);
-    buf_put_str(out, quote);
 }
 
 void parts_list_put_csv(json_t *inventory, struct buf *out)
 {
-    struct buf cell = {0};
-    json_t *row;
-    size_t i;
+    json_t *all = json_array();
 
-    for (i = 0; i < COUNT_OF(csv_columns); i++)
-        buf_printf(out, "%s%c", csv_columns[i], i + 1 < COUNT_OF(csv_columns) ? ',' : '\n');
-    for (const struct section *section = sections; section < sections + COUNT_OF(sections);
-         section++) {
-        json_t *rows = rows_of(inventory, section);
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        json_t *rows = rows_of(inventory, &sections[i]);
 
-        json_array_foreach(rows, i, row) {
-            for (size_t j = 0; j < COUNT_OF(csv_columns); j++) {
-                put_csv_cell(cell_of(row, csv_columns[j], &cell), out);
-                buf_put_char(out, j + 1 < COUNT_OF(csv_columns) ? ',' : '\n');
-            }
-        }
+        json_array_extend(all, rows);
         json_decref(rows);
     }
-    buf_fini(&cell);
+    sheet_put_csv(all, csv_columns, COUNT_OF(csv_columns), out);
+    json_decref(all);
 }
