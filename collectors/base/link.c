@@ -57,6 +57,21 @@ double link_coding_factor(enum link_speed speed)
     return speed <= SPEED_QDR ? 10.0 / 8 : 66.0 / 64;
 }
 
+uint64_t link_mode_nominal_mbps(struct link_mode mode)
+{
+    return lanes_by_speed[mode.speed].nominal_mbps * mode.lanes;
+}
+
+struct link_mode link_mode_by_nominal(uint64_t mbps)
+{
+    static const uint8_t widths[] = {4, 2, 1, 8, 12};
+
+    for (size_t i = 0; i < COUNT_OF(widths); i++)
+        if (mbps % widths[i] == 0 && link_speed_by_nominal(mbps / widths[i]))
+            return (struct link_mode){widths[i], link_speed_by_nominal(mbps / widths[i])};
+    return (struct link_mode){0};
+}
+
 struct short_text link_mode_text(struct link_mode mode)
 {
     if (link_mode_rate(mode) == 0)

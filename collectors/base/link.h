@@ -53,6 +53,12 @@ static inline uint64_t link_mode_rate(struct link_mode mode)
     return link_data_rate((enum link_speed)mode.speed, mode.lanes);
 }
 
+/* The figure that ibstat gives the link; 0 if unknown. */
+uint64_t link_mode_nominal_mbps(struct link_mode mode);
+
+/* A mode with that figure, of four lanes if there is one. Unknown if no link has it. */
+struct link_mode link_mode_by_nominal(uint64_t mbps);
+
 /* "4X HDR"; empty if unknown. */
 struct short_text link_mode_text(struct link_mode mode);
 
