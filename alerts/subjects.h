@@ -24,8 +24,8 @@ struct subject {
 extern const struct subject host_subject, missing_device_subject, port_subject, pcie_subject,
     pcie_hop_subject, sensor_subject, bond_subject, bond_member_subject, ipoib_subject, tcp_subject,
     collector_subject, state_file_subject, limited_member_subject, topology_file_subject,
-    cable_subject, idle_port_subject, node_subject, subnet_subject, subnet_of_node_subject,
-    fleet_subject, fleet_ipoib_subject, fleet_port_subject;
+    cabling_plan_subject, cable_subject, idle_port_subject, node_subject, subnet_subject,
+    subnet_of_node_subject, fleet_subject, fleet_ipoib_subject, fleet_port_subject;
 
 /* NULL if there is none. */
 const struct subject *subject_find(const char *name);

@@ -43,6 +43,11 @@ const struct condition limited_member[] = {
 const struct condition topology_file_mismatch[] = {
     {&topology_file_subject, "the topology file ${file} on ${host} describes another fabric",
      is_above_zero, .promql = "${prefix}foreign"},
+    {&cabling_plan_subject,
+     "the fabric lacks ${value} of the cables in the plan ${file}, or their names are ambiguous",
+     is_above_zero, .promql = "${prefix}unmatched_cables", .reason = "unmatched",
+     .advice = "Run ibwatch verify on the plan to list them. Then connect the nodes, or correct "
+               "the plan."},
     {0},
 };
 

@@ -4,7 +4,6 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
-#include "collectors/fabric/baseline/topology_file.h"
 #include "collectors/schema/port.h"
 
 enum { MAX_SHARDS = 256, KEY_FILE_LIMIT = 4096 };
@@ -55,6 +54,7 @@ int fabric_plan_load(const struct fabric_config *config, const struct collector_
     loaded->keeps_declaration = use.declaration != DECLARATION_STORED;
     loaded->topology_path = mem_strdup(topology);
     names_add_all(&loaded->ports, &config->ports);
+    loaded->counters = use.counters;
     for (size_t i = 0; !use.links_only && i < config->counters.count; i++)
         loaded->counters |= port_counters_matching(config->counters.items[i].text);
 
@@ -62,7 +62,7 @@ int fabric_plan_load(const struct fabric_config *config, const struct collector_
         err = error_set(error, "fabric.shard: expected K/N");
     else if (*config->node_name_map && name_map_load(config->node_name_map, &loaded->names, error))
         err = error_set(error, "fabric.node-name-map: %s", error->text);
-    else if (*topology && topology_file_load(topology, &loaded->declared, error))
+    else if (*topology && topology_file_load(topology, &loaded->topology, error))
         err = error_set(error, "fabric.topology: %s", error->text);
     if (err)
         fabric_plan_free(loaded);
@@ -87,6 +87,6 @@ void fabric_plan_free(struct fabric_plan *plan)
     names_fini(&plan->ports);
     name_map_free(plan->names);
     free(plan->topology_path);
-    topology_file_free(plan->declared);
+    topology_file_fini(&plan->topology);
     free(plan);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/baseline/config.h"
+#include "collectors/fabric/baseline/topology_file.h"
 #include "collectors/fabric/name_map.h"
 #include "collectors/fabric/shard.h"
 #include "collectors/fabric/verdicts.h"
@@ -29,7 +30,8 @@ enum declaration {
 
 /* What a command wants of the fabric collector. A daemon's is all zeros. */
 struct fabric_use {
-    bool links_only; /* The whole fabric is walked whatever the shard, and no counter is read. */
+    bool links_only;   /* The whole fabric is walked whatever the shard, and no counter is read. */
+    uint64_t counters; /* These columns are read in any case. */
     enum declaration declaration;
 };
 
@@ -45,7 +47,7 @@ struct fabric_plan {
     bool keeps_declaration; /* a stored baseline is not declared anew, or undeclared */
     struct name_map *names;
     char *topology_path;
-    struct model *declared; /* from that file, until a sweep has found it to fit */
+    struct topology_file topology; /* its `declared` goes once a sweep has found that to fit */
     struct cable_oracle cables;
 };
 

@@ -217,6 +217,21 @@ const struct table_schema topology_file_schema = {
     COLUMNS(topology_file_columns),
 };
 
+/* clang-format off */
+static const struct column cabling_plan_columns[] = {
+    {GAUGE("unmatched_cables",
+           "Cables of the plan in fabric.topology that are not watched, as a name in their row fits no node "
+           "that has been seen, or fits several. The series is absent if there is no such cable.")},
+};
+/* clang-format on */
+
+const struct table_schema cabling_plan_schema = {
+    .prefix = "ibwatch_fabric_plan_",
+    .title = "The cabling plan",
+    LABELS(topology_file_labels, 1),
+    COLUMNS(cabling_plan_columns),
+};
+
 static const struct label accumulated_labels[] = {{.name = "guid", .is_guid = true},
                                                   {.name = "node", .unindexed = true},
                                                   {.name = "port", .numeric = true},

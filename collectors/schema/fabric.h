@@ -86,5 +86,8 @@ extern const struct table_schema limited_member_schema;
 /* Keyed by file; the one column is a flag for a file of another fabric. */
 extern const struct table_schema topology_file_schema;
 
+/* Keyed by file; the one column is the number of a plan's cables that are not watched. */
+extern const struct table_schema cabling_plan_schema;
+
 /* Keyed by GUID, node, port and counter; the one column is the count. */
 extern const struct table_schema accumulated_schema;

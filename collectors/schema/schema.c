@@ -64,6 +64,7 @@ const struct table_schema *const all_schemas[] = {
     &sweep_schema,
     &limited_member_schema,
     &topology_file_schema,
+    &cabling_plan_schema,
     &state_schema,
     &evaluation_schema,
     &alert_count_schema,

@@ -7,15 +7,17 @@
 
 void fuzz(char *input, size_t length)
 {
-    struct model *declared;
+    struct topology_file file;
     const struct end *end;
     struct error error;
 
-    if (topology_file_load(scratch_write_bytes("topology", input, length), &declared, &error))
+    if (topology_file_load(scratch_write_bytes("topology", input, length), &file, &error))
         return;
-    FOR_EACH_END(end, declared)
-        REQUIRE(!end->cable || (end->number > 0 && cable_other_end(cable_other_end(end)) == end));
-    model_free(declared);
+    if (file.declared)
+        FOR_EACH_END(end, file.declared)
+            REQUIRE(!end->cable ||
+                    (end->number > 0 && cable_other_end(cable_other_end(end)) == end));
+    topology_file_fini(&file);
 
     world_begin();
     world_set("fabric.topology", scratch_path("topology"));

@@ -11,14 +11,14 @@ TEST(a_topology_is_the_same_in_any_order)
 {
     static const char leaf[] = "Switch 8 \"S-0000000000000010\"\n[1] \"H-0000000000000020\"[1]\n";
     static const char host[] = "Ca 1 \"H-0000000000000020\"\n[1] \"S-0000000000000010\"[1]\n";
-    struct model *one;
-    struct model *other;
+    struct topology_file one;
+    struct topology_file other;
 
     ck_assert_int_eq(topology_file_load(scratch_write("f", leaf), &one, &error), 0);
     ck_assert_int_eq(topology_file_load(scratch_write("f", host), &other, &error), 0);
-    ck_assert_uint_eq(one->declared_from, other->declared_from);
-    model_free(one);
-    model_free(other);
+    ck_assert_uint_eq(one.declared->declared_from, other.declared->declared_from);
+    topology_file_fini(&one);
+    topology_file_fini(&other);
 }
 
 #define LEAF "Switch 8 \"S-01\"\n[1] \"H-02\"[1]\n"
@@ -35,13 +35,13 @@ static const char clean[] =
 
 static uint32_t hash_of(const char *text)
 {
-    struct model *model;
+    struct topology_file file;
 
-    ck_assert_msg(topology_file_load(scratch_write("f", text), &model, &error) == 0, "%s in %s",
+    ck_assert_msg(topology_file_load(scratch_write("f", text), &file, &error) == 0, "%s in %s",
                   error.text, text);
 
-    uint32_t hash = model->declared_from;
-    model_free(model);
+    uint32_t hash = file.declared->declared_from;
+    topology_file_fini(&file);
     return hash;
 }
 
@@ -116,7 +116,7 @@ static const char *const bad_topologies[][2] = {
     {"SW 12 1 0x01 4x QDR - CA", "f:1: this is the output of ibnetdiscover -p"},
     {"$ ibnetdiscover -p\nCA     1  1 0x01 4x HDR - SW",
      "f:2: this is the output of ibnetdiscover -p"},
-    {"\nnode,port\nleaf01,1", "f:2: this line is not ibnetdiscover's output: node,port"},
+    {"\nnode,port\nleaf01,1", "f:2: the header has no column peer_node"},
     {"Switch\t : 0x01 ports 8 devid 0x0", "f:1: this line is not"},
     {LEAF "rubbish\n[2] \"H-03\"[1]", "f:3: this line is not ibnetdiscover's output: rubbish"},
     {LEAF "caguid=0x2\nC", "f:4: this line is not"},
@@ -134,9 +134,9 @@ static const char *const bad_topologies[][2] = {
 
 TEST_EACH(a_bad_topology_is_refused_with_its_line, bad_topologies)
 {
-    struct model *model;
+    struct topology_file file;
 
-    ck_assert_int_ne(topology_file_load(scratch_write("f", bad_topologies[_i][0]), &model, &error),
+    ck_assert_int_ne(topology_file_load(scratch_write("f", bad_topologies[_i][0]), &file, &error),
                      0);
     assert_contains(error.text, bad_topologies[_i][1]);
 }

@@ -40,6 +40,9 @@ void baseline_adopt(struct model *model, const struct model *other);
 /* Replaces the cables of the subnets that a topology file describes. */
 void baseline_declare(struct model *model, const struct model *declared);
 
+/* Adds those of the file's cables that the baseline lacks, except where another was accepted. */
+void baseline_declare_more(struct model *model, const struct model *declared);
+
 /* Leaves the cables, but as if they had been learned. */
 void baseline_undeclare(struct model *model);
 

@@ -104,30 +104,61 @@ static void forget_unlisted_cables(struct model *model, const struct model *decl
     }
 }
 
+static void declare_cable(struct model *model, const struct cable *theirs)
+{
+    struct end *one = counterpart(model, theirs->ends[0]);
+    struct end *far = counterpart(model, theirs->ends[1]);
+    struct cable cable = *theirs;
+
+    if (!one || !far)
+        return;
+    /* The file may have been saved after the link fell, which only accepting makes normal. */
+    if (cable_other_end(one) == far &&
+        link_mode_rate(one->cable->best) >= link_mode_rate(cable.best)) {
+        cable.best = one->cable->best;
+        cable.accepted = one->cable->accepted;
+    }
+    baseline_add_cable(one, far, cable);
+}
+
 void baseline_declare(struct model *model, const struct model *declared)
 {
     const struct end *theirs;
 
     baseline_undeclare(model);
     forget_unlisted_cables(model, declared);
-    FOR_EACH_END(theirs, declared) {
-        if (!theirs->cable || theirs->cable->ends[0] != theirs)
-            continue;
-
-        struct end *one = counterpart(model, theirs);
-        struct end *far = counterpart(model, theirs->cable->ends[1]);
-        struct cable cable = *theirs->cable;
-        if (!one || !far)
-            continue;
-        /* The file may have been saved after the link fell, which only accepting makes normal. */
-        if (cable_other_end(one) == far &&
-            link_mode_rate(one->cable->best) >= link_mode_rate(cable.best)) {
-            cable.best = one->cable->best;
-            cable.accepted = one->cable->accepted;
-        }
-        baseline_add_cable(one, far, cable);
-    }
+    FOR_EACH_END(theirs, declared)
+        if (theirs->cable && theirs->cable->ends[0] == theirs)
+            declare_cable(model, theirs->cable);
     model->declared_from = declared->declared_from;
+}
+
+static bool has_accepted_cable(const struct end *end)
+{
+    return end && end->cable && end->cable->accepted;
+}
+
+static bool is_lacking(const struct model *model, const struct cable *theirs)
+{
+    const struct end *one = find_end(model, theirs->ends[0]);
+    const struct end *far = find_end(model, theirs->ends[1]);
+
+    if (one && far && cable_other_end(one) == far)
+        return !one->cable->declared;
+    return !has_accepted_cable(one) && !has_accepted_cable(far);
+}
+
+void baseline_declare_more(struct model *model, const struct model *declared)
+{
+    const struct end *theirs;
+
+    FOR_EACH_END(theirs, declared) {
+        if (!theirs->cable || theirs->cable->ends[0] != theirs || !is_lacking(model, theirs->cable))
+            continue;
+        declare_cable(model, theirs->cable);
+        model->baseline_changed = true;
+    }
+    baseline_drop_the_unseen(model);
 }
 
 /* An adapter may have another port in another fabric, so it has to be listed with this one. */

@@ -4,11 +4,12 @@
 #include "collectors/base/parse.h"
 #include "collectors/fabric/baseline/baseline.h"
 #include "collectors/fabric/baseline/topology_lines.h"
+#include "collectors/fabric/cabling/cabling_plan.h"
+#include "collectors/fabric/cabling/rows.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
-
-enum { FILE_LIMIT = 128 * 1024 * 1024 };
 
 struct parser {
     struct model *model;
@@ -167,19 +168,22 @@ static int parse_records(struct parser *parser, struct topology_lines *lines)
     }
 }
 
-int topology_file_load(const char *path, struct model **declared, struct error *error)
+static int parse_discovery(const char *path, struct buf *text, struct model **declared,
+                           struct error *error)
 {
     struct parser parser = {.model = model_new(), .error = error};
-    struct buf text = {0};
-    int err = file_read_text(path, FILE_LIMIT, &text, error);
-    struct topology_lines lines = {.rest = buf_str(&text)};
+    struct topology_lines lines = {.rest = buf_str(text)};
+    int err = 0;
 
-    if (!err && parse_records(&parser, &lines))
+    if (parse_records(&parser, &lines))
         err = error_set(error, "%s:%u: %s", path, lines.number, error->text);
+    if (err && fnmatch("*.[ct]sv", path, FNM_CASEFOLD) == 0)
+        error_format(error,
+                     "%s; a cabling plan needs a header with node, port, peer_node and peer_port",
+                     error->text);
     if (!err && parser.cables == 0)
         err = error_set(error, "%s lists no cable", path);
     topology_lines_fini(&lines);
-    buf_fini(&text);
     if (err) {
         model_free(parser.model);
         return err;
@@ -190,7 +194,23 @@ int topology_file_load(const char *path, struct model **declared, struct error *
     return 0;
 }
 
-void topology_file_free(struct model *declared)
+int topology_file_load(const char *path, struct topology_file *file, struct error *error)
 {
-    model_free(declared);
+    struct buf text = {0};
+    int err = file_read_text(path, PLAN_FILE_LIMIT, &text, error);
+
+    *file = (struct topology_file){0};
+    if (!err && plan_rows_have_header(buf_str(&text)))
+        err = cabling_plan_parse(path, buf_str(&text), &file->cabling, error);
+    else if (!err)
+        err = parse_discovery(path, &text, &file->declared, error);
+    buf_fini(&text);
+    return err;
+}
+
+void topology_file_fini(struct topology_file *file)
+{
+    model_free(file->declared);
+    cabling_plan_free(file->cabling);
+    *file = (struct topology_file){0};
 }

@@ -4,6 +4,7 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/fabric/baseline/baseline.h"
+#include "collectors/fabric/baseline/planned.h"
 #include "collectors/fabric/baseline/state_file.h"
 #include "collectors/fabric/sweep/counters.h"
 #include "collectors/fabric/sweep/evidence.h"
@@ -23,6 +24,8 @@ struct sweeper {
     bool plan_is_new;
     bool is_trial;        /* the topology file is not the stored baseline's, so nothing is stored */
     bool file_is_foreign; /* the topology file describes another fabric */
+    size_t unmatched_cables; /* of a cabling plan */
+    uint64_t names_digest;   /* when those were counted */
     int result;
     uint64_t ended_wall_ms;
     uint64_t full_walks;
@@ -47,6 +50,8 @@ void sweeper_replan(struct sweeper *sweeper, struct fabric_plan *plan)
     sweeper->plan = plan;
     sweeper->plan_is_new = true;
     sweeper->file_is_foreign = false;
+    sweeper->unmatched_cables = 0;
+    sweeper->names_digest = 0;
     origins_try_all_again(&sweeper->origins);
     sweeper->model->baseline_changed |=
         state_store_configure(sweeper->store, &plan->baseline.folder);
@@ -75,34 +80,80 @@ static bool knows_cable(const struct model *model)
 
 /* A topology file is taken in once, and what is learned or accepted afterwards builds on it. It
  * replaces a baseline only when a sweep has shown that the file describes this fabric. */
-static void apply_declaration(struct sweeper *sweeper)
+static void declare_if_fit(struct sweeper *sweeper, const struct model *declared,
+                           enum declaration_fit fit)
 {
-    struct fabric_plan *plan = sweeper->plan;
+    const struct fabric_plan *plan = sweeper->plan;
     struct model *model = sweeper->model;
 
-    if (!state_store_has_looked(sweeper->store))
-        return;
-    if (sweeper->plan_is_new && !plan->declared && model->declared_from && !plan->keeps_declaration)
-        baseline_undeclare(model);
-    sweeper->plan_is_new = false;
-    if (!plan->declared)
-        return;
-
-    enum declaration_fit fit = baseline_fit(model, plan->declared);
     if (fit == FIT_NONE && !sweeper->file_is_foreign)
         log_warning("fabric.topology: %s describes another fabric, so the file is not used",
                     plan->topology_path);
     if (fit != FIT_UNTOLD)
         sweeper->file_is_foreign = fit == FIT_NONE;
-    if (plan->declared->declared_from != model->declared_from &&
-        (fit == FIT_SOME || (fit == FIT_UNTOLD && !knows_cable(model)))) {
+    if (declared->declared_from != model->declared_from &&
+        (fit == FIT_SOME || (fit == FIT_UNTOLD && declared->node_count && !knows_cable(model)))) {
         sweeper->is_trial = plan->keeps_declaration && state_store_has_file(sweeper->store);
-        baseline_declare(model, plan->declared);
+        baseline_declare(model, declared);
     }
-    if (fit == FIT_SOME) {
-        model_free(plan->declared);
-        plan->declared = NULL;
+}
+
+static void apply_declaration(struct sweeper *sweeper)
+{
+    struct fabric_plan *plan = sweeper->plan;
+    struct topology_file *file = &plan->topology;
+    struct model *model = sweeper->model;
+
+    if (!state_store_has_looked(sweeper->store))
+        return;
+    if (sweeper->plan_is_new && !file->declared && !file->cabling && model->declared_from &&
+        !plan->keeps_declaration)
+        baseline_undeclare(model);
+    sweeper->plan_is_new = false;
+    if (file->declared) {
+        enum declaration_fit fit = baseline_fit(model, file->declared);
+
+        declare_if_fit(sweeper, file->declared, fit);
+        if (fit == FIT_SOME)
+            topology_file_fini(file);
+    } else if (file->cabling && file->cabling->hash != model->declared_from) {
+        struct plan_match match = plan_match(file->cabling, model, plan->names);
+
+        declare_if_fit(sweeper, match.declared, plan_match_fit(&match, model));
+        model_free(match.declared);
     }
+}
+
+/* A plan names nodes that may come only later, so it is matched again when the nodes change. This
+ * follows the learning, after which a spare no longer shares its name with the old node. */
+static void follow_cabling_plan(struct sweeper *sweeper)
+{
+    const struct fabric_plan *plan = sweeper->plan;
+    const struct cabling_plan *cabling = plan->topology.cabling;
+    struct model *model = sweeper->model;
+
+    if (!cabling)
+        return;
+    if (cabling->hash != model->declared_from) {
+        sweeper->unmatched_cables = sweeper->file_is_foreign ? 0 : cabling->cable_count;
+        sweeper->names_digest = 0;
+        return;
+    }
+
+    uint64_t digest = plan_names_digest(model, plan->names);
+    if (digest == sweeper->names_digest && !model->baseline_changed)
+        return;
+
+    struct plan_match match = plan_match(cabling, model, plan->names);
+    baseline_declare_more(model, match.declared);
+    if (match.unmatched && match.unmatched != sweeper->unmatched_cables)
+        log_warning(
+            "fabric.topology: %zu of the cables in %s cannot be watched yet; the first is on %s",
+            match.unmatched, plan->topology_path, match.first_unmatched.text);
+    sweeper->file_is_foreign = false;
+    sweeper->unmatched_cables = match.unmatched;
+    sweeper->names_digest = digest;
+    model_free(match.declared);
 }
 
 /* NULL if the model does not have the port. */
@@ -208,6 +259,7 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
     apply_declaration(sweeper);
     mark_whole_subnets(model);
     baseline_learn(model, plan->names, plan->baseline.forget_after_ms);
+    follow_cabling_plan(sweeper);
     model_tidy(model);
     follow_managers(model);
     sweeper->ended_wall_ms = clock_wall_ms();
@@ -283,6 +335,9 @@ const struct snapshot *sweeper_describe(const struct sweeper *sweeper,
     if (sweeper->file_is_foreign)
         row_set(snapshot_add_row(own, &topology_file_schema, KEY(sweeper->plan->topology_path)), 0,
                 1);
+    if (sweeper->unmatched_cables)
+        row_set(snapshot_add_row(own, &cabling_plan_schema, KEY(sweeper->plan->topology_path)), 0,
+                sweeper->unmatched_cables);
     state_store_describe(sweeper->store, own);
     snapshot_seal(own);
 

@@ -179,7 +179,7 @@ void world_read_host(void)
 /* What `ibwatch topology` prints can be given to fabric.topology, unless it has no cable. */
 static void require_valid_topology(const struct topology *topology)
 {
-    struct model *declared = NULL;
+    struct topology_file file = {0};
     struct buf text = {0};
     struct error error;
 
@@ -191,9 +191,9 @@ static void require_valid_topology(const struct topology *topology)
     require_clean_source(topology_text_new(topology, TOPOLOGY_IBNETDISCOVER), &text);
     if (strstr(buf_str(&text), "\n["))
         REQUIRE_EXPLAINED(
-            topology_file_load(scratch_write("printed", buf_str(&text)), &declared, &error) == 0,
+            topology_file_load(scratch_write("printed", buf_str(&text)), &file, &error) == 0,
             error.text);
-    topology_file_free(declared);
+    topology_file_fini(&file);
     buf_fini(&text);
 }
 

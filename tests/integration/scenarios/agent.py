@@ -75,6 +75,16 @@ def topology_file_mismatch(w):
 
 
 @scenario
+def plan_with_unmatched_cables(w):
+    plan = w.add("ibwatch_fabric_plan_", {"file": "/etc/plan.csv"}, unmatched_cables=3)
+    w.quiet_for(1)
+    w.after(1, "warning TopologyFileMismatch: the fabric lacks 3 of the cables in the plan "
+               "/etc/plan.csv, or their names are ambiguous")
+    w.things.remove(plan)
+    w.after(1)
+
+
+@scenario
 def exporter_down(w):
     """The job's name does not give it away, and the host stays down for over an hour."""
     def target(instance):
