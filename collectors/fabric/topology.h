@@ -81,7 +81,8 @@ struct topology_node {
     enum presence presence;
     uint32_t row; /* in the table of nodes, if `is_published` */
     bool is_published;
-    bool is_local; /* a sweep started from it */
+    bool name_is_inherited; /* from the node that it replaces */
+    bool is_local;          /* a sweep started from it */
     bool has_duplicate_guid;
     bool has_duplicate_lid;
     enum { PORT_ZERO_UNKNOWN, PORT_ZERO_BASE, PORT_ZERO_ENHANCED } port_zero;
@@ -178,6 +179,12 @@ const char *node_kind(enum node_type type);
 /* Of the two ends of a cable, one leads and stands for it: a switch's, and else the lower. */
 bool node_port_leads(const struct node_info *node, unsigned port, const struct node_info *other,
                      unsigned other_port);
+
+/* The chip in a switch that does collective operations shows as an adapter, but has no cable. */
+static inline bool node_is_aggregator(const struct topology_node *node)
+{
+    return node->info.type == NODE_ADAPTER && strstr(node->description.text, "Aggregation Node");
+}
 
 static inline bool port_is_up(const struct topology_port *port)
 {

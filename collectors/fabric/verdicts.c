@@ -231,10 +231,9 @@ static void judge_cabling(struct topology_port *port)
     port->is_unconfigured = is_unconfigured(port);
 }
 
-/* The chip in a switch that does collective operations shows as an adapter too. */
 static bool is_host(const struct topology_node *node)
 {
-    return node->info.type == NODE_ADAPTER && !strstr(node->description.text, "Aggregation Node");
+    return node->info.type == NODE_ADAPTER && !node_is_aggregator(node);
 }
 
 /* Spreads from the lost switches, nearest first, along the cables that nobody can see. */

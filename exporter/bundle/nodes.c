@@ -1,4 +1,4 @@
-/* The topology, as far as the search, the list of links and the topology's formats look at it. */
+/* The topology, as far as the search, the list of links, verify and the formats look at it. */
 #include "collectors/base/mem.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/port.h"
@@ -24,7 +24,7 @@ static json_t *json_of_port(const struct topology_port *port)
     const struct topology_port *peer = port->peer;
 
     /* clang-format off */
-    return json_pack("{si so* si si si si si ss ss so* so* so* so* so* so* so*}",
+    return json_pack("{si so* si si si si si ss ss so* so* so* so* so* so* so* so* so*}",
         "port", port->number,
         "port_guid", json_of_guid(port->guid),
         "lid", port->lid,
@@ -34,6 +34,8 @@ static json_t *json_of_port(const struct topology_port *port)
         "lanes", port->link.active.lanes,
         "speed", link_speed_name(port->link.active.speed),
         "expected_link", link_mode_text(port->expected).text,
+        "rate_accepted", json_of_flag(port->best_is_accepted),
+        "rate_declared", json_of_flag(port->best_is_declared),
         "peer_guid", peer ? json_of_guid(peer->node->info.guid) : NULL,
         "peer_port", peer ? json_integer(peer->number) : NULL,
         "peer_unresponsive", json_of_flag(port->peer_is_silent),
@@ -51,9 +53,10 @@ void put_node(const struct topology_node *node, struct buf *out)
     for (size_t i = 0; i < node->port_count; i++)
         json_array_append_new(ports, json_of_port(&node->ports[i]));
     /* clang-format off */
-    put_record("node", json_pack("{so* so so ss si si so* si so* so}",
+    put_record("node", json_pack("{so* so so* so ss si si so* si so* so}",
         "guid", json_of_guid(node->info.guid),
         "node", json_of_printable(node->name),
+        "name_inherited", json_of_flag(node->name_is_inherited),
         "description", json_of_printable(node->description.text),
         "kind", node_kind(node->info.type),
         "vendor_id", (int)node->info.vendor_id,
@@ -81,6 +84,8 @@ static unsigned take_port(struct loading *loading, json_t *body)
         .link.active = {(uint8_t)member_number(loading, body, "lanes", UINT8_MAX),
                         link_speed_by_name(member_text(loading, body, "speed"))},
         .expected = link_mode_parse(member_text(loading, body, "expected_link")),
+        .best_is_accepted = member_flag(loading, body, "rate_accepted"),
+        .best_is_declared = member_flag(loading, body, "rate_declared"),
         .peer_is_silent = member_flag(loading, body, "peer_unresponsive"),
         .peer_is_duplicate = member_flag(loading, body, "peer_duplicate"),
         .is_recabled = member_flag(loading, body, "cabling_changed"),
@@ -118,6 +123,7 @@ void take_node(struct loading *loading, json_t *body)
                  .type = member_kind(loading, body),
                  .port_count = (uint8_t)member_number(loading, body, "port_count", UINT8_MAX)},
         .name = mem_strdup(member_text(loading, body, "node")),
+        .name_is_inherited = member_flag(loading, body, "name_inherited"),
         .port_zero =
             member_flag(loading, body, "enhanced_port_zero") ? PORT_ZERO_ENHANCED : PORT_ZERO_BASE,
     };
@@ -154,6 +160,7 @@ int finish_topology(struct loading *loading, struct error *error)
     const struct peer *peers = (const struct peer *)buf_str(&loading->peers);
     const struct table *nodes = snapshot_table(loading->tables, &node_schema);
     const struct table *ends = snapshot_table(loading->tables, &end_schema);
+    const struct table *sweeps = snapshot_table(loading->tables, &sweep_schema);
     struct topology_port *port = topology->ports;
     size_t node_rows = 0;
     size_t end_rows = 0;
@@ -176,6 +183,7 @@ int finish_topology(struct loading *loading, struct error *error)
     for (size_t i = 0; i < topology->port_count; i++)
         topology->ports[i].peer =
             node_port(topology_find_node(topology, peers[i].guid), peers[i].port);
+    topology->unasked = sweeps ? table_value(sweeps, 0, SWEEP_UNASKED) : 0;
     loading->bundle->topology =
         topology_acquire(topology_seal(topology, snapshot_acquire(loading->tables)));
     return 0;

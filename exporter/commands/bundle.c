@@ -1,6 +1,5 @@
 /* ibwatch bundle: one file with all that someone needs to help. */
 #include "exporter/bundle/bundle.h"
-#include "alerts/alert.h"
 #include "collectors/base/log.h"
 #include "collectors/base/moment.h"
 #include "exporter/bundle/write.h"
@@ -36,25 +35,6 @@ static int take_options(struct gathering *gathering, struct error *error)
 static bool is_set(const struct settings *settings, const char *name)
 {
     return setting_origin(settings, setting_find(name)) != FROM_DEFAULT;
-}
-
-static int ask_agent(struct gathering *gathering, struct error *error)
-{
-    const struct invocation *invocation = gathering->invocation;
-    struct settings patient = invocation->settings;
-    json_t *since = json_of_time(gathering->since_ms);
-    struct buf query = {0};
-
-    /* A large fabric's bundle takes longer than any other answer. */
-    if (!is_set(&patient, "client.timeout"))
-        patient.client.timeout_ms = 2 * MINUTE_MS;
-    buf_printf(&query, "since=%s", json_string_value(since));
-
-    int err = remote_get_bytes(&patient, invocation->options[OPTION_URL], "bundle", buf_str(&query),
-                               &gathering->file, error);
-    buf_fini(&query);
-    json_decref(since);
-    return err;
 }
 
 /* Reads all that no setting has turned off in so many words. Returns -ENETDOWN, and adds nothing,
@@ -150,7 +130,8 @@ enum exit_status command_bundle(const struct invocation *invocation)
     int err = take_options(&gathering, &error);
 
     if (!err && invocation->options[OPTION_URL]) {
-        err = ask_agent(&gathering, &error);
+        err = remote_get_bundle(&invocation->settings, invocation->options[OPTION_URL],
+                                gathering.since_ms, &gathering.file, &error);
         status = EXIT_FAILED;
     } else if (!err) {
         err = read_here(&gathering, &error);

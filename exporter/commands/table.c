@@ -11,6 +11,8 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_INVENTORY_JSON] = {"json", NULL, "Print JSON, as /api/v1/inventory does."},
     [OPTION_INVENTORY_SCOPE] = {"scope", "host|fabric",
         "List this host's own adapters and cables, or those of the whole fabric. The default is fabric."},
+    [OPTION_VERIFY_FORMAT] = {"format", "table|csv|json", "The output format. The default is table."},
+    [OPTION_VERIFY_JSON] = {"json", NULL, "Print JSON, as --format json does."},
     [OPTION_REPORT_FORMAT] = {"format", "html|markdown|json", "The output format. The default is html."},
     [OPTION_SINCE] = {"since", "TIME",
         "The start of the period: 2h or 7d for that long ago, 02:00, \"2026-03-14 02:00\", or RFC 3339."},
@@ -30,8 +32,8 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_CHECK_SCOPE] = {"scope", "host|fabric",
         "Report only the alerts on this host and its own cables, or only those on the fabric."},
     [OPTION_CHECK] = {"check", NULL, "Only validate the settings and the files that they name."},
-    [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot",
-        "The output format. The default is ibnetdiscover; dot is for Graphviz."},
+    [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot|csv",
+        "The output format. The default is ibnetdiscover; dot is for Graphviz, and csv is a plan for verify."},
     [OPTION_JSON] = {"json", NULL, "Print JSON, as /api/v1/alerts does."},
     [OPTION_URL] = {"url", "URL",
         "Ask the agent at URL instead of reading the hardware. The client.* settings give TLS and credentials."},
@@ -113,7 +115,24 @@ const struct command all_commands[] = {
      .exit_codes = "1 if the whole fabric cannot be seen, or the output cannot be written.",
      .examples = {
          {"Save the cabling, for use as fabric.topology:", "topology --output /etc/ibwatch/fabric.topology"},
-         {"Print the fabric behind one port, for Graphviz:", "topology --fabric.ports=mlx5_0:1 --format dot"}}},
+         {"Print the fabric behind one port, for Graphviz:", "topology --fabric.ports=mlx5_0:1 --format dot"},
+         {"Save the cabling as a plan for a spreadsheet:", "topology --format csv --output plan.csv"}}},
+
+    {"verify", .run = command_verify, .refuse = command_verify_refuse, .operand = "PLAN",
+     .options = BIT(OPTION_VERIFY_FORMAT) | BIT(OPTION_VERIFY_JSON) | BIT(OPTION_URL) | BIT(OPTION_BUNDLE) |
+                BIT(OPTION_OUTPUT),
+     .summary = "Compare the fabric with a cabling plan.",
+     .details = "The plan is a CSV file with the columns node, port, peer_node and peer_port, and optionally "
+                "rate in Gb/s. verify lists each cable that is missing, miscabled, extra or slow, or that has "
+                "counted an error or a flap. The baseline excuses nothing, and is not changed.",
+     .settings = {"fabric.ports", "fabric.node-name-map", "fabric.m-key-file"},
+     .exit_codes = "0 if every cable is as planned, 1 for a cable that is extra, is slow or has errors, and 2 for "
+                   "one that is missing or miscabled. Short of that, 3 if a name is ambiguous, a cable cannot be "
+                   "checked, or the plan cannot be read or matches nothing. A wrong flag or setting also exits 3.",
+     .examples = {
+         {"List the faults by switch and port:", "verify plan.csv"},
+         {"Write the list for the contractor:", "verify plan.csv --format csv --output faults.csv"},
+         {"Use the last sweep of a running agent:", "verify plan.csv --url http://localhost:10315"}}},
 
     {"inventory", .run = command_inventory, .operand = "TARGET...", .repeats_operand = true,
      .options = BIT(OPTION_INVENTORY_FORMAT) | BIT(OPTION_INVENTORY_JSON) | BIT(OPTION_INVENTORY_SCOPE) |
@@ -202,8 +221,8 @@ const struct command all_commands[] = {
      .summary = "Write one file for support, which opens on a machine without InfiniBand.",
      .details = "The bundle has the topology, the counters, the inventory, the alerts, the settings and the "
                 "last 30 days of the journal, and no key or password. Without --url, bundle reads this host "
-                "and the whole fabric once. The commands check, config, events, inventory, serve, top and "
-                "topology open the file with --bundle.",
+                "and the whole fabric once. The commands check, config, events, inventory, serve, top, "
+                "topology and verify open the file with --bundle.",
      .settings = {"path.state", "collector.fabric", "collector.phy", "client.timeout"},
      .exit_codes = "0 even if a part could not be gathered, which a warning and the bundle say. 1 if the "
                    "agent cannot be asked, or the output cannot be written.",

@@ -23,10 +23,29 @@ static void warn_of_silence(const struct topology *topology)
         log_warning("the far ends of %zu links do not answer, and are left out", silent);
 }
 
+/* verify would find such a link to be as planned. */
+static void warn_of_slow_links(const struct topology *topology)
+{
+    size_t slow = 0;
+
+    for (size_t i = 0; i < topology->port_count; i++) {
+        const struct topology_port *port = &topology->ports[i];
+
+        slow += port_is_up(port) && port_side_a(port) == port &&
+                link_mode_rate(port->link.active) < link_mode_rate(port->expected);
+    }
+    if (slow)
+        log_warning(
+            "the plan has the present rates, although %zu of the links %s slower than expected",
+            slow, slow == 1 ? "is" : "are");
+}
+
 static enum exit_status print(const struct invocation *invocation, const struct topology *topology,
                               enum topology_format format)
 {
     warn_of_silence(topology);
+    if (format == TOPOLOGY_CSV)
+        warn_of_slow_links(topology);
     return output_stream(invocation, topology_text_new(topology, format));
 }
 
@@ -39,7 +58,8 @@ enum exit_status command_topology(const struct invocation *invocation)
     struct error error;
 
     if (format_name && !topology_format_parse(format_name, &format)) {
-        log_error("--format: expected ibnetdiscover, json or dot, but got \"%.80s\"", format_name);
+        log_error("--format: expected ibnetdiscover, json, dot or csv, but got \"%.80s\"",
+                  format_name);
         return EXIT_USAGE;
     }
     if (invocation->bundle && !invocation->bundle->topology) {

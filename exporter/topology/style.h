@@ -17,6 +17,9 @@ struct topology_style {
     /* Optional. It gets the link's first end. */
     void (*put_link)(const struct topology *topology, const struct topology_port *port,
                      struct buf *out);
+
+    /* In place of all that, for a format that has an order of its own. */
+    void (*put_all)(const struct topology *topology, struct buf *out);
 };
 
-extern const struct topology_style ibnetdiscover_style, json_style, dot_style;
+extern const struct topology_style ibnetdiscover_style, json_style, dot_style, csv_style;

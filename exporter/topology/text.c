@@ -9,6 +9,7 @@ static const struct topology_style *const styles[] = {
     [TOPOLOGY_IBNETDISCOVER] = &ibnetdiscover_style,
     [TOPOLOGY_JSON] = &json_style,
     [TOPOLOGY_DOT] = &dot_style,
+    [TOPOLOGY_CSV] = &csv_style,
 };
 
 enum stage {
@@ -106,8 +107,14 @@ static void free_text(struct text_source *self)
 
 struct text_source *topology_text_new(const struct topology *topology, enum topology_format format)
 {
-    struct topology_text *text = mem_alloc(1, sizeof(*text));
+    if (styles[format]->put_all) {
+        struct buf all = {0};
 
+        styles[format]->put_all(topology, &all);
+        return text_source_of(&all);
+    }
+
+    struct topology_text *text = mem_alloc(1, sizeof(*text));
     text->source = (struct text_source){write_text, free_text};
     text->topology = topology_acquire(topology);
     text->style = styles[format];

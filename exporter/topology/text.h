@@ -4,7 +4,7 @@
 #include "collectors/fabric/topology.h"
 #include "exporter/text_source.h"
 
-enum topology_format { TOPOLOGY_IBNETDISCOVER, TOPOLOGY_JSON, TOPOLOGY_DOT };
+enum topology_format { TOPOLOGY_IBNETDISCOVER, TOPOLOGY_JSON, TOPOLOGY_DOT, TOPOLOGY_CSV };
 
 MUST_CHECK bool topology_format_parse(const char *name, enum topology_format *format);
 

@@ -13,7 +13,7 @@ static bool is_factory_description(const char *text)
     return !*text || strstr(text, FACTORY_NAME) || fnmatch("MF0;switch-??????:*", text, 0) == 0;
 }
 
-static bool has_own_name(const struct node *node, const struct name_map *names)
+bool node_has_own_name(const struct node *node, const struct name_map *names)
 {
     const char *text = node->description.text;
 
@@ -24,7 +24,7 @@ static bool has_own_name(const struct node *node, const struct name_map *names)
 
 const char *node_name(const struct node *node, const struct name_map *names)
 {
-    const struct predecessor *old = has_own_name(node, names) ? NULL : node->predecessor;
+    const struct predecessor *old = node_has_own_name(node, names) ? NULL : node->predecessor;
     const char *mapped = name_map_find(names, old ? old->guid : node->info.guid);
 
     if (mapped)
@@ -41,7 +41,7 @@ static void succeed(struct model *model, struct node *spare, const struct node *
     log_info("fabric: %s (%s) replaces %s (%s)", node_name(spare, names),
              text_of_guid(spare->info.guid).text, node_name(old, names),
              text_of_guid(old->info.guid).text);
-    if (!has_own_name(old, names))
+    if (!node_has_own_name(old, names))
         named = *old->predecessor;
     if (!spare->predecessor)
         spare->predecessor = mem_alloc(1, sizeof(named));

@@ -134,6 +134,7 @@ static void add_node(struct topology *topology, const struct node *node,
         .ports = &topology->ports[topology->port_count],
         .presence = node_presence(node),
         .replaced_guid = node->replaced_guid,
+        .name_is_inherited = !node_has_own_name(node, plan->names),
         .is_local = node->found.is_local,
         .has_duplicate_guid = node->found.is_duplicate,
     };

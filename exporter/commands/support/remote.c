@@ -1,5 +1,7 @@
 #include "exporter/commands/support/remote.h"
 
+#include "alerts/alert.h"
+#include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 
@@ -68,8 +70,19 @@ int remote_get(const struct settings *settings, const char *base, struct remote_
     return get(settings, base, route, query, &(struct buf){0}, reply, error);
 }
 
-int remote_get_bytes(const struct settings *settings, const char *base, const char *name,
-                     const char *query, struct buf *body, struct error *error)
+int remote_get_bundle(const struct settings *settings, const char *base, uint64_t since_ms,
+                      struct buf *file, struct error *error)
 {
-    return get(settings, base, (struct remote_route){name, NULL}, query, body, NULL, error);
+    struct settings patient = *settings;
+    json_t *since = json_of_time(since_ms);
+    char *query = mem_format("since=%s", json_string_value(since));
+
+    /* A large fabric's bundle takes longer than any other answer. */
+    if (setting_origin(settings, setting_find("client.timeout")) == FROM_DEFAULT)
+        patient.client.timeout_ms = 2 * MINUTE_MS;
+
+    int err = get(&patient, base, (struct remote_route){"bundle", NULL}, query, file, NULL, error);
+    free(query);
+    json_decref(since);
+    return err;
 }

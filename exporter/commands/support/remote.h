@@ -14,6 +14,6 @@ MUST_CHECK int remote_get(const struct settings *settings, const char *base,
                           struct remote_route route, const char *query, json_t **reply,
                           struct error *error);
 
-/* The same for a route that does not give JSON. Appends the answer to `body`. */
-MUST_CHECK int remote_get_bytes(const struct settings *settings, const char *base, const char *name,
-                                const char *query, struct buf *body, struct error *error);
+/* Appends the agent's bundle to `file`, with the events since that time. */
+MUST_CHECK int remote_get_bundle(const struct settings *settings, const char *base,
+                                 uint64_t since_ms, struct buf *file, struct error *error);
