@@ -17,6 +17,7 @@ from fabric_view import US
 from golden import IS_UPDATING
 from machines import HDR, MACHINES, Machine
 from phy_view import wait_for_rounds
+from plans import cables_of, plan_text
 from rig import PATIENCE, PROGRAM, ROOT, TOOLBOX, Daemon, run, wait_until
 from sample_fabric import Fabric, connect, fat_tree
 from sample_host import ACTIVE, DOWN, with_colons, write
@@ -144,6 +145,18 @@ class Site:
         self.attach(tree)
         self.unplug("leaf04", 4)
         self.count("leaf04", 2, "PortRcvErrors=65535")
+        self.start_sm()
+
+    def installed_fabric(self):
+        """The plan is of the design, from which the installation differs."""
+        tree = fat_tree(4, 2, 8)
+        write(self.folder, {"plan.csv": plan_text(cables_of(tree)).encode()})
+        connect(tree.nodes["leaf02"], 3, tree.nodes["node007"], 1, "1xHDR")
+        connect(tree.nodes["leaf03"], 1, tree.nodes["node010"], 1)
+        connect(tree.nodes["leaf03"], 2, tree.nodes["node009"], 1)
+        self.attach(tree)
+        self.unplug("leaf04", 4)
+        self.count("leaf01", 5, "SymbolErrorCounter=212")
         self.start_sm()
 
     def watched_fabric(self, link_of_node007="4xHDR"):
