@@ -4,8 +4,8 @@
 _ibwatch() {
     local -A options choices
     local commands='
-        serve dump check top rules topology inventory events report silence repaired accept bundle
-        probe config
+        serve dump check top rules topology verify inventory events report silence repaired accept
+        bundle probe config
     '
     options[serve]='--bundle='
     options[dump]='--output='
@@ -13,6 +13,7 @@ _ibwatch() {
     options[top]='--url= --bundle= --scope= --sort= --filter= --errors-only --delay= --batch --count= --limit='
     options[rules]='--output='
     options[topology]='--output= --format= --bundle='
+    options[verify]='--output= --format= --json --url= --bundle='
     options[inventory]='--output= --format= --json --scope= --url= --bundle='
     options[events]='--since= --until= --kind= --follow --json --url= --bundle='
     options[report]='--output= --format= --since= --until='
@@ -55,7 +56,8 @@ _ibwatch() {
     choices['check --scope']='host fabric'
     choices['top --scope']='host fabric'
     choices['top --sort']='errors flaps congestion stalled throughput'
-    choices['topology --format']='ibnetdiscover json dot'
+    choices['topology --format']='ibnetdiscover json dot csv'
+    choices['verify --format']='table csv json'
     choices['inventory --format']='table csv json'
     choices['inventory --scope']='host fabric'
     choices['report --format']='html markdown json'

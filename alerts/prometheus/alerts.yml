@@ -1787,6 +1787,27 @@ groups:
           description: |-
             Name the right file in fabric.topology, or save a new one with ibwatch topology.
 
+      - alert: InfiniBandTopologyFileMismatch
+        expr: |-
+          max by (job, cluster, file) (
+            ibwatch_fabric_plan_unmatched_cables
+          )
+          unless on (job, instance) (
+            (infiniband_silenced{alert=~"|TopologyFileMismatch"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|TopologyFileMismatch"})
+            unless on (job, instance) ALERTS{alertname="InfiniBandTopologyFileMismatch", alertstate="firing"})
+          or on (job, file) -Inf * max without (alertstate) (
+            ibwatch:state_alerts:unseen{alertname="InfiniBandTopologyFileMismatch", severity="warning", scope="fabric", reason="unmatched"})
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: unmatched
+        annotations:
+          summary: |-
+            {{ if lt $value -1e300 }}cabling plan {{ $labels.file }} cannot be seen at present, so this alert is held{{ else }}the fabric lacks {{ printf "%.0f" $value }} of the cables in the plan {{ $labels.file }}, or their names are ambiguous{{ end }}
+          description: |-
+            Run ibwatch verify on the plan to list them. Then connect the nodes, or correct the plan.
+
       - alert: InfiniBandExporterDown
         expr: |-
           (

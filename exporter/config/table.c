@@ -240,7 +240,7 @@ const struct setting all_settings[] = {
     {"fabric.node-name-map", TEXT(fabric.node_name_map, "", "FILE"),
      .help = "A file of names for nodes, in the format of infiniband-diags."},
     {"fabric.topology", TEXT(fabric.topology, "", "FILE"),
-     .help = "Saved output of ibnetdiscover, which declares the expected cabling and rates."},
+     .help = "Saved output of ibnetdiscover, or a cabling plan in CSV, which declares the expected cabling and rates."},
     {"fabric.shard", TEXT(fabric.shard, "", "K/N"), .check = check_shard,
      .help = "Divide the cables among N agents, and export only share K. K counts from 0."},
     {"fabric.m-key-file", TEXT(fabric.m_key_file, "", "FILE"),

@@ -32,6 +32,7 @@ SYSTEM_PATH = re.compile(r"/(?:etc|var/lib)/ibwatch")
 # The figures in the tables of `top`, libcurl's own words, times, and the size of a journal.
 VOLATILE = re.compile(r"(?<=X HDR)[ !]+\d.*|Failed to connect.*|\d{4}-\d\d-\d\d [\d:]{8}"
                       r"|(?<=came up after ).*|(?<=, events )\d+")
+CHANGES_STATE = re.compile(r"ibwatch (accept|repaired|silence (?!--list))")
 FACTORY = "Quantum Mellanox Technologies"
 STATES = {"active": ACTIVE, "init": {**ACTIVE, "state": "2: INIT"}, "down": DOWN}
 # No guide waits for a hold. Hours of work take a second here, which is no flapping.
@@ -77,7 +78,7 @@ class Site:
         command, shown = found.groups()
         deadline = time.monotonic() + (2 if IS_UPDATING else PATIENCE)
         while essence(printed := self.shell(command)) != essence(shown):
-            if time.monotonic() > deadline or "accept" in command:
+            if time.monotonic() > deadline or CHANGES_STATE.search(command):
                 assert IS_UPDATING or printed == shown, command
                 return f"$ {command}\n{printed}"
             time.sleep(0.05)
@@ -288,8 +289,10 @@ class Site:
         write(self.folder / "var/lib/ibwatch", {"fabric.json": "{", "fabric.json.copy": "{"})
 
 
+# test_messages.py follows the guide that needs a mail server.
 @pytest.mark.parametrize("name", [path.name for path in sorted(GUIDES.glob("*.md"))
-                                  if "```console" in path.read_text()])
+                                  if "```console" in path.read_text()
+                                  and path.name != "slack-or-mail.md"])
 def test_a_guide_shows_what_its_commands_print(folder, started, name):
     followed = Site(folder, started).follow((GUIDES / name).read_text())
     if IS_UPDATING:
