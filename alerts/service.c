@@ -1,22 +1,21 @@
 #include "alerts/service.h"
 
 #include "alerts/journal/chronicle.h"
-#include "alerts/state_file.h"
+#include "alerts/keeper.h"
+#include "alerts/operations/operations.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/thread.h"
 #include "collectors/schema/agent.h"
-#include "collectors/state/store.h"
 
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 enum {
-    LONGEST_SILENCE_MS = 60000, /* a collector that is stuck wakes nobody */
+    LONGEST_SLEEP_MS = 60000, /* a collector that is stuck wakes nobody */
     LONGEST_CATCH_UP_MS = 2000,
-    SAVE_PAUSE_MS = 5000, /* between attempts, and while a backlog is being delivered */
     LAST_REPLY_MS = 3000,
     STOP_TIMEOUT_MS = LAST_REPLY_MS + 2000,
 };
@@ -34,19 +33,21 @@ struct alert_service {
     pthread_t thread;
     int wake_fd;
     atomic_bool stopping;
+    atomic_bool has_new_data;
     atomic_uint_fast64_t wakes;
     _Atomic(struct alert_plan *) next_plan;
 
     /* The thread's. */
     struct alert_policy *policy;
-    struct alert_state_context state;
-    struct state_store *store;
+    struct alert_engine *engine;
+    struct courier *courier;
+    struct keeper keeper;
+    struct state_folder folder;
+    struct operations *operations;
+    uint64_t silence_end_ms; /* the next, as of the last evaluation */
     struct chronicle *chronicle;
     uint64_t journal_generation;
     const struct table *listing; /* of alert_schema, or NULL */
-    bool has_news;               /* of alerts, which is stored before it is sent */
-    bool is_unsaved;
-    uint64_t saved_ms;
     uint64_t evaluated_ms;
     uint64_t evaluations;
     uint64_t duration_ns;
@@ -54,6 +55,7 @@ struct alert_service {
     pthread_mutex_t engine_lock; /* for changing the engine, and for other threads to read it */
     pthread_cond_t caught_up;
     uint64_t wakes_served;
+    json_t *silences;
     struct alert_listener listener;
 
     pthread_mutex_t figures_lock;
@@ -92,11 +94,12 @@ static void take_plan(struct alert_service *service, struct alert_plan *plan)
         return;
     policy_free(service->policy);
     service->policy = plan->policy;
-    courier_replan(service->state.courier, plan->delivery);
-    service->is_unsaved |= state_store_configure(service->store, &plan->state);
+    courier_replan(service->courier, plan->delivery);
+    keeper_configure(&service->keeper, &plan->state);
     if (service->journal)
         journal_configure(service->journal, &plan->journal);
-    state_folder_fini(&plan->state);
+    state_folder_fini(&service->folder);
+    service->folder = plan->state;
     free(plan);
 }
 
@@ -109,74 +112,72 @@ static void on_change(void *context, const struct alert *alert)
               "alert %s %s (%s): %s", alert_label(alert, "alertname"),
               is_firing ? "is firing" : "has resolved", alert_label(alert, "severity"),
               alert->texts[TEXT_SUMMARY]);
-    courier_post(service->state.courier, alert);
+    courier_post(service->courier, alert);
     chronicle_note_alert(service->chronicle, alert, clock_wall_ms());
     if (service->listener.on_change.visit)
         service->listener.on_change.visit(service->listener.on_change.context, alert);
-    service->has_news = service->is_unsaved = true;
+    alert_state_note(&service->keeper.state, alert);
 }
 
-/* If the disk is slow at the start, the stored alerts join the engine later. */
 static void restore_once(struct alert_service *service)
 {
-    if (service->state.is_running)
+    if (keeper_has_restored(&service->keeper))
         return;
     pthread_mutex_lock(&service->engine_lock);
-    service->is_unsaved |= state_store_refresh(service->store);
+    keeper_restore(&service->keeper);
     pthread_mutex_unlock(&service->engine_lock);
-    service->state.is_running = state_store_has_looked(service->store);
-}
-
-static void save_if_due(struct alert_service *service, bool urgent)
-{
-    if (!service->state.is_running)
-        return;
-    urgent |= !state_store_has_looked(service->store);
-    if (!service->is_unsaved || (!urgent && clock_now_ms() - service->saved_ms < SAVE_PAUSE_MS))
-        return;
-    state_store_refresh(service->store);
-    service->is_unsaved = !state_store_save(service->store);
-    service->saved_ms = clock_now_ms();
 }
 
 static void count_alert(void *context, const struct alert *alert)
 {
-    uint64_t(*counts)[ALERT_RESOLVED] = context;
+    uint64_t(*counts)[ALERT_COUNTS] = context;
+    enum alert_count_column column = alert_is_shown_firing(alert) ? ALERTS_FIRING : ALERTS_PENDING;
 
-    counts[alert_severity(alert)][alert->state]++;
+    counts[alert_severity(alert)][alert->silence.id ? ALERTS_SILENCED : column] +=
+        !alert->is_ignored;
+}
+
+static void describe_files(struct alert_service *service, struct snapshot *out)
+{
+    state_store_describe(service->keeper.store, out);
+    journal_describe(service->journal, out);
+    if (state_store_has_file(service->operations->store))
+        state_store_describe(service->operations->store, out);
 }
 
 static void publish_figures(struct alert_service *service)
 {
-    uint64_t counts[SEVERITY_CRITICAL + 1][ALERT_RESOLVED] = {0};
+    uint64_t counts[SEVERITY_CRITICAL + 1][ALERT_COUNTS] = {0};
     struct snapshot *figures = snapshot_new();
     struct row row = snapshot_add_row(figures, &evaluation_schema, NULL);
 
     row_set(row, EVALUATIONS, service->evaluations);
     row_set(row, EVALUATION_DURATION, service->duration_ns / 1000);
-    alert_engine_visit(service->state.engine, (struct alert_visitor){count_alert, counts});
+    alert_engine_visit(service->engine, (struct alert_visitor){count_alert, counts});
     for (enum severity severity = SEVERITY_INFO; severity <= SEVERITY_CRITICAL; severity++) {
         row = snapshot_add_row(figures, &alert_count_schema, KEY(severity_name(severity)));
-        row_set(row, ALERTS_PENDING, counts[severity][ALERT_PENDING]);
-        row_set(row, ALERTS_FIRING, counts[severity][ALERT_FIRING]);
+        for (unsigned column = 0; column < ALERT_COUNTS; column++)
+            row_set(row, column, counts[severity][column]);
     }
-    courier_describe(service->state.courier, figures);
-    state_store_describe(service->store, figures);
-    journal_describe(service->journal, figures);
+    courier_describe(service->courier, figures);
+    describe_files(service, figures);
     if (service->listing)
         snapshot_add_table(figures, service->listing);
     snapshot_seal(figures);
 
+    const struct snapshot *parts[] = {figures, alert_engine_marks(service->engine)};
+    const struct snapshot *all = snapshot_merge(parts, parts[1] ? 2 : 1);
+    snapshot_release(figures);
     pthread_mutex_lock(&service->figures_lock);
     const struct snapshot *replaced = service->figures;
-    service->figures = figures;
+    service->figures = all;
     pthread_mutex_unlock(&service->figures_lock);
     snapshot_release(replaced);
 }
 
 static void list_if_firing(void *table, const struct alert *alert)
 {
-    if (alert->state == ALERT_FIRING)
+    if (alert_is_shown_firing(alert))
         alert_describe(alert, table);
 }
 
@@ -184,7 +185,7 @@ static void inform_listener(struct alert_service *service)
 {
     struct table *listing = table_new(&alert_schema);
 
-    alert_engine_visit(service->state.engine, (struct alert_visitor){list_if_firing, listing});
+    alert_engine_visit(service->engine, (struct alert_visitor){list_if_firing, listing});
     table_seal(listing);
     table_release(service->listing);
     service->listing = listing;
@@ -198,8 +199,8 @@ static struct alert_input look(struct alert_service *service)
     struct alert_input input = service->source.look(service->source.context);
     struct snapshot *own = snapshot_new();
 
-    state_store_describe(service->store, own);
-    journal_describe(service->journal, own);
+    input.operations = service->operations;
+    describe_files(service, own);
     snapshot_seal(own);
 
     const struct snapshot *parts[] = {input.snapshot, own};
@@ -231,7 +232,7 @@ static void write_journal(struct alert_service *service, uint64_t now_ms)
     journal_post(service->journal, &batch);
 }
 
-static void evaluate(struct alert_service *service, uint64_t wakes)
+static void evaluate(struct alert_service *service)
 {
     follow_journal(service);
 
@@ -239,31 +240,63 @@ static void evaluate(struct alert_service *service, uint64_t wakes)
     uint64_t started_ns = clock_now_ns();
 
     pthread_mutex_lock(&service->engine_lock);
-    alert_engine_step(service->state.engine, service->policy, &input,
+    alert_engine_step(service->engine, service->policy, &input,
                       (struct alert_visitor){on_change, service});
     service->duration_ns = clock_now_ns() - started_ns;
+    json_decref(service->silences);
+    service->silences = operations_silences_json(service->operations, input.wall_ms);
+    service->silence_end_ms = operations_next_end_ms(service->operations, input.wall_ms);
     pthread_mutex_unlock(&service->engine_lock);
     alert_input_release(input);
     write_journal(service, input.now_ms);
 
-    /* Whatever has been sent must survive a kill. A slow disk holds up no reader of the list. */
-    if (service->has_news)
-        save_if_due(service, true);
-    service->has_news = false;
+    courier_catch_up(service->courier, service->engine);
+    /* A slow disk holds up no reader of the list. */
+    keeper_save(&service->keeper);
 
     pthread_mutex_lock(&service->engine_lock);
     service->evaluations++;
     if (service->listener.on_published)
         inform_listener(service);
-    service->wakes_served = wakes;
-    pthread_cond_broadcast(&service->caught_up);
     pthread_mutex_unlock(&service->engine_lock);
     service->evaluated_ms = clock_now_ms();
 }
 
+/* Only the first look is worth a long wait: before it, no silence is known. */
+static bool follow_operations(struct alert_service *service)
+{
+    struct state_folder folder = service->folder;
+
+    if (service->evaluations)
+        folder.patience = PATIENCE_OF_SCRAPE;
+    return operations_follow(service->operations, &folder);
+}
+
+static void evaluate_if_due(struct alert_service *service, uint64_t wakes)
+{
+    bool is_due = atomic_exchange(&service->has_new_data, false) ||
+                  clock_wall_ms() >= service->silence_end_ms ||
+                  clock_now_ms() - service->evaluated_ms >= LONGEST_SLEEP_MS;
+
+    if (!is_due && wakes == service->wakes_served)
+        return;
+    if (follow_operations(service) || is_due)
+        evaluate(service);
+    pthread_mutex_lock(&service->engine_lock);
+    service->wakes_served = wakes;
+    pthread_cond_broadcast(&service->caught_up);
+    pthread_mutex_unlock(&service->engine_lock);
+}
+
+static uint64_t sleep_ms(const struct alert_service *service)
+{
+    return MIN(LONGEST_SLEEP_MS,
+               service->silence_end_ms - MIN(service->silence_end_ms, clock_wall_ms()));
+}
+
 static void take_turn(struct alert_service *service)
 {
-    struct courier *courier = service->state.courier;
+    struct courier *courier = service->courier;
     eventfd_t ignored;
 
     eventfd_read(service->wake_fd, &ignored);
@@ -271,23 +304,20 @@ static void take_turn(struct alert_service *service)
     uint64_t wakes = service->wakes;
     take_plan(service, atomic_exchange(&service->next_plan, NULL));
     restore_once(service);
-    service->is_unsaved |= courier_brief_newcomers(courier, service->state.engine);
-    if (wakes != service->wakes_served ||
-        clock_now_ms() - service->evaluated_ms >= LONGEST_SILENCE_MS)
-        evaluate(service, wakes);
-
-    bool backlog_shrank = courier_work(courier, service->state.engine);
-    service->is_unsaved |= backlog_shrank;
-    save_if_due(service, backlog_shrank && !courier_awaits_receipt(courier));
+    courier_meet_newcomers(courier, service->engine);
+    evaluate_if_due(service, wakes);
+    courier_collect(courier);
+    keeper_save(&service->keeper);
+    courier_dispatch(courier, service->engine);
     publish_figures(service);
     if (!service->stopping)
-        courier_wait(courier, service->wake_fd, LONGEST_SILENCE_MS);
+        courier_wait(courier, service->wake_fd, sleep_ms(service));
 }
 
 static void *run(void *argument)
 {
     struct alert_service *service = argument;
-    struct courier *courier = service->state.courier;
+    struct courier *courier = service->courier;
 
     while (!service->stopping)
         take_turn(service);
@@ -296,9 +326,9 @@ static void *run(void *argument)
     for (uint64_t end_ms = clock_now_ms() + LAST_REPLY_MS;
          courier_awaits_receipt(courier) && clock_now_ms() < end_ms;) {
         courier_wait(courier, -1, LAST_REPLY_MS / 10);
-        service->is_unsaved |= courier_work(courier, NULL);
+        courier_collect(courier);
     }
-    save_if_due(service, true);
+    keeper_save_at_exit(&service->keeper);
     return NULL;
 }
 
@@ -318,10 +348,14 @@ int alert_service_start(struct alert_source source, struct alert_plan *plan,
     pthread_mutex_init(&made->engine_lock, NULL);
     pthread_mutex_init(&made->figures_lock, NULL);
     thread_cond_init(&made->caught_up);
-    made->state = (struct alert_state_context){alert_engine_new(), courier_new(), false};
-    made->store = state_store_new(&alert_state_format, &made->state);
+    made->engine = alert_engine_new();
+    made->courier = courier_new();
+    keeper_init(&made->keeper, made->engine, made->courier);
+    made->operations = operations_new();
+    made->silences = operations_silences_json(made->operations, 0);
+    made->silence_end_ms = UINT64_MAX;
     made->chronicle = chronicle_new();
-    alert_engine_set_witness(made->state.engine,
+    alert_engine_set_witness(made->engine,
                              (struct engine_witness){chronicle_look, made->chronicle});
 
     struct journal *journal = NULL;
@@ -354,22 +388,45 @@ void alert_service_listen(struct alert_service *service, struct alert_listener l
     pthread_mutex_unlock(&service->engine_lock);
 }
 
-void alert_service_wake(struct alert_service *service)
+static uint64_t nudge(struct alert_service *service)
 {
-    service->wakes++;
+    uint64_t wakes = ++service->wakes;
+
     eventfd_write(service->wake_fd, 1);
+    return wakes;
 }
 
-json_t *alert_service_json(struct alert_service *service)
+void alert_service_wake(struct alert_service *service)
+{
+    service->has_new_data = true;
+    nudge(service);
+}
+
+/* The thread also looks for a silence that a command has just made. */
+static void lock_once_caught_up(struct alert_service *service)
 {
     uint64_t deadline_ns = clock_now_ns() + LONGEST_CATCH_UP_MS * NS_PER_MS;
-    uint64_t wakes = service->wakes;
+    uint64_t wakes = nudge(service);
 
     pthread_mutex_lock(&service->engine_lock);
     while (service->wakes_served < wakes && clock_now_ns() < deadline_ns)
         thread_cond_wait_until(&service->caught_up, &service->engine_lock, deadline_ns);
+}
 
-    json_t *list = alert_engine_json(service->state.engine);
+json_t *alert_service_json(struct alert_service *service)
+{
+    lock_once_caught_up(service);
+
+    json_t *list = alert_engine_json(service->engine);
+    pthread_mutex_unlock(&service->engine_lock);
+    return list;
+}
+
+json_t *alert_service_silences(struct alert_service *service)
+{
+    lock_once_caught_up(service);
+
+    json_t *list = json_deep_copy(service->silences);
     pthread_mutex_unlock(&service->engine_lock);
     return list;
 }
@@ -407,9 +464,12 @@ void alert_service_free(struct alert_service *service)
     alert_plan_free(service->next_plan);
     snapshot_release(service->figures);
     table_release(service->listing);
-    state_store_free(service->store);
-    courier_free(service->state.courier);
-    alert_engine_free(service->state.engine);
+    keeper_fini(&service->keeper);
+    state_folder_fini(&service->folder);
+    operations_free(service->operations);
+    json_decref(service->silences);
+    courier_free(service->courier);
+    alert_engine_free(service->engine);
     policy_free(service->policy);
     pthread_cond_destroy(&service->caught_up);
     pthread_mutex_destroy(&service->figures_lock);

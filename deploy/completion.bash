@@ -4,18 +4,22 @@
 _ibwatch() {
     local -A options choices
     local commands='
-        serve dump check top rules topology inventory events report accept bundle probe config
+        serve dump check top rules topology verify inventory events report silence repaired accept
+        bundle probe config
     '
     options[serve]='--bundle='
     options[dump]='--output='
-    options[check]='--json --url= --bundle= --sample='
+    options[check]='--scope= --json --url= --bundle= --sample='
     options[top]='--url= --bundle= --scope= --sort= --filter= --errors-only --delay= --batch --count= --limit='
     options[rules]='--output='
     options[topology]='--output= --format= --bundle='
+    options[verify]='--output= --format= --json --url= --bundle='
     options[inventory]='--output= --format= --json --scope= --url= --bundle='
     options[events]='--since= --until= --kind= --follow --json --url= --bundle='
     options[report]='--output= --format= --since= --until='
-    options[accept]=''
+    options[silence]='--for= --reason= --alert= --list --end= --json --url='
+    options[repaired]=''
+    options[accept]='--dry-run --scope='
     options[bundle]='--output= --since= --url= --sample='
     options[probe]=''
     options[config]='--check --bundle='
@@ -30,28 +34,34 @@ _ibwatch() {
         --no-collector.phy --host.interval= --host.max-age= --host.timeout= --host.include=
         --host.exclude= --host.roles= --mad.timeout= --sm.interval= --ethtool.virtual-functions
         --no-ethtool.virtual-functions --fabric.interval= --fabric.discovery-interval=
-        --fabric.ports= --fabric.counters= --fabric.node-name-map= --fabric.topology=
-        --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated --no-fabric.reset-saturated
-        --phy.interval= --phy.per-lane --no-phy.per-lane --expect.ports= --expect.rate=
-        --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu= --expect.tcp-buffer=
-        --baseline.forget-after= --journal.retention= --journal.max-size= --alerts.alertmanager=
-        --alerts.webhook= --alerts.alertmanager-credentials-file= --alerts.webhook-credentials-file=
-        --alerts.tls-ca-file= --alerts.tls-cert-file= --alerts.tls-key-file= --alerts.timeout=
-        --alerts.resend-interval= --alerts.queue-limit= --alerts.labels= --alerts.hold=
-        --alerts.severity= --alerts.disable= --alerts.ignore= --alerts.symbol-window=
-        --alerts.symbol-minimum= --alerts.symbol-warning-ratio= --alerts.symbol-critical-ratio=
-        --alerts.error-window= --alerts.bad-packets= --alerts.link-faults= --alerts.discards=
-        --alerts.flap-window= --alerts.flaps= --alerts.stable-period= --alerts.failover-window=
-        --alerts.temperature-margin= --client.credentials-file= --client.tls-ca-file=
-        --client.tls-cert-file= --client.tls-key-file= --client.timeout= --snmp.agentx=
-        --snmp.fabric-ports --no-snmp.fabric-ports --snmp.root-oid=
+        --fabric.ports= --fabric.subnet-names= --fabric.counters= --fabric.node-name-map=
+        --fabric.topology= --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated
+        --no-fabric.reset-saturated --phy.interval= --phy.per-lane --no-phy.per-lane --expect.ports=
+        --expect.rate= --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu=
+        --expect.tcp-buffer= --baseline.forget-after= --journal.retention= --journal.max-size=
+        --alerts.alertmanager= --alerts.webhook= --alerts.alertmanager-credentials-file=
+        --alerts.webhook-credentials-file= --alerts.slack-url-file= --alerts.smtp= --alerts.mail-to=
+        --alerts.mail-from= --alerts.smtp-credentials-file= --alerts.syslog= --alerts.send-info
+        --no-alerts.send-info --alerts.group-wait= --alerts.tls-ca-file= --alerts.tls-cert-file=
+        --alerts.tls-key-file= --alerts.timeout= --alerts.resend-interval= --alerts.queue-limit=
+        --alerts.labels= --alerts.hold= --alerts.severity= --alerts.disable= --alerts.ignore=
+        --alerts.symbol-window= --alerts.symbol-minimum= --alerts.symbol-warning-ratio=
+        --alerts.symbol-critical-ratio= --alerts.error-window= --alerts.bad-packets=
+        --alerts.link-faults= --alerts.discards= --alerts.flap-window= --alerts.flaps=
+        --alerts.stable-period= --alerts.failover-window= --alerts.temperature-margin=
+        --client.credentials-file= --client.tls-ca-file= --client.tls-cert-file=
+        --client.tls-key-file= --client.timeout= --snmp.agentx= --snmp.fabric-ports
+        --no-snmp.fabric-ports --snmp.root-oid=
     '
+    choices['check --scope']='host fabric'
     choices['top --scope']='host fabric'
     choices['top --sort']='errors flaps congestion stalled throughput'
-    choices['topology --format']='ibnetdiscover json dot'
+    choices['topology --format']='ibnetdiscover json dot csv'
+    choices['verify --format']='table csv json'
     choices['inventory --format']='table csv json'
     choices['inventory --scope']='host fabric'
     choices['report --format']='html markdown json'
+    choices['accept --scope']='host fabric'
     choices[--log.level]='error warning info debug'
     choices[--expect.ipoib-mode]='any datagram connected'
 

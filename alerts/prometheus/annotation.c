@@ -42,6 +42,10 @@ static const struct {
     {"link", END("$labels.") "{{ if $labels.peer_guid }} to " END("$labels.peer_") "{{ end }}",
      "${host} ${device} port ${port}" WITH(
          "info", "{{ if .Labels.peer_guid }} to " END(".Labels.peer_") "{{ end }}")},
+    {"subnet_name",
+     .text =
+         "{{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=\"\"}` $labels.subnet) }}"
+         "{{ first . | label \"alias\" }}{{ else }}{{ $labels.subnet }}{{ end }}"},
     {"value", .text = "{{ printf \"%.0f\" $value }}"},
     {"number", .text = SCALED("%.0f", "")},
     {"giga", .text = SCALED("%.4g", " * 1e-9")},
@@ -160,6 +164,8 @@ static void fill(const void *context, const char *name, const char *argument, st
         put_list(argument, out);
     else if (strcmp(name, "stranded") == 0)
         put_stranded(rendering->subject->schema, out);
+    else if (strcmp(name, "target") == 0)
+        template_expand(rendering->subject->target, fill, context, out);
     else if (strcmp(name, "argument") == 0)
         buf_put_str(out, phrasing->argument);
     else if (!promql_put(rendering, name, argument, out))

@@ -59,9 +59,21 @@ static const char *put_character(struct buf *out, const char *text, const char *
     return text;
 }
 
+size_t text_plain_length(const char *text)
+{
+    size_t length = 0;
+
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
 void text_put_printable(struct buf *out, const char *text)
 {
-    while (*text)
+    size_t plain = text_plain_length(text);
+
+    buf_put(out, text, plain);
+    for (text += plain; *text;)
         text = put_character(out, text, "\\");
 }
 
@@ -114,6 +126,29 @@ static bool is_space(char character)
     return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
+void text_put_single_spaced(struct buf *out, const char *text)
+{
+    size_t start = out->length;
+
+    for (bool follows_gap = false; *text; text++) {
+        bool is_no_break = text[0] == '\xc2' && text[1] == '\xa0';
+        bool is_gap = is_no_break || is_space(*text);
+
+        if (!is_gap && follows_gap && out->length > start)
+            buf_put_char(out, ' ');
+        if (!is_gap)
+            buf_put_char(out, *text);
+        follows_gap = is_gap;
+        text += is_no_break;
+    }
+}
+
+bool text_looks_like_formula(const char *text)
+{
+    text += strspn(text, " ");
+    return *text && strchr("=+-@", *text);
+}
+
 char *text_trim(char *text)
 {
     size_t length = strlen(text);
@@ -146,6 +181,20 @@ void text_copy(char *out, size_t size, const char *text)
 
     memmove(out, text, length);
     out[length] = '\0';
+}
+
+bool text_continues_character(const char *at)
+{
+    return (*at & 0xc0) == 0x80;
+}
+
+size_t text_fit(const char *text, size_t most)
+{
+    size_t length = strnlen(text, most);
+
+    while (length > 0 && text_continues_character(text + length))
+        length--;
+    return length;
 }
 
 int text_compare_index(const char *left, const char *right)

@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* The number of printable ASCII characters that `text` starts with. */
+size_t text_plain_length(const char *text);
+
 /* Appends `text` with each byte that is not printable written as \xNN. */
 void text_put_printable(struct buf *out, const char *text);
 
@@ -17,6 +20,12 @@ void text_put_percent_encoded(struct buf *out, const char *text);
 /* Appends indented lines no wider than `width`, broken at spaces. */
 void text_put_wrapped(struct buf *out, const char *text, unsigned indent, unsigned width);
 
+/* Appends the words of `text` with one space between them. A no-break space is white space too. */
+void text_put_single_spaced(struct buf *out, const char *text);
+
+/* Whether a spreadsheet would take a cell with this text for a formula. */
+bool text_looks_like_formula(const char *text);
+
 /* Cuts trailing white space in place, and returns the first character that is not white space. */
 char *text_trim(char *text);
 
@@ -28,6 +37,12 @@ bool text_is_among(const char *text, const char *const *texts, size_t count);
 /* Copies as much as fits, always with a terminator. */
 void text_copy(char *out, size_t size, const char *text);
 #define COPY_TEXT(array, text) text_copy(array, sizeof(array), text)
+
+/* Whether the byte is not the first of its character in UTF-8. */
+bool text_continues_character(const char *at);
+
+/* The length of as many whole characters of UTF-8 as fit into `most` bytes. */
+size_t text_fit(const char *text, size_t most);
 
 /* Shorter first, then bytewise: the order of SNMP indexes, and of mlx5_2 before mlx5_10. */
 int text_compare_index(const char *left, const char *right);

@@ -81,7 +81,8 @@ struct topology_node {
     enum presence presence;
     uint32_t row; /* in the table of nodes, if `is_published` */
     bool is_published;
-    bool is_local; /* a sweep started from it */
+    bool name_is_inherited; /* from the node that it replaces */
+    bool is_local;          /* a sweep started from it */
     bool has_duplicate_guid;
     bool has_duplicate_lid;
     enum { PORT_ZERO_UNKNOWN, PORT_ZERO_BASE, PORT_ZERO_ENHANCED } port_zero;
@@ -103,6 +104,7 @@ struct topology_manager {
 struct topology_subnet {
     uint64_t id;
     uint64_t prefix;
+    char name[65];   /* from fabric.subnet-names, or empty */
     char device[64]; /* the local port that it was swept from */
     unsigned port;
     uint64_t port_guid;
@@ -179,6 +181,12 @@ const char *node_kind(enum node_type type);
 bool node_port_leads(const struct node_info *node, unsigned port, const struct node_info *other,
                      unsigned other_port);
 
+/* The chip in a switch that does collective operations shows as an adapter, but has no cable. */
+static inline bool node_is_aggregator(const struct topology_node *node)
+{
+    return node->info.type == NODE_ADAPTER && strstr(node->description.text, "Aggregation Node");
+}
+
 static inline bool port_is_up(const struct topology_port *port)
 {
     return port->state > LINK_DOWN;
@@ -207,3 +215,6 @@ struct port_text {
 };
 
 struct port_text port_text(uint64_t guid, unsigned number);
+
+/* The name of the subnet with that `subnet` label; empty if it has none. */
+const char *topology_subnet_name(const struct topology *topology, const char *id);

@@ -53,7 +53,8 @@ static const struct column evaluation_columns[] = {
 static const struct column alert_count_columns[] = {
     [ALERTS_PENDING] = {
         GAUGE("pending", "Alerts whose condition is true, but has not yet lasted for the hold time."), .snmp_column = 2},
-    [ALERTS_FIRING] = {GAUGE("firing", "Alerts that are firing."), .snmp_column = 3},
+    [ALERTS_FIRING] = {GAUGE("firing", "Alerts that are firing, and are not silenced."), .snmp_column = 3},
+    [ALERTS_SILENCED] = {GAUGE("silenced", "Alerts that are pending or firing under a silence."), .snmp_column = 4},
 };
 
 static const struct column sink_columns[] = {
@@ -65,7 +66,7 @@ static const struct column sink_columns[] = {
         .snmp_column = 4},
     [SINK_FAILURES] = {COUNTER("failed_requests", "Requests that failed."), .snmp_column = 5},
     [SINK_DROPPED] = {
-        COUNTER("dropped_alerts", "Alerts that the receiver refused, or that were dropped from a full queue."),
+        COUNTER("dropped_alerts", "Alerts that the receiver refused, or that undid each other in a full queue."),
         .snmp_column = 6},
     [SINK_QUEUED] = {
         GAUGE("queued_alerts", "Alert changes that are waiting to be delivered."), .snmp_column = 7},
@@ -168,12 +169,18 @@ static const struct label alert_labels[] = {
     [ALERT_LABEL_CAUSE] =
         {.name = "cause",
          SNMP_LABEL(9, "What the firmware knows of the cause of a link's fault, if anything.")},
+    [ALERT_LABEL_SILENCE_REASON] =
+        {.name = "silence_reason",
+         SNMP_LABEL(12, "The reason that was given for the alert's silence, if any.")},
 };
 
 static const struct column alert_columns[] = {
     [ALERT_ACTIVE_TIME] = {GAUGE("active_timestamp_seconds",
                                  "When the alert's condition became true."),
                            .decimals = 3, SNMP(7, UNIX_TIME)},
+    [ALERT_SILENCED] = {GAUGE("silenced", "1 while a silence covers the alert."), SNMP(10, FLAG)},
+    [ALERT_SILENCE_END] = {GAUGE("silence_end_timestamp_seconds", "When the alert's silence ends."),
+                           .decimals = 3, SNMP(11, UNIX_TIME)},
 };
 
 const struct table_schema alert_schema = {
@@ -184,8 +191,9 @@ const struct table_schema alert_schema = {
 };
 
 static const struct label sink_labels[] = {
-    {.name = "sink", SNMP_LABEL(1, "The kind of receiver: alertmanager or webhook.")},
-    {.name = "receiver", SNMP_LABEL(2, "The receiver's host and port.")},
+    {.name = "sink",
+     SNMP_LABEL(1, "The kind of receiver: alertmanager, webhook, slack, smtp or syslog.")},
+    {.name = "receiver", SNMP_LABEL(2, "The receiver's host and port, or its socket.")},
 };
 
 const struct table_schema sink_schema = {
@@ -193,7 +201,7 @@ const struct table_schema sink_schema = {
     .title = "Receivers of alerts",
     LABELS(sink_labels, 2),
     COLUMNS(sink_columns),
-    SNMP_TABLE(20, "Sink", "An Alertmanager or a webhook that the agent sends alerts to."),
+    SNMP_TABLE(20, "Sink", "A receiver that the agent sends alerts to."),
 };
 
 static const struct label build_labels[] = {

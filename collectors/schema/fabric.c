@@ -4,7 +4,7 @@
 
 /* clang-format off */
 static const struct column subnet_columns[] = {
-    [SUBNET_INFO] = {INFO("The subnet prefix, and the local port that the subnet was swept from.")},
+    [SUBNET_INFO] = {INFO("The subnet prefix, the local port that the subnet was swept from, and as alias its name from fabric.subnet-names.")},
     [SUBNET_COLLECTED] = {
         GAUGE("collected", "0 if no local port leads to the subnet at present."),
         .snmp_column = 5},
@@ -121,6 +121,9 @@ static const struct label subnet_labels[] = {
     [SUBNET_LABEL_DEVICE] = {.name = "device",
                              SNMP_LABEL(3, "The local device that the subnet was swept from.")},
     [SUBNET_LABEL_PORT] = {.name = "port", .numeric = true, SNMP_LABEL(4, "The port number.")},
+    [SUBNET_LABEL_NAME] = {.name = "alias",
+                           SNMP_LABEL(
+                               17, "The subnet's name from fabric.subnet-names, if it has one.")},
 };
 
 const struct table_schema subnet_schema = {
@@ -215,6 +218,21 @@ const struct table_schema topology_file_schema = {
     .title = "The topology file",
     LABELS(topology_file_labels, 1),
     COLUMNS(topology_file_columns),
+};
+
+/* clang-format off */
+static const struct column cabling_plan_columns[] = {
+    {GAUGE("unmatched_cables",
+           "Cables of the plan in fabric.topology that are not watched, as a name in their row fits no node "
+           "that has been seen, or fits several. The series is absent if there is no such cable.")},
+};
+/* clang-format on */
+
+const struct table_schema cabling_plan_schema = {
+    .prefix = "ibwatch_fabric_plan_",
+    .title = "The cabling plan",
+    LABELS(topology_file_labels, 1),
+    COLUMNS(cabling_plan_columns),
 };
 
 static const struct label accumulated_labels[] = {{.name = "guid", .is_guid = true},

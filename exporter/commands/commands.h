@@ -11,10 +11,15 @@ enum exit_status command_check_refuse(const struct invocation *invocation,
 enum exit_status command_top(const struct invocation *invocation);
 enum exit_status command_rules(const struct invocation *invocation);
 enum exit_status command_topology(const struct invocation *invocation);
+enum exit_status command_verify(const struct invocation *invocation);
+enum exit_status command_verify_refuse(const struct invocation *invocation,
+                                       const struct error *error);
 enum exit_status command_events(const struct invocation *invocation);
 enum exit_status command_inventory(const struct invocation *invocation);
 enum exit_status command_report(const struct invocation *invocation);
 enum exit_status command_accept(const struct invocation *invocation);
+enum exit_status command_silence(const struct invocation *invocation);
+enum exit_status command_repaired(const struct invocation *invocation);
 enum exit_status command_bundle(const struct invocation *invocation);
 enum exit_status command_probe(const struct invocation *invocation);
 enum exit_status command_config(const struct invocation *invocation);

@@ -1,4 +1,5 @@
 /* A state file, tried as each of the four. One that is taken is then used, and written again. */
+#include "alerts/delivery/transport.h"
 #include "collectors/baseline/host_records.h"
 #include "collectors/fabric/baseline/state_file.h"
 #include "collectors/phy/memory.h"
@@ -7,15 +8,21 @@
 #include "tests/fuzz/rig/world.h"
 #include "tests/unit/scratch.h"
 
+static bool is_second_port(void *context, const struct accepted_place *place)
+{
+    (void)context;
+    return place->ports[0] == 2;
+}
+
 static void use_host_state(const struct buf *text)
 {
     struct error error;
-    size_t ports;
 
     scratch_write_bytes("state/host.json", text->data, text->length);
     world_read_host();
-    REQUIRE_EXPLAINED(host_baseline_accept(world.host_baseline, (struct host_scope){"hca", "2"},
-                                           &ports, &error) == 0,
+    REQUIRE_EXPLAINED(host_baseline_accept(world.host_baseline,
+                                           &(struct acceptance){.names = is_second_port},
+                                           &error) == 0,
                       error.text);
 }
 
@@ -30,8 +37,16 @@ static void require_sendable(json_t *event)
 {
     json_t *events = json_pack("[O]", event);
 
-    for (enum sink_id id = 0; id < SINK_KINDS; id++)
-        require_json(all_sink_kinds[id].body(events, (struct sending_time){0}));
+    for (enum sink_id id = 0; id < SINK_KINDS; id++) {
+        struct buf body = {0};
+
+        all_sink_kinds[id].put_body(events, (struct sending_time){0}, &body);
+        if (all_sink_kinds[id].is_for_people)
+            require_clean_text(body.data, body.length);
+        if (all_sink_kinds[id].transport == &http_transport)
+            require_json(json_loadb(body.data, body.length, 0, NULL));
+        buf_fini(&body);
+    }
     json_decref(events);
 }
 
@@ -56,7 +71,7 @@ static void use_alert_state(const struct buf *text)
     json_decref(undelivered);
 }
 
-static bool selects_all(const void *context, uint64_t guid, unsigned port)
+static bool selects_all(void *context, uint64_t guid, unsigned port)
 {
     (void)context, (void)guid, (void)port;
     return true;

@@ -17,6 +17,7 @@ from fabric_view import US
 from golden import IS_UPDATING
 from machines import HDR, MACHINES, Machine
 from phy_view import wait_for_rounds
+from plans import cables_of, plan_text
 from rig import PATIENCE, PROGRAM, ROOT, TOOLBOX, Daemon, run, wait_until
 from sample_fabric import Fabric, connect, fat_tree
 from sample_host import ACTIVE, DOWN, with_colons, write
@@ -31,6 +32,7 @@ SYSTEM_PATH = re.compile(r"/(?:etc|var/lib)/ibwatch")
 # The figures in the tables of `top`, libcurl's own words, times, and the size of a journal.
 VOLATILE = re.compile(r"(?<=X HDR)[ !]+\d.*|Failed to connect.*|\d{4}-\d\d-\d\d [\d:]{8}"
                       r"|(?<=came up after ).*|(?<=, events )\d+")
+CHANGES_STATE = re.compile(r"ibwatch (accept|repaired|silence (?!--list))")
 FACTORY = "Quantum Mellanox Technologies"
 STATES = {"active": ACTIVE, "init": {**ACTIVE, "state": "2: INIT"}, "down": DOWN}
 # No guide waits for a hold. Hours of work take a second here, which is no flapping.
@@ -76,7 +78,7 @@ class Site:
         command, shown = found.groups()
         deadline = time.monotonic() + (2 if IS_UPDATING else PATIENCE)
         while essence(printed := self.shell(command)) != essence(shown):
-            if time.monotonic() > deadline or "accept" in command:
+            if time.monotonic() > deadline or CHANGES_STATE.search(command):
                 assert IS_UPDATING or printed == shown, command
                 return f"$ {command}\n{printed}"
             time.sleep(0.05)
@@ -144,6 +146,18 @@ class Site:
         self.attach(tree)
         self.unplug("leaf04", 4)
         self.count("leaf04", 2, "PortRcvErrors=65535")
+        self.start_sm()
+
+    def installed_fabric(self):
+        """The plan is of the design, from which the installation differs."""
+        tree = fat_tree(4, 2, 8)
+        write(self.folder, {"plan.csv": plan_text(cables_of(tree)).encode()})
+        connect(tree.nodes["leaf02"], 3, tree.nodes["node007"], 1, "1xHDR")
+        connect(tree.nodes["leaf03"], 1, tree.nodes["node010"], 1)
+        connect(tree.nodes["leaf03"], 2, tree.nodes["node009"], 1)
+        self.attach(tree)
+        self.unplug("leaf04", 4)
+        self.count("leaf01", 5, "SymbolErrorCounter=212")
         self.start_sm()
 
     def watched_fabric(self, link_of_node007="4xHDR"):
@@ -275,8 +289,10 @@ class Site:
         write(self.folder / "var/lib/ibwatch", {"fabric.json": "{", "fabric.json.copy": "{"})
 
 
+# test_messages.py follows the guide that needs a mail server.
 @pytest.mark.parametrize("name", [path.name for path in sorted(GUIDES.glob("*.md"))
-                                  if "```console" in path.read_text()])
+                                  if "```console" in path.read_text()
+                                  and path.name != "slack-or-mail.md"])
 def test_a_guide_shows_what_its_commands_print(folder, started, name):
     followed = Site(folder, started).follow((GUIDES / name).read_text())
     if IS_UPDATING:

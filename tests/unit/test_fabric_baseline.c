@@ -11,9 +11,7 @@ static struct error error;
 
 static void accept_all(void)
 {
-    size_t ends;
-
-    ck_assert_int_eq(sweeper_accept(rig.sweeper, (struct fabric_scope){0}, &ends, &error), 0);
+    ck_assert_int_eq(sweeper_accept(rig.sweeper, &(struct acceptance){0}, &error), 0);
     sweep();
 }
 
@@ -173,6 +171,8 @@ TEST(declared_cables_are_never_forgotten_and_acceptance_builds_on_them)
     ck_assert_int_eq(end_value(rig.leaves[0], 4, PORT_STATE), LINK_DOWN);
     ck_assert_int_eq(end_value(rig.leaves[0], 4, PORT_EXPECTED_RATE), 50000000000);
     accept_all();
+    ck_assert_int_eq(end_value(rig.leaves[0], 4, PORT_STATE), LINK_DOWN);
+    accept_by_name();
     rig_restart();
     sweep();
     assert_all_well();
