@@ -1,5 +1,6 @@
-/* A state file, tried as each of the four. One that is taken is then used, and written again. */
+/* A state file, tried as each of the five. One that is taken is then used, and written again. */
 #include "alerts/delivery/transport.h"
+#include "collectors/base/clock.h"
 #include "collectors/baseline/host_records.h"
 #include "collectors/fabric/baseline/state_file.h"
 #include "collectors/phy/memory.h"
@@ -89,14 +90,35 @@ static void use_cable_state(const struct buf *text)
     require_loadable(folder->path, &cable_state_format);
 }
 
+/* A day passes, so that silences end too. */
+static void use_operations(const struct buf *text)
+{
+    const struct state_folder *folder = &world.settings.baseline.folder;
+    struct buf written = {0};
+    struct error error;
+
+    scratch_write_bytes("state/" OPERATIONS_FILE, text->data, text->length);
+    world.operations = operations_read(folder);
+    require_json(operations_silences_json(world.operations, 0));
+    world_sweep(true);
+    world_read_host();
+    scripted_unlink(world.nodes[2], 3);
+    world_sweep(false);
+    world.now += DAY_MS / SECOND_MS;
+    world_sweep(false);
+    require_json(alert_engine_json(world.alerts.engine));
+    state_text_write(&operations_format, world.operations, &written);
+    REQUIRE_EXPLAINED(state_text_read(&operations_format, NULL, &written, &error) == 0, error.text);
+    buf_fini(&written);
+}
+
 static const struct {
     const struct state_format *format;
     void (*use)(const struct buf *text);
 } files[] = {
-    {&host_state_format, use_host_state},
-    {&fabric_state_format, use_fabric_state},
-    {&alert_state_format, use_alert_state},
-    {&cable_state_format, use_cable_state},
+    {&host_state_format, use_host_state},   {&fabric_state_format, use_fabric_state},
+    {&alert_state_format, use_alert_state}, {&cable_state_format, use_cable_state},
+    {&operations_format, use_operations},
 };
 
 void fuzz(char *input, size_t length)

@@ -100,7 +100,7 @@ static void evaluate_alerts(void)
 {
     struct alert_input input = {registry_acquire(world.registry, ALL_SOURCES),
                                 .now_ms = world.now * SECOND_MS, .wall_ms = world.now * SECOND_MS,
-                                .topology = world.topology};
+                                .topology = world.topology, .operations = world.operations};
 
     alert_engine_step(world.alerts.engine, world.policy, &input,
                       (struct alert_visitor){post_alert, world.alerts.courier});
@@ -228,6 +228,7 @@ void world_end(void)
     topology_release(world.topology);
     courier_free(world.alerts.courier);
     alert_engine_free(world.alerts.engine);
+    operations_free(world.operations);
     policy_free(world.policy);
     host_baseline_free(world.host_baseline);
     registry_slot_free(world.fabric_slot);

@@ -2,6 +2,7 @@
  * through is used as the daemon would use it: judged by the alert rules, stored, and rendered. */
 #pragma once
 
+#include "alerts/operations/operations.h"
 #include "alerts/state_file.h"
 #include "collectors/baseline/host.h"
 #include "collectors/fabric/sweep/sweeper.h"
@@ -19,6 +20,7 @@ struct world {
     const struct topology *topology;          /* of the last sweep */
     struct host_baseline *host_baseline;
     struct alert_state_context alerts;
+    struct operations *operations; /* NULL unless a target sets it; the world frees it */
 
     struct alert_policy *policy;
     struct mad_ports *mad_ports;
