@@ -63,7 +63,9 @@ const struct condition port_down[] = {
                "\"(.*)\")"},
     {&host_subject,
      "${host} lacks a link on ${value} of its ${number:expected_ports} expected ports",
-     has_too_few_up, .reason = "count", .promql = "${prefix}expected_ports_down > 0"},
+     has_too_few_up, .reason = "count", .promql = "${prefix}expected_ports_down > 0",
+     .advice = "Find the ports that are down with ibstat, and reseat their cables. If fewer ports "
+               "are in use now, change expect.ports."},
     {&host_subject, "${host} is not on its network: every port for it is down", is_isolated,
      .reason = "all", .severity = SEVERITY_WARNING, .promql = "${prefix}ports_without_link",
      .advice = "Check the cables, and that the far end has power. If these ports are not meant to "

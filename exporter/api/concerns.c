@@ -306,7 +306,7 @@ json_t *concerns_narrow(json_t *health, enum scope scope)
                                 json_array_size(all))] = true;
     }
     json_array_foreach(all, i, value) {
-        if (is_on_own_cable[i] ||
+        if ((scope == SCOPE_HOST && is_on_own_cable[i]) ||
             strcmp(label_of(json_object_get(value, "labels"), "scope"), scope_name(scope)) == 0)
             json_array_append(alerts, value);
     }

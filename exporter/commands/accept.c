@@ -1,4 +1,5 @@
 /* ibwatch accept: takes the present state as normal. */
+#include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/phy/memory.h"
 #include "collectors/schema/port.h"
@@ -89,6 +90,11 @@ static int accept_all(struct session *session, const struct settings *settings, 
         return -EIO;
     if (session->relearned)
         put_total(session, "Ports whose light and raw error ratio are", session->relearned);
+    if (session->takes[SCOPE_HOST]) {
+        host_baseline_update(survey->agent.host_baseline, clock_wall_ms(), clock_now_ms());
+        survey_look(survey);
+        change_list_add_overruled(&session->changes, &host);
+    }
     return 0;
 }
 
@@ -122,7 +128,7 @@ enum exit_status command_accept(const struct invocation *invocation)
                           change_list_operation(&session.changes, &session.survey.targets), &error))
         log_warning("the journal will not tell of this: %s", error.text);
     buf_put_str(&session.changes.lines, buf_str(&session.totals));
-    status = session.totals.length ? output_print(&session.changes.lines) : EXIT_OK;
+    status = session.changes.lines.length ? output_print(&session.changes.lines) : EXIT_OK;
     change_list_fini(&session.changes);
     buf_fini(&session.totals);
     survey_end(&session.survey);

@@ -7,7 +7,7 @@ import pytest
 
 from fabric_view import US
 from journal_view import await_event
-from rig import PROGRAM, ROOT, TOOLBOX, run, wait_until, warnings
+from rig import PROGRAM, ROOT, TOOLBOX, host_flags, run, wait_until, warnings
 from sample_fabric import connect, fat_tree
 from sample_host import ACTIVE, DOWN, write
 
@@ -30,7 +30,7 @@ def faults(watcher):
     return [alert for alert in watcher.alerts() if warnings([alert])]
 
 
-def test_a_bare_accept_tells_each_change_and_a_dry_run_makes_none(folder, simulate, watch, operator):
+def test_a_bare_accept_tells_each_change_and_a_dry_run_none(folder, simulate, watch, operator):
     tree = fat_tree(4, 2, 8)
     connect(tree.nodes["leaf04"], 1, tree.nodes["node013"], 1, "1xHDR")
     tree.nodes["leaf02"].ports = 9
@@ -82,6 +82,25 @@ def test_accept_takes_every_kind_of_target(fabric, operator, target):
     assert operator(fabric, "accept", "--dry-run")[:-2] == [f"Would forget the link at {UPLINK}."]
 
 
+@pytest.mark.parametrize("flag, target, told", [
+    ("--expect.ports=2", "mlx5_0:1", "mlx5_0 port 1 stays a fault, because of expect.ports."),
+    ("--expect.ports=mlx5_2", "mlx5_2", "mlx5_2 stays a fault, because of expect.ports."),
+    ("--expect.rate=800", "mlx5_1:1", "mlx5_1 port 1 stays a fault, because of expect.rate."),
+    ("--expect.link-layer=mlx5_1=Ethernet", "mlx5_1",
+     "mlx5_1 port 1 stays a fault, because of expect.link-layer."),
+    ("--expect.ports=2", "mlx5_1", None),
+    ("--expect.ports=1", "mlx5_0", None),
+])
+@pytest.mark.parametrize("dry", [[], ["--dry-run"]])
+def test_accept_says_what_a_setting_still_expects(folder, host, flag, target, told, dry):
+    first, _ = host.add_adapter("mlx5_0"), host.add_adapter("mlx5_1")
+    flags = f"--path.state={folder}/state", *host_flags(host)
+    run(PROGRAM, "dump", *flags)
+    write(first.port(), DOWN)
+    said = run(PROGRAM, "accept", target, flag, *dry, *flags).stdout
+    assert re.findall(".* stays a fault.*", said) == ([told] if told else [])
+
+
 @pytest.mark.parametrize("restarts", [False, True])
 def test_a_repair_starts_the_windows_afresh(fabric, watch, operator, restarts):
     def count(port, errors):
@@ -127,8 +146,11 @@ def test_the_scope_host_has_only_this_host_and_its_cables(folder, fabric, watch)
         "the last 1h"]
 
 
-def test_the_scope_fabric_is_unknown_without_its_collector(sample, serve):
-    assert check(serve(sample), "fabric") == (3, [])
+def test_the_scope_fabric_is_unknown_without_its_collector_and_has_no_port_of_the_host(host, serve):
+    write(host.add_adapter("mlx5_0").port(), DOWN)
+    daemon = serve(host, "--expect.ports=mlx5_0", "--alerts.hold=0s")
+    wait_until(lambda: check(daemon, "host")[0] == 2, "PortDown")
+    assert check(daemon, "fabric") == (3, [])
 
 
 def test_the_health_check_resumes_only_what_it_drained(folder, host, serve):
@@ -149,7 +171,8 @@ def test_the_health_check_resumes_only_what_it_drained(folder, host, serve):
         write(adapter.port(), port_state)
         wait_until(lambda: bool(daemon.alerts()) == (port_state is DOWN), "the alert")
         run("sh", "-c", script.replace("localhost:10315", daemon.address), cwd=folder,
-            env={"PATH": f"{folder}/bin:{PROGRAM.parent}:{TOOLBOX.path}", "SLURMD_NODENAME": "here"})
+            env={"PATH": f"{folder}/bin:{PROGRAM.parent}:{TOOLBOX.path}",
+                 "SLURMD_NODENAME": "here"})
         return (folder / "reason").read_text().strip()
     assert reason_after(ACTIVE) == "none"
     drained = "ibwatch: CRITICAL: here mlx5_0 port 1 is down"

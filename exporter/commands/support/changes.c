@@ -1,7 +1,9 @@
 #include "exporter/commands/support/changes.h"
 
+#include "alerts/conditions/conditions.h"
 #include "alerts/summary.h"
 #include "collectors/base/mem.h"
+#include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
 
 enum { MOST_IN_A_SENTENCE = 3 };
@@ -87,6 +89,41 @@ void change_list_add(struct change_list *list, enum acceptance_step step,
     }
     buf_put_char(&list->lines, '\n');
     buf_fini(&line);
+}
+
+/* NULL if the port or the missing device is no fault. */
+static const char *setting_against(const struct place *at)
+{
+    if (table_schema(at->table) == &missing_device_schema)
+        return value_at(at, DEVICE_MISSING) ? "expect.ports" : NULL;
+    if (value_at(at, PORT_WRONG_LINK_LAYER))
+        return "expect.link-layer";
+    if (port_is_missed(at))
+        return "expect.ports";
+    return is_below(at, PORT_RATE, PORT_EXPECTED_RATE) ? "expect.rate" : NULL;
+}
+
+static void tell_of_faults(struct change_list *list, const struct acceptance *acceptance,
+                           const struct table_schema *schema)
+{
+    struct place at = {list->view, snapshot_table(list->view->snapshot, schema), 0, 0};
+
+    for (; at.row < table_row_count(at.table); at.row++) {
+        const char *number = schema == &port_schema ? label_at(&at, PORT_LABEL_PORT) : "0";
+        const struct event_end end = {"", label_at(&at, 0), (uint8_t)strtoul(number, NULL, 10)};
+
+        if (!setting_against(&at) ||
+            !acceptance_takes(acceptance, (struct accepted_place){end.name, .ports = {end.port}}))
+            continue;
+        put_end(&end, &list->lines);
+        buf_printf(&list->lines, " stays a fault, because of %s.\n", setting_against(&at));
+    }
+}
+
+void change_list_add_overruled(struct change_list *list, const struct acceptance *acceptance)
+{
+    tell_of_faults(list, acceptance, &port_schema);
+    tell_of_faults(list, acceptance, &missing_device_schema);
 }
 
 struct operation change_list_operation(struct change_list *list, const struct names *targets)

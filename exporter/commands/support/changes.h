@@ -17,6 +17,9 @@ struct change_list {
 void change_list_add(struct change_list *list, enum acceptance_step step,
                      const struct accepted_place *place);
 
+/* With a view from after the changes: the host's faults that a setting keeps up. */
+void change_list_add_overruled(struct change_list *list, const struct acceptance *acceptance);
+
 /* The operation that journals the changes. */
 struct operation change_list_operation(struct change_list *list, const struct names *targets);
 

@@ -47,7 +47,7 @@ static enum fabric_choice choose_fabric(const struct survey *survey,
     return fabric_state_exists(settings->baseline.folder.path) ? FABRIC_ON : FABRIC_AS_SET;
 }
 
-static void look(struct survey *survey)
+void survey_look(struct survey *survey)
 {
     alert_input_release(survey->input);
     survey->input = agent_alert_input(&survey->agent);
@@ -126,11 +126,11 @@ enum exit_status survey_begin(struct survey *survey, const struct invocation *in
     }
     survey->policy = policy_new(&settings->alerts.policy);
     runner_refresh(survey->agent.runner, ALL_SOURCES);
-    look(survey);
+    survey_look(survey);
     survey->has_swept = fabric_service_is_on(survey->agent.fabric) && !names_only_devices(survey);
     if (survey->has_swept) {
         survey->sees_whole_fabric = one_shot_sweep(&survey->agent) == 0;
-        look(survey);
+        survey_look(survey);
     }
     reach_follow(&survey->reach, &survey->view, &survey->targets);
 

@@ -29,6 +29,9 @@ enum exit_status survey_begin(struct survey *survey, const struct invocation *in
                               struct survey_order order);
 void survey_end(struct survey *survey);
 
+/* Renews the view, but not the reach. */
+void survey_look(struct survey *survey);
+
 /* An operation of now, with the targets, and the cables and nodes that they name. Appends to `what`
  * how many those are, as in "32 nodes and 32 cables". */
 struct operation survey_operation(struct survey *survey, enum event_kind kind, const char *reason,
