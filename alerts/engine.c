@@ -3,6 +3,7 @@
 #include "alerts/cables.h"
 #include "alerts/history.h"
 #include "alerts/operations/cover.h"
+#include "alerts/template.h"
 #include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
@@ -460,13 +461,55 @@ static void withhold(const struct step *step, struct tracked *entry)
         may_be_torn(step, entry->alert.subject) ? table_serial(entry->place.table) : 0;
 }
 
+static void fill_label(const void *alert, const char *name, const char *argument, struct buf *out)
+{
+    (void)argument;
+    buf_put_str(out, alert_label(alert, name));
+}
+
+/* Whether its link or its adapter is out, so that the fault cannot show. */
+static bool is_behind_an_outage(struct alert_engine *engine, const struct alert *alert)
+{
+    static const struct {
+        const char *rule;
+        const struct subject *subject;
+        const char *identity;
+    } outages[] = {
+        {"LinkDown", &cable_subject, "${cable}"},
+        {"PortDown", &port_subject, "${device}/${port}"},
+        {"AdapterMissing", &missing_device_subject, "${device}"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(outages); i++) {
+        engine->scratch.length = 0;
+        template_expand(outages[i].identity, fill_label, alert, &engine->scratch);
+
+        const struct tracked *outage = find_entry(
+            &engine->rules[rule_find(outages[i].rule) - all_rules],
+            &(struct alert){.subject = outages[i].subject, .identity = buf_str(&engine->scratch)});
+        if (outage && outage->truth == IS_TRUE)
+            return true;
+    }
+    return false;
+}
+
+/* The alert of an outage usually takes over from others at its place. Where that alert is held
+ * back, receivers would take their end for a repair. Counts outlast an outage by themselves. */
+static void keep_if_muted(struct step *step, struct tracked *entry)
+{
+    const struct alert *alert = &entry->alert;
+
+    look_up_muting(step, entry);
+    if ((alert->silence.id || alert->is_ignored) && entry->truth == IS_FALSE &&
+        !alert->rule->memory && is_behind_an_outage(step->engine, alert)) {
+        entry->truth = IS_COVERED;
+        entry->judged = true;
+    }
+}
+
 static void settle(struct step *step, struct tracked *entry)
 {
     struct alert *alert = &entry->alert;
-
-    if (alert->state == ALERT_FIRING)
-        look_up_muting(step, entry);
-
     enum truth truth =
         policy_of(step->view.policy, step->rule)->disabled || is_superseded(step, entry)
             ? IS_FALSE
@@ -487,7 +530,7 @@ static void settle(struct step *step, struct tracked *entry)
     }
 }
 
-static void apply_rule(struct step *step)
+static void judge_rule(struct step *step)
 {
     bool disabled = policy_of(step->view.policy, step->rule)->disabled;
 
@@ -495,9 +538,31 @@ static void apply_rule(struct step *step)
          condition++)
         if (!step->input->awaited[condition->subject->scope])
             judge_rows(step, condition);
+}
+
+static void look_at_firing(struct step *step)
+{
+    struct tracked *entry;
+
+    TAILQ_FOREACH(entry, &step->alerts->entries, link)
+        if (entry->alert.state == ALERT_FIRING)
+            keep_if_muted(step, entry);
+}
+
+static void settle_rule(struct step *step)
+{
     for (struct tracked *entry = TAILQ_FIRST(&step->alerts->entries), *next; entry; entry = next) {
         next = TAILQ_NEXT(entry, link);
         settle(step, entry);
+    }
+}
+
+static void for_each_rule(struct step *step, void (*pass)(struct step *step))
+{
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        step->rule = &all_rules[i];
+        step->alerts = &step->engine->rules[i];
+        pass(step);
     }
 }
 
@@ -531,11 +596,9 @@ void alert_engine_step(struct alert_engine *engine, const struct alert_policy *p
         /* It may have restored the windows of an earlier run. */
         cover_excuse(engine->cover, &step.view);
     }
-    for (size_t i = 0; i < RULE_COUNT; i++) {
-        step.rule = &all_rules[i];
-        step.alerts = &engine->rules[i];
-        apply_rule(&step);
-    }
+    for_each_rule(&step, judge_rule);
+    for_each_rule(&step, look_at_firing);
+    for_each_rule(&step, settle_rule);
     engine->has_seen_fabric = !input->awaited[SCOPE_FABRIC];
     publish_marks(&step);
 }

@@ -40,6 +40,7 @@ const struct tally_kind all_tallies[TALLY_COUNT] = {
 struct movement {
     enum tally tally;
     uint64_t at_ms;
+    uint64_t leeway_ms; /* it may have happened up to that much later */
     uint64_t count;
 };
 
@@ -186,8 +187,8 @@ static struct record *ensure_record(struct record **record)
     return *record;
 }
 
-static void add_movement(struct record *record, const struct place *at, enum tally tally,
-                         uint64_t now_ms, uint64_t count)
+static struct movement *add_movement(struct record *record, const struct place *at,
+                                     enum tally tally, uint64_t now_ms, uint64_t count)
 {
     uint64_t slice_ms = kept_for_ms(at, tally) / SLICES + 1;
     size_t i = 0;
@@ -201,7 +202,9 @@ static void add_movement(struct record *record, const struct place *at, enum tal
         record->movements[i] = (struct movement){.tally = tally};
     }
     record->movements[i].at_ms = now_ms;
+    record->movements[i].leeway_ms = 0;
     record->movements[i].count += MIN(count, UINT32_MAX);
+    return &record->movements[i];
 }
 
 static void note(struct record **record, const struct place *at, enum tally tally, uint64_t count)
@@ -455,10 +458,12 @@ void history_excuse(const struct place *at, enum tally tally, uint64_t from_ms, 
     if (ledger->last_opened_ms && view->now_ms - ledger->last_opened_ms > least_age_ms)
         least_age_ms = MIN(least_age_ms, view->now_ms - ledger->opened_ms);
     for (size_t i = 0; i < record->count; i++) {
-        uint64_t age_ms = view->now_ms - record->movements[i].at_ms;
+        const struct movement *movement = &record->movements[i];
+        uint64_t age_ms = view->now_ms - movement->at_ms;
 
-        if (record->movements[i].tally != tally || age_ms < least_age_ms || age_ms > oldest_age_ms)
-            record->movements[kept++] = record->movements[i];
+        if (movement->tally != tally || age_ms < least_age_ms ||
+            age_ms - movement->leeway_ms > oldest_age_ms)
+            record->movements[kept++] = *movement;
     }
     record->count = kept;
     if (tally == TALLY_DROPS && view->now_ms - record->dropped_ms >= least_age_ms)
@@ -494,10 +499,12 @@ void history_describe(const struct view *view, struct snapshot *out)
 }
 
 /* After a reboot the time may lie before the monotonic clock's start, and wraps, as ages do. */
-void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, uint64_t count)
+void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, bool may_be_later,
+                     uint64_t count)
 {
     if (count && age_ms < kept_for_ms(at, tally))
-        add_movement(record_for(at), at, tally, at->view->now_ms - age_ms, count);
+        add_movement(record_for(at), at, tally, at->view->now_ms - age_ms, count)->leeway_ms =
+            may_be_later ? age_ms : 0;
 }
 
 uint64_t history_count_within(const struct place *at, enum tally tally, uint64_t window_ms)

@@ -71,9 +71,11 @@ uint64_t history_repaired_ms(const struct place *at);
 /* Adds the times of those repairs. */
 void history_describe(const struct view *view, struct snapshot *out);
 
-/* These three carry a link's windows over a restart. */
+/* These three carry a link's windows over a restart. A count that may be later than its age says
+ * is excused by any silence since. */
 void history_visit(const struct place *at,
                    void (*visit)(void *context, enum tally tally, uint64_t age_ms, uint64_t count),
                    void *context);
 void history_forget(const struct place *at);
-void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, uint64_t count);
+void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, bool may_be_later,
+                     uint64_t count);

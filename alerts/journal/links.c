@@ -109,7 +109,7 @@ static void settle_rises_since_stop(struct link *link)
             if (all_tallies[tally].needs_steady_link && !is_steady)
                 end->rises[tally] = 0;
             if (end->is_dated && !has_other_far_end(end) && look->stopped_ms <= look->wall_ms)
-                history_restore(&end->at, tally, look->wall_ms - look->stopped_ms,
+                history_restore(&end->at, tally, look->wall_ms - look->stopped_ms, true,
                                 end->rises[tally]);
         }
     }

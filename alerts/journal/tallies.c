@@ -88,7 +88,8 @@ void tallies_restore_windows(const struct look *look, const struct place *end, j
             continue;
         for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
             if (strcmp(name, all_tallies[tally].name) == 0)
-                history_restore(end, tally, look->wall_ms - (uint64_t)wall_ms, (uint64_t)count);
+                history_restore(end, tally, look->wall_ms - (uint64_t)wall_ms, false,
+                                (uint64_t)count);
     }
 }
 

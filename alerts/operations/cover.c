@@ -27,7 +27,8 @@ static void clear(struct cover *cover)
     for (size_t i = 0; i < cover->count; i++)
         reach_fini(&cover->reaches[i]);
     free(cover->reaches);
-    *cover = (struct cover){0};
+    cover->reaches = NULL;
+    cover->count = 0;
 }
 
 void cover_free(struct cover *cover)
@@ -36,21 +37,41 @@ void cover_free(struct cover *cover)
     free(cover);
 }
 
+static bool has_effect(const struct operation *operation, const struct view *view)
+{
+    return operation->targets.count &&
+           operation->end_ms + history_longest_window_ms(view) > view->wall_ms;
+}
+
+static void begin(struct cover *cover, const struct view *view, const struct operations *operations)
+{
+    cover->operations = operations;
+    cover->generation = operations->generation;
+    cover->reaches = mem_alloc(operations->count, sizeof(struct reach));
+    cover->count = operations->count;
+    for (size_t i = 0; i < cover->count; i++) {
+        struct event earlier = {0};
+
+        if (has_effect(&operations->items[i], view))
+            operation_put_places(&operations->items[i], &earlier);
+        reach_pin(&cover->reaches[i], &earlier, &operations->items[i].targets);
+        event_fini(&earlier);
+    }
+}
+
 void cover_follow(struct cover *cover, struct view *view, const struct operations *operations)
 {
-    if (!operations || operations->generation != cover->generation)
+    if (!operations || !operations->count) {
         clear(cover);
-    if (!operations || !operations->count)
         return;
-    if (!cover->count)
-        *cover =
-            (struct cover){operations, operations->generation,
-                           mem_alloc(operations->count, sizeof(struct reach)), operations->count};
+    }
+    if (!cover->count || operations->generation != cover->generation) {
+        clear(cover);
+        begin(cover, view, operations);
+    }
     for (size_t i = 0; i < cover->count; i++) {
-        const struct operation *operation = &operations->items[i];
-
-        if (operation->end_ms + history_longest_window_ms(view) > view->wall_ms)
-            reach_follow(&cover->reaches[i], view, &operation->targets);
+        if (has_effect(&operations->items[i], view))
+            reach_follow(&cover->reaches[i], view, &operations->items[i].targets);
         else
             reach_fini(&cover->reaches[i]);
     }

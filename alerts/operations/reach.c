@@ -102,9 +102,48 @@ static void add_node_if_named(struct spots *spots, const struct topology_node *n
             add_cable(spots, port);
 }
 
-static void find_in_fabric(struct spots *spots, const struct topology *topology,
+static void pin_if_named(struct spots *pinned, const struct event_end *end,
+                         const struct target *target)
+{
+    uint64_t guid;
+
+    if (end->name && target_matches_node(&(struct target){target->name, NULL}, end->name, "") &&
+        takes_port(target, text_of_number(end->port).text) && parse_u64(end->guid, &guid))
+        add(pinned, target->port ? (struct spot){guid, .kind = SPOT_END, .port = end->port}
+                                 : (struct spot){guid, .kind = SPOT_NODE});
+}
+
+void reach_pin(struct reach *reach, const struct event *earlier, const struct names *targets)
+{
+    for (size_t i = 0; i < targets->count; i++) {
+        struct target target = target_parse(targets->items[i].text, SIZE_MAX);
+
+        for (size_t place = 0; place < earlier->place_count; place++)
+            for (size_t end = 0; end < COUNT_OF(earlier->places->ends); end++)
+                pin_if_named(&reach->pinned, &earlier->places[place].ends[end], &target);
+        target_fini(&target);
+    }
+    sort(&reach->pinned);
+}
+
+static void add_pinned(struct spots *spots, const struct topology *topology, struct spot pin)
+{
+    const struct topology_node *node = topology_find_node(topology, pin.id);
+
+    if (node && pin.kind == SPOT_NODE)
+        add(spots, pin);
+    for (size_t i = 0; node && i < node->port_count; i++)
+        if (pin.kind == SPOT_NODE || node->ports[i].number == pin.port)
+            add_cable(spots, &node->ports[i]);
+}
+
+static void find_in_fabric(struct reach *reach, const struct topology *topology,
                            const struct names *targets)
 {
+    struct spots *spots = &reach->named_in_fabric;
+
+    for (size_t i = 0; i < reach->pinned.count; i++)
+        add_pinned(spots, topology, reach->pinned.items[i]);
     for (size_t i = 0; i < targets->count; i++) {
         struct target target = target_parse(targets->items[i].text, SIZE_MAX);
 
@@ -221,7 +260,7 @@ void reach_follow(struct reach *reach, struct view *view, const struct names *ta
     if (sweep != reach->sweep) {
         reach->named_in_fabric.count = 0;
         if (ends)
-            find_in_fabric(&reach->named_in_fabric, view->topology, targets);
+            find_in_fabric(reach, view->topology, targets);
         reach->sweep = sweep;
     }
     reach->others.count = 0;
@@ -245,6 +284,7 @@ void reach_fini(struct reach *reach)
 {
     free(reach->named_in_fabric.items);
     free(reach->others.items);
+    free(reach->pinned.items);
     *reach = (struct reach){0};
 }
 

@@ -1,6 +1,7 @@
 /* What a list of targets names in one view: on this host, and in the fabric. */
 #pragma once
 
+#include "alerts/journal/event.h"
 #include "alerts/subjects.h"
 
 enum spot_kind {
@@ -34,7 +35,12 @@ struct reach {
     struct spots named_in_fabric; /* which lasts as long as the topology does */
     uint64_t sweep;               /* the serial of that topology's table of ends */
     struct spots others;
+    struct spots pinned; /* nodes and ends that are named whatever they are called now */
 };
+
+/* Before the first reach_follow(): keeps what the targets name among these places, which have their
+ * names of an earlier time. A host that boots has its adapter's factory name for a while. */
+void reach_pin(struct reach *reach, const struct event *earlier, const struct names *targets);
 
 /* Brings the reach up to date with the view. The targets must stay the same. */
 void reach_follow(struct reach *reach, struct view *view, const struct names *targets);

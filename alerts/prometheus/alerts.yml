@@ -22,6 +22,10 @@ groups:
           unless on (job, guid, cable) infiniband_fabric_node_info
           unless on (job, subnet) infiniband_fabric_info)
 
+      - record: ibwatch:infiniband_host:silenced
+        expr: |-
+          (infiniband_silenced or last_over_time(infiniband_silenced[10m]) and on (job, instance) up == 0)
+
       - record: ibwatch:infiniband_port:silenced
         expr: |-
           group by (port_guid, alert) (
@@ -79,7 +83,7 @@ groups:
             infiniband_expected_ports_down > 0
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|PortDown"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|PortDown"})
+            (ibwatch:infiniband_host:silenced{alert=~"|PortDown"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|PortDown"})
             unless on (job, instance) ALERTS{alertname="InfiniBandPortDown", alertstate="firing"})
           or on (job, instance) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandPortDown", severity="critical", scope="host", reason="count"})
@@ -92,7 +96,7 @@ groups:
           summary: |-
             {{ $at := printf "{instance=%q}" $labels.instance }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} lacks a link on {{ printf "%.0f" $value }} of its {{ with query (print "infiniband_expected_ports" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} expected ports{{ end }}
           description: |-
-            Reseat the cable and check the far end. If it was removed on purpose, run ibwatch accept --scope host.
+            Find the ports that are down with ibstat, and reseat their cables. If fewer ports are in use now, change expect.ports.
 
       - alert: InfiniBandPortDown
         expr: |-
@@ -100,7 +104,7 @@ groups:
             infiniband_ports_without_link
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|PortDown"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|PortDown"})
+            (ibwatch:infiniband_host:silenced{alert=~"|PortDown"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|PortDown"})
             unless on (job, instance) ALERTS{alertname="InfiniBandPortDown", alertstate="firing"})
           or on (job, instance) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandPortDown", severity="warning", scope="host", reason="all"})
@@ -176,7 +180,7 @@ groups:
             infiniband_expected_ports_missing > 0
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|AdapterMissing"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|AdapterMissing"})
+            (ibwatch:infiniband_host:silenced{alert=~"|AdapterMissing"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|AdapterMissing"})
             unless on (job, instance) ALERTS{alertname="InfiniBandAdapterMissing", alertstate="firing"})
           or on (job, instance) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandAdapterMissing", severity="critical", scope="host", reason="count"})
@@ -315,7 +319,7 @@ groups:
             infiniband_nvswitch_ports_inactive
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|PortNoSubnetManager"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|PortNoSubnetManager"})
+            (ibwatch:infiniband_host:silenced{alert=~"|PortNoSubnetManager"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|PortNoSubnetManager"})
             unless on (job, instance) ALERTS{alertname="InfiniBandPortNoSubnetManager", alertstate="firing"})
           or on (job, instance) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandPortNoSubnetManager", severity="critical", scope="host", reason="nvswitch"})
@@ -1450,7 +1454,7 @@ groups:
             unless (infiniband_bond_up == 0 or infiniband_bond_members_up == 0 or infiniband_bond_stuck)
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|BondDegraded"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|BondDegraded"})
+            (ibwatch:infiniband_host:silenced{alert=~"|BondDegraded"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|BondDegraded"})
             unless on (job, instance) ALERTS{alertname="InfiniBandBondDegraded", alertstate="firing"})
           or on (job, instance, bond) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandBondDegraded", severity="warning", scope="host", reason=""})
@@ -1472,7 +1476,7 @@ groups:
             unless infiniband_bond_member_up == 0
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|BondDegraded"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|BondDegraded"})
+            (ibwatch:infiniband_host:silenced{alert=~"|BondDegraded"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|BondDegraded"})
             unless on (job, instance) ALERTS{alertname="InfiniBandBondDegraded", alertstate="firing"})
           or on (job, instance, bond, member) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandBondDegraded", severity="warning", scope="host", reason="speed"})
@@ -1498,7 +1502,7 @@ groups:
             unless infiniband_bond_member_up == 0
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|BondDegraded"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|BondDegraded"})
+            (ibwatch:infiniband_host:silenced{alert=~"|BondDegraded"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|BondDegraded"})
             unless on (job, instance) ALERTS{alertname="InfiniBandBondDegraded", alertstate="firing"})
           or on (job, instance, bond, member) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandBondDegraded", severity="warning", scope="host", reason="address"})
@@ -1520,7 +1524,7 @@ groups:
             and infiniband_bond_members > 0
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|BondDown"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|BondDown"})
+            (ibwatch:infiniband_host:silenced{alert=~"|BondDown"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|BondDown"})
             unless on (job, instance) ALERTS{alertname="InfiniBandBondDown", alertstate="firing"})
           or on (job, instance, bond) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandBondDown", severity="critical", scope="host", reason=""})
@@ -1544,7 +1548,7 @@ groups:
             and infiniband_bond_members > 0
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|BondDown"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|BondDown"})
+            (ibwatch:infiniband_host:silenced{alert=~"|BondDown"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|BondDown"})
             unless on (job, instance) ALERTS{alertname="InfiniBandBondDown", alertstate="firing"})
           or on (job, instance, bond) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandBondDown", severity="critical", scope="host", reason="unmonitored"})
@@ -1662,7 +1666,7 @@ groups:
               or infiniband_tcp_transmit_buffer_max_bytes) < infiniband_tcp_expected_buffer_max_bytes
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|IPoIBMisconfigured"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|IPoIBMisconfigured"})
+            (ibwatch:infiniband_host:silenced{alert=~"|IPoIBMisconfigured"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|IPoIBMisconfigured"})
             unless on (job, instance) ALERTS{alertname="InfiniBandIPoIBMisconfigured", alertstate="firing"})
           or on (job, instance) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandIPoIBMisconfigured", severity="warning", scope="host", reason="tcp_buffer"})
@@ -1685,7 +1689,7 @@ groups:
               and on (job, instance) ibwatch_fabric_own_cable_down)
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|CollectorFailing"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|CollectorFailing"})
+            (ibwatch:infiniband_host:silenced{alert=~"|CollectorFailing"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|CollectorFailing"})
             unless on (job, instance) ALERTS{alertname="InfiniBandCollectorFailing", alertstate="firing"})
           or on (job, instance, collector) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandCollectorFailing", severity="warning", scope="host", reason=""})
@@ -1725,7 +1729,7 @@ groups:
             ibwatch_state_lost
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|StateFileUnusable"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|StateFileUnusable"})
+            (ibwatch:infiniband_host:silenced{alert=~"|StateFileUnusable"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|StateFileUnusable"})
             unless on (job, instance) ALERTS{alertname="InfiniBandStateFileUnusable", alertstate="firing"})
           or on (job, instance, file) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandStateFileUnusable", severity="warning", scope="host", reason="read"})
@@ -1752,7 +1756,7 @@ groups:
             ibwatch_state_lost
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|StateFileUnusable"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|StateFileUnusable"})
+            (ibwatch:infiniband_host:silenced{alert=~"|StateFileUnusable"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|StateFileUnusable"})
             unless on (job, instance) ALERTS{alertname="InfiniBandStateFileUnusable", alertstate="firing"})
           or on (job, instance, file) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandStateFileUnusable", severity="warning", scope="host", reason="write"})
@@ -1773,7 +1777,7 @@ groups:
             ibwatch_fabric_topology_file_foreign
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|TopologyFileMismatch"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|TopologyFileMismatch"})
+            (ibwatch:infiniband_host:silenced{alert=~"|TopologyFileMismatch"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|TopologyFileMismatch"})
             unless on (job, instance) ALERTS{alertname="InfiniBandTopologyFileMismatch", alertstate="firing"})
           or on (job, instance, file) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandTopologyFileMismatch", severity="warning", scope="host", reason=""})
@@ -1793,7 +1797,7 @@ groups:
             ibwatch_fabric_plan_unmatched_cables
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|TopologyFileMismatch"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|TopologyFileMismatch"})
+            (ibwatch:infiniband_host:silenced{alert=~"|TopologyFileMismatch"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|TopologyFileMismatch"})
             unless on (job, instance) ALERTS{alertname="InfiniBandTopologyFileMismatch", alertstate="firing"})
           or on (job, file) -Inf * max without (alertstate) (
             ibwatch:state_alerts:unseen{alertname="InfiniBandTopologyFileMismatch", severity="warning", scope="fabric", reason="unmatched"})
@@ -1823,7 +1827,7 @@ groups:
             )
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|ExporterDown"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|ExporterDown"})
+            (ibwatch:infiniband_host:silenced{alert=~"|ExporterDown"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|ExporterDown"})
             unless on (job, instance) ALERTS{alertname="InfiniBandExporterDown", alertstate="firing"})
         for: 5m
         labels:
@@ -1871,7 +1875,7 @@ groups:
                 infiniband_device_info{board_id!="", firmware_version!=""})) > 1
           )
           unless on (job, instance) (
-            (infiniband_silenced{alert=~"|FirmwareDrift"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|FirmwareDrift"})
+            (ibwatch:infiniband_host:silenced{alert=~"|FirmwareDrift"} or ibwatch:infiniband_port:adapter_silenced{alert=~"|FirmwareDrift"})
             unless on (job, instance) ALERTS{alertname="InfiniBandFirmwareDrift", alertstate="firing"})
         for: 1h
         labels:

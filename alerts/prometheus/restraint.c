@@ -1,6 +1,7 @@
 #include "alerts/prometheus/restraint.h"
 
 #define OF_PORT "job, instance, device, port"
+#define HOST_SILENCED "ibwatch:infiniband_host:silenced"
 #define PORT_SILENCED "ibwatch:infiniband_port:silenced"
 #define ADAPTER_SILENCED "ibwatch:infiniband_port:adapter_silenced"
 
@@ -22,6 +23,7 @@
 
 /* clang-format off */
 const struct recording silence_recordings[] = {
+    {HOST_SILENCED, BRIDGED("infiniband_silenced")},
     {PORT_SILENCED, ON_HOSTS(PORT_SILENCED "{port_guid!=\"\"}", SILENCED_ADAPTER_PORTS) "\nor infiniband_port_silenced"},
     {ADAPTER_SILENCED,
      ON_HOSTS(ADAPTER_SILENCED,
@@ -84,7 +86,7 @@ static struct muting muting_of(const struct subject *subject)
         if (rows[i].is_of_fabric == (subject->scope == SCOPE_FABRIC) &&
             subject_carries(subject, rows[i].label))
             return rows[i].muting;
-    return (struct muting){"job, instance", {"infiniband_silenced", ADAPTER_SILENCED}};
+    return (struct muting){"job, instance", {HOST_SILENCED, ADAPTER_SILENCED}};
 }
 
 void put_unless_silenced(const struct subject *subject, const struct rule *rule, struct buf *out)

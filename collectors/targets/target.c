@@ -67,6 +67,9 @@ bool target_matches_node(const struct target *target, const char *name, const ch
 {
     const char *switch_name = text_after(name, MANAGED_SWITCH);
 
+    /* Each silence is tried on each node after each sweep, so most names have to fail fast. */
+    if (!switch_name && strncasecmp(target->name, name, strcspn(target->name, "*?[")) != 0)
+        return false;
     if (target_matches(target, name, port))
         return true;
     return !strstr(name, FACTORY_NAME) && matches_port(target, port) &&

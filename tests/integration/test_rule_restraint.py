@@ -103,6 +103,18 @@ def test_the_fabric_s_silence_covers_the_host_s_own_alerts(folder):
     w.judge(folder)
 
 
+def test_a_host_s_own_silence_outlasts_its_agent_for_ten_minutes(folder):
+    w = Story()
+    w.add("ibwatch_build_", {}, {})
+    w.add("infiniband_", {}, silenced=1)
+    w.wait(1)
+    w.up.set(up=0)
+    w.fail_scrapes(w.up.instance)
+    w.then(12)
+    w.then(6, "ExporterDown")
+    w.judge(folder)
+
+
 @pytest.mark.parametrize("name", ["cable", "port"])
 def test_a_repair_hides_the_old_errors_until_there_are_new_ones(folder, name):
     w = Story()

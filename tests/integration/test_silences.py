@@ -9,7 +9,7 @@ import pytest
 from fabric_view import US
 from journal_view import await_event, events, lines
 from rig import PROGRAM, ROOT, host_flags, run, wait_until
-from sample_fabric import fat_tree
+from sample_fabric import connect, fat_tree
 from sample_host import ACTIVE, DOWN, write
 from servers import Alertmanager, Prometheus, Webhook
 
@@ -73,7 +73,7 @@ def test_32_nodes_reboot_and_only_two_faults_page(folder, started, simulate, wat
     prometheus = evaluate_rules(folder, started, watcher, alertmanager)
     nodes = [f"node{number:03}" for number in range(16, 48)]
 
-    said = operator(fabric, "silence", "node[016-047]", "--for", "2h", "--reason", "firmware").stdout
+    said = operator(fabric, "silence", "node[016-047]", "--for", "2h", "--reason=firmware").stdout
     assert said.startswith("Silence 1 covers node[016-047] (32 nodes and 32 cables) for 2 h")
     prometheus.wait_for("count(infiniband_fabric_port_silenced) == 64")
     for reboot in range(3):
@@ -96,7 +96,8 @@ def test_32_nodes_reboot_and_only_two_faults_page(folder, started, simulate, wat
     assert [hook.wait_for(2) for hook in hooks.values()] == [both] * 2
     watcher.next_sweep()
     watcher.expect_alerts(*(f"warning LinkDown: {summary}" for _, summary in both))
-    assert len(alertmanager.alerts()) == 4 and [hook.news() for hook in hooks.values()] == [both] * 2
+    assert len(alertmanager.alerts()) == 4
+    assert [hook.news() for hook in hooks.values()] == [both] * 2
     told = lines(events(watcher, "target=node020&kind=silenced,link_down"))
     assert told[0] == ("silenced: Silence 1 covers node[016-047] (32 nodes and 32 cables) for 2 h: "
                        "firmware")
@@ -175,6 +176,67 @@ def test_a_silenced_switch_covers_its_cables_and_survives_a_restart(started, fab
     assert metrics.values_of("node", "infiniband_fabric_node_silenced") == {"leaf03"}
     assert hook.news() == []
     assert len(events(watcher, "kind=silenced")) == 1
+
+
+def test_a_silence_stays_with_a_node_that_boots_under_its_factory_name(folder, fabric, watch,
+                                                                       operator):
+    write(folder, {"names": "\n".join(f'{fabric.guid(node)} "MT{node[-3:]} Mellanox Technologies"'
+                                      for node in ("node006", "node007", "node008"))})
+    watcher = watch(fabric, *QUICK, f"--fabric.node-name-map={folder}/names")
+    operator(fabric, "silence", "node006", "node007:1", "--for=1h")
+    set_links(fabric, watcher, "Unlink", ["node006", "node007", "node008"], down=3)
+    assert sorted(text.split(" to ")[0] for text in silenced(watcher)) == [
+        "leaf02 port 2", "leaf02 port 3"]
+
+
+def test_an_acknowledged_alert_outlasts_a_reboot(started, simulate, watch, operator):
+    tree = fat_tree(4, 2, 8)
+    connect(tree.nodes["leaf02"], 3, tree.nodes["node007"], 1, "1xHDR")
+    fabric, hook = simulate(tree), started(Webhook())
+    watcher = watch(fabric, "--alerts.hold=LinkDegraded=0s", "--alerts.disable=LinkDropped",
+                    f"--alerts.webhook={hook.url}")
+    degraded = hook.wait_for(1)
+    operator(fabric, "silence", "node007", "--for=1h")
+    set_links(fabric, watcher, "Unlink", ["node007"], down=1)
+    assert list(silenced(watcher)) == [degraded[0][1]] and hook.news() == degraded
+    operator(fabric, "accept", "node007")
+    assert hook.wait_for(2)[1][0] == "resolved"
+
+
+@pytest.mark.parametrize("how", ["silence", "ignore"])
+def test_an_acknowledged_alert_outlasts_its_driver(folder, host, serve, how):
+    adapter = host.add_adapter("mlx5_0")
+    host.add_adapter("mlx5_1")
+    write(folder, {"conf": ""})
+    state = f"--path.state={folder}/state"
+    daemon = serve(host, state, "--alerts.hold=0s", f"--config.file={folder}/conf")
+    daemon.alerts()
+    write(adapter.port(), DOWN)
+    wait_until(daemon.alerts, "PortDown")
+    if how == "silence":
+        run(PROGRAM, "silence", "mlx5_0", "--for=1h", state, *host_flags(host))
+    else:
+        write(folder, {"conf": 'alerts = { ignore = ["mlx5_0"]; };'})
+        assert daemon.reload()
+    host.remove_rdma_device(adapter)
+    daemon.scrape_until(lambda metrics: metrics.find("infiniband_device_missing"), "the adapter")
+    daemon.alerts()
+    assert "has resolved" not in daemon.log
+
+
+def test_flaps_of_a_silence_that_began_while_the_agent_was_stopped(fabric, watch, operator):
+    watcher = watch(fabric)
+    watcher.next_sweep()
+    watcher.stop()
+    operator(fabric, "silence", "node007", "--for=1h")
+    fabric.console(*(f'PerformanceSet "leaf02"[{port}] PortCounters.LinkDownedCounter=5'
+                     for port in (3, 4)))
+    watcher = watch(fabric)
+    wait_until(lambda: silenced(watcher), "LinkFlapping")
+    operator(fabric, "silence", "--end=1")
+    watcher.next_sweep()
+    assert [alert["labels"]["port"] for alert in watcher.alerts()
+            if alert["state"] == "firing"] == ["4"]
 
 
 def errors(fabric, port, count):
