@@ -12,6 +12,30 @@ bool event_has_resolved(json_t *event)
     return json_object_get(event, "endsAt") != NULL;
 }
 
+static json_t *lasting_labels(json_t *event)
+{
+    json_t *labels = json_copy(json_object_get(event, "labels"));
+
+    json_object_del(labels, "severity");
+    json_object_del(labels, "reason");
+    json_object_del(labels, "switch_guid");
+    return labels;
+}
+
+bool event_gives_way_to(json_t *event, json_t *next)
+{
+    if (!next || !event_has_resolved(event) || event_has_resolved(next) ||
+        json_equal(json_object_get(event, "labels"), json_object_get(next, "labels")))
+        return false;
+
+    json_t *before = lasting_labels(event);
+    json_t *after = lasting_labels(next);
+    bool is_same_fault = json_equal(before, after);
+    json_decref(before);
+    json_decref(after);
+    return is_same_fault;
+}
+
 static json_t *name_of(json_t *event)
 {
     return json_object_get(json_object_get(event, "labels"), "alertname");

@@ -32,3 +32,7 @@ struct sink_kind {
 extern const struct sink_kind all_sink_kinds[SINK_KINDS];
 
 bool event_has_resolved(json_t *event);
+
+/* Whether an alert has resolved only because `next`, which may be NULL, reports the same fault
+ * with another severity or reason. */
+bool event_gives_way_to(json_t *event, json_t *next);

@@ -38,7 +38,7 @@ static unsigned rank_of(json_t *event)
     return event_has_resolved(event) ? RANK_RESOLVED : MAX(severity, SEVERITY_INFO);
 }
 
-/* The last change of each alert, with the worst first. */
+/* The last change of each alert, with the worst first. A fault that stands is never RESOLVED. */
 static json_t *ranked(json_t *events)
 {
     json_t *latest = json_object();
@@ -47,9 +47,15 @@ static json_t *ranked(json_t *events)
     json_t *event;
     size_t i;
 
-    json_array_foreach(events, i, event)
-        json_object_set(
-            latest, text_of_guid(labels_fingerprint(json_object_get(event, "labels"))).text, event);
+    json_array_foreach(events, i, event) {
+        struct short_text alert =
+            text_of_guid(labels_fingerprint(json_object_get(event, "labels")));
+
+        if (event_gives_way_to(event, json_array_get(events, i + 1)))
+            json_object_del(latest, alert.text);
+        else
+            json_object_set(latest, alert.text, event);
+    }
     for (unsigned rank = RANKS; rank-- > 0;) {
         json_object_foreach(latest, key, event) {
             if (rank_of(event) == rank)

@@ -171,6 +171,7 @@ void queue_begin_batch(struct queue *queue, const struct sink_kind *kind, json_t
         TAILQ_INSERT_TAIL(&queue->batch, entry, link);
         queue->batch_count++;
         json_array_append(batch, entry->event);
+        most += most == 1 && next && event_gives_way_to(entry->event, next->event);
     }
 }
 

@@ -40,7 +40,8 @@ struct sink *sink_new(const struct sink_kind *kind, const char *address)
     sink->untold_changes = json_object();
     sink->shipment = mem_alloc(1, sizeof(*sink->shipment));
     sink->shipment->address = mem_strdup(address);
-    sink->errand = errand_new(kind->transport->perform, free_shipment, sink->shipment);
+    sink->errand =
+        errand_new("ibwatch-send", kind->transport->perform, free_shipment, sink->shipment);
     return sink;
 }
 

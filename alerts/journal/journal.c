@@ -218,7 +218,7 @@ static int open_for_reader(struct journal *journal, char *folder, struct databas
                            struct error *error)
 {
     struct opening *opening = mem_alloc(1, sizeof(*opening));
-    struct errand *errand = errand_new(open_file, free_opening, opening);
+    struct errand *errand = errand_new("ibwatch-state", open_file, free_opening, opening);
 
     opening->folder = folder;
     errand_start(errand);

@@ -5,6 +5,7 @@
 #include "collectors/base/thread.h"
 
 struct errand {
+    const char *name;
     void (*run)(void *job);
     void (*free_job)(void *job);
     void *job;
@@ -17,10 +18,12 @@ struct errand {
     bool is_freed;
 };
 
-struct errand *errand_new(void (*run)(void *job), void (*free_job)(void *job), void *job)
+struct errand *errand_new(const char *name, void (*run)(void *job), void (*free_job)(void *job),
+                          void *job)
 {
     struct errand *errand = mem_alloc(1, sizeof(*errand));
 
+    errand->name = name;
     errand->run = run;
     errand->free_job = free_job;
     errand->job = job;
@@ -82,7 +85,7 @@ void errand_free(struct errand *errand)
 void errand_start(struct errand *errand)
 {
     if (!errand->has_thread)
-        errand->has_thread = thread_start(&errand->thread, "ibwatch-state", serve, errand) == 0;
+        errand->has_thread = thread_start(&errand->thread, errand->name, serve, errand) == 0;
     /* At the limit on threads, the risk of a wait is better than losing the state. */
     if (!errand->has_thread) {
         errand->run(errand->job);

@@ -7,8 +7,10 @@
 
 struct errand;
 
-/* Takes over `job`. From errand_start() until errand_wait() returns true, only `run` may use it. */
-struct errand *errand_new(void (*run)(void *job), void (*free_job)(void *job), void *job);
+/* Takes over `job`. From errand_start() until errand_wait() returns true, only `run` may use it.
+ * `name` is for the thread, and is not copied. */
+struct errand *errand_new(const char *name, void (*run)(void *job), void (*free_job)(void *job),
+                          void *job);
 
 /* Never waits: a run that is under way goes on, and frees the job if it ever ends. */
 void errand_free(struct errand *errand);

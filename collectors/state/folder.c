@@ -30,7 +30,7 @@ bool state_folder_may_hold(const char *path, const char *name)
         return false;
 
     char *file = mem_format("%s/%s", path, name);
-    struct errand *errand = errand_new(look_for, free, file);
+    struct errand *errand = errand_new("ibwatch-state", look_for, free, file);
 
     errand_start(errand);
     bool may_hold = !errand_wait(errand, clock_now_ms() + STATE_HANG_S * SECOND_MS) || *file;

@@ -107,7 +107,7 @@ bool state_store_configure(struct state_store *store, const struct state_folder 
     leave_folder(store);
     if (*folder->path) {
         store->disk = disk_new(folder->path, store->format->name, store->has_one_writer);
-        store->errand = errand_new(disk_visit, disk_free, store->disk);
+        store->errand = errand_new("ibwatch-state", disk_visit, disk_free, store->disk);
     }
     return had_folder;
 }

@@ -11,6 +11,7 @@ from mail_server import MailServer, server_tls
 from rig import PROGRAM, ROOT, host_flags, run, wait_until
 from sample_host import ACTIVE, DOWN, write
 from servers import Syslog, Webhook
+from test_backlogs import name_of
 from test_guides import Site
 
 PORT_DOWN = "InfiniBandPortDown: here mlx5_0 port 1 is down"
@@ -94,6 +95,18 @@ def test_a_storm_is_one_message_even_if_it_comes_in_waves(folder, alerting, rece
         assert text.count("has no adapter") == listed and f"And {300 - listed} more." in text
     daemon.scrape_until(lambda m: [sample.value for sample in m.find(
         "ibwatch_sink_delivered_alerts_total")] == [300] * 3, "the counts")
+
+
+def test_a_fault_that_gets_worse_is_not_called_resolved(folder, alerting, receivers):
+    config = folder / "conf"
+    config.write_text('alerts = { severity = "AdapterMissing=warning"; };')
+    daemon = alerting(*receivers.flags, f"--config.file={config}", "--expect.ports=a")
+    assert receivers.next()[0].startswith("WARNING ")
+    config.write_text("")
+    assert daemon.reload()
+    slack, mail, syslog = receivers.next()
+    for text in slack, mail.text, syslog:
+        assert "CRITICAL InfiniBandAdapterMissing" in text and "RESOLVED" not in text
 
 
 def test_info_is_sent_only_on_request(folder, port, alerting, receivers):
@@ -186,6 +199,7 @@ def test_syslog_waits_for_its_socket_and_needs_no_libcurl(folder, started, alert
     daemon.wait_for_log(f"syslog {folder}/log: cannot deliver.*No such file")
     for syslog in remote, started(Syslog(folder / "log")):
         assert "no adapter a |" in syslog.next() and "no adapter b |" in syslog.next()
+    assert "ibwatch-send\n" in map(name_of, Path(f"/proc/{daemon.process.pid}/task").iterdir())
     assert "libcurl" not in Path(f"/proc/{daemon.process.pid}/maps").read_text()
 
 
