@@ -63,6 +63,7 @@ void sheet_put_table(json_t *rows, const struct heading headings[MOST_HEADINGS],
         put_line(row, headings, widths, out);
 }
 
+/* A spreadsheet that splits lines at semicolons starts a cell after each, whatever our quotes. */
 static void put_csv_cell(const char *text, struct buf *out)
 {
     const char *quote = strpbrk(text, "\",;") ? "\"" : "";
@@ -74,6 +75,8 @@ static void put_csv_cell(const char *text, struct buf *out)
         if (*text == '"')
             buf_put_char(out, '"');
         buf_put_char(out, *text);
+        if (*text == ';' && text_looks_like_formula(text + 1))
+            buf_put_char(out, '\'');
     }
     buf_put_str(out, quote);
 }

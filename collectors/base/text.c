@@ -145,7 +145,7 @@ void text_put_single_spaced(struct buf *out, const char *text)
 
 bool text_looks_like_formula(const char *text)
 {
-    text += strspn(text, " ");
+    text += strspn(text, " \"");
     return *text && strchr("=+-@", *text);
 }
 

@@ -362,6 +362,8 @@ struct findings plan_compare(const struct cabling_plan *plan, const struct topol
 
     if (find_names(&comparison))
         judge_fabric(&comparison);
+    else if (!comparison.roll.count)
+        comparison.findings.unknown = mem_strdup("The sweep saw no link that is up");
     else
         comparison.findings.unknown =
             mem_format("The plan matches nothing on this fabric: no node is called %s, or by any "

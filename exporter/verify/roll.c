@@ -32,6 +32,15 @@ const char *roll_name(const struct topology_node *node)
     return node->name_is_inherited ? node->description.text : node->name;
 }
 
+/* The reader of plans takes an apostrophe off only at the start of a name. */
+static bool has_inner_formula(const char *name)
+{
+    while ((name = strchr(name, ';')))
+        if (text_looks_like_formula(++name))
+            return true;
+    return false;
+}
+
 bool roll_name_is_enough(const struct directory *roll, const struct topology_node *node)
 {
     const char *name = roll_name(node);
@@ -41,7 +50,7 @@ bool roll_name_is_enough(const struct directory *roll, const struct topology_nod
     text_put_printable(&printable, name);
 
     bool is_enough = *key && *key != '\'' && strlen(name) <= PLAN_NAME_LIMIT &&
-                     printable.length == strlen(name) &&
+                     printable.length == strlen(name) && !has_inner_formula(name) &&
                      namesakes_only(directory_find(roll, key)) == node;
     buf_fini(&printable);
     free(key);

@@ -108,13 +108,15 @@ def test_a_plan_gives_the_same_result_however_it_is_saved(simulate):
 def test_the_plan_that_topology_writes_is_the_fabric_and_keeps_formulas_as_text(simulate):
     tree = fat_tree(2, 2, 4)
     tree.nodes["node003"].name = "@SUM(1,2)"
+    tree.nodes["node004"].name = "x;=1+1;"
     tree.nodes["spine01"].name = tree.nodes["spine02"].name = "Quantum Mellanox Technologies"
     tree.nodes["leaf01"].ports = 5
     connect(tree.nodes["leaf01"], 5, tree.add("Mellanox Technologies Aggregation Node"), 1)
     fabric = simulate(tree)
     plan = fabric.run(US, PROGRAM, "topology", "--format=csv").stdout
     header, *rows = csv.reader(io.StringIO(plan))
-    names = {fabric.guid(name): tree.nodes[name].name for name in ("spine01", "spine02")}
+    names = {fabric.guid(name): tree.nodes[name].name
+             for name in ("spine01", "spine02", "node004")}
     names["'@SUM(1,2)"] = "@SUM(1,2)"
     links = discovered(fabric)
     assert tuple(header) == COLUMNS and len(rows) == 8
@@ -130,6 +132,8 @@ def test_the_plan_that_topology_writes_is_the_fabric_and_keeps_formulas_as_text(
     done = verify(fabric, [row for row in rows if "SUM" not in row[2]], "--format=csv")
     assert done.returncode == 1 and list(csv.reader(io.StringIO(done.stdout)))[1:] == [
         ["extra", "leaf02", "1", "no link", "'@SUM(1,2) port 1", fabric.guid("leaf02")]]
+    done = verify(fabric, plan.replace(fabric.guid("node004"), "y; =2"), "--format=csv")
+    assert "y;' =2 port 1" in done.stdout and "x;'=1+1; " in done.stdout
 
 
 def test_what_cannot_be_checked_is_not_ok(simulate):

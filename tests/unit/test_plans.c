@@ -13,6 +13,9 @@ static const char *const bad_plans[][2] = {
     {"\n", "f:1: none of the first 100 lines is a header"},
     {"Hall 2\nnode,port,peer,peer_port\n", "f:2: the header has no column peer_node"},
     {"node,port,peer_node,peer_port,Port\n", "f:1: the header has the column port twice"},
+    {"Hall,2,,\na,1,b,1\n" HEADER "z,1,y,1\n", "f:2: the row looks like a cable, but is above"},
+    {"Rev,2,By,me,,,\nnode,port,peer_node,peer_port,Rate Gbit/s\na,1,b,1,7\n", "f:3: rate: exp"},
+    {"node,port,peer_node,peer_port,Rate in Gb/s,Rated\na,1,b,1,7\n", "f:2: rate: expected"},
     {HEADER ",,,,\n", "f lists no cable"},
     {HEADER "a,1,,1\n", "f:2: the cell in the column peer_node is empty"},
     {HEADER "a,1,b\n", "f:2: the cell in the column peer_port is empty"},
@@ -227,4 +230,21 @@ TEST(verify_takes_nothing_from_an_agent_s_baseline)
     ck_assert_int_eq(verdict_on(buf_str(&rated)), PLAN_CRITICAL);
     buf_fini(&rated);
     buf_fini(&unrated);
+}
+
+TEST(a_sweep_that_saw_nothing_is_not_blamed_on_the_plan)
+{
+    struct cabling_plan *plan;
+
+    rig_build(3, 2, 3);
+    sweep();
+    scripted_unlink_all(rig.hosts[0]);
+    rig.expected_result = -ENETDOWN;
+    sweep();
+    ck_assert_int_eq(cabling_plan_parse("f", HEADER "a,1,b,1\n", &plan, &error), 0);
+
+    struct findings findings = plan_compare(plan, rig.topology);
+    ck_assert_pstr_eq(findings.unknown, "The sweep saw no link that is up");
+    findings_fini(&findings);
+    cabling_plan_free(plan);
 }

@@ -4,6 +4,7 @@
 
 #include <csv.h>
 #include <ctype.h>
+#include <fnmatch.h>
 #include <limits.h>
 
 enum { HEADER_LINE_LIMIT = 100, REQUIRED_COLUMNS = BIT(PLAN_RATE) - 1 };
@@ -13,12 +14,12 @@ const char *const plan_column_names[PLAN_COLUMNS] = {"node", "port", "peer_node"
 
 /* As heading_of() reduces them. */
 static const struct {
-    const char *letters;
+    const char *pattern;
     enum plan_column column;
 } headings[] = {
     {"node", PLAN_NODE},          {"port", PLAN_PORT}, {"peernode", PLAN_PEER_NODE},
-    {"peerport", PLAN_PEER_PORT}, {"rate", PLAN_RATE}, {"rategbs", PLAN_RATE},
-    {"rategbps", PLAN_RATE},
+    {"peerport", PLAN_PEER_PORT}, {"rate", PLAN_RATE}, {"rategb*", PLAN_RATE},
+    {"rateingb*", PLAN_RATE},
 };
 
 struct header {
@@ -93,7 +94,7 @@ static enum plan_column heading_of(const char *cell)
         if (isalnum((unsigned char)*cell))
             word.text[length++] = (char)tolower((unsigned char)*cell);
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        if (strcmp(word.text, headings[i].letters) == 0)
+        if (fnmatch(headings[i].pattern, word.text, 0) == 0)
             return headings[i].column;
     return PLAN_COLUMNS;
 }
@@ -192,6 +193,40 @@ static bool is_cable(const struct plan_row *row)
     return !is_empty && !is_header;
 }
 
+/* Empties the reader's cells, so the result holds only until the next row is read. */
+static struct plan_row take_cells(struct reader *reader)
+{
+    struct plan_row row = {.line = reader->row_line};
+
+    for (size_t i = 0; i < PLAN_COLUMNS; i++) {
+        row.cells[i] = buf_str(&reader->cells[i]);
+        reader->cells[i].length = 0;
+    }
+    reader->row_is_too_wide = false;
+    return row;
+}
+
+static bool has_end(const struct plan_row *row, enum plan_column node, enum plan_column port)
+{
+    return *row->cells[node] && *row->cells[port] &&
+           !row->cells[port][strspn(row->cells[port], "0123456789")];
+}
+
+/* Sorting a sheet can move its header down, and a cable that is skipped is never checked. */
+static int skip_titles_and_header(struct reader *reader, struct error *error)
+{
+    while (reader->line < reader->header.line && read_row(reader, take_cell, UINT_MAX)) {
+        struct plan_row row = take_cells(reader);
+
+        if (has_end(&row, PLAN_NODE, PLAN_PORT) && has_end(&row, PLAN_PEER_NODE, PLAN_PEER_PORT))
+            return error_set(error,
+                             "the row looks like a cable, but is above the header on line %u; "
+                             "move the header up, or remove the row",
+                             reader->header.line);
+    }
+    return 0;
+}
+
 static int read_rows(struct reader *reader, plan_row_taker *take, void *context,
                      struct error *error)
 {
@@ -207,11 +242,7 @@ static int read_rows(struct reader *reader, plan_row_taker *take, void *context,
             return error_set(error, "the row has more cells than the header; put a cell that "
                                     "holds the separator in quotes");
 
-        struct plan_row row = {.line = reader->row_line};
-        for (size_t i = 0; i < PLAN_COLUMNS; i++) {
-            row.cells[i] = buf_str(&reader->cells[i]);
-            reader->cells[i].length = 0;
-        }
+        struct plan_row row = take_cells(reader);
         if (is_cable(&row) && take(context, &row, error))
             return -EINVAL;
     }
@@ -226,10 +257,11 @@ int plan_rows_read(const char *text, plan_row_taker *take, void *context, struct
     if (check_header(&header, error))
         return -EINVAL;
     reader_init(&reader, text, header.delimiter);
-    while (reader.line < header.line && read_header(&reader))
-        continue;
+    reader.header = header;
 
-    int err = read_rows(&reader, take, context, error);
+    int err = skip_titles_and_header(&reader, error);
+    if (!err)
+        err = read_rows(&reader, take, context, error);
     if (err)
         error_format(error, "%u: %s", reader.row_line, error->text);
     reader_fini(&reader);
