@@ -73,10 +73,14 @@ static atomic_uint descriptors_kept;
  * those, as select() and ibsim's library cannot work with higher ones. */
 enum { MOST_LOW_DESCRIPTORS = 256, FIRST_HIGH_DESCRIPTOR = 1024 };
 
-/* This is the system call itself, as ibsim's close() takes any high number for one of its own. */
+/* ibsim's close() takes any high number for one of its own, so that needs the system call itself.
+ * TSan does not see such a call, and would report the next use of a low number as a race. */
 static void close_any(int fd)
 {
-    syscall(SYS_close, fd);
+    if (fd < FIRST_HIGH_DESCRIPTOR)
+        close(fd);
+    else
+        syscall(SYS_close, fd);
 }
 
 void sysfs_set_descriptor_budget(unsigned descriptors)
