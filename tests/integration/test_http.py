@@ -23,10 +23,16 @@ def raw_connection(daemon):
     return socket.create_connection(("127.0.0.1", daemon.port), PATIENCE)
 
 
-def release(pipe):
-    """Waits until a read is blocked on the pipe, and lets it go on."""
-    with open(pipe, "w"):
-        pipe.unlink()
+def release(*pipes):
+    """Waits until a read is blocked on one of the pipes, and lets it go on."""
+    def release_one():
+        for pipe in pipes:
+            with contextlib.suppress(OSError):
+                writer = os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
+                pipe.unlink()
+                os.close(writer)
+                return True
+    wait_until(release_one, "a blocked read")
 
 
 def has_ipv6():
@@ -181,18 +187,18 @@ def test_a_scrape_in_progress_outlives_a_move_to_another_address(folder, host, s
     daemon = serve(host, "--host.interval=1h", f"--config.file={config}",
                    env={"IBWATCH_WEB_LISTEN_ADDRESS": None})
     daemon.scrape()
-    earlier, later = device / "fw_ver", device / "board_id"
-    for pipe in earlier, later:
+    pipes = device / "fw_ver", device / "board_id"
+    for pipe in pipes:
         pipe.unlink()
         os.mkfifo(pipe)
     with contextlib.closing(daemon.connect()) as connection:
         connection.request("GET", "/metrics")
-        release(earlier)
+        release(*pipes)
         config.write_text('web = { listen-address = "127.0.0.2:0"; };')
         daemon.process.send_signal(signal.SIGHUP)
         daemon.address = daemon.wait_for_log(r"http://(\S+)/metrics", 2)
         assert daemon.request("/-/healthy").status == 200
-        release(later)
+        release(*pipes)
         assert b"infiniband_devices 1" in connection.getresponse().read()
 
 
@@ -216,11 +222,12 @@ def test_a_scrape_that_is_cut_short_by_the_exit_is_an_error(host, serve):
     device = host.add_adapter("mlx5_0").folder
     daemon = serve(host, "--host.interval=1h", "--host.timeout=1m")
     daemon.scrape()
-    for pipe in device / "fw_ver", device / "board_id":
+    pipes = device / "fw_ver", device / "board_id"
+    for pipe in pipes:
         pipe.unlink()
         os.mkfifo(pipe)
     with contextlib.closing(daemon.connect()) as connection:
         connection.request("GET", "/metrics")
-        release(device / "fw_ver")
+        release(*pipes)
         assert daemon.stop() == 0
         assert connection.getresponse().status == 503
