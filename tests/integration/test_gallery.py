@@ -3,11 +3,13 @@
 `check` judges each case, and then promtool judges its scrape with the shipped rules.
 """
 
+import functools
 import json
 import re
 import shutil
 
 import pytest
+import yaml
 
 from machines import MACHINES, set_link
 from rig import PROGRAM, ROOT, as_in_prometheus, dump, host_flags, run, tool, unplug, warnings
@@ -312,6 +314,15 @@ def check(m, flags):
     return done.returncode, json.loads(done.stdout)["alerts"]
 
 
+@functools.cache
+def rules_on_a_host():
+    """promtool takes longest to load rules, and no case has a fabric or a counter that moves."""
+    states = yaml.load(RULES.read_text(), yaml.CSafeLoader)["groups"][0]
+    states["rules"] = [rule for rule in states["rules"]
+                       if rule.get("labels", {}).get("scope") != "fabric"]
+    return json.dumps({"groups": [states]})
+
+
 def agrees_with_prometheus(root, metrics, alerts):
     series = [line.rsplit(" ", 1) for line in metrics.text.splitlines()
               if line.startswith("infiniband_") and not re.match(r"\w+_total", line)]
@@ -326,7 +337,8 @@ def agrees_with_prometheus(root, metrics, alerts):
              "exp_annotations": as_in_prometheus(alert)}
             for alert in alerts if alert["labels"]["alertname"] == name]} for name in ALERT_NAMES],
     }
-    (root / "test.yml").write_text(json.dumps({"rule_files": [str(RULES)], "tests": [test]}))
+    (root / "rules.yml").write_text(rules_on_a_host())
+    (root / "test.yml").write_text(json.dumps({"rule_files": ["rules.yml"], "tests": [test]}))
     run(tool("promtool"), "test", "rules", root / "test.yml")
 
 

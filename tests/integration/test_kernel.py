@@ -3,9 +3,7 @@
 One boot plays all the scenes of kernel_guest.sh, and the tests judge what each left behind.
 """
 
-import fcntl
 import json
-import os
 import re
 from pathlib import Path
 
@@ -18,6 +16,7 @@ from simulator import ERRORS, TRAFFIC, fields, parse_topology
 
 pytestmark = [
     pytest.mark.release_only,
+    pytest.mark.xdist_group("kernel"),
     pytest.mark.skipif(not guest.is_available(), reason="needs Debian's amd64 kernel package"),
 ]
 
@@ -63,16 +62,9 @@ class Scene:
 
 @pytest.fixture(scope="module")
 def scene(tmp_path_factory):
-    """Of xdist's workers, the first to come here boots, and the others read its results."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "kernel"
-    folder.mkdir(exist_ok=True)
-    with open(folder / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "out").exists():
-            guest.boot(folder, Path(__file__).with_name("kernel_guest.sh"), PROGRAM=PROGRAM,
-                       ERROR_COUNTERS=" ".join(ERRORS))
-    assert (folder / "out/status").exists(), "the boot failed in another worker"
+    folder = tmp_path_factory.mktemp("kernel")
+    guest.boot(folder, Path(__file__).with_name("kernel_guest.sh"), PROGRAM=PROGRAM,
+               ERROR_COUNTERS=" ".join(ERRORS))
     return lambda name: Scene(folder / "out" / name)
 
 

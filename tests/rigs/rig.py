@@ -31,6 +31,8 @@ ENVIRONMENT = {
     "ASAN_OPTIONS": f"verify_asan_link_order=0:suppressions={ROOT}/tests/rigs/asan.supp",
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions={ROOT}/tests/rigs/lsan.supp",
     "TSAN_OPTIONS": f"suppressions={ROOT}/tests/rigs/tsan.supp",
+    # promtool spends much of its short life collecting garbage.
+    "GOGC": "600",
     "MIBS": "",
     "SNMPCONFPATH": "/nowhere",
     "SNMP_PERSISTENT_DIR": "/dev/null",
