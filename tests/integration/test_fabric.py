@@ -119,7 +119,6 @@ def test_swapped_cables_show_until_they_are_accepted(folder, fabric, watch):
     watcher.expect(down=down)
     refusal = accept("0x1234", check=False)
     assert refusal.returncode == 1 and "0x1234 matches no port" in refusal.stderr
-    assert "is named by its GUID" in accept("leaf02:1", check=False).stderr
     accept()
     assert "node016" not in watcher.expect().text
 

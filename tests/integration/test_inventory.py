@@ -60,7 +60,7 @@ def test_text_from_a_module_stays_text_and_an_agent_gives_the_same(scene, listed
         assert run(PROGRAM, "inventory", "--format", name, "--url",
                    f"http://{daemon.address}").stdout == text
     rows = list(csv.DictReader(texts["csv"].splitlines()))
-    assert (rows[0]["part"], rows[0]["serial"]) == ("'" + printable, "'-2;@x")
+    assert (rows[0]["part"], rows[0]["serial"]) == ("'" + printable, "'-2;'@x")
     assert [row["serial"] for row in rows if row["kind"] == "switch"][0] == "'+3"
     assert [row["kind"] for row in rows] == ["cable"] * 9 + ["switch"] * 3 + ["adapter"] * 3
 
