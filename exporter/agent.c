@@ -238,15 +238,16 @@ void agent_configure(struct agent *agent, const struct settings *settings,
         alert_service_replan(agent->alerts, inputs.alerts);
 }
 
-void agent_fini(struct agent *agent)
+/* Returns false if a thread is stuck, and what it may use has been left alone. */
+static bool stop_and_free(struct agent *agent)
 {
     /* It looks at all the rest, so if a disk holds it up, nothing can be freed. */
     if (agent->alerts && !alert_service_stop(agent->alerts))
-        return;
+        return false;
 
     /* The readers use the fabric service, which the host's readings use too. */
     if (!reader_service_stop(agent->phy))
-        return;
+        return false;
 
     bool runner_stopped = runner_stop(agent->runner);
     bool fabric_stopped = fabric_service_stop(agent->fabric);
@@ -255,11 +256,22 @@ void agent_fini(struct agent *agent)
     host_rates_free(agent->host_rates);
     /* A read that is stuck in a driver cannot be ended, and may wake up to use the rest. */
     if (!runner_stopped || !fabric_stopped || agent->is_in_use)
-        return;
+        return false;
     alert_service_free(agent->alerts);
     reader_service_free(agent->phy);
     mad_ports_free(agent->mad_ports);
     registry_free(agent->registry);
+    return true;
+}
+
+void agent_fini(struct agent *agent)
+{
+    /* What is left on purpose stays within reach, so that a leak checker can tell it from a leak.
+     */
+    static struct agent abandoned __attribute__((used));
+
+    if (!stop_and_free(agent))
+        abandoned = *agent;
 }
 
 uint64_t agent_enabled(struct agent *agent)
