@@ -272,6 +272,7 @@ void agent_fini(struct agent *agent)
 
     if (!stop_and_free(agent))
         abandoned = *agent;
+    (void)abandoned;
 }
 
 uint64_t agent_enabled(struct agent *agent)

@@ -173,7 +173,7 @@ def test_it_serves_a_mounted_sysfs_without_privileges(contain, sample):
     metrics = scrape()
     assert metrics.get("infiniband_port_symbol_errors_total", device="mlx5_1") == 12
     assert metrics.get("infiniband_bond_members_up", bond="bond0") == 2
-    assert metrics.get("ibwatch_state_stored") == 0
+    assert metrics.get("ibwatch_state_stored", file="host.json") == 0
 
     process = Path(f"/proc/{container.pid}")
     status = {name: values for name, *values in
@@ -194,7 +194,7 @@ def test_it_holds_the_libraries_that_are_loaded_on_demand(contain):
 def test_it_keeps_its_state_in_a_volume(contain, sample, volume):
     contain(mounts=[(sample.sysfs, "/sys", "ro"), volume])
     wait_until((volume[0] / "host.json").exists, "the baseline")
-    assert scrape().get("ibwatch_state_stored") == 1
+    assert scrape().get("ibwatch_state_stored", file="host.json") == 1
 
 
 @pytest.mark.parametrize("variables", [{}, {"IBWATCH_WEB_LISTEN_ADDRESS": "127.0.0.1:20315"}])
