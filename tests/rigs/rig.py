@@ -31,8 +31,6 @@ ENVIRONMENT = {
     "ASAN_OPTIONS": f"verify_asan_link_order=0:suppressions={ROOT}/tests/rigs/asan.supp",
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions={ROOT}/tests/rigs/lsan.supp",
     "TSAN_OPTIONS": f"suppressions={ROOT}/tests/rigs/tsan.supp",
-    # promtool spends much of its short life collecting garbage.
-    "GOGC": "600",
     "MIBS": "",
     "SNMPCONFPATH": "/nowhere",
     "SNMP_PERSISTENT_DIR": "/dev/null",
@@ -44,6 +42,9 @@ def tool(name):
 
 
 def run(*command, env=None, check=True, **options):
+    # promtool spends much of its short life collecting garbage. Servers, which the benchmarks
+    # measure, keep their default.
+    env = {"GOGC": "600", **(env or {})}
     done = subprocess.run(list(map(str, command)), env={**ENVIRONMENT, **(env or {})}, text=True,
                           capture_output=True, timeout=options.pop("timeout", PATIENCE), **options)
     assert not check or done.returncode == 0, f"{command}: {done.stdout[-2000:]}{done.stderr}"
