@@ -327,6 +327,7 @@ function legend() {
   /** @type {[Health, string][]} */
   const kinds = [
     ["ok", "healthy"],
+    ["info", "noted or silenced"],
     ["warning", "warning"],
     ["critical", "critical"],
     ["unknown", "unseen or idle"],
