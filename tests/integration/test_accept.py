@@ -68,7 +68,8 @@ def test_a_declared_cable_is_accepted_only_by_name(folder, fabric, watch, operat
         f"accept {fabric.guid('leaf02')}:{port}." for cable, port in ((CABLE, 3), (UPLINK, 7))]
     watcher.next_sweep()
     watcher.expect_alerts(*down)
-    assert follow_advice(fabric, operator, faults(watcher)[1]) == [
+    (alert,) = [alert for alert in faults(watcher) if warnings([alert]) == down[1:]]
+    assert follow_advice(fabric, operator, alert) == [
         f"Forgot the link at {CABLE}.", "Fabric ports taken as normal: 1"]
     watcher.expect_alerts(down[0])
 

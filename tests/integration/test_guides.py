@@ -35,8 +35,10 @@ VOLATILE = re.compile(r"(?<=X HDR)[ !]+\d.*|Failed to connect.*|\d{4}-\d\d-\d\d 
 CHANGES_STATE = re.compile(r"ibwatch (accept|repaired|silence (?!--list))")
 FACTORY = "Quantum Mellanox Technologies"
 STATES = {"active": ACTIVE, "init": {**ACTIVE, "state": "2: INIT"}, "down": DOWN}
-# No guide waits for a hold. Hours of work take a second here, which is no flapping.
-HASTE = {"IBWATCH_ALERTS_HOLD": "0s", "IBWATCH_ALERTS_DISABLE": "LinkDropped,LinkFlapping",
+# No guide waits for a hold. Hours of work take a second here, which is no flapping. Nodes
+# are silent between the loss of an uplink and the new routes, which only that alert's hold covers.
+HASTE = {"IBWATCH_ALERTS_HOLD": "0s,NodeUnresponsive=2m",
+         "IBWATCH_ALERTS_DISABLE": "LinkDropped,LinkFlapping",
          "IBWATCH_HOST_INTERVAL": "100ms", "IBWATCH_HOST_TIMEOUT": "30s",
          "IBWATCH_SM_INTERVAL": "200ms", "IBWATCH_FABRIC_INTERVAL": "50ms",
          "IBWATCH_PHY_INTERVAL": "200ms"}
