@@ -3,5 +3,6 @@ from skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa:
 
 
 def pytest_collection_modifyitems(items):
-    """The boot of the kernel and the hanging disks take longest, so they must not come last."""
-    items.sort(key=lambda item: item.path.name not in ("test_kernel.py", "test_stuck_disk.py"))
+    """These take longest, so they must not come last."""
+    longest = "test_kernel.py", "test_stuck_disk.py", "test_soak.py", "test_notifications.py"
+    items.sort(key=lambda item: item.path.name not in longest)
