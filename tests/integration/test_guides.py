@@ -262,7 +262,11 @@ class Site:
             self.plug("switch", port, peer.name if peer.is_switch else hosts[port - 1], peer_port)
 
     def widen(self, switch, port):
-        """Both ends of the link, to 4X."""
+        """Both ends of the link, to 4X. While OpenSM activates links, it can undo that."""
+        def is_settled():
+            listing = self.fabric.run(US, "iblinkinfo", check=False).stdout
+            return "Active" in listing and not re.search("Init|Armed", listing)
+        wait_until(is_settled, "every link to be Active")
         peer, peer_port, _ = self.fabric.nodes[switch].links[int(port)]
         for guid, end in (self.fabric.guid(switch), port), (hex(peer.guid + 1), peer_port):
             wait_until(lambda: not self.fabric.run(
