@@ -5,7 +5,7 @@
 
 #define RULE_PREFIX "InfiniBand"
 
-enum { RULE_COUNT = 43 };
+enum { RULE_COUNT = 49 };
 
 enum severity { SEVERITY_OF_RULE, SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL };
 
@@ -79,6 +79,9 @@ extern const struct rule all_rules[RULE_COUNT];
 /* In any case, with or without the prefix. NULL if there is none. */
 const struct rule *rule_find(const char *name);
 const struct rule *rule_nearest(const char *name);
+
+/* One that the agent judges rules on. NULL if there is none. */
+const struct subject *subject_find(const char *name);
 
 /* What to do about an alert with this `reason` label, which may be NULL. */
 const char *rule_advice(const struct rule *rule, const char *reason);

@@ -61,6 +61,9 @@ const struct rule all_rules[RULE_COUNT] = {
     {"LinkDropped", 0, link_dropped, INFO, .memory = LIMIT_STABLE_PERIOD, .superseded_by = {"LinkFlapping"},
      .meaning = "A link went down briefly and came back, which can end a job.",
      .advice = "See whether a job failed at that time. If the link drops again, clean and reseat both ends."},
+    {"SlowReceiver", 2 * MINUTE_MS, slow_receiver, WARNING,
+     .meaning = "A host takes packets more slowly than its link brings them, and holds up other traffic.",
+     .advice = "Run ibwatch check on that host, and look at its adapter's PCIe link, at the IOMMU and at what loads its memory."},
     {"Congestion", 0, congestion, WARNING, .memory = LIMIT_ERROR_WINDOW,
      .meaning = "A link that is up drops packets.",
      .advice = "Look for a stalled or slow receiver behind this link, and check the routing."},
@@ -85,6 +88,21 @@ const struct rule all_rules[RULE_COUNT] = {
     {"NoStandbySM", 5 * MINUTE_MS, no_standby, INFO, .needs_baseline = true,
      .meaning = "No subnet manager could take over from the master.",
      .advice = "Start a second subnet manager with a lower priority. If one was retired, run ibwatch accept with the name of its host."},
+    {"RouteBroken", MINUTE_MS, route_broken, CRITICAL,
+     .meaning = "A switch's forwarding table does not bring packets to their host.",
+     .advice = "Read the subnet manager's log, and have it route again; OpenSM does so on SIGHUP. If the table stays wrong, restart the switch."},
+    {"CreditLoop", MINUTE_MS, credit_loop, WARNING,
+     .meaning = "The routes between hosts form a cycle of links, which can deadlock unless service levels break the cycle.",
+     .advice = "See in the subnet manager's log whether its routing engine has fallen back to minhop, and choose an engine that fits the topology, such as updn."},
+    {"RoutesUnbalanced", 5 * MINUTE_MS, routes_unbalanced, INFO,
+     .meaning = "One of a switch's equivalent links carries the routes to far more hosts than the others.",
+     .advice = "Have the subnet manager route from scratch, or use an engine that balances this topology."},
+    {"PartitionMismatch", 2 * MINUTE_MS, partition_mismatch, WARNING,
+     .meaning = "An adapter port's P_Keys are not as declared or remembered.",
+     .advice = "Check the subnet manager's partition file, and have the subnet manager read the file again."},
+    {"IPoIBGroupMismatch", 2 * MINUTE_MS, ipoib_group_mismatch, WARNING,
+     .meaning = "A port's rate or MTU is too low to join its partition's IPoIB broadcast group.",
+     .advice = "Mend the link, or lower the group's rate or MTU in the subnet manager's partition file."},
     {"PCIeDegraded", MINUTE_MS, pcie_degraded, WARNING,
      .meaning = "A PCIe link runs below what both its ends can do.",
      .advice = "Reseat the card and its riser, and check the slot's settings in the firmware."},
@@ -172,6 +190,16 @@ const struct rule *rule_find(const char *name)
     for (const struct rule *rule = all_rules; rule < all_rules + RULE_COUNT; rule++)
         if (strcasecmp(name, rule->name) == 0)
             return rule;
+    return NULL;
+}
+
+const struct subject *subject_find(const char *name)
+{
+    for (const struct rule *rule = all_rules; rule < all_rules + RULE_COUNT; rule++)
+        for (const struct condition *condition = rule->conditions; condition->subject; condition++)
+            if (condition->subject->scope != SCOPE_FLEET &&
+                strcmp(name, condition->subject->name) == 0)
+                return condition->subject;
     return NULL;
 }
 

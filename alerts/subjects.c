@@ -59,37 +59,6 @@ const struct subject
     fleet_port_subject = {"fleet", SCOPE_FLEET, &sm_schema, "", FIRST(2), .anchor = "info"};
 /* clang-format on */
 
-const struct subject *subject_find(const char *name)
-{
-    static const struct subject *const subjects[] = {
-        &host_subject,
-        &missing_device_subject,
-        &port_subject,
-        &pcie_subject,
-        &pcie_hop_subject,
-        &sensor_subject,
-        &bond_subject,
-        &ipoib_subject,
-        &collector_subject,
-        &cable_subject,
-        &node_subject,
-        &subnet_subject,
-        &subnet_of_node_subject,
-        &state_file_subject,
-        &limited_member_subject,
-        &topology_file_subject,
-        &cabling_plan_subject,
-        &bond_member_subject,
-        &tcp_subject,
-        &idle_port_subject,
-    };
-
-    for (size_t i = 0; i < COUNT_OF(subjects); i++)
-        if (strcmp(name, subjects[i]->name) == 0)
-            return subjects[i];
-    return NULL;
-}
-
 const char *scope_name(enum scope scope)
 {
     static const char *const names[] = {

@@ -27,8 +27,6 @@ extern const struct subject host_subject, missing_device_subject, port_subject, 
     cabling_plan_subject, cable_subject, idle_port_subject, node_subject, subnet_subject,
     subnet_of_node_subject, fleet_subject, fleet_ipoib_subject, fleet_port_subject;
 
-/* NULL if there is none. */
-const struct subject *subject_find(const char *name);
 const char *scope_name(enum scope scope);
 
 /* One moment, as the rules see it. */

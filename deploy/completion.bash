@@ -4,8 +4,8 @@
 _ibwatch() {
     local -A options choices
     local commands='
-        serve dump check top rules topology verify inventory events report silence repaired accept
-        bundle probe config
+        serve dump check top rules topology trace verify inventory events report silence repaired
+        accept bundle probe config
     '
     options[serve]='--bundle='
     options[dump]='--output='
@@ -13,6 +13,7 @@ _ibwatch() {
     options[top]='--url= --bundle= --scope= --sort= --filter= --errors-only --delay= --batch --count= --limit='
     options[rules]='--output='
     options[topology]='--output= --format= --bundle='
+    options[trace]='--json --url='
     options[verify]='--output= --format= --json --url= --bundle='
     options[inventory]='--output= --format= --json --scope= --url= --bundle='
     options[events]='--since= --until= --kind= --follow --json --url= --bundle='
@@ -31,27 +32,28 @@ _ibwatch() {
         --no-collector.pcie --collector.hwmon --no-collector.hwmon --collector.ethtool
         --no-collector.ethtool --collector.ipoib --no-collector.ipoib --collector.bond
         --no-collector.bond --collector.fabric --no-collector.fabric --collector.phy
-        --no-collector.phy --host.interval= --host.max-age= --host.timeout= --host.include=
+        --no-collector.phy --collector.routes --no-collector.routes --collector.partitions
+        --no-collector.partitions --host.interval= --host.max-age= --host.timeout= --host.include=
         --host.exclude= --host.roles= --mad.timeout= --sm.interval= --ethtool.virtual-functions
         --no-ethtool.virtual-functions --fabric.interval= --fabric.discovery-interval=
         --fabric.ports= --fabric.subnet-names= --fabric.counters= --fabric.node-name-map=
         --fabric.topology= --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated
-        --no-fabric.reset-saturated --phy.interval= --phy.per-lane --no-phy.per-lane --expect.ports=
-        --expect.rate= --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu=
-        --expect.tcp-buffer= --baseline.forget-after= --journal.retention= --journal.max-size=
-        --alerts.alertmanager= --alerts.webhook= --alerts.alertmanager-credentials-file=
-        --alerts.webhook-credentials-file= --alerts.slack-url-file= --alerts.smtp= --alerts.mail-to=
-        --alerts.mail-from= --alerts.smtp-credentials-file= --alerts.syslog= --alerts.send-info
-        --no-alerts.send-info --alerts.group-wait= --alerts.tls-ca-file= --alerts.tls-cert-file=
-        --alerts.tls-key-file= --alerts.timeout= --alerts.resend-interval= --alerts.queue-limit=
-        --alerts.labels= --alerts.hold= --alerts.severity= --alerts.disable= --alerts.ignore=
-        --alerts.symbol-window= --alerts.symbol-minimum= --alerts.symbol-warning-ratio=
-        --alerts.symbol-critical-ratio= --alerts.error-window= --alerts.bad-packets=
-        --alerts.link-faults= --alerts.discards= --alerts.flap-window= --alerts.flaps=
-        --alerts.stable-period= --alerts.failover-window= --alerts.temperature-margin=
-        --client.credentials-file= --client.tls-ca-file= --client.tls-cert-file=
-        --client.tls-key-file= --client.timeout= --snmp.agentx= --snmp.fabric-ports
-        --no-snmp.fabric-ports --snmp.root-oid=
+        --no-fabric.reset-saturated --phy.interval= --phy.per-lane --no-phy.per-lane
+        --routes.interval= --partitions.interval= --partitions.file= --expect.ports= --expect.rate=
+        --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu= --expect.tcp-buffer=
+        --baseline.forget-after= --journal.retention= --journal.max-size= --alerts.alertmanager=
+        --alerts.webhook= --alerts.alertmanager-credentials-file= --alerts.webhook-credentials-file=
+        --alerts.slack-url-file= --alerts.smtp= --alerts.mail-to= --alerts.mail-from=
+        --alerts.smtp-credentials-file= --alerts.syslog= --alerts.send-info --no-alerts.send-info
+        --alerts.group-wait= --alerts.tls-ca-file= --alerts.tls-cert-file= --alerts.tls-key-file=
+        --alerts.timeout= --alerts.resend-interval= --alerts.queue-limit= --alerts.labels=
+        --alerts.hold= --alerts.severity= --alerts.disable= --alerts.ignore= --alerts.symbol-window=
+        --alerts.symbol-minimum= --alerts.symbol-warning-ratio= --alerts.symbol-critical-ratio=
+        --alerts.error-window= --alerts.bad-packets= --alerts.link-faults= --alerts.discards=
+        --alerts.flap-window= --alerts.flaps= --alerts.stable-period= --alerts.failover-window=
+        --alerts.temperature-margin= --client.credentials-file= --client.tls-ca-file=
+        --client.tls-cert-file= --client.tls-key-file= --client.timeout= --snmp.agentx=
+        --snmp.fabric-ports --no-snmp.fabric-ports --snmp.root-oid=
     '
     choices['check --scope']='host fabric'
     choices['top --scope']='host fabric'

@@ -5,8 +5,9 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/mad/ports.h"
+#include "collectors/partitions/collector.h"
 #include "collectors/phy/phy.h"
-#include "collectors/schema/phy.h"
+#include "collectors/routes/collector.h"
 #include "collectors/schema/port.h"
 #include "exporter/api/blindness.h"
 #include "exporter/api/concerns.h"
@@ -15,6 +16,12 @@
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
+
+static const struct reader_group *const reader_groups[READER_GROUPS] = {
+    [READERS_PHY] = &phy_group,
+    [READERS_ROUTES] = &routes_group,
+    [READERS_PARTITIONS] = &partitions_group,
+};
 
 /* A wrong path would otherwise look like a host without devices. */
 static void check_paths(const struct runner_config *config)
@@ -106,8 +113,8 @@ static void wake_alerts(void *context)
 /* A command runs the readers itself, if it wants them. */
 static void wake_readers(struct agent *agent)
 {
-    if (agent->alerts)
-        reader_service_wake(agent->phy);
+    for (size_t i = 0; agent->alerts && i < READER_GROUPS; i++)
+        reader_service_wake(agent->readers[i]);
 }
 
 static void on_sweep(void *agent)
@@ -119,6 +126,11 @@ static void on_sweep(void *agent)
 static uint16_t cable_speeds_at(void *phy, uint64_t guid, unsigned port)
 {
     return phy_cable_speeds(reader_service_roster(phy), guid, port);
+}
+
+static const struct routes *last_routes(void *routes)
+{
+    return routes_last_read(reader_service_roster(routes));
 }
 
 static void on_reading(void *context)
@@ -192,21 +204,43 @@ int agent_init(struct agent *agent, const struct settings *settings, struct agen
     agent->host_baseline = host_baseline_new(agent->registry);
     agent->fabric = fabric_service_new(agent->registry, agent->mad_ports,
                                        (struct runner_observer){on_sweep, agent});
-    agent->phy = reader_service_new((struct reader_setting){&phy_group,
-                                                            SOURCE_PHY,
-                                                            agent->registry,
-                                                            agent->mad_ports,
-                                                            agent->fabric,
-                                                            {wake_alerts, agent}});
+    for (unsigned i = 0; i < READER_GROUPS; i++)
+        agent->readers[i] = reader_service_new((struct reader_setting){reader_groups[i],
+                                                                       SOURCE_READERS + i,
+                                                                       agent->registry,
+                                                                       agent->mad_ports,
+                                                                       agent->fabric,
+                                                                       {wake_alerts, agent}});
     runner_observe(agent->runner, (struct runner_observer){on_reading, agent});
     agent_configure(agent, settings, inputs, false);
     /* They read their state file before any thread runs. What another thread allocated meanwhile
      * would lie scattered among the parsed text, and keep that memory from being given back. */
-    if (inputs.alerts)
-        reader_service_run_once(agent->phy, NULL);
+    for (size_t i = 0; inputs.alerts && i < READER_GROUPS; i++)
+        reader_service_run_once(agent->readers[i], NULL);
     return inputs.alerts ? alert_service_start((struct alert_source){look, agent}, inputs.alerts,
                                                &agent->alerts)
                          : 0;
+}
+
+static void configure_readers(struct agent *agent, const struct settings *settings,
+                              struct agent_purpose purpose)
+{
+    const struct baseline_config state = state_config(settings, purpose, PATIENCE_OF_THREAD);
+
+    for (size_t i = 0; i < READER_GROUPS; i++) {
+        struct reader_config config = settings->readers[i];
+
+        config.enabled |= i == READERS_PHY && purpose.needs_phy;
+        if (config.enabled && reader_groups[i]->needs_topology &&
+            !fabric_service_is_on(agent->fabric)) {
+            config.enabled = false;
+            if (purpose.is_daemon)
+                log_warning("collector.%s does nothing without collector.fabric",
+                            reader_groups[i]->name);
+        }
+        reader_service_configure(agent->readers[i], config, &settings->runner.collectors.exclude,
+                                 &state.folder);
+    }
 }
 
 void agent_configure(struct agent *agent, const struct settings *settings,
@@ -214,9 +248,6 @@ void agent_configure(struct agent *agent, const struct settings *settings,
 {
     const struct runner_config host = host_config(settings, inputs.purpose);
     const struct baseline_config state = state_config(settings, inputs.purpose, PATIENCE_OF_SCRAPE);
-    const struct baseline_config of_thread =
-        state_config(settings, inputs.purpose, PATIENCE_OF_THREAD);
-    struct reader_config phy = settings->phy;
     struct error mistake;
 
     if (fabric_plan_check(inputs.plan, &mistake))
@@ -225,11 +256,12 @@ void agent_configure(struct agent *agent, const struct settings *settings,
     mad_ports_set_timeout(agent->mad_ports, settings->mad_timeout_ms);
     host_baseline_configure(agent->host_baseline, &state, &host.collectors,
                             host.enabled[COLLECTOR_PORTS]);
-    if (inputs.plan)
-        inputs.plan->cables = (struct cable_oracle){cable_speeds_at, agent->phy};
+    if (inputs.plan) {
+        inputs.plan->cables = (struct cable_oracle){cable_speeds_at, agent->readers[READERS_PHY]};
+        inputs.plan->routes = (struct route_oracle){last_routes, agent->readers[READERS_ROUTES]};
+    }
     fabric_service_plan(agent->fabric, inputs.plan);
-    phy.enabled |= inputs.purpose.needs_phy;
-    reader_service_configure(agent->phy, phy, &host.collectors.exclude, &of_thread.folder);
+    configure_readers(agent, settings, inputs.purpose);
     if (host_changed) {
         check_paths(&host);
         runner_configure(agent->runner, &host);
@@ -246,8 +278,9 @@ static bool stop_and_free(struct agent *agent)
         return false;
 
     /* The readers use the fabric service, which the host's readings use too. */
-    if (!reader_service_stop(agent->phy))
-        return false;
+    for (size_t i = 0; i < READER_GROUPS; i++)
+        if (!reader_service_stop(agent->readers[i]))
+            return false;
 
     bool runner_stopped = runner_stop(agent->runner);
     bool fabric_stopped = fabric_service_stop(agent->fabric);
@@ -258,7 +291,8 @@ static bool stop_and_free(struct agent *agent)
     if (!runner_stopped || !fabric_stopped || agent->is_in_use)
         return false;
     alert_service_free(agent->alerts);
-    reader_service_free(agent->phy);
+    for (size_t i = 0; i < READER_GROUPS; i++)
+        reader_service_free(agent->readers[i]);
     mad_ports_free(agent->mad_ports);
     registry_free(agent->registry);
     return true;
@@ -277,16 +311,21 @@ void agent_fini(struct agent *agent)
 
 uint64_t agent_enabled(struct agent *agent)
 {
-    return runner_enabled(agent->runner) |
-           (fabric_service_is_on(agent->fabric) ? BIT(SOURCE_FABRIC) : 0) |
-           (reader_service_is_on(agent->phy) ? BIT(SOURCE_PHY) : 0);
+    uint64_t enabled = runner_enabled(agent->runner);
+
+    if (fabric_service_is_on(agent->fabric))
+        enabled |= BIT(SOURCE_FABRIC);
+    for (unsigned i = 0; i < READER_GROUPS; i++)
+        if (reader_service_is_on(agent->readers[i]))
+            enabled |= BIT(SOURCE_READERS + i);
+    return enabled;
 }
 
 const char *agent_source_name(unsigned source)
 {
-    static const char *const services[] = {[SOURCE_FABRIC] = FABRIC_NAME, [SOURCE_PHY] = PHY_NAME};
-
-    return source < COLLECTOR_COUNT ? all_collectors[source]->name : services[source];
+    if (source >= SOURCE_READERS)
+        return reader_groups[source - SOURCE_READERS]->name;
+    return source == SOURCE_FABRIC ? FABRIC_NAME : all_collectors[source]->name;
 }
 
 bool agent_is_ready(struct agent *agent)

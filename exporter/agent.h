@@ -12,7 +12,7 @@ struct agent {
     struct runner *runner;
     struct host_baseline *host_baseline;
     struct fabric_service *fabric;
-    struct reader_service *phy;
+    struct reader_service *readers[READER_GROUPS];
     struct host_rates *host_rates;
     struct alert_service *alerts; /* only a daemon has it */
     atomic_bool host_is_judged;   /* the baseline has seen a whole reading */

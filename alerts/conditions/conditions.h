@@ -29,6 +29,15 @@ extern const struct condition collector_failing[], limited_member[], state_file_
 extern const struct condition link_down[], switch_lost[], node_unresponsive[], duplicate_address[],
     no_master[], multiple_masters[], failover[], no_standby[];
 
+/* routes.c */
+extern const struct condition route_broken[], credit_loop[], routes_unbalanced[];
+
+/* partitions.c */
+extern const struct condition partition_mismatch[], ipoib_group_mismatch[];
+
+/* stalls.c */
+extern const struct condition slow_receiver[];
+
 /* fleet.c: these compare hosts, which only Prometheus can. */
 extern const struct condition exporter_down[], ipoib_mismatch[], firmware_drift[], subnet_split[];
 

@@ -17,6 +17,7 @@ const char *const event_kind_names[EVENT_KINDS + 1] = {
     [EVENT_SWITCH_RESTARTED] = "switch_restarted",
     [EVENT_FIRMWARE_CHANGED] = "firmware_changed",
     [EVENT_SM_CHANGED] = "sm_changed",
+    [EVENT_ROUTES_CHANGED] = "routes_changed",
     [EVENT_ALERT_FIRING] = "alert_firing",
     [EVENT_ALERT_RESOLVED] = "alert_resolved",
     [EVENT_FORGOTTEN] = "forgotten",

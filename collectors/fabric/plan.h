@@ -36,6 +36,12 @@ struct fabric_use {
     enum declaration declaration;
 };
 
+/* Gives a reference to the forwarding tables as last read, or NULL. Zeroed, it knows none. */
+struct route_oracle {
+    const struct routes *(*last_read)(void *context);
+    void *context;
+};
+
 struct fabric_plan {
     struct collector_config host;
     struct baseline_config baseline;
@@ -51,6 +57,7 @@ struct fabric_plan {
     char *topology_path;
     struct topology_file topology; /* its `declared` goes once a sweep has found that to fit */
     struct cable_oracle cables;
+    struct route_oracle routes;
 };
 
 MUST_CHECK int fabric_plan_load(const struct fabric_config *config,

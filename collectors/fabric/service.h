@@ -5,7 +5,14 @@
 #include "collectors/fabric/sweep/sweeper.h"
 #include "collectors/runner/runner.h"
 
-enum { SOURCE_FABRIC = COLLECTOR_COUNT, SOURCE_PHY, SOURCE_COUNT };
+/* The groups of readers, each of which is a source too. */
+enum reader_group_id { READERS_PHY, READERS_ROUTES, READERS_PARTITIONS, READER_GROUPS };
+
+enum {
+    SOURCE_FABRIC = COLLECTOR_COUNT,
+    SOURCE_READERS,
+    SOURCE_COUNT = SOURCE_READERS + READER_GROUPS,
+};
 
 struct fabric_service;
 

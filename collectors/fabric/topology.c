@@ -1,6 +1,7 @@
 #include "collectors/fabric/topology.h"
 
 #include "collectors/base/mem.h"
+#include "collectors/fabric/routes.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/port.h"
 
@@ -55,6 +56,7 @@ void topology_release(const struct topology *topology)
 {
     if (!topology || --((struct topology *)topology)->references > 0)
         return;
+    routes_release(topology->routes);
     for (size_t i = 0; i < topology->node_count; i++)
         free(topology->nodes[i].name);
     for (size_t i = 0; i < topology->port_count; i++)

@@ -131,6 +131,8 @@ struct topology {
     struct topology_manager *managers;
     size_t manager_count;
 
+    const struct routes *routes; /* as last read when the sweep ended; NULL if there are none */
+
     /* Made by topology_seal(). */
     const struct snapshot *tables;
     const struct topology_port **port_of_row;

@@ -116,6 +116,7 @@ struct reader_group {
     const char *name; /* of the collector */
     const struct reader *const *readers;
     size_t reader_count;
+    bool needs_topology; /* it runs only with the fabric collector */
 
     /* The data of a reply, or NULL if the reply is not about what was asked. */
     const uint8_t *(*open_reply)(const struct mad_reply *reply);

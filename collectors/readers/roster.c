@@ -39,6 +39,7 @@ void roster_fini(struct roster *roster)
 {
     listing_end(&(struct listing){.roster = roster});
     roster->group->close(roster);
+    topology_release(roster->topology);
     pthread_mutex_destroy(&roster->lock);
 }
 

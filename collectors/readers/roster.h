@@ -12,13 +12,15 @@ struct roster {
     const struct reader_group *group;
     struct mad_ports *mad_ports;
     const struct names *excluded; /* devices that are never opened */
+    const char *file;             /* as in struct reader_config, but never NULL */
     uint64_t interval_ms;
     bool publishes_details; /* series that are too many to be on by default */
 
     /* Held while anything here changes. Only the thread that runs the readers may read without. */
     pthread_mutex_t lock;
-    uint64_t now_ms;            /* against which ages are judged */
-    struct reader_node **nodes; /* by GUID */
+    uint64_t now_ms;                 /* against which ages are judged */
+    const struct topology *topology; /* that the nodes are from, if the group needs it */
+    struct reader_node **nodes;      /* by GUID */
     size_t node_count;
     struct mad_engine **engines; /* a reference to each that some node is reached through */
     size_t engine_count;

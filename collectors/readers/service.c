@@ -44,6 +44,7 @@ struct reader_service {
 
 static void orders_fini(struct orders *orders)
 {
+    free(orders->config.file);
     names_fini(&orders->excluded);
     state_folder_fini(&orders->state);
 }
@@ -93,6 +94,7 @@ void reader_service_configure(struct reader_service *service, struct reader_conf
     struct orders *orders = mem_alloc(1, sizeof(*orders));
 
     orders->config = config;
+    orders->config.file = mem_strdup(config.file ? config.file : "");
     names_add_all(&orders->excluded, excluded);
     state_folder_copy(&orders->state, state);
     pthread_mutex_lock(&service->lock);
@@ -137,6 +139,7 @@ static bool take_orders(struct reader_service *service)
     orders_fini(&service->orders);
     service->orders = *orders;
     free(orders);
+    roster->file = service->orders.config.file;
     roster_configure(roster, service->orders.config.interval_ms,
                      service->orders.config.publishes_details, clock_now_ms());
     if (service->orders.config.enabled) {

@@ -11,6 +11,7 @@ struct reader_config {
     bool enabled;
     uint64_t interval_ms;
     bool publishes_details;
+    char *file; /* that declares what is normal; NULL or empty if there is none */
 };
 
 struct reader_setting {

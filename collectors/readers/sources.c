@@ -93,6 +93,8 @@ bool roster_follow_fabric(struct roster *roster, const struct topology *topology
                                                                   subnet->port_guid, NULL});
     }
     pthread_mutex_lock(&roster->lock);
+    topology_release(roster->topology);
+    roster->topology = roster->group->needs_topology ? topology_acquire(topology) : NULL;
     for (size_t i = 0; topology && i < topology->node_count; i++) {
         const struct topology_node *node = &topology->nodes[i];
 

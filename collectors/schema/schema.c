@@ -2,11 +2,14 @@
 
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/agent.h"
+#include "collectors/schema/congestion.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/operations.h"
+#include "collectors/schema/partitions.h"
 #include "collectors/schema/phy.h"
 #include "collectors/schema/port.h"
+#include "collectors/schema/routes.h"
 
 #include <stddef.h>
 
@@ -51,7 +54,7 @@ const struct table_schema *const all_schemas[] = {
     &end_status_schema,
     &end_cause_schema,
     &end_finding_schema,
-    &host_silence_schema,
+    CONGESTION_SCHEMAS ROUTES_SCHEMAS PARTITIONS_SCHEMAS &host_silence_schema,
     &device_silence_schema,
     &port_silence_schema,
     &node_silence_schema,

@@ -182,8 +182,8 @@ struct text_source *bundle_source_new(struct agent *agent, struct bundle_order o
     concerns_add(order.alerts, &input);
     writing->topology = topology_acquire(input.topology);
     alert_input_release(input);
-    if (reader_service_is_on(agent->phy))
-        writing->parts = inventory_records_new(reader_service_roster(agent->phy));
+    if (reader_service_is_on(agent->readers[READERS_PHY]))
+        writing->parts = inventory_records_new(reader_service_roster(agent->readers[READERS_PHY]));
     return gzip_stream(&writing->source);
 }
 

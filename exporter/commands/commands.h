@@ -14,6 +14,9 @@ enum exit_status command_topology(const struct invocation *invocation);
 enum exit_status command_verify(const struct invocation *invocation);
 enum exit_status command_verify_refuse(const struct invocation *invocation,
                                        const struct error *error);
+enum exit_status command_trace(const struct invocation *invocation);
+enum exit_status command_trace_refuse(const struct invocation *invocation,
+                                      const struct error *error);
 enum exit_status command_events(const struct invocation *invocation);
 enum exit_status command_inventory(const struct invocation *invocation);
 enum exit_status command_report(const struct invocation *invocation);

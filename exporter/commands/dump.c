@@ -20,7 +20,7 @@ enum exit_status command_dump(const struct invocation *invocation)
     }
 
     int err = one_shot_sweep(&agent);
-    one_shot_read(&agent, (struct site_filter){0});
+    one_shot_read(&agent);
 
     const struct snapshot *snapshot = agent_collect(&agent, ALL_SOURCES, snapshot_new());
     unmatched_targets_warn(&agent, &invocation->settings);

@@ -103,9 +103,10 @@ static int read_here(const struct invocation *invocation, struct order *order, j
                                "this host's own adapters and cables")
             : 0;
     if (!err) {
-        one_shot_read(&agent, (struct site_filter){is_selected, &order->query});
+        one_shot_read_phy(&agent, (struct site_filter){is_selected, &order->query});
         *inventory = parse_source(
-            inventory_json_new(reader_service_roster(agent.phy), order->query), &order->query);
+            inventory_json_new(reader_service_roster(agent.readers[READERS_PHY]), order->query),
+            &order->query);
     }
     agent_fini(&agent);
     return err ? -ENETDOWN : 0;

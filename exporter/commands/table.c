@@ -13,6 +13,7 @@ const struct option all_options[OPTION_COUNT] = {
         "List this host's own adapters and cables, or those of the whole fabric. The default is fabric."},
     [OPTION_VERIFY_FORMAT] = {"format", "table|csv|json", "The output format. The default is table."},
     [OPTION_VERIFY_JSON] = {"json", NULL, "Print JSON, as --format json does."},
+    [OPTION_TRACE_JSON] = {"json", NULL, "Print JSON, as /api/v1/trace does."},
     [OPTION_REPORT_FORMAT] = {"format", "html|markdown|json", "The output format. The default is html."},
     [OPTION_SINCE] = {"since", "TIME",
         "The start of the period: 2h or 7d for that long ago, 02:00, \"2026-03-14 02:00\", or RFC 3339."},
@@ -117,6 +118,18 @@ const struct command all_commands[] = {
          {"Save the cabling, for use as fabric.topology:", "topology --output /etc/ibwatch/fabric.topology"},
          {"Print the fabric behind one port, for Graphviz:", "topology --fabric.ports=mlx5_0:1 --format dot"},
          {"Save the cabling as a plan for a spreadsheet:", "topology --format csv --output plan.csv"}}},
+
+    {"trace", .run = command_trace, .refuse = command_trace_refuse, .operand = "TARGET", .repeats_operand = true,
+     .options = BIT(OPTION_TRACE_JSON) | BIT(OPTION_URL),
+     .summary = "Show the route from one host to another and back, with each link's health.",
+     .details = "trace takes two targets. It reads from each switch on the way only the block of the forwarding "
+                "table that it needs, so it works without collector.routes.",
+     .settings = {"fabric.ports", "fabric.node-name-map", "fabric.m-key-file"},
+     .exit_codes = "0 if both routes arrive and are healthy, 1 if a link on the way has a warning, 2 if a route is "
+                   "broken or a link has a critical alert, and 3 for unknown. A wrong flag or setting also exits 3.",
+     .examples = {
+         {"Trace between two hosts:", "trace node007 node130"},
+         {"Ask a running agent, which also knows each link's recent errors:", "trace node007 node130 --url http://localhost:10315"}}},
 
     {"verify", .run = command_verify, .refuse = command_verify_refuse, .operand = "PLAN",
      .options = BIT(OPTION_VERIFY_FORMAT) | BIT(OPTION_VERIFY_JSON) | BIT(OPTION_URL) | BIT(OPTION_BUNDLE) |

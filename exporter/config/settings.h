@@ -47,7 +47,7 @@ struct settings {
     struct runner_config runner;
     uint64_t mad_timeout_ms;
     struct fabric_config fabric;
-    struct reader_config phy;
+    struct reader_config readers[READER_GROUPS];
     struct baseline_config baseline;
     struct alert_config alerts;
     struct client_config client;

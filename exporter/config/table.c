@@ -202,9 +202,13 @@ const struct setting all_settings[] = {
      .help = "Read bonds and their members."},
     {"collector.fabric", SWITCH(fabric.enabled, "false"),
      .help = "Sweep every port and subnet manager of each subnet that this host is attached to."},
-    {"collector.phy", SWITCH(phy.enabled, "false"),
+    {"collector.phy", SWITCH(readers[READERS_PHY].enabled, "false"),
      .help = "Read modules, bit errors and chassis from NVIDIA's switches and adapters: those of the fabric with "
              "collector.fabric, and otherwise this host's own."},
+    {"collector.routes", SWITCH(readers[READERS_ROUTES].enabled, "false"),
+     .help = "Read the switches' forwarding tables, and judge the route between every two hosts. Needs collector.fabric."},
+    {"collector.partitions", SWITCH(readers[READERS_PARTITIONS].enabled, "false"),
+     .help = "Read each adapter's P_Keys and the IPoIB broadcast groups. Needs collector.fabric."},
 
     {"host.interval", DURATION(runner.interval_ms, "15s", 100, DAY_MS),
      .help = "How often the host is read when there are no scrapes."},
@@ -248,10 +252,18 @@ const struct setting all_settings[] = {
     {"fabric.reset-saturated", SWITCH(fabric.reset_saturated, "false"),
      .help = "Clear a counter of 32 bits or fewer when it is three quarters full, after publishing its value."},
 
-    {"phy.interval", DURATION(phy.interval_ms, "5m", 100, DAY_MS),
+    {"phy.interval", DURATION(readers[READERS_PHY].interval_ms, "5m", 100, DAY_MS),
      .help = "How often each module, link and chassis is read. The queries are spread over this time."},
-    {"phy.per-lane", SWITCH(phy.publishes_details, "false"),
+    {"phy.per-lane", SWITCH(readers[READERS_PHY].publishes_details, "false"),
      .help = "Export the light and the bias of each lane too, which adds 12 series to each optical port."},
+
+    {"routes.interval", DURATION(readers[READERS_ROUTES].interval_ms, "30m", 100, DAY_MS),
+     .help = "How often each forwarding table is read. A change of a link, a LID or the master has the tables read sooner."},
+
+    {"partitions.interval", DURATION(readers[READERS_PARTITIONS].interval_ms, "30m", 100, DAY_MS),
+     .help = "How often each port's P_Keys and each broadcast group are read."},
+    {"partitions.file", TEXT(readers[READERS_PARTITIONS].file, "", "FILE"),
+     .help = "OpenSM's partition file, which declares each port's P_Keys. Without the file, the keys are compared with those remembered."},
 
     {"expect.ports", LIST(baseline.expected_ports, "", "NUMBER or DEVICE[:PORT]"), .check = check_ports,
      .help = "The ports of this host that must have a link, as a number or as a list of names."},

@@ -77,7 +77,7 @@ struct reply answer_inventory(struct site *site, struct MHD_Connection *connecti
 {
     struct inventory_parsing parsing = {0};
 
-    if (!(site_enabled(site) & BIT(SOURCE_PHY)))
+    if (!(site_enabled(site) & BIT(SOURCE_READERS + READERS_PHY)))
         return reply_text(MHD_HTTP_NOT_FOUND, "the phy collector is off; see collector.phy\n");
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_inventory_parameter,
                               &parsing);

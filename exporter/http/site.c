@@ -73,7 +73,8 @@ json_t *site_links(struct site *site, const struct link_query *query)
 struct text_source *site_inventory(struct site *site, struct inventory_query query)
 {
     return site->bundle ? bundle_inventory(site->bundle, query)
-                        : inventory_json_new(reader_service_roster(site->agent->phy), query);
+                        : inventory_json_new(
+                              reader_service_roster(site->agent->readers[READERS_PHY]), query);
 }
 
 uint64_t site_now_ms(struct site *site)

@@ -202,6 +202,8 @@ const struct topology *survey_model(const struct model *model, const struct fabr
     for (size_t i = 0; i < model->node_count; i++)
         add_node(topology, model->nodes[i], plan);
     join_ports(topology, model);
+    if (plan->routes.last_read)
+        topology->routes = plan->routes.last_read(plan->routes.context);
     verdicts_reach(topology, plan->cables);
     return topology_seal(topology, publish_tables(topology));
 }

@@ -50,7 +50,7 @@ int judge_read_pause(const struct invocation *invocation, uint64_t *pause_ms, st
 static void read_and_look(struct judge judge, struct agent *agent)
 {
     one_shot_sweep(agent);
-    one_shot_read(agent, (struct site_filter){0});
+    one_shot_read(agent);
     runner_refresh(agent->runner, ALL_SOURCES);
     judge_look(judge, agent);
 }

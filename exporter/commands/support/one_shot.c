@@ -24,16 +24,30 @@ int one_shot_sweep(struct agent *agent)
     return err;
 }
 
-void one_shot_read(struct agent *agent, struct site_filter filter)
+void one_shot_read_phy(struct agent *agent, struct site_filter filter)
 {
-    if (!reader_service_is_on(agent->phy))
+    struct reader_service *phy = agent->readers[READERS_PHY];
+
+    if (!reader_service_is_on(phy))
         return;
     if (!fabric_service_is_on(agent->fabric))
         runner_refresh(agent->runner, ALL_SOURCES);
-    reader_service_run_once(agent->phy, &filter);
+    reader_service_run_once(phy, &filter);
     /* The cables' speeds decide what is expected of the links, which the findings depend on. */
     if (fabric_service_is_on(agent->fabric)) {
         fabric_service_judge_again(agent->fabric);
-        reader_service_run_once(agent->phy, NULL);
+        reader_service_run_once(phy, NULL);
     }
+}
+
+void one_shot_read(struct agent *agent)
+{
+    const struct site_filter everything = {0};
+
+    one_shot_read_phy(agent, everything);
+    reader_service_run_once(agent->readers[READERS_PARTITIONS], &everything);
+    reader_service_run_once(agent->readers[READERS_ROUTES], &everything);
+    /* The topology gets the routes. */
+    if (reader_service_is_on(agent->readers[READERS_ROUTES]))
+        fabric_service_judge_again(agent->fabric);
 }

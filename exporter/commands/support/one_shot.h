@@ -11,4 +11,7 @@ MUST_CHECK int one_shot_start(struct agent *agent, const struct settings *settin
 int one_shot_sweep(struct agent *agent);
 
 /* After that sweep: has the phy collector read the filter's sites, if the collector is on. */
-void one_shot_read(struct agent *agent, struct site_filter filter);
+void one_shot_read_phy(struct agent *agent, struct site_filter filter);
+
+/* The same for every site, and for every group of readers that is on. */
+void one_shot_read(struct agent *agent);

@@ -1,0 +1,3 @@
+#include "alerts/conditions/conditions.h"
+
+const struct condition slow_receiver[] = {{0}};

@@ -1,0 +1,6 @@
+/* The `partitions` collector: each adapter port's P_Keys, and the IPoIB broadcast groups. */
+#pragma once
+
+#include "collectors/readers/roster.h"
+
+extern const struct reader_group partitions_group;
