@@ -4,6 +4,7 @@
 #include "alerts/summary.h"
 #include "alerts/template.h"
 #include "collectors/base/clock.h"
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 #include "collectors/schema/agent.h"
@@ -29,9 +30,7 @@ void alert_reword(struct alert *alert, const struct condition *condition, const 
 
 const char *alert_label(const struct alert *alert, const char *name)
 {
-    const char *value = json_string_value(json_object_get(alert->labels, name));
-
-    return value ? value : "";
+    return json_text(alert->labels, name);
 }
 
 enum severity alert_severity(const struct alert *alert)
@@ -50,16 +49,20 @@ json_t *json_of_time(uint64_t wall_ms)
     return json_sprintf("%s.%03uZ", text, (unsigned)(wall_ms % SECOND_MS));
 }
 
-static void fill_advice(const void *context, const char *name, const char *argument,
-                        struct buf *out)
+static void fill_label(const void *context, const char *name, const char *argument, struct buf *out)
 {
     const struct alert *alert = context;
 
     (void)argument;
     if (strcmp(name, "target") == 0 && alert->subject->target)
-        template_expand(alert->subject->target, fill_advice, alert, out);
+        alert_expand(alert, alert->subject->target, out);
     else
         buf_put_str(out, alert_label(alert, name));
+}
+
+void alert_expand(const struct alert *alert, const char *template, struct buf *out)
+{
+    template_expand(template, fill_label, alert, out);
 }
 
 /* The caller frees it. */
@@ -67,8 +70,7 @@ static char *advice_for(const struct alert *alert)
 {
     struct buf advice = {0};
 
-    template_expand(rule_advice(alert->rule, alert_label(alert, "reason")), fill_advice, alert,
-                    &advice);
+    alert_expand(alert, rule_advice(alert->rule, alert_label(alert, "reason")), &advice);
     return buf_str(&advice);
 }
 

@@ -43,6 +43,9 @@ static inline bool alert_is_shown_firing(const struct alert *alert)
 const char *alert_label(const struct alert *alert, const char *name); /* empty if it has none */
 enum severity alert_severity(const struct alert *alert);
 
+/* Appends the template with each ${label} filled in. ${target} is what names it to a command. */
+void alert_expand(const struct alert *alert, const char *template, struct buf *out);
+
 /* Writes its texts anew, for the condition that holds at that place. */
 void alert_reword(struct alert *alert, const struct condition *condition, const struct place *at);
 

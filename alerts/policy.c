@@ -1,6 +1,7 @@
 #include "alerts/policy.h"
 
 #include "collectors/base/clock.h"
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
@@ -270,18 +271,11 @@ bool name_label_matches(const struct name_label *label, const struct target *tar
            (label->is_node ? target_matches_node : target_matches)(target, name, port);
 }
 
-static const char *text_of_label(json_t *labels, const char *name)
-{
-    const char *value = json_string_value(json_object_get(labels, name));
-
-    return value ? value : "";
-}
-
 bool target_is_in_labels(const struct target *target, json_t *labels)
 {
     for (const struct name_label *label = name_labels; label->name; label++)
-        if (name_label_matches(label, target, text_of_label(labels, label->name),
-                               text_of_label(labels, label->port)))
+        if (name_label_matches(label, target, json_text(labels, label->name),
+                               json_text(labels, label->port)))
             return true;
     return false;
 }

@@ -2,7 +2,6 @@
  * silence, stays for want of evidence, or resolves. */
 #include "alerts/cables.h"
 #include "alerts/operations/cover.h"
-#include "alerts/template.h"
 #include "alerts/tracked.h"
 #include "collectors/base/json.h"
 #include "collectors/base/mem.h"
@@ -196,12 +195,6 @@ static void withhold(const struct step *step, struct tracked *entry)
         step_may_be_torn(step, entry->alert.subject) ? table_serial(entry->place.table) : 0;
 }
 
-static void fill_label(const void *alert, const char *name, const char *argument, struct buf *out)
-{
-    (void)argument;
-    buf_put_str(out, alert_label(alert, name));
-}
-
 /* Whether its link or its adapter is out, so that the fault cannot show. */
 static bool is_behind_an_outage(struct alert_engine *engine, const struct alert *alert)
 {
@@ -217,7 +210,7 @@ static bool is_behind_an_outage(struct alert_engine *engine, const struct alert 
 
     for (size_t i = 0; i < COUNT_OF(outages); i++) {
         engine->scratch.length = 0;
-        template_expand(outages[i].identity, fill_label, alert, &engine->scratch);
+        alert_expand(alert, outages[i].identity, &engine->scratch);
 
         const struct tracked *outage = tracked_find(
             &engine->rules[rule_find(outages[i].rule) - all_rules],

@@ -1,24 +1,18 @@
 #include "alerts/state_changes.h"
 
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 
-static const char *text_of(json_t *object, const char *name)
-{
-    const char *text = json_string_value(json_object_get(object, name));
-
-    return text ? text : "";
-}
-
 char *stored_alert_key(json_t *item)
 {
-    return mem_format("%s %s %s", text_of(json_object_get(item, "labels"), "alertname"),
-                      text_of(item, "subject"), text_of(item, "identity"));
+    return mem_format("%s %s %s", json_text(json_object_get(item, "labels"), "alertname"),
+                      json_text(item, "subject"), json_text(item, "identity"));
 }
 
 static char *sink_key(json_t *item)
 {
-    return mem_format("%s %lld", text_of(item, "sink"),
+    return mem_format("%s %lld", json_text(item, "sink"),
                       json_integer_value(json_object_get(item, "url_hash")));
 }
 

@@ -23,17 +23,9 @@ static const struct {
     [SEVERITY_CRITICAL] = {"CRITICAL", LOG_CRIT},
 };
 
-static const char *text_in(json_t *event, const char *group, const char *name)
-{
-    json_t *object = group ? json_object_get(event, group) : event;
-    const char *text = json_string_value(json_object_get(object, name));
-
-    return text ? text : "";
-}
-
 static unsigned rank_of(json_t *event)
 {
-    unsigned severity = severity_parse(text_in(event, "labels", "severity"));
+    unsigned severity = severity_parse(json_text_under(event, "labels", "severity"));
 
     return event_has_resolved(event) ? RANK_RESOLVED : MAX(severity, SEVERITY_INFO);
 }
@@ -79,17 +71,17 @@ static void put_line(struct buf *out, const char *lead, const char *text)
 static void put_alert(struct buf *out, json_t *event)
 {
     buf_printf(out, "%s ", ranks[rank_of(event)].word);
-    text_put_printable(out, text_in(event, "labels", "alertname"));
+    text_put_printable(out, json_text_under(event, "labels", "alertname"));
     buf_put_str(out, ": ");
-    text_put_printable(out, text_in(event, "annotations", "summary"));
+    text_put_printable(out, json_text_under(event, "annotations", "summary"));
     buf_put_char(out, '\n');
     if (!event_has_resolved(event)) {
-        put_line(out, "Cause: ", text_in(event, "annotations", "cause"));
-        put_line(out, "Cable: ", text_in(event, "annotations", "cable"));
-        put_line(out, "", text_in(event, "annotations", "description"));
+        put_line(out, "Cause: ", json_text_under(event, "annotations", "cause"));
+        put_line(out, "Cable: ", json_text_under(event, "annotations", "cable"));
+        put_line(out, "", json_text_under(event, "annotations", "description"));
     }
-    put_line(out, "Fired: ", text_in(event, NULL, "startsAt"));
-    put_line(out, "Resolved: ", text_in(event, NULL, "endsAt"));
+    put_line(out, "Fired: ", json_text(event, "startsAt"));
+    put_line(out, "Resolved: ", json_text(event, "endsAt"));
 }
 
 static void put_count(struct buf *out, json_t *alerts)

@@ -36,6 +36,18 @@ void json_array_sort(json_t *array, int (*compare)(const void *left, const void 
     free(items);
 }
 
+const char *json_text(json_t *object, const char *name)
+{
+    const char *text = json_string_value(json_object_get(object, name));
+
+    return text ? text : "";
+}
+
+const char *json_text_under(json_t *object, const char *group, const char *name)
+{
+    return json_text(json_object_get(object, group), name);
+}
+
 json_t *json_of_printable(const char *text)
 {
     struct buf printable = {0};

@@ -15,6 +15,12 @@ void json_put_rounded(struct buf *out, json_t *value, unsigned digits);
 /* Takes a function as qsort() does, whose items are pointers to values. */
 void json_array_sort(json_t *array, int (*compare)(const void *left, const void *right));
 
+/* The text of an object's member; empty if it has none, or is NULL. */
+const char *json_text(json_t *object, const char *name);
+
+/* The same for a member of the member `group`. */
+const char *json_text_under(json_t *object, const char *group, const char *name);
+
 /* A string of untrusted text, as text_put_printable() writes it. */
 json_t *json_of_printable(const char *text);
 

@@ -2,6 +2,7 @@
 
 #include "alerts/cables.h"
 #include "alerts/conditions/conditions.h"
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/host/device.h"
@@ -16,13 +17,6 @@ struct concern {
     size_t position;
     struct view *view;
 };
-
-static const char *label_of(json_t *labels, const char *name)
-{
-    const char *value = json_string_value(json_object_get(labels, name));
-
-    return value ? value : "";
-}
 
 /* Frees the key. */
 static json_t *list_for(json_t *concerns, char *key)
@@ -66,8 +60,8 @@ static void add_cable(const struct concern *concern)
     static const char *const ends[][2] = {{"guid", "port"}, {"peer_guid", "peer_port"}};
 
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        char *name = mem_format("%s:%s", label_of(concern->labels, ends[i][0]),
-                                label_of(concern->labels, ends[i][1]));
+        char *name = mem_format("%s:%s", json_text(concern->labels, ends[i][0]),
+                                json_text(concern->labels, ends[i][1]));
         const struct topology_port *port = cable_named_port(concern->view, name);
 
         free(name);
@@ -76,7 +70,7 @@ static void add_cable(const struct concern *concern)
             return;
         }
     }
-    add(concern, mem_format("cable/%s", label_of(concern->labels, "cable")));
+    add(concern, mem_format("cable/%s", json_text(concern->labels, "cable")));
 }
 
 /* A node's alert is about its cables too, except for those that a switch hides. */
@@ -94,13 +88,13 @@ static void add_node_by_guid(const struct concern *concern, const char *guid)
 
 static void add_node(const struct concern *concern)
 {
-    add_node_by_guid(concern, label_of(concern->labels, "guid"));
+    add_node_by_guid(concern, json_text(concern->labels, "guid"));
 }
 
 /* For a fault of a switch that leaves its links as they are. */
 static void add_bare_node(const struct concern *concern)
 {
-    add(concern, mem_format("node/%s", label_of(concern->labels, "guid")));
+    add(concern, mem_format("node/%s", json_text(concern->labels, "guid")));
 }
 
 static void add_lid_sharers(const struct concern *concern)
@@ -110,7 +104,7 @@ static void add_lid_sharers(const struct concern *concern)
     for (size_t row = 0; row < table_row_count(nodes); row++)
         if (table_value(nodes, row, NODE_DUPLICATE_LID) &&
             strcmp(table_label(nodes, row, NODE_LABEL_SUBNET),
-                   label_of(concern->labels, "subnet")) == 0)
+                   json_text(concern->labels, "subnet")) == 0)
             add_node_by_guid(concern, table_label(nodes, row, NODE_LABEL_GUID));
 }
 
@@ -118,7 +112,7 @@ static void add_lid_sharers(const struct concern *concern)
 static void add_waiting_cables(const struct concern *concern)
 {
     const struct topology *topology = concern->view->topology;
-    const char *subnet = label_of(concern->labels, "subnet");
+    const char *subnet = json_text(concern->labels, "subnet");
 
     for (size_t i = 0; topology && i < topology->port_count; i++) {
         const struct topology_port *port = &topology->ports[i];
@@ -178,26 +172,26 @@ static bool is_slow_in_bond(const struct concern *concern, const struct place *p
 
     return port_is_slow_member(port) &&
            view_find(concern->view, &bond_member_schema,
-                     KEY(label_of(concern->labels, "bond"), label_at(port, PORT_LABEL_NETDEV)), 2,
+                     KEY(json_text(concern->labels, "bond"), label_at(port, PORT_LABEL_NETDEV)), 2,
                      &member);
 }
 
 /* A bond's alert stands for LinkDegraded on its slow members. */
 static void add_bond(const struct concern *concern)
 {
-    add(concern, mem_format("bond/%s", label_of(concern->labels, "bond")));
+    add(concern, mem_format("bond/%s", json_text(concern->labels, "bond")));
     add_ports_if(concern, is_slow_in_bond);
 }
 
 static void add_netdev(const struct concern *concern)
 {
-    add(concern, mem_format("netdev/%s", label_of(concern->labels, "netdev")));
+    add(concern, mem_format("netdev/%s", json_text(concern->labels, "netdev")));
 }
 
 static void add_device_or_port(const struct concern *concern)
 {
-    const char *device = label_of(concern->labels, "device");
-    const char *port = label_of(concern->labels, "port");
+    const char *device = json_text(concern->labels, "device");
+    const char *port = json_text(concern->labels, "port");
 
     add(concern, *port ? mem_format("port/%s:%s", device, port) : mem_format("device/%s", device));
 }
@@ -226,7 +220,7 @@ static void add_alert(const struct concern *concern)
     };
 
     for (size_t i = 0; i < COUNT_OF(subjects); i++) {
-        const char *value = label_of(concern->labels, subjects[i].label);
+        const char *value = json_text(concern->labels, subjects[i].label);
 
         if (subjects[i].value ? strcmp(value, subjects[i].value) == 0 : *value) {
             subjects[i].add(concern);
@@ -282,7 +276,7 @@ enum severity concerns_severity(json_t *report, const struct table *ports, size_
         json_t *alert =
             json_array_get(json_object_get(report, "alerts"), (size_t)json_integer_value(position));
         enum severity severity =
-            severity_parse(label_of(json_object_get(alert, "labels"), "severity"));
+            severity_parse(json_text(json_object_get(alert, "labels"), "severity"));
 
         worst = MAX(worst, json_object_get(alert, "silencedBy") ? SEVERITY_INFO : severity);
     }
@@ -307,7 +301,7 @@ json_t *concerns_narrow(json_t *health, enum scope scope)
     }
     json_array_foreach(all, i, value) {
         if ((scope == SCOPE_HOST && is_on_own_cable[i]) ||
-            strcmp(label_of(json_object_get(value, "labels"), "scope"), scope_name(scope)) == 0)
+            strcmp(json_text(json_object_get(value, "labels"), "scope"), scope_name(scope)) == 0)
             json_array_append(alerts, value);
     }
 

@@ -67,19 +67,10 @@ static int get_report(const struct invocation *invocation, json_t **report, stru
     return err;
 }
 
-/* Empty if there is none. `group` may be NULL. */
-static const char *text_in(json_t *object, const char *group, const char *name)
-{
-    const char *text =
-        json_string_value(json_object_get(group ? json_object_get(object, group) : object, name));
-
-    return text ? text : "";
-}
-
 static enum severity severity_if_firing(json_t *alert)
 {
-    return strcmp(text_in(alert, NULL, "state"), "firing") == 0
-               ? severity_parse(text_in(alert, "labels", "severity"))
+    return strcmp(json_text(alert, "state"), "firing") == 0
+               ? severity_parse(json_text_under(alert, "labels", "severity"))
                : SEVERITY_OF_RULE;
 }
 
@@ -133,9 +124,9 @@ static void put_status(json_t *report, const struct findings *findings, struct b
 
     buf_printf(out, "%s: ", words[findings->verdict]);
     if (findings->verdict == CHECK_UNKNOWN)
-        put_text(out, text_in(report, NULL, "unknown"));
+        put_text(out, json_text(report, "unknown"));
     else
-        put_text(out, faults               ? text_in(findings->worst, "annotations", "summary")
+        put_text(out, faults ? json_text_under(findings->worst, "annotations", "summary")
                       : findings->silenced ? "no fault found outside silences"
                                            : "no fault found");
     if (faults > 1 && findings->verdict != CHECK_UNKNOWN)
@@ -162,9 +153,9 @@ static void put_silence(json_t *silence, struct buf *out)
 
     buf_printf(out, "Silence %" JSON_INTEGER_FORMAT,
                json_integer_value(json_object_get(silence, "id")));
-    if (parse_moment(text_in(silence, NULL, "endsAt"), 0, &end_ms))
+    if (parse_moment(json_text(silence, "endsAt"), 0, &end_ms))
         buf_printf(out, " lasts until %s", text_of_moment(end_ms).text);
-    put_note(out, ": ", text_in(silence, NULL, "reason"), "");
+    put_note(out, ": ", json_text(silence, "reason"), "");
     buf_put_char(out, '.');
 }
 
@@ -179,16 +170,16 @@ static void put_findings(json_t *report, bool silenced, struct buf *out)
         if (silenced ? !silence : silence || !severity_if_firing(alert))
             continue;
         buf_printf(out, "%s ", silence ? "silenced" : severity_name(severity_if_firing(alert)));
-        put_text(out, text_in(alert, "labels", "alertname"));
+        put_text(out, json_text_under(alert, "labels", "alertname"));
         buf_put_str(out, ": ");
-        put_text(out, text_in(alert, "annotations", "summary"));
+        put_text(out, json_text_under(alert, "annotations", "summary"));
         buf_put_str(out, ". ");
         if (silence)
             put_silence(silence, out);
         else
-            put_text(out, text_in(alert, "annotations", "description"));
-        put_note(out, " Cable: ", text_in(alert, "annotations", "cable"), ".");
-        put_note(out, " ", text_in(alert, "annotations", "cause"), "");
+            put_text(out, json_text_under(alert, "annotations", "description"));
+        put_note(out, " Cable: ", json_text_under(alert, "annotations", "cable"), ".");
+        put_note(out, " ", json_text_under(alert, "annotations", "cause"), "");
         buf_put_char(out, '\n');
     }
 }

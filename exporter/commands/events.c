@@ -17,13 +17,6 @@ struct listing {
     bool has_unmatched;
 };
 
-static const char *text_in(json_t *event, const char *name)
-{
-    const char *text = json_string_value(json_object_get(event, name));
-
-    return text ? text : "";
-}
-
 static uint64_t id_of(json_t *event)
 {
     return (uint64_t)json_integer_value(json_object_get(event, "id"));
@@ -35,9 +28,9 @@ static void put_line(json_t *event, struct buf *out)
     uint64_t time_ms;
 
     buf_printf(&line, "%s  %-16s  %s",
-               parse_moment(text_in(event, "time"), 0, &time_ms) ? text_of_moment(time_ms).text
-                                                                 : "?",
-               text_in(event, "kind"), text_in(event, "summary"));
+               parse_moment(json_text(event, "time"), 0, &time_ms) ? text_of_moment(time_ms).text
+                                                                   : "?",
+               json_text(event, "kind"), json_text(event, "summary"));
     if (json_is_true(json_object_get(event, "ongoing")))
         buf_put_str(&line, " (ongoing)");
     text_put_printable(out, buf_str(&line));

@@ -172,30 +172,23 @@ static int get_silences(const struct invocation *invocation, json_t **list, stru
                : 0;
 }
 
-static const char *text_in(json_t *object, const char *name)
-{
-    const char *text = json_string_value(json_object_get(object, name));
-
-    return text ? text : "";
-}
-
 static void put_silence(json_t *silence, struct buf *out)
 {
     json_t *targets = json_object_get(silence, "targets");
-    const char *alert = text_after(text_in(silence, "alert"), RULE_PREFIX);
+    const char *alert = text_after(json_text(silence, "alert"), RULE_PREFIX);
     struct buf line = {0};
     uint64_t end_ms;
 
     buf_printf(&line, "%-4" JSON_INTEGER_FORMAT "  %-19s  ",
                json_integer_value(json_object_get(silence, "id")),
-               parse_moment(text_in(silence, "endsAt"), 0, &end_ms) ? text_of_moment(end_ms).text
-                                                                    : "");
+               parse_moment(json_text(silence, "endsAt"), 0, &end_ms) ? text_of_moment(end_ms).text
+                                                                      : "");
     if (alert)
         buf_printf(&line, "%s on ", alert);
     for (size_t i = 0; json_is_string(json_array_get(targets, i)); i++)
         buf_printf(&line, "%s%s", i ? ", " : "", json_string_value(json_array_get(targets, i)));
-    if (*text_in(silence, "reason"))
-        buf_printf(&line, ": %s", text_in(silence, "reason"));
+    if (*json_text(silence, "reason"))
+        buf_printf(&line, ": %s", json_text(silence, "reason"));
     text_put_printable(out, buf_str(&line));
     buf_put_char(out, '\n');
     buf_fini(&line);

@@ -1,4 +1,5 @@
 /* The page's sections that rank cables. */
+#include "collectors/base/json.h"
 #include "exporter/report/sections.h"
 
 #include <math.h>
@@ -74,9 +75,9 @@ static void put_worst(struct page *page, json_t *cable)
         bool is_removed = json_is_true(json_object_get(cable, "removed"));
 
         page_row(page, (struct cell[MOST_CELLS]){
-                           {i ? "The same link's other module" : words_in(cable, "link"),
+                           {i ? "The same link's other module" : json_text(cable, "link"),
                             .note = is_removed && !i ? "since replaced, moved or retired" : NULL},
-                           {.text = module ? words_in(module, "serial") : "not read"},
+                           {.text = module ? json_text(module, "serial") : "not read"},
                            {.text = i ? "" : figures[0].text},
                            {.text = i ? "" : figures[1].text},
                            {.text = i ? "" : figures[2].text},
@@ -109,7 +110,7 @@ static void put_flapping(struct page *page, json_t *cable)
     json_t *cables = json_object_get(json_object_get(page->model, "flaps"), "cables");
     double most = figure_in(json_array_get(cables, 0), "flaps");
 
-    page_row(page, (struct cell[MOST_CELLS]){{.text = words_in(cable, "link")},
+    page_row(page, (struct cell[MOST_CELLS]){{.text = json_text(cable, "link")},
                                              {text_of_count(count_in(cable, "flaps")).text,
                                               .bar = figure_in(cable, "flaps") / most},
                                              {.text = text_of_minute(cable, "last").text}});
@@ -143,7 +144,7 @@ static void put_congested(struct page *page, json_t *cable)
     double peak = figure_in(cable, "peak_ratio");
 
     page_row(page,
-             (struct cell[MOST_CELLS]){{.text = words_in(cable, "link")},
+             (struct cell[MOST_CELLS]){{.text = json_text(cable, "link")},
                                        {text_of_share(mean).text, .bar = mean},
                                        {text_of_share(peak).text, .bar = peak},
                                        {.text = text_of_count(count_in(cable, "discards")).text}});

@@ -89,7 +89,7 @@ static json_t *json_of_event(const struct fault *fault, const struct scan *scan)
     else
         buf_put_str(&summary, sentence ? text_after(sentence, " fired: ") : event.summary);
 
-    json_t *item = fault_json(words_in(details, "alert"), words_in(details, "severity"),
+    json_t *item = fault_json(json_text(details, "alert"), json_text(details, "severity"),
                               event.time_ms, buf_str(&summary));
     json_decref(details);
     buf_fini(&summary);
@@ -101,11 +101,11 @@ static int worst_and_oldest_first(const void *left, const void *right)
     static const char *const fields[] = {"since", "alert", "summary"};
     json_t *one = *(json_t *const *)left;
     json_t *other = *(json_t *const *)right;
-    int order = ORDER_OF(severity_parse(words_in(other, "severity")),
-                         severity_parse(words_in(one, "severity")));
+    int order = ORDER_OF(severity_parse(json_text(other, "severity")),
+                         severity_parse(json_text(one, "severity")));
 
     for (size_t i = 0; !order && i < COUNT_OF(fields); i++)
-        order = strcmp(words_in(one, fields[i]), words_in(other, fields[i]));
+        order = strcmp(json_text(one, fields[i]), json_text(other, fields[i]));
     return order;
 }
 
@@ -125,12 +125,12 @@ json_t *faults_json(const struct faults *faults, const struct scan *scan, json_t
 
         if (count_in(item, "fired_ms") < before_ms)
             json_array_append_new(
-                alerts, fault_json(words_in(labels, "alertname"), words_in(labels, "severity"),
-                                   count_in(item, "fired_ms"), words_in(item, "summary")));
+                alerts, fault_json(json_text(labels, "alertname"), json_text(labels, "severity"),
+                                   count_in(item, "fired_ms"), json_text(item, "summary")));
     }
     json_array_sort(alerts, worst_and_oldest_first);
     json_array_foreach(alerts, i, item)
-        counts[severity_parse(words_in(item, "severity"))]++;
+        counts[severity_parse(json_text(item, "severity"))]++;
 
     size_t count = json_array_size(alerts);
     for (i = count; i > MOST_LISTED; i--)

@@ -1,5 +1,6 @@
 #include "exporter/report/figures.h"
 
+#include "collectors/base/json.h"
 #include "collectors/base/moment.h"
 
 #include <math.h>
@@ -39,18 +40,11 @@ uint64_t count_in(json_t *object, const char *name)
     return (uint64_t)json_integer_value(json_object_get(object, name));
 }
 
-const char *words_in(json_t *object, const char *name)
-{
-    const char *words = json_string_value(json_object_get(object, name));
-
-    return words ? words : "";
-}
-
 uint64_t moment_in(json_t *object, const char *name)
 {
     uint64_t time_ms;
 
-    return parse_moment(words_in(object, name), 0, &time_ms) ? time_ms : 0;
+    return parse_moment(json_text(object, name), 0, &time_ms) ? time_ms : 0;
 }
 
 struct short_text text_of_availability(double ratio)

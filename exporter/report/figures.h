@@ -20,7 +20,6 @@ uint64_t count_of_figure(double figure);
 double figure_in(json_t *object, const char *name);
 uint64_t count_in(json_t *object, const char *name);
 uint64_t moment_in(json_t *object, const char *name);
-const char *words_in(json_t *object, const char *name); /* empty if there are none */
 
 /* Darkness and a ratio of zero have no logarithm. */
 #define LEAST_WATTS 1e-7

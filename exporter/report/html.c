@@ -1,4 +1,5 @@
 /* One page that needs nothing else, for the screen and for paper. */
+#include "collectors/base/json.h"
 #include "collectors/base/moment.h"
 #include "exporter/report/figures.h"
 #include "exporter/report/plots.h"
@@ -144,8 +145,8 @@ void report_put_html(json_t *model, struct buf *out)
     page_put_period(model, &period);
     put_paragraph(out, buf_str(&period));
     buf_fini(&period);
-    buf_printf(out, "<p class=\"verdict %s\">", words_in(verdict, "status"));
-    put_escaped(out, words_in(verdict, "summary"));
+    buf_printf(out, "<p class=\"verdict %s\">", json_text(verdict, "status"));
+    put_escaped(out, json_text(verdict, "summary"));
     buf_put_str(out, "</p>\n");
     /* Zeros for a period that nobody watched would look like health. */
     if (!isnan(figure_in(json_object_get(model, "availability"), "ratio")))

@@ -1,3 +1,4 @@
+#include "collectors/base/json.h"
 #include "exporter/report/figures.h"
 #include "exporter/report/page.h"
 
@@ -60,7 +61,7 @@ void report_put_markdown(json_t *model, struct buf *out)
     buf_put_str(out, "# " REPORT_TITLE "\n\n");
     page_put_period(model, out);
     buf_put_str(out, "\n\n**");
-    put_escaped(out, words_in(json_object_get(model, "verdict"), "summary"));
+    put_escaped(out, json_text(json_object_get(model, "verdict"), "summary"));
     buf_put_str(out, "**\n\n");
     page_put_sections(&style, model, out);
     out->length--;

@@ -1,6 +1,7 @@
 /* When each cable was down. A cable's state at the period's start follows from the cable's next
  * event, or else from its checkpoint, so the journal's earlier weeks need not be read. */
 #include "alerts/subjects.h"
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "exporter/report/figures.h"
 #include "exporter/report/ledger.h"
@@ -146,9 +147,9 @@ static void take_replaced(struct ledger *ledger, const struct spot *ends,
     json_t *details = json_loads(event->details, 0, NULL);
 
     free(account->serials[0]);
-    account->serials[0] = mem_strdup(words_in(details, "from"));
+    account->serials[0] = mem_strdup(json_text(details, "from"));
     retire(ledger, account, event);
-    ledger_open(ledger, ends)->serials[0] = mem_strdup(words_in(details, "to"));
+    ledger_open(ledger, ends)->serials[0] = mem_strdup(json_text(details, "to"));
     json_decref(details);
 }
 

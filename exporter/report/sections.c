@@ -1,6 +1,7 @@
 /* The page's sections, in their order. */
 #include "exporter/report/sections.h"
 
+#include "collectors/base/json.h"
 #include "exporter/report/changes.h"
 
 #include <math.h>
@@ -45,14 +46,14 @@ static void section_availability(struct page *page, json_t *availability)
 
 static void put_fault(struct page *page, json_t *fault)
 {
-    const char *alert = words_in(fault, "alert");
+    const char *alert = json_text(fault, "alert");
     const char *brief = text_after(alert, "InfiniBand");
 
     page_row(page, (struct cell[MOST_CELLS]){
-                       {words_in(fault, "severity"), .tone = words_in(fault, "severity")},
+                       {json_text(fault, "severity"), .tone = json_text(fault, "severity")},
                        {.text = text_of_minute(fault, "since").text},
                        {.text = brief ? brief : alert},
-                       {.text = words_in(fault, "summary")}});
+                       {.text = json_text(fault, "summary")}});
 }
 
 static void section_faults(struct page *page, json_t *faults)
@@ -74,8 +75,8 @@ static void section_faults(struct page *page, json_t *faults)
 static void put_change(struct page *page, json_t *event)
 {
     page_row(page, (struct cell[MOST_CELLS]){{.text = text_of_minute(event, "time").text},
-                                             {.text = changes_title(words_in(event, "kind"))},
-                                             {.text = words_in(event, "summary")}});
+                                             {.text = changes_title(json_text(event, "kind"))},
+                                             {.text = json_text(event, "summary")}});
 }
 
 static void section_changes(struct page *page, json_t *changes)
@@ -114,7 +115,7 @@ static void put_version(struct page *page, json_t *version)
     if (count > i)
         buf_printf(&names, " and %s more", text_of_count(count - i).text);
     page_row(page, (struct cell[MOST_CELLS]){
-                       {.text = words_in(version, "version")},
+                       {.text = json_text(version, "version")},
                        {text_of_count(count).text, .bar = (double)count / (double)all},
                        {.text = buf_str(&names)}});
     buf_fini(&names);
@@ -147,7 +148,7 @@ static void put_lapse(struct page *page, json_t *lapse)
     const char *why = "";
 
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
-        why = strcmp(reasons[i][0], words_in(lapse, "reason")) == 0 ? reasons[i][1] : why;
+        why = strcmp(reasons[i][0], json_text(lapse, "reason")) == 0 ? reasons[i][1] : why;
     page_row(page,
              (struct cell[MOST_CELLS]){{.text = text_of_minute(lapse, "since").text},
                                        {.text = text_of_minute(lapse, "until").text},

@@ -84,23 +84,16 @@ static void add_cable_rows(json_t *rows, json_t *cable)
     }
 }
 
-static const char *text_in(json_t *object, const char *name)
-{
-    const char *text = json_string_value(json_object_get(object, name));
-
-    return text ? text : "";
-}
-
 static int compare_rows(const void *left, const void *right)
 {
     json_t *one = *(json_t *const *)left;
     json_t *other = *(json_t *const *)right;
     json_int_t port = json_integer_value(json_object_get(one, "port"));
     json_int_t other_port = json_integer_value(json_object_get(other, "port"));
-    int order = strverscmp(text_in(one, "node"), text_in(other, "node"));
+    int order = strverscmp(json_text(one, "node"), json_text(other, "node"));
 
     if (!order)
-        order = strcmp(text_in(one, "guid"), text_in(other, "guid"));
+        order = strcmp(json_text(one, "guid"), json_text(other, "guid"));
     return order ? order : (port > other_port) - (port < other_port);
 }
 
@@ -114,7 +107,7 @@ static json_t *rows_of(json_t *inventory, const struct section *section)
     json_array_foreach(json_object_get(inventory, section->list), i, item) {
         if (section->headings == cable_headings)
             add_cable_rows(rows, item);
-        else if (strcmp(text_in(item, "phy"), "supported") == 0)
+        else if (strcmp(json_text(item, "phy"), "supported") == 0)
             add_row(rows, section->kind, item);
         else
             json_object_set(add_row(rows, section->kind, item), "note",
