@@ -1,5 +1,5 @@
-#include "alerts/history.h"
-
+/* Compares each reading of the links with the last, and notes what has moved. */
+#include "alerts/ledger.h"
 #include "alerts/policy.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/link.h"
@@ -7,11 +7,7 @@
 #include "collectors/schema/agent.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
-#include "collectors/schema/operations.h"
 #include "collectors/schema/port.h"
-
-/* Movements within this part of a window are kept as one, which leaves the window with the last. */
-enum { SLICES = 20 };
 
 /* A link that stays away for longer has an end that restarts, or is simply down. */
 #define LONGEST_DROP_MS MINUTE_MS
@@ -37,36 +33,8 @@ const struct tally_kind all_tallies[TALLY_COUNT] = {
 };
 /* clang-format on */
 
-struct movement {
-    enum tally tally;
-    uint64_t at_ms;
-    uint64_t leeway_ms; /* it may have happened up to that much later */
-    uint64_t count;
-};
-
-struct record {
-    uint64_t unsteady_until_run; /* of the collector */
-    uint64_t dropped_ms; /* when the link went down, while that may yet prove to be a drop */
-    uint64_t repaired_wall_ms;
-    uint32_t last_rises[LINK_TALLIES];
-    struct movement *movements;
-    size_t count;
-    size_t capacity;
-};
-
-static const struct subject *const followed[] = {&port_subject, &cable_subject, &subnet_subject};
-
-struct ledger {
-    struct counter_table own;
-    struct counter_table ethernet;
-    uint64_t opened_ms;
-    uint64_t last_opened_ms; /* the ledger before this one */
-    struct record **records; /* by row; NULL until one has moved */
-};
-
-struct history {
-    struct ledger ledgers[COUNT_OF(followed)];
-};
+static const struct subject *const followed[LEDGERS] = {&port_subject, &cable_subject,
+                                                        &subnet_subject};
 
 /* One thing, in the last table and in the new. */
 struct pair {
@@ -82,18 +50,10 @@ struct history *history_new(void)
     return mem_alloc(1, sizeof(struct history));
 }
 
-static void free_record(struct record *record)
-{
-    if (!record)
-        return;
-    free(record->movements);
-    free(record);
-}
-
 static void clear_ledger(struct ledger *ledger)
 {
     for (size_t row = 0; ledger->records && row < table_row_count(ledger->own.table); row++)
-        free_record(ledger->records[row]);
+        record_free(ledger->records[row]);
     free(ledger->records);
     counter_table_fini(&ledger->own);
     counter_table_fini(&ledger->ethernet);
@@ -163,59 +123,6 @@ static uint64_t rise_of(const struct pair *pair, enum tally tally)
     return MAX(own, ethernet);
 }
 
-static uint64_t kept_for_ms(const struct place *at, enum tally tally)
-{
-    enum limit window = all_tallies[tally].window;
-
-    return MAX(limit_at(at, window),
-               window == LIMIT_FLAP_WINDOW ? limit_at(at, LIMIT_STABLE_PERIOD) : 1);
-}
-
-uint64_t history_longest_window_ms(const struct view *view)
-{
-    uint64_t longest_ms = 0;
-
-    for (enum tally tally = 0; tally < TALLY_COUNT; tally++)
-        longest_ms = MAX(longest_ms, view->policy->limits[all_tallies[tally].window]);
-    return longest_ms;
-}
-
-static struct record *ensure_record(struct record **record)
-{
-    if (!*record)
-        *record = mem_alloc(1, sizeof(**record));
-    return *record;
-}
-
-static struct movement *add_movement(struct record *record, const struct place *at,
-                                     enum tally tally, uint64_t now_ms, uint64_t count)
-{
-    uint64_t slice_ms = kept_for_ms(at, tally) / SLICES + 1;
-    size_t i = 0;
-
-    while (i < record->count && (record->movements[i].tally != tally ||
-                                 record->movements[i].at_ms / slice_ms != now_ms / slice_ms))
-        i++;
-    if (i == record->count) {
-        record->movements = mem_grow(record->movements, &record->capacity, ++record->count,
-                                     sizeof(struct movement));
-        record->movements[i] = (struct movement){.tally = tally};
-    }
-    record->movements[i].at_ms = now_ms;
-    record->movements[i].leeway_ms = 0;
-    record->movements[i].count += MIN(count, UINT32_MAX);
-    return &record->movements[i];
-}
-
-static void note(struct record **record, const struct place *at, enum tally tally, uint64_t count)
-{
-    if (count == 0)
-        return;
-    add_movement(ensure_record(record), at, tally, at->view->now_ms, count);
-    if (tally < LINK_TALLIES)
-        (*record)->last_rises[tally] = (uint32_t)MIN(count, UINT32_MAX);
-}
-
 static bool has_another_far_end(const struct pair *pair)
 {
     unsigned label = is_of_fabric(pair->now.table) ? END_LABEL_PEER_GUID : PORT_LABEL_PEER_GUID;
@@ -244,7 +151,7 @@ static void follow_drop(struct record **record, const struct pair *pair, bool we
 
     if (went_down && value_at(&pair->before, PORT_STATE) == LINK_ACTIVE &&
         view->now_ms - pair->last->opened_ms <= LONGEST_GAP_MS)
-        ensure_record(record)->dropped_ms = view->now_ms;
+        record_ensure(record)->dropped_ms = view->now_ms;
     if (!*record || !(*record)->dropped_ms)
         return;
 
@@ -253,7 +160,7 @@ static void follow_drop(struct record **record, const struct pair *pair, bool we
     uint64_t away_ms = view->now_ms - (*record)->dropped_ms;
     bool is_outage = away_ms > LONGEST_DROP_MS ||
                      (state == LINK_DOWN && away_ms >= policy_of(view->policy, down)->hold_ms);
-    note(record, &pair->now, TALLY_DROPS, state == LINK_ACTIVE && !is_outage);
+    record_note(record, &pair->now, TALLY_DROPS, state == LINK_ACTIVE && !is_outage);
     if (state == LINK_ACTIVE || is_outage)
         (*record)->dropped_ms = 0;
 }
@@ -270,18 +177,19 @@ static void compare_link(struct record **record, const struct pair *pair)
         (*record)->count = 0;
     /* A switch that restarts has its own alert, and its cables are not to blame. */
     if (!value_at(&pair->before, PORT_SWITCH_LOST) && !value_at(&pair->now, PORT_SWITCH_LOST)) {
-        note(record, &pair->now, TALLY_DOWNS, downs);
-        note(record, &pair->now, TALLY_SEEN_DOWN, state_before > LINK_DOWN && state == LINK_DOWN);
+        record_note(record, &pair->now, TALLY_DOWNS, downs);
+        record_note(record, &pair->now, TALLY_SEEN_DOWN,
+                    state_before > LINK_DOWN && state == LINK_DOWN);
         follow_drop(record, pair, downs || state == LINK_DOWN);
     }
     if (downs || (state_before != LINK_ACTIVE && state == LINK_ACTIVE))
-        ensure_record(record)->unsteady_until_run = pair->run + 2;
+        record_ensure(record)->unsteady_until_run = pair->run + 2;
     if (state_before != LINK_ACTIVE || state != LINK_ACTIVE ||
         (*record && pair->run < (*record)->unsteady_until_run))
         return;
     for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
         if (all_tallies[tally].needs_steady_link)
-            note(record, &pair->now, tally, rise_of(pair, tally));
+            record_note(record, &pair->now, tally, rise_of(pair, tally));
 }
 
 /* A bad cable loses queries. What an Active link counts meanwhile shows in its next reading. */
@@ -291,30 +199,6 @@ static void bridge_gap(const struct pair *pair)
 
     if (!*reading && value_at(&pair->now, PORT_STATE) == LINK_ACTIVE)
         *reading = counter_reading_acquire(pair->last->own.readings[pair->before.row]);
-}
-
-/* Returns NULL once nothing is left of it. */
-static struct record *expire(struct record *record, const struct pair *pair)
-{
-    size_t kept = 0;
-
-    if (!record)
-        return NULL;
-    for (size_t i = 0; i < record->count; i++)
-        if (pair->now.view->now_ms - record->movements[i].at_ms <
-            kept_for_ms(&pair->now, record->movements[i].tally))
-            record->movements[kept++] = record->movements[i];
-    record->count = kept;
-    /* A collector that was turned off and on again may count from the start. */
-    record->unsteady_until_run = MIN(record->unsteady_until_run, pair->run + 2);
-    if (record->repaired_wall_ms + history_longest_window_ms(pair->now.view) <=
-        pair->now.view->wall_ms)
-        record->repaired_wall_ms = 0;
-    if (kept || pair->run < record->unsteady_until_run || record->dropped_ms ||
-        record->repaired_wall_ms)
-        return record;
-    free_record(record);
-    return NULL;
 }
 
 static void carry_over(struct ledger *last, struct ledger *next, struct pair *pair)
@@ -329,12 +213,12 @@ static void carry_over(struct ledger *last, struct ledger *next, struct pair *pa
             memset(record->last_rises, 0, sizeof(record->last_rises));
         }
         if (table_schema(next->own.table) == &subnet_schema) {
-            note(&record, &pair->now, TALLY_FAILOVERS, rise_of(pair, TALLY_FAILOVERS));
+            record_note(&record, &pair->now, TALLY_FAILOVERS, rise_of(pair, TALLY_FAILOVERS));
         } else {
             compare_link(&record, pair);
             bridge_gap(pair);
         }
-        if (!(record = expire(record, pair)))
+        if (!(record = record_expire(record, &pair->now, pair->run)))
             continue;
         if (!next->records)
             next->records = mem_alloc(rows, sizeof(void *));
@@ -379,149 +263,6 @@ void history_update(struct history *history, struct view *view, enum scope scope
         clear_ledger(last);
         *last = next;
     }
-}
-
-static struct ledger *ledger_of(const struct place *at)
-{
-    struct ledger *ledger = at->view->history->ledgers;
-
-    while (ledger->own.table != at->table)
-        ledger++;
-    return ledger;
-}
-
-static const struct record *record_of(const struct place *at)
-{
-    const struct ledger *ledger = ledger_of(at);
-
-    return ledger->records ? ledger->records[at->row] : NULL;
-}
-
-const struct counter_reading *history_reading(const struct place *at)
-{
-    return ledger_of(at)->own.readings[at->row];
-}
-
-uint64_t history_last_rise(const struct place *at, enum tally tally)
-{
-    return record_of(at) ? record_of(at)->last_rises[tally] : 0;
-}
-
-void history_visit(const struct place *at,
-                   void (*visit)(void *context, enum tally tally, uint64_t age_ms, uint64_t count),
-                   void *context)
-{
-    const struct record *record = record_of(at);
-
-    for (size_t i = 0; record && i < record->count; i++)
-        visit(context, record->movements[i].tally, at->view->now_ms - record->movements[i].at_ms,
-              record->movements[i].count);
-}
-
-void history_forget(const struct place *at)
-{
-    if (record_of(at))
-        ledger_of(at)->records[at->row]->count = 0;
-}
-
-static struct record *record_for(const struct place *at)
-{
-    struct ledger *ledger = ledger_of(at);
-
-    if (!ledger->records)
-        ledger->records = mem_alloc(table_row_count(at->table), sizeof(void *));
-    return ensure_record(&ledger->records[at->row]);
-}
-
-bool history_follows(const struct place *at)
-{
-    for (size_t i = 0; i < COUNT_OF(followed); i++)
-        if (at->view->history->ledgers[i].own.table == at->table)
-            return true;
-    return false;
-}
-
-bool history_has_any(const struct place *at)
-{
-    return record_of(at) != NULL;
-}
-
-void history_excuse(const struct place *at, enum tally tally, uint64_t from_ms, uint64_t until_ms)
-{
-    const struct view *view = at->view;
-    const struct ledger *ledger = ledger_of(at);
-    struct record *record = record_for(at);
-    uint64_t oldest_age_ms = view->wall_ms - from_ms;
-    uint64_t least_age_ms = view->wall_ms - until_ms;
-    size_t kept = 0;
-
-    if (ledger->last_opened_ms && view->now_ms - ledger->last_opened_ms > least_age_ms)
-        least_age_ms = MIN(least_age_ms, view->now_ms - ledger->opened_ms);
-    for (size_t i = 0; i < record->count; i++) {
-        const struct movement *movement = &record->movements[i];
-        uint64_t age_ms = view->now_ms - movement->at_ms;
-
-        if (movement->tally != tally || age_ms < least_age_ms ||
-            age_ms - movement->leeway_ms > oldest_age_ms)
-            record->movements[kept++] = *movement;
-    }
-    record->count = kept;
-    if (tally == TALLY_DROPS && view->now_ms - record->dropped_ms >= least_age_ms)
-        record->dropped_ms = 0;
-}
-
-void history_repair(const struct place *at, uint64_t wall_ms)
-{
-    for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
-        history_excuse(at, tally, 0, wall_ms);
-    record_for(at)->repaired_wall_ms = MAX(history_repaired_ms(at), wall_ms);
-}
-
-uint64_t history_repaired_ms(const struct place *at)
-{
-    return record_of(at) ? record_of(at)->repaired_wall_ms : 0;
-}
-
-void history_describe(const struct view *view, struct snapshot *out)
-{
-    for (size_t i = 0; i < COUNT_OF(followed); i++) {
-        const struct ledger *ledger = &view->history->ledgers[i];
-        const struct table *table = ledger->own.table;
-
-        for (size_t row = 0; ledger->records && row < table_row_count(table); row++)
-            if (ledger->records[row] && ledger->records[row]->repaired_wall_ms)
-                row_set(snapshot_add_row(
-                            out, is_of_fabric(table) ? &end_repair_schema : &port_repair_schema,
-                            KEY(table_label(table, row, 0), table_label(table, row, 1),
-                                table_label(table, row, 2))),
-                        0, ledger->records[row]->repaired_wall_ms);
-    }
-}
-
-/* After a reboot the time may lie before the monotonic clock's start, and wraps, as ages do. */
-void history_restore(const struct place *at, enum tally tally, uint64_t age_ms, bool may_be_later,
-                     uint64_t count)
-{
-    if (count && age_ms < kept_for_ms(at, tally))
-        add_movement(record_for(at), at, tally, at->view->now_ms - age_ms, count)->leeway_ms =
-            may_be_later ? age_ms : 0;
-}
-
-uint64_t history_count_within(const struct place *at, enum tally tally, uint64_t window_ms)
-{
-    const struct record *record = record_of(at);
-    uint64_t count = 0;
-
-    for (size_t i = 0; record && i < record->count; i++)
-        if (record->movements[i].tally == tally &&
-            at->view->now_ms - record->movements[i].at_ms < window_ms)
-            count += record->movements[i].count;
-    return count;
-}
-
-uint64_t history_count(const struct place *at, enum tally tally)
-{
-    return history_count_within(at, tally, limit_at(at, all_tallies[tally].window));
 }
 
 bool history_can_count(const struct place *at, enum tally tally)
