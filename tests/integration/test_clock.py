@@ -19,11 +19,6 @@ pytestmark = pytest.mark.parametrize("seconds", [DAY, -DAY], ids=["forwards", "b
 
 
 @pytest.fixture
-def port(host):
-    return host.add_adapter("mlx5_0").port()
-
-
-@pytest.fixture
 def step(folder):
     def to(seconds):
         (folder / "next").symlink_to(str(seconds))

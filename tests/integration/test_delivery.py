@@ -17,31 +17,16 @@ from servers import DIRECT, Alertmanager, Prometheus, Webhook, certificate, rese
 IS_DOWN = "here mlx5_0 port 1 is down"
 
 
-@pytest.fixture
-def port(host):
-    return host.add_adapter("mlx5_0").port()
-
-
-@pytest.fixture
-def alerting(folder, host, port, serve):
-    def start(*flags):
-        daemon = serve(host, "--alerts.hold=0s", "--host.interval=100ms",
-                       f"--path.state={folder}/state", *flags)
-        daemon.alerts()
-        return daemon
-    return start
-
-
 def sink_reaches(daemon, name, least=1, **labels):
     return daemon.scrape_until(
         lambda m: (m.get(f"ibwatch_sink_{name}", **labels) or 0) >= least, name)
 
 
-def test_every_alertmanager_gets_and_keeps_it(folder, started, port, alerting):
+def test_every_alertmanager_gets_and_keeps_it(folder, started, port, notifier):
     late_port = started(reserve_port()).getsockname()[1]
     frozen = started(socket.create_server(("127.0.0.1", 0)))
     first = started(Alertmanager(folder))
-    daemon = alerting("--alerts.resend-interval=500ms", "--alerts.timeout=5m",
+    daemon = notifier("--alerts.resend-interval=500ms", "--alerts.timeout=5m",
                       f"--alerts.alertmanager=http://127.0.0.1:{frozen.getsockname()[1]},"
                       f"http://127.0.0.1:{late_port}/,{first.url}/api/v2/alerts")
     write(port, DOWN)
@@ -59,11 +44,11 @@ def test_every_alertmanager_gets_and_keeps_it(folder, started, port, alerting):
             assert wait_until(late.alerts, "the alert")[0]["startsAt"] == alert["startsAt"]
 
 
-def test_a_restart_neither_loses_nor_doubles(folder, started, port, alerting):
+def test_a_restart_neither_loses_nor_doubles(folder, started, port, notifier):
     manager, hook = started(Alertmanager(folder)), started(Webhook())
     flags = [f"--alerts.alertmanager={manager.url}", f"--alerts.webhook={hook.url}",
              "--alerts.resend-interval=1h"]
-    daemon = alerting(*flags)
+    daemon = notifier(*flags)
     write(port / "counters", {"port_rcv_errors": 50})
     hook.wait_for(1)
     write(port, DOWN)
@@ -73,7 +58,7 @@ def test_a_restart_neither_loses_nor_doubles(folder, started, port, alerting):
     sent = wait_until(lambda: len(kept := manager.alerts()) == 2 and kept, "both")
     daemon.kill()
 
-    daemon = alerting(*flags, "--alerts.hold=1h")
+    daemon = notifier(*flags, "--alerts.hold=1h")
     assert daemon.alerts() == alerts
     sink_reaches(daemon, "delivered_alerts_total", 2, sink="alertmanager")
     assert [(alert["fingerprint"], alert["startsAt"]) for alert in manager.alerts()] == [
@@ -81,46 +66,46 @@ def test_a_restart_neither_loses_nor_doubles(folder, started, port, alerting):
     assert daemon.stop() == 0
 
     write(port, ACTIVE)
-    alerting(*flags, "--alerts.error-window=100ms")
+    notifier(*flags, "--alerts.error-window=100ms")
     assert sorted(hook.wait_for(4)[2:]) == sorted(("resolved", words) for _, words in before)
     wait_until(lambda: manager.alerts() == [], "the resolutions")
 
 
-def test_what_failed_is_retried_in_order_even_after_a_restart(started, port, alerting):
+def test_what_failed_is_retried_in_order_even_after_a_restart(started, port, notifier):
     hook = started(Webhook())
     hook.status = 503
-    daemon = alerting(f"--alerts.webhook={hook.url}")
+    daemon = notifier(f"--alerts.webhook={hook.url}")
     for state, alerts in (DOWN, 1), (ACTIVE, 0):
         write(port, state)
         wait_until(lambda: len(daemon.alerts()) == alerts, "the change")
     sink_reaches(daemon, "queued_alerts", 2)
     daemon.kill()
-    alerting(f"--alerts.webhook={hook.url}")
+    notifier(f"--alerts.webhook={hook.url}")
     hook.status = 200
     assert hook.wait_for(2) == [("firing", IS_DOWN), ("resolved", IS_DOWN)]
 
 
-def test_a_new_webhook_and_new_labels_reach_what_fires_already(started, port, alerting):
+def test_a_new_webhook_and_new_labels_reach_what_fires_already(started, port, notifier):
     old, new = started(Webhook()), started(Webhook())
     old.status = 503
-    daemon = alerting(f"--alerts.webhook={old.url}")
+    daemon = notifier(f"--alerts.webhook={old.url}")
     write(port, DOWN)
     sink_reaches(daemon, "queued_alerts")
     daemon.stop()
-    daemon = alerting(f"--alerts.webhook={new.url}", "--alerts.labels=instance=here,team=b")
+    daemon = notifier(f"--alerts.webhook={new.url}", "--alerts.labels=instance=here,team=b")
     wait_until(lambda: new.bodies and "team" in new.bodies[-1]["commonLabels"], "the label")
     # The first evaluation may come before the first reading, and so still have the old labels.
     assert [status for status, _ in new.news()] in (["firing"], ["firing", "resolved", "firing"])
     assert "are dropped" in daemon.log
 
 
-def test_the_webhook_has_alertmanager_s_format(folder, started, port, alerting):
+def test_the_webhook_has_alertmanager_s_format(folder, started, port, notifier):
     ours, theirs = started(Webhook()), started(Webhook())
     (folder / "forward.yml").write_text(json.dumps({
         "route": {"receiver": "hook", "group_wait": "0s", "group_by": ["alertname"]},
         "receivers": [{"name": "hook", "webhook_configs": [{"url": theirs.url}]}]}))
     manager = started(Alertmanager(folder, config=folder / "forward.yml"))
-    alerting(f"--alerts.webhook={ours.url}", f"--alerts.alertmanager={manager.url}")
+    notifier(f"--alerts.webhook={ours.url}", f"--alerts.alertmanager={manager.url}")
     write(port, DOWN)
     assert ours.wait_for(1) == theirs.wait_for(1)
     (body,), (model,) = ours.bodies, theirs.bodies
@@ -130,10 +115,10 @@ def test_the_webhook_has_alertmanager_s_format(folder, started, port, alerting):
     assert body["alerts"][0]["endsAt"] == model["alerts"][0]["endsAt"]
 
 
-def test_a_refusal_counts_as_a_drop(started, port, alerting):
+def test_a_refusal_counts_as_a_drop(started, port, notifier):
     hook = started(Webhook())
     hook.status = 400
-    daemon = alerting(f"--alerts.webhook={hook.url}/s3cret")
+    daemon = notifier(f"--alerts.webhook={hook.url}/s3cret")
     write(port, DOWN)
     metrics = sink_reaches(daemon, "dropped_alerts_total")
     assert metrics.get("ibwatch_sink_queued_alerts") == 0 and "has refused 1" in daemon.log
@@ -142,7 +127,7 @@ def test_a_refusal_counts_as_a_drop(started, port, alerting):
 
 @pytest.mark.parametrize("secret, header", [
     ("me:s3cret", "Basic " + base64.b64encode(b"me:s3cret").decode()), ("s3cret", "Bearer s3cret")])
-def test_tls_and_credentials(folder, started, port, alerting, secret, header):
+def test_tls_and_credentials(folder, started, port, notifier, secret, header):
     for name, issuer in ("ca", None), ("server", "ca"), ("agent", "ca"), ("stranger", None):
         certificate(folder, name, issuer)
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=folder / "ca.pem")
@@ -151,7 +136,7 @@ def test_tls_and_credentials(folder, started, port, alerting, secret, header):
     hook = started(Webhook(context))
     (folder / "secret").write_text(f"\ufeff{secret}\r\n")
     shutil.copy(folder / "stranger.pem", folder / "trusted.pem")
-    daemon = alerting(f"--alerts.webhook={hook.url}", f"--alerts.tls-ca-file={folder}/trusted.pem",
+    daemon = notifier(f"--alerts.webhook={hook.url}", f"--alerts.tls-ca-file={folder}/trusted.pem",
                       f"--alerts.tls-cert-file={folder}/agent.pem", "--log.level=debug",
                       f"--alerts.tls-key-file={folder}/agent.key",
                       f"--alerts.webhook-credentials-file={folder}/secret")
@@ -163,10 +148,10 @@ def test_tls_and_credentials(folder, started, port, alerting, secret, header):
     assert "s3cret" not in daemon.log + (folder / "state/alerts.json").read_text()
 
 
-def test_a_reload_can_end_an_alert(folder, port, alerting):
+def test_a_reload_can_end_an_alert(folder, port, notifier):
     config = folder / "conf"
     config.write_text("")
-    daemon = alerting(f"--config.file={config}")
+    daemon = notifier(f"--config.file={config}")
     write(port, DOWN)
     for settings, alerts in (("", [f"critical PortDown: {IS_DOWN}"]),
                              ('severity = "PortDown=warning";', [f"warning PortDown: {IS_DOWN}"]),
@@ -187,12 +172,12 @@ def url_hash(url):
     return value
 
 
-def test_version_1_of_the_state_file_opens_whole(folder, started, port, alerting):
+def test_version_1_of_the_state_file_opens_whole(folder, started, port, notifier):
     shutil.copytree(ROOT / "tests/fixtures/state-1", folder / "state")
     hook, file = started(Webhook()), folder / "state/alerts.json"
     file.write_text(file.read_text().replace("1234567", str(url_hash(hook.url))))
     write(port, DOWN)
-    daemon = alerting("--alerts.hold=1h", "--baseline.forget-after=3650d",
+    daemon = notifier("--alerts.hold=1h", "--baseline.forget-after=3650d",
                       f"--alerts.webhook={hook.url}")
     sink_reaches(daemon, "delivered_alerts_total")
     assert hook.news() == [("resolved", "here bond0 is down")]
@@ -299,10 +284,10 @@ def test_the_template_for_alertmanager_shows_cable_and_cause_only_if_known(folde
         "\nlink 1 is down\nLook.\n\nlink 2 is down\nLook.\n")
 
 
-def test_version_1_opens_with_its_changes(folder, started, port, alerting):
+def test_version_1_opens_with_its_changes(folder, started, port, notifier):
     """The fixture's last line is cut short, as by a kill."""
     shutil.copytree(ROOT / "tests/fixtures/state-1-changes", folder / "state")
-    daemon = alerting("--alerts.hold=1h", "--expect.ports=a,b,c")
+    daemon = notifier("--alerts.hold=1h", "--expect.ports=a,b,c")
     assert [alert["labels"]["device"] for alert in daemon.alerts()
             if alert["state"] == "firing"] == ["b", "c"]
     assert "(webhook) is no longer in the settings; the 3 changes" in daemon.log

@@ -20,11 +20,6 @@ UNUSABLE = "warning StateFileUnusable: ibwatch on here cannot {} its state file 
 
 
 @pytest.fixture
-def port(host):
-    return host.add_adapter("mlx5_0").port()
-
-
-@pytest.fixture
 def state(folder):
     return folder / "state"
 

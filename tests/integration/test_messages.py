@@ -18,21 +18,6 @@ PORT_DOWN = "InfiniBandPortDown: here mlx5_0 port 1 is down"
 LOGIN = "postman:s3cret"
 
 
-@pytest.fixture
-def port(host):
-    return host.add_adapter("mlx5_0").port()
-
-
-@pytest.fixture
-def alerting(folder, host, port, serve):
-    def start(*flags):
-        daemon = serve(host, "--alerts.hold=0s", "--host.interval=100ms", "--log.level=debug",
-                       "--alerts.group-wait=0s", f"--path.state={folder}/state", *flags)
-        daemon.alerts()
-        return daemon
-    return start
-
-
 def mail_flags(url):
     return [f"--alerts.smtp={url}", "--alerts.mail-to=ops@example.org"]
 
@@ -61,8 +46,8 @@ def receivers(folder, started):
     return Receivers(folder, started)
 
 
-def test_each_gets_the_sentence_and_the_advice(port, alerting, receivers):
-    daemon = alerting(*receivers.flags)
+def test_each_gets_the_sentence_and_the_advice(port, notifier, receivers):
+    daemon = notifier(*receivers.flags)
     write(port, DOWN)
     slack, mail, syslog = receivers.next()
     lines = [f"CRITICAL {PORT_DOWN}", daemon.alerts()[0]["annotations"]["description"]]
@@ -76,18 +61,18 @@ def test_each_gets_the_sentence_and_the_advice(port, alerting, receivers):
     assert mail["Subject"] == f"RESOLVED {PORT_DOWN}" and syslog.startswith("<29>")
 
 
-def test_a_storm_is_one_message_even_if_it_comes_in_waves(folder, alerting, receivers):
+def test_a_storm_is_one_message_even_if_it_comes_in_waves(folder, notifier, receivers):
     config = folder / "conf"
     config.write_text("")
     flags = *receivers.flags, f"--config.file={config}"
-    daemon = alerting(*flags, "--alerts.group-wait=1h")
+    daemon = notifier(*flags, "--alerts.group-wait=1h")
     for count in 150, 300:
         config.write_text(f'expect = {{ ports = "a[001-{count}]"; }};')
         assert daemon.reload()
         wait_until(lambda: len(daemon.alerts()) == count, "the alerts")
     assert daemon.stop() == 0 and not receivers.slack.bodies
 
-    daemon = alerting(*flags)
+    daemon = notifier(*flags)
     slack, mail, syslog = receivers.next()
     headline = "300 InfiniBand alerts: 300 CRITICAL"
     assert slack.startswith(headline) and mail["Subject"] == headline and headline in syslog
@@ -97,10 +82,10 @@ def test_a_storm_is_one_message_even_if_it_comes_in_waves(folder, alerting, rece
         "ibwatch_sink_delivered_alerts_total")] == [300] * 3, "the counts")
 
 
-def test_a_fault_that_gets_worse_is_not_called_resolved(folder, alerting, receivers):
+def test_a_fault_that_gets_worse_is_not_called_resolved(folder, notifier, receivers):
     config = folder / "conf"
     config.write_text('alerts = { severity = "AdapterMissing=warning"; };')
-    daemon = alerting(*receivers.flags, f"--config.file={config}", "--expect.ports=a")
+    daemon = notifier(*receivers.flags, f"--config.file={config}", "--expect.ports=a")
     assert receivers.next()[0].startswith("WARNING ")
     config.write_text("")
     assert daemon.reload()
@@ -109,10 +94,10 @@ def test_a_fault_that_gets_worse_is_not_called_resolved(folder, alerting, receiv
         assert "CRITICAL InfiniBandAdapterMissing" in text and "RESOLVED" not in text
 
 
-def test_info_is_sent_only_on_request(folder, port, alerting, receivers):
+def test_info_is_sent_only_on_request(folder, port, notifier, receivers):
     config = folder / "conf"
     config.write_text("")
-    daemon = alerting(*receivers.flags, f"--config.file={config}", "--expect.ports=slight",
+    daemon = notifier(*receivers.flags, f"--config.file={config}", "--expect.ports=slight",
                       "--alerts.severity=AdapterMissing=info")
     wait_until(daemon.alerts, "the info alert")
     write(port, DOWN)
@@ -128,9 +113,9 @@ def test_info_is_sent_only_on_request(folder, port, alerting, receivers):
     ("x\r\nBcc: a@example.org\r\n.\r\n<!channel> <@U1> & @here", None),
     ("=?utf-8?q?x=0D=0ABcc:_a?=", "=?utf-8?q?x=0D=0ABcc:_a?="), ("ü" * 120, "ü" * 80)],
     ids=["lines", "encoded", "long"])
-def test_a_name_stays_text(host, alerting, receivers, name, shown):
+def test_a_name_stays_text(host, notifier, receivers, name, shown):
     adapter = host.add_adapter(name)
-    daemon = alerting(*receivers.flags)
+    daemon = notifier(*receivers.flags)
     host.remove_card(adapter)
     slack, mail, syslog = receivers.next()
     summary = daemon.alerts()[0]["annotations"]["summary"]
@@ -146,9 +131,9 @@ def test_a_name_stays_text(host, alerting, receivers, name, shown):
 
 
 @pytest.mark.parametrize("how", ["starttls", "tls"])
-def test_mail_with_tls_and_a_login(folder, started, port, alerting, how):
+def test_mail_with_tls_and_a_login(folder, started, port, notifier, how):
     server = started(MailServer(**{how: server_tls(folder)}, login=LOGIN))
-    daemon = alerting(f"--alerts.smtp={server.url}", f"--alerts.tls-ca-file={folder}/ca.pem",
+    daemon = notifier(f"--alerts.smtp={server.url}", f"--alerts.tls-ca-file={folder}/ca.pem",
                       "--alerts.mail-to=a@example.org,gone@example.org,b@example.org",
                       "--alerts.mail-from=ib@example.org",
                       secret(folder, "smtp-credentials-file", "postman:wrong"))
@@ -165,21 +150,21 @@ def test_mail_with_tls_and_a_login(folder, started, port, alerting, how):
 @pytest.mark.parametrize("case, cause", [("password", "STARTTLS not supported"),
                                          ("remote", "STARTTLS not supported"),
                                          ("stranger", "certificate")])
-def test_no_mail_goes_where_tls_is_needed_and_lacking(folder, started, port, alerting, case, cause):
+def test_no_mail_goes_where_tls_is_needed_and_lacking(folder, started, port, notifier, case, cause):
     server = started(MailServer(server_tls(folder) if case == "stranger" else None))
     if case == "remote":  # ibwatch does not take this form of the address for loopback.
-        daemon = alerting(*mail_flags(f"smtp://[::ffff:127.0.0.1]:{server.port}"))
+        daemon = notifier(*mail_flags(f"smtp://[::ffff:127.0.0.1]:{server.port}"))
     else:
-        daemon = alerting(*mail_flags(server.url), secret(folder, "smtp-credentials-file", LOGIN))
+        daemon = notifier(*mail_flags(server.url), secret(folder, "smtp-credentials-file", LOGIN))
     write(port, DOWN)
     daemon.wait_for_log(f"cannot deliver.*{cause}")
     assert not server.logins and not server.texts_seen
 
 
-def test_a_mail_server_that_stalls_defers_or_refuses(port, alerting, receivers):
+def test_a_mail_server_that_stalls_defers_or_refuses(port, notifier, receivers):
     server = receivers.mail
     server.reply = None
-    daemon = alerting(*receivers.flags, "--alerts.timeout=5m")
+    daemon = notifier(*receivers.flags, "--alerts.timeout=5m")
     write(port, DOWN)
     wait_until(lambda: server.texts_seen, "the text")
     write(port, ACTIVE)
@@ -193,9 +178,9 @@ def test_a_mail_server_that_stalls_defers_or_refuses(port, alerting, receivers):
     daemon.wait_for_log("has refused 1 alerts: SMTP status 554")
 
 
-def test_syslog_waits_for_its_socket_and_needs_no_libcurl(folder, started, alerting):
+def test_syslog_waits_for_its_socket_and_needs_no_libcurl(folder, started, notifier):
     remote = started(Syslog())
-    daemon = alerting(f"--alerts.syslog={folder}/log,{remote.address}", "--expect.ports=a,b")
+    daemon = notifier(f"--alerts.syslog={folder}/log,{remote.address}", "--expect.ports=a,b")
     daemon.wait_for_log(f"syslog {folder}/log: cannot deliver.*No such file")
     for syslog in remote, started(Syslog(folder / "log")):
         assert "no adapter a |" in syslog.next() and "no adapter b |" in syslog.next()
@@ -203,10 +188,10 @@ def test_syslog_waits_for_its_socket_and_needs_no_libcurl(folder, started, alert
     assert "libcurl" not in Path(f"/proc/{daemon.process.pid}/maps").read_text()
 
 
-def test_secrets_are_shown_nowhere(folder, host, port, alerting, receivers):
+def test_secrets_are_shown_nowhere(folder, host, port, notifier, receivers):
     flags = *receivers.flags, secret(folder, "smtp-credentials-file", LOGIN)
     receivers.slack.status = 404
-    daemon = alerting(*flags)
+    daemon = notifier(*flags)
     write(port, DOWN)
     daemon.wait_for_log("cannot deliver", 2)
     metrics = daemon.scrape()

@@ -50,6 +50,22 @@ def serve(folder, started):
 
 
 @pytest.fixture
+def port(host):
+    return host.add_adapter("mlx5_0").port()
+
+
+@pytest.fixture
+def notifier(folder, host, port, serve):
+    """Starts an agent on a host with one port, whose alerts fire and are sent at once."""
+    def start(*flags):
+        daemon = serve(host, "--alerts.hold=0s", "--host.interval=100ms", "--log.level=debug",
+                       "--alerts.group-wait=0s", f"--path.state={folder}/state", *flags)
+        daemon.alerts()
+        return daemon
+    return start
+
+
+@pytest.fixture
 def simulate(folder, started):
     def start(fabric=None, sm=True):
         simulator = started(SimulatedFabric(folder, fabric or fat_tree(4, 2, 8)))
