@@ -21,7 +21,7 @@
 
 enum { USUAL_LINKS = 100 };
 
-static struct reply refuse_without_fabric(void)
+struct reply refuse_without_fabric(void)
 {
     return reply_text(MHD_HTTP_NOT_FOUND, "the fabric collector is off; see collector.fabric\n");
 }
@@ -158,16 +158,8 @@ struct reply answer_links(struct site *site, struct MHD_Connection *connection)
     struct parsing parsing = {.query.limit = USUAL_LINKS};
 
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_parameter, &parsing);
-    if (parsing.err) {
-        struct buf text = {0};
-
-        text_put_printable(&text, parsing.error.text);
-        buf_put_char(&text, '\n');
-
-        struct reply refusal = reply_text(MHD_HTTP_BAD_REQUEST, buf_str(&text));
-        buf_fini(&text);
-        return refusal;
-    }
+    if (parsing.err)
+        return reply_with_line(MHD_HTTP_BAD_REQUEST, parsing.error.text);
     if (parsing.query.scope == LINKS_OF_FABRIC && !(site_enabled(site) & BIT(SOURCE_FABRIC)))
         return refuse_without_fabric();
     if (parsing.query.scope != LINKS_OF_FABRIC && !site_refresh(site))

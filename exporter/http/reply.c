@@ -2,6 +2,7 @@
 
 #include "collectors/base/json.h"
 #include "collectors/base/mem.h"
+#include "collectors/base/text.h"
 
 enum {
     WHOLE_BODY_LIMIT = 256 * 1024, /* a longer one is streamed */
@@ -35,6 +36,18 @@ struct reply reply_text(unsigned status, const char *text)
     return reply_with(
         status, MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY),
         "text/plain; charset=utf-8");
+}
+
+struct reply reply_with_line(unsigned status, const char *text)
+{
+    struct buf line = {0};
+
+    text_put_printable(&line, text);
+    buf_put_char(&line, '\n');
+
+    struct reply reply = reply_text(status, buf_str(&line));
+    buf_fini(&line);
+    return reply;
 }
 
 struct stream {

@@ -14,6 +14,9 @@ struct reply {
 
 struct reply reply_text(unsigned status, const char *text);
 
+/* Untrusted text, as one printable line. */
+struct reply reply_with_line(unsigned status, const char *text);
+
 /* Bytes that outlive the server. */
 struct reply reply_static(const void *data, size_t length, const char *type);
 

@@ -124,6 +124,7 @@ const struct route *route_find(const char *path)
         {"/api/v1/silences", answer_silences, .serves_bundle = false},
         {"/api/v1/status", answer_status, .serves_bundle = true},
         {"/api/v1/topology", answer_topology, .serves_bundle = true},
+        {"/api/v1/trace", answer_trace, .serves_bundle = false},
         {"/api/v1/events", answer_events, .serves_bundle = true},
         {"/api/v1/bundle", answer_bundle, .serves_bundle = false},
         {"/-/healthy", answer_healthy, .open_to_all = true, .serves_bundle = true},

@@ -14,6 +14,7 @@ struct site {
     struct bundle *bundle;
     struct guard *guard;
     struct gzip *gzip;
+    struct trace_gate *traces;
     struct process process;
     atomic_uint_fast64_t denied_requests;
 };
@@ -47,7 +48,11 @@ void site_give_journal_back(struct site *site, struct database *database);
 /* events.c */
 struct reply answer_events(struct site *site, struct MHD_Connection *connection);
 
+/* trace.c */
+struct reply answer_trace(struct site *site, struct MHD_Connection *connection);
+
 /* api.c */
+struct reply refuse_without_fabric(void);
 struct reply reply_with_long_json(struct text_source *source, struct MHD_Connection *connection);
 struct reply answer_alerts(struct site *site, struct MHD_Connection *connection);
 struct reply answer_bundle(struct site *site, struct MHD_Connection *connection);

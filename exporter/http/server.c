@@ -8,6 +8,7 @@
 #include "exporter/http/listener.h"
 #include "exporter/http/page.h"
 #include "exporter/http/routes.h"
+#include "exporter/trace/gate.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -349,6 +350,7 @@ struct http_server *http_server_new(struct agent *agent, struct bundle *bundle)
     server->site.bundle = bundle;
     server->site.guard = guard;
     server->site.gzip = gzip_new();
+    server->site.traces = trace_gate_new();
     server->site.process.started_wall_ms = clock_wall_ms();
     return server;
 }
@@ -360,5 +362,6 @@ void http_server_free(struct http_server *server)
     free_generation(server->current, EXIT_DRAIN_MS);
     guard_free(server->site.guard);
     gzip_free(server->site.gzip);
+    trace_gate_free(server->site.traces);
     free(server);
 }

@@ -22,7 +22,7 @@ static int explain_status(struct request *request, unsigned status, struct error
     const char *cause = status ? text_trim(buf_str(&request->reply)) : "";
     bool is_ours = *cause && !strpbrk(cause, "\n<{");
 
-    return error_set(error, "%s%s%.200s", request->problem, is_ours ? ": " : "",
+    return error_set(error, "%s%s%.450s", request->problem, is_ours ? ": " : "",
                      is_ours ? cause : "");
 }
 

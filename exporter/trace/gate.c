@@ -1,0 +1,60 @@
+#include "exporter/trace/gate.h"
+
+#include "collectors/base/clock.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/thread.h"
+
+#define TAKEN UINT64_MAX
+
+struct trace_gate {
+    pthread_mutex_t lock;
+    pthread_cond_t left;
+    uint64_t opens_ns; /* TAKEN while a trace runs */
+    uint64_t entered_ns;
+    unsigned waiting;
+};
+
+struct trace_gate *trace_gate_new(void)
+{
+    struct trace_gate *gate = mem_alloc(1, sizeof(*gate));
+
+    pthread_mutex_init(&gate->lock, NULL);
+    thread_cond_init(&gate->left);
+    return gate;
+}
+
+void trace_gate_free(struct trace_gate *gate)
+{
+    pthread_cond_destroy(&gate->left);
+    pthread_mutex_destroy(&gate->lock);
+    free(gate);
+}
+
+bool trace_gate_enter(struct trace_gate *gate)
+{
+    uint64_t deadline_ns = clock_now_ns() + LONGEST_TRACE_WAIT_MS * NS_PER_MS;
+
+    pthread_mutex_lock(&gate->lock);
+    bool has_place = ++gate->waiting <= MOST_WAITING_TRACES;
+    while (has_place && clock_now_ns() < MIN(gate->opens_ns, deadline_ns))
+        thread_cond_wait_until(&gate->left, &gate->lock, MIN(gate->opens_ns, deadline_ns));
+    gate->waiting--;
+
+    bool enters = has_place && clock_now_ns() >= gate->opens_ns;
+    if (enters) {
+        gate->opens_ns = TAKEN;
+        gate->entered_ns = clock_now_ns();
+    }
+    pthread_mutex_unlock(&gate->lock);
+    return enters;
+}
+
+void trace_gate_leave(struct trace_gate *gate, unsigned smps)
+{
+    uint64_t now_ns = clock_now_ns();
+
+    pthread_mutex_lock(&gate->lock);
+    gate->opens_ns = now_ns + MAX(now_ns - gate->entered_ns, smps * NS_PER_MS);
+    pthread_cond_broadcast(&gate->left);
+    pthread_mutex_unlock(&gate->lock);
+}
