@@ -12,7 +12,10 @@ const asGuid = (text) => `0x${text.toLowerCase().replace(/^0x/, "").padStart(16,
 
 /** @param {Fabric} fabric @param {HostPort[]} ports @returns {Choice} */
 export function currentChoice(fabric, ports) {
-  const [[kind, key] = ["", ""]] = new URLSearchParams(location.hash.slice(1));
+  const address = new URLSearchParams(location.hash.slice(1));
+  const [from, to] = [address.get("from"), address.get("to")];
+  if (from && to) return { trace: { from, to } };
+  const [[kind, key] = ["", ""]] = address;
   const [guid, port] = key.split(":");
   /** @type {Record<string, () => Choice>} */
   const finders = {

@@ -1,5 +1,6 @@
 // What is known of the chosen node, cable or port of this host. What is wrong comes first.
 import { chassisSection, unlinkedModules } from "./chassis.js";
+import { congestionNote } from "./congestion.js";
 import { heading, html, table } from "./dom.js";
 import { isSlow, isSwitch } from "./fabric.js";
 import { isFaulty, worstFirst, worstOf } from "./health.js";
@@ -8,11 +9,10 @@ import { chassisAt, endAt } from "./inventory.js";
 import { opticsSections } from "./optics.js";
 import {
   amount,
-  badge,
   bitRate,
   cableName,
   counted,
-  linkNotes,
+  finding,
   linkState,
   portNumber,
   shortName,
@@ -46,16 +46,6 @@ const TOTALS = {
   transmit_discards_total: "Discards",
 };
 
-/** @param {Alert} alert */
-const finding = ({ labels, annotations }) =>
-  html(
-    "p",
-    { class: "finding" },
-    badge(labels.severity, labels.alertname.replace("InfiniBand", "")),
-    ` ${annotations.summary}. `,
-    html("span", { class: "quiet" }, annotations.description, ...linkNotes(annotations)),
-  );
-
 /** @param {string} title @param {Alert[]} alerts @param {Child[]} facts */
 function opening(title, alerts, ...facts) {
   const more = alerts.length - MOST_ALERTS;
@@ -85,8 +75,11 @@ const lidOf = (end) => (end.last_lid ? `${end.last_lid} (last seen)` : String(en
 /** @param {End} end @param {Inventory | undefined} inventory */
 const portOf = (end, inventory) => portNumber(end.port, endAt(inventory, end)?.label);
 
-/** @param {Cable} cable @param {Readings} readings @param {Inventory | undefined} inventory */
-function aboutCable(cable, readings, inventory) {
+/**
+ * @param {Cable} cable @param {Readings} readings @param {Inventory | undefined} inventory
+ * @param {Congestion | undefined} congestion
+ */
+function aboutCable(cable, readings, inventory, congestion) {
   const ends = cable.ends.map((_, side) => readings(cable, side));
   const rate = cable.rate_bytes_per_second;
   const expected = `expected ${cable.expected_link ?? ""} (${bitRate(cable.expected_rate_bytes_per_second)})`;
@@ -98,6 +91,7 @@ function aboutCable(cable, readings, inventory) {
       rate ? ` (${bitRate(rate)})` : "",
       (!rate || isSlow(cable)) && cable.expected_link && `, ${expected}`,
     ),
+    congestionNote(congestion),
     table(
       ["", ...cable.nodes.map((node) => html("a", { href: toNode(node) }, node.name))],
       [
@@ -202,12 +196,10 @@ function aboutNode(node, readings, inventory) {
  * @param {Inventory | undefined} inventory The chosen one's, if the phy collector is on.
  */
 export function details({ node, cable, port, notFound }, links, inventory) {
+  const linkOf = (/** @type {Cable} */ one) => links.find((link) => link.cable === one.cable);
   /** @type {Readings} */
-  const readings = (one, side) => ({
-    ...links.find((link) => link.cable === one.cable)?.ends[side],
-    ...one.ends[side],
-  });
-  if (cable) return aboutCable(cable, readings, inventory);
+  const readings = (one, side) => ({ ...linkOf(one)?.ends[side], ...one.ends[side] });
+  if (cable) return aboutCable(cable, readings, inventory, linkOf(cable)?.congestion);
   if (node) return aboutNode(node, readings, inventory);
   if (port) return aboutPort(port, inventory);
   return notFound

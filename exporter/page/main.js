@@ -1,10 +1,12 @@
 // Asks the agent every few seconds, and shows what it says.
 import { alertList, verdict } from "./alerts.js";
 import { attachChoosing, currentChoice, reveal } from "./choice.js";
+import { fetchRoots, rootHighlights, rootList } from "./congestion.js";
 import { details } from "./details.js";
 import { byId, html, show } from "./dom.js";
 import { attachEventList } from "./events.js";
 import { cableAt, join } from "./fabric.js";
+import { lightOf } from "./highlight.js";
 import { followHistory, historyFeed, historySection } from "./history.js";
 import { hostSection, joinPorts } from "./host.js";
 import { fetchInventory } from "./inventory.js";
@@ -13,13 +15,15 @@ import { attachSearch } from "./search.js";
 import { steer } from "./steering.js";
 import { subnetSummary } from "./subnets.js";
 import { attachTimeline } from "./timeline.js";
+import { aboutTrace, attachTraceForm, queryOf, traceHighlights } from "./trace.js";
 import { badge } from "./words.js";
 
 const REFRESH_MS = 3000;
 const TIMEOUT_MS = 15000;
 const NOT_FOUND = 404;
+const TOO_MANY_REQUESTS = 429;
 const LEAST_SKEW_MS = 30000;
-const LONGEST_REASON = 300;
+const LONGEST_REASON = 450;
 const NO_TOPOLOGY = { nodes: [], links: [] };
 
 const known = {
@@ -28,6 +32,8 @@ const known = {
   /** @type {HostPort[]} */ ports: [],
   /** @type {Found[]} */ found: [],
   /** @type {Link[]} */ chosenLinks: [],
+  /** @type {Link[]} */ roots: [],
+  /** @type {Traced | undefined} */ traced: undefined,
   /** @type {Status | undefined} */ status: undefined,
   /** @type {Inventory | undefined} */ inventory: undefined,
   /** The address that the inventory was fetched for. */
@@ -42,7 +48,14 @@ const known = {
 };
 
 /** The agent has answered, but not with what was asked for. */
-class Refusal extends Error {}
+class Refusal extends Error {
+  /** @param {number} status @param {string} words */
+  constructor(status, words) {
+    super(`The agent answers with HTTP status ${status}${words && `: ${words}`}.`);
+    this.status = status;
+    this.words = words;
+  }
+}
 
 /** @param {string} route */
 async function ask(route) {
@@ -53,8 +66,7 @@ async function ask(route) {
   if (!ok) {
     const isInWords = response.headers.get("Content-Type")?.startsWith("text/plain");
     const words = isInWords ? (await response.text()).trim().slice(0, LONGEST_REASON) : "";
-    const reason = words && `: ${words}`;
-    throw new Refusal(`The agent answers with HTTP status ${status}${reason}.`, { cause: status });
+    throw new Refusal(status, words);
   }
   const skewMs = Date.parse(response.headers.get("Date") ?? "") - Date.now();
   known.skewMs = Math.abs(skewMs) >= LEAST_SKEW_MS ? skewMs : 0;
@@ -71,22 +83,32 @@ const timeline = attachTimeline({
   isBundle: () => Boolean(known.status?.bundle),
 });
 
+const fillTraceForm = attachTraceForm(byId("trace"), () => known.fabric);
+
 function showFabric() {
   const { fabric, ports } = known;
   const choice = known.answeredAt ? currentChoice(fabric, ports) : {};
   byId("details").hidden = Object.keys(choice).length === 0;
   byId("search").hidden = fabric.nodes.size === 0;
+  byId("trace").hidden = fabric.nodes.size === 0 || Boolean(known.status?.bundle);
+  fillTraceForm(choice);
+  const traced = known.traced?.hash === location.hash ? known.traced : undefined;
   const inventory = known.inventoried === location.hash ? known.inventory : undefined;
   followHistory(choice, fabric, ask, showFabric);
-  show(byId("details"), ...details(choice, known.chosenLinks, inventory), historySection());
+  const about = choice.trace
+    ? aboutTrace(choice.trace, traced)
+    : details(choice, known.chosenLinks, inventory);
+  show(byId("details"), ...about, historySection());
 
   const width = Math.max(byId("map").clientWidth, 300);
-  const drawn = JSON.stringify([known.joined, width, location.hash, known.found]);
+  const highlights = [...rootHighlights(known.roots), ...traceHighlights(traced?.trace)];
+  const drawn = JSON.stringify([known.joined, width, location.hash, known.found, highlights]);
   if (drawn !== known.drawn) {
     const found = known.found.map(({ guid, port }) =>
       port ? cableAt(fabric, guid, port) : fabric.nodes.get(guid),
     );
-    const emphasis = { chosen: choice.node ?? choice.cable, found: new Set(found) };
+    const lights = highlights.map((highlight) => lightOf(fabric, highlight));
+    const emphasis = { chosen: choice.node ?? choice.cable, found: new Set(found), lights };
     show(byId("map"), ...(fabric.nodes.size ? drawMap(fabric, width, emphasis) : []));
   }
   known.drawn = drawn;
@@ -98,8 +120,27 @@ function showFabric() {
  * @param {Error} error
  */
 function ignoreNotFound(error) {
-  if (error instanceof Refusal && error.cause === NOT_FOUND) return undefined;
+  if (error instanceof Refusal && error.status === NOT_FOUND) return undefined;
   throw error;
+}
+
+/**
+ * A trace asks the switches, so it is repeated only after a sweep or a change of the alerts.
+ * @param {TraceTargets | undefined} targets
+ */
+async function refreshTrace(targets) {
+  const { hash } = location;
+  if (!targets || (known.traced?.hash === hash && known.traced.joined === known.joined)) return;
+  /** @type {Traced} */
+  const traced = { hash, joined: known.joined };
+  try {
+    traced.trace = await ask(`trace?${queryOf(targets)}`);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    traced.refusal = error.words || error.message;
+    if (error.status === TOO_MANY_REQUESTS) traced.joined = "";
+  }
+  if (hash === location.hash) known.traced = traced;
 }
 
 async function refreshChoice() {
@@ -110,6 +151,7 @@ async function refreshChoice() {
   const [{ links }, inventory] = await Promise.all([
     guid ? ask(`links?scope=fabric&limit=1000&filter=${guid}`) : { links: [] },
     fetchInventory(choice, known.fabric, known.status, ask).catch(ignoreNotFound),
+    refreshTrace(choice.trace),
   ]);
   if (hash !== location.hash) return;
   known.chosenLinks = links;
@@ -147,13 +189,17 @@ function notices(status, report) {
 }
 
 /**
- * The topology is large, so it is fetched once for each sweep.
+ * The topology is large, so it is fetched once for each sweep, as are the roots of congestion.
  * @param {Status} status
  * @param {AlertReport} report
  */
 async function refreshFabric(status, report) {
   const sweep = status.sweeps[0]?.last_sweep_timestamp_seconds ?? 0;
-  if (sweep !== known.sweep) known.topology = sweep ? await ask("topology") : NO_TOPOLOGY;
+  if (sweep !== known.sweep) {
+    [known.topology, known.roots] = sweep
+      ? await Promise.all([ask("topology"), fetchRoots(ask)])
+      : [NO_TOPOLOGY, []];
+  }
   known.sweep = sweep;
 
   const joined = JSON.stringify([sweep, report]);
@@ -181,7 +227,7 @@ async function refresh() {
   show(byId("bundle"), bundleBanner(status));
   show(byId("notices"), ...notices(status, report));
   show(byId("alerts"), ...alertList(report));
-  show(byId("subnets"), ...subnetSummary(status));
+  show(byId("subnets"), ...subnetSummary(status), ...rootList(known.roots));
   show(byId("host"), ...hostSection(status, report, known.ports));
   showFabric();
   timeline.refresh();

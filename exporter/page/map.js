@@ -2,6 +2,7 @@
 import { html, quiet, svg } from "./dom.js";
 import { isSwitch } from "./fabric.js";
 import { isFaulty, worstFirst, worstOf } from "./health.js";
+import { glow, keyOf, lightsOn } from "./highlight.js";
 import { LABELLED_PITCH, LEAST_PITCH, MARGIN, hostCount, isHost, layOut } from "./layout.js";
 import { SIGNS, cableName, counted, linkState, modeOf, shortName, toCable, toNode } from "./words.js";
 
@@ -45,13 +46,16 @@ const target = (href, classes, title, ...shapes) =>
   );
 
 /**
- * The classes that say whether one of these is chosen, or has been found by the search.
+ * The classes that say whether one of these is chosen, has been found by the search, or is lit.
  * @param {(FabricNode | Cable)[]} things
  * @param {Emphasis} emphasis
  */
-const emphasisOf = (things, { chosen, found }) =>
+const emphasisOf = (things, { chosen, found, lights }) =>
   (things.some((thing) => thing === chosen) ? " chosen" : "") +
-  (things.some((thing) => found.has(thing)) ? " found" : "");
+  (things.some((thing) => found.has(thing)) ? " found" : "") +
+  lightsOn(things, lights)
+    .map(({ tone, dimsOthers }) => ` tone-${tone}${dimsOthers ? " lit" : ""}`)
+    .join("");
 
 /** @param {Cable} cable */
 const withItsHosts = (cable) => [cable, ...cable.nodes.filter((node) => !isSwitch(node))];
@@ -62,9 +66,10 @@ const contentsOf = ({ node, hosts }) => [node, ...hosts.flatMap(withItsHosts)];
 /** @param {Cable} cable */
 const isOnLostSwitch = (cable) => cable.nodes.some((node) => node.lost);
 
-/** @param {string} path */
-const wire = (path) => [
+/** @param {string} path @param {Light[]} lights */
+const wire = (path, lights) => [
   svg("path", { class: "reach", d: path }),
+  ...glow(path, lights),
   svg("path", { class: "wire", d: path }),
 ];
 
@@ -91,12 +96,15 @@ function routeOf({ places }) {
 }
 
 /**
- * It leads to its worst cable.
+ * It leads to its worst cable, and among equals to a cable that is lit.
  * @param {Bundle} bundle
  * @param {Emphasis} emphasis
  */
 function drawBundle(bundle, emphasis) {
-  const [worst] = [...bundle.cables].sort(worstFirst);
+  const lightCount = (/** @type {Cable} */ cable) => lightsOn([cable], emphasis.lights).length;
+  const [worst] = [...bundle.cables].sort(
+    (one, other) => worstFirst(one, other) || lightCount(other) - lightCount(one),
+  );
   const { path, x, y } = routeOf(bundle);
   const more =
     bundle.cables.length > 1 ? `, and ${counted(bundle.cables.length - 1, "more cable")}` : "";
@@ -104,7 +112,7 @@ function drawBundle(bundle, emphasis) {
     toCable(worst),
     worst.health + emphasisOf(bundle.cables, emphasis),
     `${cableName(worst)}: ${linkState(worst)}${more}`,
-    ...wire(path),
+    ...wire(path, lightsOn(bundle.cables, emphasis.lights)),
     isFaulty(worst) && !isOnLostSwitch(worst) && mark(worst.health, x, y),
     !isSwitch(worst.nodes[0]) && svg("text", { class: "note", x, y: y - 18 }, modeOf(worst)),
   );
@@ -124,7 +132,7 @@ function drawBackdrop(bundles) {
   const paths = bundles.map((bundle) => routeOf(bundle).path);
   return svg(
     "g",
-    { class: "ok" },
+    { class: "ok backdrop" },
     ...Array.from({ length: BACKDROP_LAYERS }, (_, layer) =>
       svg("path", {
         class: "wire",
@@ -142,7 +150,10 @@ function drawBackdrop(bundles) {
  */
 function drawBundles(bundles, emphasis) {
   const striking = new Set(
-    bundles.filter((bundle) => standsOut(bundle, emphasis)).slice(0, MOST_DRAWN),
+    [
+      ...bundles.filter(({ cables }) => lightsOn(cables, emphasis.lights).length),
+      ...bundles.filter((bundle) => standsOut(bundle, emphasis)),
+    ].slice(0, MOST_DRAWN),
   );
   const rest = bundles.filter((bundle) => !striking.has(bundle));
   const drawAll = (/** @type {Bundle[]} */ some) =>
@@ -191,7 +202,7 @@ function drawHosts({ hosts: all, x, y }, width, emphasis) {
         toCable(cable),
         cable.health + emphasisOf(withItsHosts(cable), emphasis),
         `${cableName(cable)}: ${linkState(cable)}`,
-        ...wire(`M${left} ${y}V${bottom}`),
+        ...wire(`M${left} ${y}V${bottom}`, lightsOn([cable], emphasis.lights)),
         isFaulty(cable)
           ? mark(cable.health, left, bottom)
           : step > 7 && svg("circle", { class: "dot", cx: left, cy: bottom, r: 3 }),
@@ -323,7 +334,8 @@ function drawTags(tiers, width, emphasis) {
   return svg("g", {}, ...tags.map(({ name, x, y }) => svg("text", { class: "tag", x, y }, name)));
 }
 
-function legend() {
+/** @param {Light[]} lights */
+function legend(lights) {
   /** @type {[Health, string][]} */
   const kinds = [
     ["ok", "healthy"],
@@ -348,6 +360,7 @@ function legend() {
         text,
       ),
     ),
+    ...lights.map(keyOf),
     quiet("Choose a switch or a cable; arrow keys move."),
   );
 }
@@ -358,7 +371,12 @@ export function drawMap(fabric, width, emphasis) {
   const { plain, striking } = drawBundles(bundles, emphasis);
   const picture = svg(
     "svg",
-    { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Map of the fabric" },
+    {
+      class: emphasis.lights.some((light) => light.dimsOthers) ? "dimmed" : "",
+      viewBox: `0 0 ${width} ${height}`,
+      role: "group",
+      "aria-label": "Map of the fabric",
+    },
     plain,
     striking,
     ...tiers.map((tier) => drawTier(tier, emphasis)),
@@ -369,5 +387,5 @@ export function drawMap(fabric, width, emphasis) {
     "tabindex",
     "0",
   );
-  return [picture, legend()];
+  return [picture, legend(emphasis.lights)];
 }

@@ -84,6 +84,15 @@ interface Link {
   rate_bytes_per_second?: number;
   expected_link?: string;
   expected_rate_bytes_per_second?: number;
+  congestion?: Congestion;
+}
+
+interface Congestion {
+  role: "root" | "victim";
+  kind: "full_link" | "slow_receiver" | "deadlock";
+  summary: string;
+  victims?: number;
+  root?: Found;
 }
 
 interface NodeFacts {
@@ -100,6 +109,41 @@ interface NodeFacts {
 interface Topology {
   nodes: NodeFacts[];
   links: Link[];
+}
+
+// A trace.
+
+type Direction = "forward" | "back";
+
+interface TraceTargets {
+  from: string;
+  to: string;
+}
+
+interface Hop extends Found, Judged {
+  peer?: Found;
+  cable: string;
+  state: string;
+  link?: string;
+  errors?: number;
+  errors_per_second?: number;
+  stalled_ratio?: number;
+  transmit_wait_ticks_per_second?: number;
+}
+
+interface Trace extends Record<Direction, Hop[]> {
+  verdict: Health;
+  summary: string;
+  outcomes: Record<Direction, { kind: string; summary: string; at?: Found }>;
+  notes: string[];
+}
+
+// The agent's answer for an address, and what the fabric was joined from at the time.
+interface Traced {
+  hash: string;
+  joined: string;
+  trace?: Trace;
+  refusal?: string;
 }
 
 // The journal. Times that are numbers are in milliseconds.
@@ -319,15 +363,32 @@ interface Choice {
   node?: FabricNode;
   cable?: Cable;
   port?: HostPort;
+  trace?: TraceTargets;
   notFound?: string;
   // What the address names, if that is not found.
   formerSite?: Site;
+}
+
+// Each is a style of glow in style.css. A second glow still shows on top of a first.
+type Tone = "first" | "second" | "hot" | "fault";
+
+// A set of nodes and cables to light on the map, with its name in the legend.
+interface Highlight {
+  tone: Tone;
+  label: string;
+  sites: { guid: string; port?: number }[];
+  dimsOthers?: boolean;
+}
+
+interface Light extends Highlight {
+  things: Set<FabricNode | Cable>;
 }
 
 // What stands out on the map.
 interface Emphasis {
   chosen?: FabricNode | Cable;
   found: Set<FabricNode | Cable | undefined>;
+  lights: Light[];
 }
 
 // A node on the map, with the cables of the hosts that are folded into it.

@@ -129,3 +129,13 @@ export const lengthOf = ({ length_meters: meters }) => meters !== undefined && `
  */
 export const linkNotes = ({ cable, cause }) =>
   [cause, cable && `Cable: ${cable}.`].map((text) => text && html("span", { class: "note" }, text));
+
+/** @param {Alert} alert */
+export const finding = ({ labels, annotations }) =>
+  html(
+    "p",
+    { class: "finding" },
+    badge(labels.severity, labels.alertname.replace("InfiniBand", "")),
+    ` ${annotations.summary}. `,
+    html("span", { class: "quiet" }, annotations.description, ...linkNotes(annotations)),
+  );

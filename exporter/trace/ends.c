@@ -182,18 +182,14 @@ static int find_named(struct trace_end *end, const struct alert_input *input, co
     return end->named_count ? err : refuse_unmatched(topology, text, error);
 }
 
-static bool works(const struct topology_port *port)
-{
-    return port->lid && (port_is_on_switch(port) || port->state >= LINK_ACTIVE);
-}
-
 /* 0 if no route can join the two ports. Working ports count most, and then the same rail. */
 static unsigned merit_of(const struct topology_port *one, const struct topology_port *other)
 {
     if (one == other || (one->node == other->node && port_is_on_switch(one)) ||
         (one->subnet && other->subnet && one->subnet != other->subnet))
         return 0;
-    return 1U + 2U * works(one) + 2U * works(other) + (strcmp(rail_of(one), rail_of(other)) == 0);
+    return 1U + 2U * port_takes_packets(one) + 2U * port_takes_packets(other) +
+           (strcmp(rail_of(one), rail_of(other)) == 0);
 }
 
 static bool choose_pair(struct trace_end ends[2])

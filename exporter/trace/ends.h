@@ -21,5 +21,10 @@ MUST_CHECK int trace_ends_find(struct trace_end ends[2], const struct alert_inpu
                                const char *const targets[2], struct error *error);
 void trace_ends_fini(struct trace_end ends[2]);
 
+static inline bool port_takes_packets(const struct topology_port *port)
+{
+    return port->lid && (port_is_on_switch(port) || port->state >= LINK_ACTIVE);
+}
+
 /* Appends "node007 mlx5_0 port 1", or a switch's name. The name is not made printable. */
 void trace_put_end(struct buf *out, const struct topology_port *port);

@@ -137,12 +137,6 @@ static void follow(struct inquiry *inquiry, size_t from)
     routes_release(routes);
 }
 
-/* The tables need not have an entry for a port that is not active, and are not to blame. */
-static bool can_be_reached(const struct trace_end *end)
-{
-    return end->lid && (port_is_on_switch(end->port) || end->port->state >= LINK_ACTIVE);
-}
-
 static void read_route(struct inquiry *inquiry, size_t from)
 {
     struct route *route = &inquiry->found.routes[from];
@@ -193,15 +187,16 @@ struct lookup lookup_routes(struct mad_ports *ports, const struct topology *topo
     inquiry->ends = ends;
     inquiry->engine = acquire_engine(ports, ends[0].port->subnet);
     inquiry->deadline_ms = clock_now_ms() + LONGEST_LOOKUP_MS;
+    /* The tables need no entry for a port that is not active, and are then not to blame. */
     for (size_t from = 0; from < 2; from++)
-        if (can_be_reached(&ends[!from]))
+        if (port_takes_packets(ends[!from].port))
             read_route(inquiry, from);
     read_adaptivity(inquiry, topology->routes);
     for (size_t from = 0; from < 2; from++) {
         const struct topology_port *goal = ends[!from].port;
         bool is_dead = !port_is_on_switch(goal) && route_cross(goal, 0) == ROUTE_DEAD_PORT;
 
-        if (can_be_reached(&ends[!from]))
+        if (port_takes_packets(goal))
             follow(inquiry, from);
         else
             inquiry->found.routes[from].end = is_dead ? ROUTE_DEAD_PORT : ROUTE_UNKNOWN;

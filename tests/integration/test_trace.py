@@ -1,0 +1,246 @@
+"""`ibwatch trace` and /api/v1/trace, compared with ibtracert."""
+
+import contextlib
+import json
+import random
+import re
+import signal
+from urllib.parse import urlencode
+
+import pytest
+
+from fabric_view import US
+from rig import PROGRAM, wait_until
+from sample_fabric import Fabric, connect, fat_tree
+
+ONE_SWEEP = "--fabric.interval=1h"
+HOSTILE = '<b>"x"\x1b[2J&=%s'
+
+
+def request(watcher, source, goal):
+    return watcher.request("/api/v1/trace?" + urlencode({"from": source, "to": goal}))
+
+
+def traced(watcher, source, goal):
+    response = request(watcher, source, goal)
+    assert response.status == 200, response.body
+    return json.loads(response.body)
+
+
+def command(simulator, *arguments):
+    return simulator.run(US, PROGRAM, "trace", *arguments, check=False)
+
+
+def exits(hops):
+    return [(int(hop["guid"], 16), hop["port"]) for hop in hops]
+
+
+def ibtracert(simulator, source_lid, goal_lid):
+    """The exit ports. Each line has the port that leaves the node of the line before."""
+    text = simulator.run(US, "ibtracert", source_lid, goal_lid).stdout
+    guids = [int(guid, 16) & ~0xf for guid in re.findall(r"\{(0x\w+)\}", text)]
+    return list(zip(guids, map(int, re.findall(r"^\[(\d+)\] ->", text, re.M))))
+
+
+def lids_of(simulator):
+    """By the first word of the description."""
+    text = simulator.run(US, "ibnetdiscover", "-p").stdout
+    return {name: int(lid)
+            for lid, name in re.findall(r"^(?:CA|SW)\s+(\d+) .*?'([^' ]+)", text, re.M)}
+
+
+def settle(simulator, *flags):
+    """Leaves the fabric as OpenSM has set it up, with no manager to mend anything."""
+    simulator.start_sm("node002", *flags).stop()
+    return simulator
+
+
+def plant(simulator, changes):
+    """Loads the present tables, with {(switch, LID): port}, through OpenSM's file engine."""
+    tables = {}
+    for line in simulator.run(US, "dump_fts", "-n").stdout.splitlines():
+        if found := re.match(r"Unicast lids.* guid (0x\w+)", line):
+            table = tables[found[1]] = {}
+        elif found := re.match(r"(0x\w{4}) (\d{3})", line):
+            table[int(found[1], 16)] = int(found[2])
+    for (switch, lid), port in changes.items():
+        tables[simulator.guid(switch)][lid] = port
+    path = simulator.folder / "tables"
+    path.write_text("".join(
+        f"Unicast lids of switch guid {guid} :\n"
+        + "".join(f"0x{lid:04x} {port:03} \n" for lid, port in table.items() if port)
+        for guid, table in tables.items()))
+    settle(simulator, "-R", "file", "-U", path)
+
+
+def mads_sent(watcher):
+    return watcher.scrape("?collect[]=fabric").get("ibwatch_mad_sent_total")
+
+
+@pytest.mark.release_only
+def test_traces_equal_ibtracert_s_in_a_three_tier_tree(simulate, watch):
+    fabric = settle(simulate(fat_tree(4, 4, 8, pods=4, cores=8), sm=False))
+    watcher = watch(fabric, ONE_SWEEP)
+    lids = lids_of(fabric)
+    hosts = sorted(name for name in lids if name.startswith("node"))
+    chance = random.Random(1)
+    pairs = [chance.sample(hosts, 2) for _ in range(200)]
+    lengths = set()
+
+    def check(trace, source, goal):
+        assert trace["verdict"] == "ok", trace
+        assert exits(trace["forward"]) == ibtracert(fabric, lids[source], lids[goal])
+        assert exits(trace["back"]) == ibtracert(fabric, lids[goal], lids[source])
+        lengths.add(len(trace["forward"]))
+
+    for pair in pairs:
+        check(traced(watcher, *pair), *pair)
+    assert lengths == {2, 4, 6} and max(lids.values()) > 64
+    for pair in pairs[0], ("leaf03", "node060"), ("core02", "leaf09"):
+        check(json.loads(command(fabric, *pair, "--json").stdout), *pair)
+
+
+def test_only_the_blocks_on_the_way_are_read_and_a_flood_is_refused(simulate, watch):
+    fabric = settle(simulate(fat_tree(8, 4, 16), sm=False))
+    watcher = watch(fabric, ONE_SWEEP, "--no-collector.pma", "--no-collector.sm")
+    lids = lids_of(fabric)
+    for source, goal in ("node001", "node002"), ("node001", "node020"), ("node003", "node064"):
+        blocks = {(guid, lids[to] // 64) for start, to in ((source, goal), (goal, source))
+                  for guid, _ in ibtracert(fabric, lids[start], lids[to])[1:]}
+        before = mads_sent(watcher)
+        traced(watcher, source, goal)
+        assert mads_sent(watcher) - before == len(blocks) + len({guid for guid, _ in blocks})
+
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(contextlib.closing(watcher.connect())) for _ in range(24)]
+        # The requests pile up while the agent stands still, and so arrive together.
+        watcher.process.send_signal(signal.SIGSTOP)
+        for client in clients:
+            client.request("GET", "/api/v1/trace?from=node003&to=node064")
+        watcher.process.send_signal(signal.SIGCONT)
+        replies = [client.getresponse() for client in clients]
+    assert {reply.status for reply in replies} == {200, 429}
+    assert all(reply.getheader("Retry-After") for reply in replies if reply.status == 429)
+
+
+def test_each_kind_of_broken_route_names_its_switch(simulate, watch):
+    fabric = settle(simulate(sm=False))
+    lid = lids_of(fabric)
+    watcher = watch(fabric, ONE_SWEEP)
+    assert traced(watcher, "node005", "node013")["verdict"] == "ok"
+    plant(fabric, {("leaf02", lid["node013"]): None, ("leaf04", lid["node014"]): 3,
+                   ("leaf02", lid["node015"]): 5, ("spine01", lid["node015"]): 3})
+    for goal, kind, switch, words in (
+            ("node013", "no_entry", "leaf02", f"leaf02 has no entry for LID {lid['node013']}"),
+            ("node014", "wrong_host", "leaf04", "port 3, which leads to the wrong host, node015"),
+            ("node015", "loop", "spine01", "port 3, in a loop back to leaf02")):
+        trace = traced(watcher, "node005", goal)
+        outcome = trace["outcomes"]["forward"]
+        assert (trace["verdict"], outcome["kind"], outcome["at"]["node"]) == (
+            "critical", kind, switch)
+        assert words in trace["summary"] and trace["outcomes"]["back"]["kind"] == "delivered"
+        assert "To ca" not in fabric.run(US, "ibtracert", lid["node005"], lid[goal],
+                                         check=False).stdout
+
+    # The agent still has the sweep in which leaf03 answered.
+    fabric.console('Error "leaf03" 100 25')
+    trace = traced(watcher, "node001", "node009")
+    assert trace["verdict"] == "unknown"
+    assert trace["summary"].endswith("the forwarding table of leaf03 could not be read")
+
+    uplink = ibtracert(fabric, lid["node016"], lid["node004"])[1][1]
+    fabric.console(f'Unlink "leaf04"[{uplink}]')
+    done = command(fabric, "node016", "node004")
+    assert done.returncode == 2
+    assert done.stdout.splitlines()[0] == (
+        "CRITICAL: the route from node016 mlx5_0 port 1 to node004 mlx5_0 port 1 is broken: "
+        f"leaf04 sends LID {lid['node004']} to port {uplink}, a dead port that is down")
+
+
+def test_links_show_their_health_and_names_stay_text(simulate, watch):
+    tree = fat_tree(2, 1, 4)
+    connect(tree.nodes["leaf02"], 1, tree.nodes["node003"], 1, "1xHDR")
+    tree.nodes["spine01"].name = HOSTILE.replace('"', "")
+    for name in "leaf01", "leaf02":
+        tree.nodes[name].vendor_id, tree.nodes[name].device_id = 0x2c9, 0xd2f0
+    fabric = settle(simulate(tree, sm=False))
+    fabric.console('PerformanceSet "leaf01"[2] PortCounters.SymbolErrorCounter=3',
+                   'PerformanceSet "node002"[1] PortCounters.PortRcvErrors=4')
+    watcher = watch(fabric, "--alerts.hold=0s")
+    url = f"--url=http://{watcher.address}"
+    wait_until(lambda: "stalled_ratio" in traced(watcher, "node002", "node003")["forward"][1]
+               and watcher.alerts(), "two sweeps")
+
+    done = command(fabric, "node002", "node003")
+    assert done.returncode == 1 and done.stdout == command(fabric, "node002", "node003", url).stdout
+    assert re.match(r"WARNING: leaf02 port 1 to node003 .* 1X HDR", done.stdout)
+    assert re.search(r"^1 +node002 mlx5_0 port 1 +leaf01 port 2 +4X HDR, 200 Gb/s +7 +-$",
+                     done.stdout, re.M)
+    assert re.search(r"^4 +leaf02 port 1 .* 1X HDR, 50 Gb/s +0 +0% +LinkDegraded$", done.stdout,
+                     re.M)
+    assert "\x1b" not in done.stdout and r"<b>x\x1b[2J&=%s port" in done.stdout
+    assert "did not say whether adaptive routing is on" in done.stdout
+    assert command(fabric, "node001", "node004", url).returncode == 0
+    assert b"\x1b" not in request(watcher, HOSTILE, "node001").body
+
+    fabric.console('Unlink "leaf02"[2]')
+    trace = wait_until(lambda: (found := traced(watcher, "node001", "node004"))["outcomes"][
+        "forward"]["kind"] == "dead_port" and found, "the sweep")
+    assert trace["summary"].endswith("the link of node004 mlx5_0 port 1 to leaf02 port 2 is down")
+    assert trace["outcomes"]["forward"]["at"]["node"] == "leaf02"
+
+
+def test_targets_rails_and_several_lids(simulate, watch):
+    tree = fat_tree(2, 2, 8)
+    for node, name in (("node004", "node003 mlx5_1"), ("node005", "gpu mlx5_1"),
+                       ("node006", "gpu mlx5_2"), ("node007", "twin"), ("node008", "twin")):
+        tree.nodes[node].name = name
+    fabric = settle(simulate(tree, sm=False), "--lmc", "2")
+    watcher = watch(fabric, ONE_SWEEP)
+
+    trace = traced(watcher, "NODE003", "gpu")
+    assert (trace["from"]["node"], trace["to"]["node"]) == ("node003 mlx5_1", "gpu mlx5_1")
+    assert [other["node"] for other in trace["to"]["others"]] == ["gpu mlx5_2"]
+    first, source = trace["to"]["lid"], trace["from"]["lid"]
+    assert f"LIDs {first} to {first + 3}, each" in str(trace["notes"])
+    routes = [exits(traced(watcher, source, f"lid {lid}")["forward"])
+              for lid in range(first, first + 4)]
+    assert routes == [ibtracert(fabric, source, lid) for lid in range(first, first + 4)]
+    assert routes[0] == exits(trace["forward"]) != routes[1]
+
+    advised = re.search(r'name it as "(.*)" or (\S+)\.', trace["notes"][2]).groups()
+    for target in *advised, "leaf02:2", fabric.guid("node006"), "gpu*mlx5_2":
+        assert traced(watcher, "node002", target)["to"]["node"] == "gpu mlx5_2"
+    assert traced(watcher, "ibsim0:1", "gpu")["from"]["node"] == f"{US} mlx5_0"
+    assert len(traced(watcher, "gpu", "gpu")["forward"]) == 2
+
+    for target, status, words in (
+            ("ndoe002", 404, "did you mean node002?"), ("leaf02:77", 404, "matches no host"),
+            ("twin", 400, fabric.guid("node008")), ("node00[2-3]", 400, "more than one host"),
+            ("leaf*", 400, "more than one host or switch"), (US, 400, "the same place"),
+            ("x" * 256, 400, "limit of 255 bytes"), ("", 400, "expected from=TARGET")):
+        response = request(watcher, US, target)
+        assert response.status == status and words in response.body.decode(), target
+    done = command(fabric, US, "twin", "--json", f"--url=http://{watcher.address}")
+    assert done.returncode == 3 and "give one name or GUID" in done.stderr
+    assert json.loads(done.stdout)["forward"] == []
+    for mistake in [US], [US, "gpu", "twin"], [US, "gpu", "--jsno"]:
+        assert command(fabric, *mistake).returncode == 3
+
+
+def test_two_hosts_without_a_switch(simulate):
+    pair = Fabric()
+    connect(pair.add("node001 mlx5_0"), 1, pair.add("node002 mlx5_0"), 1)
+    fabric = simulate(pair, sm=False)
+    done = command(fabric, "node001", "node002")
+    assert done.returncode == 2 and done.stdout.splitlines()[0].endswith("is not active")
+    fabric.start_sm("node002")
+    trace = json.loads(command(fabric, "node001", "node002", "--json").stdout)
+    assert trace["verdict"] == "ok"
+    assert [exits(trace["forward"]), exits(trace["back"])] == [
+        [(node.guid, 1)] for node in pair.nodes.values()]
+
+
+def test_an_agent_without_the_fabric_says_so(host, serve):
+    response = request(serve(host), "node001", "node002")
+    assert response.status == 404 and b"collector.fabric" in response.body
