@@ -4,7 +4,7 @@ import { cableAt } from "./fabric.js";
 
 /**
  * A site with a port lights its cable and the nodes at both ends; any other site lights its node.
- * @param {Fabric} fabric @param {Highlight} highlight @returns {Light}
+ * @param {Fabric} fabric @param {MapHighlight} highlight @returns {Light}
  */
 export function lightOf(fabric, highlight) {
   const things = highlight.sites.flatMap(({ guid, port }) => {

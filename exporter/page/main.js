@@ -32,7 +32,7 @@ const known = {
   /** @type {HostPort[]} */ ports: [],
   /** @type {Found[]} */ found: [],
   /** @type {Link[]} */ chosenLinks: [],
-  /** @type {Link[]} */ roots: [],
+  /** @type {Root[]} */ roots: [],
   /** @type {Traced | undefined} */ traced: undefined,
   /** @type {Status | undefined} */ status: undefined,
   /** @type {Inventory | undefined} */ inventory: undefined,

@@ -13,13 +13,13 @@ const DIRECTIONS = [
 /** @param {TraceTargets} targets */
 export const queryOf = ({ from, to }) => new URLSearchParams({ from, to }).toString();
 
-/** @param {Trace | undefined} trace @returns {Highlight[]} */
+/** @param {Trace | undefined} trace @returns {MapHighlight[]} */
 export function traceHighlights(trace) {
   if (!trace) return [];
   const breaks = Object.values(trace.outcomes).flatMap(({ kind, at }) =>
     at && kind !== "unknown" ? { guid: at.guid } : [],
   );
-  /** @type {Highlight[]} */
+  /** @type {MapHighlight[]} */
   const highlights = [
     ...DIRECTIONS.map(({ direction, title, tone }) => ({
       tone,

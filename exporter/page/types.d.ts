@@ -95,6 +95,10 @@ interface Congestion {
   root?: Found;
 }
 
+interface Root extends Found {
+  congestion: Congestion;
+}
+
 interface NodeFacts {
   guid: string;
   node?: string;
@@ -373,14 +377,14 @@ interface Choice {
 type Tone = "first" | "second" | "hot" | "fault";
 
 // A set of nodes and cables to light on the map, with its name in the legend.
-interface Highlight {
+interface MapHighlight {
   tone: Tone;
   label: string;
   sites: { guid: string; port?: number }[];
   dimsOthers?: boolean;
 }
 
-interface Light extends Highlight {
+interface Light extends MapHighlight {
   things: Set<FabricNode | Cable>;
 }
 

@@ -12,16 +12,16 @@ pytestmark = pytest.mark.release_only
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
-# Adds `congestion` to the agent's links, and leaves the root out of those that are ranked.
+# Adds a root of congestion and a victim to the agent's links.
 CONGEST = """
 const realFetch = fetch;
 window.fetch = async (url, options) => {
   const response = await realFetch(url, options);
   if (!String(url).includes("links?scope=fabric")) return response;
   const body = await response.json();
-  for (const link of body.links) link.congestion = CONGESTION[link.cable];
-  if (String(url).includes("sort="))
-    body.links = body.links.filter((link) => link.congestion?.role !== "root");
+  const [root, congestion] = PLANTED;
+  for (const link of body.links) link.congestion = congestion[link.cable];
+  body.roots = [{...root, congestion: congestion[`${root.guid}:${root.port}`]}];
   return Response.json(body);
 };"""
 
@@ -61,11 +61,11 @@ def test_a_trace_is_drawn_and_shared_and_a_victim_leads_to_its_root(folder, star
         f"{fabric.guid('leaf03')}:5": {"role": "victim", "kind": "slow_receiver", "root": root,
                                        "summary": "This link waits for node003."}}
     browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {
-        "source": CONGEST.replace("CONGESTION", json.dumps(congestion))})
+        "source": CONGEST.replace("PLANTED", json.dumps([root, congestion]))})
     assert browser.current_url.endswith("/#from=node007&to=node014")
     browser.refresh()
     browser.wait_for("#details .back", "arrives after 4 links")
-    assert browser.execute_script("return document.querySelector('#trace input').value") == "node007"
+    assert browser.find_element("css selector", "#trace input").get_property("value") == "node007"
     browser.wait_for("#subnets .root", f"Root of congestion, 1 victim {MARKUP} takes")
     browser.wait_for("#map a:has(.glow.hot)", "leaf01 port 3 to node003")
 

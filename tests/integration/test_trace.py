@@ -35,11 +35,18 @@ def exits(hops):
     return [(int(hop["guid"], 16), hop["port"]) for hop in hops]
 
 
+def ibtracerts(simulator, pairs):
+    """The exit ports for each pair of LIDs. A line has the port that leaves the line before."""
+    path = simulator.folder / "pairs"
+    path.write_text("".join(f"{source} {goal}\n" for source, goal in pairs))
+    text = simulator.run(US, "ibtracert", "--ports-file", path).stdout
+    return [list(zip((int(guid, 16) & ~0xf for guid in re.findall(r"\{(0x\w+)\}", route)),
+                     map(int, re.findall(r"^\[(\d+)\] ->", route, re.M))))
+            for route in text.split("From ")[1:]]
+
+
 def ibtracert(simulator, source_lid, goal_lid):
-    """The exit ports. Each line has the port that leaves the node of the line before."""
-    text = simulator.run(US, "ibtracert", source_lid, goal_lid).stdout
-    guids = [int(guid, 16) & ~0xf for guid in re.findall(r"\{(0x\w+)\}", text)]
-    return list(zip(guids, map(int, re.findall(r"^\[(\d+)\] ->", text, re.M))))
+    return ibtracerts(simulator, [(source_lid, goal_lid)])[0]
 
 
 def lids_of(simulator):
@@ -85,19 +92,17 @@ def test_traces_equal_ibtracert_s_in_a_three_tier_tree(simulate, watch):
     hosts = sorted(name for name in lids if name.startswith("node"))
     chance = random.Random(1)
     pairs = [chance.sample(hosts, 2) for _ in range(200)]
-    lengths = set()
-
-    def check(trace, source, goal):
-        assert trace["verdict"] == "ok", trace
-        assert exits(trace["forward"]) == ibtracert(fabric, lids[source], lids[goal])
-        assert exits(trace["back"]) == ibtracert(fabric, lids[goal], lids[source])
-        lengths.add(len(trace["forward"]))
-
-    for pair in pairs:
-        check(traced(watcher, *pair), *pair)
-    assert lengths == {2, 4, 6} and max(lids.values()) > 64
+    traces = [traced(watcher, *pair) for pair in pairs]
     for pair in pairs[0], ("leaf03", "node060"), ("core02", "leaf09"):
-        check(json.loads(command(fabric, *pair, "--json").stdout), *pair)
+        pairs.append(pair)
+        traces.append(json.loads(command(fabric, *pair, "--json").stdout))
+
+    assert {trace["verdict"] for trace in traces} == {"ok"}
+    assert [exits(trace["forward"]) for trace in traces] == ibtracerts(
+        fabric, [(lids[source], lids[goal]) for source, goal in pairs])
+    assert [exits(trace["back"]) for trace in traces] == ibtracerts(
+        fabric, [(lids[goal], lids[source]) for source, goal in pairs])
+    assert {len(trace["back"]) for trace in traces[:200]} == {2, 4, 6} and max(lids.values()) > 64
 
 
 def test_only_the_blocks_on_the_way_are_read_and_a_flood_is_refused(simulate, watch):
@@ -141,6 +146,10 @@ def test_each_kind_of_broken_route_names_its_switch(simulate, watch):
         assert words in trace["summary"] and trace["outcomes"]["back"]["kind"] == "delivered"
         assert "To ca" not in fabric.run(US, "ibtracert", lid["node005"], lid[goal],
                                          check=False).stdout
+
+    # The command's own queries for the counters of node014 go astray too.
+    done = command(fabric, "node005", "node014")
+    assert done.returncode == 2 and "leaf04 sends LID" in done.stdout.splitlines()[0]
 
     # The agent still has the sweep in which leaf03 answered.
     fabric.console('Error "leaf03" 100 25')
