@@ -1,5 +1,6 @@
 #include "collectors/base/link.h"
 #include "alerts/conditions/conditions.h"
+#include "alerts/conditions/stalls.h"
 #include "alerts/history.h"
 #include "alerts/phy_rows.h"
 #include "alerts/policy.h"
@@ -278,12 +279,23 @@ static enum truth drops_packets(struct place *at)
     return count_reaches(at, TALLY_DISCARDS, limit_at(at, LIMIT_DISCARDS));
 }
 
-#define CONGESTED                                                                                  \
-    "${link} dropped ${value} packets in the last ${error-window}", drops_packets,                 \
-        .promql = "${count:discards} >= ${discards}"
+static enum truth cable_drops_packets(struct place *at)
+{
+    enum truth truth = drops_packets(at);
+
+    return truth == IS_TRUE && end_has_slow_receiver(at) ? IS_COVERED : truth;
+}
+
+#define CONGESTED "${link} dropped ${value} packets in the last ${error-window}"
+#define DROPS_PACKETS "${count:discards} >= ${discards}"
 
 const struct condition congestion[] = {
-    ON_CABLE(CONGESTED), ON_PORT(PORT_TRANSMIT_DISCARDS, CONGESTED), {0}};
+    ON_CABLE(CONGESTED, cable_drops_packets,
+             .promql = DROPS_PACKETS "\nunless on (${on}) (" HAS_SLOW_RECEIVER ")",
+             .holding = DROPS_PACKETS),
+    ON_PORT(PORT_TRANSMIT_DISCARDS, CONGESTED, drops_packets, .promql = DROPS_PACKETS),
+    {0},
+};
 
 const unsigned error_counters[] = {
     PORT_EXCESSIVE_BUFFER_OVERRUN_ERRORS,

@@ -1,17 +1,17 @@
-/* Errors and congestion last a while. Each spell on a link is one event, which grows. */
-#include "alerts/journal/look.h"
+/* Errors and congestion last a while. Each spell on a link is one event, which grows. The
+ * stalls that have a root go to that root's jam instead. */
+#include "alerts/journal/jams.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/moment.h"
+#include "collectors/fabric/stalls.h"
+#include "collectors/schema/port.h"
 
 #include <math.h>
 #include <search.h>
 #include <sys/queue.h>
 
-#define QUIET_MS (15 * MINUTE_MS)
-#define LEAST_STALLED_RATIO 0.1
-
-/* Congestion can last for weeks and has no checkpoint, so it is not written after each sweep. */
-#define CONGESTION_PAUSE_MS MINUTE_MS
+/* While so many links have episodes of congestion, further stalls without a root share a jam. */
+enum { MOST_LONE_STALLS = 64 };
 
 static const struct counted {
     enum tally tally;
@@ -39,6 +39,8 @@ struct episode {
 struct episodes {
     TAILQ_HEAD(, episode) list;
     void *by_key;
+    size_t counts[EVENT_KINDS];
+    struct jams *jams;
 };
 
 struct episodes *episodes_new(void)
@@ -46,6 +48,7 @@ struct episodes *episodes_new(void)
     struct episodes *episodes = mem_alloc(1, sizeof(*episodes));
 
     TAILQ_INIT(&episodes->list);
+    episodes->jams = jams_new();
     return episodes;
 }
 
@@ -67,6 +70,7 @@ static void free_episode(void *item)
 void episodes_free(struct episodes *episodes)
 {
     tdestroy(episodes->by_key, free_episode);
+    jams_free(episodes->jams);
     free(episodes);
 }
 
@@ -127,18 +131,25 @@ static void end_episode(struct episodes *episodes, struct episode *episode,
     write_episode(episode, false, batch);
     tdelete(episode, &episodes->by_key, compare_keys);
     TAILQ_REMOVE(&episodes->list, episode, link);
+    episodes->counts[episode->event.kind]--;
     free_episode(episode);
 }
 
 /* A link that leads elsewhere has another episode. */
+static char *key_of(enum event_kind kind, const struct place *at)
+{
+    const struct event_place place = place_of_row(at);
+    const struct event_end *ends = place.ends;
+
+    return mem_format("%s %s:%u %s:%u", event_kind_names[kind], text_of_guid(id_of_end(ends)).text,
+                      ends[0].port, ends[1].name ? ends[1].guid : "", ends[1].port);
+}
+
 static struct episode *find_or_begin(struct look *look, enum event_kind kind,
                                      const struct place *at)
 {
     const struct event_place place = place_of_row(at);
-    const struct event_end *ends = place.ends;
-    char *key =
-        mem_format("%s %s:%u %s:%u", event_kind_names[kind], text_of_guid(id_of_end(ends)).text,
-                   ends[0].port, ends[1].name ? ends[1].guid : "", ends[1].port);
+    char *key = key_of(kind, at);
     struct episode **found = tfind(&key, &look->episodes->by_key, compare_keys);
 
     if (found && look->view->now_ms - (*found)->began_ms < LONGEST_EPISODE_MS) {
@@ -157,6 +168,7 @@ static struct episode *find_or_begin(struct look *look, enum event_kind kind,
     if (!tsearch(episode, &look->episodes->by_key, compare_keys))
         abort(); /* out of memory */
     TAILQ_INSERT_TAIL(&look->episodes->list, episode, link);
+    look->episodes->counts[kind]++;
     return episode;
 }
 
@@ -178,10 +190,10 @@ static void tell_of_stop(struct look *look, const struct place *at, struct episo
     free(counts->words);
 }
 
-static void add_kind(struct look *look, enum event_kind kind, const struct link_activity *activity)
+static void add_kind(struct look *look, enum event_kind kind, const struct link_activity *activity,
+                     double stalled)
 {
     double seconds = (double)MAX(activity->elapsed_ms, 1) / SECOND_MS;
-    double stalled = kind == EVENT_CONGESTION ? activity->stalled_ratio : 0;
     struct episode counts = {.event.kind = kind};
     uint64_t sum = 0;
 
@@ -208,17 +220,50 @@ static void add_kind(struct look *look, enum event_kind kind, const struct link_
         write_episode(episode, true, look->batch);
 }
 
+static bool has_room_for_stall(const struct episodes *episodes, const struct place *at)
+{
+    if (episodes->counts[EVENT_CONGESTION] < MOST_LONE_STALLS)
+        return true;
+
+    char *key = key_of(EVENT_CONGESTION, at);
+    bool has_episode = tfind(&key, &episodes->by_key, compare_keys);
+    free(key);
+    return has_episode;
+}
+
+/* Each direction of a link stalls by itself. Returns the highest share that no jam has taken. */
+static double add_to_jams(struct look *look, const struct link_activity *activity)
+{
+    struct place ends[2] = {*activity->at};
+    size_t count = place_partner(ends, &ends[1]) && ends[1].row != ends[0].row ? 2 : 1;
+    double left = 0;
+
+    for (const struct place *end = ends; end < ends + count; end++) {
+        const struct blame blame = blame_of_end(look->view->snapshot, end->row);
+        double stalled = (double)value_at(end, PORT_STALLED) / STALLED_SCALE;
+
+        if (blame.role ||
+            (stalled >= LEAST_STALLED_RATIO && !has_room_for_stall(look->episodes, ends)))
+            jams_add(look->episodes->jams, look, end, &blame, activity->elapsed_ms);
+        else
+            left = fmax(left, stalled);
+    }
+    return left;
+}
+
 void episodes_add(struct look *look, const struct link_activity *activity)
 {
-    add_kind(look, EVENT_ERRORS, activity);
-    add_kind(look, EVENT_CONGESTION, activity);
+    add_kind(look, EVENT_ERRORS, activity, 0);
+    add_kind(look, EVENT_CONGESTION, activity,
+             is_of_fabric(activity->at->table) ? add_to_jams(look, activity) : 0);
 }
 
 void episodes_end(struct episodes *episodes, uint64_t now_ms, struct journal_batch *batch)
 {
     for (struct episode *episode = TAILQ_FIRST(&episodes->list), *next; episode; episode = next) {
         next = TAILQ_NEXT(episode, link);
-        if (now_ms - episode->last_ms >= QUIET_MS)
+        if (now_ms - episode->last_ms >= EPISODE_QUIET_MS)
             end_episode(episodes, episode, batch);
     }
+    jams_deliver(episodes->jams, now_ms, batch);
 }

@@ -314,9 +314,6 @@ static void tell(const struct link *link, uint64_t elapsed_ms)
         flaps = MAX(flaps, end->flaps);
         for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
             activity.rises[tally] += end->rises[tally];
-        if (has_value(&end->at, PORT_STALLED))
-            activity.stalled_ratio = MAX(activity.stalled_ratio,
-                                         (double)value_at(&end->at, PORT_STALLED) / STALLED_SCALE);
     }
 
     /* Moving a cable takes the link down, and the two ports have different pasts. */

@@ -92,6 +92,26 @@ static void put_places(struct database *database, const struct event *event, str
     buf_put_char(out, ']');
 }
 
+static void add_mentions(struct database *database, const char *places, uint64_t time_ms,
+                         uint64_t event)
+{
+    for_each_mention(database, "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?, ?)", places,
+                     time_ms, event);
+}
+
+/* An episode gains places as it spreads, and never loses any. */
+static void update_places(struct database *database, const struct event *event, uint64_t id)
+{
+    struct buf places = {0};
+
+    put_places(database, event, &places);
+    sql_run(database, "UPDATE events SET places = ?1 WHERE id = ?2 AND places != ?1", "si",
+            buf_str(&places), id);
+    if (sql_run(database, "SELECT changes()", ""))
+        add_mentions(database, buf_str(&places), event->time_ms, id);
+    buf_fini(&places);
+}
+
 void store_event(struct database *database, const struct event *event)
 {
     const char *episode = event->is_ongoing ? event->episode : NULL;
@@ -105,15 +125,16 @@ void store_event(struct database *database, const struct event *event)
             database,
             "UPDATE events SET end_time = ?, summary = ?, details = ?, episode = ? WHERE id = ?",
             "isssi", event->end_ms, event->summary, event->details, episode, id);
+        if (event->place_count > 1)
+            update_places(database, event, id);
         return;
     }
     put_places(database, event, &places);
     sql_run(database, "INSERT INTO events VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?)", "iiisssss",
             event->id, event->time_ms, event->end_ms, event_kind_names[event->kind], event->summary,
             buf_str(&places), event->details, episode);
-    for_each_mention(database, "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?, ?)",
-                     buf_str(&places), event->time_ms,
-                     sql_run(database, "SELECT last_insert_rowid()", ""));
+    add_mentions(database, buf_str(&places), event->time_ms,
+                 sql_run(database, "SELECT last_insert_rowid()", ""));
     buf_fini(&places);
 }
 

@@ -1,5 +1,6 @@
 #include "collectors/fabric/publish.h"
 
+#include "collectors/fabric/congestion.h"
 #include "collectors/fabric/stalls.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/port.h"
@@ -263,6 +264,7 @@ const struct snapshot *publish_tables(const struct topology *topology)
     }
     for (size_t i = 0; topology->has_subnets && i < topology->subnet_count; i++)
         add_subnet(topology, &topology->subnets[i], out);
+    congestion_publish(topology, out);
     snapshot_seal(out);
     return out;
 }

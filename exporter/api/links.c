@@ -5,8 +5,10 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
+#include "collectors/schema/congestion.h"
 #include "collectors/schema/port.h"
 #include "exporter/api/concerns.h"
+#include "exporter/api/congestion.h"
 #include "exporter/api/rows.h"
 
 #include <ctype.h>
@@ -87,7 +89,7 @@ struct link {
     size_t ends[2];
     size_t end_count; /* that have a row */
     enum severity severity;
-    uint64_t ranks[4]; /* the first that differs decides, the higher first */
+    uint64_t ranks[5]; /* the first that differs decides, the higher first */
 };
 
 /* Empty unless the link is in a subnet that has a name. */
@@ -181,6 +183,20 @@ static uint64_t busiest_direction(const struct link_source *source, const struct
     return most;
 }
 
+/* A root may hardly wait itself, so it ranks by the ports that it holds up. */
+static uint64_t rank_as_root(const struct link_source *source, const struct link *link)
+{
+    uint64_t most = 0;
+
+    for (size_t i = 0; source->topology && i < link->end_count; i++) {
+        struct blame blame = blame_of_end(source->topology->tables, link->ends[i]);
+
+        if (blame.role == BLAME_ROOT)
+            most = MAX(most, 1 + table_value(blame.roots, blame.root, ROOT_VICTIMS));
+    }
+    return most;
+}
+
 static void rank(const struct link_source *source, enum link_order order, struct link *link)
 {
     if (order == BY_ERRORS) {
@@ -196,9 +212,10 @@ static void rank(const struct link_source *source, enum link_order order, struct
         link->ranks[1] = sum_of_ends(source, link, RATE_WAIT_TICKS, false);
     } else if (order == BY_CONGESTION) {
         link->ranks[0] = sum_of_ends(source, link, RATE_DISCARDS, false);
-        link->ranks[1] = higher_value(source->ports, link, PORT_STALLED);
-        link->ranks[2] = sum_of_ends(source, link, RATE_WAIT_TICKS, false);
-        link->ranks[3] = sum_of_ends(source, link, RATE_DISCARDS, true);
+        link->ranks[1] = rank_as_root(source, link);
+        link->ranks[2] = higher_value(source->ports, link, PORT_STALLED);
+        link->ranks[3] = sum_of_ends(source, link, RATE_WAIT_TICKS, false);
+        link->ranks[4] = sum_of_ends(source, link, RATE_DISCARDS, true);
     } else {
         link->ranks[0] = busiest_direction(source, link);
     }
@@ -297,6 +314,12 @@ static json_t *describe_link(const struct link_source *source, const struct link
     if (table_get(ports, higher_end(ports, link, PORT_LINK_DOWNED), PORT_LINK_DOWNED, &flaps))
         json_object_set_new(object, "flaps", json_integer((json_int_t)MIN(flaps, INT64_MAX)));
     json_add_value(object, ports, higher_end(ports, link, PORT_STALLED), PORT_STALLED);
+
+    json_t *congestion =
+        source->topology ? congestion_of_link(source->topology->tables, link->ends, link->end_count)
+                         : NULL;
+    if (congestion)
+        json_object_set_new(object, "congestion", congestion);
     return object;
 }
 
@@ -312,8 +335,9 @@ static json_t *links_json(const struct link_source *source, enum link_scope scop
     for (size_t i = 0; i < MIN(count, query->limit); i++)
         json_array_append_new(list, describe_link(source, &links[i]));
     free(links);
-    return json_pack("{ss sI sI so}", "scope", link_scope_names[scope], "total", (json_int_t)total,
-                     "matching", (json_int_t)count, "links", list);
+    return json_pack("{ss sI sI so so*}", "scope", link_scope_names[scope], "total",
+                     (json_int_t)total, "matching", (json_int_t)count, "links", list, "roots",
+                     source->topology ? congestion_roots(source->topology->tables) : NULL);
 }
 
 json_t *links_of_host(const struct counter_table *ports, json_t *report,

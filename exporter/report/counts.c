@@ -23,11 +23,26 @@ static double share_in_period(const struct period *period, const struct scanned 
                : 1;
 }
 
+/* A jam has a list of figures for each of its places, which starts with the seconds and the peak.
+ * Returns where the search for the next list starts, or NULL if there was none. */
+static const char *take_stall(struct account *account, const char *stalls, double share)
+{
+    char *rest;
+
+    if (!(stalls = strchr(stalls + 1, '[')))
+        return NULL;
+    account->stalled_seconds += share * fmax(strtod(stalls + 1, &rest), 0);
+    if (*rest == ',')
+        account->stalled_peak = fmax(account->stalled_peak, strtod(rest + 1, NULL));
+    return stalls;
+}
+
 void ledger_take_counts(struct ledger *ledger, const struct scanned *event)
 {
     double share = share_in_period(ledger->period, event);
     const char *details = event->details;
     const char *cursor = event->places;
+    const char *stalls = detail_find(details, "\"stalls\"");
     struct spots place;
 
     while (share > 0 && scan_next_place(ledger->scan, &cursor, &place)) {
@@ -39,6 +54,8 @@ void ledger_take_counts(struct ledger *ledger, const struct scanned *event)
             account->errors += share * (detail_number(details, "\"symbol_errors\"") +
                                         detail_number(details, "\"bad_packets\"") +
                                         detail_number(details, "\"link_faults\""));
+        } else if (stalls && *stalls) {
+            stalls = take_stall(account, stalls, share);
         } else {
             account->discards += share * detail_number(details, "\"discards\"");
             account->stalled_seconds += share * detail_number(details, "\"stalled_seconds\"");

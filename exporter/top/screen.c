@@ -12,7 +12,7 @@
 #define YELLOW "\033[33m"
 #define PLAIN "\033[0m"
 
-enum { STATE_WIDTH = 10, FIGURE_WIDTH = 8, NARROWEST_NAME = 12 };
+enum { STATE_WIDTH = 10, FIGURE_WIDTH = 8, NARROWEST_NAME = 12, MOST_ROOT_LINES = 3 };
 
 /* A figure that is known to be above zero, and no more than that. */
 #define SOME NAN
@@ -300,13 +300,37 @@ static void put_link(const struct screen *screen, const struct layout *layout, j
     buf_fini(&cell);
 }
 
+static void put_root(const struct screen *screen, json_t *root, struct buf *out)
+{
+    struct buf line = {0};
+
+    buf_put_str(&line, "Root of congestion: ");
+    put_text_of(json_object_get(root, "congestion"), "summary", &line);
+    if (screen->width > NARROWEST_NAME && cell_width(buf_str(&line)) > screen->width)
+        cell_put(&line, screen->width - 2, out);
+    else
+        buf_put_str(out, buf_str(&line));
+    buf_put_char(out, '\n');
+    buf_fini(&line);
+}
+
 void screen_put_links(const struct screen *screen, json_t *report, struct buf *out)
 {
     json_t *links = json_object_get(report, "links");
+    json_t *roots = json_object_get(report, "roots");
     struct layout layout = lay_out(screen, links);
+    size_t link_lines = screen->query->limit;
+    size_t root_lines = MIN(json_array_size(roots), MOST_ROOT_LINES);
 
+    /* On a terminal the limit is the height that is left. */
+    if (screen->width) {
+        root_lines = MIN(root_lines, link_lines / 2);
+        link_lines -= root_lines;
+    }
     put_title(screen, report, out);
     put_headings(screen, &layout, out);
-    for (size_t i = 0; i < MIN(json_array_size(links), screen->query->limit); i++)
+    for (size_t i = 0; i < MIN(json_array_size(links), link_lines); i++)
         put_link(screen, &layout, json_array_get(links, i), out);
+    for (size_t i = 0; i < root_lines; i++)
+        put_root(screen, json_array_get(roots, i), out);
 }

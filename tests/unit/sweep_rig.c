@@ -66,6 +66,7 @@ void rig_restart(void)
         fabric_plan_load(&rig.config, &host, &baseline, (struct fabric_use){0}, &plan, &error) == 0,
         "%s", error.text);
     plan->cables = rig.cables;
+    plan->routes = rig.routes;
     rig.sweeper = sweeper_new(plan, rig.mad_ports);
 }
 

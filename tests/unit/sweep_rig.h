@@ -16,6 +16,7 @@ struct rig {
     struct scripted_node *hosts[2048]; /* the first is ours, and the second has the master */
     struct fabric_config config;
     struct cable_oracle cables;
+    struct route_oracle routes;
     struct mad_ports *mad_ports;
     struct sweeper *sweeper;
     const struct topology *topology; /* of the last sweep */
