@@ -96,8 +96,8 @@ static bool may_hold_up(const struct search *search, const struct topology_port 
     const struct sender *behind = sender_at(search, feeder);
 
     return behind->load == LOAD_STALLED && ahead->load != LOAD_CALM &&
-           !(behind->is_frozen && ahead->is_moving) && far_node(feeder) == port->node &&
-           port_is_on_switch(port) && turn_is_possible(search->turns, feeder, port);
+           !(behind->is_frozen && ahead->is_moving) && port_is_on_switch(port) &&
+           far_node(feeder) == port->node && turn_is_possible(search->turns, feeder, port);
 }
 
 /* Offers the port's feeders to `take`, and likewise the feeders of those for which it says true. */

@@ -31,7 +31,7 @@ def test_a_slow_receiver(folder, simulate, watch):
     started = time.monotonic()
 
     def while_stalling(find, what):
-        """The ports on the trail wait all the time. A sweep may miss a step, so this looks again."""
+        """The trail's ports wait all the time. A sweep may miss a step, so this looks again."""
         def plant_and_find():
             ticks = int((time.monotonic() - started) * LINK_BYTES / 8)
             fabric.console(*(f'PerformanceSet "{node}"[{port}] PortCounters.PortXmitWait={ticks}'
@@ -63,7 +63,7 @@ def test_a_slow_receiver(folder, simulate, watch):
     assert alert["annotations"]["summary"] == (
         f"node004 mlx5_0 takes packets slowly and holds up traffic on {LINK}; check the adapter's "
         "PCIe link")
-    while_stalling(lambda: watcher.view().where("congestion_root_info") == {TRAIL[-1]}, "the series")
+    while_stalling(lambda: watcher.view().where("congestion_root_info") == {TRAIL[-1]}, "the root")
     while_stalling(lambda: top(url), "the root in top")
     while_stalling(top_of_bundle, "the root in a bundle")
     watcher.until(lambda view: not view.where("congestion_root_info"), "the root to go")
