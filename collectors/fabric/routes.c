@@ -75,6 +75,14 @@ const struct forwarding_table *routes_table(const struct routes *routes, uint64_
     return found ? *found : NULL;
 }
 
+bool node_answers_smps(const struct topology_node *node)
+{
+    for (size_t i = 0; i < node->port_count; i++)
+        if (node->ports[i].sighting == PORT_SEEN)
+            return true;
+    return false;
+}
+
 static bool owns_lid(const struct topology_port *port, uint16_t lid)
 {
     return port->lid && port->lid >> port->lmc == lid >> port->lmc;

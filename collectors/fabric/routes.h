@@ -46,6 +46,10 @@ static inline uint8_t forwarding_exit(const struct forwarding_table *table, uint
     return !table ? EXIT_UNREAD : lid > table->top ? EXIT_NONE : table->exits[lid];
 }
 
+/* Whether the node answered by directed route in the sweep. A node that no route leads to does, and
+ * is called silent all the same. */
+bool node_answers_smps(const struct topology_node *node);
+
 enum route_end {
     ROUTE_DELIVERED,
     ROUTE_UNKNOWN, /* a table was not read, or a link was not seen */

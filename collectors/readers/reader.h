@@ -42,7 +42,8 @@ struct reader_site {
     uint32_t entered;       /* a bit for each reader of the group that has a state here */
     uint64_t changed_ms;    /* what was read before this time no longer holds */
     uint64_t due_ms;
-    uint8_t *states; /* of those readers in turn, in one block, as a fabric has many sites */
+    uint64_t routine_ms; /* when the visit of the interval is due; another may come before it */
+    uint8_t *states;     /* of those readers in turn, in one block, as a fabric has many sites */
 };
 
 struct reader_node {
@@ -83,6 +84,7 @@ struct site_visit {
     void *state;     /* the reader's for this site; it starts as zeros */
     unsigned turn;   /* of a step that repeats, from 0 */
     uint64_t now_ms; /* monotonic */
+    bool is_routine; /* it is the visit of the interval, or a command's */
     unsigned reader;
     unsigned busy_steps;
     uint8_t scratch[VISIT_SCRATCH]; /* for what takes several replies */
@@ -97,7 +99,11 @@ struct reader_step {
     /* Gets only a reply that the group's `open_reply` has accepted. */
     void (*take)(struct site_visit *visit, const uint8_t *data);
 
-    bool repeats; /* until `ask` returns false */
+    bool repeats;  /* until `ask` returns false */
+    bool is_light; /* the answer is no work for the node, so a lost question is sent again */
+
+    /* A node may ignore the question. The wait is brief, and a time-out makes no node rest. */
+    bool is_optional;
 };
 
 struct reader {
@@ -118,12 +124,17 @@ struct reader_group {
     size_t reader_count;
     bool needs_topology; /* it runs only with the fabric collector */
 
+    /* Its sites are the switches of the whole fabric, without their ports, and only the first shard
+     * has them. It concludes after each sweep. */
+    bool reads_all_switches;
+
     /* The data of a reply, or NULL if the reply is not about what was asked. */
     const uint8_t *(*open_reply)(const struct mad_reply *reply);
 
-    /* These three may keep something of their own in `roster->own`. */
+    /* These may keep something of their own in `roster->own`. */
     void (*configure)(struct roster *roster, const struct state_folder *state);
     void (*close)(struct roster *roster);
+    void (*turn_off)(struct roster *roster); /* optional */
 
     /* Publishes what takes more than one site to tell. Returns whether any node can be read. */
     bool (*conclude)(struct roster *roster, struct snapshot *out);

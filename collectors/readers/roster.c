@@ -52,6 +52,7 @@ void roster_configure(struct roster *roster, uint64_t interval_ms, bool publishe
             struct reader_site *site = node_site(roster->nodes[i], j);
 
             site->due_ms = MIN(site->due_ms, now_ms + site_phase_ms(site, interval_ms));
+            site->routine_ms = MIN(site->routine_ms, now_ms + site_phase_ms(site, interval_ms));
         }
     }
     roster->interval_ms = interval_ms;

@@ -75,6 +75,7 @@ static bool begin_visit(struct round *round, struct reader_node *node, uint64_t 
     }
     node->visit = mem_alloc(1, sizeof(*node->visit));
     node->visit->site = site;
+    node->visit->is_routine = site->routine_ms <= round->order->due_by_ms;
     return true;
 }
 
@@ -87,7 +88,7 @@ static void end_visit(struct round *round, struct reader_node *node, uint64_t no
     uint64_t to_phase_ms =
         (site_phase_ms(site, interval_ms) + interval_ms - from_ms % interval_ms) % interval_ms;
 
-    site->due_ms = from_ms + to_phase_ms;
+    site->due_ms = site->routine_ms = from_ms + to_phase_ms;
     site->has_had_visit = site->is_done = true;
     free(node->visit);
     node->visit = NULL;
@@ -146,7 +147,9 @@ static bool ask_node(struct mad_batch *batch, struct slot *slot, uint64_t now_ms
                                        ? mad_by_path(&node->path)
                                        : mad_by_lid(request.class, node->lid);
         request.question.priority = PRIORITY_BACKGROUND;
-        request.question.is_sent_once = true;
+        request.question.is_sent_once = !node->visit->step->is_light;
+        request.question.is_optional |= node->visit->step->is_optional;
+        slot->target.is_waited_for_briefly = node->visit->step->is_optional;
         mad_batch_ask(batch, &slot->target, request.question, on_reply, slot);
         return true;
     }
@@ -194,6 +197,12 @@ static bool take_reply(struct site_visit *visit, const struct mad_reply *reply)
     uint32_t kind = (uint32_t)BIT(visit->step->kind);
     const uint8_t *data = reply->error ? NULL : node->roster->group->open_reply(reply);
 
+    if (reply->error == -ETIMEDOUT && visit->step->is_optional) {
+        node->refused |= node->lost & kind & ~node->answered;
+        node->lost |= kind;
+        visit->turn++;
+        return true;
+    }
     /* After its rest, a node that was answering gets the next question and not the first again,
      * or one sensor that hangs would hide all that comes after it. */
     if (reply->error == -ETIMEDOUT) {
@@ -302,11 +311,12 @@ uint64_t round_next_due_ms(const struct roster *roster)
 
 void round_hurry(struct roster *roster, struct site_filter filter, uint64_t now_ms)
 {
+    roster->is_for_command = true;
     for (size_t i = 0; i < roster->node_count; i++) {
         for (size_t j = 0; j <= roster->nodes[i]->port_count; j++) {
             struct reader_site *site = node_site(roster->nodes[i], j);
 
-            site->due_ms =
+            site->due_ms = site->routine_ms =
                 !filter.takes || filter.takes(filter.context, site) ? now_ms : UINT64_MAX;
         }
     }

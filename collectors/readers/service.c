@@ -146,6 +146,8 @@ static bool take_orders(struct reader_service *service)
         roster->group->configure(roster, &service->orders.state);
     } else {
         roster_follow_fabric(roster, NULL, clock_now_ms());
+        if (roster->group->turn_off)
+            roster->group->turn_off(roster);
         service->rounds = service->round_began_ms = 0;
     }
     return true;

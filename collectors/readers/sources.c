@@ -1,6 +1,7 @@
 /* Fills a roster from a fabric's topology, or from the table of the host's ports. */
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
+#include "collectors/fabric/routes.h"
 #include "collectors/host/device.h"
 #include "collectors/readers/listing.h"
 #include "collectors/schema/port.h"
@@ -78,6 +79,27 @@ static void list_node(struct listing *listing, const struct topology_node *node,
     }
 }
 
+/* By directed route alone, as a broken route may keep all other queries from the switch. */
+static void list_switch(struct listing *listing, const struct topology_node *node,
+                        struct mad_engine *engine)
+{
+    struct reader_node like = {.info = node->info, .name = node->name, .self.is_wanted = true};
+
+    if (node_answers_smps(node) && !node->has_duplicate_guid) {
+        like.engine = engine;
+        like.has_path = topology_route(node, &like.path);
+    }
+    listing_add_node(listing, &like);
+}
+
+static bool is_listed(const struct reader_group *group, const struct topology *topology,
+                      const struct topology_node *node)
+{
+    return group->reads_all_switches
+               ? topology->has_subnets && node->info.type == NODE_SWITCH && node->port_count
+               : has_part_in_shard(node);
+}
+
 bool roster_follow_fabric(struct roster *roster, const struct topology *topology, uint64_t now_ms)
 {
     struct listing listing = {.roster = roster, .now_ms = now_ms};
@@ -93,16 +115,24 @@ bool roster_follow_fabric(struct roster *roster, const struct topology *topology
                                                                   subnet->port_guid, NULL});
     }
     pthread_mutex_lock(&roster->lock);
+    if (roster->group->needs_topology && topology != roster->topology) {
+        roster->sweeps++;
+        listing.has_news = roster->group->reads_all_switches;
+    }
     topology_release(roster->topology);
     roster->topology = roster->group->needs_topology ? topology_acquire(topology) : NULL;
     for (size_t i = 0; topology && i < topology->node_count; i++) {
         const struct topology_node *node = &topology->nodes[i];
 
-        if (!has_part_in_shard(node))
+        if (!is_listed(roster->group, topology, node))
             continue;
 
         const struct topology_subnet *subnet = gateway_of(node)->subnet;
-        list_node(&listing, node, subnet ? engines[subnet - topology->subnets] : NULL);
+        struct mad_engine *engine = subnet ? engines[subnet - topology->subnets] : NULL;
+        if (roster->group->reads_all_switches)
+            list_switch(&listing, node, engine);
+        else
+            list_node(&listing, node, engine);
     }
 
     bool has_news = listing_end(&listing);
