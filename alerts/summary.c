@@ -10,6 +10,7 @@
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
+#include "collectors/schema/routes.h"
 
 #include <assert.h>
 
@@ -245,6 +246,18 @@ static void put_stranded(const struct place *at, struct buf *out)
     }
 }
 
+static void put_lost_routes(const struct place *at, struct buf *out)
+{
+    struct place end;
+
+    if (view_find(at->view, &port_routes_schema,
+                  KEY(label_at(at, END_LABEL_GUID), label_at(at, END_LABEL_NODE),
+                      label_at(at, END_LABEL_PORT)),
+                  3, &end) &&
+        has_value(&end, PORT_ROUTES_LOST))
+        template_expand(LOST_ROUTES "${number:lost_routes}", fill, &end, out);
+}
+
 static void put_finding(const struct place *at, const char *name, struct buf *out)
 {
     struct place found;
@@ -301,6 +314,7 @@ static void fill(const void *context, const char *name, const char *argument, st
         {"info", .put_with = put_label},
         {"list", .put_with = put_list},
         {"stranded", .put = put_stranded},
+        {"lost_routes", .put = put_lost_routes},
         {"finding", .put_with = put_finding},
     };
     const struct place *at = context;

@@ -11,6 +11,7 @@
  *     saturated             the counters at their ceiling
  *     cabling_change        a port, with the far end that it should have and the one that it has
  *     stranded              how much a subnet without a master, or a lost switch, leaves stranded
+ *     lost_routes           how many routes used a link that is down
  *     finding:NAME          where the phy collector has that finding on a link, and its figures
  *     list:NAME             the rows of a `summary_list`
  */
@@ -20,6 +21,8 @@
 #include "collectors/base/buf.h"
 
 enum { MOST_LISTED = 8 };
+
+#define LOST_ROUTES "; routes that used the link: "
 
 /* The rows of another table that belong to the alert, and have some value in a column. */
 struct summary_list {

@@ -18,6 +18,7 @@ class Subject(IntEnum):
     CONFIGURATION = 0x0050
     REGISTER_ACCESS = 0x0051
     SMP_GENERAL_INFO = 0xFF17
+    ADAPTIVE_ROUTING_INFO = 0xFF20
     SMP_CONFIGURATION = 0xFF50
     CABLE_INFO = 0xFF60
     PMLP = 0x5002
@@ -266,5 +267,6 @@ class Device:
     has_registers: bool = True  # capability bit 20
     has_general_info: bool = True  # in class 0x0A; the SMP is always answered
     has_cable_info: bool = True
+    routes_adaptively: bool = False
     takes_port_numbers: bool = True  # otherwise only local port numbers work
     reports_microwatts: bool = True  # otherwise whole dBm, whatever is asked for

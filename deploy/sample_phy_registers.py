@@ -25,6 +25,8 @@ def subjects_of(device: Device) -> Tuple[int, ...]:
                 Subject.SMP_GENERAL_INFO]
     if device.has_general_info:
         subjects.append(Subject.GENERAL_INFO)
+    if device.is_switch:
+        subjects.append(Subject.ADAPTIVE_ROUTING_INFO)
     if device.has_cable_info:
         subjects.append(Subject.CABLE_INFO)
     if device.has_registers:
@@ -137,6 +139,7 @@ def images_of(device: Device, uptime_rate: float) -> Iterator[Image]:
     yield from sensor_images(device)
     if device.is_switch:
         yield from chassis_images(device)
+        yield Image(Subject.ADAPTIVE_ROUTING_INFO).put(3, "B", device.routes_adaptively)
     for number, port in device.ports.items():
         yield from link_images(number, port)
         yield from wiring_images(number, port)

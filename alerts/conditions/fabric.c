@@ -3,6 +3,7 @@
 #include "alerts/history.h"
 #include "collectors/base/link.h"
 #include "collectors/schema/port.h"
+#include "collectors/schema/routes.h"
 
 static bool is_missed_by_host(const struct place *end)
 {
@@ -54,8 +55,8 @@ static enum truth is_down_to_host(struct place *at)
 #define IS_COVERED_BY_SWITCH "\nand on (${on}) ${prefix}switch_lost"
 
 const struct condition link_down[] = {
-    {&cable_subject, "${link} is down", is_down_between_switches, .severity = SEVERITY_CRITICAL,
-     .reason = "switches", .promql = BETWEEN_SWITCHES IS_DOWN,
+    {&cable_subject, "${link} is down${lost_routes}", is_down_between_switches,
+     .severity = SEVERITY_CRITICAL, .reason = "switches", .promql = BETWEEN_SWITCHES IS_DOWN,
      .holding = BETWEEN_SWITCHES IS_COVERED_BY_SWITCH},
     {&cable_subject, "${link} is down", is_down_to_host, .reason = "host",
      .holding = "${prefix}info{side=\"a\"} unless " BETWEEN_SWITCHES IS_COVERED_BY_SWITCH,
@@ -100,13 +101,22 @@ static enum truth unless_hidden(const struct place *at, bool holds)
     return was_seen_down ? IS_FALSE : IS_UNKNOWN;
 }
 
+static bool is_unrouted(const struct place *node)
+{
+    struct place routing;
+
+    return view_find(node->view, &routing_schema, KEY(label_at(node, NODE_LABEL_GUID)), 1,
+                     &routing) &&
+           value_at(&routing, ROUTING_UNROUTED);
+}
+
 /* Without a master, it cannot be told whether a node would give its counters. A switch that dies
  * during a sweep makes its hosts look silent in that sweep. */
 static enum truth is_silent(struct place *at)
 {
     const struct topology_node *node = node_at(at);
 
-    if (node->cut_off_by ||
+    if (node->cut_off_by || (is_zero(at, NODE_RESPONSIVE) && is_unrouted(at)) ||
         (node->presence == NODE_OUT_OF_REACH && node->subnet && !node->subnet->is_managed))
         return IS_COVERED;
     return unless_hidden(at, !value_at(at, NODE_RESPONSIVE));
@@ -121,7 +131,8 @@ static enum truth has_silent_stranger(struct place *at)
 
 const struct condition node_unresponsive[] = {
     {&node_subject, "${name} has a link but does not answer", is_silent,
-     .promql = "${prefix}responsive == 0"},
+     .promql = "${prefix}responsive == 0\nunless on (job, guid) infiniband_fabric_routing_unrouted",
+     .holding = "${prefix}responsive == 0"},
     {&cable_subject, "the node on ${link} has a link but has never answered", has_silent_stranger,
      .reason = "unknown",
      .promql = "${prefix}peer_unresponsive\nand on (${on}) ${prefix}info{peer_guid=\"\"}"},

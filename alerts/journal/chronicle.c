@@ -6,6 +6,7 @@
 #include "collectors/schema/agent.h"
 #include "collectors/schema/phy.h"
 #include "collectors/schema/port.h"
+#include "collectors/schema/routes.h"
 
 /* A cable's day has the worst of a few samples, as each sample rewrites the day of every cable. */
 #define CABLE_SAMPLE_MS (6 * HOUR_MS)
@@ -25,7 +26,7 @@ struct chronicle {
     struct episodes *episodes;
     struct notes notes;
     struct journal_batch batch;
-    struct followed ends, ports, modules;
+    struct followed ends, ports, modules, reroutes;
     uint64_t cable_sample; /* the number of the last, counted from 1970 */
 };
 
@@ -150,6 +151,14 @@ static void look_at_phy(struct chronicle *chronicle, struct look *look)
     look_at_cable_day(look, modules);
 }
 
+static void look_at_routes(struct chronicle *chronicle, struct look *look)
+{
+    const struct table *switches = snapshot_table(look->view->snapshot, &reroute_schema);
+
+    if (follow(&chronicle->reroutes, switches, look->view->now_ms))
+        look_at_reroutes(look, switches);
+}
+
 static void look_at_own_ports(struct chronicle *chronicle, struct look *look)
 {
     const struct table *ports = snapshot_table(look->view->snapshot, &port_schema);
@@ -221,6 +230,7 @@ void chronicle_look(void *context, struct view *view, const struct alert_input *
         if (!input->awaited[SCOPE_HOST])
             look_at_own_ports(chronicle, &look);
         look_at_phy(chronicle, &look);
+        look_at_routes(chronicle, &look);
         look_for_blindness(&look, &chronicle->blindness, chronicle->watched_ms[SCOPE_FABRIC]);
     }
     if (!view->topology && chronicle->knowns.has_any[KNOWN_END])

@@ -61,6 +61,9 @@ void look_at_firmware(struct look *look, const struct table *hardware);
  * since the look at its predecessor. */
 void look_at_links(struct look *look, const struct table *ports, uint64_t elapsed_ms);
 
+/* reroutes.c: for a new table of reroute_schema. */
+void look_at_reroutes(struct look *look, const struct table *switches);
+
 /* departures.c */
 void look_for_missing_devices(struct look *look);
 void look_for_forgotten_links(struct look *look);

@@ -92,6 +92,7 @@ static const struct {
     {false, ATTRIBUTE_CLASS_PORT_INFO, answer_general_info},
     {false, ATTRIBUTE_CONFIGURATION, answer_configuration},
     {true, SMP_GENERAL_INFO, answer_general_info},
+    {true, SMP_ADAPTIVE_ROUTING_INFO, answer_general_info},
     {true, SMP_CABLE_INFO, answer_cable_info},
     {true, SMP_CONFIGURATION, answer_configuration},
 };

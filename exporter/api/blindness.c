@@ -7,6 +7,7 @@
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/port.h"
+#include "collectors/schema/routes.h"
 
 static bool lacks_expected_state(const struct snapshot *snapshot)
 {
@@ -45,6 +46,16 @@ static const char *cause_on_host(const struct alert_input *input)
                : "no RDMA device, and none is expected; see expect.ports";
 }
 
+static uint64_t count_unread_tables(const struct snapshot *snapshot)
+{
+    const struct table *subnets = snapshot_table(snapshot, &pairs_schema);
+    uint64_t count = 0;
+
+    for (size_t row = 0; row < table_row_count(subnets); row++)
+        count += table_value(subnets, row, PAIRS_UNREAD_TABLES);
+    return count;
+}
+
 /* The caller frees each of these. */
 static char *cause_in_fabric(const struct alert_input *input)
 {
@@ -59,6 +70,9 @@ static char *cause_in_fabric(const struct alert_input *input)
     if (input->topology && !topology_is_complete(input->topology))
         return mem_format("the sweep is incomplete: what lies behind %zu ports is unknown",
                           input->topology->unasked);
+    if (count_unread_tables(input->snapshot))
+        return mem_format("some routes are unknown; forwarding tables that have not been read: %s",
+                          text_of_number(count_unread_tables(input->snapshot)).text);
     return NULL;
 }
 

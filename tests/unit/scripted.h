@@ -6,6 +6,8 @@
 #include "collectors/mad/smp.h"
 #include "collectors/schema/port.h"
 
+enum { SCRIPTED_LIDS = 512 };
+
 enum {
     CAN_EXTEND = 0x0200,
     CAN_EXTEND_WITHOUT_CASTS = 0x0400,
@@ -59,8 +61,14 @@ struct scripted_node {
     uint32_t pma_capabilities;
     bool has_extended_info;
     uint16_t device_id;
+    uint32_t vendor_id;
     uint64_t m_key;   /* SMPs with another are dropped */
     int arrival_port; /* if not 0, what it claims in NodeInfo */
+
+    /* A switch's forwarding table, if `top` is not 0. MADs arrive whatever it holds. */
+    uint16_t top;
+    uint8_t exits[SCRIPTED_LIDS];
+    bool is_adaptive;
 
     bool silent;
     bool pma_silent;

@@ -202,6 +202,16 @@ static int answer_sm_info(struct scripted *fabric, struct scripted_port *port, u
     return 0;
 }
 
+static int answer_forwarding_table(const struct scripted_node *node, uint64_t block, uint8_t *data)
+{
+    if (!node->top)
+        return UNSUPPORTED;
+    if (block >= SCRIPTED_LIDS / 64)
+        return BAD_VALUE;
+    memcpy(data, &node->exits[block * 64], 64);
+    return 0;
+}
+
 static int answer_subnet(struct scripted *fabric, struct scripted_arrival at, unsigned attribute,
                          uint8_t *mad)
 {
@@ -212,7 +222,13 @@ static int answer_subnet(struct scripted *fabric, struct scripted_arrival at, un
         return NO_REPLY;
     switch (attribute) {
     case 0x0012:
+        put_bits(data, 48, 16, at.node->top);
         return 0;
+    case 0x0019:
+        return answer_forwarding_table(at.node, get_bits(mad, 160, 32), data);
+    case 0xff20:
+        put_bits(data, 31, 1, at.node->is_adaptive);
+        return at.node->top ? 0 : UNSUPPORTED;
     case 0x0033:
         put_bits(data, 0, 32, 1);
         put_bits(data, 32, 16, port->fec_mode);
@@ -232,6 +248,7 @@ static int answer_subnet(struct scripted *fabric, struct scripted_arrival at, un
         put_bits(data, 160, 64, at.node->guid + home_port(at));
         put_bits(data, 240, 16, at.node->device_id);
         put_bits(data, 288, 8, at.node->arrival_port ? (unsigned)at.node->arrival_port : at.port);
+        put_bits(data, 296, 24, at.node->vendor_id);
         return 0;
     case 0x0015:
         return answer_port_info(at, (unsigned)get_bits(mad, 184, 8), data);
