@@ -10,8 +10,8 @@ static uint64_t count_blocks(const struct watch *watch)
     unsigned top = 0;
 
     for (size_t i = 0; i < watch->switch_count; i++)
-        if (watch->switches[i].table)
-            top = MAX(top, watch->switches[i].table->top);
+        if (watch->switches[i].last.table)
+            top = MAX(top, watch->switches[i].last.table->top);
     top = MAX(top, (unsigned)watch->lid_count);
     for (unsigned block = 0; block < UNICAST_BLOCKS && block * LIDS_IN_BLOCK <= top; block++)
         count += block_set_has(&watch->next.blocks, block);

@@ -34,7 +34,7 @@ static bool is_confirmed(struct judging *judging, const struct graph_host *to, u
 
         if (fate->turn != flows->turn || !route_end_is_broken(fate->end))
             continue;
-        served = MIN(served, watch->switches[i].served);
+        served = MIN(served, watch->switches[i].last.served);
         if (fate->culprit != i)
             continue;
 

@@ -25,9 +25,10 @@ static void put_node(const struct topology *topology, uint64_t guid, struct buf 
     bool is_shared;
 
     topology_find_name(topology, name, &is_shared);
-    buf_put_str(out, *name ? name : text_of_guid(guid).text);
     if (*name && (is_shared || strstr(name, FACTORY_NAME)))
-        buf_printf(out, " (%s)", text_of_guid(guid).text);
+        buf_printf(out, "%s (%s)", name, text_of_guid(guid).text);
+    else
+        buf_printf(out, "%s", *name ? name : text_of_guid(guid).text);
 }
 
 static void describe_fault(const struct topology *topology, const struct fault *fault,
@@ -45,7 +46,7 @@ static void describe_fault(const struct topology *topology, const struct fault *
     };
     struct buf words = {0};
 
-    buf_put_str(&words, kinds[fault->kind].before_host);
+    buf_printf(&words, "%s", kinds[fault->kind].before_host);
     put_node(topology, fault->host_guid, &words);
     buf_printf(&words, " (LID %u)", fault->lid);
     if (kinds[fault->kind].before_port)

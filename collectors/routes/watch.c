@@ -13,8 +13,9 @@ void watch_init(struct watch *watch, uint64_t subnet_id)
 
 static void forget_switch(struct switch_memory *memory)
 {
-    forwarding_table_release(memory->table);
-    forwarding_table_release(memory->before);
+    forwarding_table_release(memory->last.table);
+    forwarding_table_release(memory->whole.table);
+    forwarding_table_release(memory->before.table);
     free(memory->ports);
 }
 
@@ -108,12 +109,16 @@ static void follow_hosts(struct watch *watch, const struct graph *graph,
         uint32_t owner = port ? hash_with(hash_with(0, port->guid), port->generation) : 0;
         bool is_silent = port && port->node->presence == NODE_SILENT;
 
-        if (owner != memory->owner) {
-            *memory = (struct lid_memory){.owner = owner};
-            memory->owner_order = watch->verdict ? watch->next.number : 0;
-            if (watch->verdict)
-                block_set_add_lid(&watch->next.blocks, lid);
+        if (watch->verdict && owner != (memory->is_present ? memory->owner : 0)) {
+            block_set_add_lid(&watch->next.blocks, lid);
+            memory->suspicion.signature = 0;
         }
+        /* A host that was only out of sight is the same owner when it is seen again. */
+        if (owner && owner != memory->owner) {
+            memory->owner = owner;
+            memory->owner_order = watch->verdict ? watch->next.number : 0;
+        }
+        memory->is_present = port != NULL;
         if (is_silent && !memory->is_silent && own && own->lid < UNICAST_LIDS) {
             block_set_add_lid(&watch->next.blocks, lid);
             block_set_add_lid(&watch->next.blocks, own->lid);
@@ -128,14 +133,11 @@ static bool follow_table(struct watch *watch, struct switch_memory *memory, stru
 {
     size_t at = roster_position(roster, memory->guid);
     const struct table_reading *reading = table_reading_of(memory->site = roster->nodes[at]);
-    bool is_new = reading->table && reading->table != memory->table;
+    bool is_new = reading->table != memory->last.table;
 
-    if (is_new) {
-        reroute_notice(watch, memory, reading->table, roster->now_ms);
-        forwarding_table_release(memory->table);
-        memory->table = forwarding_table_acquire(reading->table);
-    }
-    memory->served = reading->served;
+    dated_table_set(&memory->last, (struct dated_table){reading->table, reading->served});
+    if (!reading->has_gaps)
+        reroute_notice(watch, memory, roster->now_ms);
     memory->is_trusted = table_trusted(memory->site) != NULL;
     return is_new;
 }
@@ -153,7 +155,7 @@ static uint32_t hash_grounds(const struct watch *watch, const struct topology *t
     for (size_t i = 0; i < topology->port_count; i++)
         hash = hash_with(hash, topology->ports[i].state);
     for (size_t lid = 0; lid < watch->lid_count; lid++)
-        hash = hash_with(hash, watch->lids[lid].owner);
+        hash = hash_with(hash, watch->lids[lid].is_present ? watch->lids[lid].owner : 0);
     return hash;
 }
 
@@ -173,8 +175,8 @@ bool watch_follow(struct watch *watch, struct graph *graph, const struct topolog
 
         has_news |= follow_table(watch, memory, roster);
         if (memory->is_trusted) {
-            graph->switches[i].table = memory->table;
-            watch->served = MIN(watch->served, memory->served);
+            graph->switches[i].table = memory->last.table;
+            watch->served = MIN(watch->served, memory->last.served);
         }
     }
 

@@ -14,8 +14,9 @@ struct suspicion {
 
 struct lid_memory {
     struct suspicion suspicion;
-    uint32_t owner;       /* a hash of the host's port and its link; 0 if no host has the LID */
+    uint32_t owner;       /* a hash of the last host's port and its link; 0 if there was none */
     uint32_t owner_order; /* the first that was given after the owner changed */
+    bool is_present;      /* the owner is among the graph's hosts */
     bool is_silent;
 };
 
@@ -33,22 +34,32 @@ struct port_memory {
     bool is_known;
 };
 
+/* A table, and the last order that it has served. */
+struct dated_table {
+    const struct forwarding_table *table;
+    uint32_t served;
+};
+
 struct switch_memory {
     uint64_t guid;
     struct reader_node *site; /* in the roster; valid during one conclusion */
-    uint32_t served;          /* the last order that `table` has served */
-    const struct forwarding_table *table;
-    bool is_trusted; /* the switch answers, and `table` is not too old */
-
-    /* The table before a reroute that has yet to be told of, or NULL. */
-    const struct forwarding_table *before;
-    uint32_t before_served;
-
+    struct dated_table last;
+    struct dated_table whole;  /* the last that had no gaps */
+    struct dated_table before; /* a reroute that has yet to be told of; else it has no table */
+    struct port_memory *ports; /* by number */
+    size_t port_count;
     struct fault fault;         /* the last that was confirmed, until it is known to be gone */
     struct imbalance imbalance; /* likewise */
-    struct port_memory *ports;  /* by number */
-    size_t port_count;
+    bool is_trusted;            /* the switch answers, and its last table is not too old */
 };
+
+static inline void dated_table_set(struct dated_table *dated, struct dated_table value)
+{
+    if (value.table)
+        forwarding_table_acquire(value.table);
+    forwarding_table_release(dated->table);
+    *dated = value;
+}
 
 struct watch {
     uint64_t subnet_id;

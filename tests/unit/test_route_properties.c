@@ -2,7 +2,7 @@
 #include "tests/unit/property.h"
 #include "tests/unit/routes_rig.h"
 
-enum { MOST_SWITCHES = 7, MOST_HOSTS = 14, PORTS = 12, CHANNELS = MOST_SWITCHES * (PORTS + 1) };
+enum { MOST_SWITCHES = 7, MOST_HOSTS = 12, PORTS = 16, CHANNELS = MOST_SWITCHES * (PORTS + 1) };
 
 static struct {
     unsigned switches;
@@ -15,9 +15,9 @@ static struct {
 /* 0 if there is none. */
 static uint8_t free_port(const struct scripted_node *node)
 {
-    for (uint8_t port = 1; port <= PORTS; port++)
+    for (unsigned port = 1; port <= PORTS; port++)
         if (!node->ports[port].peer)
-            return port;
+            return (uint8_t)port;
     return 0;
 }
 
@@ -32,11 +32,12 @@ static void build(void)
 {
     rig_begin();
     walked.switches = random_between(2, MOST_SWITCHES);
-    walked.hosts = random_between(walked.switches, MOST_HOSTS);
+    walked.hosts = random_between(2, MOST_HOSTS);
     for (unsigned i = 0; i < walked.switches; i++)
         rig.leaves[i] = scripted_add(rig.fabric, NODE_SWITCH, PORTS, "switch");
     for (unsigned i = 0; i < walked.hosts; i++) {
-        struct scripted_node *home = rig.leaves[i % walked.switches];
+        struct scripted_node *home =
+            rig.leaves[i < walked.switches ? i : random_between(0, walked.switches - 1)];
 
         rig.hosts[i] = i ? scripted_add(rig.fabric, NODE_ADAPTER, 1, "host") : rig.fabric->host;
         rig.hosts[i]->ports[1].lid = (uint16_t)(32 + 8 * i);

@@ -1,4 +1,5 @@
 /* The routes collector over time, and with switches that ibsim does not imitate. */
+#include "collectors/routes/orders.h"
 #include "tests/unit/routes_rig.h"
 
 #include <stdio.h>
@@ -84,6 +85,23 @@ TEST(a_reroute_is_one_event_and_its_link_has_its_count)
     ck_assert_uint_eq(routes_rig.reroute_count, 1);
     assert_contains(buf_str(&routes_rig.reroutes), "\"node\":\"leaf1\",\"entries\":7}");
     ck_assert_int_eq(pairs_value(PAIRS_UNREACHABLE), 0);
+}
+
+TEST(a_reroute_is_told_in_full_though_a_switch_was_out_of_sight_and_a_block_was_lost)
+{
+    build_and_read();
+    scripted_unlink(rig.leaves[1], UPLINK);
+    scripted_route(rig.fabric);
+    rig.leaves[1]->silent = true;
+    rig.leaves[3]->ignored_attribute = 0x19;
+    pass_sweeps(2);
+    rig.leaves[1]->silent = false;
+    rig.leaves[3]->ignored_attribute = 0;
+    pass_minutes(12);
+    ck_assert_uint_eq(routes_rig.reroute_count, 1);
+    assert_contains(buf_str(&routes_rig.reroutes), "\"node\":\"leaf0\",\"entries\":2}");
+    assert_contains(buf_str(&routes_rig.reroutes), "\"node\":\"leaf1\",\"entries\":7}");
+    assert_contains(buf_str(&routes_rig.reroutes), "\"node\":\"leaf3\",\"entries\":2}");
 }
 
 /* The tables are read in the middle of the rewrite. The spine sends a host's packets down to
@@ -252,4 +270,26 @@ TEST(two_subnets_are_judged_apart_and_one_has_no_switch)
     ck_assert_uint_eq(count_rows(&pairs_schema, PAIRS_ALL, 2), 1);
     ck_assert_uint_eq(count_rows(&pairs_schema, PAIRS_UNREACHABLE, 0), 1);
     ck_assert_uint_eq(count_rows(&pairs_schema, PAIRS_UNREACHABLE, 4), 1);
+}
+
+/* 800 switches with 173 blocks each, as for 10,240 hosts. One switch of the rig stands for all. */
+TEST(a_large_fabric_that_never_rests_is_read_within_its_allowance)
+{
+    enum { LARGE = 800, LIDS = 11040, HOURS = 10, ALLOWED = 200 * 3600 * HOURS };
+    static struct switch_memory switches[LARGE];
+    struct watch watch;
+
+    build_and_read();
+    watch_init(&watch, 1);
+    watch.switches = switches;
+    watch.switch_count = LARGE;
+    watch.lid_count = LIDS;
+    for (size_t i = 0; i < LARGE; i++)
+        switches[i].site = routes_rig.roster.nodes[0];
+    for (unsigned minute = 0; minute < 60 * HOURS; minute++) {
+        routes_rig.roster.now_ms += MINUTE_MS;
+        block_set_fill(&watch.next.blocks);
+        orders_give(&watch, &routes_rig.roster);
+    }
+    ck_assert_double_eq_tol((watch.next.number - 1.0) * LARGE * 174 / ALLOWED, 1, 0.05);
 }
