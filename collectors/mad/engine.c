@@ -299,7 +299,7 @@ static void take_reply(struct mad_engine *engine, struct flight *flight, const u
                packet_redirection(mad, &target->destination.address)) {
         attempt(engine, flight);
         return;
-    } else if (err) {
+    } else if (err && err != -ENOENT) {
         engine->shared->counts[MAD_REFUSED]++;
     }
     land(engine, flight, err, mad);

@@ -13,6 +13,7 @@ enum {
     STATUS_BUSY = 0x01,
     STATUS_REDIRECT = 0x02,
     STATUS_CODE_MASK = 0x1c,
+    STATUS_NO_RECORDS = 0x0300,
     CODE_BAD_VERSION = 0x04,
     CODE_BAD_METHOD = 0x08,
     CODE_BAD_ATTRIBUTE = 0x0c,
@@ -32,6 +33,7 @@ static const struct class_layout {
     {CLASS_PERFORMANCE, 1, MAD_DATA_OFFSET, IB_PC_DATA_SZ, false, 0},
     {CLASS_SUBNET, 1, MAD_DATA_OFFSET, IB_SMP_DATA_SIZE, true, 0},
     {CLASS_VENDOR, 1, VENDOR_DATA_OFFSET, MAD_SIZE - VENDOR_DATA_OFFSET, false, 0},
+    {CLASS_ADMINISTRATION, 2, IB_SA_DATA_OFFS, IB_SA_DATA_SIZE, false, 0},
     {CLASS_PING, 1, IB_VENDOR_RANGE2_DATA_OFFS, IB_VENDOR_RANGE2_DATA_SIZE, false, IB_OPENIB_OUI},
 };
 
@@ -114,6 +116,9 @@ void packet_build(uint8_t mad[MAD_SIZE], const struct mad_destination *to,
         mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_COUNTER_SELECT_F, question->clear & UINT16_MAX);
         mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_COUNTER_SELECT2_F, question->clear >> 16);
     }
+    /* SM_Key stays 0. The SA ignores a request with a wrong key, and logs it as an attack. */
+    if (to->class == CLASS_ADMINISTRATION)
+        mad_set_field64(mad, 0, IB_SA_COMPMASK_F, question->components);
     if (layout->oui)
         mad_set_field(mad, 0, IB_VEND2_OUI_F, layout->oui);
     if (layout->is_smp)
@@ -148,8 +153,14 @@ static int error_of_status(uint32_t status)
 int packet_check_reply(const uint8_t mad[MAD_SIZE], size_t length, const struct mad_destination *to,
                        const struct mad_question *question)
 {
-    if (length < MAD_SIZE || !packet_field(mad, IB_MAD_RESPONSE_F) ||
+    bool is_of_sa = to->class == CLASS_ADMINISTRATION;
+
+    if (length < MAD_HEADER_SIZE || !packet_field(mad, IB_MAD_RESPONSE_F) ||
         packet_field(mad, IB_MAD_MGMTCLASS_F) != to->class)
+        return -EBADMSG;
+    if (is_of_sa && packet_field(mad, IB_MAD_STATUS_F) == STATUS_NO_RECORDS)
+        return -ENOENT;
+    if (length < (is_of_sa ? IB_SA_DATA_OFFS + SA_RECORD_SIZE : MAD_SIZE))
         return -EBADMSG;
 
     int err = error_of_status(

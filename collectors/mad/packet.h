@@ -5,9 +5,14 @@
 
 enum { MAD_MAX_HOPS = 63, MAD_DATA_OFFSET = 64 };
 
+/* A reply of the SA may end with its record. This is the size of the one record that is asked for.
+ */
+enum { SA_RECORD_SIZE = 52 };
+
 /* By their numbers on the wire. A new class needs a row in packet.c, and one in umad.c. */
 enum mad_class {
-    CLASS_SUBNET = 0x01, /* an SMP to a LID */
+    CLASS_SUBNET = 0x01,         /* an SMP to a LID */
+    CLASS_ADMINISTRATION = 0x03, /* the subnet administrator (SA), at the master's LID */
     CLASS_PERFORMANCE = 0x04,
     CLASS_VENDOR = 0x0a,   /* NVIDIA's; it means something else to other makers' nodes */
     CLASS_PING = 0x32,     /* ibping's */
@@ -42,6 +47,8 @@ struct mad_question {
     /* The start of the attribute in the request; the rest is zeros. */
     const uint8_t *payload;
     uint8_t payload_length;
+
+    uint64_t components; /* for the SA: the fields of the payload that a record has to match */
 
     /* A node may ignore this attribute. A time-out then does not make the target silent, and ends
      * the requests for the same attribute that still wait for that target. */
@@ -80,8 +87,8 @@ size_t packet_data_offset(enum mad_class class);
 uint32_t packet_transaction(const uint8_t mad[MAD_HEADER_SIZE]);
 
 /* 0 for a good answer to the question; -EBUSY; -EREMOTE for a redirection; -EOPNOTSUPP if the
- * method, attribute or register is unknown there; -EINVAL for any other status; -EBADMSG if
- * malformed. */
+ * method, attribute or register is unknown there; -ENOENT if the SA has no such record; -EINVAL for
+ * any other status; -EBADMSG if malformed. */
 int packet_check_reply(const uint8_t mad[MAD_SIZE], size_t length, const struct mad_destination *to,
                        const struct mad_question *question);
 

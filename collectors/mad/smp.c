@@ -66,6 +66,16 @@ struct sm_info smp_sm_info(const uint8_t *data)
     };
 }
 
+unsigned smp_pkey_capacity(const uint8_t *node_info)
+{
+    return packet_field(node_info, IB_NODE_PARTITION_CAP_F);
+}
+
+unsigned smp_neighbour_mtu(const uint8_t *port_info)
+{
+    return packet_field(port_info, IB_PORT_NEIGHBOR_MTU_F);
+}
+
 bool smp_has_enhanced_port_zero(const uint8_t *switch_info)
 {
     return packet_field(switch_info, IB_SW_ENHANCED_PORT0_F);

@@ -8,6 +8,7 @@ enum smp_attribute {
     SMP_NODE_INFO = 0x0011,
     SMP_SWITCH_INFO = 0x0012,
     SMP_PORT_INFO = 0x0015,
+    SMP_PKEY_TABLE = 0x0016,
     SMP_SM_INFO = 0x0020,
     SMP_PORT_INFO_EXTENDED = 0x0033,
     SMP_MELLANOX_PORT_INFO = 0xff90,
@@ -73,6 +74,8 @@ struct node_info smp_node_info(const uint8_t *data);
 struct port_info smp_port_info(const uint8_t *data);
 struct sm_info smp_sm_info(const uint8_t *data);
 bool smp_has_enhanced_port_zero(const uint8_t *switch_info);
+unsigned smp_pkey_capacity(const uint8_t *node_info);
+unsigned smp_neighbour_mtu(const uint8_t *port_info); /* as a code */
 enum fec_mode smp_fec_mode(const uint8_t *port_info_extended);
 
 /* `capabilities` say which of the speed fields count. */

@@ -26,7 +26,8 @@ struct mad_transport {
     int (*send)(struct mad_transport *self, const struct mad_address *to,
                 const uint8_t mad[MAD_SIZE], unsigned attempt_ms, unsigned attempts);
 
-    /* Returns the length of a reply; -ETIMEDOUT with the header of a request that got none;
+    /* Returns the length of a reply, of which only the start is kept if it is longer than one MAD;
+     * -ETIMEDOUT with the header of a request that got none;
      * -EAGAIN if nothing came in time; and any other -errno if the port is gone for good. */
     int (*receive)(struct mad_transport *self, uint8_t mad[MAD_SIZE], unsigned timeout_ms);
 

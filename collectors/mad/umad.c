@@ -25,9 +25,9 @@ static const struct {
     enum role role;
     bool is_rare; /* registered when it is first sent */
 } classes[] = {
-    {CLASS_PERFORMANCE, ROLE_GENERAL, false}, {CLASS_DIRECTED, ROLE_SUBNET, false},
-    {CLASS_SUBNET, ROLE_SUBNET, false},       {CLASS_VENDOR, ROLE_GENERAL, false},
-    {CLASS_PING, ROLE_GENERAL, true},
+    {CLASS_PERFORMANCE, ROLE_GENERAL, false},   {CLASS_DIRECTED, ROLE_SUBNET, false},
+    {CLASS_SUBNET, ROLE_SUBNET, false},         {CLASS_VENDOR, ROLE_GENERAL, false},
+    {CLASS_ADMINISTRATION, ROLE_GENERAL, true}, {CLASS_PING, ROLE_GENERAL, true},
 };
 
 struct umad_transport {
@@ -124,7 +124,9 @@ static int register_client(int fd, enum mad_class class)
 
     if (oui)
         return umad_register_oui(fd, (int)class, 0, oui_bytes, NULL);
-    return umad_register(fd, (int)class, (int)mad_class_version(class), 0, NULL);
+    /* With RMPP, the kernel acknowledges the parts of a long reply, which the SA waits for. */
+    return umad_register(fd, (int)class, (int)mad_class_version(class),
+                         class == CLASS_ADMINISTRATION, NULL);
 }
 
 static int umad_send_request(struct mad_transport *self, const struct mad_address *to,
@@ -164,6 +166,17 @@ static int wait_for_either(const struct umad_transport *umad, unsigned timeout_m
     return ready[ROLE_SUBNET].revents ? umad->fds[ROLE_SUBNET] : umad->fds[ROLE_GENERAL];
 }
 
+/* The kernel keeps a reply that does not fit at the head of its queue, before all other replies. */
+static int receive_long_reply(int fd, union umad_buffer *start, int length)
+{
+    void *whole = mem_alloc(1, sizeof(*start) + (size_t)length);
+    int result = umad_recv(fd, whole, &length, 1);
+
+    memcpy(start, whole, sizeof(*start));
+    free(whole);
+    return result;
+}
+
 static int umad_receive(struct mad_transport *self, uint8_t mad[MAD_SIZE], unsigned timeout_ms)
 {
     const struct umad_transport *umad = (struct umad_transport *)self;
@@ -177,6 +190,8 @@ static int umad_receive(struct mad_transport *self, uint8_t mad[MAD_SIZE], unsig
 
     /* libibumad skips its poll() for a time-out of 0, and ibsim cannot be read without one. */
     int result = umad_recv(fd, &buffer, &length, (int)MAX(timeout_ms, 1));
+    if (result == -ENOSPC && length > MAD_SIZE)
+        result = receive_long_reply(fd, &buffer, length);
     if (result < 0)
         return result == -ETIMEDOUT || result == -EAGAIN || errno == EINTR ? -EAGAIN : -EIO;
 
