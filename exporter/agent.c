@@ -6,6 +6,7 @@
 #include "collectors/base/mem.h"
 #include "collectors/mad/ports.h"
 #include "collectors/partitions/collector.h"
+#include "collectors/partitions/declared.h"
 #include "collectors/phy/phy.h"
 #include "collectors/routes/collector.h"
 #include "collectors/schema/port.h"
@@ -58,6 +59,22 @@ static struct runner_config host_config(const struct settings *settings,
     return config;
 }
 
+/* The collector reads the file itself, and follows its edits. A command that does not use the file
+ * works without it, and `config --check` checks the file even if the collector is off. */
+static int check_partition_file(const struct reader_config *config, struct agent_purpose purpose,
+                                struct error *error)
+{
+    bool is_used = config->enabled && !purpose.fabric_use.links_only;
+    bool is_checked = purpose.is_daemon && purpose.fabric == FABRIC_ON;
+    struct declared *declared = NULL;
+    int err = *config->file && (is_used || is_checked)
+                  ? declared_load(config->file, &declared, error)
+                  : 0;
+
+    declared_free(declared);
+    return err;
+}
+
 int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settings,
                       struct agent_purpose purpose, struct error *error)
 {
@@ -71,6 +88,8 @@ int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settin
     if (!err && has_fabric)
         err = fabric_plan_load(&settings->fabric, &settings->runner.collectors, &state,
                                purpose.fabric_use, &inputs->plan, error);
+    if (!err && has_fabric)
+        err = check_partition_file(&settings->readers[READERS_PARTITIONS], purpose, error);
     /* Each heartbeat of the journal is a write, and a fleet's idle hosts should leave their disks
      * alone. */
     if (!err && purpose.is_daemon)
@@ -277,6 +296,7 @@ static bool stop_and_free(struct agent *agent)
     if (agent->alerts && !alert_service_stop(agent->alerts))
         return false;
 
+    partitions_interrupt(reader_service_roster(agent->readers[READERS_PARTITIONS]));
     /* The readers use the fabric service, which the host's readings use too. */
     for (size_t i = 0; i < READER_GROUPS; i++)
         if (!reader_service_stop(agent->readers[i]))

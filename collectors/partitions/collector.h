@@ -4,3 +4,6 @@
 #include "collectors/readers/roster.h"
 
 extern const struct reader_group partitions_group;
+
+/* Ends a reading that is under way, and all later ones. Any thread may call it. */
+void partitions_interrupt(struct roster *roster);

@@ -1,6 +1,7 @@
 /* ibwatch accept: takes the present state as normal. */
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
+#include "collectors/partitions/memory.h"
 #include "collectors/phy/memory.h"
 #include "collectors/schema/port.h"
 #include "exporter/commands/commands.h"
@@ -59,6 +60,18 @@ static void put_total(struct session *session, const char *what, size_t count)
                    session->changes.is_dry_run ? "that would be " : "", count);
 }
 
+static int accept_pkeys(struct session *session, const struct settings *settings,
+                        struct acceptance *acceptance, struct error *error)
+{
+    if (*settings->readers[READERS_PARTITIONS].file)
+        return 0;
+
+    int err = pkey_memory_accept(&settings->baseline.folder, acceptance, error);
+    if (!err && acceptance->count)
+        put_total(session, "Ports whose P_Keys are", acceptance->count);
+    return err;
+}
+
 static bool names_the_fabric(const struct survey *survey)
 {
     return survey->has_swept && (!survey->targets.count || survey->reach.named_in_fabric.count);
@@ -71,6 +84,7 @@ static int accept_all(struct session *session, const struct settings *settings, 
                                      session->changes.is_dry_run, 0};
     struct acceptance host = order;
     struct acceptance fabric = order;
+    struct acceptance pkeys = order;
 
     if (session->takes[SCOPE_HOST]) {
         if (host_baseline_accept(survey->agent.host_baseline, &host, error))
@@ -84,6 +98,8 @@ static int accept_all(struct session *session, const struct settings *settings, 
         if (sweeper_accept(fabric_service_sweeper(survey->agent.fabric), &fabric, error))
             return -EIO;
         put_total(session, "Fabric ports", fabric.count);
+        if (accept_pkeys(session, settings, &pkeys, error))
+            return -EIO;
     }
     if (cable_memory_accept(&settings->baseline.folder,
                             (struct port_selector){is_relearned, session}, error))

@@ -1,8 +1,9 @@
-/* A state file, tried as each of the five. One that is taken is then used, and written again. */
+/* A state file, tried as each of the six. One that is taken is then used, and written again. */
 #include "alerts/delivery/transport.h"
 #include "collectors/base/clock.h"
 #include "collectors/baseline/host_records.h"
 #include "collectors/fabric/baseline/state_file.h"
+#include "collectors/partitions/memory.h"
 #include "collectors/phy/memory.h"
 #include "tests/fuzz/rig/promises.h"
 #include "tests/fuzz/rig/target.h"
@@ -90,6 +91,18 @@ static void use_cable_state(const struct buf *text)
     require_loadable(folder->path, &cable_state_format);
 }
 
+static void use_pkey_state(const struct buf *text)
+{
+    const struct state_folder *folder = &world.settings.baseline.folder;
+    struct error error;
+
+    scratch_write_bytes("state/partitions.json", text->data, text->length);
+    REQUIRE_EXPLAINED(
+        pkey_memory_accept(folder, &(struct acceptance){.names = is_second_port}, &error) == 0,
+        error.text);
+    require_loadable(folder->path, &pkey_state_format);
+}
+
 /* A day passes, so that silences end too. */
 static void use_operations(const struct buf *text)
 {
@@ -118,7 +131,7 @@ static const struct {
 } files[] = {
     {&host_state_format, use_host_state},   {&fabric_state_format, use_fabric_state},
     {&alert_state_format, use_alert_state}, {&cable_state_format, use_cable_state},
-    {&operations_format, use_operations},
+    {&operations_format, use_operations},   {&pkey_state_format, use_pkey_state},
 };
 
 void fuzz(char *input, size_t length)

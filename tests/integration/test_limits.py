@@ -86,7 +86,7 @@ def test_an_option_past_its_limit(host, arguments, message):
 FILES = {
     "alerts.slack-url-file": 16 * KIB, "alerts.smtp-credentials-file": 16 * KIB,
     "config.file": 64 * KIB, "web.users": 64 * KIB, "fabric.m-key-file": 4 * KIB,
-    "fabric.node-name-map": 32 * MIB, "fabric.topology": 128 * MIB,
+    "fabric.node-name-map": 32 * MIB, "fabric.topology": 128 * MIB, "partitions.file": 32 * MIB,
     **{f"{group}.tls-{kind}-file": MIB for group in ("alerts", "client")
        for kind in ("ca", "cert", "key")},
     **{f"web.tls-{kind}-file": MIB for kind in ("client-ca", "cert", "key")},

@@ -144,6 +144,18 @@ def test_a_walk_of_the_phy_tables_equals_the_scrape(folder, started, snmpd, scen
     assert {table for table in assert_walk_equals_scrape(snmpd, daemon) if table > 24} == tables
 
 
+def test_a_walk_of_the_partition_tables_equals_the_scrape(folder, snmpd, simulate, watch):
+    (folder / "partitions").write_text("Default=0x7fff, ipoib, mtu=5 : ALL=full ;")
+    fabric = simulate(sm=False)
+    fabric.start_sm("node002", "-P", folder / "partitions")
+    daemon = watch(fabric, f"--snmp.agentx={snmpd.agentx}", "--snmp.fabric-ports", *STILL,
+                   "--fabric.interval=1h", "--no-collector.pma", "--collector.partitions")
+    daemon.scrape_until(lambda metrics: metrics.get(
+        "ibwatch_collector_runs_total", collector="partitions"), "the first round")
+    snmpd.wait_for_agent()
+    assert assert_walk_equals_scrape(snmpd, daemon) >= {41, 42, 43, 44, 45}
+
+
 def test_the_mib_is_clean_and_its_oids_only_grow():
     def smi(program, *flags):
         done = run(tool(program), "-c", "/dev/null", *flags, MIB, env={"SMIPATH": f"{TOOLS}/mibs"})

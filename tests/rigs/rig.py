@@ -78,7 +78,8 @@ def as_in_prometheus(alert):
     """Prometheus keeps the annotations of a link even if they are empty."""
     labels = alert["labels"]
     is_on_link = "port" in labels and labels["scope"] != "fleet" and labels["alertname"] not in (
-        "InfiniBandLimitedMember", "InfiniBandIPoIBDown", "InfiniBandIPoIBMisconfigured")
+        "InfiniBandLimitedMember", "InfiniBandIPoIBDown", "InfiniBandIPoIBMisconfigured",
+        "InfiniBandPartitionMismatch", "InfiniBandIPoIBGroupMismatch")
     return {**({"cable": "", "cause": ""} if is_on_link else {}), **alert["annotations"]}
 
 
