@@ -1,10 +1,12 @@
 /* The `ipoib` collector: each IPoIB interface and P_Key child, tied to its device and port. */
 #include "collectors/base/clock.h"
 #include "collectors/base/file.h"
+#include "collectors/base/link.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
 #include "collectors/host/device.h"
+#include "collectors/partitions/pkeys.h"
 #include "collectors/schema/network.h"
 
 #include <errno.h>
@@ -144,9 +146,11 @@ static void set_expectations(const struct collector_config *config, struct row r
         row_set(row, IPOIB_EXPECTED_MTU, config->expected_ipoib_mtu);
 }
 
-static void read_carrier(struct sysfs_folder *netdev, struct row row)
+/* Returns whether the interface is set up and has no carrier. */
+static bool read_carrier(struct sysfs_folder *netdev, struct row row)
 {
     uint64_t flags = IFF_UP;
+    uint64_t carrier = 1;
     uint64_t value;
 
     if (sysfs_number(netdev, "flags", SYSFS_PLAIN, &flags))
@@ -154,10 +158,42 @@ static void read_carrier(struct sysfs_folder *netdev, struct row row)
     /* `carrier` cannot be read while the interface is set down. */
     if (!(flags & IFF_UP))
         row_set(row, IPOIB_CARRIER, 0);
-    else if (sysfs_number(netdev, "carrier", SYSFS_QUIET, &value))
-        row_set(row, IPOIB_CARRIER, value);
+    else if (sysfs_number(netdev, "carrier", SYSFS_QUIET, &carrier))
+        row_set(row, IPOIB_CARRIER, carrier);
     if (sysfs_number(netdev, "carrier_changes", SYSFS_PLAIN, &value))
         row_set(row, IPOIB_CARRIER_CHANGES, value);
+    return !carrier;
+}
+
+/* Each entry of the table is a call into the firmware, so an idle port's table is left alone. */
+static bool active_port_lacks(struct sysfs_folder *port, uint64_t pkey)
+{
+    uint64_t value;
+
+    if (!sysfs_number(port, "state", SYSFS_QUIET, &value) || value != LINK_ACTIVE)
+        return false;
+
+    struct sysfs_folder *table = sysfs_child(port, "pkeys");
+    const struct names *entries = sysfs_list(table);
+    for (size_t i = 0; i < entries->count; i++)
+        if (!file_read_number(sysfs_path(table), entries->items[i].text, &value) ||
+            pkey_partition(value) == pkey_partition(pkey))
+            return false;
+    return entries->count > 0;
+}
+
+static void explain_lost_carrier(const struct reading *reading, const struct interface *interface,
+                                 struct sysfs_folder *netdev, struct row row)
+{
+    uint64_t pkey;
+
+    if (!*interface->device.text || !read_pkey(netdev, &pkey) ||
+        !active_port_lacks(sysfs_folder(reading->sysfs, "class/infiniband/%s/ports/%s",
+                                        interface->device.text, interface->port.text),
+                           pkey))
+        return;
+    row_flag(row, IPOIB_PKEY_MISSING, true);
+    row_set_label(row, IPOIB_LABEL_REMARK, ", whose P_Key is missing from the port");
 }
 
 static void read_traffic(struct sysfs_folder *netdev, struct row row)
@@ -194,7 +230,8 @@ static int ipoib_read(const struct reading *reading, void *state)
     row_set_label(row, IPOIB_LABEL_PARENT, interface->parent.text);
     read_configuration(netdev, row);
     set_expectations(&reading->context->config, row);
-    read_carrier(netdev, row);
+    if (read_carrier(netdev, row))
+        explain_lost_carrier(reading, interface, netdev, row);
     read_traffic(netdev, row);
     return 0;
 }

@@ -33,6 +33,9 @@ static const struct column ipoib_columns[] = {
         COUNTER("receive_drops", "Packets received and dropped."), .snmp_column = 18},
     [IPOIB_TRANSMIT_DROPS] = {
         COUNTER("transmit_drops", "Packets dropped before sending."), .snmp_column = 19},
+    [IPOIB_PKEY_MISSING] = {
+        GAUGE("pkey_missing", "1 while the interface has no carrier and its Active port lacks the P_Key."),
+        SNMP(20, FLAG)},
 };
 
 static const struct column tcp_columns[] = {
@@ -143,6 +146,7 @@ static const struct label ipoib_labels[] = {
                           SNMP_LABEL(5, "The P_Key with its membership bit, such as 0xffff.")},
     [IPOIB_LABEL_PARENT] = {.name = "parent",
                             SNMP_LABEL(6, "The interface that a child was made from.")},
+    [IPOIB_LABEL_REMARK] = {.name = "remark"}, /* ends the summary of IPoIBDown */
 };
 
 const struct table_schema ipoib_schema = {

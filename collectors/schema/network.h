@@ -25,6 +25,7 @@ enum ipoib_column {
     IPOIB_TRANSMIT_ERRORS,
     IPOIB_RECEIVE_DROPS,
     IPOIB_TRANSMIT_DROPS,
+    IPOIB_PKEY_MISSING,
 };
 
 enum ipoib_label {
@@ -34,6 +35,7 @@ enum ipoib_label {
     IPOIB_LABEL_MODE,
     IPOIB_LABEL_PKEY,
     IPOIB_LABEL_PARENT,
+    IPOIB_LABEL_REMARK,
 };
 
 extern const struct table_schema ipoib_schema;

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from rig import dump
+from rig import PROGRAM, dump, host_flags, run
 from sample_host import link, write
 
 
@@ -52,6 +52,22 @@ def test_children_belong_to_their_parent_s_port(host):
     assert metrics.labels("infiniband_ipoib_info", netdev="ib1.80fe") == {
         "netdev": "ib1.80fe", "device": "mlx4_0", "port": "2", "pkey": "0x80fe", "parent": "ib1"}
     assert metrics.get("infiniband_ipoib_connected_mode", netdev="ib1.80fe") is None
+
+
+def test_a_missing_pkey_is_named_only_where_it_is_the_cause(host):
+    adapter = host.add_adapter("mlx5_0")
+    parent = host.add_ipoib("ib0", adapter)
+    write(adapter.port(1) / "pkeys", {"0": "0xffff", "1": "0x0000", "2": "0x0010"})
+    for pkey in 0x8010, 0x8020:
+        write(host.add_ipoib_child(parent, pkey), {"carrier": 0})
+    host.add_ipoib_child(parent, 0x8030)
+    assert dump(host).values_of("netdev", "infiniband_ipoib_pkey_missing") == {"ib0.8020"}
+    said = run(PROGRAM, "check", *host_flags(host), check=False).stdout
+    assert said.count("missing") == 1
+    assert "partition 0x8020, whose P_Key is missing from the port" in said
+
+    write(adapter.port(1), {"state": "2: INIT"})
+    assert dump(host).find("infiniband_ipoib_pkey_missing") == []
 
 
 def test_an_interface_that_is_set_down_has_no_carrier_and_is_no_error(host):
