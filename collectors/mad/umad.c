@@ -21,13 +21,13 @@ enum { FULL_DEFAULT_PKEY = 0xffff, LIMITED_DEFAULT_PKEY = 0x7fff, MAX_PKEYS = 25
 enum role { ROLE_GENERAL, ROLE_SUBNET, ROLES };
 
 static const struct {
-    int class;
+    enum mad_class class;
     enum role role;
+    bool is_rare; /* registered when it is first sent */
 } classes[] = {
-    {IB_PERFORMANCE_CLASS, ROLE_GENERAL},
-    {IB_SMI_DIRECT_CLASS, ROLE_SUBNET},
-    {IB_SMI_CLASS, ROLE_SUBNET},
-    {CLASS_VENDOR, ROLE_GENERAL},
+    {CLASS_PERFORMANCE, ROLE_GENERAL, false},   {CLASS_DIRECTED, ROLE_SUBNET, false},
+    {CLASS_SUBNET, ROLE_SUBNET, false},         {CLASS_VENDOR, ROLE_GENERAL, false},
+    {CLASS_ADMINISTRATION, ROLE_GENERAL, true}, {CLASS_PING, ROLE_GENERAL, true},
 };
 
 struct umad_transport {
@@ -116,6 +116,19 @@ static struct mad_local umad_local(struct mad_transport *self)
                               .is_limited_member = umad->pkey == LIMITED_DEFAULT_PKEY};
 }
 
+/* With no methods, so the agent gets replies and never a request. Returns it, or -errno. */
+static int register_client(int fd, enum mad_class class)
+{
+    uint32_t oui = mad_class_oui(class);
+    uint8_t oui_bytes[] = {(uint8_t)(oui >> 16), (uint8_t)(oui >> 8), (uint8_t)oui};
+
+    if (oui)
+        return umad_register_oui(fd, (int)class, 0, oui_bytes, NULL);
+    /* With RMPP, the kernel acknowledges the parts of a long reply, which the SA waits for. */
+    return umad_register(fd, (int)class, (int)mad_class_version(class),
+                         class == CLASS_ADMINISTRATION, NULL);
+}
+
 static int umad_send_request(struct mad_transport *self, const struct mad_address *to,
                              const uint8_t mad[MAD_SIZE], unsigned attempt_ms, unsigned attempts)
 {
@@ -125,7 +138,11 @@ static int umad_send_request(struct mad_transport *self, const struct mad_addres
 
     while (kind < COUNT_OF(classes) && classes[kind].class != mad[1])
         kind++;
-    if (kind == COUNT_OF(classes) || umad->agents[kind] < 0)
+    if (kind == COUNT_OF(classes))
+        return -EPROTONOSUPPORT;
+    if (umad->agents[kind] < 0 && classes[kind].is_rare)
+        umad->agents[kind] = register_client(umad->fds[classes[kind].role], classes[kind].class);
+    if (umad->agents[kind] < 0)
         return -EPROTONOSUPPORT;
 
     memcpy(umad_get_mad(&buffer), mad, MAD_SIZE);
@@ -149,6 +166,17 @@ static int wait_for_either(const struct umad_transport *umad, unsigned timeout_m
     return ready[ROLE_SUBNET].revents ? umad->fds[ROLE_SUBNET] : umad->fds[ROLE_GENERAL];
 }
 
+/* The kernel keeps a reply that does not fit at the head of its queue, before all other replies. */
+static int receive_long_reply(int fd, union umad_buffer *start, int length)
+{
+    void *whole = mem_alloc(1, sizeof(*start) + (size_t)length);
+    int result = umad_recv(fd, whole, &length, 1);
+
+    memcpy(start, whole, sizeof(*start));
+    free(whole);
+    return result;
+}
+
 static int umad_receive(struct mad_transport *self, uint8_t mad[MAD_SIZE], unsigned timeout_ms)
 {
     const struct umad_transport *umad = (struct umad_transport *)self;
@@ -162,6 +190,8 @@ static int umad_receive(struct mad_transport *self, uint8_t mad[MAD_SIZE], unsig
 
     /* libibumad skips its poll() for a time-out of 0, and ibsim cannot be read without one. */
     int result = umad_recv(fd, &buffer, &length, (int)MAX(timeout_ms, 1));
+    if (result == -ENOSPC && length > MAD_SIZE)
+        result = receive_long_reply(fd, &buffer, length);
     if (result < 0)
         return result == -ETIMEDOUT || result == -EAGAIN || errno == EINTR ? -EAGAIN : -EIO;
 
@@ -206,9 +236,9 @@ static int join_port(struct umad_transport *umad, const char *device, unsigned n
     for (size_t i = 0; i < COUNT_OF(classes); i++) {
         int *role_fd = &umad->fds[classes[i].role];
 
-        if (*role_fd >= 0 && *role_fd != fd)
+        if (classes[i].is_rare || (*role_fd >= 0 && *role_fd != fd))
             continue;
-        umad->agents[i] = umad_register(fd, classes[i].class, 1, 0, NULL);
+        umad->agents[i] = register_client(fd, classes[i].class);
         if (umad->agents[i] >= 0)
             *role_fd = fd;
     }
