@@ -84,7 +84,6 @@ bool tallies_compare(const struct place *end, json_t *tallies, uint64_t rises[LI
 struct link_activity {
     const struct place *at;
     uint64_t rises[LINK_TALLIES];
-    double stalled_ratio;
     uint64_t elapsed_ms;
     bool was_stopped;
 };

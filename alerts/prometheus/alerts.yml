@@ -377,7 +377,7 @@ groups:
           reason: switches
         annotations:
           summary: |-
-            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot be seen at present, so this alert is held{{ else }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is down{{ end }}
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q,port=%q}" $labels.guid $labels.port }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot be seen at present, so this alert is held{{ else }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} is down{{ with query (print "infiniband_fabric_port_lost_routes" $at) }}{{ with first . }}; routes that used the link: {{ printf "%.0f" .Value }}{{ end }}{{ end }}{{ end }}
           description: |-
             Check that both ends have power, then reseat or replace the cable. If it was removed, run ibwatch accept {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
@@ -460,8 +460,17 @@ groups:
 
       - alert: InfiniBandNodeUnresponsive
         expr: |-
-          max by (job, cluster, guid, node, switch_guid) (
-            infiniband_fabric_node_responsive == 0
+          (
+            max by (job, cluster, guid, node, switch_guid) (
+              infiniband_fabric_node_responsive == 0
+              unless on (job, guid) infiniband_fabric_routing_unrouted
+            )
+            or (
+              max by (job, cluster, guid, node, switch_guid) (
+                infiniband_fabric_node_responsive == 0
+              )
+              and on (job, guid) ALERTS{alertname="InfiniBandNodeUnresponsive", alertstate="firing"}
+            )
           )
           unless on (guid) (
             (infiniband_fabric_node_silenced{alert=~"|NodeUnresponsive"})
@@ -998,6 +1007,57 @@ groups:
           cable: *cable_of_port
           cause: *cause_of_port
 
+      - alert: InfiniBandSlowReceiver
+        expr: |-
+          (
+            max by (job, cable) (
+              max by (job, instance, guid, port) (
+                max by (job, instance, guid, port) (infiniband_fabric_port_stalled_ratio >= 0.5)
+                  >= 4 * max by (job, instance, guid, port) (infiniband_fabric_congestion_root_sending_ratio)
+                and on (job, instance, guid, port) infiniband_fabric_congestion_root_info{kind="slow_receiver"}
+                unless on (job, instance, guid, port) infiniband_fabric_port_peer_unresponsive
+              )
+              * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+            )
+            * on (job, cable) group_right ()
+            max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+              infiniband_fabric_port_info{side="a"})
+            or (
+              max by (job, cable) (
+                max by (job, instance, guid, port) (
+                  (infiniband_fabric_port_state unless infiniband_fabric_port_stalled_ratio
+                    or infiniband_fabric_port_peer_unresponsive
+                    or (sum_over_time(ibwatch:infiniband_fabric_port_discards:increase1m[15m])
+                    unless on (job, instance, guid, port) (infiniband_fabric_port_repaired_timestamp_seconds + 150 > on (job, instance, guid, port)
+                      max by (job, instance, guid, port) (max_over_time(timestamp(ibwatch:infiniband_fabric_port_discards:increase1m)[15m:1m])))) >= 100)
+                  and on (job, instance, guid, port) infiniband_fabric_port_info{side="a"}
+                  unless on (job, instance, guid, port) infiniband_fabric_port_state == 1
+                )
+                * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+              )
+              * on (job, cable) group_right ()
+              max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+                infiniband_fabric_port_info{side="a"})
+              and on (job, cable) ALERTS{alertname="InfiniBandSlowReceiver", alertstate="firing"}
+            )
+          )
+          unless on (guid, port) (
+            (infiniband_fabric_port_silenced{alert=~"|SlowReceiver"})
+            unless on (guid, port) ALERTS{alertname="InfiniBandSlowReceiver", alertstate="firing"})
+          or on (job, cable) -Inf * max without (alertstate) (
+            ibwatch:state_alerts:unseen{alertname="InfiniBandSlowReceiver", severity="warning", scope="fabric", reason=""})
+        for: 2m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot be seen at present, so this alert is held{{ else }}{{ $labels.peer_node }} takes packets slowly and holds up traffic on {{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }}; check the adapter's PCIe link{{ end }}
+          description: |-
+            Run ibwatch check on that host, and look at its adapter's PCIe link, at the IOMMU and at what loads its memory.
+          cable: *cable_of_cable
+          cause: *cause_of_cable
+
       - alert: InfiniBandCounterSaturated
         expr: |-
           max by (job, cable) (
@@ -1287,6 +1347,224 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ if lt $value -1e300 }}subnet {{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=""}` $labels.subnet) }}{{ first . | label "alias" }}{{ else }}{{ $labels.subnet }}{{ end }} cannot be seen at present, so this alert is held{{ else }}subnet {{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=""}` $labels.subnet) }}{{ first . | label "alias" }}{{ else }}{{ $labels.subnet }}{{ end }} has no standby for the subnet manager on {{ range $i, $_ := query (printf `max by (guid, node, port, subnet) (infiniband_fabric_sm_state == 3 and on (job, instance, subnet, guid, port) infiniband_fabric_sm_info{subnet=%q})` $labels.subnet) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}{{ end }}
           description: |-
             Start a second subnet manager with a lower priority. If one was retired, run ibwatch accept with the name of its host.
+
+      - alert: InfiniBandRouteBroken
+        expr: |-
+          (
+            max by (job, cluster, guid, node) (
+              infiniband_fabric_routing_pairs_cut > 0
+            )
+            or (
+              max by (job, cluster, guid, node) (
+                (last_over_time(infiniband_fabric_routing_pairs_cut[1d]) > 0 or infiniband_fabric_routing_info * 0)
+                and on (job, instance, guid) infiniband_fabric_routing_info unless on (job, instance, guid) infiniband_fabric_routing_pairs_cut
+              )
+              and on (job, guid) ALERTS{alertname="InfiniBandRouteBroken", alertstate="firing"}
+            )
+          )
+          unless on (guid) (
+            (infiniband_fabric_node_silenced{alert=~"|RouteBroken"})
+            unless on (guid) ALERTS{alertname="InfiniBandRouteBroken", alertstate="firing"})
+          or on (job, guid) -Inf * max without (alertstate) (
+            ibwatch:state_alerts:unseen{alertname="InfiniBandRouteBroken", severity="critical", scope="fabric", reason=""})
+        for: 1m
+        labels:
+          severity: critical
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q}" $labels.guid }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }} cannot be seen at present, so this alert is held{{ else }}switch {{ template "node" (args $labels.node $labels.guid) }} {{ with query (print "infiniband_fabric_routing_info" $at) }}{{ with first . }}{{ .Labels.finding }}{{ end }}{{ end }}; pairs of hosts cut: {{ printf "%.0f" $value }}{{ end }}
+          description: |-
+            Read the subnet manager's log, and have it route again; OpenSM does so on SIGHUP. If the table stays wrong, restart the switch.
+
+      - alert: InfiniBandCreditLoop
+        expr: |-
+          (
+            max by (job, cluster, subnet) (
+              infiniband_fabric_credit_loop_ports > 0
+            )
+            or (
+              max by (job, cluster, subnet) (
+                (last_over_time(infiniband_fabric_credit_loop_ports[1d]) > 0 or infiniband_fabric_credit_loop_info * 0)
+                and on (job, instance, subnet) infiniband_fabric_credit_loop_info unless on (job, instance, subnet) infiniband_fabric_credit_loop_ports
+              )
+              and on (job, subnet) ALERTS{alertname="InfiniBandCreditLoop", alertstate="firing"}
+            )
+          )
+          unless on (subnet) (
+            (infiniband_fabric_silenced{alert=~"|CreditLoop"})
+            unless on (subnet) ALERTS{alertname="InfiniBandCreditLoop", alertstate="firing"})
+          or on (job, subnet) -Inf * max without (alertstate) (
+            ibwatch:state_alerts:unseen{alertname="InfiniBandCreditLoop", severity="warning", scope="fabric", reason=""})
+        for: 1m
+        labels:
+          severity: warning
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ $at := printf "{subnet=%q}" $labels.subnet }}{{ if lt $value -1e300 }}subnet {{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=""}` $labels.subnet) }}{{ first . | label "alias" }}{{ else }}{{ $labels.subnet }}{{ end }} cannot be seen at present, so this alert is held{{ else }}subnet {{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=""}` $labels.subnet) }}{{ first . | label "alias" }}{{ else }}{{ $labels.subnet }}{{ end }} has a possible credit loop: {{ with query (print "infiniband_fabric_credit_loop_info" $at) }}{{ with first . }}{{ .Labels.cycle }}{{ end }}{{ end }}{{ end }}
+          description: |-
+            See in the subnet manager's log whether its routing engine has fallen back to minhop, and choose an engine that fits the topology, such as updn.
+
+      - alert: InfiniBandRoutesUnbalanced
+        expr: |-
+          (
+            max by (job, cluster, guid, node) (
+              infiniband_fabric_routing_excess_routes > 0
+            )
+            or (
+              max by (job, cluster, guid, node) (
+                (last_over_time(infiniband_fabric_routing_excess_routes[1d]) > 0 or infiniband_fabric_routing_info * 0)
+                and on (job, instance, guid) infiniband_fabric_routing_info unless on (job, instance, guid) infiniband_fabric_routing_excess_routes
+              )
+              and on (job, guid) ALERTS{alertname="InfiniBandRoutesUnbalanced", alertstate="firing"}
+            )
+          )
+          unless on (guid) (
+            (infiniband_fabric_node_silenced{alert=~"|RoutesUnbalanced"})
+            unless on (guid) ALERTS{alertname="InfiniBandRoutesUnbalanced", alertstate="firing"})
+          or on (job, guid) -Inf * max without (alertstate) (
+            ibwatch:state_alerts:unseen{alertname="InfiniBandRoutesUnbalanced", severity="info", scope="fabric", reason=""})
+        for: 5m
+        labels:
+          severity: info
+          scope: fabric
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q}" $labels.guid }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }} cannot be seen at present, so this alert is held{{ else }}switch {{ template "node" (args $labels.node $labels.guid) }} {{ with query (print "infiniband_fabric_routing_info" $at) }}{{ with first . }}{{ .Labels.imbalance }}{{ end }}{{ end }}{{ end }}
+          description: |-
+            Have the subnet manager route from scratch, or use an engine that balances this topology.
+
+      - alert: InfiniBandPartitionMismatch
+        expr: |-
+          (
+            max by (job, cluster, guid, node, port) (
+              infiniband_fabric_port_pkeys_mismatch unless infiniband_fabric_port_pkeys_covered
+            )
+            or (
+              max by (job, cluster, guid, node, port) (
+                infiniband_fabric_port_pkeys_unknown or infiniband_fabric_port_pkeys_covered
+              )
+              and on (job, guid, port) ALERTS{alertname="InfiniBandPartitionMismatch", alertstate="firing"}
+            )
+          )
+          unless on (guid, port) (
+            (infiniband_fabric_port_silenced{alert=~"|PartitionMismatch"})
+            unless on (guid, port) ALERTS{alertname="InfiniBandPartitionMismatch", alertstate="firing"})
+          or on (job, guid, port) -Inf * max without (alertstate) (
+            ibwatch:state_alerts:unseen{alertname="InfiniBandPartitionMismatch", severity="warning", scope="fabric", reason="port"})
+        for: 2m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: port
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q,port=%q}" $labels.guid $labels.port }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot be seen at present, so this alert is held{{ else }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} has P_Keys that are not as {{ with query (print "infiniband_fabric_port_pkeys_info" $at) }}{{ with first . }}{{ .Labels.reference }}{{ end }}{{ end }}: {{ with query (print "infiniband_fabric_port_pkeys_info" $at) }}{{ with first . }}{{ .Labels.problem }}{{ end }}{{ end }}{{ end }}
+          description: |-
+            Check the port's GUID in the subnet manager's partition file, and have the subnet manager read the file again. If remembered keys were changed on purpose, run ibwatch accept {{ $labels.guid }}:{{ $labels.port }}.
+
+      - alert: InfiniBandPartitionMismatch
+        expr: |-
+          (
+            max by (job, cluster, subnet) (
+              infiniband_fabric_pkeys_mismatch
+            )
+            or (
+              max by (job, cluster, subnet) (
+                infiniband_fabric_pkeys_unknown
+              )
+              and on (job, subnet) ALERTS{alertname="InfiniBandPartitionMismatch", alertstate="firing"}
+            )
+          )
+          unless on (subnet) (
+            (infiniband_fabric_silenced{alert=~"|PartitionMismatch"})
+            unless on (subnet) ALERTS{alertname="InfiniBandPartitionMismatch", alertstate="firing"})
+          or on (job, subnet) -Inf * max without (alertstate) (
+            ibwatch:state_alerts:unseen{alertname="InfiniBandPartitionMismatch", severity="warning", scope="fabric", reason="subnet"})
+        for: 2m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: subnet
+        annotations:
+          summary: |-
+            {{ $at := printf "{subnet=%q}" $labels.subnet }}{{ if lt $value -1e300 }}the P_Keys of subnet {{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=""}` $labels.subnet) }}{{ first . | label "alias" }}{{ else }}{{ $labels.subnet }}{{ end }} cannot be seen at present, so this alert is held{{ else }}{{ with query (print "infiniband_fabric_pkeys_mismatched_ports" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} ports in subnet {{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=""}` $labels.subnet) }}{{ first . | label "alias" }}{{ else }}{{ $labels.subnet }}{{ end }} have P_Keys that are not as {{ with query (print "infiniband_fabric_pkeys_info" $at) }}{{ with first . }}{{ .Labels.reference }}{{ end }}{{ end }}: {{ with query (print "infiniband_fabric_pkeys_info" $at) }}{{ with first . }}{{ .Labels.problem }}{{ end }}{{ end }}{{ end }}
+          description: |-
+            Look in the master subnet manager's log for an error in its partition file, and have the subnet manager read the file again. If remembered keys were changed on purpose, run ibwatch accept.
+
+      - alert: InfiniBandIPoIBGroupMismatch
+        expr: |-
+          (
+            max by (job, cluster, guid, node, port) (
+              infiniband_fabric_port_ipoib_group_mismatch unless infiniband_fabric_port_ipoib_group_covered
+            )
+            or (
+              max by (job, cluster, guid, node, port) (
+                infiniband_fabric_port_ipoib_group_unknown or infiniband_fabric_port_ipoib_group_covered
+              )
+              and on (job, guid, port) ALERTS{alertname="InfiniBandIPoIBGroupMismatch", alertstate="firing"}
+            )
+          )
+          unless on (guid, port) (
+            (infiniband_fabric_port_silenced{alert=~"|IPoIBGroupMismatch"})
+            unless on (guid, port) ALERTS{alertname="InfiniBandIPoIBGroupMismatch", alertstate="firing"})
+          or on (job, guid, port) -Inf * max without (alertstate) (
+            ibwatch:state_alerts:unseen{alertname="InfiniBandIPoIBGroupMismatch", severity="warning", scope="fabric", reason="port"})
+        for: 2m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: port
+        annotations:
+          summary: |-
+            {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q,port=%q}" $labels.guid $labels.port }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot be seen at present, so this alert is held{{ else }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot join the IPoIB broadcast group of partition {{ with query (print "infiniband_fabric_port_ipoib_group_info" $at) }}{{ with first . }}{{ .Labels.problem }}{{ end }}{{ end }}{{ end }}
+          description: |-
+            Mend the link, or lower the group's rate or MTU in the subnet manager's partition file.
+
+      - alert: InfiniBandIPoIBGroupMismatch
+        expr: |-
+          max by (job, cluster, subnet, pkey) (
+            infiniband_fabric_ipoib_group_mismatch or infiniband_fabric_ipoib_group_unknown and on (job, subnet, pkey)
+              ALERTS{alertname="InfiniBandIPoIBGroupMismatch", alertstate="firing", reason="group"}
+          )
+          unless on (subnet) (
+            (infiniband_fabric_silenced{alert=~"|IPoIBGroupMismatch"})
+            unless on (subnet) ALERTS{alertname="InfiniBandIPoIBGroupMismatch", alertstate="firing"})
+          or on (job, subnet, pkey) -Inf * max without (alertstate) (
+            ibwatch:state_alerts:unseen{alertname="InfiniBandIPoIBGroupMismatch", severity="warning", scope="fabric", reason="group"})
+        for: 2m
+        labels:
+          severity: warning
+          scope: fabric
+          reason: group
+        annotations:
+          summary: |-
+            {{ $at := printf "{subnet=%q,pkey=%q}" $labels.subnet $labels.pkey }}{{ if lt $value -1e300 }}the broadcast group of partition {{ $labels.pkey }} in subnet {{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=""}` $labels.subnet) }}{{ first . | label "alias" }}{{ else }}{{ $labels.subnet }}{{ end }} cannot be seen at present, so this alert is held{{ else }}the IPoIB broadcast group of partition {{ $labels.pkey }} in subnet {{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=""}` $labels.subnet) }}{{ first . | label "alias" }}{{ else }}{{ $labels.subnet }}{{ end }} shuts out {{ with query (print "infiniband_fabric_ipoib_group_info" $at) }}{{ with first . }}{{ .Labels.problem }}{{ end }}{{ end }}{{ end }}
+          description: |-
+            Lower the group's rate or MTU in the subnet manager's partition file, and restart the subnet manager.
+
+      - alert: InfiniBandIPoIBGroupMismatch
+        expr: |-
+          max by (job, cluster, subnet, pkey) (
+            infiniband_fabric_ipoib_group_suboptimal or infiniband_fabric_ipoib_group_unknown and on (job, subnet, pkey)
+              ALERTS{alertname="InfiniBandIPoIBGroupMismatch", alertstate="firing", reason="suboptimal"}
+          )
+          unless on (subnet) (
+            (infiniband_fabric_silenced{alert=~"|IPoIBGroupMismatch"})
+            unless on (subnet) ALERTS{alertname="InfiniBandIPoIBGroupMismatch", alertstate="firing"})
+          or on (job, subnet, pkey) -Inf * max without (alertstate) (
+            ibwatch:state_alerts:unseen{alertname="InfiniBandIPoIBGroupMismatch", severity="info", scope="fabric", reason="suboptimal"})
+        for: 2m
+        labels:
+          severity: info
+          scope: fabric
+          reason: suboptimal
+        annotations:
+          summary: |-
+            {{ $at := printf "{subnet=%q,pkey=%q}" $labels.subnet $labels.pkey }}{{ if lt $value -1e300 }}the broadcast group of partition {{ $labels.pkey }} in subnet {{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=""}` $labels.subnet) }}{{ first . | label "alias" }}{{ else }}{{ $labels.subnet }}{{ end }} cannot be seen at present, so this alert is held{{ else }}the IPoIB broadcast group of partition {{ $labels.pkey }} in subnet {{ with query (printf `infiniband_fabric_info{subnet=%q, alias!=""}` $labels.subnet) }}{{ first . | label "alias" }}{{ else }}{{ $labels.subnet }}{{ end }} runs at {{ with query (print "infiniband_fabric_ipoib_group_rate_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s, though {{ with query (print "infiniband_fabric_ipoib_group_info" $at) }}{{ with first . }}{{ .Labels.problem }}{{ end }}{{ end }}{{ end }}
+          description: |-
+            Nothing is broken: the rate bounds only multicast and broadcast traffic. A higher rate would shut out any slower port that is added later.
 
       - alert: InfiniBandPCIeDegraded
         expr: |-
@@ -1583,7 +1861,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} has no carrier on an Active port: it cannot join the broadcast group of partition {{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.pkey }}{{ end }}{{ end }}{{ end }}
+            {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} has no carrier on an Active port: it cannot join the broadcast group of partition {{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.pkey }}{{ end }}{{ end }}{{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.remark }}{{ end }}{{ end }}{{ end }}
           description: |-
             In the subnet manager's partition file, check that the port is a member of this partition, and that the partition has an IPoIB broadcast group whose rate and MTU the port can meet.
 
@@ -2665,17 +2943,38 @@ groups:
 
       - alert: InfiniBandCongestion
         expr: |-
-          max by (job, cable) (
-            max by (job, instance, guid, port) (
-              (sum_over_time(ibwatch:infiniband_fabric_port_discards:increase1m[15m])
-                unless on (job, instance, guid, port) (infiniband_fabric_port_repaired_timestamp_seconds + 150 > on (job, instance, guid, port)
-                  max by (job, instance, guid, port) (max_over_time(timestamp(ibwatch:infiniband_fabric_port_discards:increase1m)[15m:1m])))) >= 100
+          (
+            max by (job, cable) (
+              max by (job, instance, guid, port) (
+                (sum_over_time(ibwatch:infiniband_fabric_port_discards:increase1m[15m])
+                  unless on (job, instance, guid, port) (infiniband_fabric_port_repaired_timestamp_seconds + 150 > on (job, instance, guid, port)
+                    max by (job, instance, guid, port) (max_over_time(timestamp(ibwatch:infiniband_fabric_port_discards:increase1m)[15m:1m])))) >= 100
+                unless on (job, instance, guid, port) (max by (job, instance, guid, port) (infiniband_fabric_port_stalled_ratio >= 0.5)
+                  >= 4 * max by (job, instance, guid, port) (infiniband_fabric_congestion_root_sending_ratio)
+                and on (job, instance, guid, port) infiniband_fabric_congestion_root_info{kind="slow_receiver"}
+                unless on (job, instance, guid, port) infiniband_fabric_port_peer_unresponsive)
+              )
+              * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
             )
-            * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+            * on (job, cable) group_right ()
+            max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+              infiniband_fabric_port_info{side="a"})
+            or (
+              max by (job, cable) (
+                max by (job, instance, guid, port) (
+                  (sum_over_time(ibwatch:infiniband_fabric_port_discards:increase1m[15m])
+                    unless on (job, instance, guid, port) (infiniband_fabric_port_repaired_timestamp_seconds + 150 > on (job, instance, guid, port)
+                      max by (job, instance, guid, port) (max_over_time(timestamp(ibwatch:infiniband_fabric_port_discards:increase1m)[15m:1m])))) >= 100
+                )
+                * on (job, instance, guid, port) group_right () infiniband_fabric_port_info
+              )
+              * on (job, cable) group_right ()
+              max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
+                infiniband_fabric_port_info{side="a"})
+              and on (job, cable) ALERTS{alertname="InfiniBandCongestion", alertstate="firing"}
+            )
           )
-          * on (job, cable) group_right ()
-          max by (job, cluster, guid, node, port, peer_guid, peer_node, peer_port, cable) (
-            infiniband_fabric_port_info{side="a"})
+          unless on (job, cable) last_over_time(ALERTS{alertname="InfiniBandSlowReceiver", alertstate="firing"}[3m])
           unless on (guid, port) (
             (infiniband_fabric_port_silenced{alert=~"|Congestion"})
             unless on (guid, port) ALERTS{alertname="InfiniBandCongestion", alertstate="firing"})
@@ -2688,7 +2987,7 @@ groups:
           summary: |-
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot be seen at present, so this alert is held{{ else }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} dropped {{ printf "%.0f" $value }} packets in the last 15m{{ end }}
           description: |-
-            Look for a stalled or slow receiver behind this link, and check the routing.
+            Run ibwatch top --sort=congestion to find the root, and check the routing.
           cable: *cable_of_cable
           cause: *cause_of_cable
 
@@ -2699,6 +2998,7 @@ groups:
               unless on (job, instance, device, port) (infiniband_port_repaired_timestamp_seconds + 150 > on (job, instance, device, port)
                 max by (job, instance, device, port) (max_over_time(timestamp(ibwatch:infiniband_port_discards:increase1m)[15m:1m])))) >= 100
           )
+          unless on (job, instance, device, port) last_over_time(ALERTS{alertname="InfiniBandSlowReceiver", alertstate="firing"}[3m])
           unless on (job, instance, device, port) infiniband_port_secondary
           unless on (job, instance, device, port) (
             infiniband_port_info{port_guid!=""} and on (port_guid) (
@@ -2716,6 +3016,6 @@ groups:
           summary: |-
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{instance=%q,device=%q,port=%q}" $labels.instance $labels.device $labels.port }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} port {{ $labels.port }}{{ with query (print "infiniband_port_info" $at) }}{{ with first . }}{{ if .Labels.peer_guid }} to {{ template "node" (args .Labels.peer_node .Labels.peer_guid) }}{{ with .Labels.peer_port }} port {{ . }}{{ end }}{{ end }}{{ end }}{{ end }} dropped {{ printf "%.0f" $value }} packets in the last 15m{{ end }}
           description: |-
-            Look for a stalled or slow receiver behind this link, and check the routing.
+            Run ibwatch top --sort=congestion to find the root, and check the routing.
           cable: *cable_of_port
           cause: *cause_of_port

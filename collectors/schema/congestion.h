@@ -22,9 +22,6 @@ enum victim_label {
 
 extern const struct table_schema root_schema, victim_schema;
 
-/* Each followed by a comma, for all_schemas. */
-#define CONGESTION_SCHEMAS &root_schema, &victim_schema,
-
 /* What the tables say of one of the fabric's ports. */
 struct blame {
     enum { BLAME_NONE, BLAME_VICTIM, BLAME_ROOT } role;

@@ -31,7 +31,3 @@ enum { GROUP_LABEL_PROBLEM = 2 };
 
 /* Keyed by subnet and P_Key. */
 extern const struct table_schema group_schema;
-
-/* Each followed by a comma, for all_schemas. */
-#define PARTITIONS_SCHEMAS                                                                         \
-    &partition_schema, &subnet_pkeys_schema, &port_pkeys_schema, &group_schema, &port_group_schema,

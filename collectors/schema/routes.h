@@ -35,7 +35,3 @@ enum reroute_label { REROUTE_LABEL_SUBNET, REROUTE_LABEL_GUID, REROUTE_LABEL_NOD
 
 extern const struct table_schema pairs_schema, credit_loop_schema, routing_schema,
     port_routes_schema, reroute_schema;
-
-/* Each followed by a comma, for all_schemas. */
-#define ROUTES_SCHEMAS                                                                             \
-    &pairs_schema, &credit_loop_schema, &routing_schema, &port_routes_schema, &reroute_schema,

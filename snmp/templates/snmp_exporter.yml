@@ -626,6 +626,12 @@ ibwatch:
     help: "Packets dropped before sending."
     indexes: *Ipoib
     lookups: *IpoibNames
+  - name: ibwIpoibPkeyMissing
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.8.1.20
+    type: gauge
+    help: "1 while the interface has no carrier and its Active port lacks the P_Key."
+    indexes: *Ipoib
+    lookups: *IpoibNames
   - name: ibwBondMode
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.9.1.2
     type: DisplayString
@@ -1993,3 +1999,318 @@ ibwatch:
     help: "Power that the supply reports."
     indexes: *FabricSupply
     lookups: *FabricSupplyNames
+  - name: ibwRoutesHostPairs
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.36.1.2
+    type: gauge
+    help: "Ordered pairs of Active adapter ports, not counting aggregation nodes."
+    indexes: &Routes
+    - {labelname: subnet, type: OctetString, fixed_size: 8}
+    lookups: &RoutesNames []
+  - name: ibwRoutesUnreachablePairs
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.36.1.3
+    type: gauge
+    help: "Ordered pairs of adapter ports whose route is broken; absent if none was found but some are unknown."
+    indexes: *Routes
+    lookups: *RoutesNames
+  - name: ibwRoutesUnknownPairs
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.36.1.4
+    type: gauge
+    help: "Ordered pairs of adapter ports whose route was not read, or looks broken and awaits a second reading."
+    indexes: *Routes
+    lookups: *RoutesNames
+  - name: ibwRoutesUnreadTables
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.36.1.5
+    type: gauge
+    help: "Switches that answer, but whose forwarding table has not been read in full."
+    indexes: *Routes
+    lookups: *RoutesNames
+  - name: ibwCreditLoopCycle
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.37.1.2
+    type: DisplayString
+    help: "The exit ports of the cycle, in order."
+    indexes: &CreditLoop
+    - {labelname: subnet, type: OctetString, fixed_size: 8}
+    lookups: &CreditLoopNames []
+  - name: ibwCreditLoopPorts
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.37.1.3
+    type: gauge
+    help: "Exit ports in a possible credit loop; 0 if there is no loop, and absent if that is unknown."
+    indexes: *CreditLoop
+    lookups: *CreditLoopNames
+  - name: ibwRoutingFault
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.38.1.3
+    type: DisplayString
+    help: "The kind of fault that cuts the most pairs: no_entry, dead_port, wrong_host or loop."
+    indexes: &Routing
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    lookups: &RoutingNames
+    - {labels: [guid], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.38.1.2, type: DisplayString}
+  - name: ibwRoutingFinding
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.38.1.4
+    type: DisplayString
+    help: "An entry with that fault, in words."
+    indexes: *Routing
+    lookups: *RoutingNames
+  - name: ibwRoutingImbalance
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.38.1.5
+    type: DisplayString
+    help: "The port that has too many routes, in words."
+    indexes: *Routing
+    lookups: *RoutingNames
+  - name: ibwRoutingPairsCut
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.38.1.6
+    type: gauge
+    help: "Ordered pairs of adapter ports that this switch's table cuts; absent if that is unknown."
+    indexes: *Routing
+    lookups: *RoutingNames
+  - name: ibwRoutingAdaptive
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.38.1.7
+    type: gauge
+    help: "1 while the switch has adaptive routing on."
+    indexes: *Routing
+    lookups: *RoutingNames
+  - name: ibwRoutingExcessRoutes
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.38.1.8
+    type: gauge
+    help: "Routes beyond its even share on a port that has at least twice that share; 0 if there is no such port or routing is adaptive, and absent if that is unknown."
+    indexes: *Routing
+    lookups: *RoutingNames
+  - name: ibwRoutingUnrouted
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.38.1.9
+    type: gauge
+    help: "1 while the node seems silent because the route between it and this host is broken."
+    indexes: *Routing
+    lookups: *RoutingNames
+  - name: ibwPortRoutesRoutes
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.39.1.4
+    type: gauge
+    help: "Destination LIDs for which some host's packets leave by this port of a switch."
+    indexes: &PortRoutes
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: port, type: gauge}
+    lookups: &PortRoutesNames
+    - {labels: [guid, port], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.39.1.2, type: DisplayString}
+  - name: ibwPortRoutesLostRoutes
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.39.1.5
+    type: gauge
+    help: "While a link between switches is down: the routes that it had before, in both directions."
+    indexes: *PortRoutes
+    lookups: *PortRoutesNames
+  - name: ibwRerouteEntries
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.40.1.4
+    type: gauge
+    help: "Entries for hosts that the last reroute changed in this switch's table."
+    indexes: &Reroute
+    - {labelname: subnet, type: OctetString, fixed_size: 8}
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    lookups: &RerouteNames
+    - {labels: [subnet, guid], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.40.1.3, type: DisplayString}
+  - name: ibwPartitionName
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.41.1.3
+    type: DisplayString
+    help: "The partition's name in partitions.file."
+    indexes: &Partition
+    - {labelname: subnet, type: OctetString, fixed_size: 8}
+    - {labelname: pkey, type: DisplayString}
+    lookups: &PartitionNames []
+  - name: ibwPartitionMembers
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.41.1.10
+    type: gauge
+    help: "Active adapter ports that have the partition's P_Key."
+    indexes: *Partition
+    lookups: *PartitionNames
+  - name: ibwPartitionFullMembers
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.41.1.11
+    type: gauge
+    help: "Those of the members that are full members."
+    indexes: *Partition
+    lookups: *PartitionNames
+  - name: ibwSubnetPkeysProblem
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.42.1.2
+    type: DisplayString
+    help: "What is wrong, in words, or empty."
+    indexes: &SubnetPkeys
+    - {labelname: subnet, type: OctetString, fixed_size: 8}
+    lookups: &SubnetPkeysNames []
+  - name: ibwSubnetPkeysReference
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.42.1.3
+    type: DisplayString
+    help: "Whether the normal P_Keys are declared or remembered."
+    indexes: *SubnetPkeys
+    lookups: *SubnetPkeysNames
+  - name: ibwSubnetPkeysMismatch
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.42.1.10
+    type: gauge
+    help: "1 while so many ports have wrong P_Keys that they share one alert."
+    indexes: *SubnetPkeys
+    lookups: *SubnetPkeysNames
+  - name: ibwSubnetPkeysUnknown
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.42.1.11
+    type: gauge
+    help: "1 while too few ports can be read to tell whether many have wrong P_Keys."
+    indexes: *SubnetPkeys
+    lookups: *SubnetPkeysNames
+  - name: ibwSubnetPkeysMismatchedPorts
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.42.1.12
+    type: gauge
+    help: "Adapter ports whose P_Keys are not as declared or remembered."
+    indexes: *SubnetPkeys
+    lookups: *SubnetPkeysNames
+  - name: ibwSubnetPkeysUnknownPorts
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.42.1.13
+    type: gauge
+    help: "Adapter ports whose P_Keys cannot be judged, as when they are down."
+    indexes: *SubnetPkeys
+    lookups: *SubnetPkeysNames
+  - name: ibwPortPkeysProblem
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.43.1.4
+    type: DisplayString
+    help: "What is wrong, in words, or empty."
+    indexes: &PortPkeys
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: port, type: gauge}
+    lookups: &PortPkeysNames
+    - {labels: [guid, port], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.43.1.2, type: DisplayString}
+  - name: ibwPortPkeysReference
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.43.1.5
+    type: DisplayString
+    help: "Whether the normal P_Keys are declared or remembered."
+    indexes: *PortPkeys
+    lookups: *PortPkeysNames
+  - name: ibwPortPkeysName
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.43.1.6
+    type: DisplayString
+    help: "The first 32 P_Keys, each with its membership bit."
+    indexes: *PortPkeys
+    lookups: *PortPkeysNames
+  - name: ibwPortPkeysMismatch
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.43.1.10
+    type: gauge
+    help: "1 while the port's P_Keys are not as declared or remembered."
+    indexes: *PortPkeys
+    lookups: *PortPkeysNames
+  - name: ibwPortPkeysUnknown
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.43.1.11
+    type: gauge
+    help: "1 while the port's P_Keys cannot be judged."
+    indexes: *PortPkeys
+    lookups: *PortPkeysNames
+  - name: ibwPortPkeysCovered
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.43.1.12
+    type: gauge
+    help: "1 while the subnet's alert stands for the port's mismatch."
+    indexes: *PortPkeys
+    lookups: *PortPkeysNames
+  - name: ibwBroadcastGroupProblem
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.44.1.3
+    type: DisplayString
+    help: "What is wrong, in words, or empty."
+    indexes: &BroadcastGroup
+    - {labelname: subnet, type: OctetString, fixed_size: 8}
+    - {labelname: pkey, type: DisplayString}
+    lookups: &BroadcastGroupNames []
+  - name: ibwBroadcastGroupMismatch
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.44.1.10
+    type: gauge
+    help: "1 while so many ports cannot join the group that they share one alert."
+    indexes: *BroadcastGroup
+    lookups: *BroadcastGroupNames
+  - name: ibwBroadcastGroupUnknown
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.44.1.11
+    type: gauge
+    help: "1 while the SA does not answer, or too few of the partition's ports can be read."
+    indexes: *BroadcastGroup
+    lookups: *BroadcastGroupNames
+  - name: ibwBroadcastGroupSuboptimal
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.44.1.12
+    type: gauge
+    help: "1 while every port of the partition is faster than the group."
+    indexes: *BroadcastGroup
+    lookups: *BroadcastGroupNames
+  - name: ibwBroadcastGroupRateMbps
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.44.1.13
+    type: gauge
+    help: "Nominal rate of the group, which a port needs to join."
+    indexes: *BroadcastGroup
+    lookups: *BroadcastGroupNames
+  - name: ibwBroadcastGroupMtuBytes
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.44.1.14
+    type: gauge
+    help: "MTU of the group, which a port needs to join."
+    indexes: *BroadcastGroup
+    lookups: *BroadcastGroupNames
+  - name: ibwBroadcastGroupExcludedPorts
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.44.1.15
+    type: gauge
+    help: "Ports of the partition that cannot join, apart from those with a degraded link."
+    indexes: *BroadcastGroup
+    lookups: *BroadcastGroupNames
+  - name: ibwPortGroupProblem
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.45.1.4
+    type: DisplayString
+    help: "What is wrong, in words, or empty."
+    indexes: &PortGroup
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: port, type: gauge}
+    lookups: &PortGroupNames
+    - {labels: [guid, port], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.45.1.2, type: DisplayString}
+  - name: ibwPortGroupMismatch
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.45.1.10
+    type: gauge
+    help: "1 while the port's rate or MTU is below that of one of its broadcast groups."
+    indexes: *PortGroup
+    lookups: *PortGroupNames
+  - name: ibwPortGroupUnknown
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.45.1.11
+    type: gauge
+    help: "1 while the port or one of its broadcast groups cannot be read."
+    indexes: *PortGroup
+    lookups: *PortGroupNames
+  - name: ibwPortGroupCovered
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.45.1.12
+    type: gauge
+    help: "1 while the group's alert, or that of a degraded link, stands for the port's mismatch."
+    indexes: *PortGroup
+    lookups: *PortGroupNames
+  - name: ibwCongestionRootKind
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.46.1.4
+    type: DisplayString
+    help: "full_link, slow_receiver or deadlock."
+    indexes: &CongestionRoot
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: port, type: gauge}
+    lookups: &CongestionRootNames
+    - {labels: [guid, port], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.46.1.3, type: DisplayString}
+  - name: ibwCongestionRootVictims
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.46.1.5
+    type: gauge
+    help: "Stalled ports that only this root can be holding up."
+    indexes: *CongestionRoot
+    lookups: *CongestionRootNames
+  - name: ibwCongestionRootSendingShare
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.46.1.6
+    type: gauge
+    help: "The share of the link's capacity that the port used between the last two sweeps."
+    indexes: *CongestionRoot
+    lookups: *CongestionRootNames
+  - name: ibwCongestionVictimRootGuid
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.47.1.4
+    type: DisplayString
+    help: "The GUID of the root's switch."
+    indexes: &CongestionVictim
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    - {labelname: port, type: gauge}
+    lookups: &CongestionVictimNames
+    - {labels: [guid, port], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.47.1.3, type: DisplayString}
+  - name: ibwCongestionVictimRootNode
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.47.1.5
+    type: DisplayString
+    help: "The name of the root's switch."
+    indexes: *CongestionVictim
+    lookups: *CongestionVictimNames
+  - name: ibwCongestionVictimRootPort
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.47.1.6
+    type: gauge
+    help: "The number of the root's port."
+    indexes: *CongestionVictim
+    lookups: *CongestionVictimNames
