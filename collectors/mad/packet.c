@@ -26,11 +26,13 @@ static const struct class_layout {
     uint8_t data_offset;
     uint8_t data_size;
     bool is_smp;
+    uint32_t oui; /* of a class that several makers share */
 } layouts[] = {
-    {CLASS_DIRECTED, 1, MAD_DATA_OFFSET, IB_SMP_DATA_SIZE, true},
-    {CLASS_PERFORMANCE, 1, MAD_DATA_OFFSET, IB_PC_DATA_SZ, false},
-    {CLASS_SUBNET, 1, MAD_DATA_OFFSET, IB_SMP_DATA_SIZE, true},
-    {CLASS_VENDOR, 1, VENDOR_DATA_OFFSET, MAD_SIZE - VENDOR_DATA_OFFSET, false},
+    {CLASS_DIRECTED, 1, MAD_DATA_OFFSET, IB_SMP_DATA_SIZE, true, 0},
+    {CLASS_PERFORMANCE, 1, MAD_DATA_OFFSET, IB_PC_DATA_SZ, false, 0},
+    {CLASS_SUBNET, 1, MAD_DATA_OFFSET, IB_SMP_DATA_SIZE, true, 0},
+    {CLASS_VENDOR, 1, VENDOR_DATA_OFFSET, MAD_SIZE - VENDOR_DATA_OFFSET, false, 0},
+    {CLASS_PING, 1, IB_VENDOR_RANGE2_DATA_OFFS, IB_VENDOR_RANGE2_DATA_SIZE, false, IB_OPENIB_OUI},
 };
 
 static const struct class_layout *layout_of(enum mad_class class)
@@ -47,6 +49,16 @@ static const struct class_layout *layout_of(enum mad_class class)
 bool mad_is_smp(enum mad_class class)
 {
     return layout_of(class)->is_smp;
+}
+
+unsigned mad_class_version(enum mad_class class)
+{
+    return layout_of(class)->version;
+}
+
+uint32_t mad_class_oui(enum mad_class class)
+{
+    return layout_of(class)->oui;
 }
 
 size_t packet_data_offset(enum mad_class class)
@@ -102,6 +114,8 @@ void packet_build(uint8_t mad[MAD_SIZE], const struct mad_destination *to,
         mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_COUNTER_SELECT_F, question->clear & UINT16_MAX);
         mad_set_field(mad, MAD_DATA_OFFSET, IB_PC_COUNTER_SELECT2_F, question->clear >> 16);
     }
+    if (layout->oui)
+        mad_set_field(mad, 0, IB_VEND2_OUI_F, layout->oui);
     if (layout->is_smp)
         mad_set_field64(mad, 0, IB_MAD_MKEY_F, m_key);
     if (to->class == CLASS_DIRECTED) {

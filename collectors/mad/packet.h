@@ -10,6 +10,7 @@ enum mad_class {
     CLASS_SUBNET = 0x01, /* an SMP to a LID */
     CLASS_PERFORMANCE = 0x04,
     CLASS_VENDOR = 0x0a,   /* NVIDIA's; it means something else to other makers' nodes */
+    CLASS_PING = 0x32,     /* ibping's */
     CLASS_DIRECTED = 0x81, /* an SMP along a path of port numbers: needs no subnet manager */
 };
 
@@ -62,6 +63,11 @@ struct mad_destination mad_by_lid(enum mad_class class, uint16_t lid);
 
 /* Whether the class travels on VL15, which has no flow control. */
 bool mad_is_smp(enum mad_class class);
+
+unsigned mad_class_version(enum mad_class class);
+
+/* The maker whose meaning of the class is meant, or 0 if the class has only one meaning. */
+uint32_t mad_class_oui(enum mad_class class);
 
 /* The only place that chooses a method: Get, but for the one Set that `clear` describes. */
 void packet_build(uint8_t mad[MAD_SIZE], const struct mad_destination *to,

@@ -21,13 +21,13 @@ enum { FULL_DEFAULT_PKEY = 0xffff, LIMITED_DEFAULT_PKEY = 0x7fff, MAX_PKEYS = 25
 enum role { ROLE_GENERAL, ROLE_SUBNET, ROLES };
 
 static const struct {
-    int class;
+    enum mad_class class;
     enum role role;
+    bool is_rare; /* registered when it is first sent */
 } classes[] = {
-    {IB_PERFORMANCE_CLASS, ROLE_GENERAL},
-    {IB_SMI_DIRECT_CLASS, ROLE_SUBNET},
-    {IB_SMI_CLASS, ROLE_SUBNET},
-    {CLASS_VENDOR, ROLE_GENERAL},
+    {CLASS_PERFORMANCE, ROLE_GENERAL, false}, {CLASS_DIRECTED, ROLE_SUBNET, false},
+    {CLASS_SUBNET, ROLE_SUBNET, false},       {CLASS_VENDOR, ROLE_GENERAL, false},
+    {CLASS_PING, ROLE_GENERAL, true},
 };
 
 struct umad_transport {
@@ -116,6 +116,17 @@ static struct mad_local umad_local(struct mad_transport *self)
                               .is_limited_member = umad->pkey == LIMITED_DEFAULT_PKEY};
 }
 
+/* With no methods, so the agent gets replies and never a request. Returns it, or -errno. */
+static int register_client(int fd, enum mad_class class)
+{
+    uint32_t oui = mad_class_oui(class);
+    uint8_t oui_bytes[] = {(uint8_t)(oui >> 16), (uint8_t)(oui >> 8), (uint8_t)oui};
+
+    if (oui)
+        return umad_register_oui(fd, (int)class, 0, oui_bytes, NULL);
+    return umad_register(fd, (int)class, (int)mad_class_version(class), 0, NULL);
+}
+
 static int umad_send_request(struct mad_transport *self, const struct mad_address *to,
                              const uint8_t mad[MAD_SIZE], unsigned attempt_ms, unsigned attempts)
 {
@@ -125,7 +136,11 @@ static int umad_send_request(struct mad_transport *self, const struct mad_addres
 
     while (kind < COUNT_OF(classes) && classes[kind].class != mad[1])
         kind++;
-    if (kind == COUNT_OF(classes) || umad->agents[kind] < 0)
+    if (kind == COUNT_OF(classes))
+        return -EPROTONOSUPPORT;
+    if (umad->agents[kind] < 0 && classes[kind].is_rare)
+        umad->agents[kind] = register_client(umad->fds[classes[kind].role], classes[kind].class);
+    if (umad->agents[kind] < 0)
         return -EPROTONOSUPPORT;
 
     memcpy(umad_get_mad(&buffer), mad, MAD_SIZE);
@@ -206,9 +221,9 @@ static int join_port(struct umad_transport *umad, const char *device, unsigned n
     for (size_t i = 0; i < COUNT_OF(classes); i++) {
         int *role_fd = &umad->fds[classes[i].role];
 
-        if (*role_fd >= 0 && *role_fd != fd)
+        if (classes[i].is_rare || (*role_fd >= 0 && *role_fd != fd))
             continue;
-        umad->agents[i] = umad_register(fd, classes[i].class, 1, 0, NULL);
+        umad->agents[i] = register_client(fd, classes[i].class);
         if (umad->agents[i] >= 0)
             *role_fd = fd;
     }
