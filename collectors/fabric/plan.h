@@ -34,6 +34,7 @@ struct fabric_use {
     bool links_only;   /* The whole fabric is walked whatever the shard, and no counter is read. */
     uint64_t counters; /* These columns are read in any case. */
     enum declaration declaration;
+    bool skips_managers; /* No subnet manager is asked for its state. */
 };
 
 /* Gives a reference to the forwarding tables as last read, or NULL. Zeroed, it knows none. */
@@ -52,6 +53,7 @@ struct fabric_plan {
     uint64_t counters;
     struct shard shard;
     bool reset_saturated;
+    bool skips_managers;
     bool keeps_declaration; /* a stored baseline is not declared anew, or undeclared */
     struct name_map *names;
     char *topology_path;

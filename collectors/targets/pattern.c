@@ -270,23 +270,33 @@ static bool has_long_number(const struct element *element)
     return false;
 }
 
-bool pattern_list_names(const char *pattern, size_t limit, struct names *out)
+bool pattern_expand(const char *pattern, size_t limit, struct names *out)
 {
     struct names names = {0};
     bool is_finite = true;
-    bool is_hostlist = false;
 
     names_add(&names, "", 0);
     for (struct element element; is_finite && *pattern; pattern += element.length) {
         element = element_at(pattern);
-        is_hostlist |= has_long_number(&element);
         is_finite = !element.is_set && *pattern != '*' && *pattern != '?' &&
                     continue_names(&names, &element, limit);
     }
-    if (is_finite && is_hostlist)
+    if (is_finite)
         names_add_all(out, &names);
     names_fini(&names);
-    return is_finite && is_hostlist;
+    return is_finite;
+}
+
+bool pattern_list_names(const char *pattern, size_t limit, struct names *out)
+{
+    struct element element;
+
+    for (const char *at = pattern; *at; at += element.length) {
+        element = element_at(at);
+        if (has_long_number(&element))
+            return pattern_expand(pattern, limit, out);
+    }
+    return false;
 }
 
 void patterns_split(struct names *items, const char *list)

@@ -18,8 +18,11 @@ bool pattern_has_falling_range(const char *pattern);
  * a wildcard stands for, such as ".". */
 void pattern_put_regex(const char *pattern, const char *any, struct buf *out);
 
-/* Adds the names of a hostlist. False, and nothing added, if the pattern has a wildcard, has more
- * than `limit` names, or means the same as a shell pattern, as mlx5_[0-7] does. */
+/* Adds the names of a hostlist, or a plain name. False, and nothing added, if the pattern has a
+ * wildcard or more than `limit` names. */
+bool pattern_expand(const char *pattern, size_t limit, struct names *out);
+
+/* The same, but also false if it means the same as a shell pattern, as mlx5_[0-7] does. */
 bool pattern_list_names(const char *pattern, size_t limit, struct names *out);
 
 /* Adds the items of a list with commas. A comma within brackets belongs to its pattern. */

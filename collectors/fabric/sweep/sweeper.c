@@ -241,6 +241,7 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
         .full = order->full || seeks_master_beyond_shard(sweeper),
         .is_only_sweep = order->is_only_sweep,
         .counters = plan->counters,
+        .skips_managers = plan->skips_managers,
         .shard = plan->shard,
         .cancelled = order->cancelled,
         .progress = order->progress,

@@ -191,7 +191,7 @@ static void take_address(struct walk *walk, struct visit *visit, struct end *hom
     address->lid = info->lid;
     address->lmc = info->lmc;
     address->found.walk = walk->local->walk;
-    if (address->capabilities & PORT_IS_SM)
+    if ((address->capabilities & PORT_IS_SM) && !walk->options->skips_managers)
         ask(walk, visit, SMP_SM_INFO, 0);
 }
 

@@ -9,6 +9,7 @@ struct walk_options {
     bool trusts_no_lid; /* after a surprise: even silent adapters are asked by route */
     bool is_only_sweep; /* no later sweep will ask what this one has no time for */
     uint64_t counters;  /* a bit for each column to read */
+    bool skips_managers;
     struct shard shard;
     const atomic_bool *cancelled;
     void (*progress)(void *context, size_t nodes, size_t replies); /* optional */

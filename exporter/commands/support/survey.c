@@ -105,34 +105,49 @@ static enum exit_status refuse_unmatched(struct survey *survey)
     return EXIT_OK;
 }
 
-enum exit_status survey_begin(struct survey *survey, const struct invocation *invocation,
-                              struct survey_order order)
+int survey_take(struct survey *survey, const struct invocation *invocation,
+                struct agent_purpose purpose, struct error *error)
 {
     const struct settings *settings = &invocation->settings;
-    struct agent_purpose purpose = {
-        .state = order.state,
-        .fabric_use = {.links_only = true, .declaration = DECLARATION_TRIED},
-    };
-    struct error error;
+    const enum fabric_choice fabric = purpose.fabric;
 
+    purpose.fabric_use.links_only = true;
+    purpose.fabric_use.declaration = DECLARATION_TRIED;
     *survey = (struct survey){0};
 
-    int err = read_targets(invocation, &survey->targets, &error);
-    purpose.fabric = err || order.leaves_fabric_out ? FABRIC_OFF : choose_fabric(survey, settings);
-    if (err || one_shot_start(&survey->agent, settings, purpose, &error)) {
-        log_error("%s", error.text);
+    int err = read_targets(invocation, &survey->targets, error);
+    if (!err && fabric == FABRIC_AS_SET)
+        purpose.fabric = choose_fabric(survey, settings);
+    if (err || one_shot_start(&survey->agent, settings, purpose, error)) {
         names_fini(&survey->targets);
-        return EXIT_USAGE;
+        return -EINVAL;
     }
     survey->policy = policy_new(&settings->alerts.policy);
     runner_refresh(survey->agent.runner, ALL_SOURCES);
     survey_look(survey);
-    survey->has_swept = fabric_service_is_on(survey->agent.fabric) && !names_only_devices(survey);
+    survey->has_swept = fabric == FABRIC_ON ||
+                        (fabric_service_is_on(survey->agent.fabric) && !names_only_devices(survey));
     if (survey->has_swept) {
         survey->sees_whole_fabric = one_shot_sweep(&survey->agent) == 0;
         survey_look(survey);
     }
     reach_follow(&survey->reach, &survey->view, &survey->targets);
+    return 0;
+}
+
+enum exit_status survey_begin(struct survey *survey, const struct invocation *invocation,
+                              struct survey_order order)
+{
+    const struct agent_purpose purpose = {
+        .state = order.state,
+        .fabric = order.leaves_fabric_out ? FABRIC_OFF : FABRIC_AS_SET,
+    };
+    struct error error;
+
+    if (survey_take(survey, invocation, purpose, &error)) {
+        log_error("%s", error.text);
+        return EXIT_USAGE;
+    }
 
     enum exit_status status = refuse_unmatched(survey);
     if (status != EXIT_OK)

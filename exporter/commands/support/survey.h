@@ -1,5 +1,5 @@
-/* What `accept`, `repaired` and `silence` share: finding what their targets name, and telling the
- * agent what the operator has done. */
+/* What `accept`, `ping`, `repaired` and `silence` share: finding what their targets name, and
+ * telling the agent what the operator has done. */
 #pragma once
 
 #include "alerts/operations/operations.h"
@@ -23,8 +23,12 @@ struct survey_order {
     bool leaves_fabric_out;
 };
 
-/* Reads the host, and sweeps the fabric if that is needed. Logs why it fails, as when a target
- * names nothing. It needs survey_end() only after EXIT_OK. */
+/* Reads the host, and sweeps the fabric: with FABRIC_AS_SET, only if that is needed. It needs
+ * survey_end() only after 0. */
+MUST_CHECK int survey_take(struct survey *survey, const struct invocation *invocation,
+                           struct agent_purpose purpose, struct error *error);
+
+/* The same, but also fails if a target names nothing. Logs why it fails. */
 enum exit_status survey_begin(struct survey *survey, const struct invocation *invocation,
                               struct survey_order order);
 void survey_end(struct survey *survey);
