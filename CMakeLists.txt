@@ -32,6 +32,7 @@ pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibumad libibmad)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.24)
 pkg_check_modules(CURL REQUIRED libcurl>=7.66)
+pkg_check_modules(VERBS REQUIRED libibverbs>=1.8)
 pkg_check_modules(SERVING REQUIRED IMPORTED_TARGET libmicrohttpd gnutls libconfig zlib libxcrypt)
 # libcsv has no pkg-config file.
 find_library(CSV csv)

@@ -1,5 +1,5 @@
-# libcurl and net-snmp are not linked, but loaded when a setting needs them. The program, the
-# packages and the image all learn their names here.
+# libcurl, net-snmp and libibverbs are not linked, but loaded when a setting or a command needs them.
+# The program, the packages and the image all learn their names here.
 function(load_on_demand target macro)
     foreach(library ${ARGN})
         execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
@@ -16,6 +16,8 @@ endfunction()
 target_include_directories(alerts PRIVATE ${CURL_INCLUDE_DIRS})
 load_on_demand(alerts LIBCURL_FILES ${CURL_LINK_LIBRARIES})
 load_on_demand(snmp NETSNMP_FILES ${netsnmp})
+target_include_directories(exporter PRIVATE ${VERBS_INCLUDE_DIRS})
+load_on_demand(exporter LIBIBVERBS_FILES ${VERBS_LINK_LIBRARIES})
 
 list(JOIN loaded_libraries "\n" lines)
 file(WRITE ${PROJECT_BINARY_DIR}/loaded-libraries "${lines}\n")

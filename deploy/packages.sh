@@ -9,7 +9,7 @@
 build_packages=(
     gcc libc6-dev make cmake pkg-config python3
     libmicrohttpd-dev libgnutls28-dev libcrypt-dev libconfig-dev zlib1g-dev
-    libibumad-dev libibmad-dev libsnmp-dev libjansson-dev libsqlite3-dev libcsv-dev
+    libibumad-dev libibmad-dev libibverbs-dev libsnmp-dev libjansson-dev libsqlite3-dev libcsv-dev
 )
 # Debian has three builds of it, and installing one would remove another.
 pkg-config --exists libcurl 2>/dev/null || build_packages+=(libcurl4-gnutls-dev)

@@ -17,6 +17,10 @@ enum option_id {
     OPTION_VERIFY_FORMAT,
     OPTION_VERIFY_JSON,
     OPTION_TRACE_JSON,
+    OPTION_PINGS,
+    OPTION_DURATION,
+    OPTION_MIN_RATE,
+    OPTION_RESULTS_JSON,
     OPTION_REPORT_FORMAT,
     OPTION_SINCE,
     OPTION_UNTIL,
@@ -48,6 +52,8 @@ enum option_id {
     OPTION_LIMIT,
     OPTION_COUNT
 };
+
+_Static_assert(OPTION_COUNT <= 64, "each option is a bit in a command's mask");
 
 struct option {
     const char *name;

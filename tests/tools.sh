@@ -36,6 +36,7 @@ make_base_root() {
 # The headers come with the kernel, as a module loads only into the release that it was built for.
 unpack_kernel() {
     local image headers
+    unpack_packages "$tools" perftest
     [ ! -e "$tools/kernel/.unpacked-with-headers" ] || return 0
     update_package_lists
     image=$(apt-cache depends linux-image-amd64 2>/dev/null | awk '/Depends/ { print $2; exit }') || true

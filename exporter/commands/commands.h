@@ -17,6 +17,8 @@ enum exit_status command_verify_refuse(const struct invocation *invocation,
 enum exit_status command_trace(const struct invocation *invocation);
 enum exit_status command_trace_refuse(const struct invocation *invocation,
                                       const struct error *error);
+enum exit_status command_ping(const struct invocation *invocation);
+enum exit_status command_bandwidth(const struct invocation *invocation);
 enum exit_status command_events(const struct invocation *invocation);
 enum exit_status command_inventory(const struct invocation *invocation);
 enum exit_status command_report(const struct invocation *invocation);

@@ -1,5 +1,6 @@
 /* Every command and option, stated once for the parser, --help, the man page and the reference. */
 #include "exporter/commands/commands.h"
+#include "exporter/commands/support/results.h"
 
 /* clang-format off */
 const struct option all_options[OPTION_COUNT] = {
@@ -14,6 +15,10 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_VERIFY_FORMAT] = {"format", "table|csv|json", "The output format. The default is table."},
     [OPTION_VERIFY_JSON] = {"json", NULL, "Print JSON, as --format json does."},
     [OPTION_TRACE_JSON] = {"json", NULL, "Print JSON, as /api/v1/trace does."},
+    [OPTION_PINGS] = {"count", "PINGS", "Ping each port this many times. The default is 5, and the limit is 1000."},
+    [OPTION_DURATION] = {"duration", "DURATION", "How long each test writes, from 100ms to 1m. The default is 3s."},
+    [OPTION_MIN_RATE] = {"min-rate", "GBPS", "The least rate that passes, in Gb/s, whatever the link and PCIe can do."},
+    [OPTION_RESULTS_JSON] = {"json", NULL, "Print the verdict and the results as JSON."},
     [OPTION_REPORT_FORMAT] = {"format", "html|markdown|json", "The output format. The default is html."},
     [OPTION_SINCE] = {"since", "TIME",
         "The start of the period: 2h or 7d for that long ago, 02:00, \"2026-03-14 02:00\", or RFC 3339."},
@@ -130,6 +135,38 @@ const struct command all_commands[] = {
      .examples = {
          {"Trace between two hosts:", "trace node007 node130"},
          {"Ask a running agent, which also knows each link's recent errors:", "trace node007 node130 --url http://localhost:10315"}}},
+
+    {"ping", .run = command_ping, .refuse = results_refuse, .operand = "TARGET...", .repeats_operand = true,
+     .options = BIT(OPTION_PINGS) | BIT(OPTION_RESULTS_JSON),
+     .summary = "Ping hosts over InfiniBand, and show the loss and the times.",
+     .details = "ping speaks ibping's protocol, but needs no server, as the kernel of each host replies. A target "
+                "is a host, a description or a GUID, with or without a port, and can be a pattern such as "
+                "node[001-032]. A switch stands for the hosts that are cabled to it. ping sweeps the fabric "
+                "first, to find the LIDs.",
+     .settings = {"mad.timeout", "fabric.ports", "fabric.node-name-map", "path.state"},
+     .exit_codes = "0 if every ping was answered, 1 if some were lost, and 2 if a port answered none. Short of "
+                   "that, 3 if a target matches nothing or cannot be pinged from here. A wrong flag or setting "
+                   "also exits 3.",
+     .examples = {
+         {"Ping a rack of hosts:", "ping 'node[001-032]'"},
+         {"Ping every host of the fabric once:", "ping '*' --count 1"},
+         {"Look for rare loss to the hosts on one switch:", "ping leaf02 --count 500 --json"}}},
+
+    {"bandwidth", .run = command_bandwidth, .refuse = results_refuse, .operand = "DEVICE [DEVICE]",
+     .repeats_operand = true, .options = BIT(OPTION_DURATION) | BIT(OPTION_MIN_RATE) | BIT(OPTION_RESULTS_JSON),
+     .summary = "Measure this host's adapters with RDMA writes. This loads them fully.",
+     .details = "Each adapter writes to itself, which tests PCIe and the adapter, but not the cable. With two "
+                "devices, each writes to the other, which crosses both cables. A test passes at 85% of the "
+                "link's rate or 70% of the PCIe rate, whichever is less. It ends at most 15s after --duration, "
+                "even if the adapter hangs. Run bandwidth only on an idle host.",
+     .settings = {"expect.rate", "host.exclude"},
+     .exit_codes = "0 if every test passes, 1 if a rate is too low, and 2 if a rate is below half of what passes, "
+                   "writes fail or hang, or a named port is down. Short of that, 3 if a test cannot be run or "
+                   "judged. A wrong flag or setting also exits 3.",
+     .examples = {
+         {"Test each adapter by itself:", "bandwidth"},
+         {"Test two adapters and their cables:", "bandwidth mlx5_0 mlx5_1"},
+         {"Require 380 Gb/s for ten seconds:", "bandwidth mlx5_0:1 --min-rate 380 --duration 10s"}}},
 
     {"verify", .run = command_verify, .refuse = command_verify_refuse, .operand = "PLAN",
      .options = BIT(OPTION_VERIFY_FORMAT) | BIT(OPTION_VERIFY_JSON) | BIT(OPTION_URL) | BIT(OPTION_BUNDLE) |

@@ -8,7 +8,7 @@
 #include <rdma/ib_pma.h>
 #include <rdma/ib_smi.h>
 
-enum { SWITCH_PORTS = 4, ATTRIBUTE_OFFSET = 64, PORT_SELECT_BYTE = 1 };
+enum { SWITCH_PORTS = 4, ATTRIBUTE_OFFSET = 64, PORT_SELECT_BYTE = 1, PING_CLASS = 0x32 };
 enum { THIS_HOST, MANAGER, SLOW_HOST, SWITCH, NODES };
 
 /* A field's place in an attribute, in bits, as the specification gives it. */
@@ -313,6 +313,8 @@ static const struct node *addressee(const struct packet *packet)
         return packet->queue_pair == 0 ? node_with_lid(packet->lid) : NULL;
     case IB_MGMT_CLASS_PERF_MGMT:
         return packet->queue_pair == 1 ? node_with_lid(packet->lid) : NULL;
+    case PING_CLASS: /* only this host has a kernel to reply */
+        return packet->queue_pair == 1 && packet->lid == OWN_LID ? &nodes[THIS_HOST] : NULL;
     default:
         return NULL;
     }
