@@ -119,11 +119,14 @@ def json_fields(source, value):
     return fields(f"json {source}", value)
 
 
+NEEDED = {"/api/v1/trace": "?from=node003&to=node007"}
+
+
 def routes(daemon):
     """The program has no list of its routes, so each one in the manual is tried."""
     manual = (ROOT / "docs/http.md").read_text()
     return {(f"route {path}", "") for path in re.findall(r"^\| `(/[^`?]*)", manual, re.M)
-            if daemon.request(path).status == 200}
+            if daemon.request(path + NEEDED.get(path, "")).status == 200}
 
 
 def parameters(daemon):
@@ -144,8 +147,9 @@ def fields_of_routes(daemon):
     def get(path):
         return wait_until(lambda: (reply := daemon.request(path)).status == 200 and reply, path)
     paths = ["/api/v1/alerts", "/api/v1/status", "/api/v1/topology", "/api/v1/links?scope=host",
-             "/api/v1/links?scope=fabric"]
-    return {name for path in paths for name in json_fields(path, json.loads(get(path).body))}
+             "/api/v1/links?scope=fabric", "/api/v1/trace"]
+    return {name for path in paths for name in json_fields(path, json.loads(
+        get(path + NEEDED.get(path, "")).body))}
 
 
 def fields_of_commands(fabric, *flags):
