@@ -4,8 +4,8 @@
 _ibwatch() {
     local -A options choices
     local commands='
-        serve dump check top rules topology trace verify inventory events report silence repaired
-        accept bundle probe config
+        serve dump check top rules topology trace ping bandwidth verify inventory events report
+        silence repaired accept bundle probe config
     '
     options[serve]='--bundle='
     options[dump]='--output='
@@ -14,6 +14,8 @@ _ibwatch() {
     options[rules]='--output='
     options[topology]='--output= --format= --bundle='
     options[trace]='--json --url='
+    options[ping]='--count= --json'
+    options[bandwidth]='--duration= --min-rate= --json'
     options[verify]='--output= --format= --json --url= --bundle='
     options[inventory]='--output= --format= --json --scope= --url= --bundle='
     options[events]='--since= --until= --kind= --follow --json --url= --bundle='
