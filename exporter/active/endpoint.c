@@ -10,7 +10,6 @@
 #include <sys/resource.h>
 
 enum {
-    FULL_MEMBER = 0x8000,
     HOP_LIMIT = 64,
     ACK_TIMEOUT = 14, /* 67 ms */
     RETRIES = 7,
@@ -74,6 +73,15 @@ static struct ibv_mr *register_memory(struct ibv_pd *domain)
                                         IBV_ACCESS_RELAXED_ORDERING);
 }
 
+static void read_pkeys(struct endpoint *end)
+{
+    __be16 pkey;
+
+    for (int index = 0; index < MIN(end->attributes.pkey_tbl_len, MOST_PKEYS); index++)
+        if (verbs.query_pkey(end->context, end->port, index, &pkey) == 0)
+            end->pkeys.items[index] = ntohs(pkey);
+}
+
 int endpoint_open(struct endpoint *end, const char *device, unsigned port, struct error *error)
 {
     struct ibv_device *found = find_device(device);
@@ -93,6 +101,7 @@ int endpoint_open(struct endpoint *end, const char *device, unsigned port, struc
     errno = verbs.query_port(end->context, end->port, (void *)&end->attributes);
     if (errno)
         return refuse(device, "describe its port", error);
+    read_pkeys(end);
     end->domain = verbs.alloc_pd(end->context);
     if (end->domain)
         end->completions = verbs.create_cq(end->context, WRITES_IN_FLIGHT, NULL, NULL, 0);
@@ -105,28 +114,6 @@ int endpoint_open(struct endpoint *end, const char *device, unsigned port, struc
     gids_read(&end->gids, path);
     free(path);
     return 0;
-}
-
-/* 0 if the entry is unused. */
-static unsigned pkey_at(const struct endpoint *end, uint16_t index)
-{
-    __be16 pkey;
-
-    return verbs.query_pkey(end->context, end->port, index, &pkey) ? 0 : ntohs(pkey);
-}
-
-/* Two limited members cannot talk, so this looks for a partition with both as full members. */
-static void choose_partition(const struct endpoint ends[2], uint16_t indexes[2])
-{
-    for (indexes[0] = 0; indexes[0] < ends[0].attributes.pkey_tbl_len; indexes[0]++) {
-        unsigned pkey = pkey_at(&ends[0], indexes[0]);
-
-        for (indexes[1] = 0; pkey > FULL_MEMBER && indexes[1] < ends[1].attributes.pkey_tbl_len;
-             indexes[1]++)
-            if (pkey_at(&ends[1], indexes[1]) == pkey)
-                return;
-    }
-    indexes[0] = indexes[1] = 0;
 }
 
 struct side {
@@ -173,12 +160,11 @@ static int make_ready(const struct side *near, const struct side *far)
     return cause;
 }
 
-struct ibv_qp *endpoints_connect(const struct endpoint ends[2], const struct gid gids[2])
+struct ibv_qp *endpoints_connect(const struct endpoint ends[2], const struct gid gids[2],
+                                 const uint16_t pkey_indexes[2])
 {
     struct side sides[2];
-    uint16_t pkey_indexes[2];
 
-    choose_partition(ends, pkey_indexes);
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         struct ibv_qp_init_attr wanted = {
             .send_cq = ends[i].completions,

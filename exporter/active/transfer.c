@@ -14,6 +14,7 @@ enum {
 
 struct connection {
     struct endpoint ends[2];
+    uint16_t pkey_indexes[2];
     struct ibv_qp *queue_pairs[QUEUE_PAIRS];
     struct error *error;
 };
@@ -60,7 +61,8 @@ static int write_once(const struct connection *connection, uint32_t size)
 static int connect_by(struct connection *connection, const struct gid gids[2])
 {
     for (size_t i = 0; i < QUEUE_PAIRS; i++) {
-        connection->queue_pairs[i] = endpoints_connect(connection->ends, gids);
+        connection->queue_pairs[i] =
+            endpoints_connect(connection->ends, gids, connection->pkey_indexes);
         if (!connection->queue_pairs[i]) {
             int cause = errno;
 
@@ -75,11 +77,14 @@ static int connect_by(struct connection *connection, const struct gid gids[2])
 /* Which addresses reach each other depends on the site's routing, so each kind gets a try. */
 static bool connect_ends(struct connection *connection, struct transfer *transfer)
 {
+    const struct endpoint *ends = connection->ends;
+    const bool has_partition =
+        pkeys_choose(&ends[0].pkeys, &ends[1].pkeys, connection->pkey_indexes);
     struct gid gids[2];
 
     error_format(connection->error, "there are no GIDs of one kind; RoCE needs an IP address");
     for (enum gid_kind kind = 0; kind < GID_KINDS; kind++) {
-        if (!gids_choose(&connection->ends[0].gids, &connection->ends[1].gids, kind, gids))
+        if (!gids_choose(&ends[0].gids, &ends[1].gids, kind, gids))
             continue;
 
         int err = connect_by(connection, gids);
@@ -89,9 +94,14 @@ static bool connect_ends(struct connection *connection, struct transfer *transfe
         if (err == -EIO || err == -ETIMEDOUT || err == -ENETUNREACH || err == -EHOSTUNREACH)
             transfer->outcome = TRANSFER_FAILED;
     }
-    if (transfer->outcome == TRANSFER_FAILED)
+    if (!has_partition && ends[0].attributes.link_layer == IBV_LINK_LAYER_INFINIBAND) {
+        transfer->outcome = TRANSFER_NOT_STARTED;
+        error_format(connection->error,
+                     "the two ends share no partition in which either is a full member");
+    } else if (transfer->outcome == TRANSFER_FAILED) {
         error_format(connection->error, "the ports do not reach each other: %s",
                      connection->error->text);
+    }
     return false;
 }
 

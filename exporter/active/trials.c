@@ -9,8 +9,12 @@ static struct trial_port port_at_row(const struct snapshot *host, size_t row)
 {
     const struct table *ports = snapshot_table(host, &port_schema);
     const struct table *pcie = snapshot_table(host, &pcie_schema);
+    const char *device = table_label(ports, row, PORT_LABEL_DEVICE);
+    const char *parent = table_label(ports, row, PORT_LABEL_PARENT);
     struct trial_port port = {
-        .device = table_label(ports, row, PORT_LABEL_DEVICE),
+        .device = device,
+        .cabled_device = *parent ? parent : device,
+        .link_layer = table_label(ports, row, PORT_LABEL_LINK_LAYER),
         .number = (unsigned)strtoul(table_label(ports, row, PORT_LABEL_PORT), NULL, 10),
         .is_active = table_value(ports, row, PORT_STATE) == LINK_ACTIVE,
     };
@@ -67,14 +71,18 @@ static int add_named(struct trials *trials, const struct snapshot *host, const c
                : error_set(error, "\"%.80s\" matches no RDMA port of this host", operand);
 }
 
-static const char *layer_of(const struct snapshot *host, const struct trial_port *port)
+static int check_pair(const struct trial_port *one, const struct trial_port *other,
+                      struct error *error)
 {
-    const struct table *ports = snapshot_table(host, &port_schema);
-    size_t row;
-
-    return table_find(ports, KEY(port->device, text_of_number(port->number).text), 2, &row)
-               ? table_label(ports, row, PORT_LABEL_LINK_LAYER)
-               : "";
+    if (strcmp(one->link_layer, other->link_layer) != 0)
+        return error_set(error, "%s is on %s and %s on %s, so they cannot reach each other",
+                         one->device, one->link_layer, other->device, other->link_layer);
+    if (strcmp(one->cabled_device, other->cabled_device) == 0 && one->number == other->number)
+        return error_set(error,
+                         "%s and %s share one port, so writes between them would cross no cable; "
+                         "test each by itself",
+                         one->device, other->device);
+    return 0;
 }
 
 static int add_pair(struct trials *trials, const struct snapshot *host, const char *const *operands,
@@ -94,11 +102,7 @@ static int add_pair(struct trials *trials, const struct snapshot *host, const ch
     there->to = back->from;
     back->to = there->from;
     trials->count -= trial_is_loop(there);
-    if (strcmp(layer_of(host, &there->from), layer_of(host, &there->to)) != 0)
-        return error_set(error, "%s is on %s and %s on %s, so they cannot reach each other",
-                         there->from.device, layer_of(host, &there->from), there->to.device,
-                         layer_of(host, &there->to));
-    return 0;
+    return trial_is_loop(there) ? 0 : check_pair(&there->from, &there->to, error);
 }
 
 int trials_choose(struct trials *trials, const struct snapshot *host, const char *const *operands,

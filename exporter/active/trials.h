@@ -4,9 +4,11 @@
 #include "collectors/registry/snapshot.h"
 #include "exporter/active/expectation.h"
 
-/* The device's name belongs to the snapshot. */
+/* The texts belong to the snapshot. */
 struct trial_port {
     const char *device;
+    const char *cabled_device; /* itself, or the device whose cable it shares */
+    const char *link_layer;
     unsigned number;
     bool is_active;
     struct port_capacity capacity;

@@ -6,7 +6,7 @@ from fabric_view import US
 from meter import loaded_libraries
 from rig import PROGRAM, Process, host_flags, run, tool, wait_until
 from sample_fabric import fat_tree
-from sample_host import write
+from sample_host import link, write
 
 
 def ping(fabric, *arguments):
@@ -58,6 +58,15 @@ def test_ping_against_ibping(folder, simulate, started):
     assert table[0] == "CRITICAL: 1 critical, 1 ok"
     assert table[3].split() == "node005 mlx5_0 1 0 100 critical the link is down".split()
 
+    # The server on node004 would answer for node003.
+    fabric.console(f'Baselid "node003"[1] {lid}')
+    assert reasons(fabric, "node00[3-4]") == (3, dict.fromkeys(
+        ["node003", "node004"], "another port has the same LID, so a reply would prove nothing"))
+
+    fabric.console('Unlink "leaf02"')
+    assert reasons(fabric, "leaf02") == (2, dict.fromkeys(
+        ["node004", "node005", "node006"], "a lost switch has cut the host off"))
+
 
 def test_without_a_subnet_manager_every_host_is_a_total_loss(folder, simulate):
     (folder / "state").mkdir()
@@ -77,11 +86,13 @@ def add_adapters(host):
     write(adapters[1].function, {"current_link_width": "8"})
     write(adapters[2].port(), {"state": "1: DOWN", "phys_state": "2: Polling"})
     host.add_adapter("made_up3", "100 Gb/sec (4X EDR)", "Ethernet")
+    return adapters
 
 
 def test_refusals_are_unknown_and_name_their_cause(host):
     assert report(host, "bandwidth")[1]["summary"] == "this host has no Active RDMA port to test"
-    add_adapters(host)
+    card = add_adapters(host)[0]
+    link(host.add_adapter("made_up4").function / "physfn", card.function)
     for arguments, cause in {
         "ping": "needs a target",
         "ping node1": "the fabric cannot be seen",
@@ -93,6 +104,7 @@ def test_refusals_are_unknown_and_name_their_cause(host):
         "bandwidth a b c": "at most two",
         "bandwidth made_up0 made_up[0-1]": "matches 2 ports",
         "bandwidth made_up0 made_up3": "on InfiniBand and made_up3 on Ethernet",
+        "bandwidth made_up4 made_up0": "share one port",
         "bandwidth --duration=61s": "100ms to 1m",
         "bandwidth --min-rate=0": "expected Gb/s",
         "bandwidth --min-rate=10G": "expected Gb/s",

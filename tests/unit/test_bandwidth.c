@@ -2,6 +2,7 @@
 #include "exporter/active/expectation.h"
 #include "exporter/active/gids.h"
 #include "exporter/active/isolate.h"
+#include "exporter/active/pkeys.h"
 #include "tests/unit/unit.h"
 
 #include <arpa/inet.h>
@@ -49,6 +50,29 @@ TEST(two_ports_use_their_gids_of_one_kind_and_subnet)
     ck_assert(gids_choose(&from, &to, GID_IPV4, chosen));
     ck_assert(chosen[0].index == 2 && chosen[1].index == 0);
     ck_assert(!gids_choose(&from, &to, GID_LINK_LOCAL, chosen));
+}
+
+static const struct {
+    struct pkeys from;
+    struct pkeys to;
+    bool may_talk;
+    uint16_t indexes[2];
+} partitions[] = {
+    {{{0xffff, 0x8005}}, {{0xffff, 0x8005}}, true, {0, 0}},
+    {{{0x7fff, 0x8005}}, {{0x7fff, 0x8004, 0x8005}}, true, {1, 2}},
+    {{{0x7fff, 0x0005}}, {{0x7fff, 0x8005}}, true, {1, 1}},
+    {{{0x7fff, 0x8005}}, {{0x0005, 0x7fff}}, true, {1, 0}},
+    {{{0x7fff, 0x8000}}, {{0x7fff, 0x8000}}, false, {0, 0}},
+    {{{0x8004}}, {{0x8005}}, false, {0, 0}},
+};
+
+TEST_EACH(a_partition_needs_one_full_member, partitions)
+{
+    uint16_t indexes[2];
+
+    ck_assert(pkeys_choose(&partitions[_i].from, &partitions[_i].to, indexes) ==
+              partitions[_i].may_talk);
+    ck_assert_mem_eq(indexes, partitions[_i].indexes, sizeof(indexes));
 }
 
 static void answer_or_signal(const void *order, void *result)

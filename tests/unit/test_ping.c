@@ -125,6 +125,23 @@ TEST_EACH(each_ping_counts_once_and_decides_the_verdict, hosts)
     json_decref(results.rows);
 }
 
+TEST(a_port_that_is_not_seen_is_unknown_and_has_no_loss)
+{
+    const struct topology_node node = {.info.type = NODE_ADAPTER, .name = "node007"};
+    const struct topology_port port = {
+        .node = &node, .subnet = &(struct topology_subnet){0}, .sighting = PORT_UNSEEN};
+    struct results results = {0};
+
+    ck_assert(!port_can_be_pinged(&port));
+    ping_judge(&(struct pinged_port){.port = &port}, &results);
+    ck_assert_uint_eq(results.counts[RESULT_UNKNOWN], 1);
+
+    const json_t *row = json_array_get(results.rows, 0);
+    assert_contains(json_string_value(json_object_get(row, "reason")), "cannot be seen");
+    ck_assert_ptr_null(json_object_get(row, "lossPercent"));
+    json_decref(results.rows);
+}
+
 TEST(a_time_lies_between_the_hosts_delay_and_the_whole_run)
 {
     struct ping_tally tally = {.lid = SLOW};
