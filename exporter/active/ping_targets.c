@@ -3,6 +3,7 @@
 #include "collectors/base/json.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 enum { MOST_LISTED_NAMES = 65536, MOST_MISSING_NAMES = 8 };
 
@@ -49,6 +50,15 @@ static struct host_key key_of(const char *name, const char *ends)
     return key;
 }
 
+static void put_keys(json_t *hosts, struct host_key name, unsigned port)
+{
+    char with_port[sizeof(name.text) + sizeof(":4294967295")];
+
+    snprintf(with_port, sizeof(with_port), "%s:%u", name.text, port);
+    json_object_set(hosts, name.text, json_true());
+    json_object_set(hosts, with_port, json_true());
+}
+
 /* As a set, which spares most names of a long hostlist a search through all nodes. */
 static json_t *hosts_reached(const struct survey *survey)
 {
@@ -58,8 +68,11 @@ static json_t *hosts_reached(const struct survey *survey)
     for (size_t i = 0; i < topology->port_count; i++) {
         const struct topology_port *port = &topology->ports[i];
 
-        if (ping_targets_include(&survey->reach, port))
-            json_object_set(hosts, key_of(port->node->name, " .").text, json_true());
+        if (!ping_targets_include(&survey->reach, port))
+            continue;
+        put_keys(hosts, key_of(port->node->name, " ."), port->number);
+        put_keys(hosts, key_of(port->node->name, " "), port->number);
+        put_keys(hosts, key_of(port->node->name, ""), port->number);
     }
     return hosts;
 }

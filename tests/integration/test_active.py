@@ -48,6 +48,9 @@ def test_ping_against_ibping(folder, simulate, started):
         "spine01": "matches no host, now or in the baseline",
         "nobody*": "matches no host, now or in the baseline"})
 
+    assert reasons(fabric, "node[004,077] mlx5_0:1") == (3, {
+        "node004": None, "node[004,077]": "no host is known as node077 mlx5_0:1"})
+
     # ibsim has no kernel to reply for a host without a server.
     fabric.console('Unlink "leaf02"[2]')
     assert reasons(fabric, "leaf02", "nobody", "--mad.timeout=1s", "--count=1") == (2, {
