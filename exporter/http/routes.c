@@ -112,9 +112,9 @@ static struct reply answer_ready(struct site *site, struct MHD_Connection *conne
     return reply_text(MHD_HTTP_SERVICE_UNAVAILABLE, "a collector has not finished its first run\n");
 }
 
-const struct route *route_find(const char *path)
+const struct http_route *http_route_find(const char *path)
 {
-    static const struct route routes[] = {
+    static const struct http_route routes[] = {
         {"/metrics", answer_metrics, .serves_bundle = true},
         {"/api/v1/alerts", answer_alerts, .serves_bundle = true},
         {"/api/v1/health", answer_health, .serves_bundle = true},

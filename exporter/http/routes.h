@@ -19,7 +19,7 @@ struct site {
     atomic_uint_fast64_t denied_requests;
 };
 
-struct route {
+struct http_route {
     const char *path;
     struct reply (*answer)(struct site *site, struct MHD_Connection *connection);
     bool open_to_all;   /* probes have no credentials, and learn nothing */
@@ -27,7 +27,7 @@ struct route {
 };
 
 /* NULL if there is none. */
-const struct route *route_find(const char *path);
+const struct http_route *http_route_find(const char *path);
 
 struct reply reply_stopping(void);
 

@@ -99,7 +99,7 @@ static struct reply deny(unsigned status)
 static struct reply answer(struct generation *generation, struct MHD_Connection *connection,
                            const char *path)
 {
-    const struct route *route = route_find(path);
+    const struct http_route *route = http_route_find(path);
     unsigned status =
         route && route->open_to_all ? MHD_HTTP_OK : access_decide(&generation->access, connection);
 

@@ -12,7 +12,7 @@
 
 static void try_path(const char *path)
 {
-    const struct route *route = route_find(path);
+    const struct http_route *route = http_route_find(path);
     struct reply reply = page_answer(path);
 
     REQUIRE(!route || !route->open_to_all || strncmp(path, "/-/", 3) == 0);
