@@ -97,6 +97,19 @@ static void add_bare_node(const struct concern *concern)
     add(concern, mem_format("node/%s", json_text(concern->labels, "guid")));
 }
 
+/* A fault of one of an adapter's ports leaves the cables of the other ports alone. */
+static void add_node_and_end(const struct concern *concern)
+{
+    char *name =
+        mem_format("%s:%s", json_text(concern->labels, "guid"), json_text(concern->labels, "port"));
+    const struct topology_port *port = cable_named_port(concern->view, name);
+
+    free(name);
+    add_bare_node(concern);
+    if (port)
+        add(concern, key_of_cable(port));
+}
+
 static void add_lid_sharers(const struct concern *concern)
 {
     const struct table *nodes = snapshot_table(concern->view->snapshot, &node_schema);
@@ -212,6 +225,9 @@ static void add_alert(const struct concern *concern)
         {"alertname", RULE_PREFIX "SwitchHot", add_bare_node},
         {"alertname", RULE_PREFIX "FanFailed", add_bare_node},
         {"alertname", RULE_PREFIX "PowerSupplyFailed", add_bare_node},
+        {"alertname", RULE_PREFIX "RouteBroken", add_bare_node},
+        {"alertname", RULE_PREFIX "RoutesUnbalanced", add_bare_node},
+        {"port", NULL, add_node_and_end},
         {"guid", NULL, add_node},
         {"alertname", RULE_PREFIX "NoMasterSM", add_waiting_cables},
         {"alertname", RULE_PREFIX "DuplicateAddress", add_lid_sharers},

@@ -63,26 +63,18 @@ static int ask_agent(const struct invocation *invocation, json_t **json, struct 
     return err;
 }
 
-/* Empty if there is none. */
-static const char *text_of(json_t *object, const char *name)
-{
-    json_t *value = json_object_get(object, name);
-
-    return json_is_string(value) ? json_string_value(value) : "";
-}
-
 static json_t *cell_of_place(json_t *place)
 {
-    return place ? json_sprintf("%s port %" JSON_INTEGER_FORMAT, text_of(place, "node"),
+    return place ? json_sprintf("%s port %" JSON_INTEGER_FORMAT, json_text(place, "node"),
                                 json_integer_value(json_object_get(place, "port")))
                  : json_string("-");
 }
 
 static json_t *cell_of_rate(json_t *hop)
 {
-    if (strcmp(text_of(hop, "state"), "active") != 0 || !*text_of(hop, "link"))
-        return json_string(text_of(hop, "state"));
-    return json_sprintf("%s, %.4g Gb/s", text_of(hop, "link"),
+    if (strcmp(json_text(hop, "state"), "active") != 0 || !*json_text(hop, "link"))
+        return json_string(json_text(hop, "state"));
+    return json_sprintf("%s, %.4g Gb/s", json_text(hop, "link"),
                         json_number_value(json_object_get(hop, "rate_bytes_per_second")) * 8e-9);
 }
 
@@ -120,14 +112,15 @@ static json_t *cell_of_alerts(json_t *hop, struct names *lines)
 
     json_array_foreach(json_object_get(hop, "alerts"), i, alert) {
         json_t *labels = json_object_get(alert, "labels");
-        const char *name = text_after(text_of(labels, "alertname"), RULE_PREFIX);
+        const char *name = text_after(json_text(labels, "alertname"), RULE_PREFIX);
 
         buf_printf(&names, "%s%s", i ? ", " : "", name ? name : "");
         line.length = 0;
         buf_printf(&line, "%s %s: %s.",
-                   json_object_get(alert, "silencedBy") ? "silenced" : text_of(labels, "severity"),
-                   text_of(labels, "alertname"),
-                   text_of(json_object_get(alert, "annotations"), "summary"));
+                   json_object_get(alert, "silencedBy") ? "silenced"
+                                                        : json_text(labels, "severity"),
+                   json_text(labels, "alertname"),
+                   json_text(json_object_get(alert, "annotations"), "summary"));
         if (!names_contain(lines, buf_str(&line)))
             names_add(lines, buf_str(&line), 0);
     }
@@ -163,7 +156,7 @@ static void put_route(json_t *trace, const char *direction, const char *lead, st
                             "rate", cell_of_rate(hop), "errors", cell_of_errors(hop), "stalled",
                             cell_of_stalls(hop), "alerts", cell_of_alerts(hop, alerts)));
     put_line(out, lead,
-             text_of(json_object_get(json_object_get(trace, "outcomes"), direction), "summary"));
+             json_text(json_object_get(json_object_get(trace, "outcomes"), direction), "summary"));
     if (json_array_size(rows))
         sheet_put_table(rows, headings, out);
     json_decref(rows);
@@ -177,7 +170,7 @@ static void put_text(json_t *trace, enum trace_verdict verdict, struct buf *out)
 
     for (const char *letter = trace_verdict_names[verdict]; *letter; letter++)
         buf_put_char(out, (char)toupper(*letter));
-    put_line(out, ": ", text_of(trace, "summary"));
+    put_line(out, ": ", json_text(trace, "summary"));
     if (!json_object_get(trace, "outcomes"))
         return;
     put_route(trace, "forward", "\nThere: ", &remarks, out);
@@ -195,7 +188,7 @@ static enum exit_status print(const struct invocation *invocation, json_t *trace
     struct buf text = {0};
     unsigned verdict;
 
-    if (!parse_choice(text_of(trace, "verdict"), trace_verdict_names, &verdict))
+    if (!parse_choice(json_text(trace, "verdict"), trace_verdict_names, &verdict))
         verdict = TRACE_UNKNOWN;
     if (invocation->options[OPTION_TRACE_JSON]) {
         json_put(&text, trace);

@@ -22,6 +22,7 @@ export const KINDS = {
     switch_restarted: "Switch restarted",
     firmware_changed: "Firmware",
     sm_changed: "Subnet manager",
+    routes_changed: "Rerouted",
     forgotten: "Forgotten",
   },
   Alerts: { alert_firing: "Alert fired", alert_resolved: "Alert resolved" },

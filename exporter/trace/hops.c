@@ -13,17 +13,11 @@ json_t *hop_place(const struct topology_node *node, unsigned port)
                      json_of_printable(node->name), "port", port ? json_integer(port) : NULL);
 }
 
-static const char *label_of(json_t *alert, const char *name)
-{
-    const char *value = json_string_value(json_object_get(json_object_get(alert, "labels"), name));
-
-    return value ? value : "";
-}
-
 static enum severity severity_of(json_t *alert)
 {
-    return json_object_get(alert, "silencedBy") ? SEVERITY_INFO
-                                                : severity_parse(label_of(alert, "severity"));
+    return json_object_get(alert, "silencedBy")
+               ? SEVERITY_INFO
+               : severity_parse(json_text_under(alert, "labels", "severity"));
 }
 
 static int compare_alerts(const void *left, const void *right)
@@ -31,7 +25,7 @@ static int compare_alerts(const void *left, const void *right)
     return (int)severity_of(*(json_t *const *)right) - (int)severity_of(*(json_t *const *)left);
 }
 
-/* The worst comes first. A route that is broken for other pairs is no fault of this link. */
+/* The worst comes first. */
 static json_t *alerts_on(json_t *report, const char *cable)
 {
     char *key = mem_format("cable/%s", cable);
@@ -39,13 +33,9 @@ static json_t *alerts_on(json_t *report, const char *cable)
     json_t *position;
     size_t i;
 
-    json_array_foreach(json_object_get(json_object_get(report, "concerns"), key), i, position) {
-        json_t *alert =
-            json_array_get(json_object_get(report, "alerts"), (size_t)json_integer_value(position));
-
-        if (strcmp(label_of(alert, "alertname"), RULE_PREFIX "RouteBroken") != 0)
-            json_array_append(alerts, alert);
-    }
+    json_array_foreach(json_object_get(json_object_get(report, "concerns"), key), i, position)
+        json_array_append(alerts, json_array_get(json_object_get(report, "alerts"),
+                                                 (size_t)json_integer_value(position)));
     free(key);
     json_array_sort(alerts, compare_alerts);
     return alerts;

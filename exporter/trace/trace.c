@@ -4,7 +4,7 @@
 #include "collectors/base/mem.h"
 #include "exporter/api/concerns.h"
 #include "exporter/trace/hops.h"
-#include "exporter/trace/lookup.h"
+#include "exporter/trace/recheck.h"
 
 enum { MOST_OTHERS_NAMED = 8 };
 
@@ -149,7 +149,7 @@ static void weigh_hops(struct finding *worst, const struct route *route, json_t 
     for (size_t i = 0; i < route->count; i++) {
         json_t *hop = json_array_get(hops, i);
         json_t *alert = json_array_get(json_object_get(hop, "alerts"), 0);
-        const char *health = json_string_value(json_object_get(hop, "health"));
+        const char *health = json_text(hop, "health");
         struct buf text = {0};
 
         if (strcmp(health, "warning") == 0 || strcmp(health, "critical") == 0) {
@@ -287,7 +287,8 @@ int trace_run(struct agent *agent, json_t *report, const char *const targets[2],
     else
         error_format(error, "there is no current sweep of the fabric");
     if (!err) {
-        const struct lookup lookup = lookup_routes(agent->mad_ports, input.topology, ends);
+        const struct lookup lookup =
+            recheck_routes(agent->mad_ports, input.topology, ends, RECHECK_PAUSE_MS);
 
         concerns_add(report, &input);
         *trace = (struct trace){describe(ends, &lookup, input.topology, report), lookup.questions};

@@ -9,9 +9,11 @@ from urllib.parse import urlencode
 
 import pytest
 
+import routing
 from fabric_view import US
 from rig import PROGRAM, wait_until
 from sample_fabric import Fabric, connect, fat_tree
+from sample_phy import Hardware
 
 ONE_SWEEP = "--fabric.interval=1h"
 HOSTILE = '<b>"x"\x1b[2J&=%s'
@@ -49,35 +51,10 @@ def ibtracert(simulator, source_lid, goal_lid):
     return ibtracerts(simulator, [(source_lid, goal_lid)])[0]
 
 
-def lids_of(simulator):
-    """By the first word of the description."""
-    text = simulator.run(US, "ibnetdiscover", "-p").stdout
-    return {name: int(lid)
-            for lid, name in re.findall(r"^(?:CA|SW)\s+(\d+) .*?'([^' ]+)", text, re.M)}
-
-
 def settle(simulator, *flags):
     """Leaves the fabric as OpenSM has set it up, with no manager to mend anything."""
     simulator.start_sm("node002", *flags).stop()
     return simulator
-
-
-def plant(simulator, changes):
-    """Loads the present tables, with {(switch, LID): port}, through OpenSM's file engine."""
-    tables = {}
-    for line in simulator.run(US, "dump_fts", "-n").stdout.splitlines():
-        if found := re.match(r"Unicast lids.* guid (0x\w+)", line):
-            table = tables[found[1]] = {}
-        elif found := re.match(r"(0x\w{4}) (\d{3})", line):
-            table[int(found[1], 16)] = int(found[2])
-    for (switch, lid), port in changes.items():
-        tables[simulator.guid(switch)][lid] = port
-    path = simulator.folder / "tables"
-    path.write_text("".join(
-        f"Unicast lids of switch guid {guid} :\n"
-        + "".join(f"0x{lid:04x} {port:03} \n" for lid, port in table.items() if port)
-        for guid, table in tables.items()))
-    settle(simulator, "-R", "file", "-U", path)
 
 
 def mads_sent(watcher):
@@ -88,7 +65,7 @@ def mads_sent(watcher):
 def test_traces_equal_ibtracert_s_in_a_three_tier_tree(simulate, watch):
     fabric = settle(simulate(fat_tree(4, 4, 8, pods=4, cores=8), sm=False))
     watcher = watch(fabric, ONE_SWEEP)
-    lids = lids_of(fabric)
+    lids = routing.lids(fabric)
     hosts = sorted(name for name in lids if name.startswith("node"))
     chance = random.Random(1)
     pairs = [chance.sample(hosts, 2) for _ in range(200)]
@@ -108,7 +85,7 @@ def test_traces_equal_ibtracert_s_in_a_three_tier_tree(simulate, watch):
 def test_only_the_blocks_on_the_way_are_read_and_a_flood_is_refused(simulate, watch):
     fabric = settle(simulate(fat_tree(8, 4, 16), sm=False))
     watcher = watch(fabric, ONE_SWEEP, "--no-collector.pma", "--no-collector.sm")
-    lids = lids_of(fabric)
+    lids = routing.lids(fabric)
     for source, goal in ("node001", "node002"), ("node001", "node020"), ("node003", "node064"):
         blocks = {(guid, lids[to] // 64) for start, to in ((source, goal), (goal, source))
                   for guid, _ in ibtracert(fabric, lids[start], lids[to])[1:]}
@@ -130,11 +107,15 @@ def test_only_the_blocks_on_the_way_are_read_and_a_flood_is_refused(simulate, wa
 
 def test_each_kind_of_broken_route_names_its_switch(simulate, watch):
     fabric = settle(simulate(sm=False))
-    lid = lids_of(fabric)
+    lid = routing.lids(fabric)
     watcher = watch(fabric, ONE_SWEEP)
     assert traced(watcher, "node005", "node013")["verdict"] == "ok"
-    plant(fabric, {("leaf02", lid["node013"]): None, ("leaf04", lid["node014"]): 3,
-                   ("leaf02", lid["node015"]): 5, ("spine01", lid["node015"]): 3})
+
+    def three_faults(tables, lid):
+        del tables["leaf02"][lid["node013"]]
+        tables["leaf04"][lid["node014"]] = 3
+        tables["leaf02"][lid["node015"]], tables["spine01"][lid["node015"]] = 5, 3
+    routing.plant(fabric, three_faults)
     for goal, kind, switch, words in (
             ("node013", "no_entry", "leaf02", f"leaf02 has no entry for LID {lid['node013']}"),
             ("node014", "wrong_host", "leaf04", "port 3, which leads to the wrong host, node015"),
@@ -235,6 +216,43 @@ def test_targets_rails_and_several_lids(simulate, watch):
     assert json.loads(done.stdout)["forward"] == []
     for mistake in [US], [US, "gpu", "twin"], [US, "gpu", "--jsno"]:
         assert command(fabric, *mistake).returncode == 3
+
+
+@pytest.mark.release_only
+def test_adaptive_routing_makes_the_trace_a_static_route(folder, equip, watch):
+    hardware = Hardware(folder / "hardware", fat_tree(2, 2, 4))
+    hardware.node("leaf02").routes_adaptively = True
+    hardware.write("leaf02")
+    fabric = equip(hardware)
+    text = command(fabric, "node001", "node003").stdout
+    assert text.startswith("OK: the static routes between") and "Adaptive routing is on" in text
+    assert "There: the static route from" in text and "Back: the static route from" in text
+    text = command(fabric, "node001", "node002").stdout
+    assert text.startswith("OK: the routes between") and "daptive" not in text
+
+    # The collector has read the switch before its routing changes, and is believed.
+    watcher = watch(fabric, "--collector.routes", "--routes.interval=1h")
+    watcher.until(lambda view: view.where("routing_adaptive") == {("leaf02",)}, "the tables")
+    hardware.node("leaf02").routes_adaptively = False
+    hardware.write("leaf02")
+    assert "static" not in command(fabric, "node003", "node004").stdout
+    wait_until(lambda: traced(watcher, "node003", "node004")["outcomes"]["forward"]["static"],
+               "a sweep with the tables")
+
+
+@pytest.mark.release_only
+def test_a_shard_follows_the_whole_route_but_vouches_only_for_its_own_links(fabric):
+    def trace(*flags):
+        return json.loads(command(fabric, "node001", "node016", "--json", *flags).stdout)
+
+    whole = trace()
+    shards = [trace(f"--fabric.shard={number}/2") for number in range(2)]
+    for direction in "forward", "back":
+        assert all(exits(shard[direction]) == exits(whole[direction]) for shard in shards)
+        for hops in zip(*(shard[direction] for shard in shards)):
+            assert sorted(hop["health"] for hop in hops) == ["ok", "unknown"]
+    assert [each["verdict"] for each in (whole, *shards)] == ["ok", "unknown", "unknown"]
+    assert all(shard["summary"].endswith("belong to another shard") for shard in shards)
 
 
 def test_two_hosts_without_a_switch(simulate):

@@ -1,5 +1,5 @@
 /* What ibsim cannot give a trace: adaptive routing, stale entries, and several subnets. */
-#include "exporter/trace/lookup.h"
+#include "exporter/trace/recheck.h"
 #include "tests/unit/sweep_rig.h"
 
 enum { AR_IGNORED, AR_REFUSED, AR_OFF, AR_ON };
@@ -9,6 +9,8 @@ static struct {
     int (*receive)(struct mad_transport *self, uint8_t mad[MAD_SIZE], unsigned timeout_ms);
     unsigned adaptivity;
     uint16_t top;
+    unsigned blocks_read;
+    uint8_t gaps[2]; /* for each host, a bit for each reading in which its entry is missing */
 } script;
 
 static uint16_t lid_of(unsigned host)
@@ -28,8 +30,9 @@ static int receive_with_tables(struct mad_transport *self, uint8_t mad[MAD_SIZE]
     if (attribute == 0x0012)
         put_bits(data, 48, 16, script.top);
     if (attribute == 0x0019) {
-        data[lid_of(0)] = 1;
-        data[lid_of(1)] = 2;
+        for (uint8_t host = 0; host < 2; host++)
+            data[lid_of(host)] = script.gaps[host] & BIT(script.blocks_read) ? EXIT_NONE : host + 1;
+        script.blocks_read++;
     }
     if (attribute == 0xff20)
         data[3] = script.adaptivity == AR_ON;
@@ -42,6 +45,7 @@ static void build(void)
 {
     rig_build(1, 0, 2);
     script.receive = rig.fabric->doors[0].transport.receive;
+    script.blocks_read = script.gaps[0] = script.gaps[1] = 0;
     script.top = MAX(lid_of(0), lid_of(1));
     rig.fabric->doors[0].transport.receive = receive_with_tables;
     sweep();
@@ -55,7 +59,7 @@ static struct lookup look_up(void)
         ends[i] = (struct trace_end){
             .port = node_port(topology_find_node(rig.topology, rig.hosts[i]->guid), 1),
             .lid = lid_of(i)};
-    return lookup_routes(rig.mad_ports, rig.topology, ends);
+    return recheck_routes(rig.mad_ports, rig.topology, ends, 0);
 }
 
 TEST_TIMES(adaptive_routing_is_on_off_or_unknown, AR_ON + 1)
@@ -85,6 +89,19 @@ TEST(an_entry_above_the_top_does_not_count)
     struct lookup found = look_up();
     ck_assert_int_eq(found.routes[0].end, ROUTE_NO_ENTRY);
     ck_assert_int_eq(found.routes[1].end, ROUTE_DELIVERED);
+}
+
+TEST(a_break_counts_only_if_both_readings_find_it)
+{
+    build();
+    script.gaps[1] = BIT(0) | BIT(2) | BIT(3);
+    script.gaps[0] = BIT(1);
+
+    struct lookup found = look_up();
+    ck_assert_int_eq(found.routes[0].end, ROUTE_DELIVERED);
+    ck_assert_int_eq(found.routes[1].end, ROUTE_DELIVERED);
+    ck_assert_uint_eq(found.questions, 6);
+    ck_assert_int_eq(look_up().routes[0].end, ROUTE_NO_ENTRY);
 }
 
 TEST(a_silent_switch_is_asked_once_and_leaves_both_routes_unknown)
