@@ -6,10 +6,10 @@
 
 struct turns;
 
-/* The topology must outlast the result. A switch's table is gone through when first needed. */
+/* The topology must outlast the result. */
 struct turns *turns_new(const struct topology *topology);
 void turns_free(struct turns *turns);
 
 /* `from` is linked to the switch that has the port `to`. */
-bool turn_is_possible(struct turns *turns, const struct topology_port *from,
+bool turn_is_possible(const struct turns *turns, const struct topology_port *from,
                       const struct topology_port *to);

@@ -65,7 +65,7 @@ def test_a_victim_leads_to_its_root_and_the_jam_is_in_the_timeline(folder, start
     tree = slowed(fat_tree(2, 2, 4))
     tree.nodes["node004"].name = MARKUP
     fabric = simulate(tree)
-    watcher = watch(fabric, "--fabric.interval=500ms", "--alerts.disable=LinkUnderused")
+    watcher = watch(fabric, "--fabric.interval=500ms", "--alerts.disable=LinkDegraded")
     browser = started(Browser(folder))
     with stalling(fabric, [("leaf01", 3), ("spine01", 2), ("leaf02", 2)]):
         await_event(watcher, "congestion", "took packets slowly")
@@ -94,7 +94,8 @@ def test_faults_of_routes_and_partitions_mark_only_their_own_places(folder, star
     watcher = watch(fabric, "--alerts.hold=0s", "--collector.routes", "--routes.interval=500ms",
                     "--collector.partitions", f"--partitions.file={declared}",
                     "--alerts.disable=LinkDegraded,LinkUnderused")
-    watcher.until(lambda view: view.find("infiniband_fabric_unreachable_pairs"), "the tables")
+    wait_until(lambda: watcher.scrape("?collect[]=routes").find(
+        "infiniband_fabric_unreachable_pairs"), "the tables")
     tables = routing.read_tables(fabric)
     routing.no_entry(tables, routing.lids(fabric))
     fabric.start_sm("node002", *routing.file_engine(fabric, tables))

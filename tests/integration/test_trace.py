@@ -232,7 +232,8 @@ def test_adaptive_routing_makes_the_trace_a_static_route(folder, equip, watch):
 
     # The collector has read the switch before its routing changes, and is believed.
     watcher = watch(fabric, "--collector.routes", "--routes.interval=1h")
-    watcher.until(lambda view: view.where("routing_adaptive") == {("leaf02",)}, "the tables")
+    wait_until(lambda: [sample for sample in watcher.scrape("?collect[]=routes").find(
+        "infiniband_fabric_routing_adaptive") if sample.value], "the tables")
     hardware.node("leaf02").routes_adaptively = False
     hardware.write("leaf02")
     assert "static" not in command(fabric, "node003", "node004").stdout

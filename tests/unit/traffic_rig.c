@@ -38,9 +38,8 @@ static const struct routes *read_tables(void *context)
 
         memset(table->exits, EXIT_NONE, TOP_LID + 1);
         for (unsigned host = 0; host < traffic.leaves * traffic.hosts_per_leaf; host++)
-            if (is_leaf || host % traffic.spines == i - traffic.leaves)
-                table->exits[rig.hosts[host]->ports[1].lid] =
-                    (uint8_t)(is_leaf ? exit_of_leaf(i, host) : 1 + host / traffic.hosts_per_leaf);
+            table->exits[rig.hosts[host]->ports[1].lid] =
+                (uint8_t)(is_leaf ? exit_of_leaf(i, host) : 1 + host / traffic.hosts_per_leaf);
         /* From one spine to another, the route goes down to the first leaf and up again. */
         for (unsigned spine = 0; spine < traffic.spines; spine++)
             table->exits[rig.spines[spine]->ports[0].lid] =
