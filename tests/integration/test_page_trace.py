@@ -61,7 +61,7 @@ def test_a_trace_is_drawn_and_shared(folder, started, simulate, watch):
     browser.resize(1440, "broken-trace")
 
 
-def test_a_victim_leads_to_its_root_and_the_jam_is_in_the_timeline(folder, started, simulate, watch):
+def test_a_victim_leads_to_its_root_and_the_jam_is_an_event(folder, started, simulate, watch):
     tree = slowed(fat_tree(2, 2, 4))
     tree.nodes["node004"].name = MARKUP
     fabric = simulate(tree)
@@ -84,21 +84,22 @@ def test_faults_of_routes_and_partitions_mark_only_their_own_places(folder, star
                                                                     watch):
     tree = fat_tree(4, 2, 8)
     twin = tree.add("twin mlx4_0", 2)
-    for port, mode in (1, "4xHDR"), (2, "1xSDR"):
+    for port, mode in (1, "4xHDR"), (2, "4xQDR"):
         tree.nodes[f"spine0{port}"].ports += 1
         connect(tree.nodes[f"spine0{port}"], 9, twin, port, mode)
     fabric = simulate(tree, sm=False)
     routing.route_once(fabric)
-    declared = folder / "partitions.conf"
-    declared.write_text(f"Default=0x7fff : ALL=full ;\nstorage=0x10 : {twin.guid + 2:#x} ;\n")
+    loaded, declared = folder / "loaded.conf", folder / "declared.conf"
+    loaded.write_text("Default=0x7fff, ipoib, rate=16 : ALL=full ;\n")
+    declared.write_text(loaded.read_text() + f"storage=0x10 : {twin.guid + 2:#x} ;\n")
     watcher = watch(fabric, "--alerts.hold=0s", "--collector.routes", "--routes.interval=500ms",
                     "--collector.partitions", f"--partitions.file={declared}",
-                    "--alerts.disable=LinkDegraded,LinkUnderused")
+                    "--partitions.interval=500ms")
     wait_until(lambda: watcher.scrape("?collect[]=routes").find(
         "infiniband_fabric_unreachable_pairs"), "the tables")
     tables = routing.read_tables(fabric)
     routing.no_entry(tables, routing.lids(fabric))
-    fabric.start_sm("node002", *routing.file_engine(fabric, tables))
+    fabric.start_sm("node002", "-P", loaded, *routing.file_engine(fabric, tables))
 
     def places_of(name):
         health = json.loads(watcher.request("/api/v1/health").body)
