@@ -258,6 +258,12 @@ static void put_lost_routes(const struct place *at, struct buf *out)
         template_expand(LOST_ROUTES "${number:lost_routes}", fill, &end, out);
 }
 
+static void put_missing_pkey(const struct place *at, struct buf *out)
+{
+    if (value_at(at, IPOIB_PKEY_MISSING))
+        buf_put_str(out, MISSING_PKEY);
+}
+
 static void put_finding(const struct place *at, const char *name, struct buf *out)
 {
     struct place found;
@@ -315,6 +321,7 @@ static void fill(const void *context, const char *name, const char *argument, st
         {"list", .put_with = put_list},
         {"stranded", .put = put_stranded},
         {"lost_routes", .put = put_lost_routes},
+        {"missing_pkey", .put = put_missing_pkey},
         {"finding", .put_with = put_finding},
     };
     const struct place *at = context;

@@ -12,6 +12,7 @@
  *     cabling_change        a port, with the far end that it should have and the one that it has
  *     stranded              how much a subnet without a master, or a lost switch, leaves stranded
  *     lost_routes           how many routes used a link that is down
+ *     missing_pkey          that the port lacks an IPoIB interface's P_Key, if it does
  *     finding:NAME          where the phy collector has that finding on a link, and its figures
  *     list:NAME             the rows of a `summary_list`
  */
@@ -23,6 +24,7 @@
 enum { MOST_LISTED = 8 };
 
 #define LOST_ROUTES "; routes that used the link: "
+#define MISSING_PKEY ", whose P_Key is missing from the port"
 
 /* The rows of another table that belong to the alert, and have some value in a column. */
 struct summary_list {

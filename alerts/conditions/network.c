@@ -112,7 +112,7 @@ static enum truth interface_is_down(struct place *at)
 const struct condition ipoib_down[] = {
     {&ipoib_subject,
      "${host} ${netdev} has no carrier on an Active port: it cannot join the broadcast group of "
-     "partition ${info:pkey}${info:remark}",
+     "partition ${info:pkey}${missing_pkey}",
      interface_is_down,
      .promql = LACKS_CARRIER
      "\n"

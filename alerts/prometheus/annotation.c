@@ -70,6 +70,7 @@ static const struct {
      "{{ with first . }}" END(".Labels.") EXPECTED_AND_FOUND "{{ end }}{{ end }}",
      "${host} ${device} port ${port}" WITH("info", EXPECTED_AND_FOUND)},
     {"lost_routes", .text = WITH("lost_routes", LOST_ROUTES "{{ printf \"%.0f\" .Value }}")},
+    {"missing_pkey", .text = WITH("pkey_missing", MISSING_PKEY)},
     {"finding",
      "{{ with query (printf `" FINDING "{cable=%q}` $labels.cable) }}{{ with first . }}"
      "at " END(".Labels.") ", " FINDING_FIGURES,

@@ -193,7 +193,6 @@ static void explain_lost_carrier(const struct reading *reading, const struct int
                            pkey))
         return;
     row_flag(row, IPOIB_PKEY_MISSING, true);
-    row_set_label(row, IPOIB_LABEL_REMARK, ", whose P_Key is missing from the port");
 }
 
 static void read_traffic(struct sysfs_folder *netdev, struct row row)

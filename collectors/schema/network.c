@@ -146,7 +146,6 @@ static const struct label ipoib_labels[] = {
                           SNMP_LABEL(5, "The P_Key with its membership bit, such as 0xffff.")},
     [IPOIB_LABEL_PARENT] = {.name = "parent",
                             SNMP_LABEL(6, "The interface that a child was made from.")},
-    [IPOIB_LABEL_REMARK] = {.name = "remark"}, /* ends the summary of IPoIBDown */
 };
 
 const struct table_schema ipoib_schema = {

@@ -35,7 +35,6 @@ enum ipoib_label {
     IPOIB_LABEL_MODE,
     IPOIB_LABEL_PKEY,
     IPOIB_LABEL_PARENT,
-    IPOIB_LABEL_REMARK,
 };
 
 extern const struct table_schema ipoib_schema;

@@ -78,9 +78,7 @@ def a_group_that_is_too_slow_and_then_too_fast(w):
 def ipoib_down_for_want_of_a_pkey(w):
     interface = add_ipoib(w, "datagram", 4092, carrier=0)
     interface.set(pkey_missing=1)
-    interface.info["remark"] = ", whose P_Key is missing from the port"
     w.after(3, "warning IPoIBDown: node001 ib0 has no carrier on an Active port: it cannot join "
                "the broadcast group of partition 0xffff, whose P_Key is missing from the port")
     interface.set(carrier=1, pkey_missing=None)
-    del interface.info["remark"]
     w.after(1)
