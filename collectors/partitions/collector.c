@@ -8,6 +8,10 @@
 
 #include <sys/stat.h>
 
+/* A turn reads ports for this part of the time since the last turn, and leaves the rest. */
+enum { READING_SHARE = 8 };
+#define LONGEST_READING_MS (2 * SECOND_MS)
+
 struct partitions {
     atomic_bool is_interrupted;
     struct pkey_memory *memory;
@@ -120,6 +124,10 @@ static bool update_enrolment(struct roster *roster, const struct topology_subnet
                                    roster->excluded};
     struct mad_engine *engine =
         subnet->is_collected ? mad_ports_acquire(roster->mad_ports, &id) : NULL;
+    uint64_t limit_ms =
+        roster->is_for_command
+            ? DAY_MS
+            : MIN((roster->now_ms - enrolment->now_ms) / READING_SHARE, LONGEST_READING_MS);
     bool has_read = false;
 
     enrolment->now_ms = roster->now_ms;
@@ -128,7 +136,7 @@ static bool update_enrolment(struct roster *roster, const struct topology_subnet
     if (reference->memory)
         hurry_forgotten(enrolment, reference->memory);
     if (engine)
-        enrolment_read_ports(enrolment, engine, &own->is_interrupted);
+        enrolment_read_ports(enrolment, engine, limit_ms, &own->is_interrupted);
     publish_memberships(enrolment, reference, out);
     if (engine) {
         enrolment_read_groups(enrolment, engine, &own->is_interrupted);
@@ -140,19 +148,6 @@ static bool update_enrolment(struct roster *roster, const struct topology_subnet
     return has_read;
 }
 
-/* A visit to any site brings the next turn, in which an edited file or an acceptance is noticed. */
-static void ask_for_next_turn(struct roster *roster)
-{
-    for (size_t i = 0; i < roster->node_count; i++) {
-        if (roster->nodes[i]->engine && roster->nodes[i]->has_path) {
-            pthread_mutex_lock(&roster->lock);
-            site_look_again(&roster->nodes[i]->self);
-            pthread_mutex_unlock(&roster->lock);
-            return;
-        }
-    }
-}
-
 static bool conclude(struct roster *roster, struct snapshot *out)
 {
     struct partitions *own = roster->own;
@@ -161,7 +156,7 @@ static bool conclude(struct roster *roster, struct snapshot *out)
 
     if (follow_file(own, roster->file))
         for (size_t i = 0; i < own->enrolment_count; i++)
-            enrolment_hurry(&own->enrolments[i], 0);
+            enrolment_doubt(&own->enrolments[i], roster->now_ms, 0);
     reference.declared = own->declared;
     if (!*roster->file && pkey_memory_refresh(own->memory))
         reference.memory = own->memory;
@@ -169,13 +164,13 @@ static bool conclude(struct roster *roster, struct snapshot *out)
         is_available |= update_enrolment(roster, &roster->topology->subnets[i], &reference, out);
     if (!*roster->file)
         pkey_memory_save(own->memory, out);
-    ask_for_next_turn(roster);
     return is_available;
 }
 
 const struct reader_group partitions_group = {
     .name = PARTITIONS_NAME,
     .needs_topology = true,
+    .reads_all_switches = true, /* which brings a turn after each sweep */
     .configure = configure,
     .close = close_own,
     .conclude = conclude,

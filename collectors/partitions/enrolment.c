@@ -82,7 +82,7 @@ static void follow_master(struct enrolment *enrolment)
     }
     if (enrolment->master && enrolment->master->port_guid != enrolment->master_guid) {
         enrolment->master_guid = enrolment->master->port_guid;
-        enrolment_hurry(enrolment, enrolment->now_ms + RECHECK_MS);
+        enrolment_doubt(enrolment, enrolment->now_ms, enrolment->now_ms + RECHECK_MS);
     }
 }
 
@@ -112,6 +112,12 @@ void enrolment_hurry(struct enrolment *enrolment, uint64_t due_ms)
     for (size_t i = 0; i < enrolment->partition_count; i++)
         enrolment->partitions[i].freshness.due_ms =
             MIN(enrolment->partitions[i].freshness.due_ms, due_ms);
+}
+
+void enrolment_doubt(struct enrolment *enrolment, uint64_t now_ms, uint64_t due_ms)
+{
+    enrolment->judged_from_ms = now_ms;
+    enrolment_hurry(enrolment, due_ms);
 }
 
 struct partition *enrolment_partition(struct enrolment *enrolment, uint16_t pkey)

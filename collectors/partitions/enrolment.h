@@ -64,9 +64,11 @@ struct enrolment {
     uint64_t master_guid;                  /* of the last that there was */
     uint64_t now_ms;
     uint64_t interval_ms;
+    uint64_t judged_from_ms; /* an earlier reading was made under another file or master */
 
     struct member *members; /* in the topology's order */
     size_t member_count;
+    size_t last_visited;          /* turns go round the members, so that none is starved */
     struct partition *partitions; /* by key */
     size_t partition_count;
 };
@@ -80,6 +82,9 @@ void enrolment_follow(struct enrolment *enrolment, const struct topology *topolo
 
 /* Has every port and group read by that time. */
 void enrolment_hurry(struct enrolment *enrolment, uint64_t due_ms);
+
+/* The same, and no port's keys are judged until they have been read again. */
+void enrolment_doubt(struct enrolment *enrolment, uint64_t now_ms, uint64_t due_ms);
 
 /* Adds the partition if it is new, which moves the others, and marks it as in use. */
 struct partition *enrolment_partition(struct enrolment *enrolment, uint16_t pkey);
@@ -102,8 +107,9 @@ static inline bool is_crowd(unsigned faulty, unsigned concerned)
     return faulty > 8 || (faulty > 2 && 2 * faulty > concerned);
 }
 
-/* Each reads what is due. Groups are asked for the partitions that are in use. */
-void enrolment_read_ports(struct enrolment *enrolment, struct mad_engine *engine,
+/* Each reads what is due, one question at a time. No further port is begun after `limit_ms`. Groups
+ * are asked for the partitions that are in use. */
+void enrolment_read_ports(struct enrolment *enrolment, struct mad_engine *engine, uint64_t limit_ms,
                           const atomic_bool *stop);
 void enrolment_read_groups(struct enrolment *enrolment, struct mad_engine *engine,
                            const atomic_bool *stop);

@@ -31,19 +31,29 @@ static bool is_manager(const struct enrolment *enrolment, const struct member *m
     return false;
 }
 
+/* The master makes itself a full member of the default partition, so a manager's key of that
+ * partition, which is the last in a set, is not remembered. */
+static void learn(const struct judging *judging, const struct member *member)
+{
+    struct pkeys keys = member->held;
+
+    if (is_manager(judging->enrolment, member) && pkeys_find(&keys, DEFAULT_PARTITION))
+        keys.count--;
+    pkey_memory_learn(judging->reference->memory, member->node_guid, member->number, &keys);
+}
+
 /* A spare adapter is expected to get the keys of the adapter that it replaces. */
-static const struct pkeys *recall(const struct judging *judging, struct member *member)
+static const struct pkeys *recall(const struct judging *judging, const struct member *member)
 {
     struct pkey_memory *memory = judging->reference->memory;
     const struct pkeys *keys = pkey_memory_recall(memory, member->node_guid, member->number);
 
     if (keys)
         return keys;
-    keys = pkey_memory_recall(memory, member->port->node->replaced_guid, member->number);
-    if (!keys && member->freshness.read_ms == judging->enrolment->now_ms && member->held.count)
-        keys = &member->held;
-    if (keys)
-        pkey_memory_learn(memory, member->node_guid, member->number, keys);
+    pkey_memory_hand_on(memory, member->port->node->replaced_guid, member->number,
+                        member->node_guid);
+    if (member->freshness.read_ms == judging->enrolment->now_ms && member->held.count)
+        learn(judging, member);
     return pkey_memory_recall(memory, member->node_guid, member->number);
 }
 
@@ -63,8 +73,7 @@ static bool expect(const struct judging *judging, struct member *member, struct 
     if (!remembered)
         return false;
     *expected = pkeys_copy(remembered);
-    /* The master makes itself a full member, so a failover changes that much. */
-    if (is_manager(enrolment, member))
+    if (is_manager(enrolment, member) || !pkeys_find(remembered, DEFAULT_PARTITION))
         pkeys_put(expected, pkeys_find(&member->held, DEFAULT_PARTITION));
     return true;
 }
@@ -103,8 +112,10 @@ static struct verdict judge(struct judging *judging, struct member *member)
     struct pkeys expected = {0};
     bool has_expectation = expect(judging, member, &expected);
     struct pkey_comparison at = {.held = &member->held, .expected = &expected};
-    struct verdict verdict = {.is_known = has_expectation &&
-                                          enrolment_trusts(judging->enrolment, &member->freshness)};
+    struct verdict verdict = {.is_known =
+                                  has_expectation &&
+                                  member->freshness.read_ms >= judging->enrolment->judged_from_ms &&
+                                  enrolment_trusts(judging->enrolment, &member->freshness)};
 
     while (has_expectation && pkeys_compare_next(&at)) {
         struct partition_tally *tally =

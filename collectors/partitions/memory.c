@@ -95,6 +95,21 @@ void pkey_memory_learn(struct pkey_memory *memory, uint64_t guid, uint8_t port,
         insert(&memory->records, (struct record){guid, port, today(), pkeys_copy(keys)});
 }
 
+void pkey_memory_hand_on(struct pkey_memory *memory, uint64_t guid, uint8_t port,
+                         uint64_t spare_guid)
+{
+    struct records *records = &memory->records;
+    size_t at;
+
+    if (!locate(records, guid, port, &at))
+        return;
+
+    struct record record = {spare_guid, port, today(), records->items[at].keys};
+    memmove(records->items + at, records->items + at + 1, (--records->count - at) * sizeof(record));
+    insert(records, record);
+    memory->is_unsaved = true;
+}
+
 static void save(void *context, struct state_writer *writer)
 {
     const struct records *records = &((struct pkey_memory *)context)->records;

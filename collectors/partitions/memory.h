@@ -18,9 +18,13 @@ void pkey_memory_save(struct pkey_memory *memory, struct snapshot *out);
 /* NULL if the port is not remembered. A port that nobody asks for is forgotten after 90 days. */
 const struct pkeys *pkey_memory_recall(struct pkey_memory *memory, uint64_t guid, uint8_t port);
 
-/* For a port that is not remembered. The keys are copied. */
+/* Does nothing if the port is remembered already. The keys are copied. */
 void pkey_memory_learn(struct pkey_memory *memory, uint64_t guid, uint8_t port,
                        const struct pkeys *keys);
+
+/* Moves what is remembered of a port, if anything, to the same port of a spare. */
+void pkey_memory_hand_on(struct pkey_memory *memory, uint64_t guid, uint8_t port,
+                         uint64_t spare_guid);
 
 /* Forgets the ports that the acceptance takes, so that the agent reads and learns them anew. */
 MUST_CHECK int pkey_memory_accept(const struct state_folder *folder, struct acceptance *acceptance,

@@ -1,5 +1,4 @@
 /* Asks the ports for their P_Keys, and the SA for the broadcast groups. */
-#include "collectors/base/mem.h"
 #include "collectors/partitions/enrolment.h"
 
 #include <errno.h>
@@ -107,29 +106,32 @@ static bool end_visit(const struct enrolment *enrolment, struct visit *visit)
     return has_changed;
 }
 
-void enrolment_read_ports(struct enrolment *enrolment, struct mad_engine *engine,
+void enrolment_read_ports(struct enrolment *enrolment, struct mad_engine *engine, uint64_t limit_ms,
                           const atomic_bool *stop)
 {
-    struct visit *visits = mem_alloc(enrolment->member_count, sizeof(*visits));
+    struct mad_transport *transport = mad_engine_transport(engine);
+    uint64_t ends_ms = transport->now_ms(transport) + limit_ms;
     bool has_changed = false;
-    struct mad_batch batch;
-    struct mad_path path;
-    size_t count = 0;
 
-    mad_batch_init(&batch);
-    batch.cancelled = stop;
-    for (size_t i = 0; i < enrolment->member_count; i++) {
-        struct member *member = &enrolment->members[i];
+    for (size_t left = enrolment->member_count; left > 0 && !*stop; left--) {
+        enrolment->last_visited = (enrolment->last_visited + 1) % enrolment->member_count;
 
-        if (member->freshness.due_ms > enrolment->now_ms || !find_way(member->port, &path))
+        struct visit visit = {.member = &enrolment->members[enrolment->last_visited]};
+        struct mad_batch batch;
+        struct mad_path path;
+
+        if (visit.member->freshness.due_ms > enrolment->now_ms ||
+            !find_way(visit.member->port, &path))
             continue;
-        visits[count] = (struct visit){.target.destination = mad_by_path(&path), .member = member};
-        ask_port(&batch, &visits[count++], SMP_NODE_INFO, 0);
+        visit.target.destination = mad_by_path(&path);
+        mad_batch_init(&batch);
+        batch.cancelled = stop;
+        ask_port(&batch, &visit, SMP_NODE_INFO, 0);
+        mad_engine_run(engine, &batch);
+        has_changed |= end_visit(enrolment, &visit);
+        if (transport->now_ms(transport) > ends_ms)
+            break;
     }
-    mad_engine_run(engine, &batch);
-    for (size_t i = 0; i < count; i++)
-        has_changed |= end_visit(enrolment, &visits[i]);
-    free(visits);
     /* The subnet manager may be halfway through the ports, or have changed the others too. */
     if (has_changed)
         enrolment_hurry(enrolment, enrolment->now_ms + RECHECK_MS);

@@ -122,6 +122,21 @@ def test_keys_equal_smpquery_s_and_the_file_reads_as_opensm_reads_it(subnet, nam
         assert view.value("partition_members", pkey=f"{key:#06x}") == full + held.count(key)
 
 
+def test_with_allow_both_pkeys_the_last_rule_wins_too(simulate, folder):
+    fabric = simulate(fat_tree(1, 1, 8), sm=False)
+    file, port = folder / "both.conf", f"{fabric.nodes['node003'].guid + 1:#x}"
+    file.write_text(f"{DEFAULT}0x30 : {port}=full, {port}=limited ; 0x31 : {port}=both, ALL ;\n"
+                    f"0x32 : {port}=both ; 0x33 : ALL, {port}=full ;\n")
+    fabric.start_sm("node002", "--allow_both_pkeys", "-P", file)
+    table = fabric.run(US, "smpquery", "-D", "pkeys", "0,1,3").stdout
+    assert set(re.findall(r"0x\w{4}", table)) == {
+        "0x0000", "0x0030", "0x0031", "0x0032", "0x8032", "0x8033", "0xffff"}
+    view = View(fabric.run(US, PROGRAM, "dump", "--collector.fabric", ON,
+                           f"--partitions.file={file}").stdout)
+    assert our_keys(view)[int(port, 16)] == {"0x0030", "0x0031", "0x8032", "0x8033", "0xffff"}
+    assert view.value("pkeys_mismatched_ports") == view.value("pkeys_unknown_ports") == 0
+
+
 def test_groups_equal_saquery_s(subnet):
     subnet.program(DEFAULT + "0x10 : ALL ; 0x20 : ALL ; plain=0x30 : ALL ;")
     view = subnet.dump()
@@ -178,7 +193,9 @@ def test_the_file_is_followed_and_a_bad_one_refused(subnet, watch, folder):
     subnet.program(DEFAULT + "red=0x30 : {node003}=full, {node004} ;")
     good, file = subnet.file.read_text(), folder / "declared"
     file.write_text(good)
-    daemon = watch(subnet.simulator, *FAST, f"--partitions.file={file}")
+    daemon = watch(subnet.simulator, ON, "--alerts.hold=0s", f"--partitions.file={file}")
+    daemon.scrape_until(lambda metrics: metrics.get("infiniband_fabric_pkeys_unknown_ports") == 0,
+                        "the first reading, after which the next is half an hour away")
     file.write_text(good.replace("=0x30", "=0x30, defmember=full") +
                     "blue=0x31 : {node004} ;".format(**subnet.guids))
     one = ("warning PartitionMismatch: node004 mlx5_0 port 1 has P_Keys that are not as declared: "

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rig import ROOT, run, tool
-from world import World
+from world import SUBNET, World
 
 pytestmark = pytest.mark.release_only
 SWEEPER = "sweeper:10315"
@@ -80,6 +80,23 @@ def test_a_silence_of_one_alert_leaves_the_others(folder):
     w.then(3, "LinkErrors")
     w.cable.down()
     w.then(3, "LinkErrors")
+    w.judge(folder)
+
+
+@pytest.mark.parametrize("table, name", [("pkeys", "PartitionMismatch"),
+                                         ("ipoib_group", "IPoIBGroupMismatch")])
+def test_a_port_s_silence_leaves_a_crowd_s_alert_to_the_subnet_s(folder, table, name):
+    w = Story()
+    port, subnet = {**w.node.key, "port": 1}, {"subnet": SUBNET}
+    w.add(f"infiniband_fabric_port_{table}_", port, mismatch=1)
+    w.add(f"infiniband_fabric_{table}_", subnet, mismatch=1)
+    of_port = w.add("infiniband_fabric_port_", port, silenced=1)
+    of_subnet = w.add("infiniband_fabric_", {**subnet, "alert": name}, silenced=1)
+    w.then(4)
+    w.without([of_subnet])
+    w.then(4, name)
+    w.without([of_port])
+    w.then(4, name, name)
     w.judge(folder)
 
 

@@ -6,7 +6,7 @@
 #include "collectors/mad/smp.h"
 #include "collectors/schema/port.h"
 
-enum { SCRIPTED_LIDS = 512 };
+enum { SCRIPTED_LIDS = 512, SCRIPTED_PKEYS = 32 };
 
 enum {
     CAN_EXTEND = 0x0200,
@@ -44,6 +44,7 @@ struct scripted_port {
     uint8_t state;
     uint16_t lid; /* of a switch: port 0's */
     uint16_t sm_lid;
+    uint16_t pkeys[SCRIPTED_PKEYS];
     uint64_t counters[PORT_ALL_PMA_COUNTERS]; /* the narrow registers stop at their ceilings */
     bool mute;
     bool has_sm;
@@ -124,6 +125,7 @@ struct scripted {
     unsigned sent;
     unsigned sent_beyond_host;
     unsigned sm_queries;
+    unsigned sa_queries;
     unsigned by_attribute[2][0x100]; /* performance, then SMPs; by the low byte */
     unsigned sets;
     unsigned violations; /* of the partition */

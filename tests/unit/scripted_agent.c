@@ -246,17 +246,31 @@ static int answer_subnet(struct scripted *fabric, struct scripted_arrival at, un
         put_bits(data, 24, 8, at.node->port_count);
         put_bits(data, 96, 64, at.node->guid);
         put_bits(data, 160, 64, at.node->guid + home_port(at));
+        put_bits(data, 224, 16, SCRIPTED_PKEYS);
         put_bits(data, 240, 16, at.node->device_id);
         put_bits(data, 288, 8, at.node->arrival_port ? (unsigned)at.node->arrival_port : at.port);
         put_bits(data, 296, 24, at.node->vendor_id);
         return 0;
     case 0x0015:
         return answer_port_info(at, (unsigned)get_bits(mad, 184, 8), data);
+    case 0x0016:
+        for (unsigned i = 0; i < SCRIPTED_PKEYS; i++)
+            put_bits(data, 16 * i, 16, at.node->ports[home_port(at)].pkeys[i]);
+        return 0;
     case 0x0020:
         return answer_sm_info(fabric, &at.node->ports[home_port(at)], data);
     default:
         return UNSUPPORTED;
     }
+}
+
+/* Every group that is asked for exists, with an MTU of 2048 and 200 Gb/s. */
+static int answer_administration(struct scripted *fabric, uint8_t *record)
+{
+    fabric->sa_queries++;
+    put_bits(record, 306, 6, 4);
+    put_bits(record, 338, 6, 17);
+    return 0;
 }
 
 bool scripted_answer(struct scripted *fabric, struct scripted_arrival at,
@@ -272,6 +286,8 @@ bool scripted_answer(struct scripted *fabric, struct scripted_arrival at,
         at.node->busy_next--;
     else if (attribute == at.node->refused_attribute)
         status = UNSUPPORTED;
+    else if (mad[1] == 0x03)
+        status = answer_administration(fabric, mad + 56);
     else if (mad[1] == 0x04)
         status = answer_performance(at, to, attribute, mad);
     else
