@@ -33,8 +33,6 @@ static void configure(struct roster *roster, const struct state_folder *state)
         pthread_mutex_unlock(&roster->lock);
     }
     pkey_memory_configure(own->memory, state);
-    free(own->version);
-    own->version = NULL;
 }
 
 void partitions_interrupt(struct roster *roster)
@@ -65,9 +63,10 @@ static char *version_of(const char *path)
     struct stat status;
 
     if (stat(path, &status) != 0)
-        return mem_strdup("");
-    return mem_format("%ju %jd %jd.%ld", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-                      (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+        return mem_strdup(path);
+    return mem_format("%s %ju %jd %jd.%ld", path, (uintmax_t)status.st_ino,
+                      (intmax_t)status.st_size, (intmax_t)status.st_ctim.tv_sec,
+                      status.st_ctim.tv_nsec);
 }
 
 /* Returns whether the file, or the setting, is another than before. */

@@ -147,6 +147,7 @@ TEST(a_large_fabric_is_read_in_short_turns_and_then_left_alone)
         ck_assert_uint_le(turn_ms, 2100);
     }
     ck_assert_uint_eq(unknown_ports(), 0);
+    partitions_group.configure(&roster, &state); /* as at a reload */
     pass_minutes(5);
     ck_assert_uint_eq(tables_read, 512);
 }
