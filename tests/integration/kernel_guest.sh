@@ -132,6 +132,25 @@ sweep() {
     cat $parameters/driver_requests >requests-after
 }
 
+# registered NAME COMMAND...: saves what the command prints, and the MAD agents that it registers.
+registered() {
+    echo >/run/tracing/trace
+    "${@:2}" >"$1"
+    cat /run/tracing/trace >"$1.agents"
+}
+
+rare_classes() {
+    plug_in
+    mkdir /run/tracing
+    mount -t tracefs tracefs /run/tracing
+    echo 1 >/run/tracing/events/ib_mad/ib_mad_create_agent/enable
+    registered host ibwatch dump
+    registered partitions ibwatch dump --collector.fabric --collector.partitions
+    registered ping ibwatch ping --count 1 node001
+    echo 0 >/run/tracing/events/enable
+    smpquery pkeys 13 >their-keys
+}
+
 moved_pkey() {
     plug_in default_pkey_index=2
     look moved --collector.fabric
@@ -372,6 +391,7 @@ ip link set lo up
 busybox dmesg -c >/mnt/boot.log
 
 play sweep
+play rare_classes
 play moved_pkey
 play virtual_function
 play removal

@@ -144,6 +144,27 @@ def test_the_subnet_manager_equals_sminfo(scene):
         assert activity_before < view.get(f"{prefix}_activity_total") < after[2]
 
 
+def test_the_classes_of_the_sa_and_of_ping_are_registered_only_when_used(scene):
+    out = scene("rare_classes")
+    host, partitions, ping = (
+        {int(word, 16) for word in re.findall(r"class (\w+)", out.text(f"{name}.agents"))}
+        for name in ("host", "partitions", "ping"))
+    assert host == {0x01, 0x04, 0x0a, 0x81}
+    assert (partitions - host, ping - host) == ({0x03}, {0x32})
+
+
+def test_partitions_and_the_sa_s_groups_are_read(scene):
+    out = scene("rare_classes")
+    view = out.scrape("partitions")
+    theirs = set(re.findall(r"0x\w{4}", out.text("their-keys"))) - {"0x0000"}
+    assert [set(port.labels["pkeys"].split(","))
+            for port in view.find("infiniband_fabric_port_pkeys_info")] == [theirs] * 3
+    assert view.value("ipoib_group_rate_bytes_per_second", pkey="0x7fff") == 200e9 / 8
+    assert view.value("ipoib_group_mtu_bytes", pkey="0x7fff") == 2048
+    assert len(view.find("infiniband_fabric_ipoib_group_info")) == 1
+    assert view.find("infiniband_fabric_ipoib_group_unknown") == []
+
+
 def test_a_counter_in_sysfs_costs_the_driver_one_request(scene):
     out = scene("sweep")
     assert out.number("port_rcv_errors") == 300

@@ -9,6 +9,7 @@
 #include <rdma/ib_smi.h>
 
 enum { SWITCH_PORTS = 4, ATTRIBUTE_OFFSET = 64, PORT_SELECT_BYTE = 1, PING_CLASS = 0x32 };
+enum { STORAGE_PKEY = 0x8010, MTU_2048 = 4, MTU_4096 = 5 };
 enum { THIS_HOST, MANAGER, SLOW_HOST, SWITCH, NODES };
 
 /* A field's place in an attribute, in bits, as the specification gives it. */
@@ -146,6 +147,7 @@ static void put_node_info(u8 *data, const struct node *node)
         .sys_guid = cpu_to_be64(node->guid),
         .node_guid = cpu_to_be64(node->guid),
         .port_guid = cpu_to_be64(node->guid),
+        .partition_cap = cpu_to_be16(4),
         .device_id = cpu_to_be16(is_switch(node) ? QUANTUM : CONNECTX_6),
         .local_port_num = arrival_port(node),
         .vendor_id = {0x00, 0x02, 0xc9},
@@ -195,6 +197,7 @@ static u16 put_port_info(u8 *data, const struct node *node, u32 port)
     if (!is_switch_socket)
         put_addresses_and_capabilities(data, node);
     put(data, FIELD(224, 8), arrival_port(node));
+    put(data, FIELD(288, 4), MTU_4096);
     put_link(data, !is_switch_socket || host_on_switch_port(port));
     return 0;
 }
@@ -220,6 +223,8 @@ static u16 put_subnet_attribute(u8 *data, const struct node *node, const struct 
         strscpy(data, node->description, IB_SMP_DATA_SIZE);
     else if (attribute == IB_SMP_ATTR_NODE_INFO)
         put_node_info(data, node);
+    else if (attribute == IB_SMP_ATTR_PKEY_TABLE)
+        put(data, FIELD(0, 32), (u32)IB_DEFAULT_PKEY_FULL << 16 | STORAGE_PKEY);
     else if (attribute == IB_SMP_ATTR_SM_INFO && node == &nodes[MANAGER])
         put_sm_info(data);
     else if (attribute == IB_SMP_ATTR_SWITCH_INFO && is_switch(node))
@@ -266,6 +271,18 @@ static u16 put_performance_attribute(u8 *data, const struct node *node, __be16 a
     return 0;
 }
 
+/* Only the default partition has a broadcast group. The record comes with its MGID filled in. */
+static u16 put_group(u8 *record)
+{
+    enum { NO_RECORDS = 0x0300, EXACTLY = 2 << 6 };
+
+    if (record[4] != 0xff || record[5] != 0xff)
+        return NO_RECORDS;
+    put(record, FIELD(304, 8), EXACTLY | MTU_2048);
+    put(record, FIELD(336, 8), EXACTLY | IB_RATE_200_GBPS);
+    return 0;
+}
+
 static void answer(struct ib_mad *mad, const struct node *node)
 {
     struct ib_mad_hdr *header = &mad->mad_hdr;
@@ -277,6 +294,8 @@ static void answer(struct ib_mad *mad, const struct node *node)
 
         memset(data, 0, sizeof(*mad) - ATTRIBUTE_OFFSET);
         status = put_performance_attribute(data, node, header->attr_id, port);
+    } else if (header->mgmt_class == IB_MGMT_CLASS_SUBN_ADM) {
+        status = put_group((u8 *)mad + IB_MGMT_SA_HDR);
     } else {
         memset(data, 0, IB_SMP_DATA_SIZE);
         status = put_subnet_attribute(data, node, header);
@@ -313,6 +332,8 @@ static const struct node *addressee(const struct packet *packet)
         return packet->queue_pair == 0 ? node_with_lid(packet->lid) : NULL;
     case IB_MGMT_CLASS_PERF_MGMT:
         return packet->queue_pair == 1 ? node_with_lid(packet->lid) : NULL;
+    case IB_MGMT_CLASS_SUBN_ADM:
+        return packet->queue_pair == 1 && packet->lid == MANAGER_LID ? &nodes[MANAGER] : NULL;
     case PING_CLASS: /* only this host has a kernel to reply */
         return packet->queue_pair == 1 && packet->lid == OWN_LID ? &nodes[THIS_HOST] : NULL;
     default:
