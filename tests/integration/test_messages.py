@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from golden import IS_UPDATING
+from guide_site import Site
 from mail_server import MailServer, server_tls
 from rig import PROGRAM, ROOT, host_flags, run, wait_until
 from sample_host import ACTIVE, DOWN, write
 from servers import Syslog, Webhook
 from test_backlogs import name_of
-from test_guides import Site
 
 PORT_DOWN = "InfiniBandPortDown: here mlx5_0 port 1 is down"
 LOGIN = "postman:s3cret"
