@@ -2,7 +2,8 @@
 
 import * as dashboard from "@grafana/grafana-foundation-sdk/dashboard";
 
-import { DATASOURCE } from "./panels.js";
+import { DATASOURCE, stat } from "./panels.js";
+import { agent } from "./promql.js";
 
 const TAG = "ibwatch";
 
@@ -30,6 +31,18 @@ export function pick(name, title, expr, label, shown = [label], separator = " ")
   return variable(name, title, `query_result(max by (${label}, text) (${joined}))`)
     .regex(`/${label}="(?<value>[^"]+)",text="(?<text>.*)"/`);
 }
+
+/** Says whether a collector that is off by default runs, so that empty panels are not taken for
+ * good health.
+ * @param {string} name @param {string} about @param {string} unavailable */
+export const collectorState = (name, about, unavailable) => stat({
+  title: `The ${name} collector`, width: 6, about,
+  expr: `1 + max(${agent("collector_available", `collector="${name}"`)}) ` +
+    `or 0 * count(${agent("build_info")})`,
+  words: {
+    0: [`Off: set collector.${name}`, "orange"], 1: [unavailable, "orange"], 2: ["On", "green"],
+  },
+});
 
 /** @param {{uid: string, title: string, about: string, refresh?: string,
  *   variables?: dashboard.QueryVariableBuilder[], marks?: dashboard.AnnotationQueryBuilder[],

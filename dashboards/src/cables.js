@@ -1,9 +1,9 @@
-import { board } from "./board.js";
+import { board, collectorState } from "./board.js";
 import { ORANGE, RED, stat, table, TO_CABLE, TO_HOST, TO_NODE } from "./panels.js";
+import { atLeastDark, dBm, NO_FAULT, NO_HEAT, NO_LIGHT, NOT_READ } from "./phy.js";
 import {
-  asLabel, atLeastDark, dBm, NO_FAULT, NO_HEAT, NO_LIGHT, NOT_READ, withAnyLabels, withLabels,
-} from "./phy.js";
-import { agent, countOf, fabric, host, lately } from "./promql.js";
+  agent, asLabel, countOf, fabric, host, lately, withAnyLabels, withLabels, worst,
+} from "./promql.js";
 
 /** Where a port's series come from. `place` names a port, however many agents read that port.
  * @typedef {{select: typeof host, keys: string, place: string, names: string, last: string,
@@ -22,12 +22,6 @@ const HOSTS = {
 };
 
 const IDENTITY = "part, serial";
-
-/** Ten places, each once however many agents read it. The first cut to 200 rows spares Prometheus
- * a group for every port of the fabric.
- * @param {"topk" | "bottomk"} end @param {string} place @param {string} expr */
-const worst = (end, place, expr) =>
-  `${end}(10, ${end} by (${place}) (1, ${end}(200, ${expr})))`;
 
 /** @typedef {Omit<Parameters<typeof table>[0], "links">} Listing */
 
@@ -188,20 +182,11 @@ const ofBoth = (name, more = "") => [FABRIC, HOSTS].map(
 const nodesWith = (name) => `max by (guid) (${fabric(`node_${name}`)} == 1) ` +
   `or max by (instance, device) (${host(`device_${name}`)} == 1)`;
 
-const available = agent("collector_available", 'collector="phy"');
-const isReading = `${available} == 1`;
+const isReading = `${agent("collector_available", 'collector="phy"')} == 1`;
 
 const summary = [
-  stat({
-    title: "The phy collector", width: 6,
-    about: "Whether any agent reads cables. The collector is off by default, and every other " +
-      "panel here is empty without it.",
-    expr: `1 + max(${available}) or 0 * count(${agent("build_info")})`,
-    words: {
-      0: ["Off: set collector.phy", "orange"], 1: ["On, but no node answers", "orange"],
-      2: ["On", "green"],
-    },
-  }),
+  collectorState("phy", "Whether any agent reads cables. The collector is off by default, and " +
+    "every other panel here is empty without it.", "On, but no node answers"),
   stat({
     title: "Modules read", width: 3, expr: countOf(ofBoth("port_module_info"), isReading),
     about: "Ports whose cable or transceiver is read. A port that both its own host and the " +

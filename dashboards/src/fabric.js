@@ -4,8 +4,8 @@ import {
   graph, nodeGraph, ORANGE, RED, stat, table, TO_CABLE, TO_HOST, TO_NODE,
 } from "./panels.js";
 import {
-  agent, CONDITIONS, countOf, fabric, faults, lately, named, rate, relabel, series, slow,
-  stalled,
+  agent, CONDITIONS, countOf, fabric, faults, lately, named, rate, relabel, series, slow, stalled,
+  withLabels,
 } from "./promql.js";
 
 const watched = fabric("links_up");
@@ -153,6 +153,9 @@ const errors = [
   }),
 ];
 
+const PORT = "job, instance, guid, port";
+const NO_ROOT = "No root is known, or no fabric is swept";
+
 const load = [
   ranking({
     title: "Most congested", value: "Stalled", unit: "percentunit",
@@ -160,6 +163,26 @@ const load = [
     about: "The share of the link's capacity that was lost while the node had data for the far " +
       "end and could not send it. Only switches whose tick is known have a share.",
     expr: `${stalled()} > 0`,
+  }),
+  table({
+    title: "Roots of congestion", value: "Ports held up", empty: NO_ROOT,
+    about: "The ten ports at which waiting starts that hold up the most other ports. The far end " +
+      "of a slow receiver's row is the slow host. A root is not in itself a fault.",
+    expr: withLabels(
+      named(worstTen(fabric("congestion_root_victims")), "", `${PORT}, node, peer_node, peer_port`),
+      PORT, "kind", fabric("congestion_root_info")),
+    columns: "kind, node, port, peer_node, peer_port, Value, guid", links: { node: TO_CABLE },
+    words: { kind: {
+      full_link: ["Full link", "blue"], slow_receiver: ["Slow receiver", "orange"],
+      deadlock: ["Deadlock", "red"],
+    } },
+  }),
+  table({
+    title: "Victims of congestion", sort: "root_node", empty: NO_ROOT, links: { node: TO_CABLE },
+    about: "Stalled ports with the root that holds each up, 200 at most. The cause is at the " +
+      "root, and not at these ports.",
+    expr: `topk(200, ${fabric("congestion_victim_info")})`,
+    columns: "node, port, root_node, root_port, guid",
   }),
   table({
     title: "Most waiting, where the share is unknown", sort: "node", links: { node: TO_CABLE },

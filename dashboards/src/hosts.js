@@ -5,9 +5,9 @@ import { anyOf, board, oneOf } from "./board.js";
 import { insideCable } from "./inside.js";
 import { marksOfHost } from "./marks.js";
 import { each, graph, ORANGE, RED, stat, table, timeline, TO_HOST } from "./panels.js";
-import { withLabels } from "./phy.js";
 import {
   CONDITIONS, countOf, fabric, faults, FLAPS, host, LINK_ERRORS, perMinute, rate, relabel, slow,
+  withLabels,
 } from "./promql.js";
 
 const HERE = 'instance="$host"';

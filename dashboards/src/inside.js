@@ -4,7 +4,8 @@ import { ScaleDistribution, ScaleDistributionConfigBuilder }
   from "@grafana/grafana-foundation-sdk/common";
 
 import { graph, table } from "./panels.js";
-import { asLabel, dBm, NO_FAULT, NO_HEAT, NO_LIGHT, NOT_READ, withAnyLabels } from "./phy.js";
+import { dBm, NO_FAULT, NO_HEAT, NO_LIGHT, NOT_READ } from "./phy.js";
+import { asLabel, withAnyLabels } from "./promql.js";
 
 /** @param {{of: (name: string) => string, owner: "node" | "device", ending?: string}} spec
  *   `of` selects a series by the part of its name after "port_". `ending` ends each title. */

@@ -98,6 +98,15 @@ function panelsOf(end) {
 const insideOf = (end) => insideCable(
   { of: (name) => fabric(`port_${name}`, end), owner: "node", ending: `, ${sideOf(end)}` });
 
+/** @param {string} end */
+const routesOf = (end) => [graph({
+  title: `Routes, ${sideOf(end)}`, height: 6, unit: "none",
+  empty: "This end is no switch's Active port, or collector.routes is off",
+  about: "Destination LIDs for which some host's packets leave by this end. A step is a reroute, " +
+    "or a host that came or went.",
+  lines: { [OUT]: named(fabric("port_routes", end), end) },
+}).decimals(0)];
+
 /** @param {(end: string) => import("./panels.js").Panel[]} panels */
 function sideBySide(panels) {
   const far = panels(FAR);
@@ -125,6 +134,7 @@ export default board({
         ["order", "00$1", "port", "(.+)"], ["order", "$1", "order", ".*(...)"]) },
     })],
     "Cable at port ${port:text}": sideBySide(panelsOf),
+    "Routes through port ${port:text}": sideBySide(routesOf),
     "Inside the cable at port ${port:text}": sideBySide(insideOf),
   },
 });

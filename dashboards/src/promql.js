@@ -77,3 +77,23 @@ export const LINK_ERRORS = {
 };
 
 export const FLAPS = { link_downed: "Went down", link_error_recoveries: "Retrained" };
+
+/** Copies labels from an info series. A row that has no such series is dropped.
+ * @param {string} expr @param {string} keys @param {string} labels @param {string} info */
+export const withLabels = (expr, keys, labels, info) =>
+  `(${expr}) * on (${keys}) group_left (${labels}) topk by (${keys}) (1, ${info})`;
+
+/** The same, but keeps every row, and so evaluates `expr` twice. @type {typeof withLabels} */
+export const withAnyLabels = (expr, keys, labels, info) =>
+  `(${withLabels(expr, keys, labels, info)} or on (${keys}) (${expr}))`;
+
+/** Turns a figure into the label of an info series, as a table has only one value in a row.
+ * @param {string} label @param {string} keys @param {string} figure */
+export const asLabel = (label, keys, figure) =>
+  `count_values by (${keys}) ("${label}", round(max by (${keys}) (${figure}), 0.1))`;
+
+/** Ten places, each once however many agents read it. The first cut to 200 rows spares Prometheus
+ * a group for every port of the fabric.
+ * @param {"topk" | "bottomk"} end @param {string} place @param {string} expr */
+export const worst = (end, place, expr) =>
+  `${end}(10, ${end} by (${place}) (1, ${end}(200, ${expr})))`;

@@ -9,7 +9,8 @@ import cables from "../src/cables.js";
 import fabric from "../src/fabric.js";
 import hosts from "../src/hosts.js";
 import link from "../src/link.js";
+import routes from "../src/routes.js";
 
-for (const dashboard of [fabric, link, cables, hosts, agent]) {
+for (const dashboard of [fabric, link, cables, routes, hosts, agent]) {
   writeFileSync(join(argv[2], `${dashboard.uid}.json`), JSON.stringify(dashboard, null, 2) + "\n");
 }

@@ -56,7 +56,7 @@ def test_every_query_returns_data_and_the_worst_comes_first(folder, started, equ
 
     chosen = {"node": fabric.guid("leaf01"), "port": "5", "host": hosts["node003"].address}
     expect(lambda: [f"{uid}: {gap}" for uid in DASHBOARDS
-                    for gap in Page(prometheus, uid, **chosen).gaps(of_phy=True)], [])
+                    for gap in Page(prometheus, uid, **chosen).gaps("phy")], [])
 
     cables = Page(prometheus, "ibwatch-cables")
     expect(lambda: cables.numbers("The phy collector", "Open findings", "Fans failed",

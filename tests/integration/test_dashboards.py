@@ -107,10 +107,11 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
     overview = Page(prometheus, "ibwatch-fabric")
     totals = "Links up", "Links down", "Links degraded", "Switches lost"
     assert overview.numbers(*totals) == [32, 0, 1, 0]
-    # Without the phy collector, no count may read as good health.
-    cables = Page(prometheus, "ibwatch-cables")
-    assert {title: rows for title in cables.panels if (rows := cables.rows(title))} == {
-        "The phy collector": [(0,)]}
+    # Without its collector, no count may read as good health.
+    for uid, collectors in ("cables", ["phy"]), ("routes", ["routes", "partitions"]):
+        page = Page(prometheus, f"ibwatch-{uid}")
+        assert {title: rows for title in page.panels if (rows := page.rows(title))} == {
+            f"The {name} collector": [(0,)] for name in collectors}
     assert overview.marked() == {}
 
     break_fabric(fabric)

@@ -9,7 +9,12 @@ from rig import ROOT, wait_until
 
 DASHBOARDS = {path.stem: json.loads(path.read_text())
               for path in (ROOT / "dashboards/json").glob("*.json")}
-PHY_SERIES = re.compile(r'"phy"|_(phy|module|node_(hardware|temperature|fan|power_supply))_')
+# Panels with these series need a scene of their own, and so have their own test.
+SCENES = {
+    "phy": r'"phy"|_(phy|module|node_(hardware|temperature|fan|power_supply))_',
+    "routes": r'"(routes|partitions)"|_routes{|_pairs|_fabric_(credit_loop|last_reroute|partition'
+              r"|congestion|(port_)?(pkeys|ipoib_group))_",
+}
 
 
 def expect(observe, expected):
@@ -17,7 +22,7 @@ def expect(observe, expected):
     try:
         wait_until(lambda: observe() == expected, expected)
     except AssertionError:
-        assert observe() == expected
+        assert (found := observe()) == expected, found
 
 
 class Page:
@@ -94,12 +99,12 @@ class Page:
                 for name, mark in self.marks.items()
                 if (results := self.ask({**mark, "instant": True}))}
 
-    def gaps(self, of_phy=False):
-        """What is missing in the panels that need the phy collector, or else in the others."""
-        for name, mark in ({} if of_phy else self.marks).items():
+    def gaps(self, scene=None):
+        """What is missing in the panels that need one of SCENES, or else in the others."""
+        for name, mark in ({} if scene else self.marks).items():
             yield from self.absent_series(name, mark)
         for title, panel in self.panels.items():
-            if needs_phy(panel) != of_phy:
+            if scene_of(panel) != scene:
                 continue
             for target in panel["targets"]:
                 place = f"{title}, query {target['refId']}"
@@ -112,8 +117,9 @@ class Page:
                         yield f"{place}: no label {label}"
 
 
-def needs_phy(panel):
-    return any(PHY_SERIES.search(target["expr"]) for target in panel["targets"])
+def scene_of(panel):
+    return next((scene for scene, series in SCENES.items() for target in panel["targets"]
+                 if re.search(series, target["expr"])), None)
 
 
 def labels_shown(panel, target):
