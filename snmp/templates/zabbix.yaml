@@ -562,6 +562,54 @@ zabbix_export:
               preprocessing: *gauge
               tags: *subnet
 
+        - uuid: 63c0c1f9d7fb4c3ca4723b96fc55578c
+          name: Routes
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#SUBNET},1.3.6.1.4.1.8072.9999.9999.4391.1.36.1.1]'
+          key: ibwatch.routes.discovery
+          delay: 1h
+          lifetime: 7d
+          description: Finds nothing without --collector.routes.
+          item_prototypes:
+            - uuid: 596d869e14d5429c84be0be31cad6f82
+              name: 'Subnet {#SUBNET}: unreachable pairs of hosts'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.36.1.3.{#SNMPINDEX}'
+              key: 'ibwatch.routes.unreachable[{#SUBNET}]'
+              preprocessing: *gauge
+              tags: *subnet
+            - uuid: 1440fd6eb6e94d36b10ed88d1a3f3f4a
+              name: 'Subnet {#SUBNET}: pairs of hosts with an unknown route'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.36.1.4.{#SNMPINDEX}'
+              key: 'ibwatch.routes.unknown[{#SUBNET}]'
+              preprocessing: *gauge
+              tags: *subnet
+
+        - uuid: 3bbc8aa29c8a4f2599ee3fd778cd388c
+          name: P_Keys
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#SUBNET},1.3.6.1.4.1.8072.9999.9999.4391.1.42.1.1]'
+          key: ibwatch.pkeys.discovery
+          delay: 1h
+          lifetime: 7d
+          description: Finds nothing without --collector.partitions.
+          item_prototypes:
+            - uuid: 2c483ac0698d4c3f8ad0e5f08d35c07c
+              name: 'Subnet {#SUBNET}: ports with wrong P_Keys'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.42.1.12.{#SNMPINDEX}'
+              key: 'ibwatch.pkeys.mismatched[{#SUBNET}]'
+              preprocessing: *gauge
+              tags: *subnet
+            - uuid: b22d827c000045d4b975d4bb8e9cc346
+              name: 'Subnet {#SUBNET}: ports with unknown P_Keys'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.42.1.13.{#SNMPINDEX}'
+              key: 'ibwatch.pkeys.unknown[{#SUBNET}]'
+              preprocessing: *gauge
+              tags: *subnet
+
         - uuid: 47523fefbdaa476da7bc80649d1f632b
           name: Fabric ports
           type: SNMP_AGENT

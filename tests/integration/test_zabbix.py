@@ -84,7 +84,8 @@ def test_a_host_that_reads_its_cable_serves_those_oids(folder, started, snmpd, e
 def test_a_fabric_serves_the_rest_and_names_a_pulled_cable(snmpd, equip, watch):
     fabric = equip()
     watcher = watch(fabric, *FAST, f"--snmp.agentx={snmpd.agentx}", "--snmp.fabric-ports",
-                    "--alerts.hold=0s", "--alerts.disable=NoStandbySM")
+                    "--alerts.hold=0s", "--alerts.disable=NoStandbySM,IPoIBGroupMismatch",
+                    "--collector.routes", "--routes.interval=100ms", "--collector.partitions")
     snmpd.wait_for_agent()
     until(watcher, lambda view: view.find("infiniband_fabric_port_module_info", node="leaf02"))
     serial = fabric.hardware.port("leaf02", 1).module.serial
@@ -94,7 +95,8 @@ def test_a_fabric_serves_the_rest_and_names_a_pulled_cable(snmpd, equip, watch):
         names = snmpd.walk(OIDS["ibwAlertName"])
         return list(names.values()) == ["InfiniBandLinkDown"]
     wait_until(settled, "the alert")
-    watcher.scrape()
+    watcher.scrape_until(lambda metrics: metrics.find("infiniband_fabric_unreachable_pairs") and
+                         metrics.find("infiniband_fabric_pkeys_info"), "routes and P_Keys")
     walk = snmpd.walk(ROOT_OID)
     assert_served(walk, RULES.keys() - OF_A_HOST - OF_OWN_CABLES)
 
