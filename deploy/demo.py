@@ -25,15 +25,24 @@ from toolbox import MissingTool, Toolbox, opensm_settings
 PATIENCE = 60  # seconds; only so that a hang ends
 SYMBOL_ERRORS_PER_SECOND = 4
 
+# ibsim's counter of waiting has 32 bits, which a fast link would fill between two sweeps. On these
+# hosts' links of 4X SDR, the counter starts again about twice a minute, which costs one sweep.
+SLOW_HOST, SENDERS = "node010", ("node009", "node011")
+SLOW_LINK_BYTES = 1e9
+
 FAULTS = """The simulated fabric has 6 switches, 16 hosts and these faults:
   leaf01 port 5 to spine01 receives too little light on lane 2
   leaf02 port 3 to node007 runs at 1X
+  leaf03 port 2 to node010 leads to a slow receiver, which holds up node009 and node011
   leaf03 port 6 to spine02 has symbol errors
   leaf04 port 2 to node014 has a counter stuck at its ceiling
   leaf04 port 4 to node016 is unplugged, under a silence
   spine02 has a dead fan
-The phy collector is on, and reads made-up cables and switches. The alerts appear within seconds.
+node009 to node011 have old links of 4X SDR, and a note says that the subnet manager has no standby.
+The routes and partitions collectors are on, and find no fault. The phy collector is on too, and
+reads made-up cables and switches. The alerts appear within seconds.
 On the status page, click an alert to see a cable's serial number and light, or a switch's fans.
+Below the map, trace the route from node007 to node010.
 Ctrl-C ends it all."""
 
 PAST = """The journal starts with a made-up week, whose events end in "(made up)".
@@ -53,6 +62,9 @@ class Demo(contextlib.ExitStack):
         self.responder = build / "responder.so"
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="ibwatch-")))
         self.fabric = sample_fabric.build_sample()
+        for name in SLOW_HOST, *SENDERS:
+            host = self.fabric.nodes[name]
+            sample_fabric.connect(host, 1, *host.links[1][:2], "4xSDR")
         self.hardware = Hardware(self.folder / "hardware", self.fabric)
 
     def environment(self, node: str = "") -> Dict[str, str]:
@@ -88,7 +100,7 @@ class Demo(contextlib.ExitStack):
         self.simulator.stdin.flush()
 
     def keep_busy(self, seconds: float) -> None:
-        """One cable carries traffic and has errors. The others carry only ibwatch's queries."""
+        """One cable carries traffic and has errors. Most others carry only ibwatch's queries."""
         peer, peer_port, _ = self.fabric.nodes["leaf03"].links[6]
         errors = min(int(seconds * SYMBOL_ERRORS_PER_SECOND), 60_000)
         self.command("PerformanceSet", "leaf03", 6, f"PortCounters.SymbolErrorCounter={errors}")
@@ -96,6 +108,17 @@ class Demo(contextlib.ExitStack):
             for counter, rate in zip(("PortXmitData", "PortRcvData"), words):
                 self.command("PerformanceSet", node, port,
                              f"PortCountersExtended.{counter}={int(10 ** 12 + seconds * rate)}")
+
+    def keep_waiting(self, seconds: float) -> None:
+        """The slow host takes a tenth of its link. A switch's tick is 8 bytes long, a word is 4."""
+        leaf, port, _ = self.fabric.nodes[SLOW_HOST].links[1]
+        capacity = seconds * SLOW_LINK_BYTES
+        self.command("PerformanceSet", leaf.name, port,
+                     f"PortCountersExtended.PortXmitData={int(10 ** 9 + 0.1 * capacity / 4)}")
+        waits = [(leaf.name, port, 0.7 / 8), *((sender, 1, 0.13) for sender in SENDERS)]
+        for node, port, ticks_per_byte in waits:
+            self.command("PerformanceSet", node, port,
+                         f"PortCounters.PortXmitWait={int(capacity * ticks_per_byte) % 2 ** 32}")
 
     def damage_hardware(self) -> None:
         dim = self.hardware.port("leaf01", 5).module
@@ -164,6 +187,7 @@ class Demo(contextlib.ExitStack):
         print(FAULTS, flush=True)
         daemon = self.enter_context(subprocess.Popen(
             [*command, "--fabric.interval=3s", "--collector.phy", "--phy.interval=5s",
+             "--collector.routes", "--routes.interval=10s", "--collector.partitions",
              "--alerts.hold=0s", *arguments],
             env={**self.environment("node001"), "LD_PRELOAD": f"{self.responder} {self.preload}",
                  "RESPONDER_FOLDER": str(self.hardware.folder)}, cwd=self.folder))
@@ -172,7 +196,8 @@ class Demo(contextlib.ExitStack):
         started = time.monotonic()
         while daemon.poll() is None:
             self.keep_busy(time.monotonic() - started)
-            time.sleep(0.5)
+            self.keep_waiting(time.monotonic() - started)
+            time.sleep(0.25)
         return daemon.returncode
 
 

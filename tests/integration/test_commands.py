@@ -197,7 +197,8 @@ def test_quickstart_serves_a_simulated_fabric_and_cleans_up(folder, started):
         with DIRECT.open(url.replace("metrics", "api/v1/alerts")) as response:
             alerts = json.load(response)["alerts"]
         firing = dict(text.removeprefix("warning ").split(": ", 1) for text in warnings(alerts))
-        return {"OpticsFailing", "FanFailed", "SymbolErrors"} <= set(firing) and (alerts, firing)
+        awaited = {"OpticsFailing", "FanFailed", "SymbolErrors", "SlowReceiver"}
+        return awaited <= set(firing) and (alerts, firing)
     alerts, firing = wait_until(with_hardware_faults, "the dim lane and the dead fan")
     assert re.match("leaf01 port 5 to spine01 .* received on lane 2 ", firing["OpticsFailing"])
     assert firing["FanFailed"].startswith("switch spine02 ")
@@ -205,6 +206,15 @@ def test_quickstart_serves_a_simulated_fabric_and_cleans_up(folder, started):
     # Each fault that the demo lists is one alert.
     assert len(warnings(alerts)) == len(re.findall(r"^  (?:leaf|spine)", quickstart.log, re.M))
     assert "MFS1S00-H030E, serial MT" in str(alerts) and "Cable is unplugged" in str(alerts)
+    assert firing["SlowReceiver"].startswith("node010 ")
+    wait_until(lambda: swept().where("congestion_victim_info") == {("node009", 1), ("node011", 1)},
+               "the victims")
+    wait_until(lambda: [swept().value(name) for name in (
+        "unreachable_pairs", "pkeys_mismatched_ports", "ipoib_group_excluded_ports")] == [0] * 3,
+        "routes and partitions without a fault")
+    ends = re.search(r"trace the route from (\w+) to (\w+)", quickstart.log).groups()
+    trace = run(PROGRAM, "trace", *ends, "--url", url.removesuffix("/metrics"), check=False).stdout
+    assert "LinkDegraded" in trace and "SlowReceiver" in trace
 
     events, report = (run(*line.split(), cwd=folder) for line in re.findall(
         r"^  (\S+/ibwatch .*)", quickstart.log.replace("week.html", "/dev/stdout"), re.M))
