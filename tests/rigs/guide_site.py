@@ -13,7 +13,8 @@ from golden import IS_UPDATING
 from machines import HDR, MACHINES, Machine
 from phy_view import wait_for_rounds
 from plans import cables_of, plan_text
-from rig import PATIENCE, PROGRAM, TOOLBOX, Daemon, run, wait_until
+from rig import PATIENCE, PROGRAM, TOOLBOX, Daemon, Process, run, tool, wait_until
+from routing import file_engine, lids, read_tables
 from sample_fabric import Fabric, connect, fat_tree
 from sample_host import ACTIVE, DOWN, with_colons, write
 from sample_phy import Hardware
@@ -22,10 +23,10 @@ from simulator import SimulatedFabric
 
 PIECE = re.compile(r"^```(\w*)\n(.*?)^```$|^<!-- test: ([^\n]*) -->$", re.M | re.S)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
-SYSTEM_PATH = re.compile(r"/(?:etc|var/lib)/ibwatch")
-# The figures in the tables of `top`, libcurl's own words, times, and the size of a journal.
+SYSTEM_PATH = re.compile(r"/(?:etc|var/lib)/ibwatch|/etc/opensm")
+# The figures in the tables of `top`, libcurl's own words, times, a journal's size, and LIDs.
 VOLATILE = re.compile(r"(?<=X HDR)[ !]+\d.*|Failed to connect.*|\d{4}-\d\d-\d\d [\d:]{8}"
-                      r"|(?<=came up after ).*|(?<=, events )\d+")
+                      r"|(?<=came up after ).*|(?<=, events )\d+|(?<=LID )\d+")
 CHANGES_STATE = re.compile(r"ibwatch (accept|repaired|silence (?!--list))")
 FACTORY = "Quantum Mellanox Technologies"
 STATES = {"active": ACTIVE, "init": {**ACTIVE, "state": "2: INIT"}, "down": DOWN}
@@ -176,6 +177,21 @@ class Site:
         self.fabric.attach(self.hardware)
         self.start_watching()
 
+    def divided_fabric(self):
+        """node014 has a slow adapter and lacks a partition, and leaf01 has no entry for it."""
+        tree = fat_tree(4, 2, 8)
+        connect(tree.nodes["leaf04"], 2, tree.nodes["node014"], 1, "4xQDR")
+        self.attach(tree)
+        self.settings["IBWATCH_ALERTS_DISABLE"] += ",NoStandbySM,LinkUnderused"
+        write(self.folder, {"etc/opensm/partitions.conf": "Default=0x7fff, ipoib, rate=7 : "
+                            "ALL=full ;\nstorage=0x10, ipoib, rate=16 : "
+                            f"{tree.nodes[US].guid + 1:#x}=full ;"})
+        self.restart_sm()
+        tables = read_tables(self.fabric)
+        del tables["leaf01"][lids(self.fabric)["node014"]]
+        self.stale_routes = file_engine(self.fabric, tables)
+        self.restart_sm("stale")
+
     def start_watching(self):
         self.start_sm()
         # In place of a standby, beside which OpenSM on ibsim sometimes stops activating links.
@@ -225,6 +241,38 @@ class Site:
 
     def start_sm(self):
         self.fabric.start_sm("node002", "--sweep", "1")
+
+    def restart_sm(self, routes="fresh"):
+        self.stop_sm()
+        self.fabric.start_sm("node002", "-P", self.moved("/etc/opensm/partitions.conf"),
+                             *(self.stale_routes if routes == "stale" else ()))
+
+    def stop_sm(self):
+        """ibsim notices a dead client only when it has a request for that client, and would then
+        take the mark of a subnet manager from the successor."""
+        for manager in self.fabric.managers:
+            manager.stop()
+        for node in "node002", "node014":
+            self.fabric.run(node, "sminfo", "-t", "50", "-D", "0", check=False)
+
+    def answer_pings(self):
+        """ibsim has no kernel to reply, and hands pings only to a client that claims to be a subnet
+        manager. That client crashes at a query for SMInfo, so end_pings must precede a sweep."""
+        self.stop_sm()
+        lid = self.fabric.lid("node014")
+        self.ping_server = self.started(Process(
+            self.folder, tool("ibping"), "-S", env={**self.fabric.env("node014"),
+                                                    "SIM_SET_ISSM": "1"}))
+        wait_until(lambda: "Pong" in self.fabric.run(
+            "node005", "ibping", "-t", "200", "-c", "1", lid, check=False).stdout, "the server")
+
+    def end_pings(self):
+        self.ping_server.stop()
+        self.restart_sm("stale")
+
+    def edit_partitions(self, old, new):
+        path = self.folder / "etc/opensm/partitions.conf"
+        path.write_text(path.read_text().replace(old, new))
 
     def unplug(self, node, port=None):
         self.fabric.console(f'Unlink "{node}"' + (f"[{port}]" if port else ""))
