@@ -10,7 +10,8 @@ from browser import Browser
 from fabric_view import US
 from journal_view import await_event, events
 from phy_view import FAST, wait_for_rounds
-from rig import PROGRAM, ROOT, Daemon, Metrics, host_flags, run
+from rig import PROGRAM, ROOT, Daemon, Metrics, host_flags, run, wait_until
+from routing import file_engine, lids, no_entry, read_tables
 from sample_host import write
 from servers import reserve_port
 
@@ -109,6 +110,35 @@ def test_a_bundle_from_an_agent_serves_what_the_agent_served(folder, started, eq
     assert stored[:len(expected)] == expected
     run(PROGRAM, "bundle", "--output", bundle, f"--path.state={folder}/state", "--since=2999-01-01")
     assert not records(bundle, "event") and not records(bundle, "cable_day")
+
+
+def test_a_bundle_has_routes_and_partitions_with_their_alerts(folder, started, fabric, watch):
+    tables = read_tables(fabric)
+    no_entry(tables, lids(fabric))
+    fabric.sm.stop()
+    fabric.start_sm("node002", *file_engine(fabric, tables))
+    write(folder, {"partitions": "Default=0x7fff, ipoib : ALL=full ; 0x10 : SELF ;"})
+    agent = watch(fabric, "--collector.routes", "--routes.interval=100ms", "--collector.partitions",
+                  f"--partitions.file={folder}/partitions", "--alerts.hold=0s")
+    expected = {"InfiniBandRouteBroken", "InfiniBandPartitionMismatch",
+                "InfiniBandIPoIBGroupMismatch"}
+
+    def summaries(server):
+        return {alert["labels"]["alertname"]: alert["annotations"]["summary"]
+                for alert in server.alerts() if alert["labels"]["alertname"] in expected}
+    wait_until(lambda: summaries(agent).keys() == expected, "the alerts")
+    bundle = folder / "support.bundle"
+    run(PROGRAM, "bundle", f"--url=http://{agent.address}", "--output", bundle)
+    copy = started(Daemon(folder, "--bundle", bundle))
+
+    assert summaries(copy) == summaries(agent)
+    checked = shown(bundle, "check")
+    assert checked.returncode == 2 and "leaf02 has no entry for node016" in checked.stdout
+    live, stored = agent.scrape(), copy.scrape()
+    for name in ("unreachable_pairs", "credit_loop_ports", "routing_info", "port_routes",
+                 "partition_members", "pkeys_info", "port_pkeys_info", "ipoib_group_mtu_bytes"):
+        name = f"infiniband_fabric_{name}"
+        assert stored.find(name) == live.find(name) != []
 
 
 def test_a_host_that_sees_no_fabric_says_so_and_bundles_itself(folder, started, sample):

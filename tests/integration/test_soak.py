@@ -49,7 +49,9 @@ class Soak:
             f"--path.state={folder}/state", "--fabric.interval=200ms", "--host.max-age=0s",
             "--host.timeout=30s", "--alerts.hold=0s", "--alerts.resend-interval=1s",
             f"--alerts.alertmanager={self.manager.url}", f"--snmp.agentx={self.snmpd.agentx}",
-            "--snmp.fabric-ports", "--collector.phy", "--phy.interval=1s", env=fabric.env(US)))
+            "--snmp.fabric-ports", "--collector.phy", "--phy.interval=1s", "--collector.routes",
+            "--routes.interval=500ms", "--collector.partitions", "--partitions.interval=1s",
+            env=fabric.env(US)))
         wait_until(lambda: self.daemon.request("/-/ready").status == 200, "the first sweep")
 
     def get(self, path, headers):
@@ -116,6 +118,10 @@ class Soak:
         write(port, ACTIVE)
         self.plug_in()
         self.wait_for_alerts()
+        self.daemon.scrape_until(lambda metrics: [
+            metrics.get(f"infiniband_fabric_{name}")
+            for name in ("host_pairs", "unreachable_pairs", "partition_members")] == [240, 0, 16],
+            "every route and every port's P_Keys")
 
     def plug_in(self):
         self.host.adapters = 3  # so that it is the same card in the same slot
