@@ -51,8 +51,8 @@ struct mad_engine {
     struct mad_transport *transport;
     struct mad_shared *shared;
     pthread_mutex_t lock;
-    pthread_cond_t progress;
-    bool receiving; /* one thread receives for all */
+    pthread_cond_t progress; /* a batch has all its answers, or the receiver has left */
+    bool receiving;          /* one thread receives for all */
     atomic_bool broken;
     TAILQ_HEAD(, mad_batch) batches;
     struct flight flights[FLIGHTS];
@@ -205,6 +205,8 @@ static void land(struct mad_engine *engine, struct flight *flight, int error, co
         answer(landed.batch, hopeless, (struct mad_reply){.error = error, .at_ms = engine->now_ms});
     }
     offer_target(landed.batch, target);
+    if (landed.batch->unanswered == 0)
+        pthread_cond_broadcast(&engine->progress);
 }
 
 static void set_due(struct mad_engine *engine, struct flight *flight, bool on_wire, uint64_t in_ms)
@@ -439,12 +441,10 @@ void mad_engine_run(struct mad_engine *engine, struct mad_batch *batch)
             continue;
         if (batch->unanswered == 0)
             break;
-        if (engine->receiving) {
+        if (engine->receiving)
             pthread_cond_wait(&engine->progress, &engine->lock);
-        } else {
+        else
             receive(engine);
-            pthread_cond_broadcast(&engine->progress);
-        }
     }
     TAILQ_REMOVE(&engine->batches, batch, link);
     forget_targets(batch);

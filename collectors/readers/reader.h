@@ -128,10 +128,6 @@ struct reader_group {
      * has them. It concludes after each sweep. */
     bool reads_all_switches;
 
-    /* It asks between sweeps. A thread that waits for the SMP window is woken by each of a sweep's
-     * replies, which slows the sweep. */
-    bool yields_to_sweeps;
-
     /* The data of a reply, or NULL if the reply is not about what was asked. */
     const uint8_t *(*open_reply)(const struct mad_reply *reply);
 

@@ -156,20 +156,12 @@ static bool ask_node(struct mad_batch *batch, struct slot *slot, uint64_t now_ms
     return false;
 }
 
-static bool must_pause(const struct round *round, uint64_t now_ms)
-{
-    const struct round_order *order = round->order;
-
-    return now_ms >= round->ends_ms || (order->cancelled && *order->cancelled) ||
-           (order->must_pause && order->must_pause(order->context));
-}
-
 static void keep_busy(struct mad_batch *batch, struct slot *slot, uint64_t now_ms)
 {
     struct round *round = slot->round;
     struct roster *roster = round->roster;
 
-    if (must_pause(round, now_ms))
+    if (now_ms >= round->ends_ms || (round->order->cancelled && *round->order->cancelled))
         return;
     while (!ask_node(batch, slot, now_ms) && round->nodes_left > 0) {
         round->nodes_left--;

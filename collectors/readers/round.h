@@ -9,10 +9,6 @@ struct round_order {
     uint64_t due_by_ms; /* the sites that are due by then get one visit */
     uint64_t limit_ms;  /* after this long on one local port, visits pause; 0 is no limit */
     const atomic_bool *cancelled; /* optional */
-
-    /* Optional: visits also pause once this is true. It is asked before each question. */
-    bool (*must_pause)(void *context);
-    void *context;
 };
 
 /* Returns whether any site was visited. */

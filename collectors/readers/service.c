@@ -11,9 +11,6 @@
 /* An interval is cut into slices, each of which visits what is due within it and then publishes. */
 enum { SLICES = 60, SHORTEST_SLICE_MS = 100, LONGEST_SLICE_MS = 5000 };
 
-/* Readers that yield to sweeps keep this part of the time, even if the sweeps never pause. */
-enum { KEPT_SHARE = 10 };
-
 /* What the settings say. */
 struct orders {
     struct reader_config config;
@@ -35,8 +32,6 @@ struct reader_service {
     uint64_t round_began_ms;
     uint64_t round_ms;
     uint64_t rounds;
-    uint64_t woken_ms;
-    uint64_t insists_until_ms; /* before then, the readers do not yield to a sweep */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -205,24 +200,6 @@ static void publish(struct reader_service *service)
     service->setting.observer.on_reading(service->setting.observer.context);
 }
 
-static bool must_yield(void *context)
-{
-    struct reader_service *service = context;
-
-    return service->setting.group->yields_to_sweeps &&
-           clock_now_ms() >= service->insists_until_ms &&
-           fabric_service_is_sweeping(service->setting.fabric);
-}
-
-static void note_waking(struct reader_service *service)
-{
-    uint64_t now_ms = clock_now_ms();
-
-    if (service->woken_ms)
-        service->insists_until_ms = now_ms + (now_ms - service->woken_ms) / KEPT_SHARE + 1;
-    service->woken_ms = now_ms;
-}
-
 /* Returns whether anything was read. */
 static bool visit_sites(struct reader_service *service, uint64_t ahead_ms, uint64_t limit_ms)
 {
@@ -233,9 +210,8 @@ static bool visit_sites(struct reader_service *service, uint64_t ahead_ms, uint6
     if (!service->round_began_ms)
         service->round_began_ms = now_ms;
 
-    bool has_read =
-        round_run(&service->roster, &(struct round_order){now_ms + ahead_ms, limit_ms,
-                                                          &service->stopping, must_yield, service});
+    bool has_read = round_run(
+        &service->roster, &(struct round_order){now_ms + ahead_ms, limit_ms, &service->stopping});
     now_ms = clock_now_ms();
     if ((has_read || !service->rounds) && round_finish(&service->roster, now_ms)) {
         service->round_ms = now_ms - service->round_began_ms;
@@ -272,10 +248,8 @@ static uint64_t take_turn(struct reader_service *service, bool is_woken)
         return UINT64_MAX;
 
     uint64_t slice_ms = MIN(MAX(roster->interval_ms / SLICES, SHORTEST_SLICE_MS), LONGEST_SLICE_MS);
-    if (is_woken) {
+    if (is_woken)
         service->has_news |= follow_source(service);
-        note_waking(service);
-    }
     service->has_news |= visit_sites(service, MIN(slice_ms, roster->interval_ms / 2), slice_ms);
 
     /* Values also go when they have become too old. A sweep holds two generations of its tables, so
@@ -286,10 +260,8 @@ static uint64_t take_turn(struct reader_service *service, bool is_woken)
         publish(service);
         service->has_news = false;
     }
-
-    uint64_t due_ms = MIN(service->is_current ? round_next_due_ms(roster) : UINT64_MAX,
-                          roster->now_ms + roster->interval_ms);
-    return must_yield(service) ? MAX(due_ms, clock_now_ms() + slice_ms) : due_ms;
+    return MIN(service->is_current ? round_next_due_ms(roster) : UINT64_MAX,
+               roster->now_ms + roster->interval_ms);
 }
 
 static void *run(void *argument)

@@ -157,7 +157,6 @@ const struct reader_group routes_group = {
     .reader_count = 1,
     .needs_topology = true,
     .reads_all_switches = true,
-    .yields_to_sweeps = true,
     .open_reply = open_reply,
     .configure = configure,
     .close = forget_all,

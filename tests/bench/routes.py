@@ -1,7 +1,11 @@
-"""The routes collector: beside ibdmchk and the sweeps on 2,048 hosts, and its cost on 10,240."""
+"""The routes collector: beside ibdmchk and the sweeps on 2,048 hosts, and its cost on 10,240.
+
+Arguments, such as beside_sweeps, pick some of the measures.
+"""
 
 import re
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -108,6 +112,9 @@ def main():
     for fabric, measures in (
             (fat_tree(leaves=64, spines=32, ports=64), [beside_ibdmchk, beside_sweeps]),
             (fat_tree(leaves=32, spines=32, ports=64, pods=10, cores=160), [at_scale])):
+        measures = [each for each in measures if each.__name__ in sys.argv or not sys.argv[1:]]
+        if not measures:
+            continue
         with tempfile.TemporaryDirectory() as folder, \
                 SimulatedFabric(Path(folder), fabric) as simulator:
             if beside_ibdmchk in measures:
