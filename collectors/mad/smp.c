@@ -12,6 +12,8 @@
 enum {
     EXTENDED_SPEEDS_DISABLED = 30,
     EXTENDED_SPEEDS_2_BYTE = 56, /* which libibmad 44 has no names for */
+    ADAPTIVE_FLAGS_BYTE = 3,
+    ADAPTIVE_IS_ON = 0x01,
     VENDOR_MELLANOX = 0x0002c9,
     VENDOR_BULL = 0x00119f,
 };
@@ -64,6 +66,11 @@ struct sm_info smp_sm_info(const uint8_t *data)
         .priority = (uint8_t)packet_field(data, IB_SMINFO_PRIO_F),
         .state = (uint8_t)packet_field(data, IB_SMINFO_STATE_F),
     };
+}
+
+uint16_t smp_forwarding_top(const uint8_t *switch_info)
+{
+    return (uint16_t)packet_field(switch_info, IB_SW_LINEAR_FDB_TOP_F);
 }
 
 unsigned smp_pkey_capacity(const uint8_t *node_info)
@@ -142,6 +149,16 @@ struct port_link smp_port_link(const uint8_t *port_info, uint64_t capabilities)
     link.enabled.lanes &= link.supported.lanes;
     link.enabled.speeds &= link.supported.speeds;
     return link;
+}
+
+bool smp_may_route_adaptively(const struct node_info *node)
+{
+    return node->vendor_id == VENDOR_MELLANOX;
+}
+
+bool smp_routes_adaptively(const uint8_t *adaptive_routing_info)
+{
+    return adaptive_routing_info[ADAPTIVE_FLAGS_BYTE] & ADAPTIVE_IS_ON;
 }
 
 /* ConnectX-3 and later, and SwitchX and later. ibsim keeps the device ID but not the vendor's. */

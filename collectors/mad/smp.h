@@ -9,8 +9,10 @@ enum smp_attribute {
     SMP_SWITCH_INFO = 0x0012,
     SMP_PORT_INFO = 0x0015,
     SMP_PKEY_TABLE = 0x0016,
+    SMP_LINEAR_FORWARDING_TABLE = 0x0019,
     SMP_SM_INFO = 0x0020,
     SMP_PORT_INFO_EXTENDED = 0x0033,
+    SMP_ADAPTIVE_ROUTING_INFO = 0xff20,
     SMP_MELLANOX_PORT_INFO = 0xff90,
 };
 
@@ -74,12 +76,17 @@ struct node_info smp_node_info(const uint8_t *data);
 struct port_info smp_port_info(const uint8_t *data);
 struct sm_info smp_sm_info(const uint8_t *data);
 bool smp_has_enhanced_port_zero(const uint8_t *switch_info);
+uint16_t smp_forwarding_top(const uint8_t *switch_info); /* the highest LID in the table */
 unsigned smp_pkey_capacity(const uint8_t *node_info);
 unsigned smp_neighbour_mtu(const uint8_t *port_info); /* as a code */
 enum fec_mode smp_fec_mode(const uint8_t *port_info_extended);
 
 /* `capabilities` say which of the speed fields count. */
 struct port_link smp_port_link(const uint8_t *port_info, uint64_t capabilities);
+
+/* The attribute may mean something else to another maker's switch. */
+bool smp_may_route_adaptively(const struct node_info *node);
+bool smp_routes_adaptively(const uint8_t *adaptive_routing_info);
 
 /* FDR10 looks like QDR in PortInfo. Nodes that may have it tell in an attribute of their own. */
 bool smp_may_have_fdr10(const struct node_info *node);

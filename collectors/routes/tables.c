@@ -1,10 +1,6 @@
 #include "collectors/routes/tables.h"
 
-#include <infiniband/mad.h>
-
 enum { ASKS_TOP, ASKS_BLOCK, ASKS_ADAPTIVE };
-enum { SMP_LINEAR_FORWARDING_TABLE = 0x0019, SMP_ADAPTIVE_ROUTING_INFO = 0xff20 };
-enum { VENDOR_MELLANOX = 0x0002c9, AT_ADAPTIVE_FLAGS = 3, ADAPTIVE_IS_ON = 0x01 };
 enum { MOST_FAILED_VISITS = 3 }; /* after so many, a switch waits for its routine visit */
 
 struct table_reading *table_reading_of(struct reader_node *node)
@@ -88,10 +84,10 @@ static bool ask_top(struct site_visit *visit, struct reader_request *request)
 static void take_top(struct site_visit *visit, const uint8_t *data)
 {
     struct table_reading *reading = visit->state;
-    uint32_t top = packet_field(data, IB_SW_LINEAR_FDB_TOP_F);
+    uint16_t top = smp_forwarding_top(data);
 
     if (top < UNICAST_LIDS)
-        reading->draft = copy_table(reading->table, visit->site->node->info.guid, (uint16_t)top);
+        reading->draft = copy_table(reading->table, visit->site->node->info.guid, top);
 }
 
 /* The entries of a block, as far as they are not above the table's top. */
@@ -151,13 +147,12 @@ static void take_block(struct site_visit *visit, const uint8_t *data)
         exits[i] = data[i] == EXIT_UNREAD ? EXIT_NONE : data[i];
 }
 
-/* The attribute may mean something else to another maker's switch. */
 static bool ask_adaptive(struct site_visit *visit, struct reader_request *request)
 {
     const struct table_reading *reading = visit->state;
 
     return reading->table && visit->is_routine &&
-           visit->site->node->info.vendor_id == VENDOR_MELLANOX &&
+           smp_may_route_adaptively(&visit->site->node->info) &&
            ask(request, SMP_ADAPTIVE_ROUTING_INFO, 0);
 }
 
@@ -167,7 +162,7 @@ static void take_adaptive(struct site_visit *visit, const uint8_t *data)
     struct forwarding_table *draft =
         copy_table(reading->table, reading->table->guid, reading->table->top);
 
-    draft->is_adaptive = data[AT_ADAPTIVE_FLAGS] & ADAPTIVE_IS_ON;
+    draft->is_adaptive = smp_routes_adaptively(data);
     replace_table(reading, draft);
 }
 

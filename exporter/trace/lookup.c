@@ -3,10 +3,6 @@
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
 
-#include <infiniband/mad.h>
-
-enum { NVIDIA = 0x0002c9, ATTRIBUTE_AR_INFO = 0xff20, AR_ENABLED_BYTE = 3 };
-
 /* A switch on the way. */
 struct stop {
     const struct topology_node *node;
@@ -65,7 +61,7 @@ static void on_switch_info(struct mad_batch *batch, void *context, const struct 
     (void)batch;
     stop->has_top = !reply->error;
     if (stop->has_top)
-        stop->top = (uint16_t)packet_field(reply->data, IB_SW_LINEAR_FDB_TOP_F);
+        stop->top = smp_forwarding_top(reply->data);
 }
 
 static void on_ar_info(struct mad_batch *batch, void *context, const struct mad_reply *reply)
@@ -74,7 +70,7 @@ static void on_ar_info(struct mad_batch *batch, void *context, const struct mad_
 
     (void)batch;
     if (!reply->error)
-        stop->table->is_adaptive = reply->data[AR_ENABLED_BYTE] & 1;
+        stop->table->is_adaptive = smp_routes_adaptively(reply->data);
     else if (reply->error != -EOPNOTSUPP)
         stop->inquiry->found.may_be_adaptive = true;
 }
@@ -120,7 +116,7 @@ static bool read_entry(struct stop *stop, size_t end)
     if (lid > stop->top)
         stop->table->exits[lid] = EXIT_NONE;
     else
-        ask_now(stop, QUESTION(IB_ATTR_LINEARFORWTBL, block_of(stop, end)), on_block);
+        ask_now(stop, QUESTION(SMP_LINEAR_FORWARDING_TABLE, block_of(stop, end)), on_block);
     return true;
 }
 
@@ -159,9 +155,10 @@ static void read_adaptivity(struct inquiry *inquiry, const struct routes *last_r
 
         stop->table->is_adaptive = known && known->is_adaptive;
         stop->target.is_waited_for_briefly = true;
-        if (stop->has_top && !stop->table->is_adaptive && stop->node->info.vendor_id == NVIDIA)
+        if (stop->has_top && !stop->table->is_adaptive &&
+            smp_may_route_adaptively(&stop->node->info))
             ask(&batch, stop,
-                QUESTION(ATTRIBUTE_AR_INFO, 0, .is_optional = true, .is_sent_once = true),
+                QUESTION(SMP_ADAPTIVE_ROUTING_INFO, 0, .is_optional = true, .is_sent_once = true),
                 on_ar_info);
     }
     if (batch.unanswered)
