@@ -50,6 +50,14 @@ static bool is_confirmed(struct judging *judging, const struct graph_host *to, u
     return watch_confirms(watch, &watch->lids[lid].suspicion, signature, served);
 }
 
+/* SwitchLost stands for the dead ports of all the lost switch's neighbours. Without a master nobody
+ * can route around a known cable, so LinkDown and NoMasterSM say it all. */
+static bool has_other_alert(const struct graph *graph, const struct topology_port *dead)
+{
+    return dead && (dead->has_lost_switch || (!graph->subnet->is_managed && !port_is_up(dead) &&
+                                              port_partner(dead) && port_is_on_switch(dead->peer)));
+}
+
 static void blame(struct judging *judging, const struct fate *fate, const struct graph_host *to,
                   uint16_t lid, uint32_t pairs)
 {
@@ -57,9 +65,11 @@ static void blame(struct judging *judging, const struct fate *fate, const struct
     const struct topology_port *exit = exit_at_fault(graph, fate, lid);
     struct blame *blame = &judging->counts.blames[fate->culprit];
 
-    /* SwitchLost stands for the dead ports of all the lost switch's neighbours. */
-    if (fate->end == ROUTE_DEAD_PORT && exit && exit->has_lost_switch)
+    if (fate->end == ROUTE_DEAD_PORT && has_other_alert(graph, exit)) {
+        /* A RouteBroken that came first is not mended by that. */
+        blame->is_in_doubt |= judging->watch->switches[fate->culprit].fault.kind == ROUTE_DEAD_PORT;
         return;
+    }
     if (!blame->pairs[fate->end])
         blame->examples[fate->end] =
             (struct fault){fate->end, forwarding_exit(graph->switches[fate->culprit].table, lid),

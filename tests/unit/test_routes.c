@@ -1,10 +1,11 @@
 /* The routes collector over time, and with switches that ibsim does not imitate. */
 #include "collectors/routes/orders.h"
+#include "exporter/api/blindness.h"
 #include "tests/unit/routes_rig.h"
 
 #include <stdio.h>
 
-enum { HOSTS = 16, SWITCHES = 6, UPLINK = 5, BLOCKS = 3, MELLANOX = 0x0002c9, AR_INFO = 0xff20 };
+enum { HOSTS = 16, SWITCHES = 6, UPLINK = 5, BLOCKS = 3, MELLANOX = 0x0002c9 };
 
 /* Four leaves with hosts on ports 1 to 4, and spines on 5 and 6. The last host has its LIDs in a
  * block of its own. */
@@ -93,7 +94,7 @@ TEST(a_reroute_is_told_in_full_though_a_switch_was_out_of_sight_and_a_block_was_
     scripted_unlink(rig.leaves[1], UPLINK);
     scripted_route(rig.fabric);
     rig.leaves[1]->silent = true;
-    rig.leaves[3]->ignored_attribute = 0x19;
+    rig.leaves[3]->ignored_attribute = SMP_LINEAR_FORWARDING_TABLE;
     pass_sweeps(2);
     rig.leaves[1]->silent = false;
     rig.leaves[3]->ignored_attribute = 0;
@@ -189,7 +190,7 @@ TEST_TIMES(balance_is_not_judged_under_adaptive_routing, 2)
 TEST(a_switch_that_ignores_the_question_of_adaptive_routing_does_not_rest)
 {
     build(0);
-    rig.leaves[1]->ignored_attribute = AR_INFO;
+    rig.leaves[1]->ignored_attribute = SMP_ADAPTIVE_ROUTING_INFO;
     sweep();
     ck_assert_int_eq(pairs_value(PAIRS_UNREACHABLE), 0);
     for (size_t i = 0; i < routes_rig.roster.node_count; i++)
@@ -209,12 +210,49 @@ TEST_TIMES(an_unread_table_is_unknown_and_resolves_nothing, 2)
     build(0);
     rig.leaves[1]->exits[128] = EXIT_NONE;
     pass_minutes(2);
-    *(_i ? &rig.leaves[1]->ignored_attribute : &rig.leaves[1]->refused_attribute) = 0x19;
+    *(_i ? &rig.leaves[1]->ignored_attribute : &rig.leaves[1]->refused_attribute) =
+        SMP_LINEAR_FORWARDING_TABLE;
     pass_minutes(100);
     ck_assert_int_eq(pairs_value(PAIRS_UNREACHABLE), ABSENT);
     ck_assert_int_eq(pairs_value(PAIRS_UNREAD_TABLES), 1);
     ck_assert_int_eq(routing_value(rig.leaves[1], ROUTING_PAIRS_CUT), ABSENT);
     ck_assert_uint_eq(count_firing("RouteBroken"), 1);
+    ck_assert_uint_eq(count_resolved("RouteBroken"), 0);
+}
+
+TEST(check_is_not_ok_while_a_table_is_unread)
+{
+    build(0);
+    rig.leaves[1]->ignored_attribute = SMP_LINEAR_FORWARDING_TABLE;
+    pass_minutes(1);
+
+    json_t *cause =
+        blindness_cause(&(struct alert_input){.snapshot = rig.view, .topology = rig.topology});
+    ck_assert_pstr_eq(json_string_value(cause),
+                      "some routes are unknown; forwarding tables that have not been read: 1");
+    json_decref(cause);
+    rig.leaves[1]->ignored_attribute = 0;
+    pass_minutes(35);
+    ck_assert_ptr_null(
+        blindness_cause(&(struct alert_input){.snapshot = rig.view, .topology = rig.topology}));
+}
+
+/* If the master was there and did not reroute, its death mends nothing. */
+TEST_TIMES(a_cable_that_nobody_can_route_around_is_no_fault_of_its_switches, 2)
+{
+    build_and_read();
+    if (_i) {
+        scripted_unlink(rig.leaves[1], UPLINK);
+        pass_minutes(3);
+    }
+    rig.hosts[1]->ports[1].sm_hangs = true;
+    if (!_i)
+        scripted_unlink(rig.leaves[1], UPLINK);
+    pass_minutes(5);
+    ck_assert_int_eq(pairs_value(PAIRS_UNREACHABLE), 7 * 4 + 2 * 12);
+    ck_assert_uint_eq(count_firing("LinkDown"), 1);
+    ck_assert_uint_eq(count_firing("NoMasterSM"), 1);
+    ck_assert_uint_eq(count_faults(), _i ? 4 : 2);
     ck_assert_uint_eq(count_resolved("RouteBroken"), 0);
 }
 
