@@ -22,7 +22,8 @@ struct roster {
     const struct topology *topology; /* that the nodes are from, if the group needs it */
     uint64_t sweeps;                 /* how many such topologies it has followed */
     bool is_for_command;             /* so no further sweep can be waited for */
-    struct reader_node **nodes;      /* by GUID */
+    bool awaits_change;         /* the last conclusion found what may be a change in progress */
+    struct reader_node **nodes; /* by GUID */
     size_t node_count;
     struct mad_engine **engines; /* a reference to each that some node is reached through */
     size_t engine_count;

@@ -11,6 +11,9 @@
 /* An interval is cut into slices, each of which visits what is due within it and then publishes. */
 enum { SLICES = 60, SHORTEST_SLICE_MS = 100, LONGEST_SLICE_MS = 5000 };
 
+/* How a command waits for a change that may be in progress. */
+enum { MOST_LOOKS_AGAIN = 3, PAUSE_BEFORE_LOOK_MS = 2000 };
+
 /* What the settings say. */
 struct orders {
     struct reader_config config;
@@ -222,6 +225,19 @@ static bool visit_sites(struct reader_service *service, uint64_t ahead_ms, uint6
     return has_read;
 }
 
+/* A command cannot wait until what has looked wrong is due for its second look. */
+static void look_again(struct reader_service *service)
+{
+    unsigned looks = 0;
+
+    do {
+        if (service->roster.awaits_change)
+            clock_sleep_ms(PAUSE_BEFORE_LOOK_MS);
+        visit_sites(service, SECOND_LOOK_MS, 0);
+        publish(service);
+    } while (service->roster.awaits_change && ++looks < MOST_LOOKS_AGAIN);
+}
+
 void reader_service_run_once(struct reader_service *service, const struct site_filter *filter)
 {
     take_orders(service);
@@ -232,10 +248,10 @@ void reader_service_run_once(struct reader_service *service, const struct site_f
         round_hurry(&service->roster, *filter, clock_now_ms());
         visit_sites(service, 0, 0);
         publish(service);
-        /* What has looked wrong gets its second look at once. */
-        visit_sites(service, SECOND_LOOK_MS, 0);
+        look_again(service);
+    } else {
+        publish(service);
     }
-    publish(service);
 }
 
 /* Returns when the next turn is due. */

@@ -118,6 +118,7 @@ static void conclude_subnet(struct roster *roster, size_t index, struct snapshot
     }
     reroute_tell(watch, &graph, roster->now_ms, reroutes);
     orders_give(watch, roster);
+    roster->awaits_change |= watch->has_suspects;
     graph_fini(&graph);
     show_verdict(watch->verdict, out);
 }
@@ -126,6 +127,7 @@ static bool conclude(struct roster *roster, struct snapshot *out)
 {
     struct routing *routing = roster->own;
 
+    roster->awaits_change = false;
     if (!roster->topology || !roster->topology->has_subnets)
         return false;
 

@@ -21,8 +21,9 @@ static uint64_t count_blocks(const struct watch *watch)
 
 void orders_give(struct watch *watch, const struct roster *roster)
 {
-    /* Time for the subnet manager to finish. */
-    const uint64_t pause_ms = MIN(SECOND_LOOK_MS, roster->interval_ms / 2);
+    /* Time for the subnet manager to finish. A command makes its own pauses. */
+    const uint64_t pause_ms =
+        roster->is_for_command ? 0 : MIN(SECOND_LOOK_MS, roster->interval_ms / 2);
     const uint64_t now_ms = roster->now_ms;
 
     /* A broken route is read again until it is mended. */

@@ -1,11 +1,14 @@
 """Unreachable pairs, routes on each port and credit loops, against ibdmchk."""
 
 import re
+import signal
 from collections import Counter
 
 import pytest
 
 import routing
+from fabric_view import US, View
+from rig import PROGRAM, Process
 from sample_fabric import fat_tree
 
 
@@ -77,6 +80,21 @@ def test_a_cable_that_is_pulled_without_a_master(routed):
     routing.route_once(simulator)
     view, expected = judge(simulator)
     assert expected.unreachable == 0 and faults(view) == {}
+
+
+def test_a_command_waits_for_a_reroute_in_progress(routed):
+    simulator = routed()
+    simulator.console('Unlink "leaf02"[5]')
+    output = simulator.folder / "dump"
+    with output.open("wb") as file, Process(
+            simulator.folder, PROGRAM, "dump", "--collector.fabric", "--collector.routes",
+            "--log.level=debug", env=simulator.env(US), stdout=file) as dump:
+        dump.wait_for_log("routes: judged")
+        dump.process.send_signal(signal.SIGSTOP)  # however long OpenSM takes
+        routing.route_once(simulator)
+        dump.process.send_signal(signal.SIGCONT)
+        assert dump.process.wait(60) == 0
+    assert View(output.read_text()).value("unreachable_pairs") == 0
 
 
 def test_a_ring(routed):
