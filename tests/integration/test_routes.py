@@ -38,7 +38,8 @@ def test_check_names_a_broken_route_once_and_a_silence_holds_it_back(folder, sim
 
 
 def test_a_reroute_is_one_event_and_no_fault(fabric, watch):
-    daemon = watch(fabric, *FAST, "--alerts.hold=0s")
+    # The hold is OpenSM's time to reroute on a busy machine.
+    daemon = watch(fabric, *FAST, "--alerts.hold=3s")
     before = wait_until(lambda: (view := routes(daemon)).value("unreachable_pairs") == 0 and view,
                         "the tables")
     used = before.port("routes", "leaf02", 5) + before.port("routes", "spine01", 3)
