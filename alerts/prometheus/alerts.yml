@@ -1861,7 +1861,7 @@ groups:
           scope: host
         annotations:
           summary: |-
-            {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} has no carrier on an Active port: it cannot join the broadcast group of partition {{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.pkey }}{{ end }}{{ end }}{{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.remark }}{{ end }}{{ end }}{{ end }}
+            {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} has no carrier on an Active port: it cannot join the broadcast group of partition {{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.pkey }}{{ end }}{{ end }}{{ with query (print "infiniband_ipoib_pkey_missing" $at) }}{{ with first . }}, whose P_Key is missing from the port{{ end }}{{ end }}{{ end }}
           description: |-
             In the subnet manager's partition file, check that the port is a member of this partition, and that the partition has an IPoIB broadcast group whose rate and MTU the port can meet.
 
