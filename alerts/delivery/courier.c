@@ -1,10 +1,10 @@
 #include "alerts/delivery/courier.h"
 
-#include "alerts/delivery/libcurl.h"
 #include "alerts/delivery/sink.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
+#include "collectors/client/libcurl.h"
 
 #include <poll.h>
 

@@ -1,9 +1,9 @@
 /* The settings of delivery, with the files that they name read and checked. */
 #pragma once
 
-#include "alerts/delivery/client.h"
 #include "alerts/delivery/formats.h"
 #include "collectors/base/names.h"
+#include "collectors/client/client.h"
 
 enum { MOST_RECEIVERS = 16 }; /* of one kind */
 

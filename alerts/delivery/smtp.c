@@ -1,11 +1,11 @@
 /* libcurl blocks while it waits for a mail server's last replies, even under a multi handle. That
  * is why mail is sent as an errand. */
-#include "alerts/delivery/libcurl.h"
 #include "alerts/delivery/plan.h"
 #include "alerts/delivery/transport.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
+#include "collectors/client/libcurl.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* How a body travels to a receiver: by HTTP, by SMTP or in a datagram. */
 #pragma once
 
-#include "alerts/delivery/client.h"
+#include "collectors/client/client.h"
 
 struct delivery_plan;
 

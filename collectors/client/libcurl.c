@@ -1,4 +1,4 @@
-#include "alerts/delivery/libcurl.h"
+#include "collectors/client/libcurl.h"
 
 #include "collectors/base/library.h"
 

@@ -1,11 +1,11 @@
-#include "alerts/delivery/client.h"
+#include "collectors/client/client.h"
 
-#include "alerts/delivery/libcurl.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/file.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
+#include "collectors/client/libcurl.h"
 
 #include <assert.h>
 #include <stdio.h>
