@@ -11,6 +11,7 @@ void alert_input_release(struct alert_input input)
 {
     snapshot_release(input.snapshot);
     topology_release(input.topology);
+    jobs_release(input.jobs);
 }
 
 struct alert_engine *alert_engine_new(void)
@@ -207,7 +208,7 @@ void alert_engine_step(struct alert_engine *engine, const struct alert_policy *p
                         .input = input,
                         .listener = listener,
                         .view = {input->snapshot, input->topology, policy, engine->history,
-                                 input->now_ms, input->wall_ms}};
+                                 input->now_ms, input->wall_ms, input->jobs}};
 
     for (enum scope scope = SCOPE_HOST; scope < SCOPE_FLEET; scope++)
         if (!input->awaited[scope])

@@ -15,9 +15,10 @@ struct alert_input {
     uint64_t wall_ms;                    /* for showing, and for silences */
     const struct topology *topology;     /* of the snapshot's fabric tables; NULL without them */
     const struct operations *operations; /* borrowed; may be NULL */
+    const struct jobs *jobs;             /* NULL while Slurm's answer is not known */
 };
 
-/* Releases the snapshot and the topology. */
+/* Releases the snapshot, the topology and the jobs. */
 void alert_input_release(struct alert_input input);
 
 /* `visit` must not keep the alert. */

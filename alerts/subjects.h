@@ -3,6 +3,7 @@
 
 #include "collectors/base/macros.h"
 #include "collectors/fabric/topology.h"
+#include "collectors/jobs/jobs.h"
 
 enum scope { SCOPE_HOST, SCOPE_FABRIC, SCOPE_FLEET };
 
@@ -37,6 +38,7 @@ struct view {
     struct history *history;
     uint64_t now_ms;
     uint64_t wall_ms;
+    const struct jobs *jobs; /* may be NULL */
 };
 
 /* One row of it. */

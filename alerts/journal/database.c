@@ -10,12 +10,11 @@ enum {
 };
 
 #define APPLICATION_ID 1768060769 /* "ibwa" */
-#define VERSION 1
 #define AS_TEXT(number) #number
 #define TEXT_OF(macro) AS_TEXT(macro)
 
-/* docs/journal.md describes each table. */
-static const char schema[] =
+/* docs/journal.md describes each table. Each script makes the next version of the format. */
+static const char *const upgrades[] = {
     "PRAGMA auto_vacuum = INCREMENTAL;"
     "PRAGMA journal_mode = WAL;"
     "BEGIN IMMEDIATE;"
@@ -35,10 +34,14 @@ static const char schema[] =
     "CREATE TABLE checkpoints (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE run (is_running INTEGER, alive INTEGER, aged INTEGER);"
     "INSERT INTO run VALUES (0, 0, 0);"
-    "PRAGMA application_id = " TEXT_OF(APPLICATION_ID) ";"
-                                                       "PRAGMA user_version = " TEXT_OF(
-                                                           VERSION) ";"
-                                                                    "COMMIT";
+    "PRAGMA user_version = 1; PRAGMA application_id = " TEXT_OF(APPLICATION_ID) "; COMMIT",
+
+    "BEGIN IMMEDIATE;"
+    "CREATE TABLE jobs (id INTEGER NOT NULL, time INTEGER NOT NULL, end_time INTEGER,"
+    " user TEXT NOT NULL, name TEXT NOT NULL, hosts TEXT NOT NULL, UNIQUE (id, time));"
+    "CREATE INDEX jobs_by_end ON jobs (end_time);"
+    "PRAGMA user_version = 2; COMMIT",
+};
 
 static const char tuning[] = "PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY;"
                              "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 4194304";
@@ -181,18 +184,19 @@ static void check_contents(struct database *database, enum database_use use)
 {
     uint64_t application = sql_run(database, "PRAGMA application_id", "");
     uint64_t version = sql_run(database, "PRAGMA user_version", "");
+    bool is_new = use == DATABASE_WRITTEN && !application && !version &&
+                  !sql_run(database, "SELECT count(*) FROM sqlite_master", "");
 
-    if (use == DATABASE_WRITTEN && !application && !version &&
-        !sql_run(database, "SELECT count(*) FROM sqlite_master", ""))
-        execute(database, schema);
-    else if (application != APPLICATION_ID || !version)
+    if (!is_new && (application != APPLICATION_ID || !version))
         refuse(database, "the file is not a journal of ibwatch");
-    else if (version > VERSION)
+    else if (version > COUNT_OF(upgrades))
         refuse(database, "the file was written by a later release of ibwatch");
     else if (!database_is_read_only(database) &&
              sql_run(database, "PRAGMA page_count", "") <= MOST_PAGES_CHECKED &&
              !sql_run(database, "SELECT quick_check = 'ok' FROM pragma_quick_check", ""))
         refuse(database, "the file is damaged");
+    for (; !database_is_read_only(database) && version < COUNT_OF(upgrades); version++)
+        execute(database, upgrades[version]);
 }
 
 int database_open(const char *folder, enum database_use use, struct database **database,

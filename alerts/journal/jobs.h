@@ -1,0 +1,25 @@
+/* The journal's table of jobs, so that a job can be asked about after Slurm has forgotten it. */
+#pragma once
+
+#include "alerts/journal/database.h"
+#include "collectors/jobs/jobs.h"
+
+/* Zeroed asks for every job. */
+struct job_query {
+    uint64_t id;       /* 0 for any; Slurm uses an ID again, and a requeued job runs twice */
+    uint64_t since_ms; /* a job counts if any part of its run lies between the two */
+    uint64_t until_ms; /* 0 for no end */
+};
+
+/* The job lasts only for the call. Returning false ends the query. */
+struct job_visitor {
+    bool (*visit)(void *context, const struct job *job);
+    void *context;
+};
+
+/* The latest start first. Returns as database_result(). */
+MUST_CHECK int query_jobs(struct database *database, const struct job_query *query,
+                          struct job_visitor visitor, struct error *error);
+
+/* Takes the place of the same run of that job. */
+void store_job(struct database *database, const struct job *job);
