@@ -11,7 +11,7 @@ from fabric_view import US
 from journal_view import await_event, events
 from phy_view import FAST, wait_for_rounds
 from rig import PROGRAM, ROOT, Daemon, Metrics, host_flags, run, wait_until
-from routing import file_engine, lids, no_entry, read_tables
+from routing import file_engine, lids, no_entry, read_tables, route_once
 from sample_host import write
 from servers import reserve_port
 
@@ -112,10 +112,11 @@ def test_a_bundle_from_an_agent_serves_what_the_agent_served(folder, started, eq
     assert not records(bundle, "event") and not records(bundle, "cable_day")
 
 
-def test_a_bundle_has_routes_and_partitions_with_their_alerts(folder, started, fabric, watch):
+def test_a_bundle_has_routes_and_partitions_with_their_alerts(folder, started, simulate, watch):
+    fabric = simulate(sm=False)
+    route_once(fabric)
     tables = read_tables(fabric)
     no_entry(tables, lids(fabric))
-    fabric.sm.stop()
     fabric.start_sm("node002", *file_engine(fabric, tables))
     write(folder, {"partitions": "Default=0x7fff, ipoib : ALL=full ; 0x10 : SELF ;"})
     agent = watch(fabric, "--collector.routes", "--routes.interval=100ms", "--collector.partitions",
@@ -125,7 +126,8 @@ def test_a_bundle_has_routes_and_partitions_with_their_alerts(folder, started, f
 
     def summaries(server):
         return {alert["labels"]["alertname"]: alert["annotations"]["summary"]
-                for alert in server.alerts() if alert["labels"]["alertname"] in expected}
+                for alert in server.alerts()
+                if alert["labels"]["alertname"] in expected and alert["state"] == "firing"}
     wait_until(lambda: summaries(agent).keys() == expected, "the alerts")
     bundle = folder / "support.bundle"
     run(PROGRAM, "bundle", f"--url=http://{agent.address}", "--output", bundle)
