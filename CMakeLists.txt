@@ -22,7 +22,9 @@ if(IBWATCH_WERROR)
     add_compile_options(-Werror)
 endif()
 if(IBWATCH_SANITIZE)
-    add_compile_options(-fsanitize=${IBWATCH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    # With -O1, the build takes a third less time.
+    add_compile_options(-O1 -fsanitize=${IBWATCH_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${IBWATCH_SANITIZE})
 endif()
 

@@ -42,11 +42,11 @@ def tool(name):
 
 
 def run(*command, env=None, check=True, **options):
-    # promtool spends much of its short life collecting garbage. Servers, which the benchmarks
-    # measure, keep their default.
-    env = {"GOGC": "600", **(env or {})}
-    done = subprocess.run(list(map(str, command)), env={**ENVIRONMENT, **(env or {})}, text=True,
-                          capture_output=True, timeout=options.pop("timeout", PATIENCE), **options)
+    # promtool spends much of its short life collecting garbage and waking threads. Servers, which
+    # the benchmarks measure, keep their defaults.
+    env = {**ENVIRONMENT, "GOGC": "1600", "GOMAXPROCS": "1", **(env or {})}
+    done = subprocess.run(list(map(str, command)), env=env, text=True, capture_output=True,
+                          timeout=options.pop("timeout", PATIENCE), **options)
     assert not check or done.returncode == 0, f"{command}: {done.stdout[-2000:]}{done.stderr}"
     return done
 
