@@ -53,25 +53,62 @@ unpack_kernel() {
     touch "$tools/kernel/.unpacked-with-headers"
 }
 
-# Debian 12's mstflint cannot read registers in-band, so Debian 13's comes with its own C libraries.
-# Its package lists are kept apart from the machine's.
-unpack_mstflint() {
-    local work=$tools/mstflint.new mirror
-    [ ! -e "$tools/mstflint" ] || return 0
+# use_release SUITE FOLDER: sets `release_options`, which make apt-get see only that release of Debian.
+# Its package lists are kept in FOLDER, apart from the machine's. Sets none where apt has no Debian.
+use_release() {
+    local work=$2 mirror
+    release_options=()
     update_package_lists
     # shellcheck disable=SC2016  # apt expands it
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-    # The test that needs it says that it is skipped.
     [ -n "$mirror" ] || return 0
-    echo "Unpacking mstflint into $tools/mstflint"
     rm -rf "$work"
-    mkdir -p "$work"/{lists/partial,parts,cache}
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" \
+    mkdir -p "$work"/{lists/partial,parts,cache/archives/partial}
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" \
         >"$work/list"
-    local options=(-o Dir::Etc::sourcelist="$work/list" -o Dir::Etc::sourceparts="$work/parts"
-        -o Dir::State::lists="$work/lists" -o Dir::Cache="$work/cache")
-    apt-get update -qq -o APT::Sandbox::User="$(id -un)" "${options[@]}"
-    extract_packages "$work/root" "${options[@]}" {mstflint,libc6,libstdc++6,libgcc-s1}/trixie
+    touch "$work/status"
+    release_options=(-o Dir::Etc::sourcelist="$work/list" -o Dir::Etc::sourceparts="$work/parts"
+        -o Dir::State::lists="$work/lists" -o Dir::State::status="$work/status"
+        -o Dir::Cache="$work/cache" -o APT::Sandbox::User="$(id -un)")
+    apt-get update -qq "${release_options[@]}"
+}
+
+# Debian 12's mstflint cannot read registers in-band, so Debian 13's comes with its own C libraries.
+unpack_mstflint() {
+    local work=$tools/mstflint.new
+    [ ! -e "$tools/mstflint" ] || return 0
+    use_release trixie "$work"
+    # The test that needs it says that it is skipped.
+    [ ${#release_options[@]} -gt 0 ] || return 0
+    echo "Unpacking mstflint into $tools/mstflint"
+    extract_packages "$work/root" "${release_options[@]}" {mstflint,libc6,libstdc++6,libgcc-s1}/trixie
     mv "$work/root" "$tools/mstflint"
+    rm -r "$work"
+}
+
+# unpack_slurm SUITE: that release's Slurm with all that it needs, as a root to run it in.
+unpack_slurm() {
+    local root=$tools/slurm-$1 folder deb program
+    local work=$root.new
+    [ ! -e "$root" ] || return 0
+    use_release "$1" "$work"
+    # The tests that need it say that they are skipped.
+    [ ${#release_options[@]} -gt 0 ] || return 0
+    echo "Unpacking Slurm into $root"
+    apt-get install --download-only -qq -y --no-install-recommends "${release_options[@]}" \
+        slurmctld slurmrestd slurmd slurm-client slurm-wlm-jwt-plugin munge dash coreutils >/dev/null
+    for folder in bin sbin lib lib64; do
+        mkdir -p "$work/root/usr/$folder"
+        ln -s "usr/$folder" "$work/root/$folder"
+    done
+    # dpkg-deb -x would replace those links with folders.
+    for deb in "$work"/cache/archives/*.deb; do
+        dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink -C "$work/root"
+    done
+    # The package scripts would make these links.
+    for program in "$work"/root/usr/sbin/*-wlm; do
+        ln -s "${program##*/}" "${program%-wlm}"
+    done
+    mv "$work/root" "$root"
     rm -r "$work"
 }
