@@ -43,7 +43,18 @@ static void warn_of_slow_links(const struct topology *topology)
 static enum exit_status print(const struct invocation *invocation, const struct topology *topology,
                               enum topology_format format)
 {
+    struct names warnings = {0};
+    struct error error;
+    int err = topology_format_review(format, topology, &warnings, &error);
+
     warn_of_silence(topology);
+    for (size_t i = 0; i < warnings.count; i++)
+        log_warning("%s", warnings.items[i].text);
+    names_fini(&warnings);
+    if (err) {
+        log_error("%s", error.text);
+        return EXIT_FAILED;
+    }
     if (format == TOPOLOGY_CSV)
         warn_of_slow_links(topology);
     return output_stream(invocation, topology_text_new(topology, format));
@@ -58,8 +69,7 @@ enum exit_status command_topology(const struct invocation *invocation)
     struct error error;
 
     if (format_name && !topology_format_parse(format_name, &format)) {
-        log_error("--format: expected ibnetdiscover, json, dot or csv, but got \"%.80s\"",
-                  format_name);
+        log_error("--format: expected " TOPOLOGY_FORMATS ", but got \"%.80s\"", format_name);
         return EXIT_USAGE;
     }
     if (invocation->bundle && !invocation->bundle->topology) {

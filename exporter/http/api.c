@@ -26,28 +26,56 @@ struct reply refuse_without_fabric(void)
     return reply_text(MHD_HTTP_NOT_FOUND, "the fabric collector is off; see collector.fabric\n");
 }
 
-struct reply reply_with_long_json(struct text_source *source, struct MHD_Connection *connection)
+static struct reply reply_with_long_text(struct text_source *source, const char *type,
+                                         struct MHD_Connection *connection)
 {
     bool compresses = negotiate_gzip(request_header(connection, MHD_HTTP_HEADER_ACCEPT_ENCODING));
-    struct reply reply = reply_stream(compresses ? gzip_stream(source) : source, MHD_SIZE_UNKNOWN,
-                                      "application/json");
+    struct reply reply =
+        reply_stream(compresses ? gzip_stream(source) : source, MHD_SIZE_UNKNOWN, type);
 
     reply = reply_with_header(reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT_ENCODING);
     return compresses ? reply_with_header(reply, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip") : reply;
 }
 
+struct reply reply_with_long_json(struct text_source *source, struct MHD_Connection *connection)
+{
+    return reply_with_long_text(source, "application/json", connection);
+}
+
+static struct reply reply_with_topology(const struct topology *topology,
+                                        enum topology_format format,
+                                        struct MHD_Connection *connection)
+{
+    struct names warnings = {0};
+    struct error error;
+    int err = topology_format_review(format, topology, &warnings, &error);
+
+    names_fini(&warnings);
+    if (err)
+        return reply_with_line(MHD_HTTP_CONFLICT, error.text);
+    return reply_with_long_text(
+        topology_text_new(topology, format),
+        format == TOPOLOGY_JSON ? "application/json" : "text/plain; charset=utf-8", connection);
+}
+
 struct reply answer_topology(struct site *site, struct MHD_Connection *connection)
 {
+    const char *name = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "format");
+    enum topology_format format = TOPOLOGY_JSON;
+
+    if (name && !topology_format_parse(name, &format))
+        return reply_text(MHD_HTTP_BAD_REQUEST, "format: expected " TOPOLOGY_FORMATS "\n");
     if (!(site_enabled(site) & BIT(SOURCE_FABRIC)))
         return refuse_without_fabric();
 
     const struct topology *topology = site_topology(site);
-    struct text_source *source = topology ? topology_text_new(topology, TOPOLOGY_JSON) : NULL;
-    topology_release(topology);
-    if (!source)
+    if (!topology)
         return reply_text(MHD_HTTP_SERVICE_UNAVAILABLE,
                           "there is no current sweep of the fabric\n");
-    return reply_with_long_json(source, connection);
+
+    struct reply reply = reply_with_topology(topology, format, connection);
+    topology_release(topology);
+    return reply;
 }
 
 struct inventory_parsing {

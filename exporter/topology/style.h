@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/base/buf.h"
+#include "collectors/base/error.h"
 #include "collectors/fabric/topology.h"
 
 /* A text is `start`, the nodes, `middle`, the links and `end`. */
@@ -20,6 +21,10 @@ struct topology_style {
 
     /* In place of all that, for a format that has an order of its own. */
     void (*put_all)(const struct topology *topology, struct buf *out);
+
+    /* Optional. As topology_format_review(). */
+    int (*review)(const struct topology *topology, struct names *warnings, struct error *error);
 };
 
-extern const struct topology_style ibnetdiscover_style, json_style, dot_style, csv_style;
+extern const struct topology_style ibnetdiscover_style, json_style, dot_style, csv_style,
+    slurm_style;

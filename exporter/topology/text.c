@@ -10,6 +10,7 @@ static const struct topology_style *const styles[] = {
     [TOPOLOGY_JSON] = &json_style,
     [TOPOLOGY_DOT] = &dot_style,
     [TOPOLOGY_CSV] = &csv_style,
+    [TOPOLOGY_SLURM] = &slurm_style,
 };
 
 enum stage {
@@ -37,6 +38,12 @@ bool topology_format_parse(const char *name, enum topology_format *format)
         if (strcasecmp(name, styles[*format]->name) == 0)
             return true;
     return false;
+}
+
+int topology_format_review(enum topology_format format, const struct topology *topology,
+                           struct names *warnings, struct error *error)
+{
+    return styles[format]->review ? styles[format]->review(topology, warnings, error) : 0;
 }
 
 /* Each link is given once, from its earlier end. A port whose old cable has moved is none. */

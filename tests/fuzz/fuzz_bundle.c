@@ -56,7 +56,7 @@ void fuzz(char *input, size_t length)
     require_valid_scrape(bundle->snapshot);
     require_json(bundle_alerts(bundle));
     require_json(search_fabric(bundle->topology, "1"));
-    for (enum topology_format format = 0; bundle->topology && format <= TOPOLOGY_CSV; format++)
+    for (enum topology_format format = 0; bundle->topology && format <= TOPOLOGY_SLURM; format++)
         text_source_drain(topology_text_new(bundle->topology, format), &text);
     show_links(bundle, &text);
     show_inventory(bundle, false, &text);

@@ -186,6 +186,8 @@ static void require_valid_topology(const struct topology *topology)
 
     require_clean_source(topology_text_new(topology, TOPOLOGY_DOT), &text);
     text.length = 0;
+    require_clean_source(topology_text_new(topology, TOPOLOGY_SLURM), &text);
+    text.length = 0;
     require_clean_source(topology_text_new(topology, TOPOLOGY_JSON), &text);
     require_json(json_loads(buf_str(&text), JSON_REJECT_DUPLICATES, NULL));
     text.length = 0;
