@@ -96,7 +96,7 @@ unpack_slurm() {
     [ ${#release_options[@]} -gt 0 ] || return 0
     echo "Unpacking Slurm into $root"
     apt-get install --download-only -qq -y --no-install-recommends "${release_options[@]}" \
-        slurmctld slurmrestd slurmd slurm-client slurm-wlm-jwt-plugin munge dash coreutils >/dev/null
+        slurmctld slurmrestd slurm-client slurm-wlm-jwt-plugin munge dash coreutils >/dev/null
     for folder in bin sbin lib lib64; do
         mkdir -p "$work/root/usr/$folder"
         ln -s "usr/$folder" "$work/root/$folder"

@@ -155,18 +155,20 @@ def test_the_scope_fabric_is_unknown_without_its_collector_and_has_no_port_of_th
 
 
 def test_the_health_check_resumes_only_what_it_drained(folder, host, serve):
-    """The scripts that stand in for Slurm keep the node's reason in a file."""
+    """The script that stands in for scontrol keeps the node's reason in a file."""
     adapter = host.add_adapter("mlx5_0")
     state = f"--path.state={folder}/state"
     daemon = serve(host, state, "--alerts.hold=0s", "--alerts.disable=LinkDropped,LinkFlapping")
     script = re.search(r"```sh\n(#!/bin/sh\n# HealthCheckProgram.*?)```",
                        (ROOT / "docs/deployment.md").read_text(), re.S)[1]
-    write(folder, {
-        "reason": "none", "bin/sinfo": "#!/bin/sh\ncat reason",
-        "bin/scontrol": '#!/bin/sh\ncase $3 in State=DRAIN) echo "${4#Reason=}";; '
-                        "State=RESUME) echo none;; esac >reason"})
-    for tool in (folder / "bin").iterdir():
-        tool.chmod(0o755)
+    write(folder, {"reason": "none", "bin/scontrol": """#!/bin/sh
+        case $3,$(cat reason) in
+        State=DRAIN,*) echo "${4#Reason=}" >reason ;;
+        State=RESUME,*) echo none >reason ;;
+        here,none) echo "   State=IDLE ThreadsPerCore=1" ;;
+        here,*) printf '   State=IDLE+DRAIN ThreadsPerCore=1\\n   Reason=%s\\n' "$(cat reason)" ;;
+        esac"""})
+    (folder / "bin/scontrol").chmod(0o755)
 
     def reason_after(port_state):
         write(adapter.port(), port_state)

@@ -1,7 +1,7 @@
 """A real Slurm with made-up nodes, from a root that unpack_slurm in tests/tools.sh has made.
 
 It has a network namespace of its own, so only slurmrestd's unix socket can be reached from outside.
-No node has a slurmd until a test starts one.
+No node has a slurmd, so a node that Slurm powers up or reboots never comes back by itself.
 """
 
 import contextlib
@@ -26,9 +26,6 @@ AuthAltTypes=auth/jwt
 AuthAltParameters=jwt_key=/etc/slurm/jwt.key
 StateSaveLocation=/run/state
 SlurmctldPidFile=/run/slurmctld.pid
-SlurmdPidFile=/run/slurmd.pid
-SlurmdSpoolDir=/run/spool
-SlurmdParameters=config_overrides
 SlurmdTimeout=0
 MessageTimeout=3
 ProctrackType=proctrack/linuxproc
@@ -40,7 +37,8 @@ ResumeProgram=/bin/true
 RebootProgram=/bin/true
 SuspendTime=86400
 SuspendTimeout=2
-ResumeTimeout=600
+ResumeTimeout={resume_seconds}
+SlurmctldParameters=reboot_from_controller,power_save_interval=1
 NodeName={nodes} NodeAddr=127.0.0.1 CPUs=1 State=IDLE
 PartitionName=all Nodes=ALL Default=YES
 """
@@ -90,22 +88,20 @@ class Slurm(contextlib.ExitStack):
             "passwd": "".join(f"{name}:x:{id}:{id}::/:/bin/sh\n" for name, id in USERS.items()),
             "group": "".join(f"{name}:x:{id}:\n" for name, id in USERS.items()),
             "hosts": "127.0.0.1 localhost ctl\n",
-            "nsswitch.conf": "hosts: files\npasswd: files\ngroup: files\n",
-            "slurm/cgroup.conf":
-                f"CgroupPlugin={'cgroup/v1' if self.release == '22.05' else 'disabled'}\n"}
+            "nsswitch.conf": "hosts: files\npasswd: files\ngroup: files\n"}
         for name, text in texts.items():
             (self.root / "etc" / name).write_text(text)
         for key in self.root / "etc/munge/munge.key", self.root / "etc/slurm/jwt.key":
             key.touch(0o600)
             key.write_bytes(os.urandom(64))
 
-    def configure(self, settings="", topology=None):
+    def configure(self, settings="", topology=None, resume_seconds=600):
         """For the next start of the controller."""
         if topology is not None:
             (self.root / "etc/slurm/topology.conf").write_text(topology)
             settings += "TopologyPlugin=topology/tree\n"
         (self.root / "etc/slurm/slurm.conf").write_text(
-            SETTINGS.format(nodes=self.nodes) + settings)
+            SETTINGS.format(nodes=self.nodes, resume_seconds=resume_seconds) + settings)
 
     def inside(self, program, user="root"):
         return ["nsenter", f"--target={self.holder.process.pid}", "--net", "--mount", "--uts",
