@@ -2,6 +2,7 @@
 
 #include "alerts/journal/chronicle.h"
 #include "alerts/keeper.h"
+#include "alerts/operations/absence_file.h"
 #include "alerts/operations/operations.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/log.h"
@@ -44,6 +45,7 @@ struct alert_service {
     struct keeper keeper;
     struct state_folder folder;
     struct operations *operations;
+    struct absence_file absence_file;
     uint64_t silence_end_ms; /* the next, as of the last evaluation */
     struct chronicle *chronicle;
     uint64_t journal_generation;
@@ -199,7 +201,6 @@ static struct alert_input look(struct alert_service *service)
     struct alert_input input = service->source.look(service->source.context);
     struct snapshot *own = snapshot_new();
 
-    input.operations = service->operations;
     describe_files(service, own);
     snapshot_seal(own);
 
@@ -232,6 +233,18 @@ static void write_journal(struct alert_service *service, uint64_t now_ms)
     journal_post(service->journal, &batch);
 }
 
+static void apply_operations(struct alert_service *service, struct alert_input *input)
+{
+    struct journal_batch news = {0};
+
+    if (view_runs(&(struct view){.snapshot = input->snapshot}, JOBS_NAME))
+        absence_file_follow(&service->absence_file, &service->operations->absences,
+                            &service->folder);
+    operations_apply(service->operations, service->policy, input, &news);
+    if (news.event_count)
+        journal_post(service->journal, &news);
+}
+
 static void evaluate(struct alert_service *service)
 {
     follow_journal(service);
@@ -239,6 +252,7 @@ static void evaluate(struct alert_service *service)
     struct alert_input input = look(service);
     uint64_t started_ns = clock_now_ns();
 
+    apply_operations(service, &input);
     pthread_mutex_lock(&service->engine_lock);
     alert_engine_step(service->engine, service->policy, &input,
                       (struct alert_visitor){on_change, service});
@@ -253,6 +267,7 @@ static void evaluate(struct alert_service *service)
     courier_catch_up(service->courier, service->engine);
     /* A slow disk holds up no reader of the list. */
     keeper_save(&service->keeper);
+    absence_file_save(&service->absence_file, false);
 
     pthread_mutex_lock(&service->engine_lock);
     service->evaluations++;
@@ -329,6 +344,7 @@ static void *run(void *argument)
         courier_collect(courier);
     }
     keeper_save_at_exit(&service->keeper);
+    absence_file_save(&service->absence_file, true);
     return NULL;
 }
 
@@ -352,6 +368,7 @@ int alert_service_start(struct alert_source source, struct alert_plan *plan,
     made->courier = courier_new();
     keeper_init(&made->keeper, made->engine, made->courier);
     made->operations = operations_new();
+    made->operations->absences.polls_again = true;
     made->silences = operations_silences_json(made->operations, 0);
     made->silence_end_ms = UINT64_MAX;
     made->chronicle = chronicle_new();
@@ -466,6 +483,7 @@ void alert_service_free(struct alert_service *service)
     table_release(service->listing);
     keeper_fini(&service->keeper);
     state_folder_fini(&service->folder);
+    absence_file_fini(&service->absence_file);
     operations_free(service->operations);
     json_decref(service->silences);
     courier_free(service->courier);

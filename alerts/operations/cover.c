@@ -15,6 +15,8 @@ struct cover {
     uint64_t generation;
     struct reach *reaches; /* for each operation; empty once it has no more effect */
     size_t count;
+    const struct absences *absences;
+    struct operation of_slurm; /* the last of its silences that was looked up */
 };
 
 struct cover *cover_new(void)
@@ -61,6 +63,9 @@ static void begin(struct cover *cover, const struct view *view, const struct ope
 
 void cover_follow(struct cover *cover, struct view *view, const struct operations *operations)
 {
+    static const struct absences none;
+
+    cover->absences = operations ? &operations->absences : &none;
     if (!operations || !operations->count) {
         clear(cover);
         return;
@@ -96,18 +101,50 @@ static void excuse(const struct operation *operation, const struct spot *spot,
             history_excuse(at, tally, operation->time_ms, operation->end_ms);
 }
 
+static void excuse_all(const struct operation *operation, const struct reach *reach,
+                       struct view *view)
+{
+    struct place at;
+
+    for (size_t i = 0; operation->end_ms <= view->wall_ms && i < reach_size(reach); i++)
+        if (spot_place(reach_spot(reach, i), view, &at) && history_follows(&at) &&
+            (operation->kind == EVENT_REPAIRED || history_has_any(&at)))
+            excuse(operation, reach_spot(reach, i), &at);
+}
+
+static struct operation silence_of(struct alert_silence silence, uint64_t from_ms)
+{
+    return (struct operation){silence.id, EVENT_SILENCED, from_ms, silence.end_ms,
+                              .reason = silence.reason};
+}
+
+/* Thousands may be absent, so none keeps a reach of its own. */
+static void find_absentee(const struct absentee *absentee, struct view *view, struct reach *reach)
+{
+    if (absentee->guid) {
+        reach_node(reach, view->topology, absentee->guid);
+        return;
+    }
+    reach_fini(reach);
+    reach_follow(reach, view, &(struct names){&(struct name){absentee->host, 0}, 1, 1});
+}
+
 void cover_excuse(const struct cover *cover, struct view *view)
 {
-    for (size_t i = 0; i < cover->count; i++) {
-        const struct operation *operation = &cover->operations->items[i];
-        const struct reach *reach = &cover->reaches[i];
-        struct place at;
+    struct reach reach = {0};
 
-        for (size_t j = 0; operation->end_ms <= view->wall_ms && j < reach_size(reach); j++)
-            if (spot_place(reach_spot(reach, j), view, &at) && history_follows(&at) &&
-                (operation->kind == EVENT_REPAIRED || history_has_any(&at)))
-                excuse(operation, reach_spot(reach, j), &at);
+    for (size_t i = 0; i < cover->count; i++)
+        excuse_all(&cover->operations->items[i], &cover->reaches[i], view);
+    for (size_t i = 0; i < cover->absences->count; i++) {
+        const struct absentee *absentee = &cover->absences->items[i];
+        const struct operation silence = silence_of(absentee_silence(absentee), absentee->from_ms);
+
+        if (!absentee->from_ms || absentee->phase != HOST_EXPECTED)
+            continue;
+        find_absentee(absentee, view, &reach);
+        excuse_all(&silence, &reach, view);
     }
+    reach_fini(&reach);
 }
 
 static uint64_t number_in(const struct alert *alert, const char *label)
@@ -156,10 +193,58 @@ static bool reaches(const struct reach *reach, const struct alert *alert, struct
            (alert->subject->scope == SCOPE_HOST && reach_has(reach, SPOT_HOST, 0, 0));
 }
 
-struct silencing cover_silencing(const struct cover *cover, const struct view *view,
-                                 const struct alert *alert)
+static void weigh(struct silencing *found, const struct operation *silence, bool is_in_force)
 {
-    const struct spot spot = cover->count ? spot_of_alert(alert) : (struct spot){0};
+    if (!is_in_force)
+        found->last_end_ms = MAX(found->last_end_ms, silence->end_ms);
+    else if (!found->in_force || silence->end_ms > found->in_force->end_ms)
+        found->in_force = silence;
+}
+
+static const struct absentee *later_of(const struct absentee *one, const struct absentee *other)
+{
+    return !one || (other && other->until_ms > one->until_ms) ? other : one;
+}
+
+static const struct absentee *absentee_of(const struct absences *absences, const struct view *view,
+                                          const struct alert *alert, struct spot spot)
+{
+    const struct topology *topology = view->topology;
+    const uint64_t peer = number_in(alert, "peer_guid");
+    const struct absentee *found = NULL;
+
+    if (alert->subject->scope == SCOPE_HOST)
+        return absences_find(absences, 0);
+    if (spot.kind != SPOT_SUBNET)
+        return later_of(spot.id ? absences_find(absences, spot.id) : NULL,
+                        peer ? absences_find(absences, peer) : NULL);
+    for (size_t i = 0; topology && i < topology->manager_count; i++)
+        if (topology->managers[i].subnet && topology->managers[i].subnet->id == spot.id)
+            found = later_of(found, absences_find(absences, topology->managers[i].node->info.guid));
+    return found;
+}
+
+static void weigh_slurm(struct cover *cover, struct view *view, const struct alert *alert,
+                        struct spot spot, struct silencing *found)
+{
+    const struct absentee *absentee = absentee_of(cover->absences, view, alert, spot);
+
+    if (absentee) {
+        cover->of_slurm = silence_of(absentee_silence(absentee), absentee->from_ms);
+        if (covers_rule(&cover->of_slurm, spot.kind, alert->rule))
+            weigh(found, &cover->of_slurm, absentee->phase != HOST_EXPECTED);
+    }
+    if (found->in_force)
+        return;
+    cover->of_slurm = silence_of(absences_doubt(cover->absences, view, alert), view->wall_ms);
+    if (cover->of_slurm.id)
+        found->in_force = &cover->of_slurm;
+}
+
+struct silencing cover_silencing(struct cover *cover, struct view *view, const struct alert *alert)
+{
+    const struct spot spot =
+        cover->count || cover->absences->count ? spot_of_alert(alert) : (struct spot){0};
     bool lacks_rows = alert->subject->scope == SCOPE_FABRIC && !view->topology;
     struct silencing found = {0};
 
@@ -167,15 +252,13 @@ struct silencing cover_silencing(const struct cover *cover, const struct view *v
         const struct operation *silence = &cover->operations->items[i];
         bool is_in_force = operation_silences_at(silence, view->wall_ms);
 
-        if (silence->kind != EVENT_SILENCED || !covers_rule(silence, spot.kind, alert->rule) ||
-            !(lacks_rows ? is_in_force && is_named_by_labels(silence, alert)
-                         : reaches(&cover->reaches[i], alert, spot)))
-            continue;
-        if (!is_in_force)
-            found.last_end_ms = MAX(found.last_end_ms, silence->end_ms);
-        else if (!found.in_force || silence->end_ms > found.in_force->end_ms)
-            found.in_force = silence;
+        if (silence->kind == EVENT_SILENCED && covers_rule(silence, spot.kind, alert->rule) &&
+            (lacks_rows ? is_in_force && is_named_by_labels(silence, alert)
+                        : reaches(&cover->reaches[i], alert, spot)))
+            weigh(&found, silence, is_in_force);
     }
+    if (cover->absences->count)
+        weigh_slurm(cover, view, alert, spot, &found);
     return found;
 }
 
@@ -198,21 +281,32 @@ static void describe_spot(const struct spot *spot, struct view *view, const char
     row_set(snapshot_add_row(out, schema, key), 0, 1);
 }
 
+static void describe_all(const struct reach *reach, const struct rule *rule, struct view *view,
+                         struct snapshot *out)
+{
+    for (size_t i = 0; i < reach_size(reach); i++) {
+        const struct spot *spot = reach_spot(reach, i);
+
+        if (rule || spot->kind != SPOT_SUBNET)
+            describe_spot(spot, view, rule ? rule->name : "", out);
+        else
+            for (size_t j = 0; j < COUNT_OF(planned_for_a_subnet); j++)
+                describe_spot(spot, view, planned_for_a_subnet[j], out);
+    }
+}
+
 void cover_describe(const struct cover *cover, struct view *view, struct snapshot *out)
 {
-    for (size_t i = 0; i < cover->count; i++) {
-        const struct operation *silence = &cover->operations->items[i];
-        const struct reach *reach = &cover->reaches[i];
+    struct reach reach = {0};
 
-        for (size_t j = 0; operation_silences_at(silence, view->wall_ms) && j < reach_size(reach);
-             j++) {
-            const struct spot *spot = reach_spot(reach, j);
-
-            if (silence->rule || spot->kind != SPOT_SUBNET)
-                describe_spot(spot, view, silence->rule ? silence->rule->name : "", out);
-            else
-                for (size_t k = 0; k < COUNT_OF(planned_for_a_subnet); k++)
-                    describe_spot(spot, view, planned_for_a_subnet[k], out);
-        }
+    for (size_t i = 0; i < cover->count; i++)
+        if (operation_silences_at(&cover->operations->items[i], view->wall_ms))
+            describe_all(&cover->reaches[i], cover->operations->items[i].rule, view, out);
+    for (size_t i = 0; i < cover->absences->count; i++) {
+        if (cover->absences->items[i].phase == HOST_EXPECTED)
+            continue;
+        find_absentee(&cover->absences->items[i], view, &reach);
+        describe_all(&reach, NULL, view, out);
     }
+    reach_fini(&reach);
 }

@@ -1,4 +1,5 @@
-/* Applies silences and repairs to one view after another. It does no I/O. For one thread. */
+/* Applies silences, also those of Slurm, and repairs to one view after another. It does no I/O. For
+ * one thread. */
 #pragma once
 
 #include "alerts/alert.h"
@@ -17,12 +18,11 @@ void cover_excuse(const struct cover *cover, struct view *view);
 
 /* The silences of one alert. */
 struct silencing {
-    const struct operation *in_force; /* the one that ends last, or NULL */
+    const struct operation *in_force; /* the one that ends last, or NULL; until the next call */
     uint64_t last_end_ms;             /* of those that have ended; 0 if none has */
 };
 
-struct silencing cover_silencing(const struct cover *cover, const struct view *view,
-                                 const struct alert *alert);
+struct silencing cover_silencing(struct cover *cover, struct view *view, const struct alert *alert);
 
 /* Adds the `silenced` series. */
 void cover_describe(const struct cover *cover, struct view *view, struct snapshot *out);

@@ -129,6 +129,7 @@ void operations_free(struct operations *operations)
         return;
     state_store_free(operations->store);
     clear(operations);
+    absences_fini(&operations->absences);
     free(operations->items);
     free(operations);
 }
@@ -179,9 +180,19 @@ struct operation *operations_add(struct operations *operations, struct operation
     return append(operations, operation);
 }
 
+void operations_apply(struct operations *operations, const struct alert_policy *policy,
+                      struct alert_input *input, struct journal_batch *news)
+{
+    struct view view = {input->snapshot,         input->topology,           policy,
+                        .now_ms = input->now_ms, .wall_ms = input->wall_ms, .jobs = input->jobs};
+
+    absences_follow(&operations->absences, &view, news);
+    input->operations = operations;
+}
+
 uint64_t operations_next_end_ms(const struct operations *operations, uint64_t wall_ms)
 {
-    uint64_t next_ms = UINT64_MAX;
+    uint64_t next_ms = absences_next_end_ms(&operations->absences);
 
     for (size_t i = 0; i < operations->count; i++)
         if (operation_silences_at(&operations->items[i], wall_ms))
@@ -204,6 +215,7 @@ json_t *operations_silences_json(const struct operations *operations, uint64_t w
                                 "reason", one->reason, "startsAt", json_of_time(one->time_ms),
                                 "endsAt", json_of_time(one->end_ms)));
     }
+    absences_list(&operations->absences, wall_ms, list);
     return json_pack("{so}", "silences", list);
 }
 

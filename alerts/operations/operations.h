@@ -2,8 +2,9 @@
  * write the file, and the agent follows it. For one thread at a time. */
 #pragma once
 
+#include "alerts/engine.h"
 #include "alerts/journal/event.h"
-#include "alerts/rule.h"
+#include "alerts/operations/absences.h"
 #include "collectors/state/store.h"
 
 #define OPERATIONS_FILE "operations.json"
@@ -36,6 +37,7 @@ struct operations {
     uint64_t last_id;
     uint64_t generation; /* another whenever the file has been read */
     struct state_store *store;
+    struct absences absences; /* Slurm's silences, which are not in the file */
 };
 
 extern const struct state_format operations_format;
@@ -59,6 +61,11 @@ static inline bool operation_silences_at(const struct operation *operation, uint
     return operation->kind == EVENT_SILENCED && operation->targets.count &&
            wall_ms < operation->end_ms;
 }
+
+/* Lets Slurm's silences follow the input, and makes the operations part of the input. `news` may be
+ * NULL. */
+void operations_apply(struct operations *operations, const struct alert_policy *policy,
+                      struct alert_input *input, struct journal_batch *news);
 
 /* When the next silence ends after that time; UINT64_MAX if none does. */
 uint64_t operations_next_end_ms(const struct operations *operations, uint64_t wall_ms);

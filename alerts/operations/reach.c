@@ -164,6 +164,15 @@ static void find_in_fabric(struct reach *reach, const struct topology *topology,
     sort(spots);
 }
 
+void reach_node(struct reach *reach, const struct topology *topology, uint64_t guid)
+{
+    reach->named_in_fabric.count = reach->others.count = reach->pinned.count = 0;
+    reach->sweep = 0;
+    add(&reach->pinned, (struct spot){guid, .kind = SPOT_NODE});
+    if (topology)
+        find_in_fabric(reach, topology, &(struct names){0});
+}
+
 static bool names_this_host(const struct view *view, const struct target *target)
 {
     const struct target whole = {target->name, NULL};

@@ -42,6 +42,9 @@ struct reach {
  * names of an earlier time. A host that boots has its adapter's factory name for a while. */
 void reach_pin(struct reach *reach, const struct event *earlier, const struct names *targets);
 
+/* Makes it the reach of one node alone, whatever it was. */
+void reach_node(struct reach *reach, const struct topology *topology, uint64_t guid);
+
 /* Brings the reach up to date with the view. The targets must stay the same. */
 void reach_follow(struct reach *reach, struct view *view, const struct names *targets);
 void reach_fini(struct reach *reach);

@@ -1,4 +1,5 @@
 /* ibwatch silence: holds back the alerts of planned work. */
+#include "alerts/operations/absence_file.h"
 #include "collectors/base/json.h"
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
@@ -148,6 +149,11 @@ static enum exit_status end_silence(const struct invocation *invocation)
                   invocation->options[OPTION_END]);
         return EXIT_USAGE;
     }
+    if (id - FIRST_SLURM_SILENCE <= ABSENCES) {
+        log_error("silence %s is Slurm's, and ends when Slurm expects its nodes to be up",
+                  text_of_number(id).text);
+        return EXIT_FAILED;
+    }
     if (operations_change(&invocation->settings, cut_short, &id, &error))
         return fail(EXIT_FAILED, &error);
     buf_printf(&report, "Silence %s has ended.\n", text_of_number(id).text);
@@ -165,6 +171,7 @@ static int get_silences(const struct invocation *invocation, json_t **list, stru
 
     struct operations *operations = operations_read(&settings->baseline.folder);
     bool is_lost = state_store_is_lost(operations->store);
+    absence_file_read(&operations->absences, settings->baseline.folder.path);
     *list = is_lost ? NULL : operations_silences_json(operations, clock_wall_ms());
     operations_free(operations);
     return is_lost
@@ -179,10 +186,14 @@ static void put_silence(json_t *silence, struct buf *out)
     struct buf line = {0};
     uint64_t end_ms;
 
-    buf_printf(&line, "%-4" JSON_INTEGER_FORMAT "  %-19s  ",
-               json_integer_value(json_object_get(silence, "id")),
-               parse_moment(json_text(silence, "endsAt"), 0, &end_ms) ? text_of_moment(end_ms).text
-                                                                      : "");
+    if (json_object_get(silence, "absence"))
+        buf_printf(&line, "%-4s  %-19s  ", "-", "Slurm says so");
+    else
+        buf_printf(&line, "%-4" JSON_INTEGER_FORMAT "  %-19s  ",
+                   json_integer_value(json_object_get(silence, "id")),
+                   parse_moment(json_text(silence, "endsAt"), 0, &end_ms)
+                       ? text_of_moment(end_ms).text
+                       : "");
     if (alert)
         buf_printf(&line, "%s on ", alert);
     for (size_t i = 0; json_is_string(json_array_get(targets, i)); i++)

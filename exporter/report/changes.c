@@ -34,6 +34,10 @@ void changes_take_event(struct changes *changes, const struct scanned *event)
 
     if (!titles[event->kind] || (is_of_links && !scanned_is_of_node(event)))
         return;
+    /* Slurm saves power all day, which would crowd out every other change. */
+    if (event->kind == EVENT_SILENCED && event->details &&
+        strstr(event->details, "\"absence\":\"powered_down\""))
+        return;
     changes->by_kind[event->kind] +=
         MAX(count_of_figure(detail_number(event->details, "\"count\"")), 1);
     changes->latest_ids[changes->count++ % MOST_CHANGES_LISTED] = event->id;

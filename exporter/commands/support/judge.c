@@ -29,7 +29,7 @@ void judge_look(struct judge judge, struct agent *agent)
     /* A command that has not swept by now will not, so the host's alerts must not wait for it. */
     input.awaited[SCOPE_FABRIC] = false;
     input.is_last = true;
-    input.operations = judge.operations;
+    operations_apply(judge.operations, judge.policy, &input, NULL);
     alert_engine_step(judge.engine, judge.policy, &input, (struct alert_visitor){0});
     alert_input_release(input);
 }
