@@ -90,11 +90,16 @@ int agent_inputs_load(struct agent_inputs *inputs, const struct settings *settin
                                purpose.fabric_use, &inputs->plan, error);
     if (!err && has_fabric)
         err = check_partition_file(&settings->readers[READERS_PARTITIONS], purpose, error);
+    if (!err && purpose.fabric != FABRIC_OFF)
+        err = slurmrestd_new(&settings->jobs, &inputs->slurmrestd, error);
+
+    struct alert_config alerts = settings->alerts;
+    alerts.journal.jobs = (struct job_policy){!inputs->slurmrestd, !settings->jobs.keeps_names};
     /* Each heartbeat of the journal is a write, and a fleet's idle hosts should leave their disks
      * alone. */
     if (!err && purpose.is_daemon)
-        err = alert_plan_load(&settings->alerts, &state.folder,
-                              has_fabric ? MINUTE_MS : 30 * MINUTE_MS, &inputs->alerts, error);
+        err = alert_plan_load(&alerts, &state.folder, has_fabric ? MINUTE_MS : 30 * MINUTE_MS,
+                              &inputs->alerts, error);
     if (err)
         agent_inputs_fini(inputs);
     return err;
@@ -104,6 +109,7 @@ void agent_inputs_fini(struct agent_inputs *inputs)
 {
     fabric_plan_free(inputs->plan);
     alert_plan_free(inputs->alerts);
+    slurmrestd_free(inputs->slurmrestd);
     *inputs = (struct agent_inputs){0};
 }
 
@@ -136,8 +142,11 @@ static void wake_readers(struct agent *agent)
         reader_service_wake(agent->readers[i]);
 }
 
-static void on_sweep(void *agent)
+static void on_sweep(void *context)
 {
+    struct agent *agent = context;
+
+    jobs_service_note_sweep(agent->jobs);
     wake_readers(agent);
     wake_alerts(agent);
 }
@@ -193,6 +202,7 @@ struct alert_input agent_alert_input(struct agent *agent)
     input.awaited[SCOPE_HOST] = !agent->host_is_judged && runner_enabled(agent->runner);
     input.awaited[SCOPE_FABRIC] = !fabric_service_is_ready(agent->fabric);
     input.topology = fabric_service_topology(agent->fabric, &input.snapshot);
+    input.jobs = jobs_service_jobs(agent->jobs);
     return input;
 }
 
@@ -230,6 +240,8 @@ int agent_init(struct agent *agent, const struct settings *settings, struct agen
                                                                        agent->mad_ports,
                                                                        agent->fabric,
                                                                        {wake_alerts, agent}});
+    agent->jobs = jobs_service_new(agent->registry, agent->fabric,
+                                   (struct runner_observer){wake_alerts, agent});
     runner_observe(agent->runner, (struct runner_observer){on_reading, agent});
     agent_configure(agent, settings, inputs, false);
     /* They read their state file before any thread runs. What another thread allocated meanwhile
@@ -281,6 +293,8 @@ void agent_configure(struct agent *agent, const struct settings *settings,
     }
     fabric_service_plan(agent->fabric, inputs.plan);
     configure_readers(agent, settings, inputs.purpose);
+    agent->keeps_job_names = settings->jobs.keeps_names;
+    jobs_service_configure(agent->jobs, inputs.slurmrestd);
     if (host_changed) {
         check_paths(&host);
         runner_configure(agent->runner, &host);
@@ -302,6 +316,9 @@ static bool stop_and_free(struct agent *agent)
         if (!reader_service_stop(agent->readers[i]))
             return false;
 
+    if (!jobs_service_stop(agent->jobs))
+        return false;
+
     bool runner_stopped = runner_stop(agent->runner);
     bool fabric_stopped = fabric_service_stop(agent->fabric);
 
@@ -313,6 +330,7 @@ static bool stop_and_free(struct agent *agent)
     alert_service_free(agent->alerts);
     for (size_t i = 0; i < READER_GROUPS; i++)
         reader_service_free(agent->readers[i]);
+    jobs_service_free(agent->jobs);
     mad_ports_free(agent->mad_ports);
     registry_free(agent->registry);
     return true;
@@ -338,11 +356,15 @@ uint64_t agent_enabled(struct agent *agent)
     for (unsigned i = 0; i < READER_GROUPS; i++)
         if (reader_service_is_on(agent->readers[i]))
             enabled |= BIT(SOURCE_READERS + i);
+    if (jobs_service_status(agent->jobs).state != JOBS_OFF)
+        enabled |= BIT(SOURCE_JOBS);
     return enabled;
 }
 
 const char *agent_source_name(unsigned source)
 {
+    if (source == SOURCE_JOBS)
+        return JOBS_NAME;
     if (source >= SOURCE_READERS)
         return reader_groups[source - SOURCE_READERS]->name;
     return source == SOURCE_FABRIC ? FABRIC_NAME : all_collectors[source]->name;

@@ -3,6 +3,7 @@
 
 #include "collectors/baseline/host.h"
 #include "collectors/fabric/service.h"
+#include "collectors/jobs/service.h"
 #include "exporter/api/links.h"
 #include "exporter/config/settings.h"
 
@@ -13,9 +14,11 @@ struct agent {
     struct host_baseline *host_baseline;
     struct fabric_service *fabric;
     struct reader_service *readers[READER_GROUPS];
+    struct jobs_service *jobs;
     struct host_rates *host_rates;
     struct alert_service *alerts; /* only a daemon has it */
     atomic_bool host_is_judged;   /* the baseline has seen a whole reading */
+    atomic_bool keeps_job_names;  /* jobs.users, even if the collector is off */
     bool is_in_use;               /* by a thread that could not be stopped */
 };
 
@@ -35,8 +38,9 @@ struct agent_purpose {
 /* The files that the collectors' settings name, read before anything is changed. */
 struct agent_inputs {
     struct agent_purpose purpose;
-    struct fabric_plan *plan;  /* NULL if the fabric collector is off */
-    struct alert_plan *alerts; /* NULL unless it is for a daemon */
+    struct fabric_plan *plan;      /* NULL if the fabric collector is off */
+    struct alert_plan *alerts;     /* NULL unless it is for a daemon */
+    struct slurmrestd *slurmrestd; /* NULL if the jobs collector is off */
     uint64_t m_key;
 };
 

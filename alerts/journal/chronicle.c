@@ -27,7 +27,8 @@ struct chronicle {
     struct notes notes;
     struct journal_batch batch;
     struct followed ends, ports, modules, reroutes;
-    uint64_t cable_sample; /* the number of the last, counted from 1970 */
+    uint64_t cable_sample;    /* the number of the last, counted from 1970 */
+    uint64_t jobs_generation; /* of the list that was last handed on, or 0 */
 };
 
 struct chronicle *chronicle_new(void)
@@ -70,6 +71,7 @@ void chronicle_save_all(struct chronicle *chronicle)
 {
     for (size_t i = 0; i < chronicle->knowns.count; i++)
         chronicle->knowns.items[i].is_unsaved = true;
+    chronicle->jobs_generation = 0;
 }
 
 /* Returns the time since the table before, or 0 if there is no new table. */
@@ -210,6 +212,16 @@ static void look_at_operations(struct look *look, const struct operations *opera
     }
 }
 
+static void look_at_jobs(struct chronicle *chronicle, const struct alert_input *input)
+{
+    if (!input->jobs || input->jobs->generation == chronicle->jobs_generation)
+        return;
+    chronicle->jobs_generation = input->jobs->generation;
+    jobs_release(chronicle->batch.jobs);
+    chronicle->batch.jobs = jobs_acquire(input->jobs);
+    chronicle->batch.jobs_wall_ms = input->wall_ms;
+}
+
 void chronicle_look(void *context, struct view *view, const struct alert_input *input)
 {
     struct chronicle *chronicle = context;
@@ -224,6 +236,7 @@ void chronicle_look(void *context, struct view *view, const struct alert_input *
     if (!chronicle->has_past)
         return;
     look_at_operations(&look, input->operations);
+    look_at_jobs(chronicle, input);
     /* The first sweep says which of the host's ports are told of as part of the fabric. */
     if (!input->awaited[SCOPE_FABRIC]) {
         complete_sorts |= look_at_fabric(chronicle, &look);

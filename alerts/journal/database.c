@@ -38,7 +38,8 @@ static const char *const upgrades[] = {
 
     "BEGIN IMMEDIATE;"
     "CREATE TABLE jobs (id INTEGER NOT NULL, time INTEGER NOT NULL, end_time INTEGER,"
-    " user TEXT NOT NULL, name TEXT NOT NULL, hosts TEXT NOT NULL, UNIQUE (id, time));"
+    " user TEXT NOT NULL, name TEXT NOT NULL, hosts TEXT NOT NULL, limit_time INTEGER,"
+    " UNIQUE (id, time));"
     "CREATE INDEX jobs_by_end ON jobs (end_time);"
     "PRAGMA user_version = 2; COMMIT",
 };

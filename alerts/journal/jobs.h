@@ -23,3 +23,18 @@ MUST_CHECK int query_jobs(struct database *database, const struct job_query *que
 
 /* Takes the place of the same run of that job. */
 void store_job(struct database *database, const struct job *job);
+
+/* Writes what differs from the stored jobs. A stored job that runs, and that the list lacks, ends
+ * at that time or at its limit, whichever is earlier. */
+void store_jobs(struct database *database, const struct jobs *jobs, uint64_t wall_ms);
+
+/* What the settings ask of the jobs that are already stored. */
+struct job_policy {
+    bool is_off; /* so nobody will see them end */
+    bool hides_names;
+};
+
+void store_job_policy(struct database *database, struct job_policy policy, uint64_t wall_ms);
+
+/* Of those that ended before that time, the oldest. Returns whether there were any. */
+bool remove_jobs(struct database *database, uint64_t before_ms, uint64_t most);

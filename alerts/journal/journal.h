@@ -9,6 +9,7 @@
 struct journal_limits {
     uint64_t retention_ms;
     uint64_t most_bytes;
+    struct job_policy jobs;
 };
 
 struct journal_config {

@@ -7,6 +7,7 @@ enum {
     PRUNED_AT_ONCE = 200,
     LEAST_EVENTS_KEPT = 100, /* even if the checkpoints alone exceed the size */
     PLACE_BYTES = 200,       /* with its texts */
+    JOB_BYTES = 200,         /* likewise */
 };
 
 void batch_add_event(struct journal_batch *batch, struct event event)
@@ -29,7 +30,7 @@ size_t batch_size(const struct journal_batch *batch)
 
     for (size_t i = 0; i < batch->event_count; i++)
         size += strlen(batch->events[i].summary) + batch->events[i].place_count * PLACE_BYTES;
-    return size;
+    return size + (batch->jobs ? (batch->jobs->count + 1) * JOB_BYTES : 0);
 }
 
 void batch_fini(struct journal_batch *batch)
@@ -40,6 +41,7 @@ void batch_fini(struct journal_batch *batch)
     buf_fini(&batch->checkpoints);
     buf_fini(&batch->nodes);
     buf_fini(&batch->cable_days);
+    jobs_release(batch->jobs);
     *batch = (struct journal_batch){0};
 }
 
@@ -172,6 +174,8 @@ void store_batch(struct database *database, const struct journal_batch *batch)
     }
     for (size_t i = 0; i < batch->cable_days.length / sizeof(struct cable_day); i++)
         store_cable_day(database, (const struct cable_day *)batch->cable_days.data + i);
+    if (batch->jobs)
+        store_jobs(database, batch->jobs, batch->jobs_wall_ms);
 }
 
 /* Takes a query for the ID, the time and the places of events. Returns whether there were any. */
@@ -198,18 +202,20 @@ static bool remove_cable_days(struct database *database, uint64_t before_day)
     return sql_run(database, "SELECT changes()", "") > 0;
 }
 
-/* Whichever is older goes first: a day of the cables' readings, or some events. */
+/* Whichever is older goes first: a day of the cables' readings, some jobs, or some events. */
 static bool remove_oldest(struct database *database)
 {
     uint64_t day = sql_run(database, "SELECT min(day) FROM cable_days", "");
     uint64_t event_ms = sql_run(database, "SELECT time FROM events ORDER BY id LIMIT 1", "");
 
     return (day && day < event_ms / DAY_MS && remove_cable_days(database, day + 1)) ||
+           remove_jobs(database, event_ms, PRUNED_AT_ONCE) ||
            remove_events(database, sql_query(database,
                                              "SELECT id, time, places FROM events WHERE id <="
                                              " (SELECT max(id) FROM events) - ? ORDER BY id",
                                              "i", (uint64_t)LEAST_EVENTS_KEPT)) ||
-           (day && remove_cable_days(database, day + 1));
+           (day && remove_cable_days(database, day + 1)) ||
+           remove_jobs(database, UINT64_MAX, PRUNED_AT_ONCE);
 }
 
 bool store_prune(struct database *database, uint64_t before_ms, uint64_t most_bytes)
@@ -228,5 +234,6 @@ bool store_prune(struct database *database, uint64_t before_ms, uint64_t most_by
                                    " end_time < ?1 ORDER BY time",
                                    "i", before_ms)) ||
            remove_cable_days(database, before_ms / DAY_MS) ||
+           remove_jobs(database, before_ms, PRUNED_AT_ONCE) ||
            (pages > most_pages && remove_oldest(database));
 }

@@ -3,6 +3,7 @@
 
 #include "alerts/journal/database.h"
 #include "alerts/journal/event.h"
+#include "alerts/journal/jobs.h"
 #include "collectors/base/buf.h"
 
 /* A cable's worst readings on one day. A figure that is not known is NAN. */
@@ -23,6 +24,9 @@ struct journal_batch {
     struct buf checkpoints; /* a key and a value; an empty value removes the key */
     struct buf nodes;       /* a GUID and a name, so that a target is known without any event */
     struct buf cable_days;  /* of struct cable_day */
+
+    const struct jobs *jobs; /* a reference to all that Slurm listed; NULL if that is no news */
+    uint64_t jobs_wall_ms;
 };
 
 /* Takes over what the event owns. */

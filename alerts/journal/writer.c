@@ -53,6 +53,7 @@ static void close_database(struct writer *writer)
 {
     database_close(writer->database);
     writer->database = NULL;
+    writer->applied = (struct job_policy){0};
     writer->has_begun = writer->keeps_checkpoints = writer->status.is_in_memory = false;
 }
 
@@ -254,10 +255,16 @@ static int prune(struct writer *writer, struct journal_limits limits, bool *has_
     if (writer->status.is_in_memory)
         limits.most_bytes = MIN(limits.most_bytes, MOST_BYTES_IN_MEMORY);
     sql_run(writer->database, "BEGIN IMMEDIATE", "");
+    if (memcmp(&limits.jobs, &writer->applied, sizeof(limits.jobs)) != 0)
+        store_job_policy(writer->database, limits.jobs, clock_wall_ms());
     *has_more = store_prune(writer->database, aged_ms - MIN(aged_ms, limits.retention_ms),
                             limits.most_bytes);
     sql_run(writer->database, "COMMIT", "");
-    return database_result(writer->database, error);
+
+    int err = database_result(writer->database, error);
+    if (!err)
+        writer->applied = limits.jobs;
+    return err;
 }
 
 /* Afterwards journal.db alone holds everything, and can be copied. */

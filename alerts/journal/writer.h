@@ -39,8 +39,9 @@ struct writer {
     char *folder; /* that `database` stands for */
     struct claim claim;
     bool has_begun;
-    bool keeps_checkpoints; /* of the last run, as they were handed on */
-    bool has_dropped_past;  /* as the file could not be read in time */
+    struct job_policy applied; /* to this database */
+    bool keeps_checkpoints;    /* of the last run, as they were handed on */
+    bool has_dropped_past;     /* as the file could not be read in time */
     uint64_t started_wall_ms;
     uint64_t failing_since_ms; /* monotonic; 0 while all is well */
     uint64_t aged_wall_ms;     /* the clock by which events expire */

@@ -115,6 +115,11 @@ static char *url_part(const char *url, CURLUPart which)
     return copy;
 }
 
+int client_load(struct error *error)
+{
+    return libcurl_load(error);
+}
+
 const char *client_check_url_of(const char *url, const char *scheme, const char *expected)
 {
     struct error error;
@@ -304,6 +309,7 @@ unsigned request_status(struct request *request, int code)
 {
     long status = 0;
 
+    request->has_timed_out = code == CURLE_OPERATION_TIMEDOUT;
     if (code != CURLE_OK) {
         if (request->too_large)
             snprintf(request->problem, sizeof(request->problem),

@@ -4,6 +4,7 @@
 #include "collectors/base/buf.h"
 #include "collectors/base/error.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 struct client_config {
@@ -29,6 +30,9 @@ bool client_has_own_authorities(const struct client *client);
 MUST_CHECK int client_read_secret(const char *path, const char *what, struct buf *secret,
                                   struct error *error);
 
+/* For a request without a URL to check. */
+MUST_CHECK int client_load(struct error *error);
+
 /* NULL for a good URL, or else what is expected. This loads libcurl, so all below but client_get()
  * is only for a URL that has passed. */
 const char *client_check_url(const char *url);
@@ -51,6 +55,7 @@ struct request {
     struct buf reply;
     size_t reply_limit;
     const char *too_large; /* the part of the reply that went past reply_limit, or NULL */
+    bool has_timed_out;
     size_t header_bytes;
     uint64_t date_ms; /* the reply's Date, since 1970; 0 if it has none */
     char problem[256];
@@ -75,3 +80,21 @@ unsigned request_status(struct request *request, int code);
 
 /* Blocks. Returns as request_status(). */
 unsigned client_get(const struct client *client, const char *url, struct request *request);
+
+/* After request_reset(): the request goes to a unix socket, whatever the URL's host. */
+void request_use_socket(struct request *request, const char *path);
+
+/* For each request_stream() until request_fini(). No redirect is followed, so the header goes only
+ * to the URL's host. */
+void request_add_header(struct request *request, const char *name, const char *value);
+
+struct reply_reader {
+    bool (*take)(void *context, const char *data, size_t length); /* false if it wants no more */
+    void *context;
+    size_t limit;
+    const atomic_bool *cancelled;
+};
+
+/* After request_reset(): a GET whose reply is not kept, but given to the reader as it arrives.
+ * Blocks until the end or until it is cancelled, and returns as request_status(). */
+unsigned request_stream(struct request *request, struct reply_reader reader);

@@ -1,15 +1,14 @@
 #include "collectors/fabric/hosts.h"
 
 #include "collectors/base/mem.h"
+#include "collectors/targets/target.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-#define HOST_ENDS " ."
-
 bool node_put_host(const struct topology_node *node, struct buf *out)
 {
-    size_t length = strcspn(node->name, HOST_ENDS);
+    size_t length = target_host_length(node->name);
 
     if (node->info.type != NODE_ADAPTER || node_is_aggregator(node) ||
         strstr(node->name, FACTORY_NAME))
@@ -53,7 +52,7 @@ void hosts_fini(struct hosts *hosts)
 
 static int compare_with_name(const char *host, const char *name)
 {
-    size_t length = strcspn(name, HOST_ENDS);
+    size_t length = target_host_length(name);
     int order = strncasecmp(host, name, length);
 
     return order ? order : host[length] != '\0';

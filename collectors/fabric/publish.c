@@ -1,8 +1,10 @@
 #include "collectors/fabric/publish.h"
 
 #include "collectors/fabric/congestion.h"
+#include "collectors/fabric/hosts.h"
 #include "collectors/fabric/stalls.h"
 #include "collectors/schema/fabric.h"
+#include "collectors/schema/jobs.h"
 #include "collectors/schema/port.h"
 
 #include <math.h>
@@ -152,6 +154,19 @@ static void add_node(const struct topology_node *node, const char *guid, struct 
     row_flag(row, NODE_DUPLICATE_LID, node->has_duplicate_lid);
 }
 
+static void add_host(const struct topology_node *node, const char *guid, struct snapshot *out)
+{
+    struct buf host = {0};
+
+    if (node_put_host(node, &host)) {
+        struct row row = snapshot_add_row(out, &node_host_schema, KEY(guid, node->name));
+
+        row_set(row, NODE_HOST_INFO, 1);
+        row_set_label(row, NODE_HOST_LABEL_HOST, buf_str(&host));
+    }
+    buf_fini(&host);
+}
+
 static void add_manager(const struct topology_manager *manager, uint64_t *counts,
                         struct snapshot *out)
 {
@@ -259,8 +274,10 @@ const struct snapshot *publish_tables(const struct topology *topology)
         for (size_t j = 0; j < node->port_count; j++)
             if (node->ports[j].is_published)
                 add_end(topology, &node->ports[j], guid.text, out);
-        if (node->is_published)
+        if (node->is_published) {
             add_node(node, guid.text, out);
+            add_host(node, guid.text, out);
+        }
     }
     for (size_t i = 0; topology->has_subnets && i < topology->subnet_count; i++)
         add_subnet(topology, &topology->subnets[i], out);

@@ -1,6 +1,7 @@
 #include "collectors/jobs/jobs.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void job_fini(struct job *job)
 {
@@ -26,4 +27,40 @@ void jobs_release(const struct jobs *jobs)
         free(jobs->absent[absence]);
     free(jobs->items);
     free((void *)jobs);
+}
+
+static int compare_with_id(const void *key, const void *item)
+{
+    uint64_t id = *(const uint64_t *)key;
+    const struct job *job = item;
+
+    return (id > job->id) - (id < job->id);
+}
+
+const struct job *jobs_find_run(const struct jobs *jobs, uint64_t id, uint64_t start_ms)
+{
+    const struct job *job =
+        jobs && jobs->count ? bsearch(&id, jobs->items, jobs->count, sizeof(*job), compare_with_id)
+                            : NULL;
+
+    return job && job->start_ms == start_ms ? job : NULL;
+}
+
+static bool is_same_job(const struct job *one, const struct job *other)
+{
+    return one->id == other->id && one->start_ms == other->start_ms &&
+           one->end_ms == other->end_ms && one->limit_ms == other->limit_ms &&
+           strcmp(one->user, other->user) == 0 && strcmp(one->name, other->name) == 0 &&
+           strcmp(one->hosts, other->hosts) == 0;
+}
+
+bool jobs_are_equal(const struct jobs *one, const struct jobs *other)
+{
+    bool are_equal = one->count == other->count;
+
+    for (size_t i = 0; are_equal && i < one->count; i++)
+        are_equal = is_same_job(&one->items[i], &other->items[i]);
+    for (enum host_absence absence = 0; are_equal && absence < ABSENCES; absence++)
+        are_equal = strcmp(one->absent[absence], other->absent[absence]) == 0;
+    return are_equal;
 }

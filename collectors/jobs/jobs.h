@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #define JOBS_NAME "jobs"
 
@@ -17,7 +18,8 @@ struct job {
     uint64_t end_ms;   /* 0 while it runs */
     char *user;        /* empty without jobs.users, as is the name */
     char *name;
-    char *hosts; /* a hostlist of host names, which need not be Slurm's names for the nodes */
+    char *hosts;       /* a hostlist of host names, which need not be Slurm's names for the nodes */
+    uint64_t limit_ms; /* while it runs: when Slurm would end it; 0 if that is not known */
 };
 
 /* Why Slurm expects a host to be off the fabric. */
@@ -35,3 +37,9 @@ struct jobs {
 const struct jobs *jobs_acquire(const struct jobs *jobs);
 void jobs_release(const struct jobs *jobs);
 void job_fini(struct job *job);
+
+/* NULL if the list, which may be NULL, does not have that run of the job. */
+const struct job *jobs_find_run(const struct jobs *jobs, uint64_t id, uint64_t start_ms);
+
+/* In all but their generation. */
+bool jobs_are_equal(const struct jobs *one, const struct jobs *other);

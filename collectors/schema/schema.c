@@ -4,6 +4,7 @@
 #include "collectors/schema/agent.h"
 #include "collectors/schema/congestion.h"
 #include "collectors/schema/fabric.h"
+#include "collectors/schema/jobs.h"
 #include "collectors/schema/network.h"
 #include "collectors/schema/operations.h"
 #include "collectors/schema/partitions.h"
@@ -66,6 +67,10 @@ const struct table_schema *const all_schemas[] = {
     &port_pkeys_schema,
     &group_schema,
     &port_group_schema,
+    &node_host_schema,
+    &host_job_schema,
+    &unmatched_host_schema,
+    &slurm_schema,
     &host_silence_schema,
     &device_silence_schema,
     &port_silence_schema,

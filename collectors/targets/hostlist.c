@@ -1,29 +1,18 @@
 #include "collectors/targets/hostlist.h"
 
 #include "collectors/base/mem.h"
-#include "collectors/base/parse.h"
+#include "collectors/targets/range.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 255, MOST_DIGITS = 18 };
-
 struct expansion {
     struct names *out;
     size_t room;
-    char name[LONGEST_NAME + MOST_DIGITS + 2];
+    char name[LONGEST_HOST_NAME + MOST_DIGITS + 2];
 };
-
-static bool read_number(const char **cursor, uint64_t *number, int *digits)
-{
-    const char *start = *cursor;
-    bool found = parse_digits(cursor, 10, number);
-
-    *digits = (int)(*cursor - start);
-    return found && *digits <= MOST_DIGITS;
-}
 
 /* Adds the names that go on from `length` bytes as `rest` says. Returns the end of that item of the
  * list, or NULL. Each call adds to the name, so the name's limit bounds the depth. */
@@ -32,7 +21,7 @@ static const char *expand_item(struct expansion *expansion, size_t length, const
     size_t plain = strcspn(rest, "[],");
     const char *end = NULL;
 
-    if (length + plain > LONGEST_NAME || rest[plain] == ']')
+    if (length + plain > LONGEST_HOST_NAME || rest[plain] == ']')
         return NULL;
     memcpy(expansion->name + length, rest, plain);
     length += plain;
@@ -44,27 +33,18 @@ static const char *expand_item(struct expansion *expansion, size_t length, const
         names_add(expansion->out, expansion->name, 0);
         return rest;
     }
-    for (const char *closing = strchr(rest, ']'); closing && rest < closing;) {
-        uint64_t low;
-        int width;
-        int digits;
 
-        rest++;
-        if (!read_number(&rest, &low, &width))
-            return NULL;
+    const char *closing = strchr(rest, ']');
+    for (struct range range; closing && range_next(&rest, &range);) {
+        for (; range.low <= range.high; range.low++) {
+            int digits = snprintf(expansion->name + length, MOST_DIGITS + 1, "%0*" PRIu64,
+                                  range.width, range.low);
 
-        uint64_t high = low;
-        if (*rest == '-' && (rest++, !read_number(&rest, &high, &digits)))
-            return NULL;
-        if (high < low || (*rest != ',' && *rest != ']'))
-            return NULL;
-        for (; low <= high; low++) {
-            digits = snprintf(expansion->name + length, MOST_DIGITS + 1, "%0*" PRIu64, width, low);
             if (!(end = expand_item(expansion, length + (size_t)digits, closing + 1)))
                 return NULL;
         }
     }
-    return end;
+    return rest == closing ? end : NULL;
 }
 
 bool hostlist_expand(const char *list, size_t limit, struct names *out)

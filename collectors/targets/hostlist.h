@@ -4,6 +4,8 @@
 #include "collectors/base/buf.h"
 #include "collectors/base/names.h"
 
+enum { LONGEST_HOST_NAME = 255 };
+
 /* Adds the names. False if the list is malformed or would add more than `limit`. */
 MUST_CHECK bool hostlist_expand(const char *list, size_t limit, struct names *out);
 

@@ -1,20 +1,12 @@
 #include "collectors/targets/pattern.h"
 
 #include "collectors/base/mem.h"
-#include "collectors/base/parse.h"
+#include "collectors/targets/range.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
-
-enum { MOST_DIGITS = 18 };
-
-struct range {
-    uint64_t low;
-    uint64_t high;
-    int width; /* shorter numbers are padded with zeros */
-};
 
 /* One character of a pattern, or one pair of brackets. */
 struct element {
@@ -23,36 +15,6 @@ struct element {
     bool is_list;
     bool is_set;
 };
-
-static bool read_number(const char **cursor, uint64_t *number, int *digits)
-{
-    const char *start = *cursor;
-    bool found = parse_digits(cursor, 10, number);
-
-    *digits = (int)(*cursor - start);
-    return found && *digits <= MOST_DIGITS;
-}
-
-/* `*cursor` starts on the opening bracket, and ends on the closing one unless the list is bad. */
-static bool next_range(const char **cursor, struct range *range)
-{
-    const char *at = *cursor + 1;
-    int digits;
-
-    if (**cursor == ']' || !read_number(&at, &range->low, &range->width))
-        return false;
-    range->high = range->low;
-    if (*at == '-') {
-        at++;
-        if (!read_number(&at, &range->high, &digits) || range->high < range->low ||
-            (digits == 1 && range->width > 1))
-            return false;
-    }
-    if (*at != ',' && *at != ']')
-        return false;
-    *cursor = at + (strncmp(at, ",]", 2) == 0);
-    return true;
-}
 
 /* As the shell reads them: a leading ] is a member, and [:digit:] has brackets of its own. */
 static const char *closing_bracket(const char *opening)
@@ -74,7 +36,7 @@ static struct element element_at(const char *pattern)
 
     if (!closing)
         return (struct element){.text = pattern, .length = 1};
-    while (next_range(&cursor, &range))
+    while (range_next(&cursor, &range))
         ;
     return (struct element){
         .text = pattern,
@@ -113,7 +75,7 @@ static bool takes_number(const struct element *element, uint64_t number, int dig
 {
     struct range range;
 
-    for (const char *cursor = element->text; next_range(&cursor, &range);)
+    for (const char *cursor = element->text; range_next(&cursor, &range);)
         if (number >= range.low && number <= range.high &&
             (digits == range.width || (digits > range.width && !is_padded)))
             return true;
@@ -215,7 +177,7 @@ static void put_list(const struct element *element, struct buf *out)
     const char *separator = "(";
     struct range range;
 
-    for (const char *cursor = element->text; next_range(&cursor, &range);) {
+    for (const char *cursor = element->text; range_next(&cursor, &range);) {
         for (; range.low <= range.high; separator = "|") {
             buf_put_str(out, separator);
             range.low = put_block(&range, out) + 1;
@@ -252,7 +214,7 @@ static bool continue_names(struct names *names, const struct element *element, s
     for (const struct name *name = names->items; name < names->items + names->count; name++) {
         if (!element->is_list)
             names_add_format(&longer, "%s%c", name->text, *element->text);
-        for (const char *cursor = element->text; element->is_list && next_range(&cursor, &range);)
+        for (const char *cursor = element->text; element->is_list && range_next(&cursor, &range);)
             for (; range.low <= range.high && longer.count <= limit; range.low++)
                 names_add_format(&longer, "%s%0*" PRIu64, name->text, range.width, range.low);
     }

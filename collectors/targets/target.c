@@ -54,6 +54,11 @@ bool target_matches(const struct target *target, const char *name, const char *p
     return *name && pattern_matches(target->name, name, strlen(name)) && matches_port(target, port);
 }
 
+size_t target_host_length(const char *name)
+{
+    return strcspn(name, NAME_ENDS ".");
+}
+
 /* With all of its domain, part of it, or none. */
 static bool matches_first_word(const char *pattern, const char *name)
 {

@@ -22,6 +22,9 @@ bool target_matches(const struct target *target, const char *name, const char *p
  * "MF0;leaf02:MQM8700/U1". A description that is still the factory's has no short name. */
 bool target_matches_node(const struct target *target, const char *name, const char *port);
 
+/* The length of the shortest such name of an adapter, which is its host. */
+size_t target_host_length(const char *name);
+
 /* Appends a regular expression for the names whose short name matches. False if none can. */
 bool target_put_short_name_regex(const struct target *target, struct buf *out);
 

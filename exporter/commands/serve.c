@@ -116,6 +116,7 @@ static int start(const struct settings *settings, struct agent *agent, struct su
         return -EINVAL;
     if (runner_start(agent->runner) || fabric_service_start(agent->fabric))
         return error_set(error, "cannot start the collectors' threads");
+    jobs_service_start(agent->jobs);
     return 0;
 }
 

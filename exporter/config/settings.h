@@ -5,6 +5,7 @@
 #include "collectors/base/buf.h"
 #include "collectors/base/error.h"
 #include "collectors/fabric/plan.h"
+#include "collectors/jobs/slurmrestd.h"
 #include "collectors/readers/service.h"
 #include "collectors/runner/runner.h"
 #include "exporter/http/server.h"
@@ -48,6 +49,7 @@ struct settings {
     uint64_t mad_timeout_ms;
     struct fabric_config fabric;
     struct reader_config readers[READER_GROUPS];
+    struct jobs_config jobs;
     struct baseline_config baseline;
     struct alert_config alerts;
     struct client_config client;

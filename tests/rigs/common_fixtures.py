@@ -13,6 +13,7 @@ from rig import Daemon, host_flags
 from sample_fabric import fat_tree
 from sample_host import Host, build_sample
 from sample_phy import Hardware
+from sample_slurm import Slurm
 from simulator import SimulatedFabric
 
 
@@ -102,3 +103,11 @@ def scene(folder, equip):
 def watch(folder, started):
     return lambda simulator, *flags, **options: started(
         Watcher(folder, simulator, *flags, **options))
+
+
+@pytest.fixture
+def slurmrestd(started):
+    """A made-up one whose nodes are the hosts of `fabric`. `flags` make ibwatch poll it."""
+    slurm = started(Slurm(f"node{number:03d}" for number in range(1, 17)))
+    slurm.flags = f"--jobs.slurmrestd={slurm.address}", "--jobs.interval=100ms"
+    return slurm

@@ -50,4 +50,5 @@ void one_shot_read(struct agent *agent)
     /* The topology gets the routes. */
     if (reader_service_is_on(agent->readers[READERS_ROUTES]))
         fabric_service_judge_again(agent->fabric);
+    jobs_service_poll(agent->jobs);
 }
