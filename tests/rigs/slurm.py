@@ -114,11 +114,11 @@ class Slurm(contextlib.ExitStack):
     def run(self, program, *arguments, user="root", **options):
         return run(*self.inside(program, user), *arguments, env=INSIDE, **options).stdout
 
-    def start_controller(self):
-        """With no jobs, and no node's state. Its log is `controller.log`."""
+    def start_controller(self, keeps_state=False):
+        """In place of the one that runs. Its log is `controller.log`."""
         if self.controller:
             self.controller.stop()
-        self.controller = self.start("slurmctld", "-D", "-c", "-i")
+        self.controller = self.start("slurmctld", "-D", "-i", *[] if keeps_state else ["-c"])
         self.controller.wait_for_log("Running as primary controller")
         self.run("scontrol", "ping")
 
@@ -159,6 +159,9 @@ class Slurm(contextlib.ExitStack):
         """The base state and the flags, such as {"IDLE", "DRAIN"}."""
         found = re.search(r" State=(\S+)", self.run("scontrol", "show", "node", node))
         return set(found[1].split("+"))
+
+    def hostnames(self, hostlist):
+        return self.run("scontrol", "show", "hostnames", hostlist).split()
 
     def lend(self, *programs):
         """Returns a folder for PATH, through which a script outside can run these programs."""
