@@ -1,0 +1,169 @@
+#include "collectors/fabric/paths.h"
+
+#include "collectors/base/mem.h"
+
+enum { UNREACHED = UINT8_MAX };
+
+struct path_switch {
+    uint32_t first_hop;
+    uint32_t end_hop;
+    uint64_t aim;       /* the last under which its paths were found */
+    uint8_t *distances; /* of every switch from this one; NULL until it is aimed at */
+};
+
+/* A hop is one direction of a link between two switches. */
+struct paths {
+    const struct topology *topology;
+    uint32_t *switch_of_node;
+    struct path_switch *switches;
+    uint32_t switch_count;
+    uint32_t *queue;
+
+    uint32_t *far;                      /* by hop */
+    const struct topology_port **exits; /* by hop */
+    uint32_t *found_in;                 /* by hop: the last round */
+    const struct topology_port **found;
+
+    uint32_t round;
+    uint64_t aim;
+    uint32_t target;
+};
+
+static uint32_t switch_of(const struct paths *paths, const struct topology_node *node)
+{
+    return paths->switch_of_node[node - paths->topology->nodes];
+}
+
+static bool may_work(const struct topology_port *port)
+{
+    return port->sighting == PORT_UNSEEN || port->state >= LINK_ACTIVE;
+}
+
+static bool is_hop(const struct topology_port *port, enum path_links links)
+{
+    return port_partner(port) && port_is_on_switch(port->peer) &&
+           (links == LINKS_KNOWN || (may_work(port) && may_work(port->peer)));
+}
+
+struct paths *paths_new(const struct topology *topology, enum path_links links)
+{
+    struct paths *paths = mem_alloc(1, sizeof(*paths));
+    uint32_t hops = 0;
+
+    paths->topology = topology;
+    paths->round = 1;
+    paths->switch_of_node = mem_alloc(topology->node_count, sizeof(uint32_t));
+    for (size_t i = 0; i < topology->node_count; i++)
+        if (topology->nodes[i].info.type == NODE_SWITCH)
+            paths->switch_of_node[i] = paths->switch_count++;
+    paths->switches = mem_alloc(paths->switch_count, sizeof(*paths->switches));
+    paths->queue = mem_alloc(paths->switch_count, sizeof(uint32_t));
+    paths->far = mem_alloc(topology->port_count, sizeof(uint32_t));
+    paths->found_in = mem_alloc(topology->port_count, sizeof(uint32_t));
+    paths->exits = mem_alloc(topology->port_count, sizeof(void *));
+    paths->found = mem_alloc(topology->port_count, sizeof(void *));
+    for (size_t i = 0; i < topology->node_count; i++) {
+        const struct topology_node *node = &topology->nodes[i];
+
+        if (node->info.type != NODE_SWITCH)
+            continue;
+        paths->switches[switch_of(paths, node)].first_hop = hops;
+        for (size_t port = 0; port < node->port_count; port++) {
+            if (is_hop(&node->ports[port], links)) {
+                paths->exits[hops] = &node->ports[port];
+                paths->far[hops++] = switch_of(paths, node->ports[port].peer->node);
+            }
+        }
+        paths->switches[switch_of(paths, node)].end_hop = hops;
+    }
+    return paths;
+}
+
+void paths_free(struct paths *paths)
+{
+    if (!paths)
+        return;
+    for (uint32_t i = 0; i < paths->switch_count; i++)
+        free(paths->switches[i].distances);
+    free(paths->switch_of_node);
+    free(paths->switches);
+    free(paths->queue);
+    free(paths->far);
+    free(paths->exits);
+    free(paths->found_in);
+    free(paths->found);
+    free(paths);
+}
+
+void paths_reset(struct paths *paths)
+{
+    paths->round++;
+}
+
+static uint8_t *measure(struct paths *paths, uint32_t from)
+{
+    uint8_t *distances = mem_alloc(paths->switch_count, 1);
+    const uint32_t *far = paths->far;
+    uint32_t queued = 0;
+
+    memset(distances, UNREACHED, paths->switch_count);
+    distances[from] = 0;
+    paths->queue[queued++] = from;
+    for (uint32_t next = 0; next < queued && queued < paths->switch_count; next++) {
+        const struct path_switch at = paths->switches[paths->queue[next]];
+        unsigned further = distances[paths->queue[next]] + 1U;
+
+        for (uint32_t hop = at.first_hop; hop < at.end_hop; hop++) {
+            if (distances[far[hop]] > further) {
+                distances[far[hop]] = (uint8_t)further;
+                paths->queue[queued++] = far[hop];
+            }
+        }
+    }
+    return distances;
+}
+
+void paths_aim(struct paths *paths, const struct topology_node *to)
+{
+    paths->target = switch_of(paths, to);
+    paths->aim++;
+}
+
+static void enqueue(struct paths *paths, uint32_t index, uint32_t *queued)
+{
+    if (paths->switches[index].aim != paths->aim && index != paths->target) {
+        paths->switches[index].aim = paths->aim;
+        paths->queue[(*queued)++] = index;
+    }
+}
+
+size_t paths_find(struct paths *paths, const struct topology_node *from,
+                  const struct topology_port *const **exits)
+{
+    struct path_switch *target = &paths->switches[paths->target];
+    const uint32_t *far = paths->far;
+    uint32_t queued = 0;
+    size_t count = 0;
+
+    if (!target->distances)
+        target->distances = measure(paths, paths->target);
+
+    const uint8_t *distances = target->distances;
+    enqueue(paths, switch_of(paths, from), &queued);
+    for (uint32_t next = 0; next < queued; next++) {
+        const struct path_switch at = paths->switches[paths->queue[next]];
+        unsigned distance = distances[paths->queue[next]];
+
+        for (uint32_t hop = at.first_hop; hop < at.end_hop; hop++) {
+            if (distances[far[hop]] >= distance)
+                continue;
+            enqueue(paths, far[hop], &queued);
+            if (paths->found_in[hop] != paths->round) {
+                paths->found_in[hop] = paths->round;
+                paths->found[count++] = paths->exits[hop];
+            }
+        }
+    }
+    *exits = paths->found;
+    return count;
+}

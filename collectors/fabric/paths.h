@@ -1,0 +1,25 @@
+/* The shortest paths between a topology's switches. It lasts no longer than its topology. */
+#pragma once
+
+#include "collectors/fabric/topology.h"
+
+enum path_links {
+    LINKS_WORKING, /* Active, or not seen */
+    LINKS_KNOWN,   /* and those that are down, if their ends are known */
+};
+
+struct paths;
+
+struct paths *paths_new(const struct topology *topology, enum path_links links);
+void paths_free(struct paths *paths); /* takes NULL */
+
+/* Forgets which ports have been found. */
+void paths_reset(struct paths *paths);
+
+/* Sets the switch to which paths_find() goes. */
+void paths_aim(struct paths *paths, const struct topology_node *to);
+
+/* Finds the exit ports on all shortest paths from that switch. Returns how many of them are new
+ * since the reset, and lists those in `*exits` until the next call. */
+size_t paths_find(struct paths *paths, const struct topology_node *from,
+                  const struct topology_port *const **exits);
