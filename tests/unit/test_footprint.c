@@ -16,7 +16,7 @@ static struct {
     struct footprint *footprint;
     struct hosts chosen;
     bool expected[MOST_SWITCHES * PORTS + ADAPTERS];
-} test;
+} trial;
 
 static uint8_t free_port(const struct scripted_node *node)
 {
@@ -29,7 +29,7 @@ static uint8_t free_port(const struct scripted_node *node)
 
 static struct scripted_node *any_switch(void)
 {
-    return rig.leaves[random_between(0, test.switches - 1)];
+    return rig.leaves[random_between(0, trial.switches - 1)];
 }
 
 static void join(struct scripted_node *one, struct scripted_node *other)
@@ -42,11 +42,11 @@ static void join(struct scripted_node *one, struct scripted_node *other)
 static void build(void)
 {
     rig_begin();
-    test.switches = random_between(3, MOST_SWITCHES);
-    for (unsigned i = 0; i < test.switches; i++)
+    trial.switches = random_between(3, MOST_SWITCHES);
+    for (unsigned i = 0; i < trial.switches; i++)
         rig.leaves[i] = scripted_add(rig.fabric, NODE_SWITCH, PORTS, "switch");
-    for (unsigned i = 0; i < test.switches; i++)
-        join(rig.leaves[i], rig.leaves[(i + 1) % test.switches]);
+    for (unsigned i = 0; i < trial.switches; i++)
+        join(rig.leaves[i], rig.leaves[(i + 1) % trial.switches]);
     for (unsigned chords = random_between(0, 3); chords > 0; chords--)
         join(any_switch(), any_switch());
     for (unsigned i = 0; i < ADAPTERS; i++) {
@@ -64,44 +64,44 @@ static void build(void)
 
 static void take_topology(bool with_tables)
 {
-    memcpy(&test.topology, rig.topology, sizeof(test.topology));
-    for (unsigned i = 0; with_tables && i < test.switches; i++) {
-        test.tables[i] = forwarding_table_new(rig.leaves[i]->guid, SCRIPTED_LIDS - 1);
-        memcpy(test.tables[i]->exits, rig.leaves[i]->exits, SCRIPTED_LIDS);
+    memcpy(&trial.topology, rig.topology, sizeof(trial.topology));
+    for (unsigned i = 0; with_tables && i < trial.switches; i++) {
+        trial.tables[i] = forwarding_table_new(rig.leaves[i]->guid, SCRIPTED_LIDS - 1);
+        memcpy(trial.tables[i]->exits, rig.leaves[i]->exits, SCRIPTED_LIDS);
     }
     if (with_tables)
-        test.topology.routes =
-            routes_new((const struct forwarding_table **)test.tables, test.switches);
-    test.hosts = hosts_of(&test.topology);
-    test.footprint = footprint_new(&test.topology);
-    test.chosen.adapters = mem_alloc(ADAPTERS, sizeof(struct host_adapter));
+        trial.topology.routes =
+            routes_new((const struct forwarding_table **)trial.tables, trial.switches);
+    trial.hosts = hosts_of(&trial.topology);
+    trial.footprint = footprint_new(&trial.topology);
+    trial.chosen.adapters = mem_alloc(ADAPTERS, sizeof(struct host_adapter));
 }
 
 static void cover_some(void)
 {
-    test.chosen.count = 0;
-    for (size_t i = 0; i < test.hosts.count; i++)
+    trial.chosen.count = 0;
+    for (size_t i = 0; i < trial.hosts.count; i++)
         if (one_in(3))
-            test.chosen.adapters[test.chosen.count++] = test.hosts.adapters[i];
-    footprint_cover(test.footprint, &test.chosen);
-    memset(test.expected, 0, sizeof(test.expected));
+            trial.chosen.adapters[trial.chosen.count++] = trial.hosts.adapters[i];
+    footprint_cover(trial.footprint, &trial.chosen);
+    memset(trial.expected, 0, sizeof(trial.expected));
 }
 
 static void expect(const struct topology_port *exit)
 {
-    test.expected[exit - test.topology.ports] = true;
+    trial.expected[exit - trial.topology.ports] = true;
 }
 
 static void for_each_pair(void (*visit)(const struct topology_port *, const struct topology_port *))
 {
-    for (size_t i = 0; i < test.chosen.count; i++) {
-        const struct host_adapter *from = &test.chosen.adapters[i];
+    for (size_t i = 0; i < trial.chosen.count; i++) {
+        const struct host_adapter *from = &trial.chosen.adapters[i];
 
         expect(from->node->ports);
         expect(from->node->ports->peer);
-        for (size_t j = 0; j < test.chosen.count; j++)
-            if (strcmp(from->host, test.chosen.adapters[j].host) != 0)
-                visit(from->node->ports, test.chosen.adapters[j].node->ports);
+        for (size_t j = 0; j < trial.chosen.count; j++)
+            if (strcmp(from->host, trial.chosen.adapters[j].host) != 0)
+                visit(from->node->ports, trial.chosen.adapters[j].node->ports);
     }
 }
 
@@ -109,15 +109,15 @@ static void assert_exits(enum use least)
 {
     size_t listed = 0;
 
-    for (size_t i = 0; i < test.topology.port_count; i++) {
-        const struct topology_port *port = &test.topology.ports[i];
-        enum use use = footprint_exit_use(test.footprint, port);
+    for (size_t i = 0; i < trial.topology.port_count; i++) {
+        const struct topology_port *port = &trial.topology.ports[i];
+        enum use use = footprint_exit_use(trial.footprint, port);
 
-        ck_assert_int_eq(use >= least, test.expected[i]);
-        ck_assert_int_ge(footprint_node_use(test.footprint, port->node), use);
+        ck_assert_int_eq(use >= least, trial.expected[i]);
+        ck_assert_int_ge(footprint_node_use(trial.footprint, port->node), use);
         listed += use != USE_NONE;
     }
-    ck_assert_uint_eq(test.footprint->exit_count, listed);
+    ck_assert_uint_eq(trial.footprint->exit_count, listed);
 }
 
 static void expect_routes(const struct topology_port *from, const struct topology_port *to)
@@ -125,7 +125,7 @@ static void expect_routes(const struct topology_port *from, const struct topolog
     for (unsigned i = 0; i < BIT(to->lmc); i++) {
         struct route route;
 
-        route_follow(test.topology.routes, from, (uint16_t)(to->lid + i), &route);
+        route_follow(trial.topology.routes, from, (uint16_t)(to->lid + i), &route);
         for (size_t hop = 0; hop < route.count; hop++)
             expect(route.exits[hop]);
     }
@@ -134,7 +134,7 @@ static void expect_routes(const struct topology_port *from, const struct topolog
 static unsigned distances[MOST_NODES][MOST_NODES];
 static bool counts_down_links;
 
-#define DISTANCE(from, to) distances[(from)-test.topology.nodes][(to)-test.topology.nodes]
+#define DISTANCE(from, to) distances[(from)-trial.topology.nodes][(to)-trial.topology.nodes]
 
 static bool is_trunk(const struct topology_port *port)
 {
@@ -149,9 +149,9 @@ static void measure(bool with_down_links)
     for (unsigned i = 0; i < MOST_NODES; i++)
         for (unsigned j = 0; j < MOST_NODES; j++)
             distances[i][j] = i == j ? 0 : FAR;
-    for (size_t i = 0; i < test.topology.port_count; i++)
-        if (is_trunk(&test.topology.ports[i]))
-            DISTANCE(test.topology.ports[i].node, test.topology.ports[i].peer->node) = 1;
+    for (size_t i = 0; i < trial.topology.port_count; i++)
+        if (is_trunk(&trial.topology.ports[i]))
+            DISTANCE(trial.topology.ports[i].node, trial.topology.ports[i].peer->node) = 1;
     for (unsigned via = 0; via < MOST_NODES; via++)
         for (unsigned i = 0; i < MOST_NODES; i++)
             for (unsigned j = 0; j < MOST_NODES; j++)
@@ -160,8 +160,8 @@ static void measure(bool with_down_links)
 
 static void expect_shortest(const struct topology_port *from, const struct topology_port *to)
 {
-    for (size_t i = 0; i < test.topology.port_count; i++) {
-        const struct topology_port *port = &test.topology.ports[i];
+    for (size_t i = 0; i < trial.topology.port_count; i++) {
+        const struct topology_port *port = &trial.topology.ports[i];
 
         if (is_trunk(port) && DISTANCE(from->peer->node, port->node) + 1 +
                                       DISTANCE(port->peer->node, to->peer->node) ==
@@ -182,7 +182,7 @@ PROPERTY(a_footprint_has_the_exits_of_every_pairs_routes_even_where_those_are_br
         for_each_pair(expect_routes);
         assert_exits(USE_ROUTED);
         assert_exits(USE_CONCEIVABLE);
-        ck_assert_int_le(test.footprint->basis, BASIS_TABLES);
+        ck_assert_int_le(trial.footprint->basis, BASIS_TABLES);
     }
 }
 
@@ -194,7 +194,7 @@ PROPERTY(without_tables_the_shortest_paths_count_and_widening_adds_those_over_a_
     take_topology(false);
     for (unsigned jobs = 0; jobs < 5; jobs++) {
         cover_some();
-        footprint_widen(test.footprint);
+        footprint_widen(trial.footprint);
         measure(false);
         for_each_pair(expect_shortest);
         assert_exits(USE_POSSIBLE);
@@ -202,8 +202,8 @@ PROPERTY(without_tables_the_shortest_paths_count_and_widening_adds_those_over_a_
         for_each_pair(expect_shortest);
         assert_exits(USE_CONCEIVABLE);
     }
-    footprint_cover_list(test.footprint, &test.hosts, "n[0-7],elsewhere");
-    ck_assert_int_eq(test.footprint->basis, BASIS_NO_TABLES);
+    footprint_cover_list(trial.footprint, &trial.hosts, "n[0-7],elsewhere");
+    ck_assert_int_eq(trial.footprint->basis, BASIS_NO_TABLES);
 }
 
 PROPERTY(where_routing_is_adaptive_or_tables_are_unread_the_shortest_paths_count)
@@ -212,17 +212,17 @@ PROPERTY(where_routing_is_adaptive_or_tables_are_unread_the_shortest_paths_count
 
     build();
     take_topology(true);
-    for (unsigned i = 0; i < test.switches; i++) {
-        test.tables[i]->is_adaptive = is_adaptive;
+    for (unsigned i = 0; i < trial.switches; i++) {
+        trial.tables[i]->is_adaptive = is_adaptive;
         if (!is_adaptive)
-            memset(test.tables[i]->exits, EXIT_UNREAD, SCRIPTED_LIDS);
+            memset(trial.tables[i]->exits, EXIT_UNREAD, SCRIPTED_LIDS);
     }
     measure(false);
     cover_some();
     for_each_pair(expect_shortest);
     assert_exits(USE_POSSIBLE);
-    footprint_cover_list(test.footprint, &test.hosts, "n[0-7]");
-    ck_assert_int_eq(test.footprint->basis, is_adaptive ? BASIS_ADAPTIVE : BASIS_UNREAD);
+    footprint_cover_list(trial.footprint, &trial.hosts, "n[0-7]");
+    ck_assert_int_eq(trial.footprint->basis, is_adaptive ? BASIS_ADAPTIVE : BASIS_UNREAD);
 }
 
 TEST(one_host_uses_only_its_own_cables_and_a_malformed_list_nothing)
@@ -230,10 +230,10 @@ TEST(one_host_uses_only_its_own_cables_and_a_malformed_list_nothing)
     property_seed(1);
     build();
     take_topology(false);
-    footprint_cover_list(test.footprint, &test.hosts, "N0.example.org");
-    footprint_widen(test.footprint);
-    ck_assert_uint_eq(test.footprint->exit_count, 4);
-    ck_assert_int_eq(test.footprint->basis, BASIS_CABLES);
-    footprint_cover_list(test.footprint, &test.hosts, "n0,n[1-");
-    ck_assert_uint_eq(test.footprint->exit_count + test.footprint->node_count, 0);
+    footprint_cover_list(trial.footprint, &trial.hosts, "N0.example.org");
+    footprint_widen(trial.footprint);
+    ck_assert_uint_eq(trial.footprint->exit_count, 4);
+    ck_assert_int_eq(trial.footprint->basis, BASIS_CABLES);
+    footprint_cover_list(trial.footprint, &trial.hosts, "n0,n[1-");
+    ck_assert_uint_eq(trial.footprint->exit_count + trial.footprint->node_count, 0);
 }
