@@ -16,7 +16,8 @@ enum option_id {
     OPTION_INVENTORY_SCOPE,
     OPTION_VERIFY_FORMAT,
     OPTION_VERIFY_JSON,
-    OPTION_TRACE_JSON,
+    OPTION_VERDICT_JSON,
+    OPTION_JOB,
     OPTION_PINGS,
     OPTION_DURATION,
     OPTION_MIN_RATE,
@@ -72,7 +73,7 @@ struct invocation {
     struct bundle *bundle; /* NULL without --bundle */
 };
 
-enum { MAX_COMMAND_SETTINGS = 6, MAX_EXAMPLES = 3 };
+enum { MAX_COMMAND_SETTINGS = 6, MAX_EXAMPLES = 3, MAX_RESULT_LISTS = 2 };
 
 struct example {
     const char *purpose;
@@ -94,6 +95,7 @@ struct command {
 
     /* Optional: reports a wrong flag or setting in its own way. */
     enum exit_status (*refuse)(const struct invocation *invocation, const struct error *error);
+    const char *lists[MAX_RESULT_LISTS]; /* that its JSON always has, for verdict_refuse() */
 };
 
 /* The first is the default; ended by an entry without a name. */

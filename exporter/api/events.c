@@ -92,6 +92,12 @@ static void put_time(const char *name, uint64_t wall_ms, struct buf *out)
     json_decref(time);
 }
 
+void event_request_put_times(const struct event_request *request, struct buf *out)
+{
+    put_time("since", request->query.since_ms, out);
+    put_time("until", request->query.until_ms, out);
+}
+
 void event_request_put(const struct event_request *request, struct buf *out)
 {
     const struct event_query *query = &request->query;
@@ -99,8 +105,7 @@ void event_request_put(const struct event_request *request, struct buf *out)
     buf_printf(out, "order=%s&after=%" PRIu64, orders[query->is_newest_first], query->after);
     if (request->limit)
         buf_printf(out, "&limit=%" PRIu64, request->limit);
-    put_time("since", query->since_ms, out);
-    put_time("until", query->until_ms, out);
+    event_request_put_times(request, out);
     for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
         if (query->kinds & BIT(kind))
             buf_printf(out, "&kind=%s", event_kind_names[kind]);

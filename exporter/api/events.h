@@ -19,6 +19,9 @@ void event_request_fini(struct event_request *request);
 /* Appends the parameters that ask for the same. */
 void event_request_put(const struct event_request *request, struct buf *out);
 
+/* Appends only &since= and &until=, where the request has them. */
+void event_request_put_times(const struct event_request *request, struct buf *out);
+
 /* Appends {"latest", "events": [...], "next", "unmatched"}. Returns as database_result(). */
 MUST_CHECK int events_put_page(struct database *database, const struct event_request *request,
                                struct buf *out, struct error *error);

@@ -15,8 +15,7 @@ enum exit_status command_verify(const struct invocation *invocation);
 enum exit_status command_verify_refuse(const struct invocation *invocation,
                                        const struct error *error);
 enum exit_status command_trace(const struct invocation *invocation);
-enum exit_status command_trace_refuse(const struct invocation *invocation,
-                                      const struct error *error);
+enum exit_status command_explain(const struct invocation *invocation);
 enum exit_status command_ping(const struct invocation *invocation);
 enum exit_status command_bandwidth(const struct invocation *invocation);
 enum exit_status command_events(const struct invocation *invocation);

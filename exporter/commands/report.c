@@ -28,9 +28,9 @@ static int read_request(const struct invocation *invocation, struct report_reque
     struct event_request times;
     int err = past_read_request(invocation, &times, error);
 
-    *request = (struct report_request){invocation->settings.baseline.folder.path, clock_wall_ms(),
-                                       times.query.since_ms, times.query.until_ms,
-                                       invocation->settings.alerts.journal.retention_ms};
+    *request = (struct report_request){
+        invocation->settings.baseline.folder.path, clock_wall_ms(), times.query.since_ms,
+        times.query.until_ms, .retention_ms = invocation->settings.alerts.journal.retention_ms};
     event_request_fini(&times);
     if (err)
         return err;

@@ -1,6 +1,7 @@
 /* Every command and option, stated once for the parser, --help, the man page and the reference. */
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/results.h"
+#include "exporter/commands/support/verdict.h"
 
 /* clang-format off */
 const struct option all_options[OPTION_COUNT] = {
@@ -14,7 +15,8 @@ const struct option all_options[OPTION_COUNT] = {
         "List this host's own adapters and cables, or those of the whole fabric. The default is fabric."},
     [OPTION_VERIFY_FORMAT] = {"format", "table|csv|json", "The output format. The default is table."},
     [OPTION_VERIFY_JSON] = {"json", NULL, "Print JSON, as --format json does."},
-    [OPTION_TRACE_JSON] = {"json", NULL, "Print JSON, as /api/v1/trace does."},
+    [OPTION_VERDICT_JSON] = {"json", NULL, "Print JSON, as the command's route under /api/v1 does."},
+    [OPTION_JOB] = {"job", "ID", "Explain the latest run of this Slurm job, in place of targets."},
     [OPTION_PINGS] = {"count", "PINGS", "Ping each port this many times. The default is 5, and the limit is 1000."},
     [OPTION_DURATION] = {"duration", "DURATION", "How long each test writes, from 100ms to 1m. The default is 3s."},
     [OPTION_MIN_RATE] = {"min-rate", "GBPS", "The least rate that passes, in Gb/s, whatever the link and PCIe can do."},
@@ -124,8 +126,9 @@ const struct command all_commands[] = {
          {"Print the fabric behind one port, for Graphviz:", "topology --fabric.ports=mlx5_0:1 --format dot"},
          {"Save the cabling as a plan for a spreadsheet:", "topology --format csv --output plan.csv"}}},
 
-    {"trace", .run = command_trace, .refuse = command_trace_refuse, .operand = "TARGET", .repeats_operand = true,
-     .options = BIT(OPTION_TRACE_JSON) | BIT(OPTION_URL),
+    {"trace", .run = command_trace, .refuse = verdict_refuse, .lists = {"forward", "back"},
+     .operand = "TARGET", .repeats_operand = true,
+     .options = BIT(OPTION_VERDICT_JSON) | BIT(OPTION_URL),
      .summary = "Show the route from one host to another and back, with each link's health.",
      .details = "trace takes two targets. It reads from each switch on the way only the block of the forwarding "
                 "table that it needs, so it works without collector.routes.",
@@ -135,6 +138,21 @@ const struct command all_commands[] = {
      .examples = {
          {"Trace between two hosts:", "trace node007 node130"},
          {"Ask a running agent, which also knows each link's recent errors:", "trace node007 node130 --url http://localhost:10315"}}},
+
+    {"explain", .run = command_explain, .refuse = verdict_refuse, .lists = {"findings"},
+     .operand = "TARGET...", .repeats_operand = true,
+     .options = BIT(OPTION_JOB) | BIT(OPTION_SINCE) | BIT(OPTION_UNTIL) | BIT(OPTION_VERDICT_JSON) | BIT(OPTION_URL),
+     .summary = "Say whether a network fault hit a job, or some hosts in a period.",
+     .details = "explain lists what the journal has on the hosts' cables and on the routes between the hosts, and "
+                "says what ibwatch did not watch. The period is the job's run, or else the last 24 hours. Without "
+                "--url, explain reads the journal in path.state, sweeps the fabric and reads the forwarding tables.",
+     .settings = {"path.state", "fabric.ports", "fabric.node-name-map", "fabric.m-key-file"},
+     .exit_codes = "0 if the period was watched and had no fault, 1 for a fault, 2 for a fault that cut the hosts' "
+                   "traffic, and 3 if no fault was found but not everything was watched. A wrong flag or setting "
+                   "also exits 3.",
+     .examples = {
+         {"Ask a running agent about a job:", "explain --job 4711 --url http://localhost:10315"},
+         {"Ask about some hosts, without Slurm:", "explain 'node[010-025]' --since 02:00 --until 04:00"}}},
 
     {"ping", .run = command_ping, .refuse = results_refuse, .operand = "TARGET...", .repeats_operand = true,
      .options = BIT(OPTION_PINGS) | BIT(OPTION_RESULTS_JSON),

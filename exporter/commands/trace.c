@@ -2,16 +2,12 @@
 #include "exporter/trace/trace.h"
 #include "collectors/base/clock.h"
 #include "collectors/base/json.h"
-#include "collectors/base/log.h"
-#include "collectors/base/parse.h"
 #include "exporter/commands/commands.h"
 #include "exporter/commands/support/judge.h"
 #include "exporter/commands/support/one_shot.h"
-#include "exporter/commands/support/output.h"
 #include "exporter/commands/support/remote.h"
+#include "exporter/commands/support/verdict.h"
 #include "exporter/sheet.h"
-
-#include <ctype.h>
 
 /* Stalls and rising errors show only between two readings. */
 enum { PAUSE_MS = 500 };
@@ -131,13 +127,6 @@ static json_t *cell_of_alerts(json_t *hop, struct names *lines)
     return cell;
 }
 
-static void put_line(struct buf *out, const char *lead, const char *text)
-{
-    buf_put_str(out, lead);
-    text_put_printable(out, text);
-    buf_put_char(out, '\n');
-}
-
 static void put_route(json_t *trace, const char *direction, const char *lead, struct names *alerts,
                       struct buf *out)
 {
@@ -155,60 +144,27 @@ static void put_route(json_t *trace, const char *direction, const char *lead, st
                             cell_of_place(hop), "to", cell_of_place(json_object_get(hop, "peer")),
                             "rate", cell_of_rate(hop), "errors", cell_of_errors(hop), "stalled",
                             cell_of_stalls(hop), "alerts", cell_of_alerts(hop, alerts)));
-    put_line(out, lead,
-             json_text(json_object_get(json_object_get(trace, "outcomes"), direction), "summary"));
+    verdict_put_line(
+        out, lead,
+        json_text(json_object_get(json_object_get(trace, "outcomes"), direction), "summary"));
     if (json_array_size(rows))
         sheet_put_table(rows, headings, out);
     json_decref(rows);
 }
 
-static void put_text(json_t *trace, enum trace_verdict verdict, struct buf *out)
+static void put_text(json_t *trace, struct buf *out)
 {
     struct names remarks = {0};
     json_t *note;
     size_t i;
 
-    for (const char *letter = trace_verdict_names[verdict]; *letter; letter++)
-        buf_put_char(out, (char)toupper(*letter));
-    put_line(out, ": ", json_text(trace, "summary"));
-    if (!json_object_get(trace, "outcomes"))
-        return;
     put_route(trace, "forward", "\nThere: ", &remarks, out);
     put_route(trace, "back", "\nBack: ", &remarks, out);
     json_array_foreach(json_object_get(trace, "notes"), i, note)
         names_add(&remarks, json_is_string(note) ? json_string_value(note) : "", 0);
     for (i = 0; i < remarks.count; i++)
-        put_line(out, i ? "" : "\n", remarks.items[i].text);
+        verdict_put_line(out, i ? "" : "\n", remarks.items[i].text);
     names_fini(&remarks);
-}
-
-/* Takes over the trace. */
-static enum exit_status print(const struct invocation *invocation, json_t *trace)
-{
-    struct buf text = {0};
-    unsigned verdict;
-
-    if (!parse_choice(json_text(trace, "verdict"), trace_verdict_names, &verdict))
-        verdict = TRACE_UNKNOWN;
-    if (invocation->options[OPTION_TRACE_JSON]) {
-        json_put(&text, trace);
-        buf_put_char(&text, '\n');
-    } else {
-        put_text(trace, (enum trace_verdict)verdict, &text);
-        json_decref(trace);
-    }
-    /* A reader that wanted only the first line still gets the verdict. */
-    return output_print(&text) == EXIT_OK || verdict != TRACE_OK ? (enum exit_status)verdict
-                                                                 : EXIT_UNKNOWN;
-}
-
-enum exit_status command_trace_refuse(const struct invocation *invocation,
-                                      const struct error *error)
-{
-    log_error("%s", error->text);
-    return print(invocation,
-                 json_pack("{ss so s[] s[]}", "verdict", trace_verdict_names[TRACE_UNKNOWN],
-                           "summary", json_of_printable(error->text), "forward", "back"));
 }
 
 enum exit_status command_trace(const struct invocation *invocation)
@@ -223,5 +179,5 @@ enum exit_status command_trace(const struct invocation *invocation)
         err = ask_agent(invocation, &trace, &error);
     else
         err = trace_here(invocation, &trace, &error);
-    return err ? command_trace_refuse(invocation, &error) : print(invocation, trace);
+    return err ? verdict_refuse(invocation, &error) : verdict_print(invocation, trace, put_text);
 }

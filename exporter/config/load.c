@@ -193,6 +193,9 @@ int settings_load(struct settings *settings, const struct setting_flags *flags,
         err = read_overrides(settings, flags, environment, error);
     settings->baseline.folder.create =
         setting_origin(settings, setting_find("path.state")) != FROM_DEFAULT;
+    settings->web.explain =
+        (struct explain_config){settings->alerts.journal.retention_ms, settings->fabric.interval_ms,
+                                settings->readers[READERS_PHY].enabled, true};
     return err;
 }
 

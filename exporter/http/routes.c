@@ -9,6 +9,12 @@ struct reply reply_stopping(void)
     return reply_text(MHD_HTTP_SERVICE_UNAVAILABLE, "ibwatch is stopping\n");
 }
 
+struct reply refuse_at_gate(const char *text)
+{
+    return reply_with_header(reply_text(MHD_HTTP_TOO_MANY_REQUESTS, text),
+                             MHD_HTTP_HEADER_RETRY_AFTER, "1");
+}
+
 struct selection {
     uint64_t enabled;
     uint64_t wanted;
@@ -126,6 +132,8 @@ const struct http_route *http_route_find(const char *path)
         {"/api/v1/topology", answer_topology, .serves_bundle = true},
         {"/api/v1/trace", answer_trace, .serves_bundle = false},
         {"/api/v1/events", answer_events, .serves_bundle = true},
+        {"/api/v1/explain", answer_explain, .serves_bundle = false},
+        {"/api/v1/jobs", answer_jobs, .serves_bundle = false},
         {"/api/v1/bundle", answer_bundle, .serves_bundle = false},
         {"/-/healthy", answer_healthy, .open_to_all = true, .serves_bundle = true},
         {"/-/ready", answer_ready, .open_to_all = true, .serves_bundle = true},

@@ -3,6 +3,7 @@
 
 #include "exporter/agent.h"
 #include "exporter/api/inventory.h"
+#include "exporter/explain/explain.h"
 #include "exporter/http/guard.h"
 #include "exporter/http/gzip.h"
 #include "exporter/http/reply.h"
@@ -14,7 +15,9 @@ struct site {
     struct bundle *bundle;
     struct guard *guard;
     struct gzip *gzip;
-    struct trace_gate *traces;
+    struct gate *traces, *inquiries;
+    pthread_mutex_t explain_lock;
+    struct explain_config explain; /* under that lock */
     struct process process;
     atomic_uint_fast64_t denied_requests;
 };
@@ -30,6 +33,7 @@ struct http_route {
 const struct http_route *http_route_find(const char *path);
 
 struct reply reply_stopping(void);
+struct reply refuse_at_gate(const char *text);
 
 /* site.c: each works on the agent or on the bundle. The caller owns or releases each result. */
 uint64_t site_enabled(struct site *site);
@@ -41,12 +45,17 @@ json_t *site_health(struct site *site);
 json_t *site_links(struct site *site, const struct link_query *query);
 struct text_source *site_inventory(struct site *site, struct inventory_query query);
 uint64_t site_now_ms(struct site *site);
+struct explain_config site_explain_config(struct site *site);
 MUST_CHECK int site_borrow_journal(struct site *site, struct database **database,
                                    struct error *error);
 void site_give_journal_back(struct site *site, struct database *database);
 
 /* events.c */
 struct reply answer_events(struct site *site, struct MHD_Connection *connection);
+
+/* explain.c */
+struct reply answer_explain(struct site *site, struct MHD_Connection *connection);
+struct reply answer_jobs(struct site *site, struct MHD_Connection *connection);
 
 /* trace.c */
 struct reply answer_trace(struct site *site, struct MHD_Connection *connection);

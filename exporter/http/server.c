@@ -5,10 +5,10 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/thread.h"
 #include "exporter/http/access.h"
+#include "exporter/http/gate.h"
 #include "exporter/http/listener.h"
 #include "exporter/http/page.h"
 #include "exporter/http/routes.h"
-#include "exporter/trace/gate.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -316,8 +316,12 @@ int http_server_configure(struct http_server *server, const struct http_config *
     next->max_connections = config->max_connections;
     for (size_t i = 0; !err && i < config->addresses.count; i++)
         err = add_listener(next, server->current, config->addresses.items[i].text, error);
-    if (!err)
+    if (!err) {
         guard_set_limits(server->site.guard, config->max_connections, config->request_timeout_ms);
+        pthread_mutex_lock(&server->site.explain_lock);
+        server->site.explain = config->explain;
+        pthread_mutex_unlock(&server->site.explain_lock);
+    }
 
     /* Restarting the server would close the connections that are between requests. */
     bool unchanged = !err && is_same(next, server->current);
@@ -350,7 +354,9 @@ struct http_server *http_server_new(struct agent *agent, struct bundle *bundle)
     server->site.bundle = bundle;
     server->site.guard = guard;
     server->site.gzip = gzip_new();
-    server->site.traces = trace_gate_new();
+    server->site.traces = gate_new();
+    server->site.inquiries = gate_new();
+    pthread_mutex_init(&server->site.explain_lock, NULL);
     server->site.process.started_wall_ms = clock_wall_ms();
     return server;
 }
@@ -362,6 +368,8 @@ void http_server_free(struct http_server *server)
     free_generation(server->current, EXIT_DRAIN_MS);
     guard_free(server->site.guard);
     gzip_free(server->site.gzip);
-    trace_gate_free(server->site.traces);
+    gate_free(server->site.traces);
+    gate_free(server->site.inquiries);
+    pthread_mutex_destroy(&server->site.explain_lock);
     free(server);
 }

@@ -4,6 +4,7 @@
 
 #include "collectors/base/error.h"
 #include "collectors/base/names.h"
+#include "exporter/explain/config.h"
 
 struct agent;
 struct bundle;
@@ -17,6 +18,7 @@ struct http_config {
     char *users_file;
     uint64_t max_connections;
     uint64_t request_timeout_ms;
+    struct explain_config explain; /* follows from other settings */
 };
 
 /* Reads the files that the settings name, without starting anything. */

@@ -82,6 +82,14 @@ uint64_t site_now_ms(struct site *site)
     return site->bundle ? site->bundle->time_ms : clock_wall_ms();
 }
 
+struct explain_config site_explain_config(struct site *site)
+{
+    pthread_mutex_lock(&site->explain_lock);
+    const struct explain_config config = site->explain;
+    pthread_mutex_unlock(&site->explain_lock);
+    return config;
+}
+
 int site_borrow_journal(struct site *site, struct database **database, struct error *error)
 {
     if (!site->bundle)

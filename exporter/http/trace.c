@@ -1,7 +1,7 @@
 /* /api/v1/trace, the only route that sends anything into the fabric. */
 #include "exporter/trace/trace.h"
+#include "exporter/http/gate.h"
 #include "exporter/http/routes.h"
-#include "exporter/trace/gate.h"
 
 static struct reply refuse(int err, const struct error *error)
 {
@@ -24,13 +24,11 @@ struct reply answer_trace(struct site *site, struct MHD_Connection *connection)
         return reply_text(MHD_HTTP_BAD_REQUEST, "expected from=TARGET and to=TARGET\n");
     if (!(site_enabled(site) & BIT(SOURCE_FABRIC)))
         return refuse_without_fabric();
-    if (!trace_gate_enter(site->traces))
-        return reply_with_header(
-            reply_text(MHD_HTTP_TOO_MANY_REQUESTS, "too many traces at once; try again\n"),
-            MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    if (!gate_enter(site->traces))
+        return refuse_at_gate("too many traces at once; try again\n");
 
     int err =
         trace_run(site->agent, alert_service_json(site->agent->alerts), targets, &trace, &error);
-    trace_gate_leave(site->traces, trace.smps);
+    gate_leave(site->traces, trace.smps);
     return err ? refuse(err, &error) : reply_json(trace.json);
 }

@@ -100,7 +100,8 @@ static void find_ids(struct database *database, struct period *period)
 void period_read(struct database *database, const struct report_request *request,
                  struct period *period)
 {
-    uint64_t alive_ms = sql_run(database, "SELECT alive FROM run", "");
+    uint64_t alive_ms =
+        request->alive_ms ? request->alive_ms : sql_run(database, "SELECT alive FROM run", "");
     bool is_running = sql_run(database, "SELECT is_running FROM run", "");
     uint64_t until_ms = request->now_ms;
 

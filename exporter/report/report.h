@@ -12,6 +12,7 @@ struct report_request {
     uint64_t since_ms; /* 0 for a week before the end */
     uint64_t until_ms; /* 0 for the present */
     uint64_t retention_ms;
+    uint64_t alive_ms; /* up to when the agent has watched; 0 for what the journal says */
 };
 
 /* Returns as database_result(). The caller owns the model. */

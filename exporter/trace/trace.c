@@ -3,23 +3,22 @@
 #include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "exporter/api/concerns.h"
+#include "exporter/api/verdict.h"
 #include "exporter/trace/hops.h"
 #include "exporter/trace/recheck.h"
 
 enum { MOST_OTHERS_NAMED = 8 };
 
-const char *const trace_verdict_names[] = {"ok", "warning", "critical", "unknown", NULL};
-
 /* The gravest finding so far, and the first of its kind. */
 struct finding {
-    enum trace_verdict verdict;
+    enum verdict verdict;
     json_t *summary;
 };
 
-static void weigh(struct finding *worst, enum trace_verdict verdict, json_t *summary)
+static void weigh(struct finding *worst, enum verdict verdict, json_t *summary)
 {
     static const unsigned gravity[] = {
-        [TRACE_OK] = 0, [TRACE_WARNING] = 1, [TRACE_UNKNOWN] = 2, [TRACE_CRITICAL] = 3};
+        [VERDICT_OK] = 0, [VERDICT_WARNING] = 1, [VERDICT_UNKNOWN] = 2, [VERDICT_CRITICAL] = 3};
 
     if (gravity[verdict] <= gravity[worst->verdict])
         return;
@@ -139,7 +138,7 @@ static json_t *describe_outcome(const struct route *route, const struct trace_en
 
     json_t *summary = json_of_sentence(&text);
     if (!arrives)
-        weigh(worst, route->end == ROUTE_UNKNOWN ? TRACE_UNKNOWN : TRACE_CRITICAL, summary);
+        weigh(worst, route->end == ROUTE_UNKNOWN ? VERDICT_UNKNOWN : VERDICT_CRITICAL, summary);
     return json_pack("{ss so sb so*}", "kind", kinds[route->end], "summary", summary, "static",
                      route->is_adaptive, "at", arrives ? NULL : place_of_end(route, to->port));
 }
@@ -153,7 +152,7 @@ static void weigh_hops(struct finding *worst, const struct route *route, json_t 
         struct buf text = {0};
 
         if (strcmp(health, "warning") == 0 || strcmp(health, "critical") == 0) {
-            weigh(worst, *health == 'w' ? TRACE_WARNING : TRACE_CRITICAL,
+            weigh(worst, *health == 'w' ? VERDICT_WARNING : VERDICT_CRITICAL,
                   json_object_get(json_object_get(alert, "annotations"), "summary"));
         } else if (strcmp(health, "unknown") == 0) {
             buf_put_str(&text, "the counters of the link at ");
@@ -162,7 +161,7 @@ static void weigh_hops(struct finding *worst, const struct route *route, json_t 
                                                              : " belong to another shard");
 
             json_t *summary = json_of_sentence(&text);
-            weigh(worst, TRACE_UNKNOWN, summary);
+            weigh(worst, VERDICT_UNKNOWN, summary);
             json_decref(summary);
         }
     }
@@ -256,7 +255,7 @@ static json_t *describe(const struct trace_end ends[2], const struct lookup *loo
 {
     const struct route *routes = lookup->routes;
     struct finding worst = {
-        TRACE_OK, describe_all_clear(ends, routes[0].is_adaptive || routes[1].is_adaptive)};
+        VERDICT_OK, describe_all_clear(ends, routes[0].is_adaptive || routes[1].is_adaptive)};
     json_t *outcomes[2];
     json_t *hops[2];
 
@@ -267,11 +266,11 @@ static json_t *describe(const struct trace_end ends[2], const struct lookup *loo
         hops[from] = hops_describe(&routes[from], topology, report);
         weigh_hops(&worst, &routes[from], hops[from]);
     }
-    return json_pack("{ss so so so so so s{so so} so}", "verdict",
-                     trace_verdict_names[worst.verdict], "summary", worst.summary, "from",
-                     describe_end(&ends[0]), "to", describe_end(&ends[1]), "forward", hops[0],
-                     "back", hops[1], "outcomes", "forward", outcomes[0], "back", outcomes[1],
-                     "notes", describe_notes(ends, lookup));
+    return json_pack("{ss so so so so so s{so so} so}", "verdict", verdict_names[worst.verdict],
+                     "summary", worst.summary, "from", describe_end(&ends[0]), "to",
+                     describe_end(&ends[1]), "forward", hops[0], "back", hops[1], "outcomes",
+                     "forward", outcomes[0], "back", outcomes[1], "notes",
+                     describe_notes(ends, lookup));
 }
 
 int trace_run(struct agent *agent, json_t *report, const char *const targets[2],

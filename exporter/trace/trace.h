@@ -4,12 +4,6 @@
 
 #include "exporter/agent.h"
 
-/* In the order of the exit codes. */
-enum trace_verdict { TRACE_OK, TRACE_WARNING, TRACE_CRITICAL, TRACE_UNKNOWN };
-
-/* Ended by NULL. */
-extern const char *const trace_verdict_names[];
-
 struct trace {
     json_t *json;  /* the caller owns it */
     unsigned smps; /* that were asked */

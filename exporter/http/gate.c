@@ -1,4 +1,4 @@
-#include "exporter/trace/gate.h"
+#include "exporter/http/gate.h"
 
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
@@ -6,36 +6,36 @@
 
 #define TAKEN UINT64_MAX
 
-struct trace_gate {
+struct gate {
     pthread_mutex_t lock;
     pthread_cond_t left;
-    uint64_t opens_ns; /* TAKEN while a trace runs */
+    uint64_t opens_ns; /* TAKEN while a request is inside */
     uint64_t entered_ns;
     unsigned waiting;
 };
 
-struct trace_gate *trace_gate_new(void)
+struct gate *gate_new(void)
 {
-    struct trace_gate *gate = mem_alloc(1, sizeof(*gate));
+    struct gate *gate = mem_alloc(1, sizeof(*gate));
 
     pthread_mutex_init(&gate->lock, NULL);
     thread_cond_init(&gate->left);
     return gate;
 }
 
-void trace_gate_free(struct trace_gate *gate)
+void gate_free(struct gate *gate)
 {
     pthread_cond_destroy(&gate->left);
     pthread_mutex_destroy(&gate->lock);
     free(gate);
 }
 
-bool trace_gate_enter(struct trace_gate *gate)
+bool gate_enter(struct gate *gate)
 {
-    uint64_t deadline_ns = clock_now_ns() + LONGEST_TRACE_WAIT_MS * NS_PER_MS;
+    uint64_t deadline_ns = clock_now_ns() + LONGEST_GATE_WAIT_MS * NS_PER_MS;
 
     pthread_mutex_lock(&gate->lock);
-    bool has_place = ++gate->waiting <= MOST_WAITING_TRACES;
+    bool has_place = ++gate->waiting <= MOST_WAITING_AT_GATE;
     while (has_place && clock_now_ns() < MIN(gate->opens_ns, deadline_ns))
         thread_cond_wait_until(&gate->left, &gate->lock, MIN(gate->opens_ns, deadline_ns));
     gate->waiting--;
@@ -49,7 +49,7 @@ bool trace_gate_enter(struct trace_gate *gate)
     return enters;
 }
 
-void trace_gate_leave(struct trace_gate *gate, unsigned smps)
+void gate_leave(struct gate *gate, unsigned smps)
 {
     uint64_t now_ns = clock_now_ns();
 

@@ -1,0 +1,368 @@
+/* Turns events and alerts into clues.
+ *
+ * An alert or an outage may have begun long before the period. It has then either ended since,
+ * which a later event says, or is among the present alerts. So the journal is read only from the
+ * period on, which for a recent job is a small part. */
+#include "alerts/journal/jams.h"
+#include "collectors/base/json.h"
+#include "collectors/base/mem.h"
+#include "collectors/base/parse.h"
+#include "exporter/explain/inquiry.h"
+#include "exporter/report/figures.h"
+
+#include <math.h>
+
+/* The specification's bit error ratio allows so many even on the slowest links. */
+enum { TOLERATED_SYMBOL_ERRORS_AN_HOUR = 120 };
+
+enum { EPISODE_COLUMN = 7 };
+
+/* An alert or an outage at one place. */
+struct spell {
+    struct clue clue;
+    bool is_open;
+    struct spell *next;
+};
+
+struct reading {
+    struct inquiry *inquiry;
+    struct lookup spells_by_key;
+    struct spell *spells;
+};
+
+static const struct rule *rule_of_event(const struct scanned *event)
+{
+    const char *value = detail_find(event->details, "\"alert\"");
+    char name[64];
+
+    if (!value || *value != '"')
+        return NULL;
+    text_copy(name, MIN(sizeof(name), strcspn(value + 1, "\"") + 1), value + 1);
+    return rule_find(name);
+}
+
+static enum severity severity_of_alert(const struct scanned *event)
+{
+    const char *value = detail_find(event->details, "\"severity\"");
+
+    for (enum severity severity = SEVERITY_INFO; value && severity <= SEVERITY_CRITICAL; severity++)
+        if (*value == '"' && text_after(value + 1, severity_name(severity)))
+            return severity;
+    return SEVERITY_WARNING;
+}
+
+/* Returns whether it is the first that is heard of that spell. */
+static bool find_spell(struct reading *reading, const struct clue *clue, struct spell **spell)
+{
+    const struct spot *spot = clue->place.ends;
+    uint64_t number = (uint64_t)(clue->rule ? clue->rule - all_rules + 1 : 0) << 32 | spot->port;
+
+    *spell = lookup_get(&reading->spells_by_key, spot->id, number);
+    if (*spell)
+        return false;
+    *spell = mem_alloc(1, sizeof(**spell));
+    (*spell)->next = reading->spells;
+    reading->spells = *spell;
+    lookup_set(&reading->spells_by_key, spot->id, number, *spell);
+    return true;
+}
+
+static void open_spell(struct reading *reading, struct clue clue)
+{
+    struct spell *spell;
+
+    find_spell(reading, &clue, &spell);
+    if (spell->is_open)
+        files_add(reading->inquiry, spell->clue);
+    spell->clue = clue;
+    spell->is_open = true;
+}
+
+static void close_spell(struct reading *reading, struct clue clue, bool proves_start)
+{
+    struct spell *spell;
+
+    if (find_spell(reading, &clue, &spell) && proves_start) {
+        spell->clue = clue;
+        spell->clue.span.since_ms = 0;
+        spell->is_open = true;
+    }
+    spell->clue.span.until_ms = clue.span.until_ms;
+    if (spell->is_open)
+        files_add(reading->inquiry, spell->clue);
+    spell->is_open = false;
+}
+
+/* A cable that has been moved to another port never comes up at its old place. */
+static bool is_up_now(const struct party *party, const struct spot *ends)
+{
+    for (const struct spot *end = ends; end < ends + 2; end++)
+        if (party_port(party, end) && port_is_up(party_port(party, end)))
+            return true;
+    return false;
+}
+
+static void end_spells(struct reading *reading)
+{
+    for (struct spell *spell = reading->spells, *next; spell; spell = next) {
+        if (spell->clue.rule || !is_up_now(&reading->inquiry->party, spell->clue.place.ends))
+            spell->clue.span.until_ms = UNENDED;
+        if (spell->is_open)
+            files_add(reading->inquiry, spell->clue);
+        next = spell->next;
+        free(spell);
+    }
+    lookup_fini(&reading->spells_by_key);
+}
+
+static void weigh_errors(const struct scanned *event, struct clue *clue)
+{
+    double hours = fmax((double)span_ms(clue->span) / HOUR_MS, 1);
+    double symbols = detail_number(event->details, "\"symbol_errors\"");
+
+    clue->weight = symbols + detail_number(event->details, "\"bad_packets\"") +
+                   detail_number(event->details, "\"link_faults\"");
+    if (symbols > 0 && clue->weight <= fmin(symbols, TOLERATED_SYMBOL_ERRORS_AN_HOUR * hours))
+        clue->severity = SEVERITY_INFO;
+}
+
+/* A jam has a row of "stalls" for each place: its seconds, its peak, its start and its end. */
+static void weigh_stall(const struct inquiry *inquiry, const struct scanned *event, json_t *details,
+                        size_t index, struct clue *clue)
+{
+    json_t *stall = json_array_get(json_object_get(details, "stalls"), index);
+    json_t *totals = json_object_get(details, "totals");
+    const char *root = json_text_under(details, "root", "kind");
+    double seconds = json_number_value(stall ? json_array_get(stall, 0)
+                                             : json_object_get(totals, "stalled_seconds"));
+
+    if (stall) {
+        uint64_t lag_ms = clue->span.until_ms - MAX(event->end_ms, event->time_ms);
+        uint64_t first_s = count_of_figure(json_number_value(json_array_get(stall, 2)));
+        uint64_t last_s = count_of_figure(json_number_value(json_array_get(stall, 3)));
+
+        clue->span = (struct span){event->time_ms + first_s * SECOND_MS,
+                                   event->time_ms + MAX(first_s, last_s) * SECOND_MS + lag_ms};
+    }
+    clue->weight = seconds;
+    if (span_ms(clue->span))
+        clue->weight *= (double)span_ms(span_shared(clue->span, inquiry->period.span)) /
+                        (double)span_ms(clue->span);
+    /* A full link is what a busy fabric has. The file's sum says whether it did harm. */
+    if (stall ? !*root || strcmp(root, "full_link") == 0
+              : seconds > 0 && !json_object_get(totals, "discards"))
+        clue->severity = SEVERITY_INFO;
+}
+
+/* Of a text such as "4X HDR (200 Gb/s)" or "25 Gb/s". */
+static double rate_in(json_t *details, const char *name)
+{
+    const char *text = json_text(details, name);
+
+    return strtod(strchr(text, '(') ? strchr(text, '(') + 1 : text, NULL);
+}
+
+static bool is_between_switches(const struct party *party, const struct spot *ends)
+{
+    for (const struct spot *end = ends; end < ends + 2 && end->name; end++) {
+        const struct topology_node *node = topology_find_node(party->topology, end->id);
+
+        if (!node || node->info.type != NODE_SWITCH)
+            return false;
+    }
+    return true;
+}
+
+/* `details` is decoded only for the kinds that need it. */
+static void take_place(struct reading *reading, const struct scanned *event, json_t *details,
+                       size_t index, struct clue clue)
+{
+    switch (event->kind) {
+    case EVENT_LINK_DOWN:
+    case EVENT_ALERT_FIRING:
+        open_spell(reading, clue);
+        return;
+    case EVENT_LINK_UP:
+    case EVENT_FORGOTTEN:
+    case EVENT_ALERT_RESOLVED:
+        clue.kind = clue.rule ? EVENT_ALERT_FIRING : EVENT_LINK_DOWN;
+        close_spell(reading, clue,
+                    clue.rule ||
+                        !(clue.place.ends->is_device || detail_find(event->details, "\"is_new\"")));
+        return;
+    case EVENT_ERRORS:
+        weigh_errors(event, &clue);
+        break;
+    case EVENT_CONGESTION:
+        weigh_stall(reading->inquiry, event, details, index, &clue);
+        break;
+    case EVENT_RATE_CHANGED:
+        if (rate_in(details, "to") > rate_in(details, "from"))
+            clue.severity = SEVERITY_INFO;
+        break;
+    default:
+        break;
+    }
+    files_add(reading->inquiry, clue);
+}
+
+/* A kind without a severity says nothing about the traffic. */
+static const struct {
+    enum severity severity;
+    bool moves_routes; /* if it is between switches */
+    bool has_details;
+} kinds[EVENT_KINDS] = {
+    [EVENT_LINK_DOWN] = {SEVERITY_CRITICAL, .moves_routes = true},
+    [EVENT_LINK_UP] = {SEVERITY_CRITICAL, .moves_routes = true},
+    [EVENT_FORGOTTEN] = {SEVERITY_CRITICAL},
+    [EVENT_LINK_FLAP] = {SEVERITY_CRITICAL, .moves_routes = true},
+    [EVENT_RATE_CHANGED] = {SEVERITY_WARNING, .has_details = true},
+    [EVENT_ERRORS] = {SEVERITY_WARNING},
+    [EVENT_CONGESTION] = {SEVERITY_WARNING, .has_details = true},
+    [EVENT_CABLING_CHANGED] = {SEVERITY_WARNING, .moves_routes = true},
+    [EVENT_SWITCH_RESTARTED] = {SEVERITY_WARNING, .moves_routes = true},
+    [EVENT_SM_CHANGED] = {SEVERITY_WARNING},
+    [EVENT_ROUTES_CHANGED] = {SEVERITY_INFO},
+    [EVENT_REPLACED] = {SEVERITY_INFO},
+    [EVENT_FIRMWARE_CHANGED] = {SEVERITY_INFO},
+    [EVENT_SILENCED] = {SEVERITY_INFO},
+    [EVENT_ALERT_FIRING] = {SEVERITY_WARNING},
+    [EVENT_ALERT_RESOLVED] = {SEVERITY_WARNING},
+};
+
+static struct span span_of(const struct scanned *event, bool is_ongoing)
+{
+    struct span span = {event->time_ms, MAX(event->time_ms, event->end_ms)};
+
+    /* Congestion that goes on is written only now and then. */
+    if (is_ongoing && event->kind == EVENT_CONGESTION)
+        span.until_ms += CONGESTION_PAUSE_MS;
+    /* It happened at any time during the stop. */
+    if (detail_find(event->details, "\"while_stopped\"") && event->kind != EVENT_LINK_UP) {
+        json_t *details = json_loads(event->details, 0, NULL);
+        uint64_t stopped_ms = moment_in(details, "since");
+
+        span.since_ms = stopped_ms ? MIN(stopped_ms, span.since_ms) : span.since_ms;
+        json_decref(details);
+    }
+    return span;
+}
+
+static void take_places(struct reading *reading, const struct scanned *event, struct clue clue)
+{
+    struct inquiry *inquiry = reading->inquiry;
+    const char *cursor = event->places;
+    json_t *details = NULL;
+    size_t index = 0;
+
+    for (; scan_next_place(&inquiry->scan, &cursor, &clue.place); index++) {
+        clue.use = party_use(&inquiry->party, clue.place.ends);
+        if (!clue.use)
+            continue;
+        if (kinds[event->kind].moves_routes &&
+            is_between_switches(&inquiry->party, clue.place.ends))
+            inquiry->rerouted_ms = MAX(inquiry->rerouted_ms, event->time_ms);
+        if (kinds[event->kind].has_details && !details)
+            details = json_loads(event->details, 0, NULL);
+        take_place(reading, event, details, index, clue);
+    }
+    json_decref(details);
+}
+
+/* The event names the new master, or the switches with the most changes. */
+static bool reaches_party(const struct inquiry *inquiry, const struct scanned *event)
+{
+    const struct party *party = &inquiry->party;
+    const char *cursor = event->places;
+    struct spots place = {0};
+    double named = 0;
+
+    if (event->kind == EVENT_ROUTES_CHANGED && party->footprint->basis == BASIS_CABLES)
+        return false;
+    for (; scan_next_place(&inquiry->scan, &cursor, &place); named++)
+        if (party_use(party, place.ends))
+            return true;
+    return (event->kind == EVENT_SM_CHANGED ||
+            named < detail_number(event->details, "\"switches\"")) &&
+           party_shares_subnet(party, place.ends->id);
+}
+
+static void take_event(struct reading *reading, const struct scanned *event, bool is_ongoing)
+{
+    struct inquiry *inquiry = reading->inquiry;
+    struct clue clue = {.kind = event->kind,
+                        .span = span_of(event, is_ongoing),
+                        .severity = kinds[event->kind].severity,
+                        .event_id = event->id};
+
+    if (event->kind == EVENT_ALERT_FIRING || event->kind == EVENT_ALERT_RESOLVED) {
+        clue.rule = rule_of_event(event);
+        clue.severity = clue.rule ? severity_of_alert(event) : SEVERITY_OF_RULE;
+    }
+    if (!clue.severity)
+        return;
+    if (event->kind == EVENT_SM_CHANGED || event->kind == EVENT_ROUTES_CHANGED) {
+        if (!reaches_party(inquiry, event))
+            return;
+        inquiry->rerouted_ms = MAX(inquiry->rerouted_ms, event->time_ms);
+        files_add(inquiry, clue);
+    } else if (rule_reaches_all(clue.rule, strcmp(event->places, "[]") != 0)) {
+        take_place(reading, event, NULL, 0, clue);
+    } else {
+        take_places(reading, event, clue);
+    }
+}
+
+static const char *label_of_alert(const void *labels, const char *name)
+{
+    return json_text((json_t *)labels, name);
+}
+
+static void take_present_alert(struct inquiry *inquiry, json_t *alert)
+{
+    json_t *labels = json_object_get(alert, "labels");
+    const struct event_place place = place_of_labels(label_of_alert, labels);
+    struct clue clue = {.kind = EVENT_ALERT_FIRING,
+                        .rule = rule_find(json_text(labels, "alertname")),
+                        .span = {count_in(alert, "active_ms"), UNENDED},
+                        .severity =
+                            MAX(severity_parse(json_text(labels, "severity")), SEVERITY_INFO),
+                        .summary = json_text(alert, "summary")};
+
+    if (!clue.rule)
+        return;
+    for (size_t i = 0; i < COUNT_OF(place.ends) && place.ends[i].name; i++) {
+        struct spot *spot = &clue.place.ends[i];
+
+        *spot = (struct spot){.name = place.ends[i].name, .port = place.ends[i].port};
+        spot->is_device = !parse_u64(place.ends[i].guid, &spot->id);
+        if (spot->is_device)
+            spot->id = text_hash(spot->name);
+    }
+    if (rule_reaches_all(clue.rule, place.ends->name))
+        clue.place = (struct spots){0};
+    else if (!(clue.use = party_use(&inquiry->party, clue.place.ends)))
+        return;
+    files_add(inquiry, clue);
+}
+
+void clues_gather(struct inquiry *inquiry)
+{
+    struct reading reading = {.inquiry = inquiry};
+    sqlite3_stmt *rows = sql_query(
+        inquiry->scan.database,
+        "SELECT id, time, end_time, kind, summary, places, details, episode FROM events WHERE"
+        " id >= ?1 AND (kind NOT IN ('errors', 'congestion') OR (time <= ?3 AND (episode IS NOT"
+        " NULL OR max(time, end_time) >= ?2)) OR details LIKE '%while_stopped%') ORDER BY id",
+        "iii", inquiry->period.first_id, inquiry->period.span.since_ms,
+        inquiry->sources->config.sweep_interval_ms + MIN(inquiry->asked.until_ms, INT64_MAX));
+    struct scanned event;
+    json_t *alert;
+    size_t i;
+
+    while (scan_next(&inquiry->scan, rows, &event))
+        take_event(&reading, &event, *sql_text(rows, EPISODE_COLUMN));
+    end_spells(&reading);
+    json_array_foreach(inquiry->sources->alerts, i, alert)
+        take_present_alert(inquiry, alert);
+}
