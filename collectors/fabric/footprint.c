@@ -28,6 +28,8 @@ struct node_state {
 struct survey {
     struct footprint footprint; /* comes first, so that each is found from the other */
     const struct topology *topology;
+    const struct routes *routes;
+    enum path_links links;     /* that carry traffic */
     struct node_state *states; /* by node */
     uint8_t *uses;             /* by port */
     struct paths *paths[2];    /* by enum path_links; NULL until they are needed */
@@ -38,7 +40,7 @@ struct survey {
     size_t endpoint_capacity;
     struct home *homes;
     size_t home_count;
-    const struct topology_node *aim; /* of the working paths */
+    const struct topology_node *aim; /* of the paths over `links` */
 };
 
 static struct node_state *state_of(const struct survey *survey, const struct topology_node *node)
@@ -46,11 +48,14 @@ static struct node_state *state_of(const struct survey *survey, const struct top
     return &survey->states[node - survey->topology->nodes];
 }
 
-struct footprint *footprint_new(const struct topology *topology)
+static struct footprint *survey_new(const struct topology *topology, const struct routes *routes,
+                                    enum path_links links)
 {
     struct survey *survey = mem_alloc(1, sizeof(*survey));
 
     survey->topology = topology;
+    survey->routes = routes;
+    survey->links = links;
     survey->footprint.exits = mem_alloc(topology->port_count, sizeof(void *));
     survey->footprint.nodes = mem_alloc(topology->node_count, sizeof(void *));
     survey->states = mem_alloc(topology->node_count, sizeof(*survey->states));
@@ -58,8 +63,18 @@ struct footprint *footprint_new(const struct topology *topology)
     survey->homes = mem_alloc(topology->node_count, sizeof(*survey->homes));
     for (size_t i = 0; i < topology->node_count; i++)
         if (topology->nodes[i].info.type == NODE_SWITCH)
-            survey->states[i].table = routes_table(topology->routes, topology->nodes[i].info.guid);
+            survey->states[i].table = routes_table(routes, topology->nodes[i].info.guid);
     return &survey->footprint;
+}
+
+struct footprint *footprint_new(const struct topology *topology)
+{
+    return survey_new(topology, topology->routes, LINKS_WORKING);
+}
+
+struct footprint *footprint_new_former(const struct topology *topology, const struct routes *routes)
+{
+    return survey_new(topology, routes, LINKS_KNOWN);
 }
 
 void footprint_free(struct footprint *footprint)
@@ -141,9 +156,9 @@ static int compare_endpoints(const void *left, const void *right)
     return (one > other) - (one < other);
 }
 
-static bool may_send(const struct topology_port *port)
+static bool may_send(const struct topology_port *port, enum path_links links)
 {
-    return route_cross(port, 0) != ROUTE_DEAD_PORT;
+    return links == LINKS_KNOWN || route_cross(port, 0) != ROUTE_DEAD_PORT;
 }
 
 static void find_homes(struct survey *survey, enum path_links links)
@@ -154,7 +169,7 @@ static void find_homes(struct survey *survey, enum path_links links)
     for (size_t i = 0; i < survey->endpoint_count; i++) {
         const struct endpoint *endpoint = &survey->endpoints[i];
 
-        if (links == LINKS_WORKING && !may_send(endpoint->port))
+        if (!may_send(endpoint->port, links))
             continue;
         if (!home || home->node != endpoint->port->peer->node) {
             home = &survey->homes[survey->home_count++];
@@ -194,13 +209,22 @@ static void guess(struct survey *survey, const struct topology_node *from,
     if (from == to)
         return;
 
-    struct paths *paths = paths_over(survey, LINKS_WORKING);
+    struct paths *paths = paths_over(survey, survey->links);
     if (survey->aim != to)
         paths_aim(paths, to);
     survey->aim = to;
     mark_paths(survey, paths, from, USE_POSSIBLE);
     survey->footprint.basis =
-        survey->topology->routes ? MAX(survey->footprint.basis, basis) : BASIS_NO_TABLES;
+        survey->routes ? MAX(survey->footprint.basis, basis) : BASIS_NO_TABLES;
+}
+
+static enum route_end cross(const struct survey *survey, const struct topology_port *exit,
+                            uint16_t lid)
+{
+    return survey->links == LINKS_KNOWN && exit && port_partner(exit) &&
+                   port_is_on_switch(exit->peer)
+               ? ROUTE_GOES_ON
+               : route_cross(exit, lid);
 }
 
 /* Stops at a switch from which this LID has been followed before. A LID of 0 is not known. */
@@ -231,7 +255,7 @@ static void follow(struct survey *survey, const struct topology_node *at,
         }
 
         const struct topology_port *exit = number == EXIT_NONE ? NULL : node_port(at, number);
-        enum route_end end = route_cross(exit, lid);
+        enum route_end end = cross(survey, exit, lid);
         if (exit)
             mark_exit(survey, exit, use);
         if (end == ROUTE_UNKNOWN)
@@ -246,14 +270,15 @@ static void follow_all_to(struct survey *survey, const struct endpoint *endpoint
 {
     const struct topology_port *port = endpoint->port;
     const struct topology_node *to = port->peer->node;
-    unsigned lids = port->lid ? 1U << port->lmc : 1;
+    unsigned lid = !port->lid && survey->links == LINKS_KNOWN ? port->last_lid : port->lid;
+    unsigned lids = lid ? 1U << port->lmc : 1;
 
     for (unsigned i = 0; i < lids; i++) {
         survey->walk++;
         for (const struct home *home = survey->homes; home < survey->homes + survey->home_count;
              home++)
             if (home->node->subnet == to->subnet && sends_to(home, endpoint->host))
-                follow(survey, home->node, to, (uint16_t)((port->lid & ~(lids - 1)) + i));
+                follow(survey, home->node, to, (uint16_t)((lid & ~(lids - 1)) + i));
     }
 }
 
@@ -262,9 +287,9 @@ static void follow_all(struct survey *survey)
     if (survey->endpoint_count > 0)
         qsort(survey->endpoints, survey->endpoint_count, sizeof(*survey->endpoints),
               compare_endpoints);
-    find_homes(survey, LINKS_WORKING);
+    find_homes(survey, survey->links);
     for (size_t i = 0; i < survey->endpoint_count; i++)
-        if (may_send(survey->endpoints[i].port))
+        if (may_send(survey->endpoints[i].port, survey->links))
             follow_all_to(survey, &survey->endpoints[i]);
 }
 

@@ -33,6 +33,12 @@ struct footprint {
 };
 
 struct footprint *footprint_new(const struct topology *topology);
+
+/* As before an outage: it goes by earlier tables, which it borrows and which may be NULL, and takes
+ * every link with a known peer to be up. */
+struct footprint *footprint_new_former(const struct topology *topology,
+                                       const struct routes *routes);
+
 void footprint_free(struct footprint *footprint); /* takes NULL */
 
 /* Makes it the footprint of these adapters, which may come in any order. Adapters of one host send
