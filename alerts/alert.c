@@ -1,5 +1,6 @@
 #include "alerts/alert.h"
 
+#include "alerts/job_list.h"
 #include "alerts/phy_rows.h"
 #include "alerts/summary.h"
 #include "alerts/template.h"
@@ -11,21 +12,32 @@
 
 #include <time.h>
 
-const char *const alert_text_names[ALERT_TEXTS] = {"title", "summary", "cable", "cause"};
+const char *const alert_text_names[ALERT_TEXTS] = {"title", "summary", "cable", "cause", "jobs"};
 
 void alert_reword(struct alert *alert, const struct condition *condition, const struct place *at)
 {
-    struct buf texts[ALERT_TEXTS] = {0};
+    struct buf texts[TEXT_JOBS] = {0};
 
     summary_write(alert->subject->title, at, &texts[TEXT_TITLE]);
     summary_write(condition->summary, at, &texts[TEXT_SUMMARY]);
     put_cable_note(at, &texts[TEXT_CABLE]);
     put_cause_note(at, &texts[TEXT_CAUSE]);
-    for (enum alert_text text = 0; text < ALERT_TEXTS; text++) {
+    for (enum alert_text text = 0; text < TEXT_JOBS; text++) {
         free(alert->texts[text]);
         alert->texts[text] = mem_strdup(buf_str(&texts[text]));
         buf_fini(&texts[text]);
     }
+}
+
+json_t *alert_stored_text(const struct alert *alert, enum alert_text text)
+{
+    if (text != TEXT_JOBS)
+        return json_string(alert->texts[text]);
+
+    char *anonymous = job_words_anonymous(alert->texts[text]);
+    json_t *stored = json_string(anonymous);
+    free(anonymous);
+    return stored;
 }
 
 const char *alert_label(const struct alert *alert, const char *name)
@@ -126,6 +138,7 @@ void alert_describe(const struct alert *alert, struct table *table)
     row_set_label(row, ALERT_LABEL_ADVICE, advice);
     row_set_label(row, ALERT_LABEL_CABLE, alert->texts[TEXT_CABLE]);
     row_set_label(row, ALERT_LABEL_CAUSE, alert->texts[TEXT_CAUSE]);
+    row_set_label(row, ALERT_LABEL_JOBS, alert->texts[TEXT_JOBS]);
     row_set(row, ALERT_ACTIVE_TIME, alert->active_wall_ms);
     if (alert->silence.id) {
         row_set(row, ALERT_SILENCED, 1);

@@ -9,8 +9,8 @@
 /* Receivers know of an alert exactly while its state is firing. */
 enum alert_state { ALERT_PENDING, ALERT_FIRING, ALERT_RESOLVED };
 
-/* An alert's words. The title names what it is about. The last two may be empty. */
-enum alert_text { TEXT_TITLE, TEXT_SUMMARY, TEXT_CABLE, TEXT_CAUSE, ALERT_TEXTS };
+/* An alert's words. The title names what it is about. The last three may be empty. */
+enum alert_text { TEXT_TITLE, TEXT_SUMMARY, TEXT_CABLE, TEXT_CAUSE, TEXT_JOBS, ALERT_TEXTS };
 
 /* As annotations and the state file name them. */
 extern const char *const alert_text_names[ALERT_TEXTS];
@@ -46,7 +46,10 @@ enum severity alert_severity(const struct alert *alert);
 /* Appends the template with each ${label} filled in. ${target} is what names it to a command. */
 void alert_expand(const struct alert *alert, const char *template, struct buf *out);
 
-/* Writes its texts anew, for the condition that holds at that place. */
+/* One of its texts as the state file and the journal keep it. */
+json_t *alert_stored_text(const struct alert *alert, enum alert_text text);
+
+/* Writes its texts anew, but for the jobs, for the condition that holds at that place. */
 void alert_reword(struct alert *alert, const struct condition *condition, const struct place *at);
 
 /* As /api/v1/alerts lists it. */

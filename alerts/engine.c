@@ -42,6 +42,7 @@ void alert_engine_free(struct alert_engine *engine)
     history_free(engine->history);
     cover_free(engine->cover);
     snapshot_release(engine->marks);
+    job_memory_fini(&engine->jobs);
     buf_fini(&engine->scratch);
     free(engine);
 }
@@ -63,6 +64,8 @@ void alert_engine_restore(struct alert_engine *engine, const struct alert *alert
         text_put_printable(&printable, alert->texts[text] ? alert->texts[text] : "");
         entry->alert.texts[text] = buf_str(&printable);
     }
+    job_list_read(&entry->jobs.displaced, entry->alert.texts[TEXT_JOBS]);
+    entry->jobs.has_failed = true; /* if it has, then before the start */
     entry->restored = true;
 }
 
@@ -221,8 +224,10 @@ void alert_engine_step(struct alert_engine *engine, const struct alert_policy *p
         cover_excuse(engine->cover, &step.view);
     }
     for_each_rule(&step, judge_rule);
+    job_memory_follow(&engine->jobs, &step.view);
     for_each_rule(&step, settle_muting);
     for_each_rule(&step, settle_rule);
+    job_notes_update(&step);
     engine->has_seen_fabric = !input->awaited[SCOPE_FABRIC];
     publish_marks(&step);
 }

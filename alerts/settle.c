@@ -41,6 +41,9 @@ static void announce(const struct step *step, struct tracked *entry, enum alert_
     entry->alert.state = state;
     entry->alert.is_withheld = false;
     if (state == ALERT_FIRING) {
+        /* The others can wait for the step's end, by when ignored alerts have gone. */
+        if (entry->jobs.edition != step->engine->jobs.edition)
+            job_notes_update(step);
         entry->alert.fired_wall_ms = step->input->wall_ms;
         entry->alert.fingerprint = labels_fingerprint(entry->alert.labels);
     }

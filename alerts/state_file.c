@@ -14,7 +14,7 @@ static json_t *item_of(const struct alert *alert)
                   "fired_ms", (json_int_t)alert->fired_wall_ms);
     for (enum alert_text text = 0; text < ALERT_TEXTS; text++)
         if (*alert->texts[text] || text < TEXT_CABLE)
-            json_object_set_new(item, alert_text_names[text], json_string(alert->texts[text]));
+            json_object_set_new(item, alert_text_names[text], alert_stored_text(alert, text));
     return item;
 }
 
@@ -82,11 +82,11 @@ static bool load_alert(void *argument, json_t *item)
     json_int_t active_ms;
     json_int_t fired_ms;
 
-    if (json_unpack(item, "{ss ss so ss ss s?s s?s sI sI}", "subject", &subject, "identity",
+    if (json_unpack(item, "{ss ss so ss ss s?s s?s s?s sI sI}", "subject", &subject, "identity",
                     &alert.identity, "labels", &alert.labels, "title", &alert.texts[TEXT_TITLE],
                     "summary", &alert.texts[TEXT_SUMMARY], "cable", &alert.texts[TEXT_CABLE],
-                    "cause", &alert.texts[TEXT_CAUSE], "active_ms", &active_ms, "fired_ms",
-                    &fired_ms) != 0 ||
+                    "cause", &alert.texts[TEXT_CAUSE], "jobs", &alert.texts[TEXT_JOBS], "active_ms",
+                    &active_ms, "fired_ms", &fired_ms) != 0 ||
         active_ms < 0 || fired_ms < 0 || !holds_only_texts(alert.labels) || !alert_severity(&alert))
         return false;
     alert.rule = rule_find(alert_label(&alert, "alertname"));

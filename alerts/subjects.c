@@ -67,6 +67,20 @@ const char *scope_name(enum scope scope)
     return names[scope];
 }
 
+bool subject_has_label(const struct subject *subject, const char *name)
+{
+    int label = subject->schema ? schema_find_label(subject->schema, name) : -1;
+
+    return label >= 0 && (subject->identity | subject->details) & BIT(label);
+}
+
+bool subject_serves_jobs(const struct subject *subject)
+{
+    if (subject->scope == SCOPE_HOST && !subject->awaits_sweep)
+        return subject_has_label(subject, "device") || subject_has_label(subject, "bond");
+    return subject->scope == SCOPE_FABRIC && subject_has_label(subject, "guid");
+}
+
 bool view_find(struct view *view, const struct table_schema *schema, const char *const *key,
                unsigned key_count, struct place *found)
 {

@@ -30,6 +30,12 @@ extern const struct subject host_subject, missing_device_subject, port_subject, 
 
 const char *scope_name(enum scope scope);
 
+/* Whether its alerts have that label of their rows. */
+bool subject_has_label(const struct subject *subject, const char *name);
+
+/* Whether it is something that a job may use: a port, a cable, an adapter or a switch. */
+bool subject_serves_jobs(const struct subject *subject);
+
 /* One moment, as the rules see it. */
 struct view {
     const struct snapshot *snapshot;

@@ -39,6 +39,7 @@ void tracked_remove(struct alerts_of_rule *alerts, struct tracked *entry)
     json_decref(entry->alert.labels);
     for (enum alert_text text = 0; text < ALERT_TEXTS; text++)
         free(entry->alert.texts[text]);
+    job_list_fini(&entry->jobs.displaced);
     free(entry->alert.identity);
     free(entry->alert.silence.reason);
     free(entry);

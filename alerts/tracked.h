@@ -3,8 +3,28 @@
 #pragma once
 
 #include "alerts/engine.h"
+#include "alerts/job_list.h"
+#include "collectors/fabric/routes.h"
 
 #include <sys/queue.h>
+
+/* What is behind an alert's annotation `jobs`. */
+struct job_note {
+    uint64_t edition;          /* of the `job_memory`, when the annotation was written */
+    bool has_failed;           /* the alert's link or node */
+    struct job_list displaced; /* the jobs that used the place until then */
+};
+
+/* The tables of two sweeps before the one that shows a link down may already avoid the link. */
+enum { REMEMBERED_SWEEPS = 4 };
+
+struct job_memory {
+    uint64_t edition;
+    uint64_t sweep;                                 /* the serial of its table of ends */
+    uint64_t generation;                            /* of the jobs */
+    const struct routes *routes[REMEMBERED_SWEEPS]; /* the newest first; each may be NULL */
+    size_t sweeps;
+};
 
 struct tracked {
     struct alert alert;
@@ -15,6 +35,7 @@ struct tracked {
     uint64_t labelled_under; /* the serial of a policy */
     bool restored;           /* it fired before the start */
     uint64_t silence_ended_wall_ms;
+    struct job_note jobs;
 
     /* What the current step has found. */
     bool judged;
@@ -36,6 +57,7 @@ struct alert_engine {
     struct buf scratch;
     bool has_seen_fabric;
     struct engine_witness witness;
+    struct job_memory jobs;
 };
 
 struct step {
@@ -57,6 +79,13 @@ void tracked_remove(struct alerts_of_rule *alerts, struct tracked *entry);
 bool step_may_be_torn(const struct step *step, const struct subject *subject);
 
 bool step_may_miss_rows(struct step *step, const struct subject *subject);
+
+/* job_notes.c. The memory counts another edition whenever the jobs or the sweep are others. */
+void job_memory_follow(struct job_memory *memory, const struct view *view);
+void job_memory_fini(struct job_memory *memory);
+
+/* Writes the annotation of every alert that has none of this edition. */
+void job_notes_update(const struct step *step);
 
 /* settle.c: each is a pass over the step's rule. The first must have seen every rule before the
  * second begins. */

@@ -78,6 +78,7 @@ static void put_alert(struct buf *out, json_t *event)
     if (!event_has_resolved(event)) {
         put_line(out, "Cause: ", json_text_under(event, "annotations", "cause"));
         put_line(out, "Cable: ", json_text_under(event, "annotations", "cable"));
+        put_line(out, "Jobs: ", json_text_under(event, "annotations", "jobs"));
         put_line(out, "", json_text_under(event, "annotations", "description"));
     }
     put_line(out, "Fired: ", json_text(event, "startsAt"));

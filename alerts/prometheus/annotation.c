@@ -1,5 +1,6 @@
 /* A summary as a template of Prometheus's, in the words of summary.c. What may change while an
  * alert fires is queried, since as a label it would make another alert. */
+#include "alerts/job_list.h"
 #include "alerts/prometheus/expression.h"
 #include "alerts/summary.h"
 #include "alerts/template.h"
@@ -30,6 +31,7 @@
     "{{ .Labels.quantity }} is {{ printf \"%.4g\" .Value }}"                                       \
     "{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}"
 #define FINDING "${prefix}phy_finding{finding=\"${argument}\"} and on (${on}) ${prefix}info"
+#define JOB_INFO "infiniband_fabric_host_job_info"
 #define COMMA "{{ if $i }}, {{ end }}"
 
 static const struct {
@@ -95,6 +97,18 @@ static const struct {
      .text = "${ends}{{ range $i, $_ := query (print \"max by (guid, node, port, cause) \" "
              "(printf $ends \"${prefix}phy_cause_info\")) | sortByLabel \"guid\" }}"
              "{{ if $i }} {{ end }}${cause_end}{{ .Labels.cause }}{{ end }}"},
+
+    /* Prometheus has no routes, so these are only the jobs of the hosts at the place. */
+    {"jobs_there",
+     "(printf \"" JOB_INFO " and on (host) infiniband_fabric_node_host_info{guid=~`%s|%s`}\" "
+     "$labels.guid $labels.peer_guid)",
+     "(printf \"" JOB_INFO
+     "{host=%q}\" (reReplaceAll \"[.:].*\" \"\" $labels.instance | toLower))"},
+    {"jobs_note",
+     .text = "{{ range $i, $_ := query (printf \"max by (job_id, user) (%s)\" ${jobs_there}) "
+             "| sortByLabel \"job_id\" }}{{ if lt $i ${most_jobs} }}" COMMA "{{ .Labels.job_id }}"
+             "{{ with .Labels.user }} ({{ . }}){{ end }}"
+             "{{ else if eq $i ${most_jobs} }} and more{{ end }}{{ end }}"},
 };
 
 struct phrasing {
@@ -168,6 +182,8 @@ static void fill(const void *context, const char *name, const char *argument, st
         put_stranded(rendering->subject->schema, out);
     else if (strcmp(name, "target") == 0)
         template_expand(rendering->subject->target, fill, context, out);
+    else if (strcmp(name, "most_jobs") == 0)
+        buf_put_u64(out, MOST_JOBS_NAMED);
     else if (strcmp(name, "argument") == 0)
         buf_put_str(out, phrasing->argument);
     else if (!promql_put(rendering, name, argument, out))

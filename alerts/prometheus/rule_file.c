@@ -179,25 +179,36 @@ static void put_site_labels(json_t *labels, struct buf *out)
     }
 }
 
-/* They are the same for every alert on a link, so each stands once, under an anchor of YAML's. */
-static void put_link_notes(const struct rendering *rendering, struct buf *out)
+/* A note is the same for many alerts, so it stands once, under an anchor of YAML's. */
+static void put_note(const struct rendering *rendering, const char *name, struct buf *out)
 {
-    static const char *const notes[][2] = {{"cable", "${cable_note}"}, {"cause", "${cause_note}"}};
+    char *anchor = mem_format("&%s_of_%s", name, rendering->subject->name);
+    char *template = mem_format("${%s_note}", name);
+    struct buf text = {0};
 
-    for (size_t i = 0; i < COUNT_OF(notes); i++) {
-        char *anchor = mem_format("&%s_of_%s", notes[i][0], rendering->subject->name);
-        struct buf text = {0};
-
-        if (strstr(buf_str(out), anchor)) {
-            buf_printf(out, "          %s: *%s\n", notes[i][0], anchor + 1);
-        } else {
-            annotation_expand(rendering, notes[i][1], &text);
-            buf_printf(out, "          %s: %s |-\n            %s\n", notes[i][0], anchor,
-                       buf_str(&text));
-        }
-        buf_fini(&text);
-        free(anchor);
+    if (strstr(buf_str(out), anchor)) {
+        buf_printf(out, "          %s: *%s\n", name, anchor + 1);
+    } else {
+        annotation_expand(rendering, template, &text);
+        buf_printf(out, "          %s: %s |-\n            %s\n", name, anchor, buf_str(&text));
     }
+    buf_fini(&text);
+    free(template);
+    free(anchor);
+}
+
+static void put_notes(const struct alert_policy *policy, const struct subject *subject,
+                      struct buf *out)
+{
+    struct rendering of_link = {policy,
+                                subject->scope == SCOPE_HOST ? &port_subject : &cable_subject};
+
+    if (subject == &port_subject || subject == &cable_subject || subject == &idle_port_subject) {
+        put_note(&of_link, "cable", out);
+        put_note(&of_link, "cause", out);
+    }
+    if (subject_serves_jobs(subject))
+        put_note(&of_link, "jobs", out);
 }
 
 static void put_recordings(const struct recording *recordings, struct buf *out)
@@ -265,10 +276,7 @@ static void put_alert(const struct alert_policy *policy, const struct rule *rule
     put_summary(&rendering, condition->summary, out);
     annotation_expand(&rendering, rule_advice(rule, condition->reason), &text);
     put_block("description", 10, &text, out);
-    if (condition->subject == &port_subject)
-        put_link_notes(&(struct rendering){policy, &port_subject}, out);
-    else if (condition->subject == &cable_subject || condition->subject == &idle_port_subject)
-        put_link_notes(&(struct rendering){policy, &cable_subject}, out);
+    put_notes(policy, condition->subject, out);
 }
 
 static void put_alerts(const struct alert_policy *policy, bool counting, struct buf *out)

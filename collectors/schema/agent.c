@@ -172,6 +172,9 @@ static const struct label alert_labels[] = {
     [ALERT_LABEL_SILENCE_REASON] =
         {.name = "silence_reason",
          SNMP_LABEL(12, "The reason that was given for the alert's silence, if any.")},
+    [ALERT_LABEL_JOBS] =
+        {.name = "jobs",
+         SNMP_LABEL(13, "The running Slurm jobs that use what the alert is about, if known.")},
 };
 
 static const struct column alert_columns[] = {

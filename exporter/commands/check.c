@@ -180,6 +180,7 @@ static void put_findings(json_t *report, bool silenced, struct buf *out)
             put_text(out, json_text_under(alert, "annotations", "description"));
         put_note(out, " Cable: ", json_text_under(alert, "annotations", "cable"), ".");
         put_note(out, " ", json_text_under(alert, "annotations", "cause"), "");
+        put_note(out, " Jobs: ", json_text_under(alert, "annotations", "jobs"), ".");
         buf_put_char(out, '\n');
     }
 }

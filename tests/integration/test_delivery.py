@@ -270,9 +270,9 @@ def test_the_sample_for_alertmanager_mutes_what_is_said_twice(folder, started):
                sorted(str(sorted(labels.items())) for labels in heard), "the inhibitions")
 
 
-def test_the_template_for_alertmanager_shows_cable_and_cause_only_if_known(folder):
-    notes = [{"cable": "MCP1650, serial MT01, 2 m", "cause": "The cable was unplugged."},
-             {"cable": "", "cause": ""}, {}]
+def test_the_template_for_alertmanager_shows_cable_cause_and_jobs_only_if_known(folder):
+    notes = [{"cable": "MCP1650, serial MT01, 2 m", "cause": "The cable was unplugged.",
+              "jobs": "4711 (alice)"}, {"cable": "", "cause": "", "jobs": ""}, {}]
     (folder / "data.json").write_text(json.dumps({"alerts": [
         {"annotations": {"summary": f"link {number} is down", "description": "Look.", **known}}
         for number, known in enumerate(notes)]}))
@@ -280,8 +280,8 @@ def test_the_template_for_alertmanager_shows_cable_and_cause_only_if_known(folde
                f"--template.glob={ROOT}/alerts/alertmanager.tmpl",
                '--template.text={{ template "ibwatch.text" . }}')
     assert done.stdout == (
-        "link 0 is down\nCause: The cable was unplugged.\nCable: MCP1650, serial MT01, 2 m\nLook.\n"
-        "\nlink 1 is down\nLook.\n\nlink 2 is down\nLook.\n")
+        "link 0 is down\nCause: The cable was unplugged.\nCable: MCP1650, serial MT01, 2 m\n"
+        "Jobs: 4711 (alice)\nLook.\n\nlink 1 is down\nLook.\n\nlink 2 is down\nLook.\n")
 
 
 def test_version_1_opens_with_its_changes(folder, started, port, notifier):

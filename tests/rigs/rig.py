@@ -75,12 +75,15 @@ def in_words(alert):
 
 
 def as_in_prometheus(alert):
-    """Prometheus keeps the annotations of a link even if they are empty."""
+    """Prometheus keeps the annotations of a place even if they are empty."""
     labels = alert["labels"]
     is_on_link = "port" in labels and labels["scope"] != "fleet" and labels["alertname"] not in (
         "InfiniBandLimitedMember", "InfiniBandIPoIBDown", "InfiniBandIPoIBMisconfigured",
         "InfiniBandPartitionMismatch", "InfiniBandIPoIBGroupMismatch")
-    return {**({"cable": "", "cause": ""} if is_on_link else {}), **alert["annotations"]}
+    places = {"host": {"device", "bond"}, "fabric": {"guid"}, "fleet": set()}[labels["scope"]]
+    serves_jobs = places & set(labels) and labels["alertname"] != "InfiniBandLimitedMember"
+    return {**({"cable": "", "cause": ""} if is_on_link else {}),
+            **({"jobs": ""} if serves_jobs else {}), **alert["annotations"]}
 
 
 def warnings(alerts):

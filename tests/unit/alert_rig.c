@@ -7,10 +7,13 @@
 static struct alert_policy *policy;
 static struct alert_engine *engine;
 static unsigned resolved[RULE_COUNT];
+static unsigned changes;
+static const struct jobs *jobs;
 
 static void note_change(void *context, const struct alert *alert)
 {
     (void)context;
+    changes++;
     resolved[alert->rule - all_rules] += alert->state == ALERT_RESOLVED;
 }
 
@@ -29,6 +32,7 @@ static void evaluate(int result)
         .now_ms = rig.now * SECOND_MS,
         .wall_ms = rig.now * SECOND_MS,
         .topology = topology_acquire(rig.topology),
+        .jobs = jobs_acquire(jobs),
     };
     alert_engine_step(engine, policy, &input, (struct alert_visitor){note_change, NULL});
     alert_input_release(input);
@@ -52,6 +56,17 @@ void alerts_begin(void)
 void alerts_set_witness(struct engine_witness witness)
 {
     alert_engine_set_witness(engine, witness);
+}
+
+void alerts_set_jobs(const struct jobs *running)
+{
+    jobs_release(jobs);
+    jobs = running;
+}
+
+unsigned count_changes(void)
+{
+    return changes;
 }
 
 static void restore(void *next, const struct alert *alert)

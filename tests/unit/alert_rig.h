@@ -9,6 +9,12 @@ void alerts_begin(void);
 
 void alerts_set_witness(struct engine_witness witness);
 
+/* Takes over the reference, which may be NULL. */
+void alerts_set_jobs(const struct jobs *running);
+
+/* How often an alert has fired or resolved. */
+unsigned count_changes(void);
+
 /* Restarts the sweeper and the engine, which takes over the alerts that fire. */
 void alerts_restart(void);
 
