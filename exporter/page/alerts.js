@@ -1,7 +1,7 @@
 // The alerts, and the verdict that they add up to.
 import { heading, html, quiet } from "./dom.js";
 import { healthOf, isFaulty } from "./health.js";
-import { badge, counted, linkNotes, toCable, toNode, toPort } from "./words.js";
+import { badge, counted, notesOf, toCable, toNode, toPort } from "./words.js";
 
 const LEAST_UNFOLDED = 5;
 const MOST_UNFOLDED = 20;
@@ -59,7 +59,7 @@ function item(alert, presentCable) {
       "p",
       { class: "quiet" },
       silence ? titleOf(silence) : description,
-      ...linkNotes(alert.annotations),
+      ...notesOf(alert.annotations),
     ),
   );
 }

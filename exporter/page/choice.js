@@ -15,6 +15,8 @@ export function currentChoice(fabric, ports) {
   const address = new URLSearchParams(location.hash.slice(1));
   const [from, to] = [address.get("from"), address.get("to")];
   if (from && to) return { trace: { from, to } };
+  const job = address.get("job");
+  if (job) return { job };
   const [[kind, key] = ["", ""]] = address;
   const [guid, port] = key.split(":");
   /** @type {Record<string, () => Choice>} */

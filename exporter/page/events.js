@@ -1,6 +1,6 @@
 // A list of the journal's events, each with links to its places.
 import { html, quiet } from "./dom.js";
-import { badge, counted, duration, linkNotes, moment, toCable, toNode, toPort } from "./words.js";
+import { badge, counted, duration, moment, notesOf, toCable, toNode, toPort } from "./words.js";
 
 /** @typedef {import("./journal.js").Feed<any>} Feed */
 
@@ -33,6 +33,9 @@ export const KINDS = {
 /** @type {Record<string, string>} */
 const KIND_NAMES = Object.assign({}, ...Object.values(KINDS));
 
+/** @param {string} kind */
+export const kindName = (kind) => (Object.hasOwn(KIND_NAMES, kind) ? KIND_NAMES[kind] : kind);
+
 /** @param {EventPlace} place */
 function addressOf({ guid, device, port }) {
   if (guid) return port ? toCable({ cable: `${guid}:${port}` }) : toNode({ guid });
@@ -40,7 +43,7 @@ function addressOf({ guid, device, port }) {
 }
 
 /** @param {EventPlace | undefined} place @param {string} text */
-function linkTo(place, text) {
+export function linkTo(place, text) {
   const href = place && addressOf(place);
   return href ? html("a", { href }, text) : text;
 }
@@ -49,7 +52,7 @@ function linkTo(place, text) {
 const endName = (name, port) => `${name}${port ? ` port ${port}` : ""}`;
 
 /** @param {EventPlace} place */
-const placeName = (place) =>
+export const placeName = (place) =>
   endName(place.node || place.guid || place.device, place.port) +
   (place.peer_guid ? ` to ${endName(place.peer_node || place.peer_guid, place.peer_port)}` : "") +
   (place.count ? ` (${counted(place.count, "time")})` : "");
@@ -101,7 +104,7 @@ function lasting({ kind, time, end, ongoing }) {
 /** @param {JournalEvent} event @param {Feed} feed */
 function item(event, { reading, unfolded }) {
   const { kind, time, summary, places, severity } = event;
-  const name = Object.hasOwn(KIND_NAMES, kind) ? KIND_NAMES[kind] : kind;
+  const name = kindName(kind);
   const remark = lasting(event);
   return html(
     "li",
@@ -113,7 +116,7 @@ function item(event, { reading, unfolded }) {
       {},
       linkTo(places.length === 1 ? places[0] : undefined, summary),
       remark && quiet(remark),
-      quiet(...linkNotes(event)),
+      quiet(...notesOf(event)),
     ),
     places.length > 1 && placeList(event, reading.sites, unfolded.get(event.id)),
   );

@@ -10,8 +10,9 @@ import { lightOf } from "./highlight.js";
 import { followHistory, historyFeed, historySection } from "./history.js";
 import { hostSection, joinPorts } from "./host.js";
 import { fetchInventory } from "./inventory.js";
+import { aboutJob, findJobs, hasJobs, jobHighlights } from "./jobs.js";
 import { drawMap } from "./map.js";
-import { attachSearch } from "./search.js";
+import { attachSearch, describeSearch } from "./search.js";
 import { steer } from "./steering.js";
 import { subnetSummary } from "./subnets.js";
 import { attachTimeline } from "./timeline.js";
@@ -33,7 +34,7 @@ const known = {
   /** @type {Found[]} */ found: [],
   /** @type {Link[]} */ chosenLinks: [],
   /** @type {Root[]} */ roots: [],
-  /** @type {Traced | undefined} */ traced: undefined,
+  /** @type {Answer<any> | undefined} About a trace or a job. */ answer: undefined,
   /** @type {Status | undefined} */ status: undefined,
   /** @type {Inventory | undefined} */ inventory: undefined,
   /** The address that the inventory was fetched for. */
@@ -92,16 +93,20 @@ function showFabric() {
   byId("search").hidden = fabric.nodes.size === 0;
   byId("trace").hidden = fabric.nodes.size === 0 || Boolean(known.status?.bundle);
   fillTraceForm(choice);
-  const traced = known.traced?.hash === location.hash ? known.traced : undefined;
+  const answer = known.answer?.hash === location.hash ? known.answer : undefined;
   const inventory = known.inventoried === location.hash ? known.inventory : undefined;
   followHistory(choice, fabric, ask, showFabric);
-  const about = choice.trace
-    ? aboutTrace(choice.trace, traced)
-    : details(choice, known.chosenLinks, inventory);
+  const about =
+    (choice.trace && aboutTrace(choice.trace, answer)) ||
+    (choice.job && aboutJob(choice.job, answer)) ||
+    details(choice, known.chosenLinks, inventory);
   show(byId("details"), ...about, historySection());
 
   const width = Math.max(byId("map").clientWidth, 300);
-  const highlights = [...rootHighlights(known.roots), ...traceHighlights(traced?.trace)];
+  const highlights = [
+    ...rootHighlights(known.roots),
+    ...(choice.job ? jobHighlights : traceHighlights)(answer?.body),
+  ];
   const drawn = JSON.stringify([known.joined, width, location.hash, known.found, highlights]);
   if (drawn !== known.drawn) {
     const found = known.found.map(({ guid, port }) =>
@@ -125,22 +130,34 @@ function ignoreNotFound(error) {
 }
 
 /**
- * A trace asks the switches, so it is repeated only after a sweep or a change of the alerts.
- * @param {TraceTargets | undefined} targets
+ * A trace asks the switches, and an explanation reads the journal, so either is repeated only after
+ * a sweep or a change of the alerts.
+ * @param {Choice} choice
  */
-async function refreshTrace(targets) {
+async function refreshAnswer({ trace, job }) {
   const { hash } = location;
-  if (!targets || (known.traced?.hash === hash && known.traced.joined === known.joined)) return;
-  /** @type {Traced} */
-  const traced = { hash, joined: known.joined };
+  const route = trace ? `trace?${queryOf(trace)}` : job && `explain?job=${encodeURIComponent(job)}`;
+  const earlier = known.answer?.hash === hash ? known.answer : undefined;
+  if (!route || earlier?.joined === known.joined) return;
+  /** @type {Answer<any>} */
+  const answer = { hash, joined: known.joined };
   try {
-    traced.trace = await ask(`trace?${queryOf(targets)}`);
+    answer.body = await ask(route);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    traced.refusal = error.words || error.message;
-    if (error.status === TOO_MANY_REQUESTS) traced.joined = "";
+    answer.refusal = error.words || error.message;
+    if (error.status === TOO_MANY_REQUESTS) answer.joined = "";
   }
-  if (hash === location.hash) known.traced = traced;
+  if (hash === location.hash) known.answer = answer;
+}
+
+/** @param {string} text @returns {Promise<Findings>} */
+async function search(text) {
+  const [findings, jobs] = await Promise.all([
+    ask(`search?text=${encodeURIComponent(text)}`),
+    hasJobs(known.status) ? findJobs(ask, text).catch(() => null) : undefined,
+  ]);
+  return { ...findings, jobs };
 }
 
 async function refreshChoice() {
@@ -151,7 +168,7 @@ async function refreshChoice() {
   const [{ links }, inventory] = await Promise.all([
     guid ? ask(`links?scope=fabric&limit=1000&filter=${guid}`) : { links: [] },
     fetchInventory(choice, known.fabric, known.status, ask).catch(ignoreNotFound),
-    refreshTrace(choice.trace),
+    refreshAnswer(choice),
   ]);
   if (hash !== location.hash) return;
   known.chosenLinks = links;
@@ -219,6 +236,7 @@ async function refresh() {
   known.status = status;
   known.answeredAt = new Date();
   document.body.classList.remove("stale");
+  describeSearch(byId("search"), hasJobs(status));
   show(byId("host-name"), status.host);
   show(byId("version"), `ibwatch ${status.version}`);
   show(byId("verdict"), ...verdict(report));
@@ -264,7 +282,7 @@ attachEventList(byId("details"), historyFeed);
 byId("map").addEventListener("keydown", steer);
 attachSearch(
   byId("search"),
-  (text) => ask(`search?text=${encodeURIComponent(text)}`),
+  search,
   (found) => {
     known.found = found;
     showFabric();

@@ -1,5 +1,6 @@
 // The search box. The agent does the matching, so that it takes the same targets as the settings.
 import { html, quiet, show } from "./dom.js";
+import { jobItem } from "./jobs.js";
 import { toCable, toNode } from "./words.js";
 
 const MOST_LISTED = 8;
@@ -18,14 +19,34 @@ const item = ({ guid, node, port }) =>
     ),
   );
 
-/** @param {Findings} findings */
-function results({ total, found }) {
-  const remark = total ? total > MOST_LISTED && `and ${total - MOST_LISTED} more` : "Nothing matches.";
+/** @param {string} text */
+const remark = (text) => html("li", {}, quiet(text));
+
+/**
+ * A job's ID is also a part of some names, so the job with that very ID comes first.
+ * @param {Findings} findings @param {string} text
+ */
+function results({ total, found, jobs }, text) {
+  const listed = jobs?.jobs ?? [];
+  const isNamed = (/** @type {Job} */ { id }) => String(id) === text.trim();
   return [
+    ...listed.filter(isNamed).map(jobItem),
     ...found.slice(0, MOST_LISTED).map(item),
-    remark && html("li", {}, quiet(remark)),
+    total > MOST_LISTED && remark(`and ${total - MOST_LISTED} more`),
+    ...listed.filter((job) => !isNamed(job)).map(jobItem),
+    jobs?.more && remark("and more jobs"),
+    jobs === null && remark("The jobs cannot be searched now."),
+    jobs !== null && !total && !listed.length && remark("Nothing matches."),
     total > 0 && html("li", {}, html("button", ARROWS_ONLY, "Show events in the timeline")),
   ];
+}
+
+/** @param {HTMLElement} form @param {boolean} findsJobs */
+export function describeSearch(form, findsJobs) {
+  const input = /** @type {HTMLInputElement} */ (form.querySelector("input"));
+  const kinds = `hostlist, ${findsJobs ? "job, " : ""}GUID or LID`;
+  input.placeholder = `Name, ${kinds}  ( / )`;
+  input.setAttribute("aria-label", `Search by name, ${kinds}`);
 }
 
 /**
@@ -42,8 +63,8 @@ export function attachSearch(form, find, mark, showEvents) {
     const text = input.value;
     const findings = text.trim() ? await find(text).catch(() => null) : undefined;
     if (text !== input.value) return;
-    const failure = findings === null && html("li", {}, quiet("The agent does not answer."));
-    show(list, ...(findings ? results(findings) : [failure]));
+    const failure = findings === null && remark("The agent does not answer.");
+    show(list, ...(findings ? results(findings, text) : [failure]));
     mark(findings?.found ?? []);
   }
 

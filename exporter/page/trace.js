@@ -91,7 +91,7 @@ function findings(trace) {
   ];
 }
 
-/** @param {TraceTargets} targets @param {Traced | undefined} traced */
+/** @param {TraceTargets} targets @param {Answer<Trace> | undefined} traced */
 export const aboutTrace = (targets, traced) => [
   heading(
     `Trace from ${targets.from} to ${targets.to}`,
@@ -99,8 +99,8 @@ export const aboutTrace = (targets, traced) => [
   ),
   !traced && quiet("Reading the switches' tables…"),
   traced?.refusal && html("p", {}, badge("unknown", "No trace:"), ` ${traced.refusal}`),
-  ...(traced?.trace ? findings(traced.trace) : []),
-  traced?.trace &&
+  ...(traced?.body ? findings(traced.body) : []),
+  traced?.body &&
     html("p", { class: "finding" }, html("a", { href: `#${queryOf(targets)}` }, "Link to this trace")),
 ];
 

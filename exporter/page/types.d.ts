@@ -5,9 +5,15 @@ type Child = Node | string | null | undefined | false;
 type Attributes = Record<string, string | number>;
 type Maker<T> = (tag: string, attributes?: Attributes, ...children: Child[]) => T;
 
+interface Notes {
+  cable?: string;
+  cause?: string;
+  jobs?: string;
+}
+
 interface Alert {
   labels: Record<string, string> & { severity: Health };
-  annotations: { summary: string; description: string; cable?: string; cause?: string };
+  annotations: Notes & { summary: string; description: string };
   state: "firing" | "pending";
   activeAt: string;
   silencedBy?: { id: number; reason: string; endsAt: string };
@@ -37,6 +43,8 @@ interface Found {
 interface Findings {
   total: number;
   found: Found[];
+  // Absent without Slurm, and null if the jobs could not be searched.
+  jobs?: FoundJobs | null;
 }
 
 // A row of one of the agent's tables: its labels and values, named as in the metrics.
@@ -143,11 +151,50 @@ interface Trace extends Record<Direction, Hop[]> {
 }
 
 // The agent's answer for an address, and what the fabric was joined from at the time.
-interface Traced {
+// What the agent said about an address, while the fabric was so joined.
+interface Answer<Body> {
   hash: string;
   joined: string;
-  trace?: Trace;
+  body?: Body;
   refusal?: string;
+}
+
+interface Job {
+  id: number;
+  name?: string;
+  user?: string;
+  start: string;
+  end?: string;
+}
+
+interface FoundJobs {
+  jobs: Job[];
+  more: boolean;
+}
+
+interface JobFinding {
+  severity: Health;
+  kind: string;
+  summary: string;
+  time: string;
+  ongoing?: boolean;
+  use: string;
+  places: EventPlace[];
+  shared_with?: Job[];
+}
+
+interface Explanation {
+  verdict: Health;
+  summary: string;
+  job: Job;
+  hosts: string;
+  unmatched?: string;
+  adapters: { guid: string }[];
+  links: { guid: string; port: number; use: string }[];
+  findings: JobFinding[];
+  omitted: number;
+  unknowns: string[];
+  notes: string[];
 }
 
 // The journal. Times that are numbers are in milliseconds.
@@ -162,7 +209,7 @@ interface EventPlace extends Site {
   count?: number;
 }
 
-interface JournalEvent {
+interface JournalEvent extends Notes {
   id: number;
   time: string;
   end?: string;
@@ -171,8 +218,6 @@ interface JournalEvent {
   summary: string;
   places: EventPlace[];
   severity?: Health;
-  cable?: string;
-  cause?: string;
   lost?: number;
   blind?: boolean;
 }
@@ -368,6 +413,7 @@ interface Choice {
   cable?: Cable;
   port?: HostPort;
   trace?: TraceTargets;
+  job?: string;
   notFound?: string;
   // What the address names, if that is not found.
   formerSite?: Site;

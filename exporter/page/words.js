@@ -68,6 +68,9 @@ export const toNode = (node) => `#node=${node.guid}`;
 /** @param {{cable: string}} cable */
 export const toCable = (cable) => `#link=${cable.cable}`;
 
+/** @param {number | string} id */
+export const toJob = (id) => `#job=${id}`;
+
 /** @param {Row} port */
 export const toPort = (port) => `#port=${encodeURIComponent(port.device)}:${port.port}`;
 
@@ -124,11 +127,23 @@ export const typeOf = ({ type }) => type?.replaceAll("_", " ");
 export const lengthOf = ({ length_meters: meters }) => meters !== undefined && `${meters}\u00a0m`;
 
 /**
- * What the phy collector adds to an alert on a link.
- * @param {{cable?: string, cause?: string}} annotations
+ * Makes a link of each job in "4711 (alice, train) and 3 more". No name holds a parenthesis.
+ * @param {string} jobs
  */
-export const linkNotes = ({ cable, cause }) =>
-  [cause, cable && `Cable: ${cable}.`].map((text) => text && html("span", { class: "note" }, text));
+const jobLinks = (jobs) =>
+  jobs
+    .split(/(\d+\b(?! more)(?: \([^)]*\))?)/)
+    .map((text, at) => (at % 2 ? html("a", { href: toJob(text.split(" ")[0]) }, text) : text));
+
+/**
+ * What the phy collector and Slurm add to an alert.
+ * @param {Notes} annotations
+ */
+export const notesOf = ({ cable, cause, jobs }) => [
+  cause && html("span", { class: "note" }, cause),
+  cable && html("span", { class: "note" }, `Cable: ${cable}.`),
+  jobs && html("span", { class: "note" }, "Jobs: ", ...jobLinks(jobs)),
+];
 
 /** @param {Alert} alert */
 export const finding = ({ labels, annotations }) =>
@@ -137,5 +152,5 @@ export const finding = ({ labels, annotations }) =>
     { class: "finding" },
     badge(labels.severity, labels.alertname.replace("InfiniBand", "")),
     ` ${annotations.summary}. `,
-    html("span", { class: "quiet" }, annotations.description, ...linkNotes(annotations)),
+    html("span", { class: "quiet" }, annotations.description, ...notesOf(annotations)),
   );
