@@ -340,7 +340,9 @@ void footprint_widen(struct footprint *footprint)
 
     find_homes(survey, LINKS_KNOWN);
     widen_over(survey, LINKS_WORKING);
-    widen_over(survey, LINKS_KNOWN);
+    if (paths_hop_count(paths_over(survey, LINKS_KNOWN)) >
+        paths_hop_count(paths_over(survey, LINKS_WORKING)))
+        widen_over(survey, LINKS_KNOWN);
 }
 
 enum use footprint_exit_use(const struct footprint *footprint, const struct topology_port *exit)

@@ -95,6 +95,11 @@ void paths_free(struct paths *paths)
     free(paths);
 }
 
+size_t paths_hop_count(const struct paths *paths)
+{
+    return paths->switch_count ? paths->switches[paths->switch_count - 1].end_hop : 0;
+}
+
 void paths_reset(struct paths *paths)
 {
     paths->round++;

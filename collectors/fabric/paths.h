@@ -13,6 +13,9 @@ struct paths;
 struct paths *paths_new(const struct topology *topology, enum path_links links);
 void paths_free(struct paths *paths); /* takes NULL */
 
+/* Links between switches, counted once for each direction. */
+size_t paths_hop_count(const struct paths *paths);
+
 /* Forgets which ports have been found. */
 void paths_reset(struct paths *paths);
 
