@@ -112,19 +112,27 @@ static void put_switch(const struct file *file, const struct entry *entry)
     names_fini(&children);
 }
 
-/* Slurm gives a job only nodes that are below one switch. */
-static void put_top(const struct file *file, const struct tier_island *island, size_t number)
+/* Slurm looks for a job's nodes below any one of the highest switches, and refuses the job if that
+ * switch lacks some of them. Returns whether a switch had to be made up. */
+static bool put_top(const struct file *file, const struct tier_island *island, size_t number)
 {
     struct names highest = {0};
+    bool is_needed = false;
 
-    for (const struct entry *entry = file->entries; entry < file->entries + file->tiers.count;
-         entry++)
-        if (entry->tier->island == island && entry->tier->covered && !entry->tier->has_parent)
-            names_add(&highest, entry->name, 0);
-    buf_put_str(file->out, "# This switch is made up. Its members are cabled together, but not as "
-                           "a tree.\n");
-    put_line("top_", text_of_number(number).text, "Switches", &highest, file->out);
+    for (size_t i = 0; i < file->tiers.count; i++) {
+        const struct tier_switch *tier = &file->tiers.switches[i];
+
+        if (tier->island != island || !tier->covered || tier->has_parent)
+            continue;
+        names_add(&highest, file->entries[i].name, 0);
+        is_needed |= tier->covered < island->hosts;
+    }
+    if (is_needed) {
+        buf_put_str(file->out, "# This switch is made up, so that a job can span its members.\n");
+        put_line("top_", text_of_number(number).text, "Switches", &highest, file->out);
+    }
     names_fini(&highest);
+    return is_needed;
 }
 
 static void note_omissions(const struct tiers *tiers, struct names *notes)
@@ -154,8 +162,7 @@ static void put_file(const struct topology *topology, struct buf *out)
         if (sorted[i].tier->covered)
             put_switch(&file, &sorted[i]);
     for (size_t i = 0, tops = 0; i < file.tiers.island_count; i++)
-        if (file.tiers.islands[i].hosts && !file.tiers.islands[i].has_top)
-            put_top(&file, &file.tiers.islands[i], ++tops);
+        tops += put_top(&file, &file.tiers.islands[i], tops + 1);
     for (size_t i = 0; i < file.tiers.count; i++)
         free(sorted[i].name);
     free(sorted);

@@ -193,7 +193,6 @@ static void adopt_children(struct build *build, struct tier_switch *one)
             one->covered = 0;
     for (size_t i = 0; one->covered && i < one->child_count; i++)
         one->children[i]->has_parent = true;
-    one->island->has_top |= one->covered == one->island->hosts;
 }
 
 struct tiers tiers_of(const struct topology *topology)

@@ -25,7 +25,6 @@ struct tier_switch {
 struct tier_island {
     size_t cables; /* to adapters */
     size_t hosts;
-    bool has_top; /* one switch covers all of its hosts */
 };
 
 struct tiers {

@@ -48,6 +48,7 @@ def test_only_a_node_that_should_be_up_pages(folder, fabric, watch, slurmrestd, 
     assert refusal.returncode == 1 and "is Slurm's" in refusal.stderr
     assert "Nodes=node[005-008]" in daemon.request("/api/v1/topology?format=slurm").body.decode()
 
+    daemon.wait_for_log("LinkDown is firing .* node007")
     assert daemon.stop() == 0 and daemon.log.count("is firing") == 1, daemon.log
     assert run(PROGRAM, "silence", "--list", state).stdout == listing
     daemon = start()
@@ -55,9 +56,10 @@ def test_only_a_node_that_should_be_up_pages(folder, fabric, watch, slurmrestd, 
     fabric.console('ReLink "node005"')
     daemon.until(lambda view: view.port("state", "node005", 1) == 4)
     nodes["node005"].flags = nodes["node006"].flags = []
-    wait_until(lambda: len(pages(daemon)) == 2, "the node that has not come back")
-    assert "node006" in pages(daemon)[0] and daemon.log.count("is firing") == 1, daemon.log
     await_event(daemon, "silenced", "The silence of node005 (powered down by Slurm) has ended")
+    daemon.wait_for_log("LinkDown is firing .* node006")
+    daemon.next_sweep()
+    assert len(pages(daemon)) == 2 and daemon.log.count("is firing") == 1, daemon.log
 
 
 @pytest.mark.release_only

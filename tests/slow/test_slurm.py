@@ -115,7 +115,7 @@ def test_a_node_that_slurm_has_taken_down_pages_nobody(slurm, flags, fabric, wat
     expected = {"node005": "powered down by Slurm", "node006": "rebooted by Slurm",
                 "node007": "held for maintenance by Slurm", "node008": None}
     wait_until(lambda: reasons() == expected, "the silences")
-    assert paged() == ["node008"]
+    assert wait_until(paged, "the dead cable") == ["node008"]
 
     # Neither node comes back, and Slurm gives up on both.
     slurm.configure(resume_seconds=1)
@@ -126,7 +126,7 @@ def test_a_node_that_slurm_has_taken_down_pages_nobody(slurm, flags, fabric, wat
 
 
 def three_tiers():
-    return fat_tree(2, 2, 4, pods=4, cores=2)
+    return fat_tree(2, 2, 4, pods=4, cores=4)
 
 
 def untidy():

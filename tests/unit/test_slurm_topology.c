@@ -89,6 +89,9 @@ static const char *const shapes[][2] = {
     /* A spine with a host. */
     {"l1:n1;l2:n2;s:l1,l2,n9",
      "l1 Nodes=n1\nl2 Nodes=n2\ns_hosts Nodes=n9\ns Switches=l[1-2],s_hosts\n"},
+    /* A spine that lacks a leaf. */
+    {"l1:n1;l2:n2;s1:l1;s2:l1,l2", "l1 Nodes=n1\nl2 Nodes=n2\ns1 Switches=l1\ns2 Switches=l[1-2]\n"
+                                   "top_1 Switches=s[1-2]\n"},
     /* A ring, and two switches side by side. */
     {"r1:n1,r2;r2:n2,r3;r3:n3,r1",
      "r1 Nodes=n1\nr2 Nodes=n2\nr3 Nodes=n3\ntop_1 Switches=r[1-3]\n"},
