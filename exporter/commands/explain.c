@@ -37,7 +37,7 @@ static json_t *read_alerts(const char *folder)
     return firing || (err && err != -ENOENT) ? firing : json_array();
 }
 
-/* The forwarding tables are read whatever the settings say. */
+/* Whatever the settings say, the forwarding tables are read, and Slurm is not asked. */
 static int sweep_with_routes(struct agent *agent, const struct settings *given, struct error *error)
 {
     const struct agent_purpose purpose = {
@@ -47,6 +47,7 @@ static int sweep_with_routes(struct agent *agent, const struct settings *given, 
     };
     struct settings settings = *given;
 
+    settings.jobs.address = "";
     for (size_t i = 0; i < READER_GROUPS; i++)
         settings.readers[i].enabled = i == READERS_ROUTES;
     if (one_shot_start(agent, &settings, purpose, error))

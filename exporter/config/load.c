@@ -195,7 +195,7 @@ int settings_load(struct settings *settings, const struct setting_flags *flags,
         setting_origin(settings, setting_find("path.state")) != FROM_DEFAULT;
     settings->web.explain =
         (struct explain_config){settings->alerts.journal.retention_ms, settings->fabric.interval_ms,
-                                settings->readers[READERS_PHY].enabled, true};
+                                settings->readers[READERS_PHY].enabled, settings->jobs.keeps_names};
     return err;
 }
 

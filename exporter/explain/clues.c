@@ -284,7 +284,7 @@ static bool reaches_party(const struct inquiry *inquiry, const struct scanned *e
             return true;
     return (event->kind == EVENT_SM_CHANGED ||
             named < detail_number(event->details, "\"switches\"")) &&
-           party_shares_subnet(party, place.ends->id);
+           !place.ends->is_device && party_shares_subnet(party, place.ends->id);
 }
 
 static void take_event(struct reading *reading, const struct scanned *event, bool is_ongoing)

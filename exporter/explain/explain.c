@@ -13,12 +13,12 @@ enum { LONGEST_SUBJECT = 60, MOST_DOUBTS = 5 };
 
 static bool keep_first(void *kept, const struct job *job)
 {
-    *(struct job *)kept = (struct job){job->id,
-                                       job->start_ms,
-                                       job->end_ms,
-                                       mem_strdup(job->user),
-                                       mem_strdup(job->name),
-                                       mem_strdup(job->hosts)};
+    struct job *copy = kept;
+
+    *copy = *job;
+    copy->user = mem_strdup(job->user);
+    copy->name = mem_strdup(job->name);
+    copy->hosts = mem_strdup(job->hosts);
     return false;
 }
 

@@ -5,8 +5,6 @@
 #include "exporter/explain/inquiry.h"
 #include "exporter/report/figures.h"
 
-#include <ctype.h>
-
 enum { MOST_PLACES = 16 };
 
 static size_t count_places(const struct case_file *file)
@@ -43,8 +41,8 @@ static void put_own_words(const struct case_file *file, struct buf *out)
 
     put_places(file, out);
     if (clue->rule)
-        buf_printf(out, "%s%c%.*s", out->length ? ": " : "", tolower(*clue->rule->meaning),
-                   (int)strlen(clue->rule->meaning) - 2, clue->rule->meaning + 1);
+        buf_printf(out, "%s the alert %s", out->length ? " had" : "the fabric had",
+                   clue->rule->name);
     else if (deeds[clue->kind])
         buf_printf(out, " %s", clue->span.since_ms ? deeds[clue->kind] : "had gone down");
 }

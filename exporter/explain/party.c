@@ -187,9 +187,9 @@ enum use party_use(const struct party *party, const struct spot *ends)
         const struct topology_node *node = topology_find_node(party->topology, end->id);
         const struct topology_port *port = node_port(node, end->port);
 
-        /* An adapter that has been replaced or forgotten is known only by its name. */
-        if (node ? party->is_chosen[node - party->topology->nodes]
-                 : party_has_named(party, end->name))
+        /* An adapter that has left its host since is known only by the name that it had. */
+        if ((node && party->is_chosen[node - party->topology->nodes]) ||
+            ((!node || strcmp(node->name, end->name) != 0) && party_has_named(party, end->name)))
             return USE_OWN;
         /* The switch's port may have got one of the party's cables since. */
         is_of_other_host |= node && node->info.type == NODE_ADAPTER;

@@ -128,7 +128,7 @@ static struct reply answer(struct site *site, struct parsing *parsing,
     return reply_with_long_json(text_source_of(&text), connection);
 }
 
-struct reply answer_jobs(struct site *site, struct MHD_Connection *connection)
+struct reply answer_job_list(struct site *site, struct MHD_Connection *connection)
 {
     struct parsing parsing = {.is_for_jobs = true};
 

@@ -133,7 +133,7 @@ const struct http_route *http_route_find(const char *path)
         {"/api/v1/trace", answer_trace, .serves_bundle = false},
         {"/api/v1/events", answer_events, .serves_bundle = true},
         {"/api/v1/explain", answer_explain, .serves_bundle = false},
-        {"/api/v1/jobs", answer_jobs, .serves_bundle = false},
+        {"/api/v1/jobs", answer_job_list, .serves_bundle = false},
         {"/api/v1/bundle", answer_bundle, .serves_bundle = false},
         {"/-/healthy", answer_healthy, .open_to_all = true, .serves_bundle = true},
         {"/-/ready", answer_ready, .open_to_all = true, .serves_bundle = true},

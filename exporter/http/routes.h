@@ -55,7 +55,7 @@ struct reply answer_events(struct site *site, struct MHD_Connection *connection)
 
 /* explain.c */
 struct reply answer_explain(struct site *site, struct MHD_Connection *connection);
-struct reply answer_jobs(struct site *site, struct MHD_Connection *connection);
+struct reply answer_job_list(struct site *site, struct MHD_Connection *connection);
 
 /* trace.c */
 struct reply answer_trace(struct site *site, struct MHD_Connection *connection);

@@ -119,7 +119,8 @@ def json_fields(source, value):
     return fields(f"json {source}", value)
 
 
-NEEDED = {"/api/v1/trace": "?from=node003&to=node007"}
+NEEDED = {"/api/v1/trace": "?from=node003&to=node007",
+          "/api/v1/explain": "?target=node[003-007]"}
 
 
 def routes(daemon):
@@ -134,6 +135,7 @@ def parameters(daemon):
     tried = {"/metrics": {"collect[]": "ports", "exclude[]": "ports"},
              "/api/v1/events": {"since": "1h", "until": "1h", "kind": "errors", "after": "1",
                                 "limit": "1", "order": "newest"},
+             "/api/v1/jobs": {"search": "a", "id": "1", "since": "1h", "until": "1h", "limit": "1"},
              "/api/v1/inventory": {"readings": "false"},
              "/api/v1/links": {"scope": "host", "sort": "errors", "filter": "leaf",
                                "errors-only": "true", "limit": "1"}}
@@ -147,7 +149,7 @@ def fields_of_routes(daemon):
     def get(path):
         return wait_until(lambda: (reply := daemon.request(path)).status == 200 and reply, path)
     paths = ["/api/v1/alerts", "/api/v1/status", "/api/v1/topology", "/api/v1/links?scope=host",
-             "/api/v1/links?scope=fabric", "/api/v1/trace"]
+             "/api/v1/links?scope=fabric", "/api/v1/trace", "/api/v1/explain", "/api/v1/jobs"]
     return {name for path in paths for name in json_fields(path, json.loads(
         get(path + NEEDED.get(path, "")).body))}
 

@@ -1,0 +1,517 @@
+/* Explanations from the journal that the chronicle writes of a scripted fabric. */
+#include "alerts/journal/chronicle.h"
+#include "collectors/base/json.h"
+#include "collectors/fabric/routes.h"
+#include "collectors/schema/port.h"
+#include "exporter/explain/explain.h"
+#include "tests/unit/alert_rig.h"
+
+#include <stdio.h>
+
+enum { LEAVES = 3, HOSTS_ON_LEAF = 12, USED = 13, SPARE = 14, QUANTUM = 0xd2f0, JOB = 4711 };
+
+#define NOW_MS (rig.now * SECOND_MS)
+#define JOB_HOSTS "node[00-01,12]"
+
+static struct chronicle *chronicle;
+static struct database *database;
+static void (*evaluate)(int result);
+static struct explain_sources sources;
+static enum { TABLES, ADAPTIVE_TABLES, NO_TABLES, NO_SWEEP } routing;
+static struct job job;
+static json_t *answer;
+static struct error error;
+
+static void store(void)
+{
+    struct journal_batch batch;
+
+    chronicle_deliver(chronicle, NOW_MS, &batch);
+    store_batch(database, &batch);
+    sql_run(database, "UPDATE run SET is_running = 1, alive = ?", "i", NOW_MS);
+    ck_assert_msg(database_result(database, &error) == 0, "%s", error.text);
+    batch_fini(&batch);
+}
+
+static void evaluate_and_store(int result)
+{
+    evaluate(result);
+    store();
+}
+
+static void pass(unsigned minutes)
+{
+    rig.now += 60 * minutes - 15;
+    sweep();
+}
+
+static void tell(enum event_kind kind, uint64_t since_ms, uint64_t until_ms, const char *details)
+{
+    store_event(database, &(struct event){.kind = kind,
+                                          .time_ms = since_ms,
+                                          .end_ms = until_ms,
+                                          .summary = event_kind_names[kind],
+                                          .details = details});
+}
+
+/* Each leaf sends all to spine0 by port USED, and nothing to spine1 by port SPARE. */
+static void build(void)
+{
+    rig_build(LEAVES, 2, HOSTS_ON_LEAF);
+    for (unsigned i = 0; i < LEAVES; i++) {
+        snprintf(rig.leaves[i]->description, sizeof(rig.leaves[i]->description), "leaf%u", i);
+        rig.leaves[i]->device_id = QUANTUM;
+    }
+    for (unsigned i = 0; i < 2; i++)
+        snprintf(rig.spines[i]->description, sizeof(rig.spines[i]->description), "spine%u", i);
+    for (unsigned i = 0; i < LEAVES * HOSTS_ON_LEAF; i++)
+        snprintf(rig.hosts[i]->description, sizeof(rig.hosts[i]->description), "node%02u hca", i);
+    ck_assert_int_eq(database_open("", DATABASE_WRITTEN, &database, &error), 0);
+    tell(EVENT_STARTED, NOW_MS, 0, NULL);
+    sources = (struct explain_sources){
+        {90 * DAY_MS, 15 * SECOND_MS, true, true}, database, .alerts = json_array()};
+    chronicle = chronicle_new();
+    chronicle_take_past(chronicle, &(struct journal_past){0});
+    alerts_begin();
+    alerts_set_witness((struct engine_witness){chronicle_look, chronicle});
+    evaluate = rig.after_sweep;
+    rig.after_sweep = evaluate_and_store;
+    settle();
+}
+
+static const struct routes *lay_routes(void)
+{
+    struct forwarding_table *tables[LEAVES + 1];
+
+    for (unsigned i = 0; i <= LEAVES; i++) {
+        tables[i] = forwarding_table_new((i < LEAVES ? rig.leaves[i] : rig.spines[0])->guid, 255);
+        tables[i]->is_adaptive = routing == ADAPTIVE_TABLES;
+        for (unsigned host = 0; host < LEAVES * HOSTS_ON_LEAF; host++)
+            tables[i]->exits[rig.hosts[host]->ports[1].lid] =
+                (uint8_t)(i == LEAVES                 ? host / HOSTS_ON_LEAF + 1
+                          : host / HOSTS_ON_LEAF == i ? host % HOSTS_ON_LEAF + 1
+                                                      : USED);
+    }
+
+    const struct routes *routes = routes_new((const struct forwarding_table **)tables, LEAVES + 1);
+    for (unsigned i = 0; i <= LEAVES; i++)
+        forwarding_table_release(tables[i]);
+    return routes;
+}
+
+/* Takes parameters as in a URL. */
+static int try_asking(const char *parameters)
+{
+    struct explain_request request = {0};
+    struct names pairs = {0};
+    struct topology topology;
+    int err = 0;
+
+    memcpy(&topology, rig.topology, sizeof(topology));
+    topology.routes = routing == NO_TABLES ? NULL : lay_routes();
+    sources.topology = routing == NO_SWEEP ? NULL : &topology;
+    sources.now_ms = NOW_MS + SECOND_MS;
+    names_split(&pairs, parameters, "&");
+    for (size_t i = 0; !err && i < pairs.count; i++) {
+        char *value = strchr(pairs.items[i].text, '=');
+
+        *value++ = '\0';
+        err = explain_request_take(&request, pairs.items[i].text, value, NOW_MS, &error);
+    }
+    json_decref(answer);
+    answer = NULL;
+    err = err ? err : explain_request_check(&request, NOW_MS, &error);
+    err = err ? err : explain(&request, &sources, &answer, &error);
+    routes_release(topology.routes);
+    sources.topology = NULL;
+    event_request_fini(&request.events);
+    names_fini(&pairs);
+    return err;
+}
+
+/* The verdict, and a line for each finding and each remark. */
+static const char *ask(const char *parameters)
+{
+    static const char *const lists[] = {"unknowns", "notes"};
+    static struct buf text;
+    json_t *item;
+    size_t i;
+
+    ck_assert_msg(try_asking(parameters) == 0, "%s", error.text);
+    text.length = 0;
+    buf_printf(&text, "%s\n", json_text(answer, "verdict"));
+    json_array_foreach(json_object_get(answer, "findings"), i, item)
+        buf_printf(&text, "%s %s: %s\n", json_text(item, "severity"), json_text(item, "use"),
+                   json_text(item, "summary"));
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        json_array_foreach(json_object_get(answer, lists[list]), i, item)
+            buf_printf(&text, "%s: %s\n", lists[list], json_string_value(item));
+    return buf_str(&text);
+}
+
+static json_t *of_worst(const char *member)
+{
+    return json_object_get(json_array_get(json_object_get(answer, "findings"), 0), member);
+}
+
+static void start_job(void)
+{
+    pass(1);
+    job = (struct job){JOB, NOW_MS, .user = "ada", .name = "train", .hosts = JOB_HOSTS};
+    store_job(database, &job);
+    pass(1);
+}
+
+static void end_job(void)
+{
+    pass(1);
+    job.end_ms = NOW_MS;
+    store_job(database, &job);
+    pass(1);
+}
+
+static void damage(struct scripted_node *node, unsigned port)
+{
+    node->ports[port].counters[PORT_RECEIVE_ERRORS] += 40;
+    sweep();
+}
+
+static json_t *labels_at(const char *rule, const struct scripted_node *node, unsigned port)
+{
+    return json_pack("{so ss ss ss ss}", "alertname", json_sprintf(RULE_PREFIX "%s", rule),
+                     "severity", "warning", "guid", text_of_guid(node->guid).text, "node",
+                     node->description, "port", text_of_number(port).text);
+}
+
+static void note_alert(const char *rule, const struct scripted_node *node, unsigned port,
+                       enum alert_state state)
+{
+    struct alert alert = {rule_find(rule), .state = state, .labels = labels_at(rule, node, port)};
+
+    for (enum alert_text text = 0; text < ALERT_TEXTS; text++)
+        alert.texts[text] = (char *)rule;
+    chronicle_note_alert(chronicle, &alert, NOW_MS);
+    json_decref(alert.labels);
+    store();
+}
+
+static void add_present_alert(const char *rule, const struct scripted_node *node, unsigned port)
+{
+    json_array_append_new(sources.alerts,
+                          json_pack("{so ss sI}", "labels", labels_at(rule, node, port), "summary",
+                                    rule, "active_ms", (json_int_t)NOW_MS));
+}
+
+TEST(faults_at_other_places_and_times_are_left_out)
+{
+    build();
+    damage(rig.leaves[0], 1);
+    note_alert("LinkErrors", rig.leaves[0], 3, ALERT_FIRING);
+    start_job();
+    damage(rig.leaves[0], 3);
+    damage(rig.leaves[0], SPARE);
+    damage(rig.leaves[2], USED);
+    scripted_unlink_all(rig.hosts[13]);
+    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    end_job();
+    damage(rig.leaves[1], USED);
+    add_present_alert("LinkDegraded", rig.leaves[0], 2);
+    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    ck_assert_str_eq(json_text(answer, "summary"),
+                     "No network fault found for job 4711 in the 2 min 45 s that ibwatch watched.");
+    ck_assert_uint_eq(json_array_size(json_object_get(answer, "adapters")), 3);
+    ck_assert_uint_eq(json_array_size(json_object_get(answer, "links")), 5);
+}
+
+TEST(the_worst_comes_first_and_a_link_s_events_are_folded)
+{
+    build();
+    start_job();
+    for (int i = 0; i < 3; i++) {
+        damage(rig.leaves[1], USED);
+        pass(20);
+    }
+    rig.leaves[0]->ports[2].counters[PORT_SYMBOL_ERRORS] += 3;
+    scripted_unlink_all(rig.hosts[12]);
+    settle();
+    scripted_link(rig.leaves[1], 1, rig.hosts[12], 1);
+    end_job();
+    ck_assert_str_eq(
+        ask("job=4711"),
+        "critical\n"
+        "critical own: leaf1 port 1 to node12 hca port 1 went down\n"
+        "warning routed: spine0 port 2 to leaf1 port 13 had 40 damaged packets (one of "
+        "3 such events)\n"
+        "info own: leaf0 port 2 to node01 hca port 1 had 3 symbol errors\n");
+    ck_assert_str_eq(
+        json_text(answer, "summary"),
+        "A network fault hit job 4711, the worst of 2: leaf1 port 1 to node12 hca port "
+        "1 went down.");
+    ck_assert(of_worst("end") && !of_worst("ongoing"));
+}
+
+TEST(a_drop_that_shows_just_after_the_job_s_end_counts)
+{
+    build();
+    start_job();
+    job.end_ms = NOW_MS + SECOND_MS;
+    store_job(database, &job);
+    scripted_unlink_all(rig.hosts[12]);
+    settle();
+    ck_assert_str_eq(ask("job=4711"),
+                     "warning\nwarning own: leaf1 port 1 to node12 hca port 1 went down\n");
+}
+
+TEST(faults_from_long_before_count_whether_they_have_ended_or_not)
+{
+    build();
+    note_alert("LinkDegraded", rig.leaves[0], USED, ALERT_FIRING);
+    note_alert("LinkMarginal", rig.leaves[0], 1, ALERT_FIRING);
+    add_present_alert("OpticsFailing", rig.leaves[0], 2);
+    scripted_unlink_all(rig.hosts[12]);
+    settle();
+    note_alert("LinkMarginal", rig.leaves[0], 1, ALERT_RESOLVED);
+    pass(3 * 24 * 60);
+    start_job();
+    end_job();
+    note_alert("LinkDegraded", rig.leaves[0], USED, ALERT_RESOLVED);
+    scripted_link(rig.leaves[1], 1, rig.hosts[12], 1);
+    note_alert("ModuleHot", rig.leaves[0], 1, ALERT_FIRING);
+    pass(1);
+    note_alert("ModuleHot", rig.leaves[0], 1, ALERT_RESOLVED);
+    ck_assert_str_eq(ask("job=4711"),
+                     "warning\n"
+                     "warning own: leaf1 port 1 to node12 hca port 1 had gone down\n"
+                     "warning own: OpticsFailing\n"
+                     "warning routed: LinkDegraded\n");
+    ck_assert(of_worst("earlier"));
+}
+
+TEST(an_alert_that_only_remembers_earlier_errors_is_no_fault)
+{
+    build();
+    note_alert("SymbolErrors", rig.leaves[0], 2, ALERT_FIRING);
+    start_job();
+    ck_assert_str_eq(ask("job=4711"), "ok\ninfo own: SymbolErrors, but not within the period\n");
+    rig.leaves[0]->ports[2].counters[PORT_SYMBOL_ERRORS] += 3;
+    sweep();
+    ck_assert_str_eq(
+        ask("job=4711"),
+        "warning\nwarning own: leaf0 port 2 to node01 hca port 1 had 3 symbol errors\n");
+}
+
+TEST(a_link_off_the_present_routes_counts_once_they_may_have_changed)
+{
+    build();
+    start_job();
+    damage(rig.leaves[0], SPARE);
+    end_job();
+    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    scripted_unlink(rig.leaves[0], SPARE);
+    settle();
+    ck_assert_str_eq(
+        ask("job=4711"),
+        "warning\n"
+        "warning conceivable: spine1 port 1 to leaf0 port 14 had 40 damaged packets\n"
+        "notes: The routes may have changed since the period began, so every link that "
+        "could have carried the traffic counts.\n");
+    assert_contains(json_text(answer, "summary"), "may have hit");
+    pass(20);
+    ck_assert_str_eq(ask("target=" JOB_HOSTS "&since=2m"),
+                     "ok\ninfo conceivable: spine1 port 1 to leaf0 port 14 went down\n");
+}
+
+TEST(without_certain_routes_every_link_that_could_carry_the_traffic_counts)
+{
+    build();
+    start_job();
+    damage(rig.leaves[2], SPARE);
+    routing = NO_TABLES;
+    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    damage(rig.leaves[0], SPARE);
+    assert_contains(ask("job=4711"), "warning\nwarning possible: spine1 port 1 to leaf0 port 14");
+    assert_contains(ask("job=4711"), "notes: collector.routes is off");
+    routing = ADAPTIVE_TABLES;
+    assert_contains(ask("job=4711"), "warning\nwarning possible: spine1 port 1 to leaf0 port 14");
+    assert_contains(ask("job=4711"), "notes: Routing is adaptive");
+    routing = TABLES;
+}
+
+TEST(of_a_crowd_only_the_job_s_links_are_named)
+{
+    build();
+    start_job();
+    for (unsigned i = 12; i < 24; i++)
+        scripted_unlink_all(rig.hosts[i]);
+    settle();
+    ck_assert_str_eq(ask("job=4711"),
+                     "critical\ncritical own: leaf1 port 1 to node12 hca port 1 went down\n");
+    ck_assert(of_worst("ongoing"));
+    ck_assert_str_eq(ask("target=node[14-16]"),
+                     "critical\ncritical own: leaf1 port 3 to node14 hca "
+                     "port 1 and 2 more went down\n");
+}
+
+TEST(a_lost_switch_is_one_finding)
+{
+    build();
+    start_job();
+    scripted_unlink_all(rig.leaves[1]);
+    settle();
+    assert_contains(ask("job=4711"), "critical\ncritical own: switch leaf1 was lost");
+    ck_assert_uint_eq(json_array_size(json_object_get(answer, "findings")), 1);
+    ck_assert_str_eq(ask("target=node00,node24"), "ok\n");
+}
+
+TEST(a_new_master_and_new_routes_are_findings)
+{
+    build();
+    start_job();
+    tell(EVENT_ROUTES_CHANGED, NOW_MS, 0, "{\"switches\":3}");
+    assert_contains(ask("job=4711"), "ok\ninfo subnet: routes_changed\n");
+    ck_assert_str_eq(ask("target=node[00-01]"), "ok\n");
+    tell(EVENT_SM_CHANGED, NOW_MS, 0, NULL);
+    ck_assert_str_eq(ask("target=node[00-01]"), "warning\nwarning subnet: sm_changed\n");
+}
+
+TEST(congestion_names_its_root_and_the_jobs_that_shared_it)
+{
+    const struct job others[] = {
+        {1, 1, .user = "bo", .name = "<b>", .hosts = "node[02,13]"},
+        {2, 1, .user = "", .name = "", .hosts = "node[24-25]"},
+        {3, 1, 2, .user = "", .name = "", .hosts = "node[02,13]"},
+    };
+    char details[256];
+
+    build();
+    start_job();
+    pass(9);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        store_job(database, &others[i]);
+
+    const struct short_text guids[] = {text_of_guid(rig.leaves[1]->guid),
+                                       text_of_guid(rig.leaves[0]->guid)};
+    struct event_place places[] = {{{{guids[0].text, "leaf1", 2}}, 0},
+                                   {{{guids[1].text, "leaf0", USED}}, 0}};
+    for (int seconds = 5; seconds <= 50; seconds += 45) {
+        snprintf(details, sizeof(details),
+                 "{\"root\":{\"kind\":\"full_link\",\"guid\":\"%s\",\"port\":2},"
+                 "\"stalls\":[[99,1,0,99],[%d,0.5,0,100]]}",
+                 guids[0].text, seconds);
+        store_event(database, &(struct event){0, EVENT_CONGESTION, job.start_ms,
+                                              job.start_ms + 100 * SECOND_MS, "leaf1 was full",
+                                              details, places, 2, "jam", true});
+        assert_contains(ask("job=4711"), seconds == 5 ? "ok\ninfo" : "warning\nwarning");
+    }
+    assert_contains(ask("job=4711"), " routed: leaf0 port 13 was in a jam: leaf1 was full\n");
+    ck_assert_str_eq(json_text(of_worst("root"), "kind"), "full_link");
+    ck_assert_uint_eq(json_array_size(of_worst("shared_with")), 1);
+    ck_assert_str_eq(json_text(json_array_get(of_worst("shared_with"), 0), "user"), "bo");
+
+    sources.config.shows_users = false;
+    ask("job=4711");
+
+    char *all = json_dumps(answer, 0);
+    assert_lacks(all, "\"user\"");
+    assert_lacks(all, "\"name\"");
+    free(all);
+}
+
+TEST(a_short_stop_is_a_note_and_any_other_lapse_forbids_ok)
+{
+    build();
+    start_job();
+    pass(600);
+    tell(EVENT_STOPPED, NOW_MS - HOUR_MS, NOW_MS - HOUR_MS + 20 * SECOND_MS, NULL);
+    assert_contains(ask("job=4711"), "ok\nnotes: ibwatch did not watch 20 s of the period");
+    assert_contains(ask("job=4711&since=61m&until=59m"),
+                    "unknown\nunknowns: ibwatch did not watch");
+    assert_contains(ask("target=node00&since=11h"), "the journal does not reach back so far");
+    ck_assert_str_eq(ask("target=node00&since=10m"), "ok\n");
+    tell(EVENT_GAP, NOW_MS - 9 * MINUTE_MS, NOW_MS - 8 * MINUTE_MS, "{\"blind\":true}");
+    ck_assert_str_eq(ask("target=node00&since=10m"),
+                     "unknown\nunknowns: ibwatch did not watch 1 min of the period, as the fabric "
+                     "could not be seen.\n");
+    assert_lacks(json_text(answer, "summary"), "No network fault found");
+
+    rig.now += 240;
+    assert_contains(ask("job=4711&since=9h&until=2m"), "unknown\n");
+    ck_assert_str_eq(ask("target=node00&since=1m"),
+                     "unknown\nunknowns: ibwatch watched none of the period, as the agent has not "
+                     "recorded that time yet, or has died.\n");
+    sql_run(database, "DELETE FROM checkpoints", "");
+    assert_contains(ask("job=4711&until=2h"), "none of the period, as the agent did not sweep");
+}
+
+TEST(what_cannot_be_seen_forbids_ok)
+{
+    build();
+    start_job();
+    assert_contains(ask("target=node[00,99]"), "unknown\nunknowns: ibwatch finds no adapter on the "
+                                               "fabric for node99");
+    add_present_alert("CounterSaturated", rig.leaves[1], USED);
+    ck_assert_str_eq(ask("job=4711"),
+                     "unknown\nunknowns: ibwatch could not see everything: CounterSaturated.\n");
+    json_array_clear(sources.alerts);
+    rig.config.shard = "1/2";
+    alerts_restart();
+    settle();
+    assert_contains(ask("target=node*"), "unknown\nunknowns: ibwatch watches only one shard");
+}
+
+TEST(a_host_that_is_gone_is_known_by_its_name)
+{
+    build();
+    start_job();
+    damage(rig.leaves[1], 1);
+    end_job();
+    routing = NO_SWEEP;
+    assert_contains(ask("job=4711"), "warning\nwarning own: leaf1 port 1 to node12 hca port 1 had");
+    assert_contains(ask("target=node13"), "unknown\nunknowns: ibwatch cannot see the fabric now");
+    routing = TABLES;
+    scripted_unlink_all(rig.hosts[12]);
+    for (unsigned day = 0; day < 32 * 24; day++)
+        pass(60);
+    assert_contains(ask("job=4711"), "warning\nwarning own: leaf1 port 1 to node12 hca port 1 had");
+    ck_assert_str_eq(json_text(answer, "unmatched"), "node12");
+}
+
+TEST(the_latest_run_of_an_id_is_explained_and_the_list_is_limited)
+{
+    build();
+    start_job();
+    for (unsigned i = 0; i < LEAVES * HOSTS_ON_LEAF; i++) {
+        add_present_alert("ModuleHot", rig.hosts[i], 1);
+        add_present_alert("LinkMarginal", rig.hosts[i], 1);
+    }
+    ask("target=leaf*");
+    ck_assert_uint_eq(json_array_size(json_object_get(answer, "findings")), MOST_FINDINGS);
+    ck_assert_int_eq(json_integer_value(json_object_get(answer, "omitted")), 72 - MOST_FINDINGS);
+    json_array_clear(sources.alerts);
+    damage(rig.leaves[0], 2);
+    end_job();
+    start_job();
+    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    assert_contains(ask("job=4711&until=3m"), "warning\n");
+}
+
+static const struct {
+    const char *parameters, *complaint;
+    int err;
+} refusals[] = {
+    {"since=1h", "either a job's ID or targets", -EINVAL},
+    {"job=1&target=node00", "either a job's ID or targets", -EINVAL},
+    {"job=4711_3", "job: expected the number of a job", -EINVAL},
+    {"job=1&since=2100-01-01T00:00:00Z", "is not in the past", -EINVAL},
+    {"target=node00&target=a[1-40000]&target=b[1-40000]", "limit of 65536 hosts", -EINVAL},
+    {"job=12", "the journal has no job 12", -ENOENT},
+    {"target=nobody", "no host matches \"nobody\"", -ENOENT},
+};
+
+TEST_EACH(a_wrong_request_is_refused_with_its_cause, refusals)
+{
+    build();
+    ck_assert_int_eq(try_asking(refusals[_i].parameters), refusals[_i].err);
+    assert_contains(error.text, refusals[_i].complaint);
+    ck_assert_str_eq(ask("target=NODE03.example.org"), "ok\n");
+}
