@@ -65,7 +65,7 @@ static int add_targets(struct inquiry *inquiry, const struct names *targets, str
 
     char *first = printable_copy(targets->items[0].text);
     error_format(error, "no host matches \"%.200s\"%s", first,
-                 inquiry->sources->topology ? "" : ", and the fabric cannot be seen now");
+                 party->topology->node_count ? "" : ", and the fabric cannot be seen now");
     free(first);
     return -ENOENT;
 }

@@ -65,6 +65,14 @@ static struct host_words host_of_name(const char *name)
     return host;
 }
 
+/* A whole description stays as it is, so that it is not taken for its host. */
+static void add_unmatched(struct party *party, const char *name)
+{
+    const struct host_words host = host_of_name(name);
+
+    names_add(&party->unmatched, *host.text && !strchr(name, ' ') ? host.text : name, 0);
+}
+
 void party_add_host(struct party *party, const char *name)
 {
     const struct hosts found = hosts_find(&party->all, name);
@@ -72,7 +80,7 @@ void party_add_host(struct party *party, const char *name)
     for (size_t i = 0; i < found.count; i++)
         choose(party, found.adapters[i].node);
     if (!found.count)
-        names_add(&party->unmatched, host_of_name(name).text, 0);
+        add_unmatched(party, name);
 }
 
 static bool names_port(const struct target *target, const struct topology_port *port)
@@ -130,7 +138,7 @@ static int add_pattern(struct party *party, const char *text, struct error *erro
             party_add_host(party, names.items[i].text);
     else if (!add_matches(party, text))
         for (size_t i = 0; i < names.count; i++)
-            names_add(&party->unmatched, host_of_name(names.items[i].text).text, 0);
+            add_unmatched(party, names.items[i].text);
     names_fini(&names);
     return err;
 }

@@ -212,27 +212,43 @@ static const char *words_for_routes(const struct inquiry *inquiry)
     return NULL;
 }
 
-void watch_add_doubts(struct inquiry *inquiry, json_t *explanation)
+/* A sweep that has failed still has the nodes and cables of the baseline. */
+static bool sees_fabric(const struct topology *topology)
 {
-    const struct explain_sources *sources = inquiry->sources;
-    const char *unmatched = json_text(explanation, "unmatched");
+    for (size_t i = 0; i < topology->node_count; i++)
+        if (topology->nodes[i].way_in)
+            return true;
+    return false;
+}
 
-    if (!sources->topology)
-        json_array_append_new(inquiry->unknowns,
-                              json_string("ibwatch cannot see the fabric now, so it has judged "
-                                          "only the hosts' own cables, and no routes."));
-    else if (*unmatched)
+static void tell_of_routes(struct inquiry *inquiry, const char *unmatched)
+{
+    const char *words = words_for_routes(inquiry);
+
+    if (*unmatched)
         json_array_append_new(inquiry->unknowns,
                               json_sprintf("ibwatch finds no adapter on the fabric for %s, so the "
                                            "routes from there are not known.",
                                            unmatched));
+    tell_of_mute_links(inquiry);
+    if (words)
+        json_array_append_new(inquiry->notes, json_string(words));
+}
+
+void watch_add_doubts(struct inquiry *inquiry, json_t *explanation)
+{
+    const struct explain_sources *sources = inquiry->sources;
+
+    if (sees_fabric(inquiry->party.topology))
+        tell_of_routes(inquiry, json_text(explanation, "unmatched"));
+    else
+        json_array_append_new(inquiry->unknowns,
+                              json_string("ibwatch cannot see the fabric now, so the routes "
+                                          "between the hosts are not known."));
     if (!sources->alerts)
         json_array_append_new(inquiry->unknowns,
                               json_string("ibwatch cannot read the list of alerts, so it misses "
                                           "older faults that still last."));
-    tell_of_mute_links(inquiry);
-    if (words_for_routes(inquiry))
-        json_array_append_new(inquiry->notes, json_string(words_for_routes(inquiry)));
     if (!sources->config.reads_phy)
         json_array_append_new(inquiry->notes,
                               json_string("Optics were not checked, as collector.phy is off."));

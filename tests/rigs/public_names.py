@@ -150,8 +150,11 @@ def fields_of_routes(daemon):
         return wait_until(lambda: (reply := daemon.request(path)).status == 200 and reply, path)
     paths = ["/api/v1/alerts", "/api/v1/status", "/api/v1/topology", "/api/v1/links?scope=host",
              "/api/v1/links?scope=fabric", "/api/v1/trace", "/api/v1/explain", "/api/v1/jobs"]
-    return {name for path in paths for name in json_fields(path, json.loads(
+    names = {name for path in paths for name in json_fields(path, json.loads(
         get(path + NEEDED.get(path, "")).body))}
+    # Whether an explanation has these depends on the moment.
+    return {(owner, member) for owner, member in names if "/explain" not in owner or not (
+        "spans" in owner or member in ("end", "earlier", "ongoing", "alert"))}
 
 
 def fields_of_commands(fabric, *flags):

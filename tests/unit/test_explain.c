@@ -449,6 +449,7 @@ TEST(what_cannot_be_seen_forbids_ok)
     start_job();
     assert_contains(ask("target=node[00,99]"), "unknown\nunknowns: ibwatch finds no adapter on the "
                                                "fabric for node99");
+    assert_contains(ask("target=node00&target=.org"), "no adapter on the fabric for .org,");
     add_present_alert("CounterSaturated", rig.leaves[1], USED);
     ck_assert_str_eq(ask("job=4711"),
                      "unknown\nunknowns: ibwatch could not see everything: CounterSaturated.\n");
@@ -504,6 +505,7 @@ static const struct {
     {"job=4711_3", "job: expected the number of a job", -EINVAL},
     {"job=1&since=2100-01-01T00:00:00Z", "is not in the past", -EINVAL},
     {"target=node00&target=a[1-40000]&target=b[1-40000]", "limit of 65536 hosts", -EINVAL},
+    {"target=node03 other", "no host matches", -ENOENT},
     {"job=12", "the journal has no job 12", -ENOENT},
     {"target=nobody", "no host matches \"nobody\"", -ENOENT},
 };
