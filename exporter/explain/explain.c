@@ -194,7 +194,8 @@ static int inquire(struct inquiry *inquiry, const struct job *job, json_t *expla
 int explain(const struct explain_request *request, const struct explain_sources *sources,
             json_t **explanation, struct error *error)
 {
-    static const struct topology unseen;
+    static struct topology_node no_nodes[1]; /* bsearch() takes no NULL */
+    static const struct topology unseen = {.nodes = no_nodes};
     const struct event_query *query = &request->events.query;
     struct span asked = {query->since_ms, query->until_ms ? query->until_ms : UNENDED};
     struct inquiry inquiry = {.sources = sources, .unknowns = json_array(), .notes = json_array()};
