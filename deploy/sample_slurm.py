@@ -23,6 +23,7 @@ from typing import Any, Dict, Iterable, Iterator, List, Optional, Tuple
 RELEASES = {"22.05": range(36, 39), "23.02": range(37, 40), "24.11": range(40, 43),
             "26.05": range(42, 46), "later": range(47, 50)}
 YEAR = 365 * 86400
+VAGUE = 500, "Unspecified error"  # all that 22.05 says of a failure
 
 
 @dataclass
@@ -124,9 +125,9 @@ class Slurm(contextlib.AbstractContextManager):
                     is_old and headers["X-SLURM-USER-NAME"] != claims["sun"]):
                 return 401, ""
             if headers["X-SLURM-USER-TOKEN"] != self.token or claims["exp"] <= time.time():
-                return 500 if is_old else 511, "Protocol authentication error"
+                return VAGUE if is_old else (511, "Protocol authentication error")
         if self.failure == "controller down":
-            return 500 if is_old else 502, "Unable to contact slurm controller (connect failure)"
+            return VAGUE if is_old else (502, "Unable to contact slurm controller")
         return None
 
     def records(self, version: int, kind: str) -> Iterator[Dict[str, Any]]:

@@ -37,6 +37,7 @@ static int end_element(struct elements *elements, struct error *error)
 
     json_decref(element);
     elements->kept.length = 0;
+    elements->list->count++;
     return err;
 }
 

@@ -14,6 +14,7 @@ struct element_list {
     int (*take)(void *context, json_t *element, struct error *error); /* borrows the element */
     void *context;
     bool was_found;
+    size_t count; /* of its elements so far */
 };
 
 /* Zeroed but for `lists`, it is ready. */

@@ -103,7 +103,7 @@ static bool quotes_token(const char *text, const struct buf *secret)
 
 #define fail(err, ...) (error_format(error, __VA_ARGS__), -(err))
 
-/* Slurm 22.05 answers 500 whatever went wrong, so the token's own expiry and the complaint help. */
+/* Slurm 22.05 answers 500 whatever went wrong, so only the token's own expiry tells more. */
 static int explain_status(const struct inquiry *inquiry, unsigned status, const char *complaint,
                           struct error *error)
 {
@@ -119,15 +119,17 @@ static int explain_status(const struct inquiry *inquiry, unsigned status, const 
     if (expiry_ms && expiry_ms <= wall_ms)
         return fail(EKEYEXPIRED, "the token in %s expired %s ago", file,
                     text_of_span(wall_ms - expiry_ms).text);
-    if (status == 401 || status == 403 || status == 511 || strcasestr(complaint, "authenticat"))
+    if (status == 401 || status == 403 || status == 511)
         return *file ? fail(EKEYREJECTED, "Slurm refuses the token in %s", file)
                      : fail(ENOKEY, "slurmrestd wants a token; set jobs.token-file");
-    if (status == 502 || strcasestr(complaint, "contact slurm controller"))
+    if (status == 502)
         return fail(EHOSTDOWN, "slurmrestd cannot reach Slurm's controller, slurmctld");
-    if (*complaint && !quotes_token(complaint, &inquiry->token.secret))
-        return fail(EREMOTEIO, "slurmrestd answers with HTTP status %u: %s", status, complaint);
-    return fail(EREMOTEIO, "slurmrestd answers with HTTP status %u; %scheck that slurmctld runs",
-                status, *file ? "renew the token, and " : "");
+
+    bool is_shown = *complaint && !quotes_token(complaint, &inquiry->token.secret);
+    return fail(EREMOTEIO,
+                "slurmrestd answers with HTTP status %u (%s); either slurmctld is down, or it "
+                "refuses the token",
+                status, is_shown ? complaint : "no cause given");
 }
 
 static int explain_silence(const struct inquiry *inquiry, struct error *error)
@@ -177,7 +179,7 @@ static int get(struct inquiry *inquiry, unsigned version, struct element_list li
     elements_fini(&reply.elements);
     if (!status)
         return explain_silence(inquiry, error);
-    if (status != 200 || *reply.complaint)
+    if (status != 200 || (*reply.complaint && !lists[0].count))
         return explain_status(inquiry, status, reply.complaint, error);
     if (!reply.err && !(reply.elements.has_ended && lists[0].was_found))
         return fail(EBADMSG, "the reply has no whole list of %s", list.name);

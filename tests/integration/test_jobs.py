@@ -101,6 +101,7 @@ def test_each_failure_is_named(folder, host, slurmrestd, release):
         return line
 
     token = folder / "token"
+    vague = release == "22.05" and "either slurmctld is down, or it refuses the token"
     with_token = f"--jobs.token-file={token}"
     slurmrestd.release, slurmrestd.token = release, make_token()
     slurmrestd.run(1, "node001")
@@ -110,9 +111,9 @@ def test_each_failure_is_named(folder, host, slurmrestd, release):
     token.write_text(f"Bearer {slurmrestd.token}")
     assert "expected a token, as scontrol token prints it" in cause(with_token)
     token.write_text(slurmrestd.token + "x")
-    assert f"Slurm refuses the token in {token}" in cause(with_token)
+    assert (vague or f"Slurm refuses the token in {token}") in cause(with_token)
     token.write_text(slurmrestd.token)
-    for slurmrestd.failure, words in (("controller down", "cannot reach Slurm's controller"),
+    for slurmrestd.failure, words in (("controller down", vague or "cannot reach Slurm's"),
                                       ("private", "PrivateData=jobs"),
                                       ("cut", "no whole list of nodes"),
                                       ("html", "not slurmrestd's JSON"),
