@@ -4,12 +4,14 @@ import { cableAt } from "./fabric.js";
 
 /**
  * A site with a port lights its cable and the nodes at both ends; any other site lights its node.
+ * A cable's fault is not put on its nodes.
  * @param {Fabric} fabric @param {MapHighlight} highlight @returns {Light}
  */
 export function lightOf(fabric, highlight) {
   const things = highlight.sites.flatMap(({ guid, port }) => {
     const cable = port ? cableAt(fabric, guid, port) : undefined;
-    return cable ? [cable, ...cable.nodes] : (fabric.nodes.get(guid) ?? []);
+    if (!cable) return fabric.nodes.get(guid) ?? [];
+    return highlight.tone === "fault" ? [cable] : [cable, ...cable.nodes];
   });
   return { ...highlight, things: new Set(things) };
 }

@@ -5,7 +5,7 @@ import { judge } from "./health.js";
 import { bitRate, modeOf, standing, toPort } from "./words.js";
 
 const LINK_UP = 5;
-const OFF_BY_DEFAULT = ["fabric", "phy"];
+const OFF_BY_DEFAULT = ["fabric", "phy", "jobs"];
 const PORT_STATES = ["unknown", "down", "init", "armed", "active"];
 
 /** @type {Record<string, string>} */

@@ -121,7 +121,7 @@ function explained(explanation) {
   const { verdict, summary, findings, omitted, unknowns, notes } = explanation;
   return [
     html("p", {}, badge(verdict, verdict), ` ${summary}`),
-    html("ul", { class: "events" }, ...findings.map(findingItem)),
+    html("ul", { class: "events finding" }, ...findings.map(findingItem)),
     omitted > 0 && html("p", { class: "quiet" }, `and ${counted(omitted, "more finding")}`),
     ...unknowns.map((text) =>
       html("p", { class: "finding" }, badge("unknown", "Unknown:"), ` ${text}`),
