@@ -13,12 +13,12 @@ enum { LONGEST_SUBJECT = 60, MOST_DOUBTS = 5 };
 
 static bool keep_first(void *kept, const struct job *job)
 {
-    *(struct job *)kept = (struct job){job->id,
-                                       job->start_ms,
-                                       job->end_ms,
-                                       mem_strdup(job->user),
-                                       mem_strdup(job->name),
-                                       mem_strdup(job->hosts)};
+    struct job *copy = kept;
+
+    *copy = *job;
+    copy->user = mem_strdup(job->user);
+    copy->name = mem_strdup(job->name);
+    copy->hosts = mem_strdup(job->hosts);
     return false;
 }
 
@@ -65,7 +65,7 @@ static int add_targets(struct inquiry *inquiry, const struct names *targets, str
 
     char *first = printable_copy(targets->items[0].text);
     error_format(error, "no host matches \"%.200s\"%s", first,
-                 inquiry->sources->topology ? "" : ", and the fabric cannot be seen now");
+                 party->topology->node_count ? "" : ", and the fabric cannot be seen now");
     free(first);
     return -ENOENT;
 }
@@ -194,7 +194,8 @@ static int inquire(struct inquiry *inquiry, const struct job *job, json_t *expla
 int explain(const struct explain_request *request, const struct explain_sources *sources,
             json_t **explanation, struct error *error)
 {
-    static const struct topology unseen;
+    static struct topology_node no_nodes[1]; /* bsearch() takes no NULL */
+    static const struct topology unseen = {.nodes = no_nodes};
     const struct event_query *query = &request->events.query;
     struct span asked = {query->since_ms, query->until_ms ? query->until_ms : UNENDED};
     struct inquiry inquiry = {.sources = sources, .unknowns = json_array(), .notes = json_array()};
