@@ -37,7 +37,7 @@ ResumeProgram=/bin/true
 RebootProgram=/bin/true
 SuspendTime=86400
 SuspendTimeout=2
-ResumeTimeout={resume_seconds}
+ResumeTimeout=600
 SlurmctldParameters=reboot_from_controller,power_save_interval=1
 NodeName={nodes} NodeAddr=127.0.0.1 CPUs=1 State=IDLE
 PartitionName=all Nodes=ALL Default=YES
@@ -95,13 +95,13 @@ class Slurm(contextlib.ExitStack):
             key.touch(0o600)
             key.write_bytes(os.urandom(64))
 
-    def configure(self, settings="", topology=None, resume_seconds=600):
+    def configure(self, settings="", topology=None):
         """For the next start of the controller."""
         if topology is not None:
             (self.root / "etc/slurm/topology.conf").write_text(topology)
             settings += "TopologyPlugin=topology/tree\n"
         (self.root / "etc/slurm/slurm.conf").write_text(
-            SETTINGS.format(nodes=self.nodes, resume_seconds=resume_seconds) + settings)
+            SETTINGS.format(nodes=self.nodes) + settings)
 
     def inside(self, program, user="root"):
         return ["nsenter", f"--target={self.holder.process.pid}", "--net", "--mount", "--uts",
@@ -114,11 +114,11 @@ class Slurm(contextlib.ExitStack):
     def run(self, program, *arguments, user="root", **options):
         return run(*self.inside(program, user), *arguments, env=INSIDE, **options).stdout
 
-    def start_controller(self, keeps_state=False):
-        """In place of the one that runs. Its log is `controller.log`."""
+    def start_controller(self):
+        """In place of the one that runs, and with none of its jobs or nodes' states."""
         if self.controller:
             self.controller.stop()
-        self.controller = self.start("slurmctld", "-D", "-i", *[] if keeps_state else ["-c"])
+        self.controller = self.start("slurmctld", "-D", "-i", "-c")
         self.controller.wait_for_log("Running as primary controller")
         self.run("scontrol", "ping")
 

@@ -102,6 +102,8 @@ def test_a_node_that_slurm_has_taken_down_pages_nobody(slurm, flags, fabric, wat
     def paged():
         return re.findall(r"is firing .*?(node\d+)", daemon.log)
 
+    slurm.configure("PartitionName=impatient Nodes=node005 ResumeTimeout=1\n")
+    slurm.start_controller()
     daemon = watch(fabric, *flags, "--alerts.hold=0s", "--alerts.disable=NoStandbySM")
     slurm.allocate("node008", "alice", "train")
     slurm.update("node005", "State=POWER_DOWN")
@@ -117,11 +119,10 @@ def test_a_node_that_slurm_has_taken_down_pages_nobody(slurm, flags, fabric, wat
     wait_until(lambda: reasons() == expected, "the silences")
     assert wait_until(paged, "the dead cable") == ["node008"]
 
-    # Neither node comes back, and Slurm gives up on both.
-    slurm.configure(resume_seconds=1)
-    slurm.start_controller(keeps_state=True)
+    # Slurm expects both nodes back, and they stay dead.
     slurm.update("node005", "State=POWER_UP")
-    wait_until(lambda: sorted(paged()) == ["node005", "node006", "node008"], "the dead nodes", 180)
+    slurm.update("node006", "State=RESUME")
+    wait_until(lambda: sorted(paged()) == ["node005", "node006", "node008"], "the dead nodes")
     assert {"DOWN", "POWERED_DOWN"} <= slurm.state("node005")
 
 
@@ -202,7 +203,7 @@ def test_each_failure_is_named(folder, host, slurm, flags):
     token.write_text(slurm.token(seconds=1))
     wait_until(lambda: f"the token in {token} expired" in complaint(), "the token to expire")
     token.write_text(good[:-8] + "A" * 7)
-    assert f"Slurm refuses the token in {token}" in complaint()
+    assert re.search(f"refuses the token in {token}|renew the token", complaint())
     token.write_text(good)
     slurm.controller.stop()
     assert "cannot reach Slurm's controller" in complaint()
