@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import re
+import time
 
 import pytest
 
@@ -37,6 +38,12 @@ def alerts_of(daemon, name):
             and alert["labels"]["alertname"] == f"InfiniBand{name}"]
 
 
+def next_second():
+    """Slurm rounds a job's start and end down."""
+    second = int(time.time())
+    wait_until(lambda: time.time() > second + 1.1, "the next second")
+
+
 def trunks_between(fabric, hosts):
     """By dump_fts. Each cable is given by its leaf's end."""
     tables, lids = routing.read_tables(fabric), routing.lids(fabric)
@@ -54,8 +61,11 @@ def trunks_between(fabric, hosts):
 
 def test_errors_name_the_job_whose_route_they_are_on(folder, slurm, flags, fabric, watch):
     def start():
-        return watch(fabric, *flags, "--collector.routes", "--routes.interval=1s",
-                     "--alerts.hold=0s", "--alerts.disable=NoStandbySM")
+        started = watch(fabric, *flags, "--collector.routes", "--routes.interval=1s",
+                        "--alerts.hold=0s", "--alerts.disable=NoStandbySM")
+        started.scrape_until(lambda scrape: scrape.find("infiniband_fabric_port_routes"), "routes")
+        started.next_sweep()
+        return started
 
     def explain(job):
         done = run(PROGRAM, "explain", f"--job={job}", "--json", f"--url=http://{daemon.address}",
@@ -67,7 +77,7 @@ def test_errors_name_the_job_whose_route_they_are_on(folder, slurm, flags, fabri
         return metrics.values_of("job_id", "infiniband_fabric_host_job_info")
 
     daemon = start()
-    daemon.scrape_until(lambda metrics: metrics.find("infiniband_fabric_port_routes"), "the routes")
+    next_second()
     hurt = slurm.allocate("node[005,009]", "alice", "train")
     neighbour = slurm.allocate("node[006,010]", "bob", "infer")
     daemon.scrape_until(lambda metrics: running(metrics) == {str(hurt), str(neighbour)}, "the jobs")
@@ -80,18 +90,18 @@ def test_errors_name_the_job_whose_route_they_are_on(folder, slurm, flags, fabri
     assert "alice" in named and "bob" not in named and re.findall(r"\d+", named) == [str(hurt)]
 
     await_event(daemon, "errors", f"{leaf} port {port}")
+    next_second()
     slurm.run("scancel", hurt, neighbour)
     daemon.scrape_until(lambda metrics: not running(metrics), "the jobs to end")
     assert daemon.stop() == 0
     slurm.start_controller()
     assert slurm.get("jobs") == []
     daemon = start()
-    daemon.scrape_until(lambda metrics: metrics.find("infiniband_fabric_port_routes"), "the routes")
     status, story = explain(hurt)
-    assert status in (1, 2) and story["job"]["user"] == "alice" and "end" in story["job"], story
-    assert f"{leaf} port {port}" in story["findings"][0]["summary"], story
+    assert status in (1, 2) and story["job"]["user"] == "alice" and "end" in story["job"], json.dumps(story)
+    assert f"{leaf} port {port}" in story["findings"][0]["summary"], json.dumps(story)
     status, story = explain(neighbour)
-    assert status == 0 and story["findings"] == [], story
+    assert status == 0 and story["findings"] == [], json.dumps(story)
 
 
 def test_a_node_that_slurm_has_taken_down_pages_nobody(slurm, flags, fabric, watch):
