@@ -212,31 +212,31 @@ static const struct {
     bool moves_routes; /* if it is between switches */
     bool has_details;
 } kinds[EVENT_KINDS] = {
-    [EVENT_LINK_DOWN] = {SEVERITY_CRITICAL, .moves_routes = true},
-    [EVENT_LINK_UP] = {SEVERITY_CRITICAL, .moves_routes = true},
-    [EVENT_FORGOTTEN] = {SEVERITY_CRITICAL},
-    [EVENT_LINK_FLAP] = {SEVERITY_CRITICAL, .moves_routes = true},
-    [EVENT_RATE_CHANGED] = {SEVERITY_WARNING, .has_details = true},
-    [EVENT_ERRORS] = {SEVERITY_WARNING},
-    [EVENT_CONGESTION] = {SEVERITY_WARNING, .has_details = true},
-    [EVENT_CABLING_CHANGED] = {SEVERITY_WARNING, .moves_routes = true},
-    [EVENT_SWITCH_RESTARTED] = {SEVERITY_WARNING, .moves_routes = true},
-    [EVENT_SM_CHANGED] = {SEVERITY_WARNING},
-    [EVENT_ROUTES_CHANGED] = {SEVERITY_INFO},
-    [EVENT_REPLACED] = {SEVERITY_INFO},
-    [EVENT_FIRMWARE_CHANGED] = {SEVERITY_INFO},
-    [EVENT_SILENCED] = {SEVERITY_INFO},
-    [EVENT_ALERT_FIRING] = {SEVERITY_WARNING},
-    [EVENT_ALERT_RESOLVED] = {SEVERITY_WARNING},
+    [EVENT_LINK_DOWN] = {.severity = SEVERITY_CRITICAL, .moves_routes = true},
+    [EVENT_LINK_UP] = {.severity = SEVERITY_CRITICAL, .moves_routes = true},
+    [EVENT_FORGOTTEN] = {.severity = SEVERITY_CRITICAL},
+    [EVENT_LINK_FLAP] = {.severity = SEVERITY_CRITICAL, .moves_routes = true},
+    [EVENT_RATE_CHANGED] = {.severity = SEVERITY_WARNING, .has_details = true},
+    [EVENT_ERRORS] = {.severity = SEVERITY_WARNING},
+    [EVENT_CONGESTION] = {.severity = SEVERITY_WARNING, .has_details = true},
+    [EVENT_CABLING_CHANGED] = {.severity = SEVERITY_WARNING, .moves_routes = true},
+    [EVENT_SWITCH_RESTARTED] = {.severity = SEVERITY_WARNING, .moves_routes = true},
+    [EVENT_SM_CHANGED] = {.severity = SEVERITY_WARNING},
+    [EVENT_ROUTES_CHANGED] = {.severity = SEVERITY_INFO},
+    [EVENT_REPLACED] = {.severity = SEVERITY_INFO},
+    [EVENT_FIRMWARE_CHANGED] = {.severity = SEVERITY_INFO},
+    [EVENT_SILENCED] = {.severity = SEVERITY_INFO},
+    [EVENT_ALERT_FIRING] = {.severity = SEVERITY_WARNING},
+    [EVENT_ALERT_RESOLVED] = {.severity = SEVERITY_WARNING},
 };
 
-static struct span span_of(const struct scanned *event, bool is_ongoing)
+static struct span span_of(const struct scanned *event, bool is_ongoing, uint64_t now_ms)
 {
     struct span span = {event->time_ms, MAX(event->time_ms, event->end_ms)};
 
     /* Congestion that goes on is written only now and then. */
     if (is_ongoing && event->kind == EVENT_CONGESTION)
-        span.until_ms += CONGESTION_PAUSE_MS;
+        span.until_ms = MAX(span.until_ms, MIN(span.until_ms + CONGESTION_PAUSE_MS, now_ms));
     /* It happened at any time during the stop. */
     if (detail_find(event->details, "\"while_stopped\"") && event->kind != EVENT_LINK_UP) {
         json_t *details = json_loads(event->details, 0, NULL);
@@ -275,7 +275,7 @@ static bool reaches_party(const struct inquiry *inquiry, const struct scanned *e
     const struct party *party = &inquiry->party;
     const char *cursor = event->places;
     struct spots place = {0};
-    double named = 0;
+    size_t named = 0;
 
     if (event->kind == EVENT_ROUTES_CHANGED && party->footprint->basis == BASIS_CABLES)
         return false;
@@ -283,7 +283,7 @@ static bool reaches_party(const struct inquiry *inquiry, const struct scanned *e
         if (party_use(party, place.ends))
             return true;
     return (event->kind == EVENT_SM_CHANGED ||
-            named < detail_number(event->details, "\"switches\"")) &&
+            (double)named < detail_number(event->details, "\"switches\"")) &&
            !place.ends->is_device && party_shares_subnet(party, place.ends->id);
 }
 
@@ -291,7 +291,7 @@ static void take_event(struct reading *reading, const struct scanned *event, boo
 {
     struct inquiry *inquiry = reading->inquiry;
     struct clue clue = {.kind = event->kind,
-                        .span = span_of(event, is_ongoing),
+                        .span = span_of(event, is_ongoing, inquiry->sources->now_ms),
                         .severity = kinds[event->kind].severity,
                         .event_id = event->id};
 
