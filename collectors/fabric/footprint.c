@@ -221,8 +221,7 @@ static void guess(struct survey *survey, const struct topology_node *from,
 static enum route_end cross(const struct survey *survey, const struct topology_port *exit,
                             uint16_t lid)
 {
-    return survey->links == LINKS_KNOWN && exit && port_partner(exit) &&
-                   port_is_on_switch(exit->peer)
+    return survey->links == LINKS_KNOWN && port_partner(exit) && port_is_on_switch(exit->peer)
                ? ROUTE_GOES_ON
                : route_cross(exit, lid);
 }
@@ -255,9 +254,11 @@ static void follow(struct survey *survey, const struct topology_node *at,
         }
 
         const struct topology_port *exit = number == EXIT_NONE ? NULL : node_port(at, number);
+        if (!exit)
+            return;
+        mark_exit(survey, exit, use);
+
         enum route_end end = cross(survey, exit, lid);
-        if (exit)
-            mark_exit(survey, exit, use);
         if (end == ROUTE_UNKNOWN)
             guess(survey, at, to, BASIS_UNREAD);
         if (end != ROUTE_GOES_ON)

@@ -11,7 +11,7 @@ static void post(uint64_t first, uint64_t count, enum alert_state state, const c
     struct alert alert = {.rule = all_rules,
                           .subject = &port_subject,
                           .state = state,
-                          .texts = {"", "", "", ""},
+                          .texts = {"", "", "", "", ""},
                           .labels = json_pack("{ss}", "severity", severity)};
 
     for (alert.fingerprint = first; alert.fingerprint < first + count; alert.fingerprint++)
