@@ -171,7 +171,8 @@ static int get_silences(const struct invocation *invocation, json_t **list, stru
 
     struct operations *operations = operations_read(&settings->baseline.folder);
     bool is_lost = state_store_is_lost(operations->store);
-    absence_file_read(&operations->absences, settings->baseline.folder.path);
+    if (*settings->jobs.address)
+        absence_file_read(&operations->absences, settings->baseline.folder.path);
     *list = is_lost ? NULL : operations_silences_json(operations, clock_wall_ms());
     operations_free(operations);
     return is_lost

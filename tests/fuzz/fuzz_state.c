@@ -1,5 +1,6 @@
-/* A state file, tried as each of the six. One that is taken is then used, and written again. */
+/* A state file, tried as each of the seven. One that is taken is then used, and written again. */
 #include "alerts/delivery/transport.h"
+#include "alerts/operations/absence_file.h"
 #include "collectors/base/clock.h"
 #include "collectors/baseline/host_records.h"
 #include "collectors/fabric/baseline/state_file.h"
@@ -125,6 +126,23 @@ static void use_operations(const struct buf *text)
     buf_fini(&written);
 }
 
+static void use_absences(const struct buf *text)
+{
+    struct absences *absences = &(world.operations = operations_new())->absences;
+    struct buf written = {0};
+    struct error error;
+
+    REQUIRE(state_text_read(&absences_format, absences, text, &error) == 0);
+    require_json(operations_silences_json(world.operations, 0));
+    world_sweep(true);
+    scripted_unlink(world.nodes[2], 3);
+    world_sweep(false);
+    require_json(alert_engine_json(world.alerts.engine));
+    state_text_write(&absences_format, absences, &written);
+    REQUIRE_EXPLAINED(state_text_read(&absences_format, NULL, &written, &error) == 0, error.text);
+    buf_fini(&written);
+}
+
 static const struct {
     const struct state_format *format;
     void (*use)(const struct buf *text);
@@ -132,6 +150,7 @@ static const struct {
     {&host_state_format, use_host_state},   {&fabric_state_format, use_fabric_state},
     {&alert_state_format, use_alert_state}, {&cable_state_format, use_cable_state},
     {&operations_format, use_operations},   {&pkey_state_format, use_pkey_state},
+    {&absences_format, use_absences},
 };
 
 void fuzz(char *input, size_t length)

@@ -50,7 +50,7 @@ def test_only_a_node_that_should_be_up_pages(folder, fabric, watch, slurmrestd, 
 
     daemon.wait_for_log("LinkDown is firing .* node007")
     assert daemon.stop() == 0 and daemon.log.count("is firing") == 1, daemon.log
-    assert run(PROGRAM, "silence", "--list", state).stdout == listing
+    assert run(PROGRAM, "silence", "--list", state, *slurmrestd.flags).stdout == listing
     daemon = start()
     wait_until(lambda: silenced(daemon) == expected, "the silences after the restart")
     fabric.console('ReLink "node005"')

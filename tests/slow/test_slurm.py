@@ -98,10 +98,10 @@ def test_errors_name_the_job_whose_route_they_are_on(folder, slurm, flags, fabri
     assert slurm.get("jobs") == []
     daemon = start()
     status, story = explain(hurt)
-    assert status in (1, 2) and story["job"]["user"] == "alice" and "end" in story["job"], json.dumps(story)
-    assert f"{leaf} port {port}" in story["findings"][0]["summary"], json.dumps(story)
+    assert status in (1, 2) and story["job"]["user"] == "alice" and "end" in story["job"], story
+    assert f"{leaf} port {port}" in story["findings"][0]["summary"], story
     status, story = explain(neighbour)
-    assert status == 0 and story["findings"] == [], json.dumps(story)
+    assert status == 0 and story["findings"] == [], story
 
 
 def test_a_node_that_slurm_has_taken_down_pages_nobody(slurm, flags, fabric, watch):

@@ -8,7 +8,9 @@
 #include "exporter/config/settings.h"
 #include "tests/unit/sweep_rig.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { HOSTS_PER_LEAF = 4, SWEEP_S = 15, MINUTE_S = 60 };
 
@@ -279,6 +281,34 @@ TEST_EACH(a_host_is_known_without_its_name_even_after_a_restart, descriptions_at
     assert_lacks(buf_str(&pages), "LinkDown");
     ck_assert_uint_eq(silenced_ends(), 2);
     ck_assert_uint_eq(journal.event_count, 1);
+}
+
+TEST(the_agents_own_host_is_silenced_too)
+{
+    static char own[HOST_NAME_MAX + 1];
+
+    begin();
+    gethostname(own, sizeof(own) - 1);
+    slurm.absent[ABSENCE_MAINTENANCE] = own;
+    pass(MINUTE_S);
+    ck_assert_uint_eq(
+        table_row_count(snapshot_table(alert_engine_marks(engine), &host_silence_schema)),
+        strncmp(own, "localhost", strlen("localhost")) != 0);
+}
+
+static const char *const hosts_in_maintenance[][2] = {{"node1", ""}, {"node2", "SMFailover \n"}};
+
+TEST_EACH(a_manager_may_move_off_an_absent_host, hosts_in_maintenance)
+{
+    begin();
+    slurm.absent[ABSENCE_MAINTENANCE] = hosts_in_maintenance[_i][0];
+    pass(MINUTE_S);
+    rig.hosts[1]->ports[1].sm.state = SM_STANDBY;
+    scripted_set_master(rig.fabric, rig.hosts[3], 1);
+    pass(2 * MINUTE_S);
+    slurm.absent[ABSENCE_MAINTENANCE] = "";
+    pass(5 * MINUTE_S);
+    assert_pages(hosts_in_maintenance[_i][1]);
 }
 
 TEST(without_an_answer_from_slurm_alerts_page_again)
