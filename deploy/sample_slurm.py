@@ -84,7 +84,7 @@ def node_record(version: int, name: str, node: Node) -> Dict[str, Any]:
 class Slurm(contextlib.AbstractContextManager):
     """Its attributes may be changed while it serves.
 
-    `failure` is None, or one of "controller down", "private", "slow", "cut", "html" and
+    `failure` is None, or one of "controller down", "private", "slow", "cut", "html", "echo" and
     "redirect". With `token`, a request must bring that token, and the token must not have expired.
     """
 
@@ -128,6 +128,8 @@ class Slurm(contextlib.AbstractContextManager):
                 return VAGUE if is_old else (511, "Protocol authentication error")
         if self.failure == "controller down":
             return VAGUE if is_old else (502, "Unable to contact slurm controller")
+        if self.failure == "echo":
+            return 400, f"Bad header {headers['X-SLURM-USER-TOKEN']}"
         return None
 
     def records(self, version: int, kind: str) -> Iterator[Dict[str, Any]]:

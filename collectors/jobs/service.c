@@ -314,7 +314,8 @@ struct jobs_status jobs_service_status(struct jobs_service *service)
 bool jobs_service_stop(struct jobs_service *service)
 {
     pthread_mutex_lock(&service->lock);
-    service->is_stopping = service->is_interrupted = true;
+    service->is_stopping = true;
+    service->is_interrupted = true;
     pthread_cond_signal(&service->changed);
     pthread_mutex_unlock(&service->lock);
     return !service->has_thread || thread_join_within(service->thread, STOP_TIMEOUT_MS);

@@ -115,6 +115,7 @@ def test_each_failure_is_named(folder, host, slurmrestd, release):
     token.write_text(slurmrestd.token)
     for slurmrestd.failure, words in (("controller down", vague or "cannot reach Slurm's"),
                                       ("private", "PrivateData=jobs"),
+                                      ("echo", "status 400 (no cause given)"),
                                       ("cut", "no whole list of nodes"),
                                       ("html", "not slurmrestd's JSON"),
                                       ("redirect", "a redirect")):
