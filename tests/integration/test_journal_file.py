@@ -147,7 +147,7 @@ def run_sql(statement):
 @pytest.mark.parametrize("spoil, cause", [
     (lambda path: path.write_text("Not a database. " * 100), "file is not a database"),
     (damage_a_page, "(is damaged|is malformed)"),
-    (run_sql("PRAGMA user_version = 2"), "written by a later release"),
+    (run_sql("PRAGMA user_version = 1000"), "written by a later release"),
     (run_sql("PRAGMA application_id = 7"), "not a journal of ibwatch"),
 ], ids=["text", "page", "later", "foreign"])
 def test_a_file_that_cannot_be_used_is_kept(port, state, start, spoil, cause):
