@@ -4,8 +4,8 @@
 _ibwatch() {
     local -A options choices
     local commands='
-        serve dump check top rules topology trace ping bandwidth verify inventory events report
-        silence repaired accept bundle probe config
+        serve dump check top rules topology trace explain ping bandwidth verify inventory events
+        report silence repaired accept bundle probe config
     '
     options[serve]='--bundle='
     options[dump]='--output='
@@ -14,6 +14,7 @@ _ibwatch() {
     options[rules]='--output='
     options[topology]='--output= --format= --bundle='
     options[trace]='--json --url='
+    options[explain]='--json --job= --since= --until= --url='
     options[ping]='--count= --json'
     options[bandwidth]='--duration= --min-rate= --json'
     options[verify]='--output= --format= --json --url= --bundle='
@@ -41,26 +42,29 @@ _ibwatch() {
         --fabric.ports= --fabric.subnet-names= --fabric.counters= --fabric.node-name-map=
         --fabric.topology= --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated
         --no-fabric.reset-saturated --phy.interval= --phy.per-lane --no-phy.per-lane
-        --routes.interval= --partitions.interval= --partitions.file= --expect.ports= --expect.rate=
-        --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu= --expect.tcp-buffer=
-        --baseline.forget-after= --journal.retention= --journal.max-size= --alerts.alertmanager=
-        --alerts.webhook= --alerts.alertmanager-credentials-file= --alerts.webhook-credentials-file=
-        --alerts.slack-url-file= --alerts.smtp= --alerts.mail-to= --alerts.mail-from=
-        --alerts.smtp-credentials-file= --alerts.syslog= --alerts.send-info --no-alerts.send-info
-        --alerts.group-wait= --alerts.tls-ca-file= --alerts.tls-cert-file= --alerts.tls-key-file=
-        --alerts.timeout= --alerts.resend-interval= --alerts.queue-limit= --alerts.labels=
-        --alerts.hold= --alerts.severity= --alerts.disable= --alerts.ignore= --alerts.symbol-window=
-        --alerts.symbol-minimum= --alerts.symbol-warning-ratio= --alerts.symbol-critical-ratio=
-        --alerts.error-window= --alerts.bad-packets= --alerts.link-faults= --alerts.discards=
-        --alerts.flap-window= --alerts.flaps= --alerts.stable-period= --alerts.failover-window=
-        --alerts.temperature-margin= --client.credentials-file= --client.tls-ca-file=
-        --client.tls-cert-file= --client.tls-key-file= --client.timeout= --snmp.agentx=
-        --snmp.fabric-ports --no-snmp.fabric-ports --snmp.root-oid=
+        --routes.interval= --partitions.interval= --partitions.file= --jobs.slurmrestd=
+        --jobs.token-file= --jobs.interval= --jobs.timeout= --jobs.keep-for= --jobs.users
+        --no-jobs.users --jobs.tls-ca-file= --jobs.tls-cert-file= --jobs.tls-key-file=
+        --expect.ports= --expect.rate= --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu=
+        --expect.tcp-buffer= --baseline.forget-after= --journal.retention= --journal.max-size=
+        --alerts.alertmanager= --alerts.webhook= --alerts.alertmanager-credentials-file=
+        --alerts.webhook-credentials-file= --alerts.slack-url-file= --alerts.smtp= --alerts.mail-to=
+        --alerts.mail-from= --alerts.smtp-credentials-file= --alerts.syslog= --alerts.send-info
+        --no-alerts.send-info --alerts.group-wait= --alerts.tls-ca-file= --alerts.tls-cert-file=
+        --alerts.tls-key-file= --alerts.timeout= --alerts.resend-interval= --alerts.queue-limit=
+        --alerts.labels= --alerts.hold= --alerts.severity= --alerts.disable= --alerts.ignore=
+        --alerts.symbol-window= --alerts.symbol-minimum= --alerts.symbol-warning-ratio=
+        --alerts.symbol-critical-ratio= --alerts.error-window= --alerts.bad-packets=
+        --alerts.link-faults= --alerts.discards= --alerts.flap-window= --alerts.flaps=
+        --alerts.stable-period= --alerts.failover-window= --alerts.temperature-margin=
+        --client.credentials-file= --client.tls-ca-file= --client.tls-cert-file=
+        --client.tls-key-file= --client.timeout= --snmp.agentx= --snmp.fabric-ports
+        --no-snmp.fabric-ports --snmp.root-oid=
     '
     choices['check --scope']='host fabric'
     choices['top --scope']='host fabric'
     choices['top --sort']='errors flaps congestion stalled throughput'
-    choices['topology --format']='ibnetdiscover json dot csv'
+    choices['topology --format']='ibnetdiscover json dot csv slurm'
     choices['verify --format']='table csv json'
     choices['inventory --format']='table csv json'
     choices['inventory --scope']='host fabric'

@@ -271,7 +271,7 @@ void chronicle_note_alert(struct chronicle *chronicle, const struct alert *alert
 
     for (enum alert_text text = TEXT_CABLE; is_firing && text < ALERT_TEXTS; text++)
         if (*alert->texts[text])
-            json_object_set_new(details, alert_text_names[text], json_string(alert->texts[text]));
+            json_object_set_new(details, alert_text_names[text], alert_stored_text(alert, text));
     look_tell(&(struct look){.wall_ms = wall_ms, .notes = &chronicle->notes},
               (struct tale){is_firing ? EVENT_ALERT_FIRING : EVENT_ALERT_RESOLVED,
                             place_of_labels(label_of_alert, alert), crowd, details, false},

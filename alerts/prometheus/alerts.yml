@@ -76,6 +76,8 @@ groups:
             {{ $ends := printf "({__name__=~%%q, instance=%q, device=%q, port=%q})" $labels.instance $labels.device $labels.port }}{{ range $i, $_ := query (printf "max by (part, serial) (max by (job, instance, device, port, part, serial) %[1]s * on (job, instance, device, port) group_left () max by (job, instance, device, port) %[2]s or 0 * max by (part, serial) %[1]s)" (printf $ends "infiniband_port_(last_)?module_info") (printf $ends "infiniband_port_(last_)?module_length_meters")) | sortByLabel "serial" }}{{ if $i }}; {{ end }}{{ .Labels.part }}, serial {{ .Labels.serial }}{{ with .Value }}, {{ . }} m{{ end }}{{ end }}
           cause: &cause_of_port |-
             {{ $ends := printf "({__name__=~%%q, instance=%q, device=%q, port=%q})" $labels.instance $labels.device $labels.port }}{{ range $i, $_ := query (print "max by (guid, node, port, cause) " (printf $ends "infiniband_port_phy_cause_info")) | sortByLabel "guid" }}{{ if $i }} {{ end }}{{ .Labels.cause }}{{ end }}
+          jobs: &jobs_of_port |-
+            {{ range $i, $_ := query (printf "max by (job_id, user) (%s)" (printf "infiniband_fabric_host_job_info{host=%q}" (reReplaceAll "[.:].*" "" $labels.instance | toLower))) | sortByLabel "job_id" }}{{ if lt $i 5 }}{{ if $i }}, {{ end }}{{ .Labels.job_id }}{{ with .Labels.user }} ({{ . }}){{ end }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}
 
       - alert: InfiniBandPortDown
         expr: |-
@@ -143,6 +145,7 @@ groups:
             {{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} has no adapter {{ $labels.device }}: the card is there, but its RDMA driver is not{{ end }}
           description: |-
             Look in dmesg for why mlx5_core or mlx5_ib did not load, and load it again. If the card is meant to be unused, run ibwatch accept {{ $labels.device }}.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandAdapterMissing
         expr: |-
@@ -173,6 +176,7 @@ groups:
             {{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} has no adapter {{ $labels.device }}{{ end }}
           description: |-
             Look for the card in lspci and for driver errors in dmesg. If it was removed, run ibwatch accept {{ $labels.device }}.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandAdapterMissing
         expr: |-
@@ -217,6 +221,7 @@ groups:
             Set the port's LINK_TYPE with mlxconfig, whose changes take effect only at a reboot. If the mode is intended, run ibwatch accept {{ $labels.device }}:{{ $labels.port }} or change expect.link-layer.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandPortNoSubnetManager
         expr: |-
@@ -247,6 +252,8 @@ groups:
             {{ $ends := printf "({__name__=~%%[1]q, guid=%q, port=%q} or {__name__=~%%[1]q, guid=%q, port=%q})" $labels.guid $labels.port $labels.peer_guid $labels.peer_port }}{{ range $i, $_ := query (printf "max by (part, serial) (max by (job, instance, guid, port, part, serial) %[1]s * on (job, instance, guid, port) group_left () max by (job, instance, guid, port) %[2]s or 0 * max by (part, serial) %[1]s)" (printf $ends "infiniband_fabric_port_(last_)?module_info") (printf $ends "infiniband_fabric_port_(last_)?module_length_meters")) | sortByLabel "serial" }}{{ if $i }}; {{ end }}{{ .Labels.part }}, serial {{ .Labels.serial }}{{ with .Value }}, {{ . }} m{{ end }}{{ end }}
           cause: &cause_of_cable |-
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $ends := printf "({__name__=~%%[1]q, guid=%q, port=%q} or {__name__=~%%[1]q, guid=%q, port=%q})" $labels.guid $labels.port $labels.peer_guid $labels.peer_port }}{{ range $i, $_ := query (print "max by (guid, node, port, cause) " (printf $ends "infiniband_fabric_port_phy_cause_info")) | sortByLabel "guid" }}{{ if $i }} {{ end }}At {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}: {{ .Labels.cause }}{{ end }}
+          jobs: &jobs_of_cable |-
+            {{ range $i, $_ := query (printf "max by (job_id, user) (%s)" (printf "infiniband_fabric_host_job_info and on (host) infiniband_fabric_node_host_info{guid=~`%s|%s`}" $labels.guid $labels.peer_guid)) | sortByLabel "job_id" }}{{ if lt $i 5 }}{{ if $i }}, {{ end }}{{ .Labels.job_id }}{{ with .Labels.user }} ({{ . }}){{ end }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}
 
       - alert: InfiniBandPortNoSubnetManager
         expr: |-
@@ -275,6 +282,7 @@ groups:
             On the machine that has the physical function, give this function a node GUID and a port GUID, and set its link policy to follow. The subnet manager needs virtualization turned on.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandPortNoSubnetManager
         expr: |-
@@ -312,6 +320,7 @@ groups:
             Check with sminfo that a subnet manager runs, and read its log.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandPortNoSubnetManager
         expr: |-
@@ -382,6 +391,7 @@ groups:
             Check that both ends have power, then reseat or replace the cable. If it was removed, run ibwatch accept {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandLinkDown
         expr: |-
@@ -437,6 +447,7 @@ groups:
             Check that both ends have power, then reseat or replace the cable. If it was removed, run ibwatch accept {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandSwitchLost
         expr: |-
@@ -457,6 +468,7 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q}" $labels.guid }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }} cannot be seen at present, so this alert is held{{ else }}switch {{ template "node" (args $labels.node $labels.guid) }} is lost, with all its links{{ with query (print "infiniband_fabric_node_hosts_cut_off" $at " > 0") }}, and has cut off {{ first . | value | printf "%.0f" }}{{ if eq (first . | value) 1.0 }} host{{ else }} hosts{{ end }}{{ end }}{{ end }}
           description: |-
             Check the switch's power and fans. If it was removed, run ibwatch accept {{ $labels.guid }}.
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandNodeUnresponsive
         expr: |-
@@ -486,6 +498,7 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }} cannot be seen at present, so this alert is held{{ else }}{{ template "node" (args $labels.node $labels.guid) }} has a link but does not answer{{ end }}
           description: |-
             See whether the host hangs or its driver is loaded; a switch may need a restart.
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandNodeUnresponsive
         expr: |-
@@ -516,6 +529,7 @@ groups:
             See whether the host hangs or its driver is loaded; a switch may need a restart.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandCableUnsuitable
         expr: |-
@@ -545,6 +559,7 @@ groups:
             Replace the cable with one that is made for InfiniBand. Ethernet cables have the same plugs.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandCableUnsuitable
         expr: |-
@@ -574,6 +589,7 @@ groups:
             Fit a cable that is made for the expected speed. If the rate is intended, run ibwatch accept {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandCableUnsuitable
         expr: |-
@@ -597,6 +613,7 @@ groups:
             Replace the cable with one that is made for InfiniBand. Ethernet cables have the same plugs.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandCableUnsuitable
         expr: |-
@@ -627,6 +644,7 @@ groups:
             Replace the cable with one that is made for InfiniBand. Ethernet cables have the same plugs.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandCableUnsuitable
         expr: |-
@@ -654,6 +672,7 @@ groups:
             Fit a cable that is made for the expected speed. If the rate is intended, run ibwatch accept {{ $labels.device }}:{{ $labels.port }}.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandLinkDegraded
         expr: |-
@@ -683,6 +702,7 @@ groups:
             Reseat both ends, then replace the cable. If the rate is intended, run ibwatch accept {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandLinkDegraded
         expr: |-
@@ -715,6 +735,7 @@ groups:
             Reseat both ends, then replace the cable. If the rate is intended, run ibwatch accept {{ $labels.device }}:{{ $labels.port }}.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandLinkUnderused
         expr: |-
@@ -743,6 +764,7 @@ groups:
             The cable is probably of an older generation. Fit a faster cable, or run ibwatch accept {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandOpticsFailing
         expr: |-
@@ -773,6 +795,7 @@ groups:
             Replace the module in the port that the summary names, or the whole cable if its modules are fixed to it.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandOpticsFailing
         expr: |-
@@ -803,6 +826,7 @@ groups:
             Clean the fibre's connectors at both ends, and look for a tight bend. If that does not help, or the fibre is fixed to its modules, replace the cable.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandOpticsFailing
         expr: |-
@@ -833,6 +857,7 @@ groups:
             Clean the fibre's connectors at both ends, and check the module at the far end. If the change is intended, run ibwatch accept {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandOpticsFailing
         expr: |-
@@ -861,6 +886,7 @@ groups:
             Replace the module in the port that the summary names, or the whole cable if its modules are fixed to it.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandOpticsFailing
         expr: |-
@@ -889,6 +915,7 @@ groups:
             Clean the fibre's connectors at both ends, and check the module at the far end. If the change is intended, run ibwatch accept {{ $labels.device }}:{{ $labels.port }}.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandModuleHot
         expr: |-
@@ -921,6 +948,7 @@ groups:
             Check the airflow over the port. If the neighbouring modules are cool, replace this module.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandModuleHot
         expr: |-
@@ -948,6 +976,7 @@ groups:
             Check the airflow over the port. If the neighbouring modules are cool, replace this module.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandLinkMarginal
         expr: |-
@@ -978,6 +1007,7 @@ groups:
             At the next chance, clean and reseat both ends. If the ratio stays high, replace the cable.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandLinkMarginal
         expr: |-
@@ -1006,6 +1036,7 @@ groups:
             At the next chance, clean and reseat both ends. If the ratio stays high, replace the cable.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandSlowReceiver
         expr: |-
@@ -1057,6 +1088,7 @@ groups:
             Run ibwatch check on that host, and look at its adapter's PCIe link, at the IOMMU and at what loads its memory.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandCounterSaturated
         expr: |-
@@ -1086,6 +1118,7 @@ groups:
             Clear the port's counters with perfquery -R, and watch whether they rise again.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandCounterSaturated
         expr: |-
@@ -1114,6 +1147,7 @@ groups:
             Clear the port's counters with perfquery -R, and watch whether they rise again.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandCablingChanged
         expr: |-
@@ -1142,6 +1176,7 @@ groups:
             Put the cable back. If the change is intended, run ibwatch accept {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandCablingChanged
         expr: |-
@@ -1169,6 +1204,7 @@ groups:
             Put the cable back. If the change is intended, run ibwatch accept {{ $labels.device }}:{{ $labels.port }}.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandDuplicateAddress
         expr: |-
@@ -1190,6 +1226,7 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }} cannot be seen at present, so this alert is held{{ else }}GUID {{ $labels.guid }} of {{ template "node" (args $labels.node $labels.guid) }} is on the fabric twice; see {{ range $i, $_ := query (printf `max by (guid, node, port, subnet) (infiniband_fabric_port_peer_duplicate == 1 and on (job, instance, guid, port) infiniband_fabric_port_info{peer_guid=%q})` $labels.guid) | sortByLabel "guid" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}{{ end }}
           description: |-
             Give one node another GUID; for a LID, look for a second subnet manager and restart the master.
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandDuplicateAddress
         expr: |-
@@ -1259,6 +1296,7 @@ groups:
             Start the subnet manager. Until then no link can come up and no route can change.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandMultipleMasterSMs
         expr: |-
@@ -1376,6 +1414,7 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q}" $labels.guid }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }} cannot be seen at present, so this alert is held{{ else }}switch {{ template "node" (args $labels.node $labels.guid) }} {{ with query (print "infiniband_fabric_routing_info" $at) }}{{ with first . }}{{ .Labels.finding }}{{ end }}{{ end }}; pairs of hosts cut: {{ printf "%.0f" $value }}{{ end }}
           description: |-
             Read the subnet manager's log, and have it route again; OpenSM does so on SIGHUP. If the table stays wrong, restart the switch.
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandCreditLoop
         expr: |-
@@ -1434,6 +1473,7 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q}" $labels.guid }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }} cannot be seen at present, so this alert is held{{ else }}switch {{ template "node" (args $labels.node $labels.guid) }} {{ with query (print "infiniband_fabric_routing_info" $at) }}{{ with first . }}{{ .Labels.imbalance }}{{ end }}{{ end }}{{ end }}
           description: |-
             Have the subnet manager route from scratch, or use an engine that balances this topology.
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandPartitionMismatch
         expr: |-
@@ -1463,6 +1503,7 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q,port=%q}" $labels.guid $labels.port }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot be seen at present, so this alert is held{{ else }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} has P_Keys that are not as {{ with query (print "infiniband_fabric_port_pkeys_info" $at) }}{{ with first . }}{{ .Labels.reference }}{{ end }}{{ end }}: {{ with query (print "infiniband_fabric_port_pkeys_info" $at) }}{{ with first . }}{{ .Labels.problem }}{{ end }}{{ end }}{{ end }}
           description: |-
             Check the port's GUID in the subnet manager's partition file, and have the subnet manager read the file again. If remembered keys were changed on purpose, run ibwatch accept {{ $labels.guid }}:{{ $labels.port }}.
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandPartitionMismatch
         expr: |-
@@ -1521,6 +1562,7 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $at := printf "{guid=%q,port=%q}" $labels.guid $labels.port }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot be seen at present, so this alert is held{{ else }}{{ template "node" (args $labels.node $labels.guid) }}{{ with $labels.port }} port {{ . }}{{ end }}{{ if $labels.peer_guid }} to {{ template "node" (args $labels.peer_node $labels.peer_guid) }}{{ with $labels.peer_port }} port {{ . }}{{ end }}{{ end }} cannot join the IPoIB broadcast group of partition {{ with query (print "infiniband_fabric_port_ipoib_group_info" $at) }}{{ with first . }}{{ .Labels.problem }}{{ end }}{{ end }}{{ end }}
           description: |-
             Mend the link, or lower the group's rate or MTU in the subnet manager's partition file.
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandIPoIBGroupMismatch
         expr: |-
@@ -1591,6 +1633,7 @@ groups:
             {{ $at := printf "{instance=%q,device=%q,hop=%q}" $labels.instance $labels.device $labels.hop }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} PCIe hop {{ $labels.hop }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} has PCIe x{{ with query (print "infiniband_pcie_hop_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} at {{ with query (print "infiniband_pcie_hop_speed_transfers_per_second" $at " * 1e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} GT/s on {{ $labels.pci_address }}, expected x{{ with query (print "infiniband_pcie_hop_expected_lanes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} at {{ with query (print "infiniband_pcie_hop_expected_speed_transfers_per_second" $at " * 1e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} GT/s{{ end }}
           description: |-
             Reseat the card and its riser, and check the slot's settings in the firmware.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandPCIeBottleneck
         expr: |-
@@ -1625,6 +1668,7 @@ groups:
             {{ $at := printf "{instance=%q,device=%q}" $labels.instance $labels.device }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} has a {{ printf "%.0f" $value }} Gb/s port behind PCIe that carries {{ with query (print "infiniband_pcie_slot_bandwidth_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}
           description: |-
             Move the card to a wider or newer slot. On a Socket Direct card, check the auxiliary card.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandAdapterHot
         expr: |-
@@ -1661,6 +1705,7 @@ groups:
             {{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} sensor {{ $labels.sensor }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.device }} is at {{ printf "%.0f" $value }} C on sensor {{ $labels.sensor }}, near its limit{{ end }}
           description: |-
             Check the fans and the airflow over the card.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandSwitchHot
         expr: |-
@@ -1684,6 +1729,7 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }} cannot be seen at present, so this alert is held{{ else }}switch {{ template "node" (args $labels.node $labels.guid) }} is at {{ printf "%.0f" $value }} C, near its limit{{ end }}
           description: |-
             Check the switch's fans, the direction of its airflow, and the temperature of the aisle.
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandFanFailed
         expr: |-
@@ -1704,6 +1750,7 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }} cannot be seen at present, so this alert is held{{ else }}switch {{ template "node" (args $labels.node $labels.guid) }} has a fan that is stopped or too slow: fan {{ range $i, $_ := query (printf `max by (guid, node, port, fan) (infiniband_fabric_node_fan_up{guid=%q} == 0)` $labels.guid) | sortByLabel "fan" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.fan }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}{{ end }}
           description: |-
             Reseat the fan unit whose lamp shows a fault, and then replace it. One unit can hold two fans.
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandPowerSupplyFailed
         expr: |-
@@ -1724,6 +1771,7 @@ groups:
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ if lt $value -1e300 }}{{ template "node" (args $labels.node $labels.guid) }} cannot be seen at present, so this alert is held{{ else }}switch {{ template "node" (args $labels.node $labels.guid) }} gets no power from supply {{ range $i, $_ := query (printf `max by (guid, node, port, supply) (infiniband_fabric_node_power_supply_up{guid=%q} == 0)` $labels.guid) | sortByLabel "supply" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.supply }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}{{ end }}
           description: |-
             Check that supply's cord and its feed, and then replace the supply.
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandBondDegraded
         expr: |-
@@ -1745,6 +1793,7 @@ groups:
             {{ $at := printf "{instance=%q,bond=%q}" $labels.instance $labels.bond }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} runs on {{ printf "%.0f" $value }} of {{ with query (print "infiniband_bond_members" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }} members, without {{ range $i, $_ := query (printf `max by (guid, node, port, member) (infiniband_bond_member_up == 0 and on (job, instance, bond, member) infiniband_bond_member_info{bond=%q, instance=%q})` $labels.bond $labels.instance) | sortByLabel "member" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.member }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}{{ end }}
           description: |-
             Check that member's cable and, under LACP, the switch's side of the aggregate.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandBondDegraded
         expr: |-
@@ -1768,6 +1817,7 @@ groups:
             {{ $at := printf "{instance=%q,bond=%q,member=%q}" $labels.instance $labels.bond $labels.member }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} member {{ $labels.member }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} member {{ $labels.member }} runs at {{ with query (print "infiniband_bond_member_speed_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s, expected {{ with query (print "infiniband_bond_member_expected_speed_bytes_per_second" $at " * 8e-9") }}{{ first . | value | printf "%.4g" }}{{ end }} Gb/s{{ end }}
           description: |-
             Reseat both ends of that member's cable, then replace the cable. Check the speed of the switch's port.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandBondDegraded
         expr: |-
@@ -1794,6 +1844,7 @@ groups:
             {{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} member {{ $labels.member }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} has an IP address left on its member {{ $labels.member }}{{ end }}
           description: |-
             Move the address to the bond. Traffic that is routed through a member does not fail over.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandBondDown
         expr: |-
@@ -1815,6 +1866,7 @@ groups:
             {{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} is down{{ end }}
           description: |-
             Check the members' links and the bond's min_links.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandBondDown
         expr: |-
@@ -1840,6 +1892,7 @@ groups:
             {{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.bond }} cannot fail over from its dead member {{ range $i, $_ := query (printf `max by (guid, node, port, member) (infiniband_bond_member_up == 0 and on (job, instance, bond, member) infiniband_bond_member_info{bond=%q, instance=%q})` $labels.bond $labels.instance) | sortByLabel "member" }}{{ if lt $i 8 }}{{ if $i }}, {{ end }}{{ .Labels.member }}{{ else if eq $i 8 }}, and more{{ end }}{{ end }}, as miimon is 0{{ end }}
           description: |-
             Set miimon, to 100 for example, in the bond's configuration. Then check that member's cable.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandIPoIBDown
         expr: |-
@@ -1864,6 +1917,7 @@ groups:
             {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} has no carrier on an Active port: it cannot join the broadcast group of partition {{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.pkey }}{{ end }}{{ end }}{{ with query (print "infiniband_ipoib_pkey_missing" $at) }}{{ with first . }}, whose P_Key is missing from the port{{ end }}{{ end }}{{ end }}
           description: |-
             In the subnet manager's partition file, check that the port is a member of this partition, and that the partition has an IPoIB broadcast group whose rate and MTU the port can meet.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandIPoIBMisconfigured
         expr: |-
@@ -1887,6 +1941,7 @@ groups:
             {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} is in {{ with query (print "infiniband_ipoib_info" $at) }}{{ with first . }}{{ .Labels.mode }}{{ end }}{{ end }} mode, which is not the expected one{{ end }}
           description: |-
             Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandIPoIBMisconfigured
         expr: |-
@@ -1911,6 +1966,7 @@ groups:
             {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} has MTU {{ with query (print "infiniband_ipoib_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}, expected {{ with query (print "infiniband_ipoib_expected_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}{{ end }}
           description: |-
             Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandIPoIBMisconfigured
         expr: |-
@@ -1936,6 +1992,7 @@ groups:
             {{ $at := printf "{instance=%q,netdev=%q}" $labels.instance $labels.netdev }}{{ if lt $value -1e300 }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} cannot be seen at present, so this alert is held{{ else }}{{ reReplaceAll ":[0-9]+$" "" $labels.instance }} {{ $labels.netdev }} is in connected mode but left at MTU {{ with query (print "infiniband_ipoib_mtu_bytes" $at "") }}{{ first . | value | printf "%.0f" }}{{ end }}{{ end }}
           description: |-
             Set the mode first and then the MTU, 65520 in connected mode, in the interface's configuration.
+          jobs: *jobs_of_port
 
       - alert: InfiniBandIPoIBMisconfigured
         expr: |-
@@ -2550,6 +2607,7 @@ groups:
             Clean and reseat both ends, then replace the cable. Afterwards, run ibwatch repaired {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandSymbolErrors
         expr: |-
@@ -2592,6 +2650,7 @@ groups:
             Clean and reseat both ends, then replace the cable. Afterwards, run ibwatch repaired {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandSymbolErrors
         expr: |-
@@ -2621,6 +2680,7 @@ groups:
             Clean and reseat both ends, then replace the cable. Afterwards, run ibwatch repaired {{ $labels.device }}:{{ $labels.port }}.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandSymbolErrors
         expr: |-
@@ -2656,6 +2716,7 @@ groups:
             Clean and reseat both ends, then replace the cable. Afterwards, run ibwatch repaired {{ $labels.device }}:{{ $labels.port }}.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandLinkErrors
         expr: |-
@@ -2686,6 +2747,7 @@ groups:
             Clean and reseat both ends, then replace the cable. Afterwards, run ibwatch repaired {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandLinkErrors
         expr: |-
@@ -2727,6 +2789,7 @@ groups:
             Clean and reseat both ends, then replace the cable. Afterwards, run ibwatch repaired {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandLinkErrors
         expr: |-
@@ -2756,6 +2819,7 @@ groups:
             Clean and reseat both ends, then replace the cable. Afterwards, run ibwatch repaired {{ $labels.device }}:{{ $labels.port }}.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandLinkErrors
         expr: |-
@@ -2790,6 +2854,7 @@ groups:
             Clean and reseat both ends, then replace the cable. Afterwards, run ibwatch repaired {{ $labels.device }}:{{ $labels.port }}.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandLinkFlapping
         expr: |-
@@ -2839,6 +2904,7 @@ groups:
             Unless the host keeps restarting, disable the port and replace the cable. Afterwards, run ibwatch repaired {{ $labels.guid }}:{{ $labels.port }}.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandLinkFlapping
         expr: |-
@@ -2881,6 +2947,7 @@ groups:
             Unless the host keeps restarting, disable the port and replace the cable. Afterwards, run ibwatch repaired {{ $labels.device }}:{{ $labels.port }}.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandLinkDropped
         expr: |-
@@ -2911,6 +2978,7 @@ groups:
             See whether a job failed at that time. If the link drops again, clean and reseat both ends.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandLinkDropped
         expr: |-
@@ -2940,6 +3008,7 @@ groups:
             See whether a job failed at that time. If the link drops again, clean and reseat both ends.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port
 
       - alert: InfiniBandCongestion
         expr: |-
@@ -2990,6 +3059,7 @@ groups:
             Run ibwatch top --sort=congestion to find the root, and check the routing.
           cable: *cable_of_cable
           cause: *cause_of_cable
+          jobs: *jobs_of_cable
 
       - alert: InfiniBandCongestion
         expr: |-
@@ -3019,3 +3089,4 @@ groups:
             Run ibwatch top --sort=congestion to find the root, and check the routing.
           cable: *cable_of_port
           cause: *cause_of_port
+          jobs: *jobs_of_port

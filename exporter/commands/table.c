@@ -40,8 +40,9 @@ const struct option all_options[OPTION_COUNT] = {
     [OPTION_CHECK_SCOPE] = {"scope", "host|fabric",
         "Report only the alerts on this host and its own cables, or only those on the fabric."},
     [OPTION_CHECK] = {"check", NULL, "Only validate the settings and the files that they name."},
-    [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot|csv",
-        "The output format. The default is ibnetdiscover; dot is for Graphviz, and csv is a plan for verify."},
+    [OPTION_FORMAT] = {"format", "ibnetdiscover|json|dot|csv|slurm",
+        "The output format. The default is ibnetdiscover; dot is for Graphviz, csv is a plan for verify, and "
+        "slurm is Slurm's topology.conf."},
     [OPTION_JSON] = {"json", NULL, "Print JSON, as /api/v1/alerts does."},
     [OPTION_URL] = {"url", "URL",
         "Ask the agent at URL instead of reading the hardware. The client.* settings give TLS and credentials."},

@@ -1463,6 +1463,12 @@ ibwatch:
     help: "The reason that was given for the alert's silence, if any."
     indexes: *Alert
     lookups: *AlertNames
+  - name: ibwAlertJobs
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.13
+    type: DisplayString
+    help: "The running Slurm jobs that use what the alert is about, if known."
+    indexes: *Alert
+    lookups: *AlertNames
   - name: ibwAlertCountPending
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.19.1.2
     type: gauge
@@ -2314,3 +2320,15 @@ ibwatch:
     help: "The number of the root's port."
     indexes: *CongestionVictim
     lookups: *CongestionVictimNames
+  - name: ibwJobsAnswerTime
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.48.1
+    type: gauge
+    help: "When Slurm gave the answer that the jobs are from."
+  - name: ibwJobsRunning
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.48.2
+    type: gauge
+    help: "Jobs that run or are suspended."
+  - name: ibwJobsUnmatchedHosts
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.48.3
+    type: gauge
+    help: "Hosts of Slurm that should be up, and after which no adapter is named; absent without a complete sweep."

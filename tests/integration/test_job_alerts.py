@@ -24,6 +24,7 @@ def test_a_link_that_opensm_has_routed_around_names_its_job(folder, fabric, watc
     checked = run(PROGRAM, "check", f"--url=http://{watcher.address}", check=False)
     assert " Jobs: 4711 (ada, train).\n" in checked.stdout
 
+    assert await_event(watcher, "alert_firing", "LinkDown")["jobs"] == "4711"
     watcher.stop()
     assert '"jobs":"4711"' in (folder / "state/alerts.json").read_text().replace(" ", "")
     watcher = watch(fabric, *FLAGS, *slurmrestd.flags, "--no-jobs.users")
