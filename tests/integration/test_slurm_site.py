@@ -47,10 +47,15 @@ def test_only_a_node_that_should_be_up_pages(folder, fabric, watch, slurmrestd, 
     refusal = run(PROGRAM, "silence", f"--end={first['id']}", state, check=False)
     assert refusal.returncode == 1 and "is Slurm's" in refusal.stderr
     assert "Nodes=node[005-008]" in daemon.request("/api/v1/topology?format=slurm").body.decode()
+    run(PROGRAM, "bundle", f"--url=http://{daemon.address}", f"--output={folder}/bundle")
+    assert "rebooted by Slurm" in run(PROGRAM, "check", f"--bundle={folder}/bundle",
+                                      check=False).stdout
 
     daemon.wait_for_log("LinkDown is firing .* node007")
     assert daemon.stop() == 0 and daemon.log.count("is firing") == 1, daemon.log
     assert run(PROGRAM, "silence", "--list", state, *slurmrestd.flags).stdout == listing
+    report = run(PROGRAM, "report", "--format=json", state).stdout
+    assert "rebooted by Slurm" in report and "powered down" not in report
     daemon = start()
     wait_until(lambda: silenced(daemon) == expected, "the silences after the restart")
     fabric.console('ReLink "node005"')
