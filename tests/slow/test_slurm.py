@@ -213,10 +213,12 @@ def test_each_failure_is_named(folder, host, slurm, flags):
     token.write_text(slurm.token(seconds=1))
     wait_until(lambda: f"the token in {token} expired" in complaint(), "the token to expire")
     token.write_text(good[:-8] + "A" * 7)
-    assert re.search(f"refuses the token in {token}|renew the token", complaint())
+    assert "refuses the token" in complaint()
     token.write_text(good)
     slurm.controller.stop()
-    assert "cannot reach Slurm's controller" in complaint()
+    # Slurm 22.05 does not tell that from a token that it refuses.
+    assert ("slurmctld is down" if slurm.release == "22.05"
+            else "cannot reach Slurm's controller") in complaint()
 
     slurm.configure("PrivateData=jobs\n")
     slurm.start_controller()
