@@ -17,10 +17,15 @@ const variable = (name, label, query) => new dashboard.QueryVariableBuilder(name
 export const oneOf = (name, title, selector, label = name) =>
   variable(name, title, `label_values(${selector}, ${label})`);
 
-/** Any of them, and at first all.
+/** Lets a variable take any of its values, and at first all.
+ * @param {dashboard.QueryVariableBuilder} one */
+export const orAll = (one) =>
+  one.multi(true).includeAll(true).current({ text: "All", value: "$__all" });
+
+/** Any of the values that a label has had in the time range.
  * @param {string} name @param {string} title @param {string} selector @param {string} label */
-export const anyOf = (name, title, selector, label = name) => oneOf(name, title, selector, label)
-  .multi(true).includeAll(true).current({ text: "All", value: "$__all" });
+export const anyOf = (name, title, selector, label = name) =>
+  orAll(oneOf(name, title, selector, label));
 
 /** One of the present values of `label`, shown as the labels in `shown`. Only the value enters
  * queries, so a node's name, which the node chooses itself, never does.
@@ -35,12 +40,13 @@ export function pick(name, title, expr, label, shown = [label], separator = " ")
 /** Says whether a collector that is off by default runs, so that empty panels are not taken for
  * good health.
  * @param {string} name @param {string} about @param {string} unavailable */
-export const collectorState = (name, about, unavailable) => stat({
+export const collectorState = (name, about, unavailable,
+  { setting = `collector.${name}`, health = "collector_available" } = {}) => stat({
   title: `The ${name} collector`, width: 6, about,
-  expr: `1 + max(${agent("collector_available", `collector="${name}"`)}) ` +
+  expr: `1 + max(${agent(health, `collector="${name}"`)}) ` +
     `or 0 * count(${agent("build_info")})`,
   words: {
-    0: [`Off: set collector.${name}`, "orange"], 1: [unavailable, "orange"], 2: ["On", "green"],
+    0: [`Off: set ${setting}`, "orange"], 1: [unavailable, "orange"], 2: ["On", "green"],
   },
 });
 

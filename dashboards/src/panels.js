@@ -32,6 +32,7 @@ const HEADINGS = {
   instance: "Host", lid: "LID", link_layer: "Link layer", netdev: "Interface",
   pci_address: "PCI address", peer_node: "Far end", peer_port: "Far port", pkey: "P_Key",
   full: "Full members", mtu: "MTU", root_node: "Root", root_port: "Root's port",
+  job_id: "Slurm job",
 };
 
 /** Columns that need less or more than an even share, in pixels. */

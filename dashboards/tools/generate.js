@@ -8,9 +8,10 @@ import agent from "../src/agent.js";
 import cables from "../src/cables.js";
 import fabric from "../src/fabric.js";
 import hosts from "../src/hosts.js";
+import job from "../src/job.js";
 import link from "../src/link.js";
 import routes from "../src/routes.js";
 
-for (const dashboard of [fabric, link, cables, routes, hosts, agent]) {
+for (const dashboard of [fabric, link, cables, routes, job, hosts, agent]) {
   writeFileSync(join(argv[2], `${dashboard.uid}.json`), JSON.stringify(dashboard, null, 2) + "\n");
 }

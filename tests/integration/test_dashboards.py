@@ -108,7 +108,8 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
     totals = "Links up", "Links down", "Links degraded", "Switches lost"
     assert overview.numbers(*totals) == [32, 0, 1, 0]
     # Without its collector, no count may read as good health.
-    for uid, collectors in ("cables", ["phy"]), ("routes", ["routes", "partitions"]):
+    for uid, collectors in (("cables", ["phy"]), ("routes", ["routes", "partitions"]),
+                            ("job", ["jobs"])):
         page = Page(prometheus, f"ibwatch-{uid}")
         assert {title: rows for title in page.panels if (rows := page.rows(title))} == {
             f"The {name} collector": [(0,)] for name in collectors}

@@ -11,6 +11,7 @@ DASHBOARDS = {path.stem: json.loads(path.read_text())
               for path in (ROOT / "dashboards/json").glob("*.json")}
 # Panels with these series need a scene of their own, and so have their own test.
 SCENES = {
+    "jobs": r'"jobs"|_host_job_',
     "phy": r'"phy"|_(phy|module|node_(hardware|temperature|fan|power_supply))_',
     "routes": r'"(routes|partitions)"|_routes{|_pairs|_fabric_(credit_loop|last_reroute|partition'
               r"|congestion|(port_)?(pkeys|ipoib_group))_",
@@ -34,7 +35,7 @@ class Page:
                        if panel["type"] != "row"}
         self.marks = {mark["name"]: mark
                       for mark in DASHBOARDS[uid].get("annotations", {}).get("list", [])}
-        self.values = {"__rate_interval": "1m"}
+        self.values = {"__rate_interval": "1m", "__range": "2m", "__interval": "250ms"}
         self.options = {}
         for variable in DASHBOARDS[uid]["templating"]["list"]:
             if variable["type"] == "query":
@@ -42,13 +43,12 @@ class Page:
 
     def set(self, variable, choice):
         options = self.options[variable["name"]] = self.options_of(variable)
-        assert options, f"the variable {variable['name']} has no options"
-        choice = choice or variable.get("current", {}).get("value") or min(options)
+        choice = choice or variable.get("current", {}).get("value") or min(options, default="")
         if choice == "$__all":
             value = variable.get("allValue") or f"({'|'.join(options)})"
         else:
             (value,) = choice if isinstance(choice, list) else [choice]
-            assert value in options
+            assert value in options or not value
         self.values[variable["name"]] = value
 
     def options_of(self, variable):
@@ -103,9 +103,11 @@ class Page:
         """What is missing in the panels that need one of SCENES, or else in the others."""
         for name, mark in ({} if scene else self.marks).items():
             yield from self.absent_series(name, mark)
-        for title, panel in self.panels.items():
-            if scene_of(panel) != scene:
-                continue
+        panels = {title: panel for title, panel in self.panels.items() if scene_of(panel) == scene}
+        for name, options in self.options.items():
+            if panels and not options:
+                yield f"the variable {name} has no options"
+        for title, panel in panels.items():
             for target in panel["targets"]:
                 place = f"{title}, query {target['refId']}"
                 yield from self.absent_series(place, target)

@@ -18,6 +18,7 @@ CONTENTS = {
     "/usr/share/ibwatch/alertmanager.tmpl",
     "/usr/share/ibwatch/dashboards/json/ibwatch-cables.json",
     "/usr/share/ibwatch/dashboards/json/ibwatch-fabric.json",
+    "/usr/share/ibwatch/dashboards/json/ibwatch-job.json",
     "/usr/share/ibwatch/dashboards/json/ibwatch-routes.json",
     "/usr/share/ibwatch/prometheus/alerts.yml",
     "/usr/share/snmp/mibs/IBWATCH-MIB.txt",
