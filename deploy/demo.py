@@ -1,9 +1,11 @@
 """Runs ibwatch on the sample host, plugged into the sample fabric under ibsim and OpenSM.
 
-deploy/responder answers for the fabric's made-up modules, fans and power supplies.
+deploy/responder answers for the fabric's made-up modules, fans and power supplies, and
+sample_slurm.py for two made-up jobs.
 deploy/quickstart calls this: demo.py BUILD-FOLDER [IBWATCH-ARGUMENT...]
 """
 
+import argparse
 import contextlib
 import os
 import shlex
@@ -20,6 +22,7 @@ import sample_host
 import sample_journal
 from sample_phy import Hardware
 from sample_phy_counters import rates_of
+from sample_slurm import Slurm
 from toolbox import MissingTool, Toolbox, opensm_settings
 
 PATIENCE = 60  # seconds; only so that a hang ends
@@ -29,6 +32,10 @@ SYMBOL_ERRORS_PER_SECOND = 4
 # hosts' links of 4X SDR, the counter starts again about twice a minute, which costs one sweep.
 SLOW_HOST, SENDERS = "node010", ("node009", "node011")
 SLOW_LINK_BYTES = 1e9
+
+# The second job has one leaf to itself, so none of its routes has a fault.
+JOBS = {4711: ("node[007-010]", "physics", "train"), 4712: ("node[002-004]", "chemistry", "solve")}
+JOBS_AGE = 2 * 3600  # seconds
 
 FAULTS = """The simulated fabric has 6 switches, 16 hosts and these faults:
   leaf01 port 5 to spine01 receives too little light on lane 2
@@ -42,13 +49,25 @@ node009 to node011 have old links of 4X SDR, and a note says that the subnet man
 The routes and partitions collectors are on, and find no fault. The phy collector is on too, and
 reads made-up cables and switches. The alerts appear within seconds.
 On the status page, click an alert to see a cable's serial number and light, or a switch's fans.
-Below the map, trace the route from node007 to node010.
+Below the map, trace the route from node007 to node010, or search for the job train or solve.
+A made-up Slurm runs these two jobs, and the faults hurt only the first. Ask about each job:
+  {program} explain --job 4711 --url {url}
+  {program} explain --job 4712 --url {url}
 Ctrl-C ends it all."""
 
 PAST = """The journal starts with a made-up week, whose events end in "(made up)".
 While the demo runs, try these commands in another terminal:
   {program} events --since 7d {state}
   {program} report --output week.html {state}"""
+
+
+def url_of(arguments: List[str]) -> str:
+    """Where ibwatch will listen, given its arguments."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--web.listen-address", dest="address", nargs="?")
+    address = (parser.parse_known_args(arguments)[0].address or
+               os.environ.get("IBWATCH_WEB_LISTEN_ADDRESS", ":10315")).split(",")[0]
+    return f"http://{'localhost' if address.startswith(':') else ''}{address}"
 
 
 class Demo(contextlib.ExitStack):
@@ -143,6 +162,13 @@ class Demo(contextlib.ExitStack):
         self.start(self.opensm, "-F", "opensm.conf", "-f", "opensm.log", node="node002")
         self.wait_for("opensm.log", lambda text: "SUBNET UP" in text)
 
+    def start_slurm(self) -> str:
+        hosts = [name for name, node in self.fabric.nodes.items() if not node.is_switch]
+        slurm = self.enter_context(Slurm(hosts, socket=self.folder / "slurmrestd"))
+        for job_id, (nodes, user, name) in JOBS.items():
+            slurm.run(job_id, nodes, user=user, name=name, start=int(time.time()) - JOBS_AGE)
+        return slurm.address
+
     def make_host(self) -> sample_host.Host:
         """Its first port has the GUID of the simulated node001, which ties the two together."""
         host = sample_host.build_sample(self.folder / "host", "200 Gb/sec (4X HDR)")
@@ -166,6 +192,7 @@ class Demo(contextlib.ExitStack):
             assert module
             journal.serials[end] = module.serial
         sample_journal.add_week(journal, now)
+        journal.record_sweeping(now - 8 * sample_journal.DAY)
         journal.close(now)
         return state
 
@@ -176,19 +203,21 @@ class Demo(contextlib.ExitStack):
         self.damage_hardware()
         self.start_fabric()
         host = self.make_host()
+        program = shlex.quote(str(self.program))
         if state:
-            print(PAST.format(program=shlex.quote(str(self.program)), state=shlex.quote(state[0])))
+            print(PAST.format(program=program, state=shlex.quote(state[0])))
         command = [str(self.program), f"--path.sysfs={host.sysfs}", f"--path.procfs={host.procfs}",
                    "--collector.fabric", f"--fabric.topology={self.folder}/planned.topo", *state]
         if state:
             subprocess.run([*command, "silence", "node016", "--for=8h", "--reason=a new mainboard"],
                            env=self.environment("node001"), cwd=self.folder, check=True,
                            stdout=subprocess.DEVNULL)
-        print(FAULTS, flush=True)
+        print(FAULTS.format(program=program, url=shlex.quote(url_of(arguments))), flush=True)
         daemon = self.enter_context(subprocess.Popen(
             [*command, "--fabric.interval=3s", "--collector.phy", "--phy.interval=5s",
              "--collector.routes", "--routes.interval=10s", "--collector.partitions",
-             "--alerts.hold=0s", *arguments],
+             f"--jobs.slurmrestd={self.start_slurm()}", "--jobs.interval=3s", "--alerts.hold=0s",
+             *arguments],
             env={**self.environment("node001"), "LD_PRELOAD": f"{self.responder} {self.preload}",
                  "RESPONDER_FOLDER": str(self.hardware.folder)}, cwd=self.folder))
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:

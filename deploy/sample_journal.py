@@ -132,6 +132,11 @@ class Journal:
                      (key, port) in self.serials, text,
                      [[0, 0, 0, None, 0, 0, 0, 0], []] if far else None])))
 
+    def record_sweeping(self, since: int) -> None:
+        """Without this, an agent knows that the fabric was swept only from its own start on."""
+        self.database.execute("INSERT INTO checkpoints VALUES (?, ?)", (
+            f"shard 0x{0:016x} 0", compact([0, since, "0x1", 0, "", 0, False, False, "", None])))
+
     def record_present(self, down: Iterable[End] = (),
                        firmware: Optional[Dict[str, str]] = None) -> None:
         """Writes what an agent last saw. `firmware` has the nodes that differ from the rest."""

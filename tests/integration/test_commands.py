@@ -12,7 +12,7 @@ import pytest
 from fabric_view import View
 from meter import loaded_libraries
 from rig import PROGRAM, ROOT, Daemon, Metrics, Process, host_flags, run, wait_until, warnings
-from servers import DIRECT
+from servers import DIRECT, fetch, reserve_port
 
 
 def test_version():
@@ -175,8 +175,9 @@ def test_the_generated_files_are_current(folder):
 @pytest.mark.release_only
 @pytest.mark.skipif(os.path.isdir("/sys/class/infiniband"), reason="it would use real hardware")
 def test_quickstart_serves_a_simulated_fabric_and_cleans_up(folder, started):
+    address = "%s:%d" % started(reserve_port()).getsockname()
     quickstart = started(Process(folder, ROOT / "deploy/quickstart",
-                                 "--web.listen-address=127.0.0.1:0", env={"TMPDIR": str(folder)}))
+                                 f"--web.listen-address={address}", env={"TMPDIR": str(folder)}))
     url = quickstart.wait_for_log(r"http://127.0.0.1:\d+/metrics")
     assert "no RDMA hardware" in quickstart.log and "simulated" in quickstart.log
 
@@ -216,9 +217,20 @@ def test_quickstart_serves_a_simulated_fabric_and_cleans_up(folder, started):
     trace = run(PROGRAM, "trace", *ends, "--url", url.removesuffix("/metrics"), check=False).stdout
     assert "LinkDegraded" in trace and "SlowReceiver" in trace
 
-    events, report = (run(*line.split(), cwd=folder) for line in re.findall(
-        r"^  (\S+/ibwatch .*)", quickstart.log.replace("week.html", "/dev/stdout"), re.M))
+    events, report, hurt, spared = hints = [
+        run(*line.split(), cwd=folder, check=False) for line in re.findall(
+            r"^  (\S+/ibwatch .*)", quickstart.log.replace("week.html", "/dev/stdout"), re.M)]
+    assert [hint.returncode for hint in hints] == [0, 0, 1, 0], hints
     assert "(made up)" in events.stdout and "WORN000001" in report.stdout
+    assert hurt.stdout.startswith("WARNING: A network fault hit job 4711")
+    assert spared.stdout.startswith("OK: No network fault found for job 4712")
+    jobs = {alert["labels"]["alertname"]: alert["annotations"].get("jobs") for alert in alerts}
+    for name in "InfiniBandLinkDegraded", "InfiniBandSlowReceiver":
+        assert jobs[name] == "4711 (physics, train)"
+    assert not any("4712" in text for text in jobs.values() if text)
+    # The page's search asks this route.
+    assert [job["id"] for name in re.search(r"the job (\w+) or (\w+)", quickstart.log).groups()
+            for job in fetch(f"http://{address}/api/v1/jobs?search={name}")["jobs"]] == [4711, 4712]
 
     pid = quickstart.process.pid
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
