@@ -18,15 +18,18 @@ from routing import file_engine, lids, read_tables
 from sample_fabric import Fabric, connect, fat_tree
 from sample_host import ACTIVE, DOWN, with_colons, write
 from sample_phy import Hardware
+from sample_slurm import Slurm
 from servers import reserve_port
 from simulator import SimulatedFabric
 
 PIECE = re.compile(r"^```(\w*)\n(.*?)^```$|^<!-- test: ([^\n]*) -->$", re.M | re.S)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 SYSTEM_PATH = re.compile(r"/(?:etc|var/lib)/ibwatch|/etc/opensm")
-# The figures in the tables of `top`, libcurl's own words, times, a journal's size, and LIDs.
+# The figures in the tables of `top`, libcurl's own words, times, a journal's size, LIDs, and how
+# long `explain` has watched.
 VOLATILE = re.compile(r"(?<=X HDR)[ !]+\d.*|Failed to connect.*|\d{4}-\d\d-\d\d [\d:]{8}"
-                      r"|(?<=came up after ).*|(?<=, events )\d+|(?<=LID )\d+")
+                      r"|(?<=came up after ).*|(?<=, events )\d+|(?<=LID )\d+"
+                      r"|(?<= in the ).*(?= that ibwatch watched)|(?<=did not watch ).*")
 CHANGES_STATE = re.compile(r"ibwatch (accept|repaired|silence (?!--list))")
 FACTORY = "Quantum Mellanox Technologies"
 STATES = {"active": ACTIVE, "init": {**ACTIVE, "state": "2: INIT"}, "down": DOWN}
@@ -36,12 +39,17 @@ HASTE = {"IBWATCH_ALERTS_HOLD": "0s,NodeUnresponsive=2m",
          "IBWATCH_ALERTS_DISABLE": "LinkDropped,LinkFlapping",
          "IBWATCH_HOST_INTERVAL": "100ms", "IBWATCH_HOST_TIMEOUT": "30s",
          "IBWATCH_SM_INTERVAL": "200ms", "IBWATCH_FABRIC_INTERVAL": "50ms",
-         "IBWATCH_PHY_INTERVAL": "200ms"}
+         "IBWATCH_PHY_INTERVAL": "200ms", "IBWATCH_JOBS_INTERVAL": "100ms"}
 
 
 def essence(output):
     """Alerts of one severity are listed in the order in which they began, which can vary."""
     return sorted(VOLATILE.sub("", output).splitlines())
+
+
+def await_next_second():
+    second = int(time.time())
+    wait_until(lambda: int(time.time()) > second, "the next second")
 
 
 class Site:
@@ -254,6 +262,20 @@ class Site:
             manager.stop()
         for node in "node002", "node014":
             self.fabric.run(node, "sminfo", "-t", "50", "-D", "0", check=False)
+
+    def start_slurm(self):
+        """Slurm's times are whole seconds, and no job may seem older than the first sweep."""
+        self.slurm = self.started(Slurm(f"node{number:03}" for number in range(1, 17)))
+        self.addresses["6820"] = self.slurm.address.removeprefix("http://")
+        await_next_second()
+
+    def run_job(self, job_id, hosts, user, name):
+        self.slurm.run(int(job_id), hosts, user=user, name=name)
+
+    def end_jobs(self):
+        await_next_second()
+        for job in self.slurm.jobs.values():
+            job.finish()
 
     def answer_pings(self):
         """ibsim has no kernel to reply, and hands pings only to a client that claims to be a subnet
