@@ -97,7 +97,8 @@ zabbix_export:
             {#ID},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.6,
             {#CABLE},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.8,
             {#CAUSE},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.9,
-            {#SILENCED},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.10]
+            {#SILENCED},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.10,
+            {#JOBS},1.3.6.1.4.1.8072.9999.9999.4391.1.18.1.13]
           key: ibwatch.alert.discovery
           delay: 1m
           lifetime: '{$IBWATCH.ALERT.KEEP}'
@@ -110,14 +111,15 @@ zabbix_export:
               - {macro: '{#ID}', operator: EXISTS, formulaid: B}
               # A problem that was open before its silence stays open, as a lost resource.
               - {macro: '{#SILENCED}', operator: NOT_MATCHES_REGEX, value: '^1$', formulaid: C}
-          # Most alerts have no cause and no cable, and Zabbix would print the name of a missing macro.
+          # Most alerts lack some of these notes, and Zabbix would print the name of a missing macro.
           preprocessing:
             - type: JAVASCRIPT
               parameters:
                 - |
                   return JSON.stringify(JSON.parse(value).map(function (row) {
                       row['{#NOTES}'] = (row['{#CAUSE}'] ? '\nCause: ' + row['{#CAUSE}'] : '') +
-                                        (row['{#CABLE}'] ? '\nCable: ' + row['{#CABLE}'] : '');
+                                        (row['{#CABLE}'] ? '\nCable: ' + row['{#CABLE}'] : '') +
+                                        (row['{#JOBS}'] ? '\nJobs: ' + row['{#JOBS}'] : '');
                       return row;
                   }));
           item_prototypes:
@@ -609,6 +611,39 @@ zabbix_export:
               key: 'ibwatch.pkeys.unknown[{#SUBNET}]'
               preprocessing: *gauge
               tags: *subnet
+
+        # Discovered, as plain items would be unsupported on every agent without Slurm.
+        - uuid: ec52096bfc1d4fbcb7bdb07a5b5fcf8a
+          name: Slurm
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#RUNNING},1.3.6.1.4.1.8072.9999.9999.4391.1.48.2]'
+          key: ibwatch.jobs.discovery
+          delay: 1h
+          lifetime: 7d
+          description: Finds nothing without --jobs.slurmrestd.
+          item_prototypes:
+            - uuid: 7a313a634c0d4951a52294bfab8a4a9a
+              name: 'Slurm: running jobs'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.48.2.{#SNMPINDEX}'
+              key: 'ibwatch.jobs.running[{#SNMPINDEX}]'
+              preprocessing: *gauge
+              tags: &jobs [{tag: component, value: jobs}]
+            - uuid: 710c7eae2c50462dab676b18d1b13a4d
+              name: 'Slurm: hosts without an adapter'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.48.3.{#SNMPINDEX}'
+              key: 'ibwatch.jobs.unmatched[{#SNMPINDEX}]'
+              preprocessing: *gauge
+              tags: *jobs
+            - uuid: b7600ac0f8d24112988994eab1ba95e7
+              name: 'Slurm: last answer'
+              type: SNMP_AGENT
+              snmp_oid: '1.3.6.1.4.1.8072.9999.9999.4391.1.48.1.{#SNMPINDEX}'
+              key: 'ibwatch.jobs.answer[{#SNMPINDEX}]'
+              units: unixtime
+              preprocessing: *gauge
+              tags: *jobs
 
         - uuid: 47523fefbdaa476da7bc80649d1f632b
           name: Fabric ports

@@ -18,7 +18,7 @@ TEXT = (ROOT / "snmp/templates/zabbix.yaml").read_text()
 RULES = {rule["name"]: rule for rule in TEMPLATE["discovery_rules"]}
 OF_A_HOST = {"Bonds", "Temperatures"}  # the simulator has neither
 OF_OWN_CABLES = {"Modules", "Bit errors"}
-OFTEN_MISSING = {"{#CABLE}", "{#CAUSE}"}
+OFTEN_MISSING = {"{#CABLE}", "{#CAUSE}", "{#JOBS}"}
 
 
 def macros_of(rule):
@@ -81,11 +81,13 @@ def test_a_host_that_reads_its_cable_serves_those_oids(folder, started, snmpd, e
     assert_served(snmpd.walk(ROOT_OID), OF_OWN_CABLES)
 
 
-def test_a_fabric_serves_the_rest_and_names_a_pulled_cable(snmpd, equip, watch):
+def test_a_fabric_serves_the_rest_and_names_a_pulled_cable(snmpd, equip, watch, slurmrestd):
     fabric = equip()
+    slurmrestd.run(4711, "node[002-003]", user="physics", name="train")
     watcher = watch(fabric, *FAST, f"--snmp.agentx={snmpd.agentx}", "--snmp.fabric-ports",
                     "--alerts.hold=0s", "--alerts.disable=NoStandbySM,IPoIBGroupMismatch",
-                    "--collector.routes", "--routes.interval=100ms", "--collector.partitions")
+                    "--collector.routes", "--routes.interval=100ms", "--collector.partitions",
+                    *slurmrestd.flags)
     snmpd.wait_for_agent()
     until(watcher, lambda view: view.find("infiniband_fabric_port_module_info", node="leaf02"))
     serial = fabric.hardware.port("leaf02", 1).module.serial
@@ -93,7 +95,7 @@ def test_a_fabric_serves_the_rest_and_names_a_pulled_cable(snmpd, equip, watch):
 
     def settled():
         names = snmpd.walk(OIDS["ibwAlertName"])
-        return list(names.values()) == ["InfiniBandLinkDown"]
+        return list(names.values()) == ["InfiniBandLinkDown"] and snmpd.walk(OIDS["ibwAlertJobs"])
     wait_until(settled, "the alert")
     watcher.scrape_until(lambda metrics: metrics.find("infiniband_fabric_unreachable_pairs") and
                          metrics.find("infiniband_fabric_pkeys_info"), "routes and P_Keys")
@@ -107,7 +109,10 @@ def test_a_fabric_serves_the_rest_and_names_a_pulled_cable(snmpd, equip, watch):
     assert row["{#SEVERITY}"] == alert["labels"]["severity"]
     assert expand(trigger["name"], row) == alert["annotations"]["summary"]
     assert walk[expand(item["snmp_oid"], row)] == alert["annotations"]["summary"]
-    assert description_of(row).endswith(f"\nCable: MCP1650-H002E26, serial {serial}, 2 m")
+    assert description_of(row).endswith(
+        f"\nCable: MCP1650-H002E26, serial {serial}, 2 m\nJobs: 4711 (physics, train)")
+    # Slurm has 16 hosts, and this fabric has 4.
+    assert [snmpd.get(name) for name in ("ibwJobsRunning", "ibwJobsUnmatchedHosts")] == ["1", "12"]
 
 
 def test_a_problem_names_only_the_notes_that_its_alert_has():
