@@ -1,5 +1,6 @@
 """One daemon under everything at once. SOAK_SECONDS makes it long, and -s shows the figures."""
 
+import contextlib
 import gzip
 import json
 import os
@@ -16,16 +17,20 @@ from rig import Daemon, Metrics, host_flags, wait_until, warnings
 from sample_fabric import fat_tree
 from sample_host import ACTIVE, DOWN, with_colons, write
 from sample_phy import Hardware
+from sample_slurm import Slurm
 from servers import Alertmanager, reserve_port
 from snmp import OIDS, ROOT_OID, Snmpd
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 0))
 LEAST_ROUNDS = 9
 ROUNDS_PER_SNMPD = 5  # the subagent takes up to 5 s to find a new one
+ROUNDS_PER_SLURMRESTD = 3
 GZIP = {"Accept-Encoding": "gzip"}
 OPENMETRICS = {"Accept": "application/openmetrics-text;version=1.0.0"}
 ROUTES = {"alerts": "alerts", "topology": "links", "status": "ports", "inventory": "cables",
           "links?scope=host": "links", "links?sort=throughput": "links"}
+LASTING_JOB = 1  # on every host, so every fault of a link is its fault
+SLEEPER = "node003", '"leaf01"[3]'  # Slurm powers it down
 
 # How far the last third of the rounds may lie above the middle one. The first is for warming up.
 ALLOWANCE = {"MB": 1.5, "descriptors": 1, "threads": 0}
@@ -42,6 +47,10 @@ class Soak:
         self.manager_port = started(reserve_port()).getsockname()[1]
         self.manager = started(Alertmanager(folder, self.manager_port))
         self.snmpd = started(Snmpd(folder))
+        self.slurm_life = started(contextlib.ExitStack())
+        self.jobs = {}
+        self.start_slurm()
+        self.slurm.run(LASTING_JOB, "node[001-016]")
         self.reloads_ended = self.dropped = 0
         self.steady_snmpd = None  # while it is known to have the subagent
         self.daemon = started(Daemon(
@@ -51,10 +60,21 @@ class Soak:
             f"--alerts.alertmanager={self.manager.url}", f"--snmp.agentx={self.snmpd.agentx}",
             "--snmp.fabric-ports", "--collector.phy", "--phy.interval=1s", "--collector.routes",
             "--routes.interval=500ms", "--collector.partitions", "--partitions.interval=1s",
+            f"--jobs.slurmrestd=unix:{folder}/slurmrestd", "--jobs.interval=100ms",
             env=fabric.env(US)))
         wait_until(lambda: self.daemon.request("/-/ready").status == 200, "the first sweep")
+        self.wait_for_jobs(LASTING_JOB)
+
+    def start_slurm(self):
+        """The socket takes its place only when the server has its jobs."""
+        socket = self.folder / "new"
+        self.slurm = self.slurm_life.enter_context(
+            Slurm((f"node{number:03}" for number in range(1, 17)), socket=socket))
+        self.slurm.jobs = self.jobs
+        socket.replace(self.folder / "slurmrestd")
 
     def get(self, path, headers):
+        """None if the agent is too busy with other such requests."""
         reloads = self.reloads_ended
         try:
             response = self.daemon.request(path, headers=headers)
@@ -63,6 +83,8 @@ class Soak:
             assert self.daemon.reloads > reloads
             self.dropped += 1
             response = self.daemon.request(path, headers=headers)
+        if response.status == 429 and re.match("/api/v1/(jobs|explain)", path):
+            return None
         assert response.status == 200, (path, response.body)
         packed = response.getheader("Content-Encoding") == "gzip"
         return (gzip.decompress(response.body) if packed else response.body).decode()
@@ -75,6 +97,16 @@ class Soak:
     def ask_routes(self):
         for route, member in ROUTES.items():
             assert isinstance(json.loads(self.get(f"/api/v1/{route}", GZIP))[member], list)
+
+    def ask_jobs(self):
+        found = self.get(f"/api/v1/jobs?id={LASTING_JOB}", GZIP)
+        assert not found or json.loads(found)["jobs"][0]["hosts"] == "node[001-016]"
+        return bool(found)
+
+    def explain(self, question, hosts):
+        found = self.get(f"/api/v1/explain?{question}", GZIP)
+        assert not found or json.loads(found)["hosts"] == hosts, found
+        return bool(found)
 
     def walk(self):
         """snmpbulkwalk itself fails if the OIDs do not increase."""
@@ -96,18 +128,48 @@ class Soak:
         self.reloads_ended = self.daemon.reloads
 
     def wait_for_alerts(self, *names):
-        """Here and at Alertmanager."""
+        """Here and at Alertmanager, which gets no silenced alert."""
         def has_just_those(alerts):
             return sorted(re.search(r" (\w+):", words)[1] for words in warnings(alerts)) == [*names]
-        wait_until(lambda: has_just_those(self.daemon.alerts()), f"{names} to fire")
+        wait_until(lambda: has_just_those(alert for alert in self.daemon.alerts()
+                                          if "silencedBy" not in alert), f"{names} to fire")
         wait_until(lambda: has_just_those({"state": "firing", **alert}
                                           for alert in self.manager.alerts()), f"{names} to arrive")
+
+    def wait_for_jobs(self, *ids):
+        """Until the journal has just these as running."""
+        wait_until(lambda: (found := self.get("/api/v1/jobs", {})) and
+                   sorted(job["id"] for job in json.loads(found)["jobs"]) == [*ids], f"jobs {ids}")
+
+    def wait_for_poll(self, success):
+        self.daemon.scrape_until(
+            lambda metrics: metrics.get("ibwatch_collector_success", collector="jobs") == success,
+            "a poll of Slurm", "?collect[]=jobs")
+
+    def restart_slurm(self):
+        self.slurm_life.close()
+        self.wait_for_poll(0)
+        self.start_slurm()
+        self.wait_for_poll(1)
+
+    def power_down(self):
+        node, cable = SLEEPER
+        self.slurm.nodes[node].flags = ["POWERED_DOWN"]
+        self.fabric.console(f"Unlink {cable}")
+
+    def power_up(self):
+        node, cable = SLEEPER
+        wait_until(lambda: any("silencedBy" in alert and node in str(alert["labels"])
+                               for alert in self.daemon.alerts()), f"the silence of {node}")
+        self.fabric.console(f"ReLink {cable}")
+        self.slurm.nodes[node].flags = []
 
     def break_and_mend(self, number):
         port = self.host.sysfs / "class/infiniband/mlx5_2/ports/1"
         cable = f'"leaf0{2 + number % 3}"[{1 + number % 8}]'
         self.manager.stop()
         self.fabric.console(f"Unlink {cable}")
+        self.power_down()
         write(port, DOWN)
         self.host.remove_card(self.visitor)
         self.reload(number)
@@ -115,6 +177,7 @@ class Soak:
         self.wait_for_alerts("AdapterMissing", "LinkDown", "PortDown")
 
         self.fabric.console(f"ReLink {cable}")
+        self.power_up()
         write(port, ACTIVE)
         self.plug_in()
         self.wait_for_alerts()
@@ -138,7 +201,14 @@ class Soak:
     def play_round(self, number, load):
         if number % ROUNDS_PER_SNMPD == ROUNDS_PER_SNMPD - 1:
             self.restart_snmpd(load)
+        job = self.slurm.run(100 + number, f"node[{5 + number % 8:03}-016]")
+        if number % ROUNDS_PER_SLURMRESTD == 0:
+            self.restart_slurm()
+        self.wait_for_jobs(LASTING_JOB, job.id)
         self.break_and_mend(number)
+        job.finish()
+        self.wait_for_jobs(LASTING_JOB)
+        del self.slurm.jobs[job.id]
         self.snmpd.wait_for_agent()
         self.steady_snmpd = self.snmpd
         load.wait_for_a_turn_each()
@@ -162,7 +232,9 @@ def test_soak(folder, started, sample, equip):
     began, figures = time.monotonic(), []
     with Load(plain=lambda: soak.scrape({}), gzip=lambda: soak.scrape(GZIP),
               openmetrics=lambda: soak.scrape({**GZIP, **OPENMETRICS}, openmetrics),
-              routes=soak.ask_routes, walks=soak.walk) as load:
+              routes=soak.ask_routes, walks=soak.walk, jobs=soak.ask_jobs,
+              job=lambda: soak.explain(f"job={LASTING_JOB}", "node[001-016]"),
+              hosts=lambda: soak.explain("target=node[003-009]", "node[003-009]")) as load:
         while len(figures) < LEAST_ROUNDS or time.monotonic() - began < SECONDS:
             soak.play_round(len(figures), load)
             with load.paused():
