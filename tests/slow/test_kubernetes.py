@@ -13,6 +13,7 @@ from kubernetes import (CHART, EXAMPLES, NODE, PROGRAMS, Cluster, Container, hel
                         of_kind, render)
 from rig import PROGRAM, ROOT, Daemon, Process, run, tool, wait_until
 from sample_host import DOWN, write
+from sample_slurm import make_token
 from servers import Prometheus, certificate
 from snmp import OIDS, V3, own_address
 
@@ -71,6 +72,10 @@ def pod_of(objects, kind):
     return pod
 
 
+def each_group(rules):
+    return [{"groups": [group]} for file in objects_in(rules) for group in file["groups"]]
+
+
 def example(name):
     return objects_in((EXAMPLES / f"{name}.yaml").read_text())
 
@@ -126,6 +131,7 @@ def test_by_default_the_hosts_sysfs_is_the_only_privilege(cluster, folder):
     ({"settings": {"host.interval": "30s"}}, "host.interval"),
     ({"settings": {"collector": {"fabric": True}}}, "use the value fabric.enabled"),
     ({"prometheusRule": {"files": ["alert"]}}, "files"),
+    ({"prometheusRule": {"enabled": True, "alerts": "alerts.yml"}}, "output of `ibwatch rules`"),
 ])
 def test_wrong_values_are_named(folder, values, complaint):
     done = helm(folder, "template", "site", CHART, values=values, check=False)
@@ -142,8 +148,10 @@ def test_a_packaged_chart_has_the_rules_and_dashboards_unharmed(folder):
 
     rules = {found["metadata"]["name"]: found["spec"]
              for found in of_kind(objects, "PrometheusRule")}
-    assert rules == {f"site-ibwatch-{path.stem}".replace("_", "-"): objects_in(path.read_text())[0]
-                     for path in (ROOT / "alerts/prometheus").glob("*.yml")}
+    assert rules == {
+        f"site-ibwatch-{path.stem}-{number}".replace("_", "-").removesuffix("-1"): spec
+        for path in (ROOT / "alerts/prometheus").glob("*.yml")
+        for number, spec in enumerate(each_group(path.read_text()), 1)}
     for name, groups in rules.items():
         (folder / name).write_text(yaml.dump(groups))
     run(tool("promtool"), "check", "rules", *rules, cwd=folder)
@@ -157,7 +165,7 @@ def test_each_object_fits_the_annotation_in_which_kubectl_apply_keeps_it(folder)
 def test_a_sites_own_alerts_replace_the_default_ones(folder):
     own = run(PROGRAM, "rules", "--alerts.discards=1234").stdout
     objects = render(folder, {"prometheusRule": {"enabled": True, "alerts": own}})
-    assert [found["spec"] for found in of_kind(objects, "PrometheusRule")] == objects_in(
+    assert [found["spec"] for found in of_kind(objects, "PrometheusRule")] == each_group(
         own + "---\n" + (ROOT / "alerts/prometheus/recording.yml").read_text())
 
 
@@ -238,6 +246,23 @@ def test_a_command_in_the_pod_accepts_a_pulled_cable(folder, started, fabric):
     wait_for_state(1)
     run(PROGRAM, "accept", env={**container.env, **fabric.env(US)}, cwd=folder)
     wait_for_state(None)
+
+
+def test_a_pod_reads_slurms_token_from_the_secret(folder, started, fabric, slurmrestd):
+    def renew(lifetime):
+        slurmrestd.token = make_token(lifetime=lifetime)
+        write(folder / "secret", {"jwt": f"SLURM_JWT={slurmrestd.token}"})
+        slurmrestd.run(lifetime, "node001")
+    renew(3600)
+    objects = render(folder, {"secretName": "keys", "fabric": {**FABRIC, "settings": {"jobs": {
+        "slurmrestd": slurmrestd.address, "token-file": "/etc/ibwatch-secret/jwt",
+        "interval": "100ms"}}}})
+    container = Container(folder, pod_of(objects, "StatefulSet"),
+                          volumes={"secret": folder / "secret"})
+    daemon = started(start(folder, container, **fabric.env(US)))
+    daemon.scrape_until(lambda metrics: metrics.get("ibwatch_jobs_running") == 1, "the job")
+    renew(7200)
+    daemon.scrape_until(lambda metrics: metrics.get("ibwatch_jobs_running") == 2, "the new token")
 
 
 def test_the_pod_monitor_names_the_node_and_keeps_our_labels(folder, started, fabric, watch):
