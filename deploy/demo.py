@@ -49,7 +49,8 @@ node009 to node011 have old links of 4X SDR, and a note says that the subnet man
 The routes and partitions collectors are on, and find no fault. The phy collector is on too, and
 reads made-up cables and switches. The alerts appear within seconds.
 On the status page, click an alert to see a cable's serial number and light, or a switch's fans.
-Below the map, trace the route from node007 to node010, or search for the job train or solve.
+Below the map, trace the route from node007 to node010.
+At the top, search for the job train or solve.
 A made-up Slurm runs these two jobs, and the faults hurt only the first. Ask about each job:
   {program} explain --job 4711 --url {url}
   {program} explain --job 4712 --url {url}

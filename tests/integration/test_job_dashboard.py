@@ -92,8 +92,8 @@ def test_a_job_has_its_own_hosts_and_nothing_counts_twice(folder, started, simul
     prometheus.wait_for('absent(infiniband_fabric_host_job_info{job_id="4711"})')
     slurmrestd.run(4713, "node005")
     fabric.console('PerformanceSet "leaf02"[1] PortCounters.SymbolErrorCounter=100')
-    expect(lambda: "4713" in page().options["job_id"] and
-           len(cables_with_errors(page(job_id="4713"))), 4)
+    expect(lambda: sorted(page().options["job_id"]), ["4711", "4712", "4713"])
+    expect(lambda: "leaf02" in [row[0] for row in cables_with_errors(page(job_id="4713"))], True)
     ended = page()
     assert cables_with_errors(ended) == cables
     assert ended.rows("The job's hosts", "host") == [("node005", 2), ("node009", 1), ("node014", 0)]
