@@ -22,18 +22,9 @@ void job_list_add(struct job_list *list, struct listed_job job)
     list->items[list->count++] = job;
 }
 
-static int compare_with_job(const void *id, const void *job)
-{
-    uint64_t one = *(const uint64_t *)id;
-    uint64_t other = ((const struct job *)job)->id;
-
-    return (one > other) - (one < other);
-}
-
 static const struct job *running(const struct jobs *jobs, uint64_t id)
 {
-    const struct job *job =
-        jobs->count ? bsearch(&id, jobs->items, jobs->count, sizeof(*job), compare_with_job) : NULL;
+    const struct job *job = jobs_find(jobs, id);
 
     return job && !job->end_ms ? job : NULL;
 }

@@ -36,6 +36,7 @@ class Job:
     start: int = field(default_factory=lambda: int(time.time()))
     end: int = 0  # of a running job: its limit
     leader: int = 0  # of a heterogeneous job
+    array: Optional[Tuple[int, int]] = None  # of a task: (4711, 3) for 4711_3
 
     def finish(self, state: str = "COMPLETED") -> None:
         self.end = int(time.time())
@@ -62,13 +63,16 @@ def claims_of(token: str) -> Dict[str, Any]:
     return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
 
 
-def number(version: int, value: int) -> Any:
-    return value if version < 40 else {"set": True, "infinite": False, "number": value}
+def number(version: int, value: Optional[int]) -> Any:
+    return value if version < 40 else {"set": value is not None, "infinite": False,
+                                       "number": value or 0}
 
 
 def job_record(version: int, job: Job) -> Dict[str, Any]:
+    array, task = job.array or (0, None)
     return {"job_id": job.id, "het_job_id": number(version, job.leader), "name": job.name,
             "job_state": job.state if version < 40 else [job.state], "nodes": job.nodes,
+            "array_job_id": number(version, array), "array_task_id": number(version, task),
             "job_resources": {"nodes": job.nodes, "cpus": 1},
             "start_time": number(version, job.start),
             "end_time": number(version, job.end or job.start + YEAR),

@@ -39,7 +39,9 @@ static const char *const upgrades[] = {
     "BEGIN IMMEDIATE;"
     "CREATE TABLE jobs (id INTEGER NOT NULL, time INTEGER NOT NULL, end_time INTEGER,"
     " user TEXT NOT NULL, name TEXT NOT NULL, hosts TEXT NOT NULL, limit_time INTEGER,"
+    " array_id INTEGER, task INTEGER, is_end_estimated INTEGER NOT NULL DEFAULT 0,"
     " UNIQUE (id, time));"
+    "CREATE INDEX jobs_by_task ON jobs (array_id, task) WHERE array_id IS NOT NULL;"
     "CREATE INDEX jobs_by_end ON jobs (end_time);"
     "PRAGMA user_version = 2; COMMIT",
 };

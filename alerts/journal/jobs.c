@@ -2,17 +2,35 @@
 
 #include "collectors/base/mem.h"
 
+#define CHANGING "end_time, user, name, hosts, limit_time, is_end_estimated"
+#define CHANGED "nullif(?3, 0), ?4, ?5, ?6, nullif(?7, 0), ?8"
 #define SELECT_JOBS                                                                                \
-    "SELECT id, time, end_time, user, name, hosts, limit_time FROM jobs"                           \
+    "SELECT id, time, " CHANGING ", array_id, task FROM jobs"                                      \
     " WHERE (end_time IS NULL OR end_time >= ?1) AND time <= ?2"
+
+/* A journal of version 1 that is only read has no such table. */
+static bool has_jobs(struct database *database)
+{
+    return sql_run(database, "SELECT count(*) FROM sqlite_master WHERE name = 'jobs'", "");
+}
+
+uint64_t query_job_id(struct database *database, struct job_key key)
+{
+    if (!key.is_task)
+        return key.id;
+    if (!has_jobs(database))
+        return 0;
+    return sql_run(database,
+                   "SELECT id FROM jobs WHERE array_id = ? AND task = ? ORDER BY time DESC LIMIT 1",
+                   "ii", key.id, key.task);
+}
 
 int query_jobs(struct database *database, const struct job_query *query, struct job_visitor visitor,
                struct error *error)
 {
     uint64_t until_ms = query->until_ms ? query->until_ms : UINT64_MAX;
 
-    /* A journal of version 1 that is only read has no such table. */
-    if (!sql_run(database, "SELECT count(*) FROM sqlite_master WHERE name = 'jobs'", ""))
+    if (!has_jobs(database))
         return database_result(database, error);
 
     sqlite3_stmt *row = query->id
@@ -21,10 +39,16 @@ int query_jobs(struct database *database, const struct job_query *query, struct 
                             : sql_query(database, SELECT_JOBS " ORDER BY time DESC", "ii",
                                         query->since_ms, until_ms);
     while (sql_next(database, row)) {
-        const struct job job = {sql_number(row, 0),       sql_number(row, 1),
-                                sql_number(row, 2),       (char *)sql_text(row, 3),
-                                (char *)sql_text(row, 4), (char *)sql_text(row, 5),
-                                sql_number(row, 6)};
+        const struct job job = {
+            .id = sql_number(row, 0),
+            .start_ms = sql_number(row, 1),
+            .end_ms = sql_number(row, 2),
+            .user = (char *)sql_text(row, 3),
+            .name = (char *)sql_text(row, 4),
+            .hosts = (char *)sql_text(row, 5),
+            .limit_ms = sql_number(row, 6),
+            .is_end_estimated = sql_number(row, 7),
+            .in_array = {sql_number(row, 8), sql_number(row, 8) != 0, sql_number(row, 9)}};
 
         if (!visitor.visit(visitor.context, &job))
             break;
@@ -35,13 +59,12 @@ int query_jobs(struct database *database, const struct job_query *query, struct 
 void store_job(struct database *database, const struct job *job)
 {
     sql_run(database,
-            "INSERT INTO jobs VALUES (?1, ?2, nullif(?3, 0), ?4, ?5, ?6, nullif(?7, 0))"
-            " ON CONFLICT (id, time) DO UPDATE SET (end_time, user, name, hosts, limit_time) ="
-            " (nullif(?3, 0), ?4, ?5, ?6, nullif(?7, 0))"
-            " WHERE (end_time, user, name, hosts, limit_time) IS NOT"
-            " (nullif(?3, 0), ?4, ?5, ?6, nullif(?7, 0))",
-            "iiisssi", job->id, job->start_ms, job->end_ms, job->user, job->name, job->hosts,
-            job->limit_ms);
+            "INSERT INTO jobs (id, time, " CHANGING ", array_id, task)"
+            " VALUES (?1, ?2, " CHANGED ", nullif(?9, 0), CASE WHEN ?9 THEN ?10 END)"
+            " ON CONFLICT (id, time) DO UPDATE SET (" CHANGING ") = (" CHANGED ")"
+            " WHERE (" CHANGING ") IS NOT (" CHANGED ")",
+            "iiisssiiii", job->id, job->start_ms, job->end_ms, job->user, job->name, job->hosts,
+            job->limit_ms, (uint64_t)job->is_end_estimated, job->in_array.id, job->in_array.task);
 }
 
 /* The latest time at which each may have ended, so that no fault in its run is left out. */
@@ -61,8 +84,8 @@ static void end_unlisted(struct database *database, const struct jobs *jobs, uin
     }
     for (size_t i = 0; i < count; i++)
         sql_run(database,
-                "UPDATE jobs SET end_time = max(time, min(?1, coalesce(limit_time, ?1)))"
-                " WHERE rowid = ?2",
+                "UPDATE jobs SET end_time = max(time, min(?1, coalesce(limit_time, ?1))),"
+                " is_end_estimated = 1 WHERE rowid = ?2",
                 "ii", wall_ms, gone[i]);
     free(gone);
 }

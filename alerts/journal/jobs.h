@@ -21,6 +21,10 @@ struct job_visitor {
 MUST_CHECK int query_jobs(struct database *database, const struct job_query *query,
                           struct job_visitor visitor, struct error *error);
 
+/* The ID of a job, or the own ID of the latest such task of an array; 0 if there is no such task. A
+ * failure shows in database_result(). */
+uint64_t query_job_id(struct database *database, struct job_key key);
+
 /* Takes the place of the same run of that job. */
 void store_job(struct database *database, const struct job *job);
 

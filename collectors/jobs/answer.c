@@ -214,6 +214,9 @@ static int take_job(void *context, json_t *element, struct error *error)
         job.limit_ms = end_ms;
     else
         job.end_ms = MAX(end_ms, job.start_ms);
+    if (number_of(element, "array_job_id"))
+        job.in_array = (struct job_key){number_of(element, "array_job_id"), true,
+                                        number_of(element, "array_task_id")};
     job.user = answer->keeps_names ? user_of(element) : mem_strdup("");
     job.name = printable_of(answer->keeps_names ? json_text(element, "name") : "");
     job.hosts = before ? mem_strdup(before->hosts) : fold(&hosts);
@@ -225,9 +228,9 @@ static int take_job(void *context, json_t *element, struct error *error)
 
 struct element_list answer_jobs(struct answer *answer)
 {
-    static const char *const members[] = {"job_id",   "het_job_id", "job_state", "start_time",
-                                          "end_time", "nodes",      "name",      "user_name",
-                                          "user_id",  NULL};
+    static const char *const members[] = {"job_id",   "het_job_id",   "job_state",     "start_time",
+                                          "end_time", "nodes",        "name",          "user_name",
+                                          "user_id",  "array_job_id", "array_task_id", NULL};
 
     if (answer->node_count)
         qsort(answer->nodes, answer->node_count, sizeof(*answer->nodes), compare_names);

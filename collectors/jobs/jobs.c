@@ -1,7 +1,38 @@
 #include "collectors/jobs/jobs.h"
 
+#include "collectors/base/parse.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+bool job_key_parse(const char *text, struct job_key *key)
+{
+    uint64_t part = 0;
+
+    *key = (struct job_key){0};
+    if (!parse_digits(&text, 10, &key->id) || !key->id || key->id > INT64_MAX)
+        return false;
+    key->is_task = *text == '_';
+    if (key->is_task || *text == '+') {
+        text++;
+        if (!parse_digits(&text, 10, &part) || MAX(key->id, part) > UINT32_MAX)
+            return false;
+    }
+    key->task = key->is_task ? part : 0;
+    return !*text;
+}
+
+struct short_text job_key_text(struct job_key key)
+{
+    struct short_text words = text_of_number(key.id);
+
+    if (key.is_task)
+        snprintf(words.text, sizeof(words.text), "%" PRIu32 "_%" PRIu32, (uint32_t)key.id,
+                 (uint32_t)key.task);
+    return words;
+}
 
 void job_fini(struct job *job)
 {
@@ -37,11 +68,16 @@ static int compare_with_id(const void *key, const void *item)
     return (id > job->id) - (id < job->id);
 }
 
+const struct job *jobs_find(const struct jobs *jobs, uint64_t id)
+{
+    return jobs && jobs->count
+               ? bsearch(&id, jobs->items, jobs->count, sizeof(struct job), compare_with_id)
+               : NULL;
+}
+
 const struct job *jobs_find_run(const struct jobs *jobs, uint64_t id, uint64_t start_ms)
 {
-    const struct job *job =
-        jobs && jobs->count ? bsearch(&id, jobs->items, jobs->count, sizeof(*job), compare_with_id)
-                            : NULL;
+    const struct job *job = jobs_find(jobs, id);
 
     return job && job->start_ms == start_ms ? job : NULL;
 }

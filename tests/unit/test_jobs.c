@@ -222,3 +222,58 @@ TEST(old_jobs_are_pruned_and_running_ones_stay)
     buf_fini(&text);
     database_close(database);
 }
+
+static const char *const keys[][2] = {{"4711", "4711"},
+                                      {"4711_0", "4711_0"},
+                                      {"4711_03", "4711_3"},
+                                      {"4711+1", "4711"},
+                                      {""},
+                                      {"0"},
+                                      {"4711_"},
+                                      {"4711_[1-3]"},
+                                      {"4711_3+1"},
+                                      {"-1"},
+                                      {"4711_4294967296"},
+                                      {"9223372036854775808"}};
+
+TEST_EACH(a_job_is_named_as_squeue_names_it, keys)
+{
+    struct job_key key;
+
+    ck_assert_int_eq(job_key_parse(keys[_i][0], &key), keys[_i][1] != NULL);
+    ck_assert(!keys[_i][1] || strcmp(job_key_text(key).text, keys[_i][1]) == 0);
+}
+
+static bool put_task(void *text, const struct job *job)
+{
+    buf_printf(text, "%s%s;", job_key_text(job->in_array).text, job->is_end_estimated ? "?" : "");
+    return true;
+}
+
+static void assert_stored_tasks(struct database *database, const char *expected)
+{
+    struct buf text = {0};
+
+    ck_assert_int_eq(
+        query_jobs(database, &(struct job_query){0}, (struct job_visitor){put_task, &text}, &error),
+        0);
+    ck_assert_str_eq(buf_str(&text), expected);
+    buf_fini(&text);
+}
+
+TEST(the_journal_knows_a_task_and_whether_its_end_was_seen)
+{
+    struct database *database = journal_with_jobs(0);
+    const struct jobs *task = read_answer(
+        "", JOB(9, "'FAILED'", "n1", ", 'array_job_id': 7, 'array_task_id': " WRAPPED(0)), NULL);
+
+    store_jobs(database, task, 30000);
+    ck_assert_uint_eq(query_job_id(database, (struct job_key){7, true, 0}), 9);
+    ck_assert_uint_eq(query_job_id(database, (struct job_key){7, true, 1}), 0);
+    ck_assert_uint_eq(query_job_id(database, (struct job_key){.id = 7}), 7);
+    assert_stored_tasks(database, "7_0;0?;");
+    store_job(database, &(struct job){1, 1000, 30000, "ana", "train", .hosts = "node[0001-1024]"});
+    assert_stored_tasks(database, "7_0;0;");
+    jobs_release(task);
+    database_close(database);
+}
