@@ -94,6 +94,16 @@ static size_t slot_of(const struct topology *topology, const struct topology_nod
     return (size_t)((port_partner(port) ? MIN(port, port->peer) : port) - topology->ports);
 }
 
+/* For footprint_focus(). The caller frees the result. */
+static bool *ports_asked_about(const struct topology *topology, struct asker *const *slots)
+{
+    bool *wanted = mem_alloc(topology->port_count, sizeof(bool));
+
+    for (size_t i = 0; i < topology->port_count; i++)
+        wanted[i] = slots[i] || slots[slot_of(topology, topology->ports[i].node, NULL)];
+    return wanted;
+}
+
 static void tell(struct asker *asker, const struct footprint *footprint, uint64_t id,
                  bool is_former)
 {
@@ -128,6 +138,9 @@ static void ask_fabric(struct inquiry *inquiry, bool is_former, const struct rou
     struct hosts hosts = hosts_of(topology);
     struct footprint *footprint =
         is_former ? footprint_new_former(topology, former) : footprint_new(topology);
+    bool *wanted = ports_asked_about(topology, slots);
+
+    footprint_focus(footprint, wanted);
     for (const struct job *job = jobs->items; job < jobs->items + jobs->count; job++) {
         if (job->end_ms)
             continue;
@@ -141,6 +154,7 @@ static void ask_fabric(struct inquiry *inquiry, bool is_former, const struct rou
     }
     footprint_free(footprint);
     hosts_fini(&hosts);
+    free(wanted);
     free(slots);
 }
 

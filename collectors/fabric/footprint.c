@@ -30,6 +30,7 @@ struct survey {
     const struct topology *topology;
     const struct routes *routes;
     enum path_links links;     /* that carry traffic */
+    const bool *wanted;        /* by port; NULL for all */
     struct node_state *states; /* by node */
     uint8_t *uses;             /* by port */
     struct paths *paths[2];    /* by enum path_links; NULL until they are needed */
@@ -75,6 +76,11 @@ struct footprint *footprint_new(const struct topology *topology)
 struct footprint *footprint_new_former(const struct topology *topology, const struct routes *routes)
 {
     return survey_new(topology, routes, LINKS_KNOWN);
+}
+
+void footprint_focus(struct footprint *footprint, const bool *wanted)
+{
+    ((struct survey *)footprint)->wanted = wanted;
 }
 
 void footprint_free(struct footprint *footprint)
@@ -189,7 +195,7 @@ static bool sends_to(const struct home *home, const char *host)
 static struct paths *paths_over(struct survey *survey, enum path_links links)
 {
     if (!survey->paths[links])
-        survey->paths[links] = paths_new(survey->topology, links);
+        survey->paths[links] = paths_new(survey->topology, links, survey->wanted);
     return survey->paths[links];
 }
 

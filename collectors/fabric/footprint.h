@@ -41,6 +41,11 @@ struct footprint *footprint_new_former(const struct topology *topology,
 
 void footprint_free(struct footprint *footprint); /* takes NULL */
 
+/* Before the first cover. From then on, the footprint is right only for the links that have a
+ * `wanted` end, and for the nodes whose ports are all wanted. That is much quicker where routes are
+ * not known. `wanted` is by port, and is borrowed. */
+void footprint_focus(struct footprint *footprint, const bool *wanted);
+
 /* Makes it the footprint of these adapters, which may come in any order. Adapters of one host send
  * each other nothing. Every LID of a port counts. Their `host` texts are borrowed, and not NULL. */
 void footprint_cover(struct footprint *footprint, const struct hosts *hosts);

@@ -10,7 +10,9 @@ enum path_links {
 
 struct paths;
 
-struct paths *paths_new(const struct topology *topology, enum path_links links);
+/* Only the links with a `wanted` end are found, and a search goes only where it leads to one.
+ * `wanted` is by port; NULL wants them all. */
+struct paths *paths_new(const struct topology *topology, enum path_links links, const bool *wanted);
 void paths_free(struct paths *paths); /* takes NULL */
 
 /* Links between switches, counted once for each direction. */

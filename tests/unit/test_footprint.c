@@ -225,6 +225,35 @@ PROPERTY(where_routing_is_adaptive_or_tables_are_unread_the_shortest_paths_count
     ck_assert_int_eq(trial.footprint->basis, is_adaptive ? BASIS_ADAPTIVE : BASIS_UNREAD);
 }
 
+PROPERTY(a_focus_keeps_what_is_wanted_and_searches_no_further)
+{
+    bool wanted[COUNT_OF(trial.expected)] = {0};
+
+    build();
+    take_topology(false);
+
+    const struct topology_port *ports = trial.topology.ports;
+    const struct topology_node *node = topology_find_node(&trial.topology, any_switch()->guid);
+    struct footprint *focused = footprint_new(&trial.topology);
+    for (size_t i = 0; i < trial.topology.port_count; i++)
+        wanted[i] = ports[i].node == node || one_in(8);
+    footprint_focus(focused, wanted);
+    for (unsigned jobs = 0; jobs < 10; jobs++) {
+        cover_some();
+        footprint_cover(focused, &trial.chosen);
+        ck_assert_int_eq(footprint_node_use(focused, node),
+                         footprint_node_use(trial.footprint, node));
+        for (size_t i = 0; i < trial.topology.port_count; i++) {
+            enum use use = footprint_exit_use(trial.footprint, &ports[i]);
+            bool is_wanted = wanted[i] || (ports[i].peer && wanted[ports[i].peer - ports]);
+
+            ck_assert_int_eq(footprint_exit_use(focused, &ports[i]),
+                             is_wanted || use == USE_OWN ? use : USE_NONE);
+        }
+    }
+    footprint_free(focused);
+}
+
 TEST(one_host_uses_only_its_own_cables_and_a_malformed_list_nothing)
 {
     property_seed(1);

@@ -164,6 +164,14 @@ TEST(without_tables_only_a_hosts_own_cable_is_certain)
     ck_assert_str_eq(jobs_of("LinkDown"), "possibly 1 (alice, train), 2 (bob, md)");
 }
 
+TEST(without_tables_a_lost_spine_names_the_jobs_that_may_have_crossed_it)
+{
+    build(false);
+    scripted_unlink_all(rig.spines[1]);
+    pass_sweeps(10);
+    ck_assert_str_eq(jobs_of("SwitchLost"), "possibly 1 (alice, train), 2 (bob, md)");
+}
+
 TEST(the_words_are_bounded_and_a_name_cannot_pass_for_a_job)
 {
     struct jobs *jobs = jobs_new(200);
