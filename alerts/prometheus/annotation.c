@@ -31,6 +31,7 @@
     "{{ .Labels.quantity }} is {{ printf \"%.4g\" .Value }}"                                       \
     "{{ with .Labels.unit }} {{ . }}{{ end }}, {{ .Labels.bound }}{{ end }}{{ end }}"
 #define FINDING "${prefix}phy_finding{finding=\"${argument}\"} and on (${on}) ${prefix}info"
+#define HOST_INFO "infiniband_fabric_node_host_info"
 #define JOB_INFO "infiniband_fabric_host_job_info"
 #define COMMA "{{ if $i }}, {{ end }}"
 
@@ -98,14 +99,17 @@ static const struct {
              "(printf $ends \"${prefix}phy_cause_info\")) | sortByLabel \"guid\" }}"
              "{{ if $i }} {{ end }}${cause_end}{{ .Labels.cause }}{{ end }}"},
 
-    /* Prometheus has no routes, so these are only the jobs of the hosts at the place. */
+    /* Prometheus has no routes, so these are only the jobs of the hosts at the place. Each selector
+     * names one GUID or host, as a join would load the series of every job for each alert. */
     {"jobs_there",
-     "(printf \"" JOB_INFO " and on (host) infiniband_fabric_node_host_info{guid=~`%s|%s`}\" "
-     "$labels.guid $labels.peer_guid)",
-     "(printf \"" JOB_INFO
-     "{host=%q}\" (reReplaceAll \"[.:].*\" \"\" $labels.instance | toLower))"},
+     "{{ $jobs := \"vector(0) > 0\" }}"
+     "{{ range query (printf \"" HOST_INFO "{guid=%q} or " HOST_INFO
+     "{guid=%q}\" $labels.guid (or $labels.peer_guid $labels.guid)) }}"
+     "{{ $jobs = printf \"%s or " JOB_INFO "{host=%q}\" $jobs .Labels.host }}{{ end }}",
+     "{{ $jobs := printf \"" JOB_INFO
+     "{host=%q}\" (reReplaceAll \"[.:].*\" \"\" $labels.instance | toLower) }}"},
     {"jobs_note",
-     .text = "{{ range $i, $_ := query (printf \"max by (job_id, user) (%s)\" ${jobs_there}) "
+     .text = "${jobs_there}{{ range $i, $_ := query (printf \"max by (job_id, user) (%s)\" $jobs) "
              "| sortByLabel \"job_id\" }}{{ if lt $i ${most_jobs} }}" COMMA "{{ .Labels.job_id }}"
              "{{ with .Labels.user }} ({{ . }}){{ end }}"
              "{{ else if eq $i ${most_jobs} }} and more{{ end }}{{ end }}"},
