@@ -1,6 +1,7 @@
 #include "alerts/journal/jobs.h"
 
 #include "collectors/base/mem.h"
+#include "collectors/targets/hostlist.h"
 
 #define CHANGING "end_time, user, name, hosts, limit_time, is_end_estimated"
 #define CHANGED "nullif(?3, 0), ?4, ?5, ?6, nullif(?7, 0), ?8"
@@ -56,15 +57,37 @@ int query_jobs(struct database *database, const struct job_query *query, struct 
     return database_result(database, error);
 }
 
+/* A job can go on without a host whose link has failed, and that failure is still the job's. */
+static void put_every_host(struct database *database, const struct job *job, struct buf *out)
+{
+    sqlite3_stmt *row =
+        sql_query(database, "SELECT hosts FROM jobs WHERE id = ? AND time = ? AND hosts != ?",
+                  "iis", job->id, job->start_ms, job->hosts);
+    struct names hosts = {0};
+
+    while (sql_next(database, row))
+        if (hostlist_expand(sql_text(row, 0), MOST_JOB_HOSTS, &hosts) &&
+            hostlist_expand(job->hosts, MOST_JOB_HOSTS, &hosts))
+            hostlist_fold(&hosts, out);
+    if (!out->length)
+        buf_put_str(out, job->hosts);
+    names_fini(&hosts);
+}
+
 void store_job(struct database *database, const struct job *job)
 {
+    struct buf hosts = {0};
+
+    put_every_host(database, job, &hosts);
     sql_run(database,
             "INSERT INTO jobs (id, time, " CHANGING ", array_id, task)"
             " VALUES (?1, ?2, " CHANGED ", nullif(?9, 0), CASE WHEN ?9 THEN ?10 END)"
             " ON CONFLICT (id, time) DO UPDATE SET (" CHANGING ") = (" CHANGED ")"
             " WHERE (" CHANGING ") IS NOT (" CHANGED ")",
-            "iiisssiiii", job->id, job->start_ms, job->end_ms, job->user, job->name, job->hosts,
-            job->limit_ms, (uint64_t)job->is_end_estimated, job->in_array.id, job->in_array.task);
+            "iiisssiiii", job->id, job->start_ms, job->end_ms, job->user, job->name,
+            buf_str(&hosts), job->limit_ms, (uint64_t)job->is_end_estimated, job->in_array.id,
+            job->in_array.task);
+    buf_fini(&hosts);
 }
 
 /* The latest time at which each may have ended, so that no fault in its run is left out. */

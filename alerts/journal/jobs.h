@@ -25,7 +25,7 @@ MUST_CHECK int query_jobs(struct database *database, const struct job_query *que
  * failure shows in database_result(). */
 uint64_t query_job_id(struct database *database, struct job_key key);
 
-/* Takes the place of the same run of that job. */
+/* Takes the place of the same run of that job, but keeps the hosts that the run has had. */
 void store_job(struct database *database, const struct job *job);
 
 /* Writes what differs from the stored jobs. A stored job that runs, and that the list lacks, ends

@@ -277,3 +277,17 @@ TEST(the_journal_knows_a_task_and_whether_its_end_was_seen)
     jobs_release(task);
     database_close(database);
 }
+
+TEST(a_run_keeps_the_hosts_that_it_has_lost)
+{
+    struct database *database = journal_with_jobs(0);
+    struct buf text = {0};
+
+    store_job(database, &(struct job){1, 1000, 0, "ana", "train", .hosts = "node[0002-1025]"});
+    ck_assert_int_eq(
+        query_jobs(database, &(struct job_query){0}, (struct job_visitor){put_job, &text}, &error),
+        0);
+    ck_assert_str_eq(buf_str(&text), "1 1-0 ana/train node[0001-1025];");
+    buf_fini(&text);
+    database_close(database);
+}
