@@ -88,8 +88,8 @@ def node_record(version: int, name: str, node: Node) -> Dict[str, Any]:
 class Slurm(contextlib.AbstractContextManager):
     """Its attributes may be changed while it serves.
 
-    `failure` is None, or one of "controller down", "private", "slow", "cut", "html", "echo" and
-    "redirect". With `token`, a request must bring that token, and the token must not have expired.
+    `failure` is None, or one of "controller down", "private", "slow", "cut", "jobs cut", "html",
+    "echo" and "redirect". With `token`, a request must bring that token before it expires.
     """
 
     def __init__(self, nodes: Iterable[str] = (), release: str = "26.05",
@@ -189,5 +189,5 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.flush()
         while slurm.failure == "slow" and not slurm.ending.wait(0.05):
             pass
-        if slurm.failure != "cut":
+        if slurm.failure not in ("cut", f"{kind} cut"):
             self.wfile.write(b'], "errors": []}')

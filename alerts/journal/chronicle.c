@@ -214,7 +214,8 @@ static void look_at_operations(struct look *look, const struct operations *opera
 
 static void look_at_jobs(struct chronicle *chronicle, const struct alert_input *input)
 {
-    if (!input->jobs || input->jobs->generation == chronicle->jobs_generation)
+    if (!input->jobs || input->jobs->lacks_items ||
+        input->jobs->generation == chronicle->jobs_generation)
         return;
     chronicle->jobs_generation = input->jobs->generation;
     jobs_release(chronicle->batch.jobs);

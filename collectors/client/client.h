@@ -84,8 +84,8 @@ unsigned client_get(const struct client *client, const char *url, struct request
 /* After request_reset(): the request goes to a unix socket, whatever the URL's host. */
 void request_use_socket(struct request *request, const char *path);
 
-/* For each request_stream() until request_fini(). No redirect is followed, so the header goes only
- * to the URL's host. */
+/* For each request_stream() until request_fini(). No redirect is followed and no proxy is used, so
+ * the header goes only to the URL's host. */
 void request_add_header(struct request *request, const char *name, const char *value);
 
 struct reply_reader {

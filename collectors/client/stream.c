@@ -62,6 +62,7 @@ unsigned request_stream(struct request *request, struct reply_reader reader)
 {
     struct stream stream = {.request = request, .reader = reader};
 
+    curl.easy_setopt(request->handle, CURLOPT_PROXY, "");
     curl.easy_setopt(request->handle, CURLOPT_HTTPHEADER, request->headers);
     curl.easy_setopt(request->handle, CURLOPT_WRITEFUNCTION, pass_on);
     curl.easy_setopt(request->handle, CURLOPT_WRITEDATA, &stream);

@@ -184,6 +184,13 @@ static char *user_of(json_t *element)
                : mem_format("%" PRIu64, number_of(element, "user_id"));
 }
 
+static void add_job(struct answer *answer, struct slurm_job job)
+{
+    answer->jobs =
+        mem_grow(answer->jobs, &answer->job_capacity, answer->job_count + 1, sizeof(job));
+    answer->jobs[answer->job_count++] = job;
+}
+
 static int take_job(void *context, json_t *element, struct error *error)
 {
     struct answer *answer = context;
@@ -220,9 +227,7 @@ static int take_job(void *context, json_t *element, struct error *error)
     job.user = answer->keeps_names ? user_of(element) : mem_strdup("");
     job.name = printable_of(answer->keeps_names ? json_text(element, "name") : "");
     job.hosts = before ? mem_strdup(before->hosts) : fold(&hosts);
-    answer->jobs =
-        mem_grow(answer->jobs, &answer->job_capacity, answer->job_count + 1, sizeof(*answer->jobs));
-    answer->jobs[answer->job_count++] = (struct slurm_job){job, number_of(element, "het_job_id")};
+    add_job(answer, (struct slurm_job){job, number_of(element, "het_job_id")});
     return 0;
 }
 
@@ -232,9 +237,19 @@ struct element_list answer_jobs(struct answer *answer)
                                           "end_time", "nodes",        "name",          "user_name",
                                           "user_id",  "array_job_id", "array_task_id", NULL};
 
+    answer->has_all_nodes = true;
     if (answer->node_count)
         qsort(answer->nodes, answer->node_count, sizeof(*answer->nodes), compare_names);
     return (struct element_list){"jobs", members, take_job, .context = answer};
+}
+
+void answer_replace_jobs(struct answer *answer, const struct jobs *earlier)
+{
+    while (answer->job_count > 0)
+        job_fini(&answer->jobs[--answer->job_count].job);
+    answer->lacks_jobs = !earlier;
+    for (size_t i = 0; earlier && i < earlier->count; i++)
+        add_job(answer, (struct slurm_job){.job = job_copy(&earlier->items[i])});
 }
 
 static uint64_t whole_id(const struct slurm_job *part)
@@ -256,8 +271,7 @@ static int compare_parts(const void *left, const void *right)
     return order ? order : compare_numbers(one->job.id, other->job.id);
 }
 
-/* The components of a heterogeneous job talk to each other, so they are one job. Takes them over.
- */
+/* Takes over the components of a heterogeneous job, which talk to each other and so are one. */
 static struct job join(struct slurm_job *first, struct slurm_job *end)
 {
     struct job whole = first->job;
@@ -326,6 +340,7 @@ const struct jobs *answer_conclude(struct answer *answer, struct names *present)
 
     jobs->references = 1;
     jobs->generation = ++last_generation;
+    jobs->lacks_items = answer->lacks_jobs;
     list_jobs(answer, jobs);
     list_hosts(answer, jobs, present);
     if (!answer->before || !jobs_are_equal(jobs, answer->before))

@@ -21,6 +21,8 @@ struct answer {
     struct slurm_node *nodes;
     size_t node_count, node_capacity;
     size_t busy_nodes;
+    bool has_all_nodes;
+    bool lacks_jobs;
     struct slurm_job *jobs;
     size_t job_count, job_capacity;
     size_t listed_jobs; /* with those that wait */
@@ -31,6 +33,10 @@ struct element_list answer_nodes(struct answer *answer);
 
 /* Only after the last node. */
 struct element_list answer_jobs(struct answer *answer);
+
+/* For a poll that got only the nodes. `earlier` stands in for the jobs; with NULL they are unknown.
+ */
+void answer_replace_jobs(struct answer *answer, const struct jobs *earlier);
 
 /* The caller releases the list, which is `before` again if nothing has changed. `present` gets the
  * hosts that should be on the fabric. */

@@ -1,5 +1,6 @@
 #include "collectors/jobs/jobs.h"
 
+#include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 
 #include <inttypes.h>
@@ -32,6 +33,16 @@ struct short_text job_key_text(struct job_key key)
         snprintf(words.text, sizeof(words.text), "%" PRIu32 "_%" PRIu32, (uint32_t)key.id,
                  (uint32_t)key.task);
     return words;
+}
+
+struct job job_copy(const struct job *job)
+{
+    struct job copy = *job;
+
+    copy.user = mem_strdup(job->user);
+    copy.name = mem_strdup(job->name);
+    copy.hosts = mem_strdup(job->hosts);
+    return copy;
 }
 
 void job_fini(struct job *job)
@@ -92,7 +103,7 @@ static bool is_same_job(const struct job *one, const struct job *other)
 
 bool jobs_are_equal(const struct jobs *one, const struct jobs *other)
 {
-    bool are_equal = one->count == other->count;
+    bool are_equal = one->count == other->count && one->lacks_items == other->lacks_items;
 
     for (size_t i = 0; are_equal && i < one->count; i++)
         are_equal = is_same_job(&one->items[i], &other->items[i]);

@@ -44,12 +44,15 @@ struct jobs {
     uint64_t generation; /* another whenever the rest differs from the list before */
     struct job *items;   /* by ID: those that run, and those that Slurm still lists as ended */
     size_t count;
+    bool lacks_items;       /* Slurm has told only of its nodes, so an unlisted job may still run */
     char *absent[ABSENCES]; /* hostlists of host names, never NULL */
 };
 
 /* Both take NULL. */
 const struct jobs *jobs_acquire(const struct jobs *jobs);
 void jobs_release(const struct jobs *jobs);
+
+struct job job_copy(const struct job *job); /* needs job_fini() */
 void job_fini(struct job *job);
 
 /* NULL if the list, which may be NULL, does not have that job, or that run of the job. */

@@ -51,8 +51,10 @@ const struct snapshot *jobs_series(const struct cluster *cluster, const struct t
             names_add(&strangers, cluster->present.items[i].text, 0);
     for (size_t i = 0; is_first_shard(topology) && i < strangers.count; i++)
         row_set(snapshot_add_row(out, &unmatched_host_schema, KEY(strangers.items[i].text)), 0, 1);
-    row_set(slurm, SLURM_ANSWER_TIME, cluster->wall_ms);
-    row_set(slurm, SLURM_RUNNING_JOBS, running);
+    if (!cluster->jobs->lacks_items) {
+        row_set(slurm, SLURM_ANSWER_TIME, cluster->wall_ms);
+        row_set(slurm, SLURM_RUNNING_JOBS, running);
+    }
     if (can_match)
         row_set(slurm, SLURM_UNMATCHED_HOSTS, strangers.count);
     hostlist_fold(&strangers, unmatched);

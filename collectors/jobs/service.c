@@ -29,12 +29,14 @@ struct jobs_service {
     bool may_run, has_thread, is_stopping;
     atomic_bool is_interrupted; /* by new settings or the stop, so the poll's result is void */
     struct slurmrestd *next;
-    char *address; /* where `jobs` are from, and whether with names */
+    char *address; /* where `jobs` are from, and whether with names; empty while it is off */
     bool has_names;
     const struct jobs *jobs;
+    uint64_t answer_wall_ms; /* when Slurm listed the jobs */
     uint64_t expiry_ms;
+    bool is_stale; /* the last poll brought nothing */
     bool lacks_topology, has_new_sweep;
-    struct jobs_status status;
+    bool has_polled; /* with these settings */
     int error;
     uint64_t runs;
     uint64_t duration_ns;
@@ -61,12 +63,12 @@ static void publish_status(struct jobs_service *service)
 {
     struct snapshot *status = snapshot_new();
 
-    if (service->status.state != JOBS_OFF) {
+    if (*service->address) {
         struct row row = snapshot_add_row(status, &collector_schema, KEY(JOBS_NAME));
 
         row_set(row, COLLECTOR_AVAILABLE, 1);
         row_set(row, COLLECTOR_RUNS, service->runs);
-        if (service->status.state != JOBS_AWAITED) {
+        if (service->has_polled) {
             row_set(row, COLLECTOR_SUCCESS, !service->error);
             row_set(row, COLLECTOR_DURATION, service->duration_ns / 1000);
         }
@@ -114,6 +116,7 @@ static bool show(struct jobs_service *service, const struct jobs *jobs, uint64_t
     } else {
         jobs_release(service->jobs);
         service->jobs = jobs;
+        service->answer_wall_ms = wall_ms;
         service->lacks_topology = lacks_topology;
         tell_of_unmatched(service, buf_str(&unmatched));
         registry_publish(service->data_slot, series);
@@ -122,43 +125,40 @@ static bool show(struct jobs_service *service, const struct jobs *jobs, uint64_t
     return !is_void;
 }
 
-static void note_failure(struct jobs_service *service, int err, const struct error *error)
+static void tell_of_poll(struct jobs_service *service, int err, const struct error *error)
 {
     uint64_t now_ms = clock_now_ms();
 
-    if (now_ms >= service->expiry_ms)
-        withdraw(service);
-    if (err != service->error && service->jobs)
-        log_warning("collector jobs: %s. The last answer is kept for another %s", error->text,
-                    text_of_span(service->expiry_ms - now_ms).text);
-    else if (err != service->error)
-        log_warning("collector jobs: %s", error->text);
-    service->status.state = service->jobs ? JOBS_STALE : JOBS_UNKNOWN;
-    service->status.cause = *error;
-}
-
-static void note_success(struct jobs_service *service, uint64_t wall_ms)
-{
-    if (service->status.state != JOBS_CURRENT)
+    if (err == service->error && service->has_polled)
+        return;
+    if (!err)
         log_info("collector jobs: slurmrestd answers%s, in version v0.0.%u of its API",
                  service->error ? " again" : "", service->slurmrestd->version);
-    service->status = (struct jobs_status){.state = JOBS_CURRENT, .answer_wall_ms = wall_ms};
-    service->expiry_ms = clock_now_ms() + service->slurmrestd->config.keep_ms;
+    else if (service->jobs && !service->jobs->lacks_items && now_ms < service->expiry_ms)
+        log_warning("collector jobs: %s. The last answer is kept for another %s", error->text,
+                    text_of_span(service->expiry_ms - now_ms).text);
+    else
+        log_warning("collector jobs: %s", error->text);
 }
 
-/* The lock is let go meanwhile. */
+/* The lock is let go meanwhile. The nodes count even if the jobs fail, so that silences go on. */
 static void poll_once(struct jobs_service *service)
 {
     const struct jobs_config *config = &service->slurmrestd->config;
     struct answer answer = {config->keeps_names, .before = jobs_acquire(service->jobs)};
+    uint64_t kept_until_ms = answer.before && !answer.before->lacks_items ? service->expiry_ms : 0;
+    uint64_t wall_ms = service->answer_wall_ms;
     uint64_t started_ns = clock_now_ns();
     const struct jobs *jobs = NULL;
     struct error error;
 
     pthread_mutex_unlock(&service->lock);
     int err = slurmrestd_ask(service->slurmrestd, &answer, &service->is_interrupted, &error);
-    uint64_t wall_ms = clock_wall_ms();
-    if (!err) {
+    if (err)
+        answer_replace_jobs(&answer, clock_now_ms() < kept_until_ms ? answer.before : NULL);
+    else
+        wall_ms = clock_wall_ms();
+    if (answer.has_all_nodes) {
         names_fini(&service->present);
         jobs = answer_conclude(&answer, &service->present);
     }
@@ -168,10 +168,13 @@ static void poll_once(struct jobs_service *service)
 
     if (jobs ? !show(service, jobs, wall_ms) : service->is_interrupted)
         return;
-    if (err)
-        note_failure(service, err, &error);
-    else
-        note_success(service, wall_ms);
+    if (jobs && (!err || jobs->lacks_items))
+        service->expiry_ms = clock_now_ms() + config->keep_ms;
+    if (!jobs && clock_now_ms() >= service->expiry_ms)
+        withdraw(service);
+    tell_of_poll(service, err, &error);
+    service->is_stale = !jobs;
+    service->has_polled = true;
     service->error = err;
     service->runs++;
     service->duration_ns = clock_now_ns() - started_ns;
@@ -197,18 +200,17 @@ static bool take_turn(struct jobs_service *service)
     take_settings(service);
 
     uint64_t now_ms = clock_now_ms();
-    uint64_t expiry_ms = service->status.state == JOBS_STALE ? service->expiry_ms : UINT64_MAX;
+    uint64_t expiry_ms = service->jobs && service->is_stale ? service->expiry_ms : UINT64_MAX;
     if (!service->slurmrestd) {
         pthread_cond_wait(&service->changed, &service->lock);
         return false;
     }
     if (now_ms >= expiry_ms) {
         withdraw(service);
-        service->status.state = JOBS_UNKNOWN;
     } else if (now_ms >= service->due_ms) {
         poll_once(service);
     } else if (service->jobs && service->lacks_topology && service->has_new_sweep) {
-        show(service, jobs_acquire(service->jobs), service->status.answer_wall_ms);
+        show(service, jobs_acquire(service->jobs), service->answer_wall_ms);
     } else {
         thread_cond_wait_until(&service->changed, &service->lock,
                                MIN(service->due_ms, expiry_ms) * NS_PER_MS);
@@ -236,15 +238,14 @@ static void *run(void *argument)
 static void wake_thread(struct jobs_service *service)
 {
     pthread_cond_signal(&service->changed);
-    if (service->has_thread || !service->may_run || service->status.state == JOBS_OFF)
+    if (service->has_thread || !service->may_run || !*service->address)
         return;
     service->error = thread_start(&service->thread, "ibwatch-jobs", run, service);
     service->has_thread = !service->error;
     if (service->has_thread)
         return;
-    error_format(&service->status.cause, "cannot start a thread: %s", strerror(-service->error));
-    log_warning("collector jobs: %s", service->status.cause.text);
-    service->status.state = JOBS_UNKNOWN;
+    log_warning("collector jobs: cannot start a thread: %s", strerror(-service->error));
+    service->has_polled = true;
     publish_status(service);
 }
 
@@ -256,13 +257,13 @@ void jobs_service_configure(struct jobs_service *service, struct slurmrestd *slu
     pthread_mutex_lock(&service->lock);
     if (strcmp(address, service->address) != 0 || (service->has_names && !has_names)) {
         withdraw(service);
-        service->status = (struct jobs_status){.state = slurmrestd ? JOBS_AWAITED : JOBS_OFF};
+        service->has_polled = false;
         service->error = 0;
-        publish_status(service);
     }
     free(service->address);
     service->address = mem_strdup(address);
     service->has_names = has_names;
+    publish_status(service);
     slurmrestd_free(service->next);
     service->next = slurmrestd;
     service->is_interrupted = true;
@@ -303,12 +304,12 @@ const struct jobs *jobs_service_jobs(struct jobs_service *service)
     return jobs;
 }
 
-struct jobs_status jobs_service_status(struct jobs_service *service)
+bool jobs_service_is_on(struct jobs_service *service)
 {
     pthread_mutex_lock(&service->lock);
-    struct jobs_status status = service->status;
+    bool is_on = *service->address;
     pthread_mutex_unlock(&service->lock);
-    return status;
+    return is_on;
 }
 
 bool jobs_service_stop(struct jobs_service *service)

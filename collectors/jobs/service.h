@@ -5,18 +5,6 @@
 #include "collectors/fabric/service.h"
 #include "collectors/jobs/slurmrestd.h"
 
-struct jobs_status {
-    enum {
-        JOBS_OFF,
-        JOBS_AWAITED, /* the first poll has not ended */
-        JOBS_CURRENT,
-        JOBS_STALE,   /* the last poll failed, and an earlier answer is kept */
-        JOBS_UNKNOWN, /* the last poll failed, and there is no such answer */
-    } state;
-    uint64_t answer_wall_ms; /* 0 if Slurm has never answered */
-    struct error cause;      /* of the failure; empty without one. Not yet printable. */
-};
-
 struct jobs_service;
 
 /* The observer is told after each poll, and when an answer is withdrawn. */
@@ -35,9 +23,9 @@ void jobs_service_poll(struct jobs_service *service);
 /* Hosts that could not be matched for want of a sweep are matched now. */
 void jobs_service_note_sweep(struct jobs_service *service);
 
-/* The caller releases the list. NULL unless the state is JOBS_CURRENT or JOBS_STALE. */
+/* The caller releases the list. NULL before the first answer, and once the last has expired. */
 const struct jobs *jobs_service_jobs(struct jobs_service *service);
-struct jobs_status jobs_service_status(struct jobs_service *service);
+bool jobs_service_is_on(struct jobs_service *service);
 
 /* False if the thread is stuck, and the service must not be freed. */
 bool jobs_service_stop(struct jobs_service *service);

@@ -78,7 +78,7 @@ def test_dump_shows_the_running_jobs_of_each_release(folder, host, release):
     assert metrics.get("ibwatch_jobs_unmatched_hosts") is None and not metrics.log
 
 
-def test_https_needs_a_trusted_certificate(folder, host):
+def test_https_checks_the_server_and_can_show_a_client_certificate(folder, host):
     certificate(folder, "slurm")
     pem, key = folder / "slurm.pem", folder / "slurm.key"
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -89,6 +89,21 @@ def test_https_needs_a_trusted_certificate(folder, host):
         assert succeeds(refused) == 0 and "certificate" in refused.log and not slurm.requests
         assert placements(dump(host, f"--jobs.slurmrestd={slurm.address}",
                                f"--jobs.tls-ca-file={pem}")) == {("node1", 1, "ana")}
+
+        flags = f"--jobs.slurmrestd={slurm.address}", f"--jobs.tls-ca-file={pem}"
+        tls.load_verify_locations(pem)
+        tls.verify_mode = ssl.CERT_REQUIRED
+        assert succeeds(dump(host, *flags)) == 0
+        assert succeeds(dump(host, *flags, f"--jobs.tls-cert-file={pem}",
+                             f"--jobs.tls-key-file={key}")) == 1
+
+
+def test_the_token_goes_to_no_proxy(host, slurmrestd):
+    """0.0.0.0 leads to this host, but is not among the addresses that never use a proxy."""
+    address = slurmrestd.address.replace("127.0.0.1", "0.0.0.0")
+    with Slurm() as proxy:
+        metrics = dump(host, f"--jobs.slurmrestd={address}", env={"http_proxy": proxy.address})
+        assert not proxy.requests and succeeds(metrics) == 1
 
 
 @pytest.mark.parametrize("release", ["22.05", "26.05"])
@@ -162,6 +177,37 @@ def test_the_last_answer_outlasts_a_failure_for_a_time(folder, host, port, serve
     metrics = daemon.scrape_until(lambda metrics: not placements(metrics), "the answer to expire")
     assert metrics.get("ibwatch_jobs_running") is None
     assert slurmrestd.token not in daemon.log
+
+
+def test_the_nodes_count_while_only_the_jobs_fail(folder, state, fabric, watch, slurmrestd):
+    def silenced():
+        return str(daemon.request("/api/v1/silences").body)
+
+    settings = folder / "settings"
+    settings.write_text("")
+    slurmrestd.run(1, "node001")
+    daemon = watch(fabric, *slurmrestd.flags, f"--config.file={settings}")
+    await_rows(state, "id, end_time", (1, None))
+    slurmrestd.failure = "jobs cut"
+    next_poll(daemon)
+    slurmrestd.run(2, "node002")
+    slurmrestd.nodes["node005"].flags = ["POWERED_DOWN"]
+    wait_until(lambda: "node005" in silenced(), "the silence")
+    metrics = daemon.scrape()
+    assert succeeds(metrics) == 0 and placements(metrics) == {("node001", 1, "ana")}
+
+    del slurmrestd.jobs[2]
+    settings.write_text('jobs: { keep-for = "0s"; };')
+    assert daemon.reload()
+    slurmrestd.failure = None
+    assert succeeds(next_poll(daemon))
+    slurmrestd.failure = "jobs cut"
+    metrics = next_poll(daemon)
+    assert not placements(metrics) and metrics.get("ibwatch_jobs_running") is None
+    slurmrestd.nodes["node009"].flags = ["MAINTENANCE"]
+    wait_until(lambda: "node009" in silenced(), "the second silence")
+    daemon.stop()
+    assert ask(state, "SELECT id, end_time FROM jobs") == [(1, None)]
 
 
 def test_neither_a_reload_nor_the_exit_waits_for_slurm(start, slurmrestd):
@@ -277,10 +323,12 @@ def test_a_journal_of_version_1_is_upgraded_whole(state, start, slurmrestd):
 
 def test_a_journal_of_version_2_keeps_its_jobs(state, start, slurmrestd):
     shutil.copytree(FIXTURES / "journal-2", state)
-    slurmrestd.run(4713, "node001")
+    slurmrestd.run(4713, "node001", array=(4700, 0))
     start("--journal.retention=3650d")
     await_rows(state, "id, user, hosts, end_time IS NULL", (4711, "ana", "node[001-004]", 0),
                (4712, "ben", "node[005-006]", 0), (4713, "ana", "node001", 1))
+    await_rows(state, "array_id, task, is_end_estimated", (None, None, 0), (4711, 3, 1),
+               (4700, 0, 0))
 
 
 @pytest.mark.parametrize("address", ["slurm:6820", "unix:", "http://a:secret@slurm", "ftp://slurm"])
