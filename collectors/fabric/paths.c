@@ -114,8 +114,9 @@ void paths_reset(struct paths *paths)
     paths->round++;
 }
 
-static void measure(struct paths *paths, uint32_t from)
+static void measure(struct paths *paths, struct path_switch *target)
 {
+    const uint32_t from = (uint32_t)(target - paths->switches);
     uint8_t *distances = mem_alloc(paths->switch_count, 1);
     bool *leads = mem_alloc(paths->switch_count, sizeof(bool));
     const bool *is_wanted = paths->is_wanted;
@@ -139,8 +140,8 @@ static void measure(struct paths *paths, uint32_t from)
             leads[far[hop]] |= leads_on || is_wanted[hop];
         }
     }
-    paths->switches[from].distances = distances;
-    paths->switches[from].leads = leads;
+    target->distances = distances;
+    target->leads = leads;
 }
 
 void paths_aim(struct paths *paths, const struct topology_node *to)
@@ -166,7 +167,7 @@ size_t paths_find(struct paths *paths, const struct topology_node *from,
     size_t count = 0;
 
     if (!target->distances)
-        measure(paths, paths->target);
+        measure(paths, target);
 
     const uint8_t *distances = target->distances;
     enqueue(paths, switch_of(paths, from), &queued);
