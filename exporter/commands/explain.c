@@ -12,8 +12,6 @@
 #include "exporter/report/figures.h"
 #include "exporter/sheet.h"
 
-#include <inttypes.h>
-
 static int read_request(const struct invocation *invocation, struct explain_request *request,
                         struct error *error)
 {
@@ -105,7 +103,7 @@ static void put_job(json_t *job, struct buf *out)
     const char *name = json_text(job, "name");
     const char *user = json_text(job, "user");
 
-    buf_printf(out, "%" PRIu64, count_in(job, "id"));
+    buf_put_str(out, job_json_name(job).text);
     if (*name || *user)
         buf_printf(out, " (%s%s%s)", name, *name && *user ? ", " : "", user);
 }

@@ -193,9 +193,10 @@ int settings_load(struct settings *settings, const struct setting_flags *flags,
         err = read_overrides(settings, flags, environment, error);
     settings->baseline.folder.create =
         setting_origin(settings, setting_find("path.state")) != FROM_DEFAULT;
-    settings->web.explain =
-        (struct explain_config){settings->alerts.journal.retention_ms, settings->fabric.interval_ms,
-                                settings->readers[READERS_PHY].enabled, settings->jobs.keeps_names};
+    settings->web.explain = (struct explain_config){
+        settings->alerts.journal.retention_ms, settings->fabric.interval_ms,
+        settings->readers[READERS_PHY].enabled ? settings->readers[READERS_PHY].interval_ms : 0,
+        settings->jobs.interval_ms + settings->jobs.keep_ms, settings->jobs.keeps_names};
     return err;
 }
 

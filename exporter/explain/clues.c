@@ -1,11 +1,8 @@
-/* Turns events and alerts into clues.
- *
- * An alert or an outage may have begun long before the period. It has then either ended since,
- * which a later event says, or is among the present alerts. So the journal is read only from the
- * period on, which for a recent job is a small part. */
+/* Turns events and alerts into clues. The journal is read only from the period on, which for a
+ * recent job is a small part. */
+#include "alerts/job_list.h"
 #include "alerts/journal/jams.h"
 #include "collectors/base/json.h"
-#include "collectors/base/mem.h"
 #include "collectors/base/parse.h"
 #include "exporter/explain/inquiry.h"
 #include "exporter/report/figures.h"
@@ -16,19 +13,6 @@
 enum { TOLERATED_SYMBOL_ERRORS_AN_HOUR = 120 };
 
 enum { EPISODE_COLUMN = 7 };
-
-/* An alert or an outage at one place. */
-struct spell {
-    struct clue clue;
-    bool is_open;
-    struct spell *next;
-};
-
-struct reading {
-    struct inquiry *inquiry;
-    struct lookup spells_by_key;
-    struct spell *spells;
-};
 
 static const struct rule *rule_of_event(const struct scanned *event)
 {
@@ -49,70 +33,6 @@ static enum severity severity_of_alert(const struct scanned *event)
         if (*value == '"' && text_after(value + 1, severity_name(severity)))
             return severity;
     return SEVERITY_WARNING;
-}
-
-/* Returns whether it is the first that is heard of that spell. */
-static bool find_spell(struct reading *reading, const struct clue *clue, struct spell **spell)
-{
-    const struct spot *spot = clue->place.ends;
-    uint64_t number = (uint64_t)(clue->rule ? clue->rule - all_rules + 1 : 0) << 32 | spot->port;
-
-    *spell = lookup_get(&reading->spells_by_key, spot->id, number);
-    if (*spell)
-        return false;
-    *spell = mem_alloc(1, sizeof(**spell));
-    (*spell)->next = reading->spells;
-    reading->spells = *spell;
-    lookup_set(&reading->spells_by_key, spot->id, number, *spell);
-    return true;
-}
-
-static void open_spell(struct reading *reading, struct clue clue)
-{
-    struct spell *spell;
-
-    find_spell(reading, &clue, &spell);
-    if (spell->is_open)
-        files_add(reading->inquiry, spell->clue);
-    spell->clue = clue;
-    spell->is_open = true;
-}
-
-static void close_spell(struct reading *reading, struct clue clue, bool proves_start)
-{
-    struct spell *spell;
-
-    if (find_spell(reading, &clue, &spell) && proves_start) {
-        spell->clue = clue;
-        spell->clue.span.since_ms = 0;
-        spell->is_open = true;
-    }
-    spell->clue.span.until_ms = clue.span.until_ms;
-    if (spell->is_open)
-        files_add(reading->inquiry, spell->clue);
-    spell->is_open = false;
-}
-
-/* A cable that has been moved to another port never comes up at its old place. */
-static bool is_up_now(const struct party *party, const struct spot *ends)
-{
-    for (const struct spot *end = ends; end < ends + 2; end++)
-        if (party_port(party, end) && port_is_up(party_port(party, end)))
-            return true;
-    return false;
-}
-
-static void end_spells(struct reading *reading)
-{
-    for (struct spell *spell = reading->spells, *next; spell; spell = next) {
-        if (spell->clue.rule || !is_up_now(&reading->inquiry->party, spell->clue.place.ends))
-            spell->clue.span.until_ms = UNENDED;
-        if (spell->is_open)
-            files_add(reading->inquiry, spell->clue);
-        next = spell->next;
-        free(spell);
-    }
-    lookup_fini(&reading->spells_by_key);
 }
 
 static void weigh_errors(const struct scanned *event, struct clue *clue)
@@ -173,37 +93,97 @@ static bool is_between_switches(const struct party *party, const struct spot *en
     return true;
 }
 
+/* The tables lead around a link that is down, but its alert names the jobs that used it. A list
+ * clears a job only if the list is whole, and the agent knew of the job when the link fell. */
+static void hear_witness(struct inquiry *inquiry, const struct scanned *alert, struct clue *outage)
+{
+    const struct job *job = inquiry->job;
+
+    if (!outage || outage->use == USE_OWN || !job || job->start_ms > outage->span.since_ms)
+        return;
+
+    json_t *details = json_loads(alert->details, 0, NULL);
+    const char *words = json_text(details, "jobs");
+    struct job_list named = {0};
+    enum use use = USE_NONE;
+
+    job_list_read(&named, words);
+    for (size_t i = 0; i < named.count; i++)
+        if (named.items[i].id == job->id)
+            use = named.items[i].is_certain ? USE_ROUTED : USE_POSSIBLE;
+    outage->use = MAX(outage->use, use);
+    if (!use && named.count && !strstr(words, " more") &&
+        job->start_ms + inquiry->sources->config.job_delay_ms < outage->span.since_ms &&
+        (!job->end_ms || (job->end_ms > alert->time_ms && !job->is_end_estimated))) {
+        outage->use = USE_CONCEIVABLE;
+        outage->severity = SEVERITY_INFO;
+    }
+    job_list_fini(&named);
+    json_decref(details);
+}
+
+/* A restart shows only when the uptime is next read, by when other jobs have begun. */
+static void date_restart(const struct inquiry *inquiry, struct clue *clue)
+{
+    const struct clue *outage = spell_last_outage(inquiry, &clue->place, false);
+
+    if (outage &&
+        outage->span.until_ms + 2 * inquiry->sources->config.phy_interval_ms >= clue->span.since_ms)
+        clue->span = outage->span;
+}
+
+static void take_link_up(struct inquiry *inquiry, const struct scanned *event, struct clue clue)
+{
+    bool is_new = detail_find(event->details, "\"is_new\"");
+
+    clue.kind = EVENT_LINK_DOWN;
+    spell_close(inquiry, clue, !is_new && !clue.place.ends->is_device);
+    /* A new link may start at a low rate. */
+    clue.kind = EVENT_RATE_CHANGED;
+    if (is_new)
+        spell_close(inquiry, clue, false);
+}
+
 /* `details` is decoded only for the kinds that need it. */
-static void take_place(struct reading *reading, const struct scanned *event, json_t *details,
+static void take_place(struct inquiry *inquiry, const struct scanned *event, json_t *details,
                        size_t index, struct clue clue)
 {
     switch (event->kind) {
     case EVENT_LINK_DOWN:
-    case EVENT_ALERT_FIRING:
-        open_spell(reading, clue);
+        spell_open(inquiry, clue);
         return;
     case EVENT_LINK_UP:
     case EVENT_FORGOTTEN:
-    case EVENT_ALERT_RESOLVED:
-        clue.kind = clue.rule ? EVENT_ALERT_FIRING : EVENT_LINK_DOWN;
-        close_spell(reading, clue,
-                    clue.rule ||
-                        !(clue.place.ends->is_device || detail_find(event->details, "\"is_new\"")));
+        take_link_up(inquiry, event, clue);
         return;
+    case EVENT_ALERT_FIRING:
+        if (strcmp(clue.rule->name, "LinkDown") == 0 || strcmp(clue.rule->name, "SwitchLost") == 0)
+            hear_witness(inquiry, event, spell_last_outage(inquiry, &clue.place, true));
+        spell_open(inquiry, clue);
+        return;
+    case EVENT_ALERT_RESOLVED:
+        clue.kind = EVENT_ALERT_FIRING;
+        spell_close(inquiry, clue, true);
+        return;
+    case EVENT_RATE_CHANGED:
+        if (rate_in(details, "to") > rate_in(details, "from"))
+            spell_close(inquiry, clue, true);
+        else
+            spell_open(inquiry, clue);
+        return;
+    case EVENT_SWITCH_RESTARTED:
+        date_restart(inquiry, &clue);
+        break;
     case EVENT_ERRORS:
         weigh_errors(event, &clue);
         break;
     case EVENT_CONGESTION:
-        weigh_stall(reading->inquiry, event, details, index, &clue);
-        break;
-    case EVENT_RATE_CHANGED:
-        if (rate_in(details, "to") > rate_in(details, "from"))
-            clue.severity = SEVERITY_INFO;
+        weigh_stall(inquiry, event, details, index, &clue);
         break;
     default:
         break;
     }
-    files_add(reading->inquiry, clue);
+    files_add(inquiry, clue);
 }
 
 /* A kind without a severity says nothing about the traffic. */
@@ -230,12 +210,17 @@ static const struct {
     [EVENT_ALERT_RESOLVED] = {.severity = SEVERITY_WARNING},
 };
 
-static struct span span_of(const struct scanned *event, bool is_ongoing, uint64_t now_ms)
+static struct span span_of(const struct inquiry *inquiry, const struct scanned *event,
+                           bool is_ongoing)
 {
+    uint64_t now_ms = inquiry->sources->now_ms;
     struct span span = {event->time_ms, MAX(event->time_ms, event->end_ms)};
 
-    /* Congestion that goes on is written only now and then. */
-    if (is_ongoing && event->kind == EVENT_CONGESTION)
+    /* Congestion that goes on is written only now and then. A jam's last stall is written by the
+     * clock, and a lone link's only when its episode ends. */
+    if (is_ongoing && event->kind == EVENT_CONGESTION &&
+        (now_ms < span.until_ms + 2 * CONGESTION_PAUSE_MS + inquiry->lag_ms ||
+         !detail_find(event->details, "\"stalls\"")))
         span.until_ms = MAX(span.until_ms, MIN(span.until_ms + CONGESTION_PAUSE_MS, now_ms));
     /* It happened at any time during the stop. */
     if (detail_find(event->details, "\"while_stopped\"") && event->kind != EVENT_LINK_UP) {
@@ -248,9 +233,8 @@ static struct span span_of(const struct scanned *event, bool is_ongoing, uint64_
     return span;
 }
 
-static void take_places(struct reading *reading, const struct scanned *event, struct clue clue)
+static void take_places(struct inquiry *inquiry, const struct scanned *event, struct clue clue)
 {
-    struct inquiry *inquiry = reading->inquiry;
     const char *cursor = event->places;
     json_t *details = NULL;
     size_t index = 0;
@@ -264,7 +248,7 @@ static void take_places(struct reading *reading, const struct scanned *event, st
             inquiry->rerouted_ms = MAX(inquiry->rerouted_ms, event->time_ms);
         if (kinds[event->kind].has_details && !details)
             details = json_loads(event->details, 0, NULL);
-        take_place(reading, event, details, index, clue);
+        take_place(inquiry, event, details, index, clue);
     }
     json_decref(details);
 }
@@ -287,11 +271,10 @@ static bool reaches_party(const struct inquiry *inquiry, const struct scanned *e
            !place.ends->is_device && party_shares_subnet(party, place.ends->id);
 }
 
-static void take_event(struct reading *reading, const struct scanned *event, bool is_ongoing)
+static void take_event(struct inquiry *inquiry, const struct scanned *event, bool is_ongoing)
 {
-    struct inquiry *inquiry = reading->inquiry;
     struct clue clue = {.kind = event->kind,
-                        .span = span_of(event, is_ongoing, inquiry->sources->now_ms),
+                        .span = span_of(inquiry, event, is_ongoing),
                         .severity = kinds[event->kind].severity,
                         .event_id = event->id};
 
@@ -307,9 +290,10 @@ static void take_event(struct reading *reading, const struct scanned *event, boo
         inquiry->rerouted_ms = MAX(inquiry->rerouted_ms, event->time_ms);
         files_add(inquiry, clue);
     } else if (rule_reaches_all(clue.rule, strcmp(event->places, "[]") != 0)) {
-        take_place(reading, event, NULL, 0, clue);
+        if (party_shares_named_subnet(&inquiry->party, event->summary, &clue.subnet))
+            take_place(inquiry, event, NULL, 0, clue);
     } else {
-        take_places(reading, event, clue);
+        take_places(inquiry, event, clue);
     }
 }
 
@@ -339,30 +323,31 @@ static void take_present_alert(struct inquiry *inquiry, json_t *alert)
         if (spot->is_device)
             spot->id = text_hash(spot->name);
     }
-    if (rule_reaches_all(clue.rule, place.ends->name))
+    if (rule_reaches_all(clue.rule, place.ends->name)) {
         clue.place = (struct spots){0};
-    else if (!(clue.use = party_use(&inquiry->party, clue.place.ends)))
-        return;
-    files_add(inquiry, clue);
+        if (party_shares_named_subnet(&inquiry->party, clue.summary, &clue.subnet))
+            files_add(inquiry, clue);
+    } else if ((clue.use = party_use(&inquiry->party, clue.place.ends))) {
+        files_add(inquiry, clue);
+    }
 }
 
 void clues_gather(struct inquiry *inquiry)
 {
-    struct reading reading = {.inquiry = inquiry};
     sqlite3_stmt *rows = sql_query(
         inquiry->scan.database,
         "SELECT id, time, end_time, kind, summary, places, details, episode FROM events WHERE"
         " id >= ?1 AND (kind NOT IN ('errors', 'congestion') OR (time <= ?3 AND (episode IS NOT"
-        " NULL OR max(time, end_time) >= ?2)) OR details LIKE '%while_stopped%') ORDER BY id",
+        " NULL OR max(time, end_time) >= ?2)) OR instr(details, 'while_stopped')) ORDER BY id",
         "iii", inquiry->period.first_id, inquiry->period.span.since_ms,
-        inquiry->sources->config.sweep_interval_ms + MIN(inquiry->asked.until_ms, INT64_MAX));
+        inquiry->lag_ms + MIN(inquiry->asked.until_ms, INT64_MAX));
     struct scanned event;
     json_t *alert;
     size_t i;
 
     while (scan_next(&inquiry->scan, rows, &event))
-        take_event(&reading, &event, *sql_text(rows, EPISODE_COLUMN));
-    end_spells(&reading);
+        take_event(inquiry, &event, *sql_text(rows, EPISODE_COLUMN));
     json_array_foreach(inquiry->sources->alerts, i, alert)
         take_present_alert(inquiry, alert);
+    spells_end(inquiry);
 }

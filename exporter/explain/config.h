@@ -7,6 +7,7 @@
 struct explain_config {
     uint64_t retention_ms;
     uint64_t sweep_interval_ms;
-    bool reads_phy;
+    uint64_t phy_interval_ms; /* 0 if the collector is off */
+    uint64_t job_delay_ms;    /* by when the agent knows of a job that has started */
     bool shows_users;
 };

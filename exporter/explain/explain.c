@@ -23,21 +23,23 @@ static bool keep_first(void *kept, const struct job *job)
 }
 
 /* Narrows `asked` to the job's run. */
-static int add_job(struct inquiry *inquiry, uint64_t id, struct span *asked, struct job *job,
+static int add_job(struct inquiry *inquiry, struct job_key key, struct span *asked, struct job *job,
                    struct error *error)
 {
-    const struct job_query query = {id, asked->since_ms, asked->until_ms};
+    struct database *journal = inquiry->sources->journal;
+    const struct job_query query = {query_job_id(journal, key), asked->since_ms, asked->until_ms};
     struct names hosts = {0};
 
-    if (query_jobs(inquiry->sources->journal, &query, (struct job_visitor){keep_first, job}, error))
+    if (query.id && query_jobs(journal, &query, (struct job_visitor){keep_first, job}, error))
         return -EIO;
     if (!job->id) {
-        error_format(error, "the journal has no job %" PRIu64 "%s", id,
+        error_format(error, "the journal has no job %s%s", job_key_text(key).text,
                      asked->since_ms || asked->until_ms != UNENDED
                          ? " in that period"
                          : "; it has the jobs that ran while jobs.slurmrestd was set");
         return -ENOENT;
     }
+    inquiry->job = job;
     *asked = span_shared(*asked, (struct span){job->start_ms, job->end_ms ? job->end_ms : UNENDED});
 
     bool is_good = hostlist_expand(job->hosts, MOST_JOB_HOSTS, &hosts) && hosts.count;
@@ -45,8 +47,36 @@ static int add_job(struct inquiry *inquiry, uint64_t id, struct span *asked, str
         party_add_host(&inquiry->party, hosts.items[i].text);
     names_fini(&hosts);
     if (!is_good)
-        error_format(error, "the hosts of job %" PRIu64 " are not known", id);
+        error_format(error, "the hosts of job %" PRIu64 " are not known", job->id);
     return is_good ? 0 : -ENOENT;
+}
+
+/* The journal still has the name of an adapter that is gone. */
+static bool has_former_host(const struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->scan.node_count; i++) {
+        const struct spot *spot = &inquiry->scan.nodes[i];
+        const struct topology_node *node = topology_find_node(inquiry->party.topology, spot->id);
+
+        if (!(node && node->info.type == NODE_SWITCH) &&
+            party_has_named(&inquiry->party, spot->name))
+            return true;
+    }
+    return false;
+}
+
+static const char *hint_for(const struct topology *topology, const char *target)
+{
+    struct job_key key;
+    bool is_shared;
+
+    if (job_key_parse(target, &key))
+        return "; a job's ID goes after --job";
+    if (!topology->node_count)
+        return ", and the fabric cannot be seen now";
+    return topology_find_name(topology, target, &is_shared)
+               ? "; a switch stands only for the hosts that are cabled to it"
+               : "";
 }
 
 static int add_targets(struct inquiry *inquiry, const struct names *targets, struct error *error)
@@ -57,15 +87,11 @@ static int add_targets(struct inquiry *inquiry, const struct names *targets, str
         if (party_add_target(party, targets->items[i].text, error))
             return -EINVAL;
     names_sort(&party->unmatched);
-    for (size_t i = 0; !party->chosen.count && i < inquiry->scan.node_count; i++)
-        if (party_has_named(party, inquiry->scan.nodes[i].name))
-            return 0;
-    if (party->chosen.count)
+    if (party->chosen.count || has_former_host(inquiry))
         return 0;
 
     char *first = printable_copy(targets->items[0].text);
-    error_format(error, "no host matches \"%.200s\"%s", first,
-                 party->topology->node_count ? "" : ", and the fabric cannot be seen now");
+    error_format(error, "no host matches \"%.200s\"%s", first, hint_for(party->topology, first));
     free(first);
     return -ENOENT;
 }
@@ -110,21 +136,22 @@ static json_t *list_findings(struct inquiry *inquiry, struct tally_of_faults *fa
 static char *subject_of(json_t *explanation)
 {
     const char *hosts = json_text(explanation, "hosts");
-    uint64_t id = count_in(json_object_get(explanation, "job"), "id");
+    json_t *job = json_object_get(explanation, "job");
 
-    if (id)
-        return mem_format("job %" PRIu64, id);
+    if (job)
+        return mem_format("job %s", job_json_name(job).text);
     return mem_strdup(*hosts && strlen(hosts) <= LONGEST_SUBJECT &&
                               !json_object_get(explanation, "unmatched")
                           ? hosts
                           : "these hosts");
 }
 
-static json_t *words_for_faults(const struct tally_of_faults *faults, const char *subject,
-                                const char *worst)
+static json_t *words_for_faults(const struct inquiry *inquiry, const struct tally_of_faults *faults,
+                                const char *subject, const char *worst)
 {
-    enum use use = faults->worst->telling.use;
-    const char *verb = use == USE_POSSIBLE || use == USE_CONCEIVABLE ? "may have hit" : "hit";
+    const struct clue *clue = &faults->worst->telling;
+    bool is_certain = clue->use >= USE_ROUTED && clue->span.since_ms <= inquiry->asked.until_ms;
+    const char *verb = is_certain ? "hit" : "may have hit";
 
     if (faults->count == 1)
         return json_sprintf("A network fault %s %s: %s.", verb, subject, worst);
@@ -145,7 +172,7 @@ static void add_verdict(const struct inquiry *inquiry, const struct tally_of_fau
         json_t *first = json_array_get(json_object_get(explanation, "findings"), 0);
 
         verdict = faults->worst->severity == SEVERITY_CRITICAL ? VERDICT_CRITICAL : VERDICT_WARNING;
-        summary = words_for_faults(faults, subject, json_text(first, "summary"));
+        summary = words_for_faults(inquiry, faults, subject, json_text(first, "summary"));
     } else if (doubt) {
         verdict = VERDICT_UNKNOWN;
         summary = json_sprintf("Whether a network fault hit %s is not known: %s", subject, doubt);
@@ -159,8 +186,7 @@ static void add_verdict(const struct inquiry *inquiry, const struct tally_of_fau
     free(subject);
 }
 
-static int inquire(struct inquiry *inquiry, const struct job *job, json_t *explanation,
-                   struct error *error)
+static int inquire(struct inquiry *inquiry, json_t *explanation, struct error *error)
 {
     const struct period *period = &inquiry->period;
     struct tally_of_faults faults = {0};
@@ -175,9 +201,9 @@ static int inquire(struct inquiry *inquiry, const struct job *job, json_t *expla
     files_close(inquiry);
     json_object_set_new(explanation, "since", json_of_time(period->span.since_ms));
     json_object_set_new(explanation, "until", json_of_time(period->span.until_ms));
-    if (job)
+    if (inquiry->job)
         json_object_set_new(explanation, "job",
-                            job_json(job, inquiry->sources->config.shows_users));
+                            job_json(inquiry->job, inquiry->sources->config.shows_users));
 
     json_t *findings = list_findings(inquiry, &faults);
     json_object_set_new(explanation, "findings", findings);
@@ -188,7 +214,7 @@ static int inquire(struct inquiry *inquiry, const struct job *job, json_t *expla
     party_describe(&inquiry->party, explanation);
     watch_add_doubts(inquiry, explanation);
     add_verdict(inquiry, &faults, explanation);
-    return sharers_add(inquiry, findings, job, error) ? -EIO : 0;
+    return sharers_add(inquiry, findings, error) ? -EIO : 0;
 }
 
 int explain(const struct explain_request *request, const struct explain_sources *sources,
@@ -206,12 +232,12 @@ int explain(const struct explain_request *request, const struct explain_sources 
     scan_init(&inquiry.scan, sources->journal);
     party_init(&inquiry.party, sources->topology ? sources->topology : &unseen);
 
-    int err = request->job ? add_job(&inquiry, request->job, &asked, &job, error)
-                           : add_targets(&inquiry, &query->targets, error);
+    int err = request->job.id ? add_job(&inquiry, request->job, &asked, &job, error)
+                              : add_targets(&inquiry, &query->targets, error);
     if (!err) {
         party_cover(&inquiry.party);
         watch_read(&inquiry, asked);
-        err = inquire(&inquiry, request->job ? &job : NULL, made, error);
+        err = inquire(&inquiry, made, error);
     }
     /* A failure has ended the transaction already. */
     if (err != -EIO)

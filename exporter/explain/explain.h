@@ -10,7 +10,7 @@ enum { MOST_FINDINGS = 50, MOST_EVENTS_IN_PERIOD = 1000000 };
 
 struct explain_request {
     struct event_request events; /* for the targets, the start and the end */
-    uint64_t job;                /* 0 with targets */
+    struct job_key job;          /* zeroed with targets */
 };
 
 /* Takes one of the route's parameters. A time such as 2h counts back from `now_ms`. */
@@ -31,7 +31,8 @@ struct explain_sources {
     const struct topology *topology; /* NULL without a sweep */
     json_t *alerts; /* those of now, as alerts.json lists them; NULL if that cannot be read */
     uint64_t now_ms;
-    uint64_t swept_ms; /* the journal has all up to then; 0 if only the journal can say */
+    uint64_t swept_ms;  /* the journal has all up to then; 0 if only the journal can say */
+    bool is_unwritable; /* the journal, as far as is known */
 };
 
 /* Returns 0, -ENOENT if the request names nothing, -EINVAL if it is beyond a limit, or -EIO if the

@@ -32,9 +32,10 @@ static const struct treatment {
     {"CounterSaturated", EVENT_ALERT_FIRING, .bearing = BEARING_BLIND},
     {"LimitedMember", EVENT_ALERT_FIRING, BEARING_BLIND, EVERYWHERE},
     {"CollectorFailing", EVENT_ALERT_FIRING, BEARING_REMARK, EVERYWHERE},
-    {"NoMasterSM", EVENT_ALERT_FIRING, .extent = EVERYWHERE},
+    {"NoMasterSM", EVENT_SM_CHANGED, .extent = EVERYWHERE},
     {"MultipleMasterSMs", EVENT_ALERT_FIRING, .extent = EVERYWHERE},
     {"CreditLoop", EVENT_ALERT_FIRING, .extent = EVERYWHERE},
+    {"DuplicateAddress", EVENT_ALERT_FIRING, .extent = EVERYWHERE_WITHOUT_PLACE},
     {"PartitionMismatch", EVENT_ALERT_FIRING, .extent = EVERYWHERE_WITHOUT_PLACE},
     {"IPoIBGroupMismatch", EVENT_ALERT_FIRING, .extent = EVERYWHERE_WITHOUT_PLACE},
 };
@@ -75,13 +76,22 @@ static enum severity most_for(const struct inquiry *inquiry, const struct clue *
     bool is_older = clue->span.since_ms < inquiry->asked.since_ms;
     /* An alert follows its link's fall only after a hold. */
     bool was_down_already = is_outage && (is_older || clue->rule) && clue->kind != EVENT_LINK_FLAP;
+    /* Tables that lead over a link that is back led around it while it was down. */
+    bool was_avoided =
+        clue->use < USE_ROUTED || (clue->use == USE_ROUTED && clue->span.until_ms != UNENDED);
 
-    if (rule_bearing(clue->rule) == BEARING_SLIGHT || (was_down_already && clue->use < USE_ROUTED))
+    if (rule_bearing(clue->rule) == BEARING_SLIGHT || (was_down_already && was_avoided))
         return SEVERITY_INFO;
     if (clue->use < (is_outage ? USE_ROUTED : USE_OWN) || (is_outage && is_older) ||
-        clue->span.since_ms > inquiry->asked.until_ms)
+        was_down_already || clue->span.since_ms > inquiry->asked.until_ms)
         return SEVERITY_WARNING;
     return SEVERITY_CRITICAL;
+}
+
+bool file_is_of_fallen_host(const struct case_file *file)
+{
+    return topic_of(&file->telling) == EVENT_LINK_DOWN && file->telling.use == USE_OWN &&
+           file->telling.place.ends->port && file->severity > SEVERITY_INFO;
 }
 
 /* An event says more than its alert, and an echo says least. */
@@ -116,11 +126,8 @@ static struct case_file *file_for(struct inquiry *inquiry, const struct clue *cl
 
 void files_add(struct inquiry *inquiry, struct clue clue)
 {
-    /* A fault shows only at the next sweep, when it may have ended the job already. */
-    uint64_t lag_ms = inquiry->sources->config.sweep_interval_ms;
-
     if (clue.span.until_ms < inquiry->asked.since_ms ||
-        clue.span.since_ms - MIN(clue.span.since_ms, lag_ms) > inquiry->asked.until_ms)
+        clue.span.since_ms - MIN(clue.span.since_ms, inquiry->lag_ms) > inquiry->asked.until_ms)
         return;
     clue.severity = MIN(clue.severity, most_for(inquiry, &clue));
 

@@ -44,7 +44,9 @@ static void put_own_words(const struct case_file *file, struct buf *out)
         buf_printf(out, "%s the alert %s", out->length ? " had" : "the fabric had",
                    clue->rule->name);
     else if (deeds[clue->kind])
-        buf_printf(out, " %s", clue->span.since_ms ? deeds[clue->kind] : "had gone down");
+        buf_printf(out, " %s",
+                   clue->span.since_ms || clue->kind != EVENT_LINK_DOWN ? deeds[clue->kind]
+                                                                        : "had gone down");
 }
 
 static void put_event(const struct case_file *file, const struct scanned *event, json_t *details,
@@ -53,7 +55,14 @@ static void put_event(const struct case_file *file, const struct scanned *event,
     const struct clue *clue = &file->telling;
     const char *after_lead = strstr(event->summary, ": "); /* "LinkDown (warning) fired: " */
 
-    if (json_object_get(details, "count") || (!clue->rule && !clue->span.since_ms)) {
+    if (clue->kind == EVENT_RATE_CHANGED && !clue->span.since_ms) {
+        put_places(file, out);
+        buf_printf(out, " ran at %s before it became faster",
+                   *json_text(details, "from") ? json_text(details, "from") : "a lower rate");
+        return;
+    }
+    if (json_object_get(details, "count") ||
+        (clue->kind == EVENT_LINK_DOWN && !clue->span.since_ms)) {
         put_own_words(file, out);
         return;
     }
@@ -108,6 +117,11 @@ json_t *finding_json(const struct inquiry *inquiry, const struct case_file *file
 
     if (clue->summary) {
         buf_put_str(&summary, clue->summary);
+    } else if (!clue->event_id) {
+        put_places(file, &summary);
+        buf_put_str(&summary, strcmp(clue->rule->name, "LinkDown") == 0
+                                  ? " is down"
+                                  : " runs below its expected rate");
     } else if (scan_next(&inquiry->scan, scan_begin_at(&inquiry->scan, clue->event_id), &event)) {
         details = json_loads(event.details, 0, NULL);
         put_event(file, &event, details, &summary);

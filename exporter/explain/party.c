@@ -209,17 +209,51 @@ enum use party_use(const struct party *party, const struct spot *ends)
     return is_of_other_host ? USE_NONE : of_switches;
 }
 
+static bool is_in_subnet(const struct party *party, const struct topology_subnet *subnet)
+{
+    for (size_t i = 0; i < party->footprint->exit_count; i++)
+        if (!party->footprint->exits[i]->subnet || party->footprint->exits[i]->subnet == subnet)
+            return true;
+    return !subnet || !party->chosen.count;
+}
+
 bool party_shares_subnet(const struct party *party, uint64_t guid)
 {
     const struct topology_node *node = topology_find_node(party->topology, guid);
 
     /* An adapter's ports may be in several subnets. */
     for (size_t i = 0; node && i < node->port_count; i++)
-        for (size_t j = 0; j < party->footprint->exit_count; j++)
-            if (!node->ports[i].subnet ||
-                node->ports[i].subnet == party->footprint->exits[j]->subnet)
-                return true;
-    return !node || !party->chosen.count;
+        if (is_in_subnet(party, node->ports[i].subnet))
+            return true;
+    return !node;
+}
+
+bool party_shares_named_subnet(const struct party *party, const char *summary, uint64_t *id)
+{
+    const struct topology *topology = party->topology;
+    const char *named = strstr(summary, "subnet ");
+    bool is_shared = false;
+
+    *id = 0;
+    for (size_t i = 0; named && i < topology->subnet_count; i++) {
+        const struct topology_subnet *subnet = &topology->subnets[i];
+        const char *rest = text_after(named + strlen("subnet "),
+                                      *subnet->name ? subnet->name : text_of_guid(subnet->id).text);
+
+        if (!rest || (*rest && *rest != ' '))
+            continue;
+        *id = subnet->id;
+        is_shared |= is_in_subnet(party, subnet);
+    }
+    return is_shared || !*id;
+}
+
+bool party_is_one_host(const struct party *party)
+{
+    for (size_t i = 1; i < party->chosen.count; i++)
+        if (strcmp(party->chosen.adapters[i].host, party->chosen.adapters->host) != 0)
+            return false;
+    return party->chosen.count && !party->unmatched.count;
 }
 
 static json_t *hostlist_json(struct names *names)

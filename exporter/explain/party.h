@@ -39,6 +39,12 @@ enum use party_use(const struct party *party, const struct spot *ends);
 /* Whether the node is in a subnet of the hosts, or may be. */
 bool party_shares_subnet(const struct party *party, uint64_t guid);
 
+/* Likewise for the subnet that an alert's summary names. `*id` is 0 if it names none of now. */
+bool party_shares_named_subnet(const struct party *party, const char *summary, uint64_t *id);
+
+/* Whether there is exactly one. */
+bool party_is_one_host(const struct party *party);
+
 /* NULL if the fabric does not have it now. */
 const struct topology_port *party_port(const struct party *party, const struct spot *end);
 

@@ -1,8 +1,6 @@
 #include "collectors/base/moment.h"
 #include "exporter/explain/explain.h"
 
-#include <inttypes.h>
-
 int explain_request_take(struct explain_request *request, const char *name, const char *value,
                          uint64_t now_ms, struct error *error)
 {
@@ -20,7 +18,7 @@ int explain_request_check(const struct explain_request *request, uint64_t now_ms
 {
     const struct event_query *query = &request->events.query;
 
-    if (!request->job == !query->targets.count)
+    if (!request->job.id == !query->targets.count)
         return error_set(error, "expected either a job's ID or targets, such as node[010-025]");
     if (query->since_ms >= now_ms)
         return error_set(error, "the start, %s, is not in the past",
@@ -32,8 +30,8 @@ void explain_request_put(const struct explain_request *request, struct buf *out)
 {
     const struct event_query *query = &request->events.query;
 
-    if (request->job)
-        buf_printf(out, "job=%" PRIu64, request->job);
+    if (request->job.id)
+        buf_printf(out, "job=%s", job_key_text(request->job).text);
     for (size_t i = 0; i < query->targets.count; i++) {
         buf_put_str(out, i ? "&target=" : "target=");
         text_put_percent_encoded(out, query->targets.items[i].text);

@@ -9,7 +9,6 @@ enum { LONGEST_SEARCH_MS = 500, MOST_SHARERS = 8 };
 
 struct search {
     struct inquiry *inquiry;
-    const struct job *own;
     struct footprint *footprint;
     json_t *congested; /* those of the findings */
     uint64_t deadline_ms;
@@ -66,7 +65,7 @@ static bool visit(void *context, const struct job *job)
     json_t *finding;
     size_t i;
 
-    if (search->own && job->id == search->own->id)
+    if (search->inquiry->job && job->id == search->inquiry->job->id)
         return true;
     if (clock_now_ms() > search->deadline_ms) {
         json_array_append_new(search->inquiry->notes,
@@ -85,11 +84,10 @@ static bool visit(void *context, const struct job *job)
     return true;
 }
 
-int sharers_add(struct inquiry *inquiry, json_t *findings, const struct job *own,
-                struct error *error)
+int sharers_add(struct inquiry *inquiry, json_t *findings, struct error *error)
 {
     const struct job_query query = {0, inquiry->asked.since_ms, inquiry->asked.until_ms};
-    struct search search = {inquiry, own, footprint_new(inquiry->party.topology), json_array(),
+    struct search search = {inquiry, footprint_new(inquiry->party.topology), json_array(),
                             clock_now_ms() + LONGEST_SEARCH_MS};
     json_t *finding;
     size_t i;

@@ -32,28 +32,35 @@ struct fabric_record {
     uint64_t shard;   /* as in its checkpoint; 0 if it is not known */
 };
 
-static struct fabric_record read_fabric_record(const struct explain_sources *sources)
+struct knowns checkpoints_read(struct database *journal, const char *first, const char *last)
 {
     sqlite3_stmt *row = sql_query(
-        sources->journal,
-        "SELECT key, value FROM checkpoints WHERE key GLOB 'shard *' OR key GLOB 'lapse *'", "");
+        journal, "SELECT key, value FROM checkpoints WHERE key BETWEEN ? AND ?", "ss", first, last);
     struct knowns knowns = {0};
     struct buf pairs = {0};
 
-    while (sql_next(sources->journal, row))
+    while (sql_next(journal, row))
         batch_put_pair(&pairs, sql_text(row, 0), sql_text(row, 1));
     knowns_restore(&knowns, &pairs);
+    buf_fini(&pairs);
+    return knowns;
+}
 
-    const struct known *shard = known_find(&knowns, KNOWN_SHARD, 0, 0);
-    const struct known *lapse = known_find(&knowns, KNOWN_LAPSE, SCOPE_FABRIC, 0);
+static struct fabric_record read_fabric_record(const struct explain_sources *sources)
+{
+    struct knowns shards = checkpoints_read(sources->journal, "shard ", "shard ~");
+    struct knowns lapses = checkpoints_read(sources->journal, "lapse ", "lapse ~");
+    const struct known *shard = known_find(&shards, KNOWN_SHARD, 0, 0);
+    const struct known *lapse = known_find(&lapses, KNOWN_LAPSE, SCOPE_FABRIC, 0);
     struct fabric_record record = {{shard ? shard->since_ms : 0, lapse ? lapse->since_ms : UNENDED},
                                    shard ? shard->other : 0};
+
     /* A journal in memory has no checkpoints. */
     if (!sources->swept_ms &&
         !sql_run(sources->journal, "SELECT 1 FROM checkpoints WHERE key GLOB 'end *' LIMIT 1", ""))
         record.span.since_ms = UNENDED;
-    knowns_fini(&knowns);
-    buf_fini(&pairs);
+    knowns_fini(&shards);
+    knowns_fini(&lapses);
     return record;
 }
 
@@ -80,7 +87,10 @@ static void tell_of_lapses(struct inquiry *inquiry, bool ends_unwatched)
     for (const struct reason *reason = reasons; reason < reasons + COUNT_OF(reasons); reason++) {
         if (!has_reason(unwatched, reason->name))
             continue;
-        buf_printf(&causes, "%s%s", causes.length ? ", and " : "", reason->words);
+        buf_printf(&causes, "%s%s", causes.length ? ", and " : "",
+                   inquiry->sources->is_unwritable && strcmp(reason->name, "silent") == 0
+                       ? "the journal cannot be written now"
+                       : reason->words);
         is_forgiven &= reason->is_made_up_for;
     }
     if (lost_ms == span_ms(span))
@@ -104,9 +114,10 @@ static uint64_t present_end(const struct explain_sources *sources, uint64_t sinc
                             uint64_t alive_ms)
 {
     bool is_running = sql_run(sources->journal, "SELECT is_running FROM run", "");
-    uint64_t patience_ms = LONGEST_SILENCE_MS + sources->config.sweep_interval_ms;
+    uint64_t patience_ms = LONGEST_SILENCE_MS + 2 * sources->config.sweep_interval_ms;
 
-    return is_running && alive_ms > since_ms && alive_ms + patience_ms > sources->now_ms
+    return is_running && !sources->is_unwritable && alive_ms > since_ms &&
+                   alive_ms + patience_ms > sources->now_ms
                ? MIN(alive_ms, sources->now_ms)
                : sources->now_ms;
 }
@@ -135,6 +146,10 @@ void watch_read(struct inquiry *inquiry, struct span asked)
                                           : sql_run(sources->journal, "SELECT alive FROM run", "");
     uint64_t until_ms = MIN(asked.until_ms, sources->now_ms);
 
+    /* The last sweep read some links before its end, and its events may not be stored yet. */
+    alive_ms = MAX(alive_ms - MIN(alive_ms, sources->config.sweep_interval_ms), 1);
+    /* A fault shows only at the next sweep, and Slurm rounds a job's end down to the second. */
+    inquiry->lag_ms = sources->config.sweep_interval_ms + (inquiry->job ? SECOND_MS : 0);
     if (!asked.since_ms) {
         uint64_t began_ms =
             MAX(fabric.span.since_ms,
@@ -235,6 +250,20 @@ static void tell_of_routes(struct inquiry *inquiry, const char *unmatched)
         json_array_append_new(inquiry->notes, json_string(words));
 }
 
+static bool has_fallen_host(const struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->file_count; i++)
+        if (file_is_of_fallen_host(inquiry->files[i]))
+            return true;
+    return false;
+}
+
+static void note_if(struct inquiry *inquiry, bool applies, const char *words)
+{
+    if (applies)
+        json_array_append_new(inquiry->notes, json_string(words));
+}
+
 void watch_add_doubts(struct inquiry *inquiry, json_t *explanation)
 {
     const struct explain_sources *sources = inquiry->sources;
@@ -249,7 +278,14 @@ void watch_add_doubts(struct inquiry *inquiry, json_t *explanation)
         json_array_append_new(inquiry->unknowns,
                               json_string("ibwatch cannot read the list of alerts, so it misses "
                                           "older faults that still last."));
-    if (!sources->config.reads_phy)
-        json_array_append_new(inquiry->notes,
-                              json_string("Optics were not checked, as collector.phy is off."));
+    note_if(inquiry, has_fallen_host(inquiry),
+            "A host's link also goes down when the host crashes or restarts, so read the host's "
+            "log too.");
+    note_if(inquiry, party_is_one_host(&inquiry->party),
+            "With only one host, no routes were checked. To check those to a storage server, name "
+            "both as targets.");
+    note_if(inquiry, inquiry->job && inquiry->job->is_end_estimated,
+            "ibwatch did not see the job end, so the job may have ended before the period does.");
+    note_if(inquiry, !sources->config.phy_interval_ms,
+            "Optics were not checked, as collector.phy is off.");
 }

@@ -50,10 +50,8 @@ static json_t *present_alerts(struct agent *agent)
     return alerts;
 }
 
-/* The journal's heartbeat is up to a minute old, and the agent knows better. */
-static uint64_t journalled_sweep_ms(struct agent *agent, const struct snapshot *swept)
+static bool is_journal_unwritable(struct agent *agent)
 {
-    const struct table *sweeps = snapshot_table(swept, &sweep_schema);
     struct snapshot *figures = snapshot_new();
 
     journal_describe(alert_service_journal(agent->alerts), figures);
@@ -62,7 +60,7 @@ static uint64_t journalled_sweep_ms(struct agent *agent, const struct snapshot *
     const struct table *file = snapshot_table(figures, &state_schema);
     bool is_behind = file && table_value(file, 0, STATE_UNWRITABLE);
     snapshot_release(figures);
-    return sweeps && !is_behind ? table_value(sweeps, 0, SWEEP_TIME) : 0;
+    return is_behind;
 }
 
 static int run_explain(struct site *site, const struct explain_request *request, json_t **json,
@@ -73,7 +71,12 @@ static int run_explain(struct site *site, const struct explain_request *request,
 
     /* In this order, the alerts and the journal are at least as new as the sweep. */
     sources.topology = fabric_service_topology(site->agent->fabric, &swept);
-    sources.swept_ms = journalled_sweep_ms(site->agent, swept);
+    sources.is_unwritable = is_journal_unwritable(site->agent);
+
+    /* The journal's heartbeat is up to a minute old, and the agent knows better. */
+    const struct table *sweeps = snapshot_table(swept, &sweep_schema);
+    if (sweeps && !sources.is_unwritable)
+        sources.swept_ms = table_value(sweeps, 0, SWEEP_TIME);
     snapshot_release(swept);
     sources.alerts = present_alerts(site->agent);
     sources.now_ms = clock_wall_ms();

@@ -16,17 +16,29 @@ const DOUBTS = {
 export const hasJobs = (status) =>
   Boolean(!status?.bundle && status?.collectors.some(({ collector }) => collector === "jobs"));
 
-/** @param {Ask} ask @param {string} text @returns {Promise<FoundJobs>} */
-export const findJobs = (ask, text) =>
-  ask(`jobs?${new URLSearchParams({ search: text.trim(), limit: String(MOST_FOUND) })}`);
+const searches = { latest: "", /** @type {Promise<unknown>} */ queue: Promise.resolve() };
+
+/**
+ * The agent refuses a crowd of searches, so they take turns, and an outdated search finds nothing.
+ * @param {Ask} ask @param {string} text @returns {Promise<FoundJobs | undefined>}
+ */
+export function findJobs(ask, text) {
+  const query = new URLSearchParams({ search: text.trim(), limit: String(MOST_FOUND) });
+  const found = searches.queue.then(() =>
+    text === searches.latest ? ask(`jobs?${query}`) : undefined,
+  );
+  searches.latest = text;
+  searches.queue = found.catch(() => {});
+  return found;
+}
 
 /** @param {string} time */
 const when = (time) => moment(Date.parse(time));
 
 /** @param {Job} job */
-function titleOf({ id, user, name }) {
+function titleOf({ id, task, user, name }) {
   const details = [user, name].filter(Boolean).join(", ");
-  return `${id}${details && ` (${details})`}`;
+  return `${task ?? id}${details && ` (${details})`}`;
 }
 
 /** Among the search's results. @param {Job} job */
@@ -72,7 +84,8 @@ export function jobHighlights(explanation) {
 
 /** @param {JobFinding} finding */
 function findingItem(finding) {
-  const { severity, kind, time, ongoing, summary, places, use, shared_with: others = [] } = finding;
+  const { severity, kind, time, earlier, ongoing, summary, places, use } = finding;
+  const others = finding.shared_with ?? [];
   /** @param {Child[]} children */
   const note = (...children) => html("span", { class: "note" }, ...children);
   const listed = places.length > 1 ? places.slice(0, MOST_PLACES) : [];
@@ -85,6 +98,7 @@ function findingItem(finding) {
       "p",
       {},
       linkTo(places.length === 1 ? places[0] : undefined, summary),
+      earlier && quiet(" (began earlier)"),
       ongoing && quiet(" (ongoing)"),
       ...listed.map((place) => note(linkTo(place, placeName(place)))),
       quiet(
@@ -106,10 +120,11 @@ function findingItem(finding) {
 /** @param {Explanation} explanation */
 function facts({ job, hosts, unmatched }) {
   const rows = [
+    ["Task", job.task],
     ["User", job.user],
     ["Name", job.name],
     ["Started", when(job.start)],
-    ["Ended", job.end ? when(job.end) : "still running"],
+    [job.end_estimated ? "Ended by" : "Ended", job.end ? when(job.end) : "still running"],
     ["Hosts", hosts],
     ["Not on the fabric", unmatched],
   ];

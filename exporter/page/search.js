@@ -28,7 +28,7 @@ const remark = (text) => html("li", {}, quiet(text));
  */
 function results({ total, found, jobs }, text) {
   const listed = jobs?.jobs ?? [];
-  const isNamed = (/** @type {Job} */ { id }) => String(id) === text.trim();
+  const isNamed = (/** @type {Job} */ { id, task }) => [String(id), task].includes(text.trim());
   return [
     ...listed.filter(isNamed).map(jobItem),
     ...found.slice(0, MOST_LISTED).map(item),

@@ -161,6 +161,9 @@ interface Answer<Body> {
 
 interface Job {
   id: number;
+  /** Of an array's task, as squeue shows it. */
+  task?: string;
+  end_estimated?: boolean;
   name?: string;
   user?: string;
   start: string;
@@ -177,6 +180,7 @@ interface JobFinding {
   kind: string;
   summary: string;
   time: string;
+  earlier?: boolean;
   ongoing?: boolean;
   use: string;
   places: EventPlace[];

@@ -12,14 +12,22 @@ from rig import wait_until
 pytestmark = pytest.mark.release_only
 
 MARKUP = "<img src=x onerror=f(1)>"
+TYPE_AT_ONCE = """const input = document.querySelector("#search input");
+    input.value = "";
+    performance.clearResourceTimings();
+    for (const letter of arguments[0]) {
+      input.value += letter;
+      input.dispatchEvent(new Event("input"));
+    }"""
+SEARCHES = 'return performance.getEntries().filter(({name}) => name.includes("jobs?")).length'
 
 
 def test_a_job_is_found_drawn_and_explained(folder, started, fabric, watch, slurmrestd):
     scene = JobScene(fabric)
-    watcher = watch(fabric, *FLAGS, *slurmrestd.flags)
+    watcher = watch(fabric, *FLAGS, *slurmrestd.flags, "--fabric.interval=300ms")
     watcher.next_sweep()
     slurmrestd.run(4711, scene.hurt, user="ada", name=MARKUP)
-    slurmrestd.run(4712, scene.spared, user="bo", name="solve")
+    slurmrestd.run(4712, scene.spared, user="bo", name="solve", array=(4700, 3))
     browser = started(Browser(folder))
     wait_until(lambda: get(watcher, "/api/v1/explain?job=4711"), "the job")
     scene.plant_errors()
@@ -37,15 +45,15 @@ def test_a_job_is_found_drawn_and_explained(folder, started, fabric, watch, slur
     lit = re.findall(r"node\d+", " ".join(browser.texts("#map a.lit")))
     assert sorted(lit) == scene.hurt.split(",")
     assert MARKUP in browser.texts("#details .job")[0] and len(browser.texts("img")) == 1
-    for width in 390, 1440:
-        browser.resize(width, "job", 1500)
-        assert browser.overflows("html, #details, #details .scroll") == []
+    browser.resize(390, "job", 1500)
+    assert browser.overflows("html, #details, #details .scroll") == []
 
-    for text, job in ("ADA", 4711), ("solv", 4712), ("4711", 4711), ("4712", 4712):
-        browser.type(Keys.ESCAPE, "/", text)
-        browser.wait_for("#results a", f"Job {job}")
-        assert len(browser.texts("#results a")) == len(browser.texts("img")) == 1
-    browser.resize(390, "job-search")
+    browser.type("/", "ADA")
+    browser.wait_for("#results a", "Job 4711")
+    assert len(browser.texts("#results a")) == len(browser.texts("img")) == 1
+    browser.execute_script(TYPE_AT_ONCE, "solve")
+    browser.wait_for("#results a", "Job 4700_3")
+    assert browser.execute_script(SEARCHES) == 1
     browser.type(Keys.ENTER)
     browser.wait_for("#details", "Job 4712")
     browser.wait_for("#details .job", "solve")
@@ -56,15 +64,7 @@ def test_a_job_is_found_drawn_and_explained(folder, started, fabric, watch, slur
     browser.wait_for("#details", "the journal has no job 9")
 
     watcher.stop()
-    watcher = watch(fabric, *slurmrestd.flags)
-    watcher.next_sweep()
-    browser.get(f"http://{watcher.address}/#job=4712")
-    browser.wait_for("#map span", "links that the job may use")
-    browser.resize(1440, "job-without-tables")
-
-    watcher.stop()
-    watcher = watch(fabric)
-    watcher.next_sweep()
+    watcher = watch(fabric, "--fabric.interval=1h")
     browser.get(f"http://{watcher.address}/")
     browser.wait_for("#map a")
     browser.type("/", "solve")

@@ -43,7 +43,9 @@ class JobScene:
         self.simulator.console(f'PerformanceSet "{leaf}"[{port}] PortCounters.PortRcvErrors=500')
 
     def explain(self, *arguments):
-        return self.simulator.run(US, PROGRAM, "explain", *arguments, check=False)
+        """The command must know how often the watcher swept."""
+        return self.simulator.run(US, PROGRAM, "explain", "--fabric.interval=100ms", *arguments,
+                                  check=False)
 
     def check(self, hurt_id, spared_id, *source):
         """`source` is --url or --path.state. Both jobs must have started while ibwatch watched."""

@@ -12,6 +12,13 @@ enum { LEAVES = 3, HOSTS_ON_LEAF = 12, USED = 13, SPARE = 14, QUANTUM = 0xd2f0, 
 
 #define NOW_MS (rig.now * SECOND_MS)
 #define JOB_HOSTS "node[00-01,12]"
+#define EIGHT_TIMES(text) text text text text text text text text
+#define HOST_FELL                                                                                  \
+    "notes: A host's link also goes down when the host crashes or restarts, so read the host's "   \
+    "log too.\n"
+#define ONE_HOST                                                                                   \
+    "notes: With only one host, no routes were checked. To check those to a storage server, name " \
+    "both as targets.\n"
 
 static struct chronicle *chronicle;
 static struct database *database;
@@ -68,8 +75,10 @@ static void build(void)
         snprintf(rig.hosts[i]->description, sizeof(rig.hosts[i]->description), "node%02u hca", i);
     ck_assert_int_eq(database_open("", DATABASE_WRITTEN, &database, &error), 0);
     tell(EVENT_STARTED, NOW_MS, 0, NULL);
-    sources = (struct explain_sources){
-        {90 * DAY_MS, 15 * SECOND_MS, true, true}, database, .alerts = json_array()};
+    sources =
+        (struct explain_sources){{90 * DAY_MS, 15 * SECOND_MS, 5 * MINUTE_MS, 30 * SECOND_MS, true},
+                                 database,
+                                 .alerts = json_array()};
     chronicle = chronicle_new();
     chronicle_take_past(chronicle, &(struct journal_past){0});
     alerts_begin();
@@ -183,16 +192,29 @@ static json_t *labels_at(const char *rule, const struct scripted_node *node, uns
                      node->description, "port", text_of_number(port).text);
 }
 
-static void note_alert(const char *rule, const struct scripted_node *node, unsigned port,
-                       enum alert_state state)
+/* Takes over the labels. All of the alert's texts are `words`. */
+static void note(json_t *labels, enum alert_state state, const char *words)
 {
-    struct alert alert = {rule_find(rule), .state = state, .labels = labels_at(rule, node, port)};
+    struct alert alert = {rule_find(json_text(labels, "alertname")), .state = state,
+                          .labels = labels};
 
     for (enum alert_text text = 0; text < ALERT_TEXTS; text++)
-        alert.texts[text] = (char *)rule;
+        alert.texts[text] = (char *)words;
     chronicle_note_alert(chronicle, &alert, NOW_MS);
     json_decref(alert.labels);
     store();
+}
+
+static void note_alert(const char *rule, const struct scripted_node *node, unsigned port,
+                       enum alert_state state)
+{
+    note(labels_at(rule, node, port), state, rule);
+}
+
+static void note_subnet_alert(const char *rule, const char *summary)
+{
+    note(json_pack("{ss+ ss}", "alertname", RULE_PREFIX, rule, "severity", "critical"),
+         ALERT_FIRING, summary);
 }
 
 static void add_present_alert(const char *rule, const struct scripted_node *node, unsigned port)
@@ -242,7 +264,7 @@ TEST(the_worst_comes_first_and_a_link_s_events_are_folded)
         "critical own: leaf1 port 1 to node12 hca port 1 went down\n"
         "warning routed: spine0 port 2 to leaf1 port 13 had 40 damaged packets (one of "
         "3 such events)\n"
-        "info own: leaf0 port 2 to node01 hca port 1 had 3 symbol errors\n");
+        "info own: leaf0 port 2 to node01 hca port 1 had 3 symbol errors\n" HOST_FELL);
     ck_assert_str_eq(
         json_text(answer, "summary"),
         "A network fault hit job 4711, the worst of 2: leaf1 port 1 to node12 hca port "
@@ -258,8 +280,10 @@ TEST(a_drop_that_shows_just_after_the_job_s_end_counts)
     store_job(database, &job);
     scripted_unlink_all(rig.hosts[12]);
     settle();
-    ck_assert_str_eq(ask("job=4711"),
-                     "warning\nwarning own: leaf1 port 1 to node12 hca port 1 went down\n");
+    ck_assert_str_eq(
+        ask("job=4711"),
+        "warning\nwarning own: leaf1 port 1 to node12 hca port 1 went down\n" HOST_FELL);
+    assert_contains(json_text(answer, "summary"), "may have hit");
 }
 
 TEST(faults_from_long_before_count_whether_they_have_ended_or_not)
@@ -283,7 +307,7 @@ TEST(faults_from_long_before_count_whether_they_have_ended_or_not)
                      "warning\n"
                      "warning own: leaf1 port 1 to node12 hca port 1 had gone down\n"
                      "warning own: OpticsFailing\n"
-                     "warning routed: LinkDegraded\n");
+                     "warning routed: LinkDegraded\n" HOST_FELL);
     ck_assert(of_worst("earlier"));
 }
 
@@ -321,6 +345,172 @@ TEST(a_link_off_the_present_routes_counts_once_they_may_have_changed)
                      "ok\ninfo conceivable: spine1 port 1 to leaf0 port 14 went down\n");
 }
 
+static const struct {
+    const char *jobs, *told;
+    unsigned minutes_run; /* when the link falls */
+    bool ends_first;
+} witnesses[] = {
+    {"4711, 4712", "critical\ncritical routed", 1, false},
+    {"4712; possibly 4711", "warning\nwarning possible", 1, false},
+    {"4712", "ok\ninfo conceivable", 1, false},
+    {"4712", "warning\nwarning conceivable", 1, true},
+    {"4712", "warning\nwarning conceivable", 0, false},
+    {"1, 2, 3, 4, 5 and 1 more", "warning\nwarning conceivable", 1, false},
+    {"", "warning\nwarning conceivable", 1, false},
+};
+
+TEST_EACH(an_alert_tells_who_used_a_link_that_is_now_routed_around, witnesses)
+{
+    build();
+    start_job();
+    job.start_ms = NOW_MS - witnesses[_i].minutes_run * MINUTE_MS;
+    store_job(database, &job);
+    scripted_unlink(rig.leaves[0], SPARE);
+    sweep();
+    if (witnesses[_i].ends_first)
+        end_job();
+    note(labels_at("LinkDown", rig.spines[1], 1), ALERT_FIRING, witnesses[_i].jobs);
+    assert_contains(ask("job=4711"), witnesses[_i].told);
+}
+
+TEST(a_link_that_was_down_before_the_job_and_is_back_was_routed_around)
+{
+    build();
+    scripted_unlink(rig.leaves[0], USED);
+    sweep();
+    start_job();
+    note_alert("LinkDown", rig.spines[0], 1, ALERT_FIRING);
+    assert_contains(ask("job=4711"), "warning\nwarning routed: spine0 port 1 to leaf0 port 13");
+    scripted_link(rig.leaves[0], USED, rig.spines[0], 1);
+    sweep();
+    note_alert("LinkDown", rig.spines[0], 1, ALERT_RESOLVED);
+    assert_contains(ask("job=4711"), "ok\ninfo routed: spine0 port 1 to leaf0 port 13 went down");
+}
+
+static void set_first_host_s_lanes(unsigned lanes)
+{
+    rig.hosts[0]->ports[1].link.width[0] = rig.leaves[0]->ports[1].link.width[0] =
+        lanes == 1 ? 1 : 2;
+    sweep();
+}
+
+TEST(a_link_that_is_slow_or_down_counts_though_its_alert_is_held_back)
+{
+    build();
+    start_job();
+    end_job();
+    set_first_host_s_lanes(1);
+    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    start_job();
+    assert_contains(ask("job=4711"), "warning own: leaf0 port 1 to node00 hca port 1 changed from");
+    scripted_unlink_all(rig.hosts[12]);
+    pass(1);
+    pass(7 * 24 * 60);
+    start_job();
+    end_job();
+    ck_assert_str_eq(
+        ask("job=4711"),
+        "warning\n"
+        "warning own: leaf1 port 1 to node12 hca port 1 is down\n"
+        "warning own: leaf0 port 1 to node00 hca port 1 runs below its expected rate\n" HOST_FELL);
+    set_first_host_s_lanes(4);
+    assert_contains(ask("job=4711"), "warning own: leaf0 port 1 to node00 hca port 1 ran at 1X");
+}
+
+TEST(a_fault_that_the_journal_has_yet_to_hear_of_is_not_put_on_an_earlier_job)
+{
+    build();
+    start_job();
+    end_job();
+    rig.after_sweep = evaluate;
+    scripted_unlink_all(rig.hosts[12]);
+    set_first_host_s_lanes(1);
+    ck_assert_str_eq(ask("job=4711"), "ok\n");
+}
+
+TEST(a_switch_s_restart_hits_the_job_of_its_outage_and_not_the_next)
+{
+    build();
+
+    const struct short_text guid = text_of_guid(rig.spines[0]->guid);
+    struct event restart = {.kind = EVENT_SWITCH_RESTARTED,
+                            .summary = "spine0 restarted",
+                            .places = &(struct event_place){{{guid.text, "spine0", 0}}, 0},
+                            .place_count = 1};
+    start_job();
+    scripted_unlink_all(rig.spines[0]);
+    end_job();
+    for (unsigned i = 0; i < LEAVES; i++)
+        scripted_link(rig.leaves[i], USED, rig.spines[0], i + 1);
+    sweep();
+    start_job();
+    restart.time_ms = NOW_MS;
+    store_event(database, &restart);
+    assert_contains(ask("job=4711"), "ok\nnotes");
+    assert_contains(ask("job=4711&until=2m"), "critical\ncritical routed: switch spine0 was lost");
+    assert_contains(ask("job=4711&until=2m"), "warning routed: spine0 restarted\n");
+    pass(60);
+    restart.time_ms = NOW_MS;
+    store_event(database, &restart);
+    assert_contains(ask("job=4711"), "warning\nwarning routed: spine0 restarted\n");
+}
+
+TEST(an_alert_of_a_subnet_counts_only_for_that_subnet_s_hosts)
+{
+    build();
+    start_job();
+
+    struct topology *topology = (struct topology *)rig.topology;
+    struct topology_subnet *own = topology->subnets;
+    struct topology_subnet both[] = {*own, {.id = 7, .name = "storage"}};
+    topology->subnets = both;
+    topology->subnet_count = 2;
+    for (size_t i = 0; i < topology->port_count; i++)
+        topology->ports[i].subnet = both;
+    text_copy(both->name, sizeof(both->name), "storage2");
+    note_subnet_alert("NoMasterSM", "subnet storage has no master");
+    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    note_subnet_alert("DuplicateAddress", "subnet storage2 has a LID twice");
+    ck_assert_str_eq(ask("job=4711"), "warning\nwarning subnet: subnet storage2 has a LID twice\n");
+    topology->subnets = own;
+}
+
+TEST(a_job_is_cleared_only_once_a_whole_sweep_has_followed_its_end)
+{
+    build();
+    start_job();
+    job.end_ms = NOW_MS - SECOND_MS;
+    job.start_ms++;
+    job.in_array = (struct job_key){4700, true, 3};
+    job.is_end_estimated = true;
+    store_job(database, &job);
+    assert_contains(ask("job=4700_3"), "unknown\nunknowns: ibwatch did not watch 13 s");
+    sweep();
+    assert_contains(ask("job=4711+1"), "ok\nnotes: ibwatch did not see the job end");
+    assert_contains(json_text(answer, "summary"), "for job 4700_3 in");
+}
+
+TEST(a_fault_in_the_second_that_slurm_rounds_off_counts)
+{
+    build();
+    sources.config.sweep_interval_ms = 100;
+    start_job();
+    damage(rig.leaves[0], 1);
+    job.end_ms = NOW_MS - 900;
+    store_job(database, &job);
+    assert_contains(ask("job=4711"), "warning\n");
+}
+
+TEST(a_period_of_too_many_events_is_refused)
+{
+    build();
+    start_job();
+    store_event(database, &(struct event){2 * MOST_EVENTS_IN_PERIOD, EVENT_ACCEPTED,
+                                          NOW_MS - MINUTE_MS, .summary = ""});
+    ck_assert_int_eq(try_asking("job=4711"), -EINVAL);
+    assert_contains(error.text, "limit of 1,000,000 events");
+}
+
 TEST(without_certain_routes_every_link_that_could_carry_the_traffic_counts)
 {
     build();
@@ -344,12 +534,13 @@ TEST(of_a_crowd_only_the_job_s_links_are_named)
     for (unsigned i = 12; i < 24; i++)
         scripted_unlink_all(rig.hosts[i]);
     settle();
-    ck_assert_str_eq(ask("job=4711"),
-                     "critical\ncritical own: leaf1 port 1 to node12 hca port 1 went down\n");
+    ck_assert_str_eq(
+        ask("job=4711"),
+        "critical\ncritical own: leaf1 port 1 to node12 hca port 1 went down\n" HOST_FELL);
     ck_assert(of_worst("ongoing"));
     ck_assert_str_eq(ask("target=node[14-16]"),
                      "critical\ncritical own: leaf1 port 3 to node14 hca "
-                     "port 1 and 2 more went down\n");
+                     "port 1 and 2 more went down\n" HOST_FELL);
 }
 
 TEST(a_lost_switch_is_one_finding)
@@ -372,6 +563,9 @@ TEST(a_new_master_and_new_routes_are_findings)
     ck_assert_str_eq(ask("target=node[00-01]"), "ok\n");
     tell(EVENT_SM_CHANGED, NOW_MS, 0, NULL);
     ck_assert_str_eq(ask("target=node[00-01]"), "warning\nwarning subnet: sm_changed\n");
+    note_subnet_alert("NoMasterSM", "subnet gone has no master");
+    ck_assert_str_eq(ask("target=node[00-01]"), "warning\nwarning subnet: sm_changed\n");
+    assert_contains(json_text(answer, "summary"), "may have hit");
 }
 
 TEST(congestion_names_its_root_and_the_jobs_that_shared_it)
@@ -408,8 +602,13 @@ TEST(congestion_names_its_root_and_the_jobs_that_shared_it)
     ck_assert_uint_eq(json_array_size(of_worst("shared_with")), 1);
     ck_assert_str_eq(json_text(json_array_get(of_worst("shared_with"), 0), "user"), "bo");
 
+    job.start_ms += 101 * SECOND_MS;
+    store_job(database, &job);
+    ck_assert_str_eq(ask("job=4711"), "ok\n");
+
     sources.config.shows_users = false;
-    ask("job=4711");
+    ask("job=4711&until=9m");
+    ck_assert(of_worst("shared_with"));
 
     char *all = json_dumps(answer, 0);
     assert_lacks(all, "\"user\"");
@@ -427,16 +626,16 @@ TEST(a_short_stop_is_a_note_and_any_other_lapse_forbids_ok)
     assert_contains(ask("job=4711&since=61m&until=59m"),
                     "unknown\nunknowns: ibwatch did not watch");
     assert_contains(ask("target=node00&since=11h"), "the journal does not reach back so far");
-    ck_assert_str_eq(ask("target=node00&since=10m"), "ok\n");
+    ck_assert_str_eq(ask("target=node[00-01]&since=10m"), "ok\n");
     tell(EVENT_GAP, NOW_MS - 9 * MINUTE_MS, NOW_MS - 8 * MINUTE_MS, "{\"blind\":true}");
-    ck_assert_str_eq(ask("target=node00&since=10m"),
+    ck_assert_str_eq(ask("target=node[00-01]&since=10m"),
                      "unknown\nunknowns: ibwatch did not watch 1 min of the period, as the fabric "
                      "could not be seen.\n");
     assert_lacks(json_text(answer, "summary"), "No network fault found");
 
     rig.now += 240;
     assert_contains(ask("job=4711&since=9h&until=2m"), "unknown\n");
-    ck_assert_str_eq(ask("target=node00&since=1m"),
+    ck_assert_str_eq(ask("target=node[00-01]&since=1m"),
                      "unknown\nunknowns: ibwatch watched none of the period, as the agent has not "
                      "recorded that time yet, or has died.\n");
     sql_run(database, "DELETE FROM checkpoints", "");
@@ -502,7 +701,11 @@ static const struct {
 } refusals[] = {
     {"since=1h", "either a job's ID or targets", -EINVAL},
     {"job=1&target=node00", "either a job's ID or targets", -EINVAL},
-    {"job=4711_3", "job: expected the number of a job", -EINVAL},
+    {"job=4711.0", "job: expected a job's ID as squeue shows it", -EINVAL},
+    {"job=4711_3", "the journal has no job 4711_3", -ENOENT},
+    {"target=4711", "a job's ID goes after --job", -ENOENT},
+    {"target=spine0", "a switch stands only for the hosts that are cabled to it", -ENOENT},
+    {"target=" EIGHT_TIMES(EIGHT_TIMES("n*,")) "n*", "limit of 64 targets", -EINVAL},
     {"job=1&since=2100-01-01T00:00:00Z", "is not in the past", -EINVAL},
     {"target=node00&target=a[1-40000]&target=b[1-40000]", "limit of 65536 hosts", -EINVAL},
     {"target=node03 other", "no host matches", -ENOENT},
@@ -515,5 +718,5 @@ TEST_EACH(a_wrong_request_is_refused_with_its_cause, refusals)
     build();
     ck_assert_int_eq(try_asking(refusals[_i].parameters), refusals[_i].err);
     assert_contains(error.text, refusals[_i].complaint);
-    ck_assert_str_eq(ask("target=NODE03.example.org"), "ok\n");
+    ck_assert_str_eq(ask("target=NODE03.example.org"), "ok\n" ONE_HOST);
 }
