@@ -144,11 +144,16 @@ function drawBackdrop(bundles) {
 }
 
 /**
- * The more there are, the paler the healthy ones.
+ * The more there are, the paler the healthy ones. A light that covers a crowd of them would leave no
+ * room for the faults, so it shows only on the nodes.
  * @param {Bundle[]} bundles
- * @param {Emphasis} emphasis
+ * @param {Emphasis} whole
  */
-function drawBundles(bundles, emphasis) {
+function drawBundles(bundles, whole) {
+  const fits = (/** @type {Light} */ light) =>
+    light.tone === "fault" ||
+    bundles.filter(({ cables }) => lightsOn(cables, [light]).length).length <= MOST_DRAWN / 2;
+  const emphasis = { ...whole, lights: whole.lights.filter(fits) };
   const striking = new Set(
     [
       ...bundles.filter(({ cables }) => lightsOn(cables, emphasis.lights).length),
