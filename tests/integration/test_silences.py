@@ -1,6 +1,8 @@
 """Planned work: `silence` on ibsim, with a real Alertmanager and a real Prometheus."""
 
+import fcntl
 import json
+import os
 import re
 import signal
 
@@ -32,6 +34,15 @@ def silenced(daemon):
 def check(daemon, *flags):
     done = run(PROGRAM, "check", f"--url=http://{daemon.address}", *flags, check=False)
     return done.returncode, done.stdout.splitlines()
+
+
+def freeze(daemon, state):
+    """Not in the middle of a write, or the daemon would keep the folder locked against commands."""
+    lock = os.open(state, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    daemon.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, daemon.process.pid, os.WSTOPPED)
+    os.close(lock)
 
 
 def set_links(fabric, watcher, command, nodes, down):
@@ -133,14 +144,13 @@ def test_muting_a_firing_alert_resolves_nothing(folder, started, fabric, watch, 
     assert hook.wait_for(2) == [("firing", f"{CABLE} is down"), ("resolved", f"{CABLE} is down")]
 
 
-def test_a_silence_expires_and_what_is_still_broken_fires(started, fabric, watch, operator):
+def test_a_silence_expires_and_what_is_still_broken_fires(folder, started, fabric, watch, operator):
     hook = started(Webhook())
     watcher = watch(fabric, *QUICK, f"--alerts.webhook={hook.url}")
-    watcher.process.send_signal(signal.SIGSTOP)
+    freeze(watcher, folder / "state")
     fabric.console('Unlink "leaf02"[3]')
     operator(fabric, "silence", "NODE007", "--for=1s")
-    (silence,) = json.loads((watcher.log_path.parent / "state/operations.json").read_text())[
-        "operations"]
+    (silence,) = json.loads((folder / "state/operations.json").read_text())["operations"]
     watcher.process.send_signal(signal.SIGCONT)
     assert hook.wait_for(1) == [("firing", f"{CABLE} is down")]
     fired = run("date", "+%s%3N", "-d", hook.bodies[0]["alerts"][0]["startsAt"]).stdout
