@@ -10,11 +10,12 @@
     "(" series " or last_over_time(" series "[10m]) and on (job, instance) up == 0)"
 
 /* From port GUIDs to the hosts' own series. A host that is off has none, so each recording
- * remembers its ports. */
+ * remembers its ports, even across a restart of the agent that has the silence. */
 #define ON_HOSTS(self, by_port_guid)                                                               \
     "group by (port_guid, alert) (\n  " by_port_guid ")\n"                                         \
     "* on (port_guid) group_left (" OF_PORT ") topk by (port_guid) (1,\n"                          \
-    "  last_over_time(infiniband_port_info{port_guid!=\"\"}[10m]) or " self ")"
+    "  last_over_time(infiniband_port_info{port_guid!=\"\"}[10m])\n"                               \
+    "  or last_over_time(" self "[10m]))"
 #define SILENCED_ADAPTER_PORTS                                                                     \
     BRIDGED("infiniband_fabric_port_silenced")                                                     \
     "\n"                                                                                           \

@@ -115,6 +115,11 @@ def test_the_fabric_s_silence_covers_the_host_s_own_alerts(folder):
     w.up.set(up=0)
     w.fail_scrapes(w.up.instance)
     w.then(20)
+    # The sweeping agent restarts, and has no silences until its first sweep.
+    w.without(silence)
+    w.then(1)
+    w.things += silence
+    w.then(10)
     w.without(silence)
     w.then(8, "LinkDown", "ExporterDown")
     w.judge(folder)
