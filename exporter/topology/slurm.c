@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-enum { LONGEST_STEM = 40 };
+enum { LONGEST_STEM = 40, MOST_FINAL_DIGITS = 18 };
 
 struct entry {
     struct tier_switch *tier;
@@ -40,6 +40,18 @@ static char *stem_of(const struct topology_node *node)
         buf_put_char(&stem, *at);
     }
     return buf_str(&stem);
+}
+
+/* Slurm reads the digits at the end of a name as a 64-bit number, and loses the switch if they do
+ * not fit. */
+static bool can_stand_alone(const char *stem)
+{
+    const char *end = stem + strlen(stem);
+    const char *number = end;
+
+    while (number > stem && isdigit((unsigned char)number[-1]))
+        number--;
+    return *stem && end - number <= MOST_FINAL_DIGITS;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -73,7 +85,7 @@ static void give_names(struct file *file, struct entry *sorted)
         for (struct entry *entry = sorted + first; entry < sorted + end; entry++) {
             char *stem = entry->name;
 
-            if (end - first > 1 || !*stem) {
+            if (end - first > 1 || !can_stand_alone(stem)) {
                 entry->name = mem_format("%s_%016" PRIx64, *stem ? stem : "switch",
                                          entry->tier->node->info.guid);
                 free(stem);

@@ -76,6 +76,13 @@ static void find_islands(struct build *build)
     }
 }
 
+/* All hosts make the same choice, however their adapters are numbered, or no job could span them.
+ */
+static bool is_preferred(const struct tier_island *one, const struct tier_island *other)
+{
+    return one->cables != other->cables ? one->cables > other->cables : one < other;
+}
+
 /* The first rail on the island with the most adapters, so that neighbours get the same leaf. */
 static struct tier_switch *home_of(const struct build *build, struct hosts host)
 {
@@ -87,7 +94,7 @@ static struct tier_switch *home_of(const struct build *build, struct hosts host)
         for (size_t j = 0; j < node->port_count; j++) {
             struct tier_switch *leaf = switch_beyond(build, &node->ports[j]);
 
-            if (leaf && (!home || leaf->island->cables > home->island->cables))
+            if (leaf && (!home || is_preferred(leaf->island, home->island)))
                 home = leaf;
         }
     }

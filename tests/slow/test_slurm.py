@@ -159,11 +159,19 @@ def untidy():
     return fabric
 
 
+def long_numbers():
+    fabric = fat_tree(4, 2, 8)
+    for switch, name in zip(("leaf01", "leaf02", "leaf03", "leaf04"),
+                            ("sw" + "9" * 25, "7" * 24 + "1", "7" * 24 + "2", "sw-" + "0" * 21)):
+        fabric.nodes[switch].name = name
+    return fabric
+
+
 def ring():
     return routing.ring(16)
 
 
-@pytest.mark.parametrize("shape", [three_tiers, untidy, ring])
+@pytest.mark.parametrize("shape", [three_tiers, untidy, long_numbers, ring])
 def test_slurmctld_accepts_the_topology(slurm, simulate, shape):
     cabling = shape()
     text = simulate(cabling).run(US, PROGRAM, "topology", "--format=slurm").stdout
@@ -179,6 +187,28 @@ def test_slurmctld_accepts_the_topology(slurm, simulate, shape):
     assert sorted(slurm.hostnames(switch["Nodes"]) for switch in shown
                   if switch["Level"] == "0") == sorted(filter(None, cabled))
     slurm.allocate("node[001-016]", "alice", "everywhere")
+
+
+def test_slurmctld_accepts_several_subnets_and_hosts_that_it_does_not_know(slurm, simulate):
+    """ibsim gives a program one port, so the file is joined from a sweep of each subnet."""
+    def subnet(name, *leaves):
+        cabling = Fabric()
+        spine = cabling.add(f"{name}-spine", 4, True)
+        for number, (leaf, hosts) in enumerate(
+                zip(cabling.add_switches(f"{name}-leaf", len(leaves), 9), leaves), 1):
+            connect(leaf, 9, spine, number)
+            for port, host in enumerate(slurm.hostnames(hosts), 1):
+                connect(leaf, port, cabling.add(f"{host} mlx5_0"), 1)
+        return simulate(cabling, sm=False).run(slurm.hostnames(leaves[0])[0], PROGRAM, "topology",
+                                               "--format=slurm").stdout
+
+    slurm.configure(topology=subnet("a", "node[001-004]", "node[005-008]", "oss[1-2]")
+                    + subnet("b", "node[009-012]", "node[013-016],mds1"))
+    slurm.start_controller()
+    assert not slurm.run("salloc", "--no-shell", "--immediate=1", "--nodelist=node[008-009]",
+                         check=False) + slurm.run("squeue", "--noheader")
+    slurm.allocate("node[001-008]", "alice", "one")
+    slurm.allocate("node[009-016]", "bob", "other")
 
 
 def test_hostlists_mean_what_they_mean_to_scontrol(folder, host, slurm, flags, simulate):

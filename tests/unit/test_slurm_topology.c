@@ -115,6 +115,14 @@ TEST(subnets_stay_apart_and_a_host_on_two_goes_to_the_larger)
     ck_assert_str_eq(switches(), "compute Nodes=n[1-4]\nstorage Nodes=n7\n");
 }
 
+TEST(hosts_on_two_equal_subnets_all_go_to_the_same)
+{
+    lay("a:n1,n2 b;b:n1 b,n2");
+    rig_add_local_port(1, node_called("n1 b"));
+    scripted_set_master(rig.fabric, node_called("n2"), 1);
+    ck_assert_str_eq(switches(), "a Nodes=n[1-2]\n");
+}
+
 TEST(switch_names_are_plain_and_unique)
 {
     struct buf expected = {0};
@@ -133,6 +141,12 @@ TEST(switch_names_are_plain_and_unique)
     assert_contains(buf_str(&file), "# \"MF0;ib_1:MQM8700/U1\" 0x");
     assert_lacks(buf_str(&file), "\\\n");
     buf_fini(&expected);
+}
+
+TEST(a_name_does_not_end_in_a_number_that_slurm_cannot_hold)
+{
+    lay("sw99999999999999999999:n1");
+    assert_contains(switches(), "sw99999999999999999999_");
 }
 
 TEST(adapters_without_a_host_name_are_counted)
