@@ -145,6 +145,8 @@ static void describe_files(struct alert_service *service, struct snapshot *out)
     journal_describe(service->journal, out);
     if (state_store_has_file(service->operations->store))
         state_store_describe(service->operations->store, out);
+    if (service->absence_file.store)
+        state_store_describe(service->absence_file.store, out);
 }
 
 static void publish_figures(struct alert_service *service)

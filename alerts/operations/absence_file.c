@@ -48,7 +48,8 @@ static bool load_absentee(void *context, json_t *item)
         (absences->count && guid <= absences->items[absences->count - 1].guid))
         return false;
     absences_append(absences, (struct absentee){guid, mem_strdup(host), reason, phase,
-                                                (uint64_t)from_ms, (uint64_t)until_ms});
+                                                .from_ms = (uint64_t)from_ms,
+                                                .until_ms = (uint64_t)until_ms});
     return true;
 }
 
@@ -76,8 +77,8 @@ void absence_file_follow(struct absence_file *file, struct absences *absences,
     if (!file->store)
         *file = (struct absence_file){absences,
                                       state_store_new_exclusive(&absences_format, absences), 0};
-    if (state_store_configure(file->store, folder))
-        absences->is_unsaved |= state_store_refresh(file->store) || absences->count;
+    absences->is_unsaved |= state_store_configure(file->store, folder);
+    absences->is_unsaved |= state_store_refresh(file->store);
 }
 
 void absence_file_save(struct absence_file *file, bool is_last)
@@ -86,7 +87,6 @@ void absence_file_save(struct absence_file *file, bool is_last)
         (!is_last && file->saved_ms &&
          clock_now_ms() - file->saved_ms < file->absences->count * PAUSE_FOR_EACH_ADAPTER_MS))
         return;
-    state_store_refresh(file->store);
     file->absences->is_unsaved = !state_store_save(file->store);
     file->saved_ms = clock_now_ms();
 }

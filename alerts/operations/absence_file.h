@@ -17,7 +17,7 @@ struct absence_file {
 /* Its context is a struct absences, which takes in the file only while it is empty. */
 extern const struct state_format absences_format;
 
-/* Opens the file, or moves it to another folder. */
+/* Before each step: opens the file or moves it to another folder, and reads it if it is new. */
 void absence_file_follow(struct absence_file *file, struct absences *absences,
                          const struct state_folder *folder);
 

@@ -13,8 +13,12 @@
 #include <limits.h>
 #include <unistd.h>
 
-/* However long Slurm was out of reach, older errors are not put down to the absence. */
-#define LONGEST_LEAD_MS (5 * MINUTE_MS)
+/* How long an alert waits for Slurm's answer, and how far back an answer excuses errors. */
+#define LONGEST_WAIT_MS (5 * MINUTE_MS)
+
+/* An installer or a rescue system lends a host another name. An adapter that keeps such a name for
+ * longer has moved to another host. */
+#define LONGEST_BORROWED_NAME_MS HOUR_MS
 
 enum {
     LONGEST_LIST_TOLD = 200,
@@ -39,6 +43,7 @@ struct turn {
     struct absences *absences;
     struct view *view;
     uint64_t grace_ms;
+    bool awaits_first_answer;
     struct crowd joining[ABSENCES];
     struct crowd leaving[ABSENCES];
 };
@@ -138,33 +143,40 @@ static void note_poll(struct absences *absences, struct view *view)
     absences->asked_ms[0] = view->wall_ms - value_at(&status, COLLECTOR_DURATION) / 1000;
 }
 
-/* Only the first `sorted` adapters are searched. A host that boots may be "localhost" for a while.
- */
-static void learn_host(struct absences *absences, size_t sorted, uint64_t guid, const char *host)
+/* Only the first `sorted` adapters are searched. A host may boot as "localhost". */
+static void learn_host(const struct turn *turn, size_t sorted, uint64_t guid, const char *host)
 {
-    struct absentee *known = find(absences, sorted, guid);
+    struct absentee *known = find(turn->absences, sorted, guid);
 
     if (!*host || strcmp(host, "localhost") == 0)
         return;
     if (!known) {
-        absences_append(absences, (struct absentee){guid, .host = mem_strdup(host)});
-    } else if (known->phase == HOST_EXPECTED && strcmp(known->host, host) != 0) {
+        absences_append(turn->absences, (struct absentee){guid, .host = mem_strdup(host)});
+        return;
+    }
+    if (known->phase == HOST_EXPECTED && strcmp(known->host, host) != 0) {
         free(known->host);
         known->host = mem_strdup(host);
     }
+    if (strcmp(known->host, host) == 0)
+        known->renamed_ms = 0;
+    else if (!known->renamed_ms)
+        known->renamed_ms = turn->view->now_ms;
 }
 
-static void learn_hosts(struct absences *absences, const struct topology *topology)
+static void learn_hosts(const struct turn *turn)
 {
+    const struct topology *topology = turn->view->topology;
+    struct absences *absences = turn->absences;
     const size_t sorted = absences->count;
     char own[HOST_NAME_MAX + 1] = "";
     struct buf host = {0};
 
     gethostname(own, sizeof(own) - 1);
-    learn_host(absences, sorted, 0, shortened(own));
+    learn_host(turn, sorted, 0, shortened(own));
     for (size_t i = 0; topology && i < topology->node_count; i++, host.length = 0)
         if (topology->nodes[i].info.guid && node_put_host(&topology->nodes[i], &host))
-            learn_host(absences, sorted, topology->nodes[i].info.guid, buf_str(&host));
+            learn_host(turn, sorted, topology->nodes[i].info.guid, buf_str(&host));
     buf_fini(&host);
     if (absences->count > sorted)
         qsort(absences->items, absences->count, sizeof(struct absentee), compare_absentees);
@@ -187,19 +199,29 @@ static uint64_t earliest_departure_ms(const struct turn *turn)
 {
     uint64_t wall_ms = turn->view->wall_ms;
 
-    return wall_ms - MIN(wall_ms - turn->absences->asked_ms[1], LONGEST_LEAD_MS);
+    return wall_ms - MIN(wall_ms - turn->absences->asked_ms[1], LONGEST_WAIT_MS);
+}
+
+/* ABSENCES if the adapter should be up. */
+static enum host_absence reason_now(const struct turn *turn, const struct absentee *absentee)
+{
+    if (absentee->renamed_ms &&
+        turn->view->now_ms - absentee->renamed_ms >= LONGEST_BORROWED_NAME_MS)
+        return ABSENCES;
+    if (turn->awaits_first_answer && absentee->phase == HOST_ABSENT)
+        return absentee->reason;
+    return reason_of(turn->absences, absentee->host);
 }
 
 static void follow_absentee(struct turn *turn, struct absentee *absentee)
 {
-    enum host_absence reason = reason_of(turn->absences, absentee->host);
+    enum host_absence reason = reason_now(turn, absentee);
     uint64_t wall_ms = turn->view->wall_ms;
 
-    if (reason < ABSENCES ||
-        (absentee->phase == HOST_ABSENT && view_awaits(turn->view, JOBS_NAME))) {
+    if (reason < ABSENCES) {
         if (absentee->phase == HOST_EXPECTED)
             absentee->from_ms = earliest_departure_ms(turn);
-        if (reason < ABSENCES && (absentee->phase == HOST_EXPECTED || reason != absentee->reason)) {
+        if (absentee->phase == HOST_EXPECTED || reason != absentee->reason) {
             absentee->reason = reason;
             add_to(&turn->joining[reason], turn, absentee);
         }
@@ -272,9 +294,15 @@ void absences_follow(struct absences *absences, struct view *view, struct journa
     if (!absences->count && !view_runs(view, JOBS_NAME))
         return;
     note_poll(absences, view);
+    if (!absences->began_ms)
+        absences->began_ms = view->now_ms;
+    /* When the head node has restarted, Slurm may well be up later than the agent. */
+    turn.awaits_first_answer = view_runs(view, JOBS_NAME) && !view->jobs &&
+                               !absences->asked_ms[0] &&
+                               view->now_ms - absences->began_ms < LONGEST_WAIT_MS;
     for (enum host_absence reason = 0; reason < ABSENCES; reason++)
         read_hostlist(absences, reason, view->jobs ? view->jobs->absent[reason] : "");
-    learn_hosts(absences, view->topology);
+    learn_hosts(&turn);
     for (struct absentee *one = absences->items; one < absences->items + absences->count; one++) {
         follow_absentee(&turn, one);
         if (one->phase == HOST_EXPECTED &&
@@ -306,20 +334,32 @@ static bool is_of_a_host(const struct absences *absences, const struct alert *al
     return parse_u64(alert_label(alert, label), &guid) && find(absences, absences->count, guid);
 }
 
-struct alert_silence absences_doubt(const struct absences *absences, struct view *view,
-                                    const struct alert *alert)
+static bool may_be_of_a_shutdown(const struct absences *absences, const struct alert *alert)
 {
     static const char *const signs[] = {"LinkDown", "LinkFlapping", "NodeUnresponsive"};
 
-    if (!absences->polls_again || alert->state == ALERT_FIRING ||
-        absences->asked_ms[0] >= alert->active_wall_ms ||
-        alert->active_wall_ms + policy_of(view->policy, alert->rule)->hold_ms > view->wall_ms ||
-        view->wall_ms - alert->active_wall_ms >= LONGEST_LEAD_MS ||
-        !text_is_among(alert->rule->name, signs, COUNT_OF(signs)) || !view_runs(view, JOBS_NAME) ||
-        (view_is_failing(view, JOBS_NAME) && !view_awaits(view, JOBS_NAME)) ||
-        !(is_of_a_host(absences, alert, "guid") || is_of_a_host(absences, alert, "peer_guid")))
+    return text_is_among(alert->rule->name, signs, COUNT_OF(signs)) &&
+           (is_of_a_host(absences, alert, "guid") || is_of_a_host(absences, alert, "peer_guid"));
+}
+
+static bool expects_an_answer(const struct absences *absences, struct view *view)
+{
+    return absences->polls_again && view_runs(view, JOBS_NAME) &&
+           (view_awaits(view, JOBS_NAME) || !view_is_failing(view, JOBS_NAME));
+}
+
+struct alert_silence absences_doubt(const struct absences *absences, struct view *view,
+                                    const struct alert *alert)
+{
+    const uint64_t began_ms = alert->active_wall_ms;
+    bool is_due = alert->state != ALERT_FIRING &&
+                  began_ms + policy_of(view->policy, alert->rule)->hold_ms <= view->wall_ms;
+
+    if (!is_due || absences->asked_ms[0] >= began_ms ||
+        view->wall_ms - began_ms >= LONGEST_WAIT_MS || !expects_an_answer(absences, view) ||
+        !may_be_of_a_shutdown(absences, alert))
         return (struct alert_silence){0};
-    return (struct alert_silence){DOUBT_SILENCE, alert->active_wall_ms + LONGEST_LEAD_MS,
+    return (struct alert_silence){DOUBT_SILENCE, began_ms + LONGEST_WAIT_MS,
                                   (char *)"Slurm has yet to say whether the host should be up"};
 }
 

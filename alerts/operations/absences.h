@@ -5,8 +5,14 @@
 #include "alerts/alert.h"
 #include "alerts/journal/store.h"
 
-/* The IDs of Slurm's silences lie above those that commands give. */
+/* The IDs of Slurm's silences lie above those that commands give. There is one for each reason, and
+ * a last one for the alerts that wait for Slurm's answer. */
 enum { FIRST_SLURM_SILENCE = 1000000001 };
+
+static inline bool silence_is_slurms(uint64_t id)
+{
+    return id - FIRST_SLURM_SILENCE <= ABSENCES;
+}
 
 /* An adapter, with the last time that Slurm had its host absent. */
 struct absentee {
@@ -14,8 +20,9 @@ struct absentee {
     char *host;    /* it stays while the adapter has no host's name, as in a reboot */
     enum host_absence reason;
     enum { HOST_EXPECTED, HOST_ABSENT, HOST_RETURNING } phase;
-    uint64_t from_ms;  /* by the wall clock; 0 if it has not been absent */
-    uint64_t until_ms; /* while the host is absent, the least that the silence will last */
+    uint64_t from_ms;    /* by the wall clock; 0 if it has not been absent */
+    uint64_t until_ms;   /* while the host is absent, the least that the silence will last */
+    uint64_t renamed_ms; /* since when it has another host's name, by the steady clock; or 0 */
 };
 
 /* Zeroed is empty. */
@@ -29,6 +36,7 @@ struct absences {
     char *hostlists[ABSENCES];    /* as Slurm last gave them */
     struct names hosts[ABSENCES]; /* of those lists: without domains, in lower case and sorted */
     uint64_t polls;
+    uint64_t began_ms;    /* of the first step with the jobs collector, by the steady clock */
     uint64_t asked_ms[2]; /* when the last poll began, and the poll before it; 0 if unknown */
 };
 

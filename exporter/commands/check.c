@@ -1,4 +1,5 @@
 /* ibwatch check: the alerts that hold now, as a monitoring plug-in reports them. */
+#include "alerts/operations/absences.h"
 #include "collectors/base/json.h"
 #include "collectors/base/log.h"
 #include "collectors/base/moment.h"
@@ -14,6 +15,9 @@
 #include "exporter/unmatched.h"
 
 enum verdict { CHECK_OK, CHECK_WARNING, CHECK_CRITICAL, CHECK_UNKNOWN = EXIT_UNKNOWN };
+
+/* Slurm may have thousands of hosts powered down. */
+enum { MOST_LISTED_OF_SLURM = 10 };
 
 static int collect_here(const struct settings *settings, const bool *takes, uint64_t pause_ms,
                         json_t **report, struct error *error)
@@ -149,11 +153,12 @@ static void put_note(struct buf *out, const char *lead, const char *text, const 
 
 static void put_silence(json_t *silence, struct buf *out)
 {
+    json_int_t id = json_integer_value(json_object_get(silence, "id"));
     uint64_t end_ms;
 
-    buf_printf(out, "Silence %" JSON_INTEGER_FORMAT,
-               json_integer_value(json_object_get(silence, "id")));
-    if (parse_moment(json_text(silence, "endsAt"), 0, &end_ms))
+    buf_printf(out, "Silence %" JSON_INTEGER_FORMAT, id);
+    /* Nobody knows when one of Slurm's will end. */
+    if (!silence_is_slurms((uint64_t)id) && parse_moment(json_text(silence, "endsAt"), 0, &end_ms))
         buf_printf(out, " lasts until %s", text_of_moment(end_ms).text);
     put_note(out, ": ", json_text(silence, "reason"), "");
     buf_put_char(out, '.');
@@ -161,6 +166,7 @@ static void put_silence(json_t *silence, struct buf *out)
 
 static void put_findings(json_t *report, bool silenced, struct buf *out)
 {
+    size_t of_slurm = 0;
     json_t *alert;
     size_t i;
 
@@ -168,6 +174,9 @@ static void put_findings(json_t *report, bool silenced, struct buf *out)
         json_t *silence = json_object_get(alert, "silencedBy");
 
         if (silenced ? !silence : silence || !severity_if_firing(alert))
+            continue;
+        if (silence_is_slurms((uint64_t)json_integer_value(json_object_get(silence, "id"))) &&
+            ++of_slurm > MOST_LISTED_OF_SLURM)
             continue;
         buf_printf(out, "%s ", silence ? "silenced" : severity_name(severity_if_firing(alert)));
         put_text(out, json_text_under(alert, "labels", "alertname"));
@@ -183,6 +192,9 @@ static void put_findings(json_t *report, bool silenced, struct buf *out)
         put_note(out, " Jobs: ", json_text_under(alert, "annotations", "jobs"), ".");
         buf_put_char(out, '\n');
     }
+    if (of_slurm > MOST_LISTED_OF_SLURM)
+        buf_printf(out, "silenced by Slurm: %zu more, which --json lists.\n",
+                   of_slurm - MOST_LISTED_OF_SLURM);
 }
 
 /* Takes over the report. */

@@ -149,7 +149,7 @@ static enum exit_status end_silence(const struct invocation *invocation)
                   invocation->options[OPTION_END]);
         return EXIT_USAGE;
     }
-    if (id - FIRST_SLURM_SILENCE <= ABSENCES) {
+    if (silence_is_slurms(id)) {
         log_error("silence %s is Slurm's, and ends when Slurm expects its nodes to be up",
                   text_of_number(id).text);
         return EXIT_FAILED;

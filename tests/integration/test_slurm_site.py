@@ -6,7 +6,8 @@ import pytest
 
 from fabric_view import US
 from journal_view import await_event
-from rig import PROGRAM, run, wait_until, warnings
+from rig import PROGRAM, ROOT, run, tool, wait_until, warnings
+from sample_host import write
 
 DEAD_CABLE = "warning LinkDown: leaf02 port 3 to node007 mlx5_0 port 1 is down"
 
@@ -56,8 +57,11 @@ def test_only_a_node_that_should_be_up_pages(folder, fabric, watch, slurmrestd, 
     assert run(PROGRAM, "silence", "--list", state, *slurmrestd.flags).stdout == listing
     report = run(PROGRAM, "report", "--format=json", state).stdout
     assert "rebooted by Slurm" in report and "powered down" not in report
+    slurmrestd.failure = "controller down"
     daemon = start()
+    daemon.wait_for_log("warning.*collector jobs")
     wait_until(lambda: silenced(daemon) == expected, "the silences after the restart")
+    slurmrestd.failure = None
     fabric.console('ReLink "node005"')
     daemon.until(lambda view: view.port("state", "node005", 1) == 4)
     nodes["node005"].flags = nodes["node006"].flags = []
@@ -65,6 +69,48 @@ def test_only_a_node_that_should_be_up_pages(folder, fabric, watch, slurmrestd, 
     daemon.wait_for_log("LinkDown is firing .* node006")
     daemon.next_sweep()
     assert len(pages(daemon)) == 2 and daemon.log.count("is firing") == 1, daemon.log
+
+
+def test_the_stored_format_of_version_1(folder, fabric, watch, slurmrestd):
+    stored = (ROOT / "tests/fixtures/state-1-absences/absences.json").read_bytes()
+    write(folder / "state", {"absences.json": stored, "absences.json.copy": "{"})
+    slurmrestd.failure = "controller down"
+    daemon = watch(fabric, *slurmrestd.flags, "--alerts.hold=StateFileUnusable=0s")
+    wait_until(lambda: "absences.json" in str(pages(daemon)), "the damaged copy's alert")
+    (silence,) = json.loads(daemon.request("/api/v1/silences").body)["silences"]
+    assert silence["targets"] == ["node005"] and silence["startsAt"].startswith("2026-01-01T00:00")
+
+
+@pytest.mark.release_only
+def test_most_hosts_are_powered_down_and_neither_check_nor_prometheus_minds(folder, fabric, watch,
+                                                                            slurmrestd):
+    daemon = watch(fabric, *slurmrestd.flags, "--alerts.hold=0s")
+    hosts = [f"node{number:03}" for number in range(3, 17)]
+    for host in hosts:
+        slurmrestd.nodes[host].flags = ["POWERED_DOWN"]
+    fabric.console(*(f'Unlink "{host}"' for host in hosts))
+    wait_until(lambda: [*silenced(daemon).values()] == ["powered down by Slurm"] * 14, "silences")
+    verdict, *_, tenth, rest = run(PROGRAM, "check",
+                                   f"--url=http://{daemon.address}").stdout.splitlines()
+    assert verdict == "OK: no fault found outside silences (14 silenced)"
+    assert tenth.endswith("is down. Silence 1000000001: powered down by Slurm.")
+    assert rest == "silenced by Slurm: 4 more, which --json lists."
+
+    slurmrestd.nodes["node007"].flags = []
+    metrics = daemon.scrape_until(
+        lambda metrics: len(metrics.find("infiniband_fabric_node_silenced")) == 13, "node007")
+    series = [line.rsplit(" ", 1) for line in metrics.text.splitlines()
+              if line.startswith("infiniband_fabric_")]
+    paged = {"labels": '{peer_node="node007 mlx5_0"}', "value": 1}
+    (folder / "test.yml").write_text(json.dumps({
+        "rule_files": [str(ROOT / "alerts/prometheus/alerts.yml")],
+        "tests": [{"interval": "1m",
+                   "input_series": [{"series": name, "values": f"{value}+0x5"}
+                                    for name, value in series],
+                   "promql_expr_test": [{
+                       "expr": 'count by (peer_node) (ALERTS{severity!="info"})', "eval_time": "5m",
+                       "exp_samples": [paged]}]}]}))
+    run(tool("promtool"), "test", "rules", "test.yml", cwd=folder)
 
 
 @pytest.mark.release_only

@@ -1,5 +1,4 @@
-/* Silences that follow from Slurm, with the usual holds, a sweep every 15 s and a scripted Slurm.
- */
+/* The silences of a scripted Slurm, with the usual holds and a sweep every 15 s. */
 #include "alerts/operations/absence_file.h"
 #include "alerts/operations/operations.h"
 #include "collectors/base/json.h"
@@ -18,6 +17,7 @@ static struct {
     const char *absent[ABSENCES]; /* what the next poll will find */
     unsigned interval_s;
     bool is_down;
+    bool is_off; /* the collector */
     struct jobs answer;
     uint64_t polled_s;
     uint64_t polls;
@@ -56,7 +56,8 @@ static void evaluate(int result)
                 (char *)(slurm.absent[reason] ? slurm.absent[reason] : "");
     }
     add_status(status, FABRIC_NAME, result == 0, rig.now / SWEEP_S);
-    add_status(status, JOBS_NAME, slurm.polls && !slurm.is_down, slurm.polls);
+    if (!slurm.is_off)
+        add_status(status, JOBS_NAME, slurm.polls && !slurm.is_down, slurm.polls);
     snapshot_seal(status);
 
     struct alert_input input = {snapshot_merge((const struct snapshot *[]){rig.view, status}, 2),
@@ -80,6 +81,21 @@ static void start_agent(void)
     engine = alert_engine_new();
     operations = operations_new();
     operations->absences.polls_again = true;
+}
+
+static void restart_agent(void)
+{
+    struct buf file = {0};
+    struct error error;
+
+    state_text_write(&absences_format, &operations->absences, &file);
+    alert_engine_free(engine);
+    operations_free(operations);
+    start_agent();
+    rig_restart();
+    ck_assert_int_eq(state_text_read(&absences_format, &operations->absences, &file, &error), 0);
+    buf_fini(&file);
+    slurm.polls = 0;
 }
 
 static void describe(unsigned host, const char *description)
@@ -197,6 +213,23 @@ TEST(a_link_that_drops_long_before_the_next_poll_waits_for_it)
     assert_pages("LinkDown node4 mlx5_0\n");
 }
 
+TEST(errors_of_a_shutdown_page_nobody_and_others_do_not_wait_for_slurm)
+{
+    begin();
+    slurm.interval_s = 4 * MINUTE_S;
+    slurm.absent[ABSENCE_POWERED_DOWN] = "node5";
+    rig.leaves[1]->ports[1].counters[PORT_RECEIVE_ERRORS] += 5000;
+    rig.leaves[1]->ports[2].counters[PORT_RECEIVE_ERRORS] += 5000;
+    power_off(5);
+    pass(2 * SWEEP_S);
+    assert_pages("LinkErrors node4 mlx5_0\n");
+    pass(5 * MINUTE_S);
+    power_on(5);
+    slurm.absent[ABSENCE_POWERED_DOWN] = "";
+    pass(10 * MINUTE_S);
+    assert_pages("LinkErrors node4 mlx5_0\n");
+}
+
 TEST(a_cable_between_switches_does_not_wait_for_slurm)
 {
     begin();
@@ -256,9 +289,6 @@ static const char *const descriptions_at_boot[] = {"MT4123 ConnectX6 Mellanox Te
 
 TEST_EACH(a_host_is_known_without_its_name_even_after_a_restart, descriptions_at_boot)
 {
-    struct buf file = {0};
-    struct error error;
-
     begin();
     describe(5, descriptions_at_boot[_i]);
     flap(5, 1);
@@ -268,19 +298,62 @@ TEST_EACH(a_host_is_known_without_its_name_even_after_a_restart, descriptions_at
     power_off(5);
     pass(5 * MINUTE_S);
 
-    state_text_write(&absences_format, &operations->absences, &file);
-    alert_engine_free(engine);
-    operations_free(operations);
-    start_agent();
-    rig_restart();
-    ck_assert_int_eq(state_text_read(&absences_format, &operations->absences, &file, &error), 0);
-    buf_fini(&file);
-    slurm.polls = 0;
+    restart_agent();
     slurm.polled_s = rig.now + 2ULL * MINUTE_S;
     pass(10 * MINUTE_S);
     assert_lacks(buf_str(&pages), "LinkDown");
     ck_assert_uint_eq(silenced_ends(), 2);
     ck_assert_uint_eq(journal.event_count, 1);
+}
+
+TEST(after_a_restart_the_silences_wait_for_slurm_but_not_for_ever)
+{
+    begin();
+    slurm.absent[ABSENCE_POWERED_DOWN] = "node5";
+    power_off(5);
+    pass(5 * MINUTE_S);
+    restart_agent();
+    slurm.is_down = true;
+    pass(5 * MINUTE_S);
+    assert_pages("");
+    pass(2 * MINUTE_S);
+    assert_pages("LinkDown node5 mlx5_0\n");
+}
+
+TEST(an_adapter_that_has_moved_to_another_host_leaves_the_silence)
+{
+    begin();
+    slurm.absent[ABSENCE_MAINTENANCE] = "node[5-6]";
+    pass(MINUTE_S);
+    describe(5, "node9 mlx5_0");
+    describe(6, "installer mlx5_0");
+    full_sweep();
+    power_off(6);
+    pass(30 * MINUTE_S);
+    assert_pages("");
+    describe(6, "node6 mlx5_0");
+    power_on(6);
+    pass(MINUTE_S);
+    power_off(5);
+    power_off(6);
+    pass(40 * MINUTE_S);
+    assert_pages("LinkDown node9 mlx5_0\n");
+}
+
+TEST(absent_hosts_hide_no_fault_of_their_switch)
+{
+    begin();
+    slurm.absent[ABSENCE_POWERED_DOWN] = "node[4-7]";
+    for (unsigned host = 4; host < 8; host++)
+        power_off(host);
+    pass(5 * MINUTE_S);
+    rig.leaves[1]->ports[HOSTS_PER_LEAF + 1].counters[PORT_RECEIVE_ERRORS] += 5000;
+    pass(MINUTE_S);
+    assert_contains(buf_str(&pages), "LinkErrors");
+    scripted_unlink(rig.leaves[1], HOSTS_PER_LEAF + 1);
+    pass(5 * MINUTE_S);
+    assert_contains(buf_str(&pages), "SwitchLost");
+    assert_lacks(buf_str(&pages), "node");
 }
 
 TEST(the_agents_own_host_is_silenced_too)
@@ -311,13 +384,16 @@ TEST_EACH(a_manager_may_move_off_an_absent_host, hosts_in_maintenance)
     assert_pages(hosts_in_maintenance[_i][1]);
 }
 
-TEST(without_an_answer_from_slurm_alerts_page_again)
+static const bool collector_is_off[] = {false, true};
+
+TEST_EACH(without_an_answer_from_slurm_alerts_page_again, collector_is_off)
 {
     begin();
     slurm.absent[ABSENCE_POWERED_DOWN] = "node5";
     power_off(5);
     pass(5 * MINUTE_S);
     slurm.is_down = true;
+    slurm.is_off = collector_is_off[_i];
     power_off(6);
     pass(2 * MINUTE_S);
     assert_contains(buf_str(&pages), "LinkDown node5");
