@@ -150,7 +150,8 @@ static json_t *words_for_faults(const struct inquiry *inquiry, const struct tall
                                 const char *subject, const char *worst)
 {
     const struct clue *clue = &faults->worst->telling;
-    bool is_certain = clue->use >= USE_ROUTED && clue->span.since_ms <= inquiry->asked.until_ms;
+    bool is_certain = clue->use >= USE_ROUTED && rule_bearing(clue->rule) != BEARING_DOUBT &&
+                      clue->span.since_ms <= inquiry->asked.until_ms;
     const char *verb = is_certain ? "hit" : "may have hit";
 
     if (faults->count == 1)

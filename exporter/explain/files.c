@@ -18,6 +18,7 @@ static const struct treatment {
 } treatments[] = {
     {"PortDown", .topic = EVENT_LINK_DOWN},
     {"LinkDown", .topic = EVENT_LINK_DOWN},
+    {"PortNoSubnetManager", .topic = EVENT_LINK_DOWN},
     {"SwitchLost", .topic = EVENT_LINK_DOWN},
     {"LinkDegraded", .topic = EVENT_RATE_CHANGED},
     {"SlowReceiver", .topic = EVENT_CONGESTION},
@@ -27,6 +28,8 @@ static const struct treatment {
     {"LinkErrors", EVENT_ERRORS, .bearing = BEARING_ECHO},
     {"Congestion", EVENT_CONGESTION, .bearing = BEARING_ECHO},
     {"CablingChanged", EVENT_CABLING_CHANGED, .bearing = BEARING_SLIGHT},
+    {"RouteBroken", EVENT_ALERT_FIRING, .bearing = BEARING_DOUBT},
+    {"NodeUnresponsive", EVENT_ALERT_FIRING, .bearing = BEARING_DOUBT},
     {"FanFailed", EVENT_ALERT_FIRING, .bearing = BEARING_SLIGHT},
     {"PowerSupplyFailed", EVENT_ALERT_FIRING, .bearing = BEARING_SLIGHT},
     {"CounterSaturated", EVENT_ALERT_FIRING, .bearing = BEARING_BLIND},
@@ -83,7 +86,8 @@ static enum severity most_for(const struct inquiry *inquiry, const struct clue *
     if (rule_bearing(clue->rule) == BEARING_SLIGHT || (was_down_already && was_avoided))
         return SEVERITY_INFO;
     if (clue->use < (is_outage ? USE_ROUTED : USE_OWN) || (is_outage && is_older) ||
-        was_down_already || clue->span.since_ms > inquiry->asked.until_ms)
+        rule_bearing(clue->rule) == BEARING_DOUBT || was_down_already ||
+        clue->span.since_ms > inquiry->asked.until_ms)
         return SEVERITY_WARNING;
     return SEVERITY_CRITICAL;
 }

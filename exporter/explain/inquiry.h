@@ -12,6 +12,7 @@
 /* What an alert says about the traffic of the time in which it fires. */
 enum bearing {
     BEARING_FAULT,  /* the fault lasts for as long as the alert */
+    BEARING_DOUBT,  /* likewise, but it need not touch all the traffic at its place */
     BEARING_ECHO,   /* the alert outlasts its events, and only says that they were serious */
     BEARING_SLIGHT, /* the traffic passes all the same */
     BEARING_BLIND,  /* a fault would not have shown */

@@ -74,8 +74,10 @@ def test_errors_on_a_route_name_one_job_even_after_a_restart(folder, fabric, wat
 
 @pytest.mark.release_only
 def test_an_uplink_that_is_routed_around_hits_only_the_job_that_used_it(fabric, watch, slurmrestd):
+    """Without their holds, the disabled alerts would fire while OpenSM reroutes."""
     scene = JobScene(fabric)
-    watcher = watch(fabric, *FLAGS, *slurmrestd.flags, "--jobs.keep-for=500ms")
+    watcher = watch(fabric, *FLAGS, *slurmrestd.flags, "--jobs.keep-for=500ms",
+                    "--alerts.disable=RouteBroken,NodeUnresponsive,CreditLoop")
     watcher.next_sweep()
     await_next_second()
     slurmrestd.run(4711, scene.hurt)

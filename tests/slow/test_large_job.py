@@ -22,4 +22,4 @@ def test_the_job_s_links_hide_no_fault(folder, started, simulate, watch):
     browser.wait_for("#map a:has(.glow.fault)", "leaf32 port 32")
     browser.wait_for("#map span", "links that the job may use")
     browser.resize(1440, "large-job")
-    assert len(browser.texts("#map a:has(.glow.second)")) == 0
+    assert browser.texts("#map a:has(.glow.second)") == []

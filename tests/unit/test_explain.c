@@ -384,6 +384,8 @@ TEST(a_link_that_was_down_before_the_job_and_is_back_was_routed_around)
     scripted_link(rig.leaves[0], USED, rig.spines[0], 1);
     sweep();
     note_alert("LinkDown", rig.spines[0], 1, ALERT_RESOLVED);
+    note_alert("PortNoSubnetManager", rig.spines[0], 1, ALERT_FIRING);
+    note_alert("PortNoSubnetManager", rig.spines[0], 1, ALERT_RESOLVED);
     assert_contains(ask("job=4711"), "ok\ninfo routed: spine0 port 1 to leaf0 port 13 went down");
 }
 
@@ -541,6 +543,18 @@ TEST(of_a_crowd_only_the_job_s_links_are_named)
     ck_assert_str_eq(ask("target=node[14-16]"),
                      "critical\ncritical own: leaf1 port 3 to node14 hca "
                      "port 1 and 2 more went down\n" HOST_FELL);
+}
+
+TEST(a_broken_route_at_the_hosts_switch_may_be_another_host_s)
+{
+    build();
+    start_job();
+
+    json_t *labels = labels_at("RouteBroken", rig.leaves[0], 0);
+    json_object_set_new(labels, "severity", json_string("critical"));
+    note(labels, ALERT_FIRING, "no route");
+    ck_assert_str_eq(ask("job=4711"), "warning\nwarning own: no route\n");
+    assert_contains(json_text(answer, "summary"), "may have hit");
 }
 
 TEST(a_lost_switch_is_one_finding)
