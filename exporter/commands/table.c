@@ -121,7 +121,8 @@ const struct command all_commands[] = {
      .summary = "Discover the fabric and print its nodes and cables.",
      .details = "The output shows the fabric as it is cabled now. The baseline is neither read nor changed.",
      .settings = {"fabric.ports", "fabric.node-name-map", "fabric.m-key-file"},
-     .exit_codes = "1 if the whole fabric cannot be seen, or the output cannot be written.",
+     .exit_codes = "1 if the whole fabric cannot be seen, if the output cannot be written, or with --format slurm if "
+                   "no switch has a named host.",
      .examples = {
          {"Save the cabling, for use as fabric.topology:", "topology --output /etc/ibwatch/fabric.topology"},
          {"Print the fabric behind one port, for Graphviz:", "topology --fabric.ports=mlx5_0:1 --format dot"},

@@ -24,6 +24,15 @@ function timeOf(lead, datetime) {
 /** @param {{id: number, reason: string}} silence */
 const titleOf = ({ id, reason }) => `Silence ${id}${reason ? `: ${reason}` : ""}`;
 
+const FIRST_SLURM_SILENCE = 1000000001;
+
+/**
+ * Nobody knows when a silence from Slurm will end.
+ * @param {{id: number, endsAt: string}} silence
+ */
+const endOf = ({ id, endsAt }) =>
+  id >= FIRST_SLURM_SILENCE ? quiet("while Slurm says so") : timeOf("until", endsAt);
+
 /**
  * A cable that has lost its port no longer has the name that is in its alert's labels.
  * @param {AlertReport["concerns"]} concerns
@@ -53,7 +62,7 @@ function item(alert, presentCable) {
     badge(healthOf(alert), silence ? "silenced" : alert.labels.severity),
     html("p", {}, href ? html("a", { href }, summary) : summary),
     silence
-      ? timeOf("until", silence.endsAt)
+      ? endOf(silence)
       : timeOf(fires(alert) ? "since" : "pending since", alert.activeAt),
     html(
       "p",
@@ -71,7 +80,7 @@ const silenceItem = (silence) =>
     {},
     badge("info", "silence"),
     html("p", {}, `${silence.alert ?? "All alerts"} on ${silence.targets.join(", ")}`),
-    timeOf("until", silence.endsAt),
+    endOf(silence),
     html("p", { class: "quiet" }, titleOf(silence)),
   );
 

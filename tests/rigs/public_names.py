@@ -154,7 +154,8 @@ def fields_of_routes(daemon):
         get(path + NEEDED.get(path, "")).body))}
     # Whether an explanation has these depends on the moment.
     return {(owner, member) for owner, member in names if "/explain" not in owner or not (
-        "spans" in owner or member in ("end", "earlier", "ongoing", "alert"))}
+        "spans" in owner or member in ("end", "earlier", "ongoing", "alert") or
+        "places" in owner and member == "peer_port")}
 
 
 def fields_of_commands(fabric, *flags):
