@@ -1,31 +1,35 @@
-/* Answers NVIDIA's vendor MADs on a fabric that ibsim simulates.
+/* Stands between a program and ibsim: answers NVIDIA's vendor MADs, and models a fabric's latency.
  *
- *   LD_PRELOAD="responder.so libumad2sim.so" RESPONDER_FOLDER=FOLDER [RESPONDER_LOG=FILE] PROGRAM
+ *   LD_PRELOAD="responder.so libumad2sim.so" [RESPONDER_FOLDER=FOLDER] [RESPONDER_LOG=FILE]
+ *       [RESPONDER_MODEL=FILE] PROGRAM
  *
- * A vendor request travels as a NodeInfo query to the same address, and ibsim's reply tells which
- * node it reached. So routing, dead links and silent nodes remain ibsim's business.
+ * A request that ibsim does not know travels as a NodeInfo query to the same address, and the reply
+ * tells which node it reached. So routing and dead links remain ibsim's business.
  */
-#include "flights.h"
-#include "request_log.h"
+#include "exchange.h"
+#include "model.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* A carrier's modifier, which ibsim ignores and echoes, holds this and the flight's number. */
-enum { CARRIER_MARK = 0x7e57, AT_NODE_GUID = AT_SMP_DATA + 12 };
+enum { FIRST_SIMULATED_FD = 1024, LAST_SIMULATED_FD = 2047 };
+/* By how much a sleep and ibsim's poll() may overshoot. */
+enum { SLEEP_MARGIN_NS = 50 * NS_PER_US, POLL_MARGIN_NS = 200 * NS_PER_US };
 
 static struct {
     typeof(umad_register) *add_agent;
     typeof(umad_close_port) *close_port;
     typeof(umad_send) *send;
     typeof(umad_recv) *receive;
+    typeof(poll) *poll;
 } real;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -37,25 +41,7 @@ __attribute__((constructor)) static void find_real_functions(void)
     real.close_port = dlsym(RTLD_NEXT, "umad_close_port");
     real.send = dlsym(RTLD_NEXT, "umad_send");
     real.receive = dlsym(RTLD_NEXT, "umad_recv");
-}
-
-static uint64_t now_ms(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
-static bool is_vendor_request(const uint8_t *mad)
-{
-    unsigned attribute = wire_attribute(mad);
-
-    if (mad[AT_METHOD] & METHOD_RESPONSE)
-        return false;
-    if (wire_is_smp(mad))
-        return attribute >= FIRST_VENDOR_SMP && attribute != SMP_EXTENDED_PORT_INFO;
-    return mad[AT_CLASS] == CLASS_VENDOR;
+    real.poll = dlsym(RTLD_NEXT, "poll");
 }
 
 EXPORTED int umad_register(int portid, int mgmt_class, int mgmt_version, uint8_t rmpp_version,
@@ -74,72 +60,128 @@ EXPORTED int umad_close_port(int portid)
     return real.close_port(portid);
 }
 
-static void turn_into_carrier(void *umad, unsigned number)
-{
-    uint8_t *mad = umad_get_mad(umad);
-
-    if (!wire_is_smp(mad)) {
-        mad[AT_CLASS] = CLASS_SMP;
-        mad[AT_CLASS_VERSION] = 1;
-        memset(mad + HEADER_BYTES, 0, MAD_BYTES - HEADER_BYTES);
-        umad_get_mad_addr(umad)->qpn = 0;
-    }
-    mad[AT_METHOD] = METHOD_GET;
-    wire_put(mad + AT_ATTRIBUTE, 2, ATTRIBUTE_NODE_INFO);
-    wire_put(mad + AT_MODIFIER, 4, (uint32_t)CARRIER_MARK << 16 | number);
-}
-
 EXPORTED int umad_send(int portid, int agentid, void *umad, int length, int timeout_ms, int retries)
 {
-    uint64_t carrier[(sizeof(ib_user_mad_t) + MAD_BYTES) / sizeof(uint64_t) + 1] = {0};
+    bool is_whole = length >= HEADER_BYTES && length <= MAD_BYTES;
+    unsigned kinds = is_whole ? exchange_kinds(umad_get_mad(umad)) : 0;
 
-    if (length < HEADER_BYTES || length > MAD_BYTES || !is_vendor_request(umad_get_mad(umad)))
+    if (!kinds)
         return real.send(portid, agentid, umad, length, timeout_ms, retries);
     /* ibsim's library delivers only the classes that have an agent. */
     if (!has_smp_agent)
         umad_register(portid, CLASS_SMP, 1, 0, NULL);
-    memcpy(carrier, umad, umad_size() + (size_t)length);
 
     pthread_mutex_lock(&lock);
-    struct flight *flight = flight_start(portid, agentid);
+    struct flight *flight = flight_start(portid, agentid, kinds);
     if (flight) {
-        memcpy(flight->request, umad_get_mad(carrier), MAD_BYTES);
-        turn_into_carrier(carrier, flight_number(flight));
+        memcpy(flight->request, umad_get_mad(umad), (size_t)length);
+        flight->destination = *umad_get_mad_addr(umad);
+        flight->timeout_ms = timeout_ms;
+        flight->retries = model && model->is_timed ? retries : 0;
     }
-    int result = flight ? real.send(portid, agentid, carrier, MAD_BYTES, timeout_ms, retries)
-                        : -(errno = ENOBUFS);
+    int result = flight ? exchange_attempt(flight, now_ns()) : -(errno = ENOBUFS);
     if (flight && result < 0)
         flight_end(flight);
     pthread_mutex_unlock(&lock);
     return result;
 }
 
-static bool is_carrier(const uint8_t *mad)
+/* A message that is none of our business waits among the flights, and is due at once. */
+static void pass_on(int fd, union umad_buffer *message, int length)
 {
-    return wire_is_smp(mad) && wire_attribute(mad) == ATTRIBUTE_NODE_INFO &&
-           wire_modifier(mad) >> 16 == CARRIER_MARK;
-}
-
-static void answer_carrier(void *umad)
-{
-    const uint8_t *mad = umad_get_mad(umad);
-    struct flight *flight = flight_by_number(wire_modifier(mad) & 0xffff);
+    struct flight *flight = flight_start(fd, (int)message->header.agent_id, 0);
 
     if (!flight)
         return;
-    /* The upper half of the transaction's number belongs to the kernel. */
-    memcpy(flight->request + AT_TRANSACTION, mad + AT_TRANSACTION, 4);
-    flight->source = *umad_get_mad_addr(umad);
-    flight->source.qpn = htobe32(!wire_is_smp(flight->request));
-    if (umad_status(umad)) {
-        flight->reply.is_lost = true;
-    } else {
-        flight->guid = wire_get(mad + AT_NODE_GUID, 8);
-        reply_make(&flight->reply, flight->guid, flight->request);
+    flight->source = message->header.addr;
+    flight->due_ns = now_ns();
+    flight->reply.size = (unsigned)length;
+    flight->reply.is_lost = umad_status(message) != 0;
+    memcpy(flight->reply.is_lost ? flight->request : flight->reply.mad, umad_get_mad(message),
+           MAD_BYTES);
+}
+
+/* Returns how many messages came from ibsim, which is one at most, or -errno. */
+static int take_message(int fd, int wait_ms)
+{
+    union umad_buffer message = {.bytes = {0}};
+    int length = MAD_BYTES;
+    int result = real.poll(&(struct pollfd){fd, POLLIN, 0}, 1, wait_ms);
+
+    if (result <= 0)
+        return result < 0 ? -EIO : 0;
+    result = real.receive(fd, &message, &length, 0);
+    if (result < 0)
+        return result;
+    pthread_mutex_lock(&lock);
+    if (!exchange_take(&message))
+        pass_on(fd, &message, length);
+    pthread_mutex_unlock(&lock);
+    return 1;
+}
+
+static void sleep_until(uint64_t until_ns)
+{
+    uint64_t wake_ns = until_ns - SLEEP_MARGIN_NS;
+    struct timespec wake = {(time_t)(wake_ns / NS_PER_SECOND), (long)(wake_ns % NS_PER_SECOND)};
+
+    if (now_ns() < wake_ns) {
+        prctl(PR_SET_TIMERSLACK, 1L);
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL);
     }
-    flight->due_ms = now_ms() + flight->reply.delay_ms;
-    flight->is_answered = true;
-    request_log(flight);
+    while (now_ns() < until_ns)
+        continue;
+}
+
+/* ibsim's poll() counts in milliseconds, so the last one before a reply is slept instead, unless
+ * ibsim is about to answer. Returns as take_message(). */
+static int wait_for_news(int fd, uint64_t due_ns, uint64_t deadline_ns, bool awaits_simulator)
+{
+    uint64_t now = now_ns();
+    uint64_t until_ns = MIN(due_ns, deadline_ns);
+    uint64_t left_ns = until_ns - MIN(now, until_ns);
+
+    if (until_ns == NEVER)
+        return take_message(fd, -1);
+    if (awaits_simulator || due_ns > deadline_ns)
+        return take_message(fd, (int)howmany(left_ns, NS_PER_MS));
+    if (left_ns >= NS_PER_MS + POLL_MARGIN_NS)
+        return take_message(fd, (int)((left_ns - POLL_MARGIN_NS) / NS_PER_MS));
+    sleep_until(until_ns);
+    return 0;
+}
+
+/* Meanwhile it repeats requests, as the kernel does. On success, it returns 0 and holds the lock.
+ */
+static int await_flight(int fd, int timeout_ms, struct flight **due)
+{
+    uint64_t deadline_ns = timeout_ms < 0 ? NEVER : now_ns() + (uint64_t)timeout_ms * NS_PER_MS;
+
+    for (int taken = 1; taken >= 0;) {
+        pthread_mutex_lock(&lock);
+        uint64_t now = now_ns();
+        struct flight *next = flight_next_due(fd);
+        /* No request times out while its answer may lie unread. */
+        bool is_due = next && next->due_ns <= now && !(next->awaited && taken);
+
+        if (is_due) {
+            next->reply.is_lost |= next->awaited != 0;
+            *due = next;
+            if (!next->reply.is_lost || next->retries-- <= 0)
+                return 0;
+            exchange_attempt(next, now);
+        }
+        uint64_t due_ns = next ? next->due_ns : NEVER;
+        bool awaits_simulator = flights_await_simulator(fd);
+        pthread_mutex_unlock(&lock);
+
+        if (is_due)
+            continue;
+        if (!taken && now >= deadline_ns)
+            return -ETIMEDOUT;
+        taken = wait_for_news(fd, due_ns, deadline_ns, awaits_simulator);
+    }
+    return -EIO;
 }
 
 /* As from the kernel, a request comes back with a status when its reply is lost. */
@@ -156,35 +198,44 @@ static int deliver(struct flight *flight, void *umad, int *length)
     *umad_get_mad_addr(umad) = flight->source;
     memcpy(umad_get_mad(umad), reply->is_lost ? flight->request : reply->mad, size);
     *length = (int)size;
+    if (model)
+        model->counts[COUNT_TIMEOUTS] += reply->is_lost;
     flight_end(flight);
     return (int)header->agent_id;
 }
 
-/* A late reply is held back here, so a program that calls poll() itself does not see it coming. */
 EXPORTED int umad_recv(int portid, void *umad, int *length, int timeout_ms)
 {
-    const uint64_t deadline = timeout_ms < 0 ? UINT64_MAX : now_ms() + (uint64_t)timeout_ms;
-    const int room = *length;
+    struct flight *flight;
+    int result = await_flight(portid, timeout_ms, &flight);
 
-    for (;;) {
-        pthread_mutex_lock(&lock);
-        uint64_t now = now_ms();
-        struct flight *next = flight_next_due(portid);
-        uint64_t until = MIN(deadline, next ? next->due_ms : UINT64_MAX);
-        int result = next && next->due_ms <= now ? deliver(next, umad, length) : -1;
-        pthread_mutex_unlock(&lock);
-        if (result >= 0)
-            return result;
-
-        int wait_ms = until == UINT64_MAX ? -1 : (int)(until > now ? until - now : timeout_ms != 0);
-        result = real.receive(portid, umad, length, wait_ms);
-        if (result >= 0 && is_carrier(umad_get_mad(umad))) {
-            pthread_mutex_lock(&lock);
-            answer_carrier(umad);
-            pthread_mutex_unlock(&lock);
-        } else if (result != -ETIMEDOUT || until == deadline) {
-            return result;
-        }
-        *length = room;
+    if (result < 0) {
+        errno = result == -ETIMEDOUT && timeout_ms == 0 ? EAGAIN : -result;
+        return -errno;
     }
+    result = deliver(flight, umad, length);
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+/* As in ibsim's library, a set with a simulated port waits for that port alone. */
+EXPORTED int poll(struct pollfd *fds, nfds_t nfds, int timeout)
+{
+    struct pollfd *port = fds;
+    struct flight *flight;
+
+    while (port < fds + nfds && (port->fd < FIRST_SIMULATED_FD || port->fd > LAST_SIMULATED_FD))
+        port++;
+    if (port == fds + nfds)
+        return real.poll(fds, nfds, timeout);
+
+    int result = await_flight(port->fd, timeout, &flight);
+    for (nfds_t i = 0; i < nfds; i++)
+        fds[i].revents = 0;
+    if (result == -ETIMEDOUT)
+        return 0;
+    if (result == 0)
+        pthread_mutex_unlock(&lock);
+    port->revents = result == 0 ? POLLIN : POLLERR;
+    return 1;
 }

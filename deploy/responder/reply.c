@@ -6,8 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { DIRECTION_RETURNING = 0x8000 };
-
 /* In the order of FaultKind in deploy/sample_phy_parts.py. */
 enum fault_kind { REFUSE, DROP, SHORTEN, DELAY, MISDIRECT, ALL_ONES, GARBLE, FAULT_KINDS };
 
@@ -88,7 +86,5 @@ void reply_make(struct reply *reply, uint64_t guid, const uint8_t request[MAD_BY
         answer_from(&file, reply);
         node_file_close(&file);
     }
-    reply->mad[AT_METHOD] = METHOD_GET | METHOD_RESPONSE;
-    wire_put(reply->mad + AT_STATUS, 2,
-             reply->status | (request[AT_CLASS] == CLASS_DIRECTED_SMP ? DIRECTION_RETURNING : 0));
+    wire_turn_into_reply(reply->mad, reply->status);
 }

@@ -51,6 +51,7 @@ void request_log(const struct flight *flight)
             (long long)now.tv_sec, now.tv_nsec / 1000, is_write(mad) ? "WRITE" : "read",
             wire_is_smp(mad) ? "smp" : "gmp", flight->guid, wire_subject(mad),
             is_register ? (uint32_t)wire_get(mad + AT_VENDOR_DATA, 2) : wire_modifier(mad),
-            wire_get(mad + data_at, 8), status, flight_crowd_at_node(flight), flight->crowd);
+            wire_get(mad + data_at, 8), status, flight_crowd_at_node(flight, KIND_VENDOR),
+            flight_crowd(flight, KIND_VENDOR));
     close(fd);
 }

@@ -11,6 +11,7 @@ enum {
     AT_CLASS_VERSION = 2,
     AT_METHOD = 3,
     AT_STATUS = 4,
+    AT_HOP_COUNT = 7,
     AT_TRANSACTION = 8,
     AT_ATTRIBUTE = 16,
     AT_MODIFIER = 20,
@@ -18,12 +19,15 @@ enum {
     AT_VENDOR_DATA = 32,
     AT_REGISTER = 36,
     AT_SMP_DATA = 64,
+    AT_PMA_DATA = 64,
+    AT_PATH = 128,
+    MAX_HOPS = 63,
     SMP_DATA_BYTES = 64,
     BLOCK_BYTES = MAD_BYTES - AT_REGISTER,
 };
 
-enum { CLASS_SMP = 0x01, CLASS_VENDOR = 0x0a, CLASS_DIRECTED_SMP = 0x81 };
-enum { METHOD_GET = 0x01, METHOD_RESPONSE = 0x80 };
+enum { CLASS_SMP = 0x01, CLASS_PERFORMANCE = 0x04, CLASS_VENDOR = 0x0a, CLASS_DIRECTED_SMP = 0x81 };
+enum { METHOD_GET = 0x01, METHOD_RESPONSE = 0x80, DIRECTION_RETURNING = 0x8000 };
 enum { STATUS_NO_ATTRIBUTE = 0x0c, STATUS_NO_REGISTER = 0x14, STATUS_BAD_INDEX = 0x1c };
 
 enum {
@@ -33,6 +37,10 @@ enum {
     ATTRIBUTE_GENERAL_INFO = 0x0017,
     ATTRIBUTE_CONFIGURATION = 0x0050,
     ATTRIBUTE_REGISTER = 0x0051,
+    PMA_COUNTERS = 0x0012,
+    PMA_COUNTERS_EXTENDED = 0x001d,
+    SMP_PORT_INFO = 0x0015,
+    SMP_STATE_TABLE = 0x0034,
     FIRST_VENDOR_SMP = 0xff00,
     SMP_GENERAL_INFO = 0xff17,
     SMP_ADAPTIVE_ROUTING_INFO = 0xff20,
@@ -69,6 +77,29 @@ static inline void wire_put(uint8_t *bytes, size_t size, uint64_t value)
 {
     for (; size > 0; value >>= 8)
         bytes[--size] = (uint8_t)value;
+}
+
+static inline void wire_set_bits(uint8_t *bytes, size_t size, uint64_t bits)
+{
+    wire_put(bytes, size, wire_get(bytes, size) | bits);
+}
+
+static inline unsigned wire_status(const uint8_t *mad)
+{
+    return (unsigned)wire_get(mad + AT_STATUS, 2) & ~(unsigned)DIRECTION_RETURNING;
+}
+
+static inline void wire_turn_into_reply(uint8_t *mad, unsigned status)
+{
+    mad[AT_METHOD] = METHOD_GET | METHOD_RESPONSE;
+    wire_put(mad + AT_STATUS, 2,
+             status | (mad[AT_CLASS] == CLASS_DIRECTED_SMP ? DIRECTION_RETURNING : 0));
+}
+
+/* Zero unless the route is directed. */
+static inline unsigned wire_hops(const uint8_t *mad)
+{
+    return mad[AT_CLASS] == CLASS_DIRECTED_SMP ? mad[AT_HOP_COUNT] & MAX_HOPS : 0;
 }
 
 static inline bool wire_is_smp(const uint8_t *mad)

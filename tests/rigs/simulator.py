@@ -1,10 +1,11 @@
 """ibsim with OpenSM, and infiniband-diags as the source of expected values."""
 
+import contextlib
 import re
 import subprocess
 import uuid
 
-from responder import RESPONDER, parse_log
+from responder import RESPONDER, Model, parse_log
 from rig import TOOLBOX, Process, run, tool, wait_until
 from toolbox import opensm_settings
 
@@ -64,9 +65,16 @@ class Simulator(Process):
                          stdin=subprocess.PIPE)
         self.wait_for_log("sim> ")
 
-    def env(self, node):
+    def id_of(self, node):
+        return node
+
+    def bare_env(self, node):
         """What attaches a program to a node, as ibsim-run does."""
-        return {**self.socket, "SIM_HOST": node, "LD_PRELOAD": TOOLBOX.simulator_library()}
+        return {**self.socket, "SIM_HOST": self.id_of(node),
+                "LD_PRELOAD": TOOLBOX.simulator_library()}
+
+    def env(self, node):
+        return self.bare_env(node)
 
     def console(self, *commands):
         """Returns once ibsim has carried them out."""
@@ -83,8 +91,8 @@ class Simulator(Process):
         home.mkdir()
         (home / "conf").write_text(opensm_settings(home) + settings)
         manager = Manager(self.folder, tool("opensm"), "-F", home / "conf", "-f", home / "log",
-                          *flags, env={**self.env(node), "OSM_CACHE_DIR": str(home),
-                                       "OSM_TMP_DIR": str(home)})
+                          *flags, env={**self.bare_env(node),
+                                       "OSM_CACHE_DIR": str(home), "OSM_TMP_DIR": str(home)})
         self.managers.append(manager)
         log = home / "log"
         wait_until(lambda: log.exists() and wait_for in log.read_text(), wait_for, 300)
@@ -103,6 +111,8 @@ class SimulatedFabric(Simulator):
     def __init__(self, folder, fabric):
         self.nodes = fabric.nodes
         self.responder = {}
+        self.models = []
+        self.new_cables = []
         topology = folder / "fabric.topo"
         topology.write_text(str(fabric))
         ports = sum(node.ports + 1 for node in self.nodes.values())
@@ -110,16 +120,40 @@ class SimulatedFabric(Simulator):
         super().__init__(folder, topology, "-N", len(self.nodes) + 1, "-S", switches + 1,
                          "-P", ports + 1)
 
+    def id_of(self, node):
+        return self.nodes[node].id
+
     def env(self, node):
-        return {**super().env(self.nodes[node].id), **self.responder}
+        return {**self.bare_env(node), **self.responder}
+
+    def preload_responder(self, **variables):
+        assert RESPONDER.exists(), f"{RESPONDER} has not been built"
+        self.responder.update(variables, LD_PRELOAD=f"{RESPONDER} {TOOLBOX.simulator_library()}")
+
+    def model(self, **settings):
+        """Programs that start from now on, apart from OpenSM, meet this responder.Model."""
+        model = Model(self.folder / f"model-{len(self.models)}", self.nodes, **settings)
+        self.models.append(model)
+        self.preload_responder(RESPONDER_MODEL=str(model.path))
+        return model
+
+    @contextlib.contextmanager
+    def changing(self, field, nodes=()):
+        with contextlib.ExitStack() as stack:
+            for model in self.models:
+                stack.enter_context(model.changing(field, nodes))
+            yield
+
+    def start_sm(self, *arguments, **options):
+        with self.changing("reconfigured_ns"):
+            return super().start_sm(*arguments, **options)
 
     def attach(self, hardware, log=True):
         """Programs that start from now on get answers to vendor MADs from a sample_phy.Hardware."""
         assert "vendid=" in (self.folder / "fabric.topo").read_text(), \
             "the Hardware gives the nodes their vendor, so it must be made before the simulator"
-        assert RESPONDER.exists(), f"{RESPONDER} has not been built"
-        self.responder = {"LD_PRELOAD": f"{RESPONDER} {TOOLBOX.simulator_library()}",
-                          "RESPONDER_FOLDER": str(hardware.folder)}
+        self.preload_responder(RESPONDER_FOLDER=str(hardware.folder))
+        self.responder.pop("RESPONDER_LOG", None)
         if log:
             self.responder["RESPONDER_LOG"] = str(self.folder / "vendor-requests")
             (self.folder / "vendor-requests").touch()
@@ -129,9 +163,24 @@ class SimulatedFabric(Simulator):
         names = {node.guid: name for name, node in self.nodes.items()}
         return parse_log((self.folder / "vendor-requests").read_text(), names)
 
+    def recabled_by(self, command):
+        """The nodes whose links a command may change: those it names, and any former peer."""
+        if not re.match(r"(unlink|relink|link|clear)\b", command, re.I):
+            return set()
+        ends = re.findall(r'"(\w+)"(?:\[(\d+)\])?', command)
+        names = {name for name, _ in ends}
+        if len(ends) == 2:
+            self.new_cables.append(names)
+        peers = {peer.name.split()[0] for name, port in ends
+                 for number, (peer, _, _) in self.nodes[name].links.items()
+                 if port in ("", str(number))}
+        return names.union(peers, *(cable for cable in self.new_cables if cable & names))
+
     def console(self, *commands):
-        super().console(*(re.sub(r'"(\w+)"', lambda name: f'"{self.nodes[name[1]].id}"', command)
-                          for command in commands))
+        recabled = set().union(*map(self.recabled_by, commands))
+        with self.changing("recabled_ns", recabled):
+            super().console(*(re.sub(r'"(\w+)"', lambda name: f'"{self.id_of(name[1])}"', command)
+                              for command in commands))
 
     def guid(self, node):
         return f"0x{self.nodes[node].guid:016x}"
