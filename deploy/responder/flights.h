@@ -10,7 +10,6 @@
 enum kind { KIND_VENDOR = 1, KIND_SMP = 2, KIND_PMA = 4 };
 
 struct flight {
-    bool is_used;
     int fd;
     int agent;
     unsigned kinds;
@@ -21,10 +20,11 @@ struct flight {
     unsigned vendor_crowd;
     unsigned smp_crowd;
 
-    int timeout_ms; /* for each attempt */
-    int retries;    /* that are left */
     uint64_t attempt_ns;
+    int timeout_ms;     /* for each attempt */
+    int retries;        /* that are left */
     unsigned next_port; /* of a state table */
+    bool is_used;
     uint8_t narrow_errors[64];
 
     ib_mad_addr_t destination;

@@ -89,29 +89,32 @@ def agent(simulator, *flags):
                   "--host.interval=1h", "--host.max-age=1h", *flags, env=simulator.env(US))
 
 
+def follow_sweeps(simulator, case, model, daemon):
+    sweeps = []
+    with daemon:
+        for number in range(1, SWEEPS + 3):
+            seconds = int(daemon.wait_for_log(SWEPT, number)) / 1000
+            assert seconds < INTERVAL, f"{case}: a sweep of {seconds} s runs into the next"
+            sweeps.append(SimpleNamespace(seconds=seconds, **vars(model.counts())))
+            model.clear_counts()
+            if case == SILENT:
+                fall_silent(simulator, model)
+    return summarize(sweeps, model.settings)
+
+
 def measure_sweeps(simulator):
     """One agent for each case. They keep the default interval, and sweep in turn within it."""
-    watched, sweeps = {}, {}
-    with contextlib.ExitStack() as stack:
+    followed = {}
+    with ThreadPoolExecutor(len(TABLES) * len(CASES)) as pool:
         turn = time.monotonic()
         for table in TABLES:
             for case, (_, seconds) in CASES.items():
                 model = model_of(simulator, case, table=table)
                 time.sleep(max(turn - time.monotonic(), 0))
-                watched[table, case] = model, stack.enter_context(
-                    agent(simulator, "--fabric.state-interval=0s"))
+                followed[table, case] = pool.submit(follow_sweeps, simulator, case, model,
+                                                    agent(simulator, "--fabric.state-interval=0s"))
                 turn += seconds
-        for number in range(1, SWEEPS + 3):
-            for (table, case), (model, daemon) in watched.items():
-                seconds = int(daemon.wait_for_log(SWEPT, number)) / 1000
-                sweeps.setdefault((table, case), []).append(
-                    SimpleNamespace(seconds=seconds, **vars(model.counts())))
-                model.clear_counts()
-                if case == SILENT:
-                    fall_silent(simulator, model)
-        assert all(daemon.log.count("fabric: swept") == SWEEPS + 2
-                   for _, daemon in watched.values()), "a sweep took longer than the interval"
-    return {key: summarize(sweeps[key], model.settings) for key, (model, _) in watched.items()}
+    return {key: future.result() for key, future in followed.items()}
 
 
 def summarize(sweeps, settings):
@@ -213,10 +216,10 @@ def pull_cables(simulator, daemon):
             pulled[host] = time.monotonic()
             simulator.console(f'Unlink "{host}"[1]')
             turn += (INTERVAL + 1) / PULLS  # so that the light polls are met at all phases too
-        told = " ".join(event["summary"] for event in events(daemon, "kind=link_down"))
-        for host in pulled.keys() - delays.keys():
-            if f"{host} " in told:
-                delays[host] = time.monotonic() - pulled[host]
+        for event in events(daemon, "kind=link_down"):
+            for place in event["places"]:
+                host = place["peer_node"].split()[0]
+                delays.setdefault(host, time.monotonic() - pulled[host])
         time.sleep(0.02)
     return [delays[host] for host in pulled]
 
