@@ -14,6 +14,9 @@ enum {
     GRACE_MS = 50,        /* for the kernel's own notice of a time-out to come first */
     LONGEST_WAIT_MS = 50, /* so that a batch that joins later has its deadlines kept too */
     TOKEN = 1000,
+
+    /* An SMP that has had no reply for so long is no longer in any node's buffer. */
+    LONGEST_QUEUEING_MS = 25,
 };
 
 static const unsigned window_of_kind[] = {MAD_GENERAL_WINDOW, MAD_SMP_WINDOW};
@@ -31,6 +34,7 @@ struct flight {
     struct mad_request *request; /* NULL if the place is free */
     struct mad_target *target;
     struct mad_batch *batch;
+    uint64_t node;
     uint32_t transaction;
     uint32_t answers_before; /* the target's, when the request set out */
     uint64_t set_out_ms;
@@ -55,9 +59,8 @@ struct mad_engine {
     bool receiving;          /* one thread receives for all */
     atomic_bool broken;
     TAILQ_HEAD(, mad_batch) batches;
-    struct flight flights[FLIGHTS];
+    struct flight flights[FLIGHTS]; /* those of SMPs come first */
     unsigned in_flight[2];
-    unsigned next_flight;
     uint32_t sequence;
     uint64_t now_ms;
     uint64_t next_due_ms; /* no flight is due before this */
@@ -113,7 +116,9 @@ static unsigned kind_of(const struct mad_target *target)
 
 static bool target_has_room(const struct mad_target *target)
 {
-    return target->in_flight < (target->is_untried || target->silent ? 1 : MAD_TARGET_WINDOW);
+    unsigned window = kind_of(target) ? MAD_SMPS_PER_NODE : MAD_TARGET_WINDOW;
+
+    return target->in_flight < (target->is_untried || target->silent ? 1 : window);
 }
 
 static void offer_target(struct mad_batch *batch, struct mad_target *target)
@@ -309,14 +314,15 @@ static void take_reply(struct mad_engine *engine, struct flight *flight, const u
 
 static void take_off(struct mad_engine *engine, struct mad_batch *batch, struct mad_target *target)
 {
-    while (engine->flights[engine->next_flight].request)
-        engine->next_flight = (engine->next_flight + 1) % FLIGHTS;
+    struct flight *flight = &engine->flights[kind_of(target) ? 0 : MAD_SMP_WINDOW];
 
-    struct flight *flight = &engine->flights[engine->next_flight];
+    while (flight->request)
+        flight++;
     *flight = (struct flight){
         .request = target->first,
         .target = target,
         .batch = batch,
+        .node = target->node,
         .answers_before = target->answers,
         .set_out_ms = engine->now_ms,
     };
@@ -327,23 +333,63 @@ static void take_off(struct mad_engine *engine, struct mad_batch *batch, struct 
     attempt(engine, flight);
 }
 
+/* The SMPs that may be at a node: its own, and those that have just left for unknown nodes. */
+static unsigned count_smps_at(struct mad_engine *engine, uint64_t node)
+{
+    unsigned count = 0;
+
+    for (const struct flight *smp = engine->flights; smp < engine->flights + MAD_SMP_WINDOW;
+         smp++) {
+        uint64_t gone_ms = smp->set_out_ms + LONGEST_QUEUEING_MS;
+
+        if (!smp->request || (smp->node && smp->node != node))
+            continue;
+        if (!smp->node && gone_ms > engine->now_ms)
+            engine->next_due_ms = MIN(engine->next_due_ms, gone_ms);
+        count += smp->node || gone_ms > engine->now_ms;
+    }
+    return count;
+}
+
+/* Several targets can lead to one node, and a target whose node is unknown can lead to any. */
+static bool node_has_room(struct mad_engine *engine, uint64_t node)
+{
+    for (unsigned i = 0; !node && i < MAD_SMP_WINDOW; i++)
+        if (engine->flights[i].request &&
+            count_smps_at(engine, engine->flights[i].node) >= MAD_SMPS_PER_NODE)
+            return false;
+    return count_smps_at(engine, node) < MAD_SMPS_PER_NODE;
+}
+
+static struct mad_target *first_with_room(struct mad_engine *engine, struct mad_batch *batch,
+                                          enum mad_priority priority, unsigned kind)
+{
+    struct mad_target *target;
+
+    STAILQ_FOREACH(target, &batch->ready[priority][kind], link)
+        if (!kind || node_has_room(engine, target->node))
+            return target;
+    return NULL;
+}
+
 /* Starts the most urgent request of a kind, if there is one and room for it. */
 static bool launch_one(struct mad_engine *engine, unsigned kind)
 {
     struct mad_batch *batch;
 
-    if (engine->in_flight[kind] >= window_of_kind[kind])
+    if (engine->in_flight[kind] >= window_of_kind[kind] ||
+        (kind && count_smps_at(engine, 0) >= MAD_SMPS_PER_NODE))
         return false;
     for (enum mad_priority priority = 0; priority < PRIORITY_COUNT; priority++) {
         /* A slow SMP in the background must leave the small window to the sweep. */
         if (priority == PRIORITY_BACKGROUND && kind && engine->in_flight[kind] > 0)
             break;
         TAILQ_FOREACH(batch, &engine->batches, link) {
-            struct mad_target *target = STAILQ_FIRST(&batch->ready[priority][kind]);
+            struct mad_target *target = first_with_room(engine, batch, priority, kind);
 
             if (!target)
                 continue;
-            STAILQ_REMOVE_HEAD(&batch->ready[priority][kind], link);
+            STAILQ_REMOVE(&batch->ready[priority][kind], target, mad_target, link);
             target->ready = false;
             if (target->first && target_has_room(target))
                 take_off(engine, batch, target);

@@ -12,8 +12,10 @@
 #include <sys/queue.h>
 
 enum {
-    /* SMPs have no flow control, and crowd out the subnet manager's: this is OpenSM's own limit. */
+    /* SMPs have no flow control, and crowd out the subnet manager's: these are OpenSM's limits. */
     MAD_SMP_WINDOW = 4,
+    MAD_SMPS_PER_NODE = 2,
+
     MAD_GENERAL_WINDOW = 64,
     MAD_TARGET_WINDOW = 4,
     MAD_ATTEMPTS = 3,
@@ -33,9 +35,10 @@ struct mad_shared {
 };
 
 /* One SMA or PMA. The caller keeps it from run to run, since the engine notes in it where
- * the target redirects to and whether it has gone silent. Zero all but the destination. */
+ * the target redirects to and whether it has gone silent. Zero all but the first two. */
 struct mad_target {
     struct mad_destination destination;
+    uint64_t node; /* the GUID of an SMA's node; with 0, its SMPs count against every node */
 
     /* Any reply ends each of these three. */
     bool is_untried; /* it gets one request at a time; if that fails, so do all that wait for it */

@@ -81,6 +81,7 @@ TEST(many_agents_fill_the_windows_and_no_more)
 
         scripted_link(leaf, (uint8_t)port, node, 1);
         targets[0][port].destination = mad_by_path(&(struct mad_path){2, {1, (uint8_t)port}});
+        targets[0][port].node = node->guid;
         targets[1][port].destination = mad_by_lid(CLASS_PERFORMANCE, node->ports[1].lid);
         mad_batch_ask(&batch, &targets[0][port], QUESTION(SMP_NODE_INFO, 0), count_reply, &tally);
         mad_batch_ask(&batch, &targets[1][port], PMA_QUESTION(PMA_CLASS_PORT_INFO, 0), count_reply,
