@@ -194,6 +194,9 @@ static void add_kind(struct look *look, enum event_kind kind, const struct link_
                      double stalled)
 {
     double seconds = (double)MAX(activity->elapsed_ms, 1) / SECOND_MS;
+    /* A change between two sweeps is looked at too, but brings no new counts. */
+    double counted_seconds =
+        fmax(seconds, (double)counter_elapsed_ms(history_reading(activity->at)) / SECOND_MS);
     struct episode counts = {.event.kind = kind};
     uint64_t sum = 0;
 
@@ -212,7 +215,7 @@ static void add_kind(struct look *look, enum event_kind kind, const struct link_
         episode->totals[tally] += counts.totals[tally];
     episode->last_ms = look->view->now_ms;
     episode->stalled_seconds += stalled * seconds;
-    episode->peak = fmax(episode->peak, kind == EVENT_ERRORS            ? (double)sum / seconds
+    episode->peak = fmax(episode->peak, kind == EVENT_ERRORS ? (double)sum / counted_seconds
                                         : stalled < LEAST_STALLED_RATIO ? 0
                                                                         : stalled);
     if (sum || !episode->written_ms ||

@@ -189,6 +189,11 @@ uint64_t counter_read_ms(const struct counter_reading *reading)
     return reading->heading.at_ms;
 }
 
+uint64_t counter_elapsed_ms(const struct counter_reading *reading)
+{
+    return reading && reading->heading.compared ? reading->heading.elapsed_ms : 0;
+}
+
 uint64_t counter_value(const struct counter_reading *reading, unsigned column)
 {
     return cell(reading, VALUES, column);

@@ -54,6 +54,9 @@ const struct counter_masks *counter_masks(const struct counter_reading *reading)
 
 uint64_t counter_read_ms(const struct counter_reading *reading);
 
+/* Since the reading before; 0 for NULL. */
+uint64_t counter_elapsed_ms(const struct counter_reading *reading);
+
 /* The last value that was read. */
 uint64_t counter_value(const struct counter_reading *reading, unsigned column);
 

@@ -50,6 +50,7 @@ int fabric_plan_load(const struct fabric_config *config, const struct collector_
     baseline_config_copy(&loaded->baseline, baseline);
     loaded->interval_ms = config->interval_ms;
     loaded->discovery_interval_ms = config->discovery_interval_ms;
+    loaded->state_interval_ms = config->state_interval_ms;
     loaded->reset_saturated = config->reset_saturated;
     loaded->skips_managers = use.skips_managers;
     loaded->keeps_declaration = use.declaration != DECLARATION_STORED;

@@ -12,6 +12,7 @@ struct fabric_config {
     bool enabled;
     uint64_t interval_ms;
     uint64_t discovery_interval_ms;
+    uint64_t state_interval_ms; /* 0 is off */
     struct names ports;
     struct names subnet_names;
     struct names counters;
@@ -48,6 +49,7 @@ struct fabric_plan {
     struct baseline_config baseline;
     uint64_t interval_ms;
     uint64_t discovery_interval_ms;
+    uint64_t state_interval_ms; /* 0 is off */
     struct names ports;
     struct names subnet_names;
     uint64_t counters;

@@ -9,6 +9,9 @@
 #define LONGEST_SWEEP_MS (2 * MINUTE_MS)
 #define STOP_TIMEOUT_MS (2 * SECOND_MS)
 
+/* Polls take at most this part of the time, as their SMPs compete with the subnet manager's. */
+enum { SHARE_OF_POLLS = 5 };
+
 struct fabric_service {
     struct registry *registry;
     struct mad_ports *mad_ports;
@@ -23,6 +26,7 @@ struct fabric_service {
     struct sweeper *sweeper;
     uint64_t interval_ms;
     uint64_t discovery_interval_ms;
+    uint64_t state_interval_ms;
     uint64_t full_due_ms;
 
     pthread_mutex_t lock;
@@ -94,6 +98,7 @@ static void take_next_plan(struct fabric_service *service)
     } else if (plan) {
         service->interval_ms = plan->interval_ms;
         service->discovery_interval_ms = plan->discovery_interval_ms;
+        service->state_interval_ms = plan->state_interval_ms;
         service->full_due_ms = 0;
         if (service->sweeper)
             sweeper_replan(service->sweeper, plan);
@@ -132,17 +137,18 @@ static void explain(int err, const struct topology *topology)
                     "check fabric.ports, access to umad, and fabric.m-key-file");
 }
 
-static void publish(struct fabric_service *service, int err, uint64_t started_ns)
+static void publish(struct fabric_service *service, int err, uint64_t started_ns, bool is_a_run)
 {
     const struct topology *topology = sweeper_topology(service->sweeper);
     const struct snapshot *snapshot = sweeper_describe(service->sweeper, topology);
+    uint64_t took_ns = clock_now_ns() - started_ns;
 
     pthread_mutex_lock(&service->lock);
     if (err != service->error)
         explain(err, topology);
     service->error = err;
-    service->duration_ns = clock_now_ns() - started_ns;
-    service->runs++;
+    service->duration_ns = is_a_run ? took_ns : service->duration_ns;
+    service->runs += is_a_run;
     service->sweep_started_ms = 0;
     service->overdue = false;
     service->has_run = service->is_on;
@@ -154,12 +160,14 @@ static void publish(struct fabric_service *service, int err, uint64_t started_ns
         snapshot_release(snapshot);
     }
     pthread_mutex_unlock(&service->lock);
-    log_debug("collector fabric: swept in %u ms", (unsigned)(service->duration_ns / NS_PER_MS));
+    log_debug("collector fabric: %s in %u ms", is_a_run ? "swept" : "followed a change",
+              (unsigned)(took_ns / NS_PER_MS));
 }
 
 int fabric_service_sweep(struct fabric_service *service, struct sweep_order order)
 {
-    take_next_plan(service);
+    if (!order.only_changes)
+        take_next_plan(service);
     if (!service->sweeper)
         return 0;
 
@@ -171,7 +179,7 @@ int fabric_service_sweep(struct fabric_service *service, struct sweep_order orde
     order.wall_ms = clock_wall_ms();
     order.monotonic_ms = clock_now_ms();
     order.cancelled = &service->stopping;
-    order.full = started_ns / NS_PER_MS >= service->full_due_ms;
+    order.full = !order.only_changes && started_ns / NS_PER_MS >= service->full_due_ms;
     if (order.full)
         service->full_due_ms = started_ns / NS_PER_MS + service->discovery_interval_ms;
 
@@ -180,7 +188,7 @@ int fabric_service_sweep(struct fabric_service *service, struct sweep_order orde
         return err;
     /* Stored first: whatever a scrape has shown must survive a kill. */
     sweeper_save(service->sweeper);
-    publish(service, err, started_ns);
+    publish(service, err, started_ns, !order.only_changes);
     service->observer.on_reading(service->observer.context);
     return err;
 }
@@ -195,27 +203,53 @@ void fabric_service_judge_again(struct fabric_service *service)
     pthread_mutex_unlock(&service->lock);
 }
 
+/* Returns false if the service is to stop, or has a new plan. */
+static bool rest_until(struct fabric_service *service, uint64_t due_ns)
+{
+    pthread_mutex_lock(&service->lock);
+    while (!service->stopping && !service->has_next_plan && clock_now_ns() < due_ns)
+        thread_cond_wait_until(&service->changed, &service->lock, due_ns);
+
+    bool goes_on = !service->stopping && !service->has_next_plan;
+    pthread_mutex_unlock(&service->lock);
+    return goes_on;
+}
+
+static void watch_until_next_sweep(struct fabric_service *service, uint64_t swept_ns)
+{
+    uint64_t due_ns = swept_ns + service->interval_ms * NS_PER_MS;
+    uint64_t period_ns = service->state_interval_ms * NS_PER_MS;
+    uint64_t poll_ns = period_ns ? swept_ns + period_ns : UINT64_MAX;
+    bool has_changed = sweeper_knock(service->sweeper, &service->stopping);
+
+    for (;;) {
+        if (has_changed && clock_now_ns() < due_ns &&
+            fabric_service_sweep(service, (struct sweep_order){.only_changes = true}) == -ECANCELED)
+            return;
+        if (!rest_until(service, MIN(poll_ns, due_ns)) || clock_now_ns() >= due_ns)
+            return;
+
+        uint64_t started_ns = clock_now_ns();
+        has_changed = sweeper_poll(service->sweeper, &service->stopping);
+        poll_ns = started_ns + MAX(period_ns, SHARE_OF_POLLS * (clock_now_ns() - started_ns));
+    }
+}
+
 static void *run(void *argument)
 {
     struct fabric_service *service = argument;
 
     while (!service->stopping) {
         uint64_t started_ns = clock_now_ns();
-
         int err = fabric_service_sweep(service, (struct sweep_order){0});
-        if ((err == 0 || err == -ETIME) && service->sweeper)
-            sweeper_reset_counters(service->sweeper);
 
-        uint64_t due_ns = started_ns + service->interval_ms * NS_PER_MS;
-        pthread_mutex_lock(&service->lock);
-        while (!service->stopping && !service->has_next_plan &&
-               (!service->sweeper || clock_now_ns() < due_ns)) {
-            if (service->sweeper)
-                thread_cond_wait_until(&service->changed, &service->lock, due_ns);
-            else
-                pthread_cond_wait(&service->changed, &service->lock);
+        if (!service->sweeper) {
+            rest_until(service, started_ns + DAY_MS * NS_PER_MS);
+            continue;
         }
-        pthread_mutex_unlock(&service->lock);
+        if (err == 0 || err == -ETIME)
+            sweeper_reset_counters(service->sweeper);
+        watch_until_next_sweep(service, started_ns);
     }
     return NULL;
 }

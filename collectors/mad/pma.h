@@ -40,6 +40,9 @@ struct pma_abilities pma_abilities(const uint8_t *data);
 void pma_decode_narrow(const uint8_t *data, uint32_t wanted, struct pma_counters *counters);
 void pma_decode_wide(const uint8_t *data, uint32_t wanted, struct pma_counters *counters);
 
+#define PMA_TOTALS (BIT(PORT_PMA_COUNTERS) - 1)
+#define PMA_RETRAININGS (BIT(PORT_LINK_DOWNED) | BIT(PORT_LINK_ERROR_RECOVERIES))
+
 /* The columns of the optional attributes. */
 #define PMA_RECEIVE_DETAILS (BIT(PORT_TRANSMIT_INACTIVE_DISCARDS) - BIT(PORT_PMA_COUNTERS))
 #define PMA_DISCARDS_DETAILS (BIT(PORT_FEC_CORRECTED_BLOCKS) - BIT(PORT_TRANSMIT_INACTIVE_DISCARDS))

@@ -73,6 +73,12 @@ uint16_t smp_forwarding_top(const uint8_t *switch_info)
     return (uint16_t)packet_field(switch_info, IB_SW_LINEAR_FDB_TOP_F);
 }
 
+/* libibmad has no names for this attribute's fields. */
+uint8_t smp_tabled_state(const uint8_t *state_table, unsigned port_in_block)
+{
+    return state_table[port_in_block / 2] >> (port_in_block % 2 ? 0 : 4) & 0xf;
+}
+
 unsigned smp_pkey_capacity(const uint8_t *node_info)
 {
     return packet_field(node_info, IB_NODE_PARTITION_CAP_F);

@@ -12,6 +12,7 @@ enum smp_attribute {
     SMP_LINEAR_FORWARDING_TABLE = 0x0019,
     SMP_SM_INFO = 0x0020,
     SMP_PORT_INFO_EXTENDED = 0x0033,
+    SMP_PORT_STATE_TABLE = 0x0034,
     SMP_ADAPTIVE_ROUTING_INFO = 0xff20,
     SMP_MELLANOX_PORT_INFO = 0xff90,
 };
@@ -23,6 +24,9 @@ enum { SM_STANDBY = 2, SM_MASTER = 3 };
 /* CapabilityMask, with CapabilityMask2 above it. */
 #define PORT_IS_SM BIT(1)
 #define PORT_HAS_EXTENDED_INFO BIT(32 + 1)
+#define PORT_HAS_STATE_TABLE BIT(32 + 3)
+
+enum { STATE_TABLE_PORTS = 128 }; /* in each block */
 
 enum fec_mode { FEC_OTHER, FEC_FIRE_CODE, FEC_REED_SOLOMON };
 
@@ -80,6 +84,7 @@ uint16_t smp_forwarding_top(const uint8_t *switch_info); /* the highest LID in t
 unsigned smp_pkey_capacity(const uint8_t *node_info);
 unsigned smp_neighbour_mtu(const uint8_t *port_info); /* as a code */
 enum fec_mode smp_fec_mode(const uint8_t *port_info_extended);
+uint8_t smp_tabled_state(const uint8_t *state_table, unsigned port_in_block);
 
 /* `capabilities` say which of the speed fields count. */
 struct port_link smp_port_link(const uint8_t *port_info, uint64_t capabilities);

@@ -95,6 +95,9 @@ static const struct column sweep_columns[] = {
         .snmp_column = 5},
     [SWEEP_OWN_CABLE_DOWN] = {
         GAUGE("own_cable_down", "1 while the fabric cannot be seen because this host's own cable is down.")},
+    [SWEEP_STATE_TABLES] = {
+        GAUGE("trusted_state_tables", "Switches whose table of port states is used in place of a query for each port."),
+        .snmp_column = 6},
 };
 
 static const struct column limited_member_columns[] = {

@@ -77,6 +77,7 @@ enum sweep_column {
     SWEEP_RESETS,
     SWEEP_UNASKED,
     SWEEP_OWN_CABLE_DOWN,
+    SWEEP_STATE_TABLES,
 };
 
 extern const struct table_schema sweep_schema;

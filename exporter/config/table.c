@@ -235,6 +235,8 @@ const struct setting all_settings[] = {
      .help = "How often the fabric's link states and counters are read."},
     {"fabric.discovery-interval", DURATION(fabric.discovery_interval_ms, "5m", 0, DAY_MS),
      .help = "How often a sweep also verifies every port's peer and every node description."},
+    {"fabric.state-interval", DURATION(fabric.state_interval_ms, "0s", 0, DAY_MS),
+     .help = "How often link states are polled between sweeps, so that a change shows at once. 0s turns the poll off."},
     {"fabric.ports", LIST(fabric.ports, "", "DEVICE[:PORT]"), .check = check_pattern,
      .help = "The local ports to sweep from, as names or patterns. The default is every port with the role cable."},
     {"fabric.subnet-names", LIST(fabric.subnet_names, "", "DEVICE[:PORT]=NAME"), .check = check_subnet_name,

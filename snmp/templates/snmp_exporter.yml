@@ -1556,6 +1556,10 @@ ibwatch:
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.22.5
     type: gauge
     help: "Ports that the last sweep could not read, or whose far ends the sweep had no time to query."
+  - name: ibwSweepTrustedStateTables
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.22.6
+    type: gauge
+    help: "Switches whose table of port states is used in place of a query for each port."
   - name: ibwTcpReceiveBufferMaxBytes
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.24.1
     type: gauge

@@ -59,6 +59,10 @@ static void count_in_flight(struct scripted *fabric, const struct scripted_event
         fabric->smps_in_flight += (unsigned)change;
     fabric->most_smps_in_flight = MAX(fabric->most_smps_in_flight, fabric->smps_in_flight);
     fabric->most_in_flight = MAX(fabric->most_in_flight, (unsigned)fabric->event_count);
+    if (event->node && event->mad[1] != CLASS_PERFORMANCE) {
+        event->node->smps_in_flight += (unsigned)change;
+        fabric->most_smps_at_a_node = MAX(fabric->most_smps_at_a_node, event->node->smps_in_flight);
+    }
     if (event->node) {
         event->node->in_flight += (unsigned)change;
         event->node->most_in_flight = MAX(event->node->most_in_flight, event->node->in_flight);

@@ -35,6 +35,8 @@ struct scripted_link {
         }                                                                                          \
     }
 
+enum scripted_table { TABLE_NONE, TABLE_TRUE, TABLE_SWAPPED, TABLE_BLIND_TO_DROPS };
+
 struct scripted_port {
     struct scripted_link link;
     uint8_t fec_mode;
@@ -61,6 +63,7 @@ struct scripted_node {
     struct scripted_port *ports;
     uint32_t pma_capabilities;
     bool has_extended_info;
+    enum scripted_table state_table;
     uint16_t device_id;
     uint32_t vendor_id;
     uint64_t m_key;   /* SMPs with another are dropped */
@@ -87,6 +90,7 @@ struct scripted_node {
     unsigned asked;
     unsigned in_flight;
     unsigned most_in_flight;
+    unsigned smps_in_flight;
 };
 
 /* How the transport treats a request that gets no reply in time. */
@@ -131,6 +135,7 @@ struct scripted {
     unsigned violations; /* of the partition */
     unsigned smps_in_flight;
     unsigned most_smps_in_flight;
+    unsigned most_smps_at_a_node;
     unsigned most_in_flight;
 
     struct scripted_event *events;

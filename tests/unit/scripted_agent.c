@@ -179,7 +179,9 @@ static int answer_port_info(struct scripted_arrival at, unsigned number, uint8_t
     if (port == &at.node->ports[home_port(at)]) {
         put_bits(data, 64, 64, UINT64_C(0xfe80) << 48);
         put_bits(data, 160, 32, 0xc000U | (port->has_sm ? 0x2 : 0));
-        put_bits(data, 480, 16, 0x800U | (at.node->has_extended_info ? 0x2 : 0));
+        put_bits(data, 480, 16,
+                 0x800U | (at.node->has_extended_info ? 0x2 : 0) |
+                     (at.node->state_table ? 0x8 : 0));
     }
     put_bits(data, 277, 3, port->lmc);
     put_bits(data, 128, 16, port->lid);
@@ -212,6 +214,19 @@ static int answer_forwarding_table(const struct scripted_node *node, uint64_t bl
     return 0;
 }
 
+static int answer_state_table(const struct scripted_node *node, unsigned block, uint8_t *data)
+{
+    for (unsigned i = 0; i < 128 && 128 * block + i <= node->port_count; i++) {
+        const struct scripted_port *port = &node->ports[128 * block + i];
+        bool is_frozen =
+            node->state_table == TABLE_BLIND_TO_DROPS && port->counters[PORT_LINK_DOWNED];
+
+        put_bits(data, 4 * (i ^ (node->state_table == TABLE_SWAPPED)), 4,
+                 is_frozen ? LINK_ACTIVE : port->state);
+    }
+    return node->state_table ? 0 : UNSUPPORTED;
+}
+
 static int answer_subnet(struct scripted *fabric, struct scripted_arrival at, unsigned attribute,
                          uint8_t *mad)
 {
@@ -229,6 +244,8 @@ static int answer_subnet(struct scripted *fabric, struct scripted_arrival at, un
     case 0xff20:
         put_bits(data, 31, 1, at.node->is_adaptive);
         return at.node->top ? 0 : UNSUPPORTED;
+    case 0x0034:
+        return answer_state_table(at.node, mad[23] & 1, data);
     case 0x0033:
         put_bits(data, 0, 32, 1);
         put_bits(data, 32, 16, port->fec_mode);

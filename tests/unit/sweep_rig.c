@@ -101,7 +101,7 @@ struct sweep_order rig_order(void)
                                 .monotonic_ms = rig.now * SECOND_MS};
 }
 
-static void run_sweep(bool full)
+static void run_sweep(bool full, bool only_changes)
 {
     uint64_t started_ms = rig.fabric->now_ms;
 
@@ -109,10 +109,11 @@ static void run_sweep(bool full)
         rig_restart();
     rig.fabric->sent = 0;
     memset(rig.fabric->by_attribute, 0, sizeof(rig.fabric->by_attribute));
-    rig.now += 15;
+    rig.now += only_changes ? 1 : 15;
 
     struct sweep_order order = rig_order();
     order.full = full;
+    order.only_changes = only_changes;
     ck_assert_int_eq(sweeper_sweep(rig.sweeper, &order), rig.expected_result);
     rig.took_ms = rig.fabric->now_ms - started_ms;
     sweeper_save(rig.sweeper);
@@ -123,19 +124,32 @@ static void run_sweep(bool full)
     if (rig.after_sweep)
         rig.after_sweep(rig.expected_result);
     rig.expected_result = 0;
-    sweeper_reset_counters(rig.sweeper);
+    if (!only_changes)
+        sweeper_reset_counters(rig.sweeper);
     ck_assert_uint_le(rig.fabric->most_smps_in_flight, 4);
     ck_assert(rig.config.reset_saturated || rig.fabric->sets == 0);
 }
 
+bool knock(void)
+{
+    return rig.sweeper && sweeper_knock(rig.sweeper, NULL);
+}
+
 void sweep(void)
 {
-    run_sweep(false);
+    knock();
+    run_sweep(false, false);
 }
 
 void full_sweep(void)
 {
-    run_sweep(true);
+    knock();
+    run_sweep(true, false);
+}
+
+void sweep_changes(void)
+{
+    run_sweep(false, true);
 }
 
 static int64_t value_in(const struct table_schema *schema, size_t row, unsigned column)

@@ -46,12 +46,16 @@ void rig_restart(void);
 
 struct sweep_order rig_order(void);
 
-/* Each starts the first sweeper if need be, and zeroes the fabric's counts of MADs. */
 /* Saves the cabling as it is now. The caller frees the path. */
 char *rig_write_topology(bool with_rates);
 
+bool knock(void);
+
+/* Each starts the first sweeper if need be, and zeroes the fabric's counts of MADs. The first two
+ * knock at silent nodes beforehand, as the daemon does between sweeps. */
 void sweep(void);
 void full_sweep(void);
+void sweep_changes(void);
 
 int64_t end_value(const struct scripted_node *node, unsigned port, enum port_column column);
 const char *end_label(const struct scripted_node *node, unsigned port, enum end_label label);

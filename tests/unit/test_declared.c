@@ -69,7 +69,7 @@ TEST(a_file_says_nothing_of_subnet_managers)
     struct scripted_port *standby = &rig.hosts[4]->ports[1];
     standby->has_sm = true;
     standby->sm = (struct sm_info){rig.hosts[4]->guid + 1, .priority = 1, .state = SM_STANDBY};
-    settle();
+    full_sweep();
     standby->has_sm = false;
     restart_with(rig_write_topology(true));
     assert_contains(firing(), "warning NoStandbySM: ");

@@ -127,11 +127,11 @@ TEST(a_subnet_is_swept_once_and_from_the_other_port_if_one_fails)
 {
     rig_build(2, 2, 4);
     sweep();
-    sweep();
+    full_sweep();
     unsigned alone = rig.fabric->sent;
 
     rig_add_local_port(1, rig.hosts[5]);
-    sweep();
+    full_sweep();
     ck_assert_uint_eq(rig.fabric->sent, alone + 2); /* a look at the second port */
 
     scripted_unlink(rig.hosts[0], 1);

@@ -85,7 +85,11 @@ static void apply_truth(void)
         struct scripted_port *port = &rig.leaves[leaf]->ports[port_of_slot(slot)];
 
         set_link(rig.leaves[leaf], port_of_slot(slot), has_link ? rig.hosts[host] : NULL, 1);
-        port->link.width[0] = truth.slot_is_narrow[slot] ? 1 : 2;
+        uint8_t width = truth.slot_is_narrow[slot] ? 1 : 2;
+        /* Beside a state table, only the counter tells at once that a link has retrained. */
+        port->counters[PORT_LINK_DOWNED] +=
+            rig.leaves[leaf]->state_table && port->link.width[0] != width;
+        port->link.width[0] = width;
         if (has_link)
             rig.hosts[host]->ports[1].link = port->link;
     }
@@ -240,7 +244,7 @@ static uint64_t mark_of(const struct scripted_node *node, unsigned port)
     return node->guid << 8 | port;
 }
 
-static void checked_sweep(bool is_dark)
+static void checked_sweep(bool is_dark, bool is_between_sweeps)
 {
     json_t *before = now_firing();
     const char *key;
@@ -248,11 +252,13 @@ static void checked_sweep(bool is_dark)
 
     for (struct scripted_node *node = rig.fabric->nodes; node; node = node->next) {
         node->extra_latency_ms = random_between(0, 20);
-        for (unsigned port = 1; port <= node->port_count; port++)
+        for (unsigned port = 1; port <= node->port_count; port++) {
             node->ports[port].counters[PORT_TRANSMIT_PACKETS] = mark_of(node, port);
+            node->ports[port].counters[PORT_RECEIVE_PACKETS] += node->state_table != TABLE_NONE;
+        }
     }
     rig.expected_result = is_dark ? -ENETDOWN : 0;
-    (one_in(6) ? full_sweep : sweep)();
+    (is_between_sweeps ? sweep_changes : one_in(6) ? full_sweep : sweep)();
 
     json_t *after = now_firing();
     json_object_foreach(before, key, value) {
@@ -285,8 +291,11 @@ static void settle_and_judge(void)
     rulings = json_object();
     rule_on_hosts();
     rule_on_switches();
-    for (int round = 0; round < 3; round++)
-        checked_sweep(false);
+    for (int round = 0; round < 3; round++) {
+        checked_sweep(false, false);
+        if (one_in(4))
+            checked_sweep(false, true);
+    }
 
     json_t *after = now_firing();
     json_object_foreach(after, key, value) {
@@ -387,11 +396,12 @@ static void cycle_power(void)
 {
     if (one_in(2)) {
         scripted_unlink(rig.fabric->host, 1);
-        checked_sweep(true);
+        checked_sweep(true, one_in(2));
     }
     for (struct scripted_node *node = rig.fabric->nodes; node; node = node->next)
         for (unsigned port = 1; port <= node->port_count; port++)
-            node->ports[port].counters[PORT_LINK_DOWNED] = 0;
+            node->ports[port].counters[PORT_LINK_DOWNED] =
+                node->ports[port].counters[PORT_RECEIVE_PACKETS] = 0;
     for (unsigned i = 0; i < 2 * HOSTS; i++) {
         struct scripted_port *one = any_address();
         struct scripted_port *other = any_address();
@@ -439,6 +449,8 @@ static void repair_everything(void)
 PROPERTY(alerts_name_exactly_what_is_broken)
 {
     rig_build(LEAVES, SPINES, HOSTS_PER_LEAF);
+    for (unsigned i = 0, tables = one_in(2) ? SWITCHES : 0; i < tables; i++)
+        switch_of(i)->state_table = one_in(3) ? TABLE_NONE : TABLE_TRUE;
     rig.fabric->losses = random_between(0, LOSSES_KINDS - 1);
     alerts_begin();
     repair_everything();

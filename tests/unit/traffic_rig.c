@@ -68,6 +68,7 @@ static void equip(struct scripted_node **nodes, unsigned count, const char *name
 void traffic_build(unsigned leaves, unsigned spines, unsigned hosts_per_leaf, enum tables tables)
 {
     rig_build(leaves, spines, hosts_per_leaf);
+    rig.fabric->latency_ms = 0; /* so that readings are exactly a sweep apart */
     traffic.leaves = leaves;
     traffic.spines = spines;
     traffic.hosts_per_leaf = hosts_per_leaf;

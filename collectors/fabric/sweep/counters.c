@@ -6,8 +6,6 @@
 
 #include <errno.h>
 
-#define TOTALS (BIT(PORT_PMA_COUNTERS) - 1)
-
 /* An attribute with `totals` breaks those down, and is read only when one of them has moved. */
 static const struct optional {
     enum pma_attribute attribute;
@@ -44,10 +42,10 @@ static void ask_optional(struct walk *walk, struct end *end, enum optional_attri
         ask(walk, end, optionals[id].attribute, true);
 }
 
-/* With the totals that tell when wanted details are due, and when a cable may have been moved. */
+/* With the totals that tell when wanted details are due, and when a link may have changed. */
 static uint64_t needed_columns(const struct walk *walk, const struct end *end)
 {
-    uint64_t needed = walk->options->counters | (is_switch(end->node) ? BIT(PORT_LINK_DOWNED) : 0);
+    uint64_t needed = walk->options->counters | (is_switch(end->node) ? PMA_RETRAININGS : 0);
 
     for (size_t id = 0; id < COUNT_OF(optionals); id++)
         if (needed & optionals[id].columns)
@@ -90,6 +88,7 @@ static void finish(struct walk *walk, struct end *end)
     }
     free(sample);
     end->progress.sample = NULL;
+    trust_note_reading(walk, end);
     walk_counters_done(walk, end);
 }
 
@@ -185,7 +184,7 @@ static void follow_totals(struct walk *walk, struct end *end, uint64_t columns)
 {
     /* The link went down and came back between two sweeps, perhaps with another cable. */
     if (have_moved(end, columns & counter_masks(end->counters)->known & BIT(PORT_LINK_DOWNED))) {
-        end_renew(walk->model, end);
+        visit_renew_link(walk, end);
         end->doubted |= !end->found.verified;
         if (!end->found.verified)
             walk_queue_identify(walk, end);
@@ -282,6 +281,22 @@ static void aim(const struct walk *walk, struct address *address)
     address->found.pma_asked = true;
 }
 
+/* Between sweeps, what the last pass found of an unchanged link's counters still stands. */
+static bool keep_reading(struct walk *walk, struct end *end)
+{
+    struct address *address = end_home(end)->address;
+
+    if (walk->options->depth != WALK_CHANGES || walk->local->tries_all_pmas ||
+        !link_is_unchanged(walk, end) || address->pma.lid != address->lid ||
+        !(end->before.counted || address->pma.misses))
+        return false;
+    address->found.pma_served |= address->before.pma_served;
+    address->found.pma_timed_out |= address->before.pma_timed_out;
+    end->candidate.reading = end->before.counted ? counter_reading_acquire(end->counters) : NULL;
+    walk_counters_done(walk, end);
+    return true;
+}
+
 bool counters_start(struct walk *walk, struct end *end)
 {
     struct address *address = end_home(end)->address;
@@ -300,6 +315,8 @@ bool counters_start(struct walk *walk, struct end *end)
     end->candidate.reading = NULL;
     end->candidate.walk = walk->local->walk;
     end->candidate.lid = address->lid;
+    if (keep_reading(walk, end))
+        return true;
     end->progress.counters_failed = false;
     end->progress.pending_counters = 1;
     aim(walk, address);
@@ -321,6 +338,7 @@ static bool take_candidate(struct end *end)
 {
     const struct address *address = end_home(end)->address;
     const struct counter_reading *reading = end->candidate.reading;
+    bool is_new = reading != end->counters;
 
     end->candidate.reading = NULL;
     if (!address->found.walk || address->lid != end->candidate.lid || address->is_duplicate) {
@@ -332,7 +350,7 @@ static bool take_candidate(struct end *end)
     end->found.counted = true;
 
     /* A retrained link starts its FEC counts afresh, with nobody clearing them. */
-    if (!(counter_masks(reading)->fallen & TOTALS))
+    if (!is_new || !(counter_masks(reading)->fallen & PMA_TOTALS))
         return false;
     end->fell_wall_ms = clock_wall_ms();
     /* After a gap, a reboot is the likelier cause. */
@@ -361,7 +379,7 @@ static uint64_t nearly_full(const struct counter_reading *reading)
     const struct counter_masks *masks = counter_masks(reading);
     uint64_t columns = 0;
 
-    for (uint64_t left = masks->present & ~masks->wide & TOTALS; left; left &= left - 1) {
+    for (uint64_t left = masks->present & ~masks->wide & PMA_TOTALS; left; left &= left - 1) {
         unsigned i = (unsigned)__builtin_ctzll(left);
         uint64_t ceiling = end_schema.columns[i].ceiling;
 

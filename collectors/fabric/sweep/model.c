@@ -259,6 +259,24 @@ void model_tidy(struct model *model)
     drop_empty_subnets(model);
 }
 
+bool node_route(const struct node *node, struct mad_path *path)
+{
+    unsigned hops = 0;
+
+    for (const struct node *at = node; !at->found.is_local; at = at->found.way_in->node)
+        if (!at->found.way_in || ++hops > MAD_MAX_HOPS)
+            return false;
+    *path = (struct mad_path){.hops = (uint8_t)hops};
+    for (; hops > 0; node = node->found.way_in->node)
+        path->ports[--hops] = node->found.way_in->number;
+    return true;
+}
+
+uint32_t end_scatter(const struct end *end)
+{
+    return scatter(end->node->info.guid) + end->number;
+}
+
 /* A cable goes with its leading end, so a switch's port stays with its shard whichever host is
  * plugged into it. */
 bool shard_owns(struct shard shard, const struct end *end)
@@ -269,5 +287,5 @@ bool shard_owns(struct shard shard, const struct end *end)
     const struct end *far = end->duplicate_of ? NULL : end_far(end);
     if (far && !node_port_leads(&end->node->info, end->number, &far->node->info, far->number))
         end = far;
-    return (scatter(end->node->info.guid) + end->number) % shard.count == shard.index;
+    return end_scatter(end) % shard.count == shard.index;
 }

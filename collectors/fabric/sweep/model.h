@@ -56,6 +56,7 @@ struct address {
     uint64_t port_guid;
     uint64_t capabilities;
     uint16_t lid;
+    uint16_t sm_lid;
     uint8_t lmc;
     bool is_duplicate;
     struct optionals optionals;
@@ -63,7 +64,7 @@ struct address {
     struct manager manager;
 
     struct address_findings {
-        uint16_t walk; /* in which the node itself gave this LID, counted from 1; else 0 */
+        uint16_t walk; /* in which this LID was given or trusted, counted from 1; else 0 */
         bool sm_answered;
         bool pma_asked;
         bool pma_served;     /* some port's totals came */
@@ -103,7 +104,7 @@ struct end {
     uint32_t outside_clears;
 
     struct end_findings {
-        bool seen;     /* its state was read */
+        bool seen;     /* its state was read, or is trusted to be as before */
         bool verified; /* the far end said who it is */
         bool tried;    /* the far end was visited */
         bool unasked;  /* what lies behind it is unknown: it was not read, or not followed */
@@ -124,6 +125,9 @@ struct end {
         struct end *next_waiting;       /* for its PMA's abilities */
         struct partial_reading *sample; /* of the replies so far */
         uint8_t pending_counters;
+        uint8_t tabled_state; /* what the switch's state table said; 0 if it was not read */
+        bool is_tabled;       /* its state is known only from there */
+        bool awaits_trust;    /* an adapter, which is visited only if LIDs come into doubt */
         bool counters_failed;
         bool asked;       /* for its state */
         bool is_unread;   /* that question failed */
@@ -145,6 +149,7 @@ struct node {
     bool is_described;      /* by itself, not by a file */
     bool was_entered;
     bool enhanced_port_zero;
+    bool trusts_state_table; /* it has agreed with PortInfo at the last full walk, and since */
     struct node *next_in_bucket;
 
     struct node_findings {
@@ -196,6 +201,8 @@ struct model {
     bool unsorted;
     struct subnet *subnets;
     uint32_t generations;
+    uint32_t sweeps;
+    uint32_t lids_in_doubt_until; /* the last sweep that has to confirm all LIDs */
     struct ageing clock;
     uint32_t declared_from; /* a hash of the topology file that the baseline came from, or 0 */
     bool baseline_changed;
@@ -298,5 +305,11 @@ void end_forget_cable(struct end *end);
 
 /* Notes that the port's link has retrained, or is another. */
 void end_renew(struct model *model, struct end *end);
+
+/* The way by which this pass reached the node. False if it did not. */
+bool node_route(const struct node *node, struct mad_path *path);
+
+/* A number that spreads ports evenly, and each switch's ports too. */
+uint32_t end_scatter(const struct end *end);
 
 bool shard_owns(struct shard shard, const struct end *end);

@@ -8,7 +8,9 @@
 #include "collectors/fabric/baseline/state_file.h"
 #include "collectors/fabric/sweep/counters.h"
 #include "collectors/fabric/sweep/evidence.h"
+#include "collectors/fabric/sweep/knock.h"
 #include "collectors/fabric/sweep/origins.h"
+#include "collectors/fabric/sweep/poll.h"
 #include "collectors/fabric/sweep/subnets.h"
 #include "collectors/fabric/sweep/survey.h"
 #include "collectors/schema/agent.h"
@@ -174,10 +176,11 @@ static bool is_covered(const struct end *end)
 static bool walk_all(struct sweeper *sweeper, const struct walk_options *options)
 {
     struct model *model = sweeper->model;
+    bool is_full = options->depth >= WALK_FULL;
     bool surprised = false;
     uint16_t walks = 0;
 
-    model_begin_pass(model, options->full);
+    model_begin_pass(model, is_full);
     for (size_t i = 0; i < sweeper->origins.count; i++) {
         struct origin *origin = &sweeper->origins.items[i];
         struct subnet *subnet;
@@ -196,10 +199,10 @@ static bool walk_all(struct sweeper *sweeper, const struct walk_options *options
         subnet->port_guid = origin->port_guid;
         COPY_TEXT(subnet->device, origin->device);
     }
-    mark_duplicate_lids(model, options->full || options->shard.count == 1);
+    mark_duplicate_lids(model, is_full || options->shard.count == 1);
     sweeper->outside_clears += counters_settle(model);
-    sweeper->full_walks += options->full;
-    return surprised && !options->trusts_no_lid;
+    sweeper->full_walks += is_full;
+    return surprised && options->depth != WALK_WARY;
 }
 
 static int result_of(const struct sweeper *sweeper)
@@ -238,7 +241,9 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
     const struct fabric_plan *plan = sweeper->plan;
     struct model *model = sweeper->model;
     struct walk_options options = {
-        .full = order->full || seeks_master_beyond_shard(sweeper),
+        .depth = order->full || seeks_master_beyond_shard(sweeper) ? WALK_FULL
+                 : order->only_changes                             ? WALK_CHANGES
+                                                                   : WALK_STEADY,
         .is_only_sweep = order->is_only_sweep,
         .counters = plan->counters,
         .skips_managers = plan->skips_managers,
@@ -251,9 +256,10 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
     baseline_set_time(model, order->wall_ms, order->monotonic_ms);
     if (state_store_refresh(sweeper->store))
         model->baseline_changed = true;
+    model->sweeps += !order->only_changes;
     origins_update(&sweeper->origins, plan, sweeper->mad_ports);
     while (walk_all(sweeper, &options))
-        options.full = options.trusts_no_lid = true;
+        options.depth = WALK_WARY;
     if (order->cancelled && *order->cancelled)
         return -ECANCELED;
 
@@ -265,6 +271,29 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
     follow_managers(model);
     sweeper->ended_wall_ms = clock_wall_ms();
     return sweeper->result = result_of(sweeper);
+}
+
+bool sweeper_knock(struct sweeper *sweeper, const atomic_bool *cancelled)
+{
+    bool has_answer = false;
+
+    for (size_t i = 0; i < sweeper->origins.count; i++) {
+        const struct walk_origin *origin = &sweeper->origins.items[i].self;
+
+        has_answer |= origin->walk && knock_at_silent_nodes(sweeper->model, origin, cancelled);
+    }
+    return has_answer;
+}
+
+bool sweeper_poll(struct sweeper *sweeper, const atomic_bool *cancelled)
+{
+    for (size_t i = 0; i < sweeper->origins.count; i++) {
+        const struct walk_origin *origin = &sweeper->origins.items[i].self;
+
+        if (origin->walk && poll_finds_change(sweeper->model, origin, cancelled))
+            return true;
+    }
+    return false;
 }
 
 void sweeper_save(struct sweeper *sweeper)
@@ -314,6 +343,15 @@ static void describe_membership(const struct model *model, const struct origin *
             0, ignoring);
 }
 
+static size_t count_trusted_tables(const struct model *model)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < model->node_count; i++)
+        count += model->nodes[i]->found.entered && model->nodes[i]->trusts_state_table;
+    return count;
+}
+
 const struct snapshot *sweeper_describe(const struct sweeper *sweeper,
                                         const struct topology *topology)
 {
@@ -326,6 +364,7 @@ const struct snapshot *sweeper_describe(const struct sweeper *sweeper,
     row_set(row, SWEEP_OUTSIDE_CLEARS, sweeper->outside_clears);
     row_set(row, SWEEP_RESETS, sweeper->resets);
     row_set(row, SWEEP_UNASKED, topology->unasked);
+    row_set(row, SWEEP_STATE_TABLES, count_trusted_tables(sweeper->model));
     row_flag(row, SWEEP_OWN_CABLE_DOWN, is_cut_off_by_own_cable(sweeper));
     for (size_t i = 0; sweeper->result && sweeper->result != -ETIME && i < devices->count; i++)
         row_set(

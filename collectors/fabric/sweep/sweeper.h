@@ -12,6 +12,7 @@ struct sweeper;
 
 struct sweep_order {
     bool full;
+    bool only_changes;  /* between sweeps: links that have not changed keep their last counters */
     bool is_only_sweep; /* of a command, so it waits much longer for far ends that are silent */
     uint64_t wall_ms;
     uint64_t monotonic_ms;
@@ -32,6 +33,12 @@ void sweeper_free(struct sweeper *sweeper);
  *     -ETIME       ports could not be read, or far ends were left unasked
  *     -ECANCELED   nothing may be shown of this sweep; after the others, what is known may be */
 MUST_CHECK int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order);
+
+/* Between sweeps. The first tries the nodes that were silent, and the second polls the states of
+ * the links. Each returns whether there is a change for a sweep to find. `cancelled` is optional.
+ */
+MUST_CHECK bool sweeper_knock(struct sweeper *sweeper, const atomic_bool *cancelled);
+MUST_CHECK bool sweeper_poll(struct sweeper *sweeper, const atomic_bool *cancelled);
 
 /* Stores what the last sweep has added to the baseline. */
 void sweeper_save(struct sweeper *sweeper);

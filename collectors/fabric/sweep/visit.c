@@ -8,7 +8,8 @@ static void read_switch_port(struct walk *walk, struct end *end);
 
 static void ask(struct walk *walk, struct visit *visit, enum smp_attribute attribute, unsigned port)
 {
-    bool is_optional = attribute == SMP_MELLANOX_PORT_INFO || attribute == SMP_PORT_INFO_EXTENDED;
+    bool is_optional = attribute == SMP_MELLANOX_PORT_INFO || attribute == SMP_PORT_INFO_EXTENDED ||
+                       attribute == SMP_PORT_STATE_TABLE;
 
     visit->pending++;
     walk->smps_pending++;
@@ -40,6 +41,27 @@ void visit_confirm_lid(struct walk *walk, struct visit *visit)
 {
     visit->confirming = true;
     ask(walk, visit, SMP_PORT_INFO, 0);
+}
+
+static void ask_for_state(struct walk *walk, struct end *end)
+{
+    end->progress.asked = true;
+    ask(walk, end->node->progress.visit, SMP_PORT_INFO, end->number);
+}
+
+void visit_read_link_again(struct walk *walk, struct end *end)
+{
+    struct end *ends[] = {end, end->peer};
+
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (ends[i] && ends[i]->progress.is_tabled && !ends[i]->progress.asked)
+            ask_for_state(walk, ends[i]);
+}
+
+void visit_renew_link(struct walk *walk, struct end *end)
+{
+    end_renew(walk->model, end);
+    visit_read_link_again(walk, end);
 }
 
 /* The port at which a node says we arrived; NULL if what it says cannot be. */
@@ -76,7 +98,7 @@ static void enter(struct walk *walk, struct visit *visit, const struct node_info
     ask(walk, visit, SMP_PORT_INFO, end_home(visit->far)->number);
 
     bool is_new_here = !node->is_described || (visit->near && visit->near->doubted);
-    if ((walk->options->full || is_new_here) && !node->found.described) {
+    if ((is_full(walk) || is_new_here) && !node->found.described) {
         ask(walk, visit, SMP_NODE_DESCRIPTION, 0);
         if (is_switch(node) && !node->is_described)
             ask(walk, visit, SMP_SWITCH_INFO, 0);
@@ -141,7 +163,7 @@ static void link_ends(struct walk *walk, struct end *near, struct end *far)
     near->duplicate_of = far->duplicate_of = NULL;
     if (displaced[0] != far) {
         near->doubted = true;
-        end_renew(walk->model, near);
+        visit_renew_link(walk, near);
     }
 
     if (far->progress.awaits_peer)
@@ -167,6 +189,7 @@ static void on_node_info(struct walk *walk, struct visit *visit, const struct ma
     }
     link_ends(walk, near, far);
     visit->far = far;
+    visit->target.node = info.guid;
     /* Either the link has only just come up, or that is another switch with the same GUID. */
     if (is_switch(far->node) && far->found.seen && far->state <= LINK_DOWN &&
         far->node->progress.visit) {
@@ -187,8 +210,10 @@ static void take_address(struct walk *walk, struct visit *visit, struct end *hom
 {
     struct address *address = home->address;
 
+    trust_note_address(walk, address, info);
     address->capabilities = info->capabilities;
     address->lid = info->lid;
+    address->sm_lid = info->sm_lid;
     address->lmc = info->lmc;
     address->found.walk = walk->local->walk;
     if ((address->capabilities & PORT_IS_SM) && !walk->options->skips_managers)
@@ -243,9 +268,9 @@ static void take_state(struct walk *walk, struct end *end, const struct port_inf
     /* A node that boots changes its link, so a far end that was silent is asked at once. */
     if (has_changed) {
         end->misses = 0;
-        end_renew(walk->model, end);
+        visit_renew_link(walk, end);
     }
-    end->extras_known &= is_as_before && !walk->options->full;
+    end->extras_known &= is_as_before && !is_full(walk);
     end->doubted |= !is_as_before && !end->found.verified;
     end->found.seen = true;
     end->state = state;
@@ -261,16 +286,27 @@ static bool is_steady(const struct end *end)
            end_was_seen_lately(end) && !end->found.verified;
 }
 
+static void follow_switch_port(struct walk *walk, struct end *end)
+{
+    if (end->state > LINK_DOWN)
+        walk_follow(walk, end);
+    ask_extras(walk, end->node->progress.visit, end);
+    if (end_is_cabled(end))
+        counters_start(walk, end);
+}
+
 /* One end speaks for a link between two switches, as long as nothing has changed. */
 static void read_switch_port(struct walk *walk, struct end *end)
 {
     const struct end *peer = end->peer;
 
     end->progress.awaits_peer = false;
-    if (walk->options->full || !peer || !peer->progress.asked || !is_steady(end) ||
-        !is_steady(peer)) {
-        end->progress.asked = true;
-        ask(walk, end->node->progress.visit, SMP_PORT_INFO, end->number);
+    if (trust_spares_port_info(walk, end)) {
+        end->found.seen = end->progress.is_tabled = true;
+        follow_switch_port(walk, end);
+    } else if (is_full(walk) || !peer || !peer->progress.asked || !is_steady(end) ||
+               !is_steady(peer) || end->progress.tabled_state) {
+        ask_for_state(walk, end);
     } else if (peer->found.seen) {
         end->found.seen = true;
         counters_start(walk, end);
@@ -285,18 +321,39 @@ static void on_switch_port(struct walk *walk, struct visit *visit, const struct 
     struct end *end = port_of(walk, visit, reply);
     struct end *peer = end->peer;
 
-    if (end->found.seen && info.state <= LINK_DOWN && peer) {
+    if (end->found.seen && !end->progress.is_tabled && info.state <= LINK_DOWN && peer) {
         note_duplicate(peer, end);
         return;
     }
+    end->progress.is_tabled = false;
+    trust_judge_table(walk, end, MAX(info.state, LINK_DOWN));
     take_state(walk, end, &info, reply->data);
-    if (end->state > LINK_DOWN)
-        walk_follow(walk, end);
-    ask_extras(walk, visit, end);
-    if (end_is_cabled(end))
-        counters_start(walk, end);
+    follow_switch_port(walk, end);
     if (peer && peer->progress.awaits_peer)
         read_switch_port(walk, peer);
+}
+
+/* The ports of one block of the state table, whether or not that has been read. */
+static void read_switch_ports(struct walk *walk, struct node *node, unsigned block,
+                              const uint8_t *table)
+{
+    unsigned first = block * STATE_TABLE_PORTS;
+
+    for (unsigned i = !first; i < STATE_TABLE_PORTS && first + i <= node->info.port_count; i++) {
+        struct end *end = model_end(walk->model, node, (uint8_t)(first + i));
+
+        end->progress.tabled_state = table ? MAX(smp_tabled_state(table, i), LINK_DOWN) : 0;
+        read_switch_port(walk, end);
+    }
+}
+
+static void on_state_table(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
+{
+    struct node *node = visit->far->node;
+
+    /* A time-out is no refusal, but at a full walk it leaves the table unproven. */
+    node->trusts_state_table &= !reply->error || (reply->error == -ETIMEDOUT && !is_full(walk));
+    read_switch_ports(walk, node, reply->question.modifier, reply->data);
 }
 
 static void on_port_zero(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
@@ -305,13 +362,20 @@ static void on_port_zero(struct walk *walk, struct visit *visit, const struct ma
     struct node *node = visit->far->node;
 
     if (visit->confirming) {
+        trust_note_address(walk, node->ends[0]->address, &info);
         node->ends[0]->address->lid = info.lid;
         return;
     }
     node->ends[0]->found.seen = true;
     take_address(walk, visit, node->ends[0], &info);
-    for (unsigned port = 1; port <= node->info.port_count; port++)
-        read_switch_port(walk, model_end(walk->model, node, (uint8_t)port));
+    if (is_full(walk))
+        node->trusts_state_table = info.capabilities & PORT_HAS_STATE_TABLE;
+    for (unsigned block = 0; block <= node->info.port_count / STATE_TABLE_PORTS; block++) {
+        if (node->trusts_state_table)
+            ask(walk, visit, SMP_PORT_STATE_TABLE, block);
+        else
+            read_switch_ports(walk, node, block, NULL);
+    }
     /* The baseline may have a cable on a port that the switch lacks, as when a spare is smaller. */
     for (unsigned port = node->info.port_count + 1U; port < node->end_slots; port++) {
         if (!node->ends[port])
@@ -372,9 +436,10 @@ static void on_switch_info(struct walk *walk, struct visit *visit, const struct 
 static void on_sm_info(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
 {
     struct address *address = end_home(visit->far)->address;
+    struct sm_info info = smp_sm_info(reply->data);
 
-    (void)walk;
-    address->manager.info = smp_sm_info(reply->data);
+    trust_note_manager(walk, address, &info);
+    address->manager.info = info;
     address->found.sm_answered = true;
 }
 
@@ -429,12 +494,13 @@ static void on_no_answer(struct walk *walk, struct visit *visit, const struct ma
 
 static void on_no_port_info(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
 {
-    if (visit->confirming) {
+    if (visit->confirming && reply->question.modifier == 0) {
         visit->far->node->ends[0]->address->found.walk = 0;
     } else if (is_switch(visit->far->node) && reply->question.modifier > 0) {
         struct end *end = port_of(walk, visit, reply);
 
-        end->progress.asked = false;
+        end->found.seen &= !end->progress.is_tabled;
+        end->progress.asked = end->progress.is_tabled = false;
         end->progress.is_unread = reply->error == -ETIMEDOUT || reply->error == -ENODEV;
         if (end->peer && end->peer->progress.awaits_peer)
             read_switch_port(walk, end->peer);
@@ -454,6 +520,7 @@ static void on_reply(struct mad_batch *batch, void *context, const struct mad_re
     } takers[] = {
         {SMP_PORT_INFO, on_port_info, on_no_port_info},
         {SMP_NODE_INFO, on_node_info, on_no_answer},
+        {SMP_PORT_STATE_TABLE, on_state_table, on_state_table},
         {SMP_NODE_DESCRIPTION, on_description, on_no_description},
         {SMP_SWITCH_INFO, on_switch_info, NULL},
         {SMP_SM_INFO, on_sm_info, NULL},

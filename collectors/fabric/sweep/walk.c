@@ -2,7 +2,8 @@
  *
  * Only four SMPs may be in flight, and one to a dead node holds its place until it times out. So a
  * known adapter is asked for its counters first, where there is room for many, and is visited only
- * if it answers. Silent far ends are tried in turn, for as long as an allowance of time lasts. */
+ * if it answers and cannot be trusted. Adapters that have just fallen silent are tried for as long
+ * as an allowance of time lasts, and from then on only between walks. */
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
 #include "collectors/fabric/sweep/evidence.h"
@@ -16,10 +17,6 @@ enum {
     /* What time-outs may add to a walk. The far ends that are left wait for the next sweep. */
     LONGEST_DELAY_S = 12,
     LONGEST_DELAY_OF_ONLY_SWEEP_S = 100,
-
-    /* Retries that may fail, after brief waits. Where one node has come back, others will have. */
-    FAILED_RETRIES = 8,
-    FAILED_RETRIES_PER_SUCCESS = 4,
 };
 
 static void push(struct end_queue *queue, struct end *end)
@@ -41,18 +38,6 @@ static struct end *pop(struct end_queue *queue)
     return end;
 }
 
-/* The one that has waited longest, or NULL. */
-static struct end *pop_retry(struct walk *walk)
-{
-    while (!walk->to_retry[walk->highest_rank] && walk->highest_rank > 0)
-        walk->highest_rank--;
-
-    struct end *end = walk->to_retry[walk->highest_rank];
-    if (end)
-        walk->to_retry[walk->highest_rank] = end->progress.next_to_retry;
-    return end;
-}
-
 /* After a restart, only the baseline knows. */
 static bool hosts_sm(const struct end *end)
 {
@@ -63,7 +48,7 @@ static bool hosts_sm(const struct end *end)
 }
 
 /* The engine may still look at a target whose callback is running, so its fields are left alone. */
-static void aim(struct visit *visit, struct end *near)
+static void aim(const struct walk *walk, struct visit *visit, struct end *near)
 {
     struct mad_path path = {0};
 
@@ -75,6 +60,9 @@ static void aim(struct visit *visit, struct end *near)
         near->found.unasked = false;
     }
     visit->target.destination = mad_by_path(&path);
+    visit->target.node = !near           ? walk->local->node.guid
+                         : end_far(near) ? end_far(near)->node->info.guid
+                                         : 0;
     visit->target.silent = near && near->misses;
     visit->target.is_waited_for_briefly =
         near && waits_briefly(near->misses, near->number) && !hosts_sm(end_far(near));
@@ -92,7 +80,7 @@ static struct visit *new_visit(struct walk *walk, struct end *near)
         visit->next = walk->all_visits;
         walk->all_visits = visit;
     }
-    aim(visit, near);
+    aim(walk, visit, near);
     visit->has_second_try =
         near && near->peer && is_switch(near->peer->node) && !near->peer->node->found.entered;
     visit->far = NULL;
@@ -104,7 +92,7 @@ static struct visit *new_visit(struct walk *walk, struct end *near)
 
 static bool needs_identifying(const struct walk *walk, const struct end *near)
 {
-    return walk->options->full || near->doubted || near->misses || !near->peer;
+    return is_full(walk) || near->doubted || near->misses || !near->peer;
 }
 
 /* Without a switch or the subnet manager, too much else would be unknown. */
@@ -129,9 +117,15 @@ static void start_visit(struct walk *walk, struct end *near, bool identify)
     }
 }
 
+static bool led_to_switch(const struct end *near)
+{
+    return end_far(near) && is_switch(end_far(near)->node);
+}
+
 static void start_retry(struct walk *walk, struct end *near)
 {
-    if (near->state <= LINK_DOWN || near->found.tried || near->found.verified)
+    if (near->state <= LINK_DOWN || near->found.tried || near->found.verified ||
+        (led_to_switch(near) && end_far(near)->node->found.asked_in_vain))
         return;
 
     struct visit *visit = new_visit(walk, near);
@@ -163,7 +157,9 @@ static void start_visits(struct walk *walk)
         } else if (walk->to_check.first) {
             near = pop(&walk->to_check);
             start_visit(walk, near, needs_identifying(walk, near));
-        } else if (may_retry(walk) && (near = pop_retry(walk))) {
+        } else if (may_retry(walk) && walk->to_retry) {
+            near = walk->to_retry;
+            walk->to_retry = near->progress.next_to_retry;
             start_retry(walk, near);
         } else {
             break;
@@ -214,16 +210,18 @@ void walk_queue_identify(struct walk *walk, struct end *near)
     queue_visit(walk, &walk->to_identify, near);
 }
 
+void walk_queue_check(struct walk *walk, struct end *near)
+{
+    queue_visit(walk, &walk->to_check, near);
+}
+
 static void queue_retry(struct walk *walk, struct end *near)
 {
-    unsigned rank = MIN(near->waited, RETRY_RANKS - 1);
-
     if (!can_leave_through(walk, near) || near->progress.is_listed_for_retry)
         return;
     near->progress.is_listed_for_retry = true;
-    near->progress.next_to_retry = walk->to_retry[rank];
-    walk->to_retry[rank] = near;
-    walk->highest_rank = MAX(walk->highest_rank, rank);
+    near->progress.next_to_retry = walk->to_retry;
+    walk->to_retry = near;
     start_visits(walk);
 }
 
@@ -249,7 +247,7 @@ static void try_another_way(struct walk *walk, struct visit *visit)
             near = far->peer;
     if (near == visit->near)
         return;
-    aim(visit, near);
+    aim(walk, visit, near);
     visit->target.silent = visit->target.is_waited_for_briefly = true;
     visit_identify(walk, visit);
 }
@@ -292,7 +290,7 @@ static void follow_to_switch(struct walk *walk, struct end *near)
         push(&walk->last_resort, near);
     else if (is_waiting_to_be_entered(node))
         approach(walk, near);
-    else if ((walk->options->full || near->doubted) && !was_silent)
+    else if ((is_full(walk) || near->doubted) && !was_silent)
         walk_queue_identify(walk, near);
 }
 
@@ -321,18 +319,19 @@ static void meet(struct walk *walk, struct end *near)
 static void follow_to_adapter(struct walk *walk, struct end *near)
 {
     struct end *far = near->peer;
+    bool is_wary = walk->options->depth == WALK_WARY;
 
-    if (near->misses && !walk->options->trusts_no_lid && !hosts_sm(end_far(near))) {
-        queue_retry(walk, near);
-        /* An answer by LID is the cheapest sign that the node is back. */
-        if (far && far != walk->origin)
-            counters_start(walk, far);
-    } else if (walk->options->trusts_no_lid || near->misses || near->doubted || !far) {
-        meet(walk, near);
-    } else if (far != walk->origin && !counters_start(walk, far) &&
-               (walk->options->full || hosts_sm(far) || shard_owns(walk->options->shard, far))) {
-        queue_visit(walk, &walk->to_check, near);
+    /* A silent adapter is left to the knocks between walks. */
+    if (near->misses && !is_wary && !hosts_sm(end_far(near))) {
+        if (led_to_switch(near))
+            queue_retry(walk, near);
+        return;
     }
+    if (is_wary || near->misses || near->doubted || !far)
+        meet(walk, near);
+    else if (far != walk->origin && !counters_start(walk, far) &&
+             (is_full(walk) || hosts_sm(far) || shard_owns(walk->options->shard, far)))
+        walk_queue_check(walk, near);
 }
 
 void walk_follow(struct walk *walk, struct end *near)
@@ -360,12 +359,12 @@ void walk_counters_done(struct walk *walk, struct end *end)
                                               : address->pma.misses || !near->misses;
     bool only_a_visit_tells =
         !near->misses && end->subnet && !delivers_queries(&end->subnet->before);
-    if (will_answer || only_a_visit_tells || hosts_sm(end)) {
-        queue_visit(walk, &walk->to_check, near);
-    } else if (!near->misses) {
-        near->waited = RETRY_RANKS; /* first in line */
+    if (!hosts_sm(end) && !address->manager.known && trust_spares_visit(walk, end))
+        end->progress.awaits_trust = true;
+    else if (will_answer || only_a_visit_tells || hosts_sm(end))
+        walk_queue_check(walk, near);
+    else if (!near->misses)
         queue_retry(walk, near);
-    }
 }
 
 void walk_count_reply(struct walk *walk)
@@ -437,6 +436,20 @@ static void wind_up(struct walk *walk)
     }
 }
 
+static void run_to_the_end(struct walk *walk)
+{
+    while (walk->batch.unanswered > 0) {
+        mad_engine_run(walk->local->engine, &walk->batch);
+        take_last_resorts(walk);
+    }
+
+    /* A switch's LID was read before its counters. Had it changed meanwhile, they are another's. */
+    for (struct visit *visit = walk->all_visits; visit; visit = visit->next)
+        if (visit->entered && !visit->confirming && end_home(visit->far)->address->found.pma_asked)
+            visit_confirm_lid(walk, visit);
+    mad_engine_run(walk->local->engine, &walk->batch);
+}
+
 enum walk_result walk_subnet(struct model *model, const struct walk_origin *origin,
                              const struct walk_options *options, struct subnet **subnet)
 {
@@ -447,6 +460,7 @@ enum walk_result walk_subnet(struct model *model, const struct walk_origin *orig
         .options = options,
         .local = origin,
         .has_lid = origin->port.state >= LINK_ACTIVE && lid_is_unicast(origin->port.lid),
+        .generations_before = model->generations,
         .allowance_ms = delay_s * (int64_t)SECOND_MS * MAD_SMP_WINDOW,
         .retry_allowance_ms = (int64_t)FAILED_RETRIES * brief_ms,
         .counters_allowance_ms = delay_s * (int64_t)SECOND_MS * MAD_GENERAL_WINDOW,
@@ -456,16 +470,9 @@ enum walk_result walk_subnet(struct model *model, const struct walk_origin *orig
     mad_batch_init(&walk.batch);
     walk.batch.cancelled = options->cancelled;
     visit_origin(&walk, new_visit(&walk, NULL), &origin->node);
-    while (walk.batch.unanswered > 0) {
-        mad_engine_run(origin->engine, &walk.batch);
-        take_last_resorts(&walk);
-    }
-
-    /* A switch's LID was read before its counters. Had it changed meanwhile, they are another's. */
-    for (struct visit *visit = walk.all_visits; visit; visit = visit->next)
-        if (visit->entered && options->counters && walk.has_lid)
-            visit_confirm_lid(&walk, visit);
-    mad_engine_run(origin->engine, &walk.batch);
+    run_to_the_end(&walk);
+    trust_settle_adapters(&walk);
+    run_to_the_end(&walk);
 
     wind_up(&walk);
     *subnet = claim_for_subnet(model, walk.origin && got_beyond(&walk));

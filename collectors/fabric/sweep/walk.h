@@ -4,9 +4,15 @@
 
 #include "collectors/fabric/sweep/model.h"
 
+enum walk_depth {
+    WALK_CHANGES, /* between sweeps: links that have not changed keep their last counters */
+    WALK_STEADY,  /* far ends are asked who they are only where something has changed */
+    WALK_FULL,    /* every far end is asked, unless it is known to be silent */
+    WALK_WARY,    /* after a surprise: even silent adapters are asked by route */
+};
+
 struct walk_options {
-    bool full;          /* ask every far end who it is, not only where something has changed */
-    bool trusts_no_lid; /* after a surprise: even silent adapters are asked by route */
+    enum walk_depth depth;
     bool is_only_sweep; /* no later sweep will ask what this one has no time for */
     uint64_t counters;  /* a bit for each column to read */
     bool skips_managers;

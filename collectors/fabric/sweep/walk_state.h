@@ -1,12 +1,10 @@
 /* Inside a walk, which is one state machine: walk.c decides whom to visit, visit.c talks to one
- * node, and counters.c reads the PMAs. docs/architecture.md has its states and
- * invariants. */
+ * node, counters.c reads the PMAs, and trust.c says what need not be asked. docs/architecture.md
+ * has its states and invariants. */
 #pragma once
 
+#include "collectors/fabric/sweep/patience.h"
 #include "collectors/fabric/sweep/walk.h"
-
-/* A silent far end that has waited longer than this many passes gains no further rank. */
-enum { RETRY_RANKS = 1024 };
 
 struct end_queue {
     struct end *first;
@@ -21,13 +19,15 @@ struct walk {
     struct end *origin;
     bool has_lid; /* without one of our own, no counters can be read */
     bool surprised;
+    bool has_master;
+    bool doubts_lids;
+    uint32_t generations_before;
     size_t replies;
 
     /* Ports whose far end is to be visited, in the order in which they are served. */
     struct end_queue to_identify;
     struct end_queue to_check;
-    struct end *to_retry[RETRY_RANKS]; /* silent ones, by how long they have waited */
-    unsigned highest_rank;
+    struct end *to_retry; /* adapters whose PMA has just fallen silent, and silent switches */
     struct end_queue last_resort; /* once all else has ended */
 
     unsigned smps_pending;
@@ -61,19 +61,9 @@ struct visit {
     struct visit *next_idle;
 };
 
-/* A silent node is waited for briefly, which keeps it cheap. In every fourth try it gets the whole
- * time-out, so that one that is merely slow is heard again. `stagger` spreads those tries. */
-enum { TRIES_PER_PATIENT_ONE = 4 };
-
-static inline bool waits_briefly(uint8_t misses, unsigned stagger)
+static inline bool is_full(const struct walk *walk)
 {
-    return misses > 0 && (misses + stagger) % TRIES_PER_PATIENT_ONE != 0;
-}
-
-/* Never back to 0, and without losing its place among the tries. */
-static inline void count_miss(uint8_t *misses)
-{
-    *misses = (uint8_t)(*misses % TRIES_PER_PATIENT_ONE + 1);
+    return walk->options->depth >= WALK_FULL;
 }
 
 /* visit.c */
@@ -81,10 +71,13 @@ void visit_identify(struct walk *walk, struct visit *visit);
 void visit_check(struct walk *walk, struct visit *visit);
 void visit_origin(struct walk *walk, struct visit *visit, const struct node_info *info);
 void visit_confirm_lid(struct walk *walk, struct visit *visit);
+void visit_read_link_again(struct walk *walk, struct end *end); /* where only a table spoke */
+void visit_renew_link(struct walk *walk, struct end *end);
 
 /* walk.c */
 void walk_follow(struct walk *walk, struct end *near);
 void walk_queue_identify(struct walk *walk, struct end *near);
+void walk_queue_check(struct walk *walk, struct end *near);
 void walk_note_silence(struct walk *walk, struct visit *visit, unsigned waited_ms);
 void walk_release_place(struct walk *walk, struct visit *visit);
 void walk_end_visit(struct walk *walk, struct visit *visit);
@@ -93,3 +86,16 @@ void walk_count_reply(struct walk *walk);
 
 /* counters.c: false if there is nothing to read; otherwise walk_counters_done() follows. */
 bool counters_start(struct walk *walk, struct end *end);
+
+/* trust.c. Each note comes before the model takes the news. */
+bool link_is_unchanged(const struct walk *walk, const struct end *end);
+void trust_doubt_lids(struct walk *walk);
+void trust_note_address(struct walk *walk, const struct address *address,
+                        const struct port_info *info);
+void trust_note_manager(struct walk *walk, const struct address *address,
+                        const struct sm_info *info);
+void trust_note_reading(struct walk *walk, struct end *end);
+bool trust_spares_visit(const struct walk *walk, const struct end *adapter);
+void trust_settle_adapters(struct walk *walk); /* takes them on trust, or queues their visits */
+bool trust_spares_port_info(const struct walk *walk, const struct end *end);
+void trust_judge_table(struct walk *walk, struct end *end, uint8_t state);
