@@ -1,12 +1,15 @@
-"""The responder's model of a fabric, as infiniband-diags see it."""
+"""The responder's model of a fabric, as infiniband-diags see it, and sweeps through it."""
 
 import re
 import subprocess
 import sys
 import time
 
+import pytest
+
+from journal_view import await_event
 from responder import Table
-from rig import ROOT, Process, wait_until
+from rig import ROOT, Process
 from simulator import ERRORS, fields
 
 US = "node001"
@@ -139,11 +142,33 @@ def test_the_seed_decides_which_packets_are_lost(fabric):
     assert first[2] > 0 and first == discover(1) != discover(2)
 
 
-def test_a_sweep_sees_the_same_fabric_through_the_model(fabric, watch):
-    model = fabric.model(table=Table.TRUE, has_wide_errors=True, drops_smps=False)
+def trusted_tables(watcher):
+    return watcher.scrape().get("ibwatch_fabric_trusted_state_tables")
+
+
+@pytest.mark.parametrize("table", [Table.NONE, Table.TRUE])
+def test_the_poll_finds_a_pulled_cable_within_the_limits_on_smps(fabric, watch, table):
+    model = fabric.model(table=table, has_wide_errors=True, service_us=1000)
     fabric.console('PerformanceSet "leaf02"[3] PortCounters.SymbolErrorCounter=7')
-    watcher = watch(fabric)
+    watcher = watch(fabric, "--fabric.interval=1h", "--fabric.state-interval=100ms")
     assert watcher.expect().port("symbol_errors_total", "leaf02", 3) == 7
+    assert trusted_tables(watcher) == (6 if table else 0)
+
     fabric.console('Unlink "node005"[1]')
-    wait_until(lambda: ("leaf02", 1) in watcher.view().where("port_state", 1), "the pulled cable")
-    assert model.counts().most_smps <= 4
+    await_event(watcher, "link_down", "leaf02 port 1 to node005")
+    counts = model.counts()
+    assert (counts.most_smps, counts.most_smps_to_node, counts.drops) == (4, 2, 0)
+
+
+def test_a_sweep_falls_back_from_a_table_that_lies(fabric, watch):
+    model = fabric.model(is_timed=False, table=Table.TRUE, has_wide_errors=True)
+    lies = {"leaf02": Table.SWAPPED, "leaf03": Table.REFUSED, "leaf04": Table.FROZEN}
+    for switch, lie in lies.items():
+        model.nodes[switch].table = lie
+    watcher = watch(fabric)
+    watcher.expect()
+    assert trusted_tables(watcher) == 4
+
+    fabric.console(*(f'Unlink "{switch}"[1]' for switch in lies))
+    watcher.until(lambda view: {(switch, 1) for switch in lies} <= view.where("port_state", 1))
+    assert trusted_tables(watcher) == 3
