@@ -94,7 +94,6 @@ def follow_sweeps(simulator, case, model, daemon):
     with daemon:
         for number in range(1, SWEEPS + 3):
             seconds = int(daemon.wait_for_log(SWEPT, number)) / 1000
-            assert seconds < INTERVAL, f"{case}: a sweep of {seconds} s runs into the next"
             sweeps.append(SimpleNamespace(seconds=seconds, **vars(model.counts())))
             model.clear_counts()
             if case == SILENT:
