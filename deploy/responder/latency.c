@@ -8,6 +8,7 @@
 enum { SMP_PLACES = 2 }; /* the one that is being served takes a place too */
 
 static struct server {
+    uint64_t arrival_ns; /* of the last request */
     uint64_t idle_ns;
     uint64_t smp_done_ns[SMP_PLACES]; /* of the last ones that it took */
     unsigned oldest_smp;
@@ -35,6 +36,9 @@ static uint64_t serve(const struct node *node, bool is_smp, uint64_t arrival_ns)
         servers = model_room_for_nodes(sizeof *servers);
 
     struct server *server = &servers[node - model->nodes];
+
+    /* One that ibsim took long over must not find the places taken by SMPs that left after it. */
+    arrival_ns = server->arrival_ns = MAX(server->arrival_ns, arrival_ns);
     if (is_smp && model->drops_smps && server->smp_done_ns[server->oldest_smp] > arrival_ns) {
         model->counts[COUNT_DROPS]++;
         return NEVER;
