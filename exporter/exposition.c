@@ -15,6 +15,7 @@ struct exposition {
     /* The table being written. Each row's key labels are escaped once for all its series. */
     const struct table *table;
     const struct table_schema *schema;
+    const struct abridgement *abridgement; /* if one applies */
     struct buf keys;
     uint32_t *key_ends;
     size_t key_capacity;
@@ -49,6 +50,10 @@ static void begin_table(struct exposition *exposition, const struct table *table
 
     exposition->table = table;
     exposition->schema = schema;
+    exposition->abridgement =
+        schema->abridgement && snapshot_table(exposition->snapshot, schema->abridgement->marker)
+            ? schema->abridgement
+            : NULL;
     exposition->column = 0;
     exposition->keys.length = 0;
     exposition->key_ends =
@@ -122,11 +127,20 @@ static void end_series(const struct column *column, uint64_t value, struct buf *
     buf_put_char(out, '\n');
 }
 
+static uint64_t left_out(const struct exposition *exposition)
+{
+    const struct abridgement *abridgement = exposition->abridgement;
+
+    return abridgement ? abridgement->left_out(exposition->table, exposition->row) : 0;
+}
+
 static void put_saturation(struct exposition *exposition, const struct column *column,
                            struct buf *out)
 {
     uint64_t saturated = table_saturated(exposition->table, exposition->row);
 
+    if (saturated && exposition->abridgement)
+        saturated &= ~left_out(exposition) | exposition->abridgement->summed;
     for (; saturated; saturated &= saturated - 1) {
         const struct column *counter = &exposition->schema->columns[__builtin_ctzll(saturated)];
 
@@ -144,7 +158,8 @@ static void put_cell(struct exposition *exposition, struct buf *out)
 
     if (column->kind == METRIC_SATURATION) {
         put_saturation(exposition, column, out);
-    } else if (table_get(exposition->table, exposition->row, exposition->column, &value)) {
+    } else if (table_get(exposition->table, exposition->row, exposition->column, &value) &&
+               !(left_out(exposition) & BIT(exposition->column))) {
         begin_series(exposition, column, out);
         if (column->kind == METRIC_INFO)
             put_labels(out, exposition->table, exposition->row, schema->key_count,

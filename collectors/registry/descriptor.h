@@ -61,6 +61,15 @@ struct label {
     const char *help; /* for the MIB */
 };
 
+struct table;
+
+/* Leaves series out of the text of a scrape. Every other reader still has the whole table. */
+struct abridgement {
+    const struct table_schema *marker; /* it applies to the snapshots that have this table */
+    uint64_t (*left_out)(const struct table *table, size_t row); /* a bit for each column */
+    uint64_t summed; /* counters that are left out but count elsewhere, so their saturation shows */
+};
+
 struct table_schema {
     const char *prefix;
     const char *title;
@@ -78,6 +87,7 @@ struct table_schema {
     const struct column *columns;
     unsigned column_count;
     uint64_t unused_columns; /* where two tables share descriptors: those that this one never has */
+    const struct abridgement *abridgement; /* or NULL */
 
     uint32_t snmp_table;   /* 0 if not served; without a key, its objects are scalars */
     const char *snmp_name; /* "Port" gives ibwPortTable, ibwPortState and so on */
