@@ -51,6 +51,7 @@ int fabric_plan_load(const struct fabric_config *config, const struct collector_
     loaded->interval_ms = config->interval_ms;
     loaded->discovery_interval_ms = config->discovery_interval_ms;
     loaded->reset_saturated = config->reset_saturated;
+    loaded->series = config->series;
     loaded->skips_managers = use.skips_managers;
     loaded->keeps_declaration = use.declaration != DECLARATION_STORED;
     loaded->topology_path = mem_strdup(topology);

@@ -8,6 +8,8 @@
 #include "collectors/fabric/verdicts.h"
 #include "collectors/runner/collector.h"
 
+enum fabric_series { SERIES_FULL, SERIES_COMPACT };
+
 struct fabric_config {
     bool enabled;
     uint64_t interval_ms;
@@ -19,6 +21,7 @@ struct fabric_config {
     char *topology;
     char *m_key_file;
     char *shard;
+    unsigned series;
     bool reset_saturated;
 };
 
@@ -52,6 +55,7 @@ struct fabric_plan {
     struct names subnet_names;
     uint64_t counters;
     struct shard shard;
+    enum fabric_series series;
     bool reset_saturated;
     bool skips_managers;
     bool keeps_declaration; /* a stored baseline is not declared anew, or undeclared */

@@ -3,6 +3,7 @@
 #include "collectors/fabric/congestion.h"
 #include "collectors/fabric/hosts.h"
 #include "collectors/fabric/stalls.h"
+#include "collectors/schema/compact.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/jobs.h"
 #include "collectors/schema/port.h"
@@ -284,4 +285,33 @@ const struct snapshot *publish_tables(const struct topology *topology)
     congestion_publish(topology, out);
     snapshot_seal(out);
     return out;
+}
+
+/* The sum must not fall when one of its counters is cleared or goes unread, as Prometheus would
+ * take all the rest for new errors. */
+static void add_other_errors(const struct topology_port *port, uint64_t wanted,
+                             struct snapshot *out)
+{
+    const struct counter_masks *masks = counter_masks(port->counters);
+    uint64_t sum = 0;
+
+    if (!(masks->present & wanted))
+        return;
+    for (uint64_t left = masks->known & wanted; left; left &= left - 1) {
+        unsigned i = (unsigned)__builtin_ctzll(left);
+
+        sum += counter_accumulated(port->counters, i);
+    }
+    row_set(snapshot_add_row(out, &other_errors_schema,
+                             KEY(text_of_guid(port->node->info.guid).text, port->node->name,
+                                 text_of_number(port->number).text)),
+            0, sum);
+}
+
+void publish_compact(const struct topology *topology, struct snapshot *out)
+{
+    row_set(snapshot_add_row(out, &compact_schema, NULL), 0, 1);
+    for (size_t i = 0; i < topology->port_count; i++)
+        if (topology->ports[i].is_published)
+            add_other_errors(&topology->ports[i], topology->counters & OTHER_ERRORS, out);
 }

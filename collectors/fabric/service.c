@@ -4,6 +4,8 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/thread.h"
+#include "collectors/fabric/publish.h"
+#include "collectors/fabric/sums.h"
 #include "collectors/schema/agent.h"
 
 #define LONGEST_SWEEP_MS (2 * MINUTE_MS)
@@ -21,6 +23,8 @@ struct fabric_service {
 
     /* Only the sweeping thread uses these. */
     struct sweeper *sweeper;
+    struct sums sums;
+    enum fabric_series series;
     uint64_t interval_ms;
     uint64_t discovery_interval_ms;
     uint64_t full_due_ms;
@@ -91,7 +95,9 @@ static void take_next_plan(struct fabric_service *service)
     if (has_plan && !plan) {
         sweeper_free(service->sweeper);
         service->sweeper = NULL;
+        sums_fini(&service->sums);
     } else if (plan) {
+        service->series = plan->series;
         service->interval_ms = plan->interval_ms;
         service->discovery_interval_ms = plan->discovery_interval_ms;
         service->full_due_ms = 0;
@@ -132,10 +138,27 @@ static void explain(int err, const struct topology *topology)
                     "check fabric.ports, access to umad, and fabric.m-key-file");
 }
 
+static const struct snapshot *describe(struct fabric_service *service,
+                                       const struct topology *topology)
+{
+    struct snapshot *own = snapshot_new();
+
+    sums_publish(&service->sums, topology, own);
+    if (service->series == SERIES_COMPACT)
+        publish_compact(topology, own);
+    snapshot_seal(own);
+
+    const struct snapshot *parts[] = {sweeper_describe(service->sweeper, topology), own};
+    const struct snapshot *all = snapshot_merge(parts, COUNT_OF(parts));
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        snapshot_release(parts[i]);
+    return all;
+}
+
 static void publish(struct fabric_service *service, int err, uint64_t started_ns)
 {
     const struct topology *topology = sweeper_topology(service->sweeper);
-    const struct snapshot *snapshot = sweeper_describe(service->sweeper, topology);
+    const struct snapshot *snapshot = describe(service, topology);
 
     pthread_mutex_lock(&service->lock);
     if (err != service->error)
@@ -188,7 +211,7 @@ int fabric_service_sweep(struct fabric_service *service, struct sweep_order orde
 void fabric_service_judge_again(struct fabric_service *service)
 {
     const struct topology *topology = sweeper_topology(service->sweeper);
-    const struct snapshot *snapshot = sweeper_describe(service->sweeper, topology);
+    const struct snapshot *snapshot = describe(service, topology);
 
     pthread_mutex_lock(&service->lock);
     show(service, topology, snapshot);
@@ -243,6 +266,7 @@ bool fabric_service_stop(struct fabric_service *service)
         return false;
 
     sweeper_free(service->sweeper);
+    sums_fini(&service->sums);
     topology_release(service->topology);
     fabric_plan_free(service->next_plan);
     registry_slot_free(service->data_slot);

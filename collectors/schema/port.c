@@ -2,6 +2,7 @@
 
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
+#include "collectors/schema/compact.h"
 #include "collectors/schema/schema.h"
 
 #include <fnmatch.h>
@@ -322,6 +323,7 @@ const struct table_schema end_schema = {
     SNMP_TABLE(17, "FabricPort",
                "One end of a link that is or was up. Served only with snmp.fabric-ports."),
     .snmp_is_long = true,
+    .abridgement = &compact_ends,
 };
 
 uint64_t port_counters_matching(const char *pattern)

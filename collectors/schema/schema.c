@@ -2,6 +2,7 @@
 
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/agent.h"
+#include "collectors/schema/compact.h"
 #include "collectors/schema/congestion.h"
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/jobs.h"
@@ -11,6 +12,7 @@
 #include "collectors/schema/phy.h"
 #include "collectors/schema/port.h"
 #include "collectors/schema/routes.h"
+#include "collectors/schema/sums.h"
 
 #include <stddef.h>
 
@@ -43,7 +45,9 @@ const struct table_schema *const all_schemas[] = {
     &manager_schema,
     &node_schema,
     &end_schema,
+    &other_errors_schema,
     &accumulated_schema,
+    &sum_schema,
     &node_hardware_schema,
     &sensor_schema,
     &fan_schema,
@@ -82,6 +86,7 @@ const struct table_schema *const all_schemas[] = {
     &collector_schema,
     &failing_part_schema,
     &sweep_schema,
+    &compact_schema,
     &limited_member_schema,
     &topology_file_schema,
     &cabling_plan_schema,

@@ -1,11 +1,12 @@
 import { board } from "./board.js";
+import { nodesOf, worstSwitches } from "./drill.js";
 import { marksOfEveryPort, marksOfSubnets } from "./marks.js";
 import {
   graph, nodeGraph, ORANGE, RED, stat, table, TO_CABLE, TO_HOST, TO_NODE,
 } from "./panels.js";
 import {
-  agent, CONDITIONS, countOf, fabric, faults, lately, named, rate, relabel, series, slow, stalled,
-  withLabels,
+  agent, CONDITIONS, countOf, expectedRate, fabric, faults, lately, named, rate, relabel, series,
+  slow, stalled, withLabels,
 } from "./promql.js";
 
 const watched = fabric("links_up");
@@ -30,6 +31,37 @@ const silent = `max by (guid, node) (${fabric("node_responsive")} == 0)`;
 const duplicate = `max by (guid, node) (${fabric("node_duplicate_guid")} == 1 ` +
   `or ${fabric("node_duplicate_lid")} == 1)`;
 
+/** By its sum, a switch with a few errors on each port can outrank the switch with the worst port.
+ * So many more switches are read than a table has rows.
+ * @param {string} counter */
+const mostCounted = (counter) =>
+  worstSwitches(counter, 32, "sum", lately(fabric(`switch_${counter}_total`)));
+
+/** @param {string} name @param {string} peak */
+const highest = (name, peak) => worstSwitches(name, 16, "max",
+  `avg_over_time(${fabric(`switch_peak_${peak}`)}[2m])`);
+
+/** @param {string} ports */
+const saturated = (ports) => `topk(50, count without (counter) (${fabric("port_counter_saturated",
+  `${ports}${ports && ", "}counter!~".*_(bytes|packets|ticks)"`)}))`;
+
+const drills = {
+  faulty: nodesOf("faulty", `${fabric("switch_faulty_ports")} > 0`),
+  saturated: nodesOf("saturated", saturated("")),
+  roots: nodesOf("roots", fabric("congestion_root_victims")),
+  symbols: mostCounted("symbol_errors"),
+  damaged: mostCounted("receive_errors"),
+  others: mostCounted("other_errors"),
+  downs: mostCounted("link_downed"),
+  discards: mostCounted("transmit_discards"),
+  stalled: highest("stalled", "stalled_ratio"),
+  waiting: highest("waiting", "wait_ticks_per_second"),
+  busy: highest("busy", "sending_ratio"),
+};
+
+const FAULTY = drills.faulty.ports;
+const FAULTY_CABLES = `${FAULTY}, side="a"`;
+
 const health = [
   alerts("Critical alerts", "critical", RED),
   alerts("Warnings", "warning", ORANGE),
@@ -40,7 +72,7 @@ const health = [
   stat({
     title: "Links degraded", width: 3, colours: ORANGE,
     about: "Cables that run below their expected rate.",
-    expr: countOf(named(slow(fabric), 'side="a"', "cable"), watched),
+    expr: countOf(named(slow(fabric, FAULTY), FAULTY_CABLES, "cable"), watched),
   }),
   stat({
     title: "Switches lost", width: 3, colours: RED, expr: countOf(lost, watched),
@@ -64,7 +96,7 @@ const health = [
     title: "Cables that are down or degraded", width: 24, height: 7,
     about: "Cables that are not Active at their expected rate, 200 at most. This table needs no " +
       "alert rules. Click a node to see both ends.",
-    expr: `bottomk(200, ${named(faults(fabric), 'side="a"')})`,
+    expr: `bottomk(200, ${named(faults(fabric, FAULTY), FAULTY_CABLES)})`,
     columns: "Value, node, port, peer_node, peer_port, guid", value: "State", sort: "Value",
     words: { Value: CONDITIONS }, links: { node: TO_CABLE },
   }),
@@ -115,45 +147,62 @@ const health = [
 const worstTen = (expr) => `topk(10, topk by (guid, port) (1, ${expr}))`;
 
 /** Ranks first, so that only ten ports are joined with their names.
- * @param {{title: string, about: string, expr: string, value: string, unit: string,
- *   empty?: string}} spec */
-const ranking = ({ expr, ...spec }) => table({
-  ...spec, expr: named(worstTen(expr)), links: { node: TO_CABLE },
+ * @param {{title: string, about: string, among: import("./drill.js").Drill, value: string,
+ *   expr: (ports: string) => string, unit: string, empty?: string}} spec */
+const ranking = ({ among: { ports }, expr, ...spec }) => table({
+  ...spec, expr: named(worstTen(expr(ports)), ports), links: { node: TO_CABLE },
   columns: "node, port, peer_node, peer_port, Value, guid",
 });
 
+/** @param {string} counter @param {string} ports */
+const risen = (counter, ports) => `(${lately(fabric(`port_${counter}_total`, ports))} > 0)`;
+
 /** @param {string} counter */
-const risen = (counter) => `(${lately(fabric(`port_${counter}_total`))} > 0)`;
+const timesRisen = (counter) => (/** @type {string} */ ports) => `round(${risen(counter, ports)})`;
 
 const errors = [
   ranking({
     title: "Worst by bit error ratio, last 15 minutes", value: "Bit error ratio", unit: "sci",
     about: "Symbol errors that the node counted, for each data bit that the link can carry. " +
       "InfiniBand allows about 1e-12.",
-    expr: `${risen("symbol_errors")} ` +
-      `/ (15 * 60 * 8 * ${fabric("port_expected_rate_bytes_per_second")})`,
+    among: drills.symbols,
+    expr: (ports) => `${risen("symbol_errors", ports)} / (15 * 60 * 8 * ${expectedRate(ports)})`,
   }),
   ranking({
     title: "Worst by packet error ratio, last 15 minutes", value: "Error ratio", unit: "sci",
     about: "The share of packets from the far end that reached the node damaged.",
-    expr: `1 / (1 + ${lately(fabric("port_receive_packets_total"))} / ${risen("receive_errors")})`,
+    among: drills.damaged, empty: "None, or fabric.series is compact",
+    expr: (ports) => `1 / (1 + ${lately(fabric("port_receive_packets_total", ports))} ` +
+      `/ ${risen("receive_errors", ports)})`,
+  }),
+  ranking({
+    title: "Most damaged packets, last 15 minutes", value: "Packets", unit: "short",
+    about: "Packets from the far end that reached the node damaged.",
+    among: drills.damaged, expr: timesRisen("receive_errors"),
+  }),
+  ranking({
+    title: "Most other errors, last 15 minutes", value: "Errors", unit: "short",
+    about: "The sum of the error counters that have no series of their own while fabric.series " +
+      "is compact. ibwatch events says which counters rose.",
+    empty: "None, or fabric.series is full",
+    among: drills.others, expr: timesRisen("other_errors"),
   }),
   ranking({
     title: "Flapping, last 15 minutes", value: "Times down", unit: "none",
     about: "How often the node saw the link go down. A host's restart also counts.",
-    expr: `round(${risen("link_downed")})`,
+    among: drills.downs, expr: timesRisen("link_downed"),
   }),
   table({
     title: "Saturated counters", sort: "node", links: { node: TO_CABLE },
     about: "These counters are stuck at their maximum, so the rankings miss new errors on these " +
       "ports. Clear the counters with perfquery -R. At most 50 rows.",
-    expr: named(`topk(50, count without (counter) (${
-      fabric("port_counter_saturated", 'counter!~".*_(bytes|packets|ticks)"')}))`),
+    expr: named(saturated(drills.saturated.ports), drills.saturated.ports),
     columns: "node, port, peer_node, peer_port, Value, guid", value: "Counters",
   }),
 ];
 
 const PORT = "job, instance, guid, port";
+const WAITING = drills.waiting.ports;
 const NO_ROOT = "No root is known, or no fabric is swept";
 
 const load = [
@@ -162,14 +211,15 @@ const load = [
     empty: "No port with a known share is stalled",
     about: "The share of the link's capacity that was lost while the node had data for the far " +
       "end and could not send it. Only switches whose tick is known have a share.",
-    expr: `${stalled()} > 0`,
+    among: drills.stalled, expr: (ports) => `${stalled(ports)} > 0`,
   }),
   table({
     title: "Roots of congestion", value: "Ports held up", empty: NO_ROOT,
     about: "The ten ports at which waiting starts that hold up the most other ports. The far end " +
       "of a slow receiver's row is the slow host. A root is not in itself a fault.",
     expr: withLabels(
-      named(worstTen(fabric("congestion_root_victims")), "", `${PORT}, node, peer_node, peer_port`),
+      named(worstTen(fabric("congestion_root_victims")), drills.roots.ports,
+        `${PORT}, node, peer_node, peer_port`),
       PORT, "kind", fabric("congestion_root_info")),
     columns: "kind, node, port, peer_node, peer_port, Value, guid", links: { node: TO_CABLE },
     words: { kind: {
@@ -188,26 +238,27 @@ const load = [
     title: "Most waiting, where the share is unknown", sort: "node", links: { node: TO_CABLE },
     about: "The ten ports that wait most among adapters and other nodes whose tick has no known " +
       "length. Their counts cannot be turned into a share, so the table gives no figure.",
-    expr: named(worstTen(`${rate(fabric("port_transmit_wait_ticks_total"))} > 0 ` +
-      `unless on (guid, port) ${fabric("port_stalled_ratio")}`)),
+    expr: named(worstTen(`${rate(fabric("port_transmit_wait_ticks_total", WAITING))} > 0 ` +
+      `unless on (guid, port) ${fabric("port_stalled_ratio", WAITING)}`), WAITING),
     columns: "node, port, peer_node, peer_port, guid",
   }),
   ranking({
     title: "Most discards, last 15 minutes", value: "Packets", unit: "short",
     about: "Packets for the far end that the node dropped, as the link was congested or down.",
-    expr: `round(${risen("transmit_discards")})`,
+    among: drills.discards, expr: timesRisen("transmit_discards"),
   }),
   ranking({
     title: "Busiest", value: "Utilisation", unit: "percentunit",
     about: "What the node sends to the far end, as a share of the link's present rate.",
-    expr: `(${rate(fabric("port_transmit_bytes_total"))} > 0) ` +
-      `/ ${fabric("port_rate_bytes_per_second")}`,
+    among: drills.busy,
+    expr: (ports) => `(${rate(fabric("port_transmit_bytes_total", ports))} > 0) ` +
+      `/ ${fabric("port_rate_bytes_per_second", ports)}`,
   }),
 ];
 
 const switches = `topk by (guid) (1, ${fabric("node_info", 'kind="switch"')})`;
-const faulty = `max by (guid, port) (${faults(fabric)})`;
-const trunks = fabric("port_info", 'side="a", peer_kind="switch"');
+const faulty = `max by (guid, port) (${faults(fabric, FAULTY)})`;
+const trunks = (/** @type {string} */ ends) => fabric("port_info", `${ends}, peer_kind="switch"`);
 
 /** Turns a number of faults into the labels that the node graph shows, in words and in colour.
  * @param {string} labels @param {string} counts */
@@ -216,8 +267,9 @@ const marked = (labels, counts) => relabel(`count_values by (${labels}) ("faults
   ["color", "#e02f44", "faults", ".+"], ["color", "#56a64b", "faults", "0"]);
 
 // An edge to a node that is not in the list would break the whole panel.
-const pairs = `(count by (guid, peer_guid) (max by (guid, port, peer_guid) (${trunks} ` +
-  `and on (guid, port) ${faulty})) or 0 * max by (guid, peer_guid) (${trunks})) ` +
+const pairs = `(count by (guid, peer_guid) (max by (guid, port, peer_guid) (` +
+  `${trunks(FAULTY_CABLES)} and on (guid, port) ${faulty})) ` +
+  `or 0 * max by (guid, peer_guid) (${trunks('side="a"')})) ` +
   `and on (guid) ${switches} ` +
   `and on (peer_guid) ${relabel(switches, ["peer_guid", "$1", "guid", "(.+)"])}`;
 
@@ -238,6 +290,7 @@ const topology = nodeGraph({
 export default board({
   uid: "ibwatch-fabric", title: "Fabric overview",
   about: "The health of the InfiniBand fabric, its worst links and its topology.",
+  variables: Object.values(drills).flatMap((drill) => drill.variables),
   marks: [...marksOfSubnets(), ...marksOfEveryPort()],
   rows: { Health: health, Errors: errors, Load: load, Topology: [topology] },
 });

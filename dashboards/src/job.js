@@ -1,10 +1,11 @@
-import { VariableHide, VariableSort } from "@grafana/grafana-foundation-sdk/dashboard";
+import { VariableSort } from "@grafana/grafana-foundation-sdk/dashboard";
 
-import { anyOf, board, collectorState, oneOf, orAll, pick } from "./board.js";
+import { anyOf, board, collectorState, oneOf } from "./board.js";
+import { guids } from "./drill.js";
 import { marksOfSubnets } from "./marks.js";
 import { graph, ORANGE, stat, table, TO_CABLE } from "./panels.js";
 import {
-  countOf, fabric, LINK_ERRORS, perMinute, rate, relabel, stalled, withLabels,
+  countOf, fabric, FABRIC_ERRORS, perMinute, rate, relabel, stalled, withLabels,
 } from "./promql.js";
 
 const HOSTS = 'host=~"$job_host"';
@@ -49,12 +50,17 @@ const fromFarEnd = (expr, merge = "sum") => `${merge} by (guid, port, error) (${
 const events = (counter, ports) => perMinute(fabric(`port_${counter}_total`, ports));
 
 /** Every kind of error, with its name in the label `error`. @param {string} ports */
-const errors = (ports) => Object.entries(LINK_ERRORS)
+const errors = (ports) => Object.entries(FABRIC_ERRORS)
   .map(([counter, name]) => relabel(events(counter, ports), ["error", name, "", ""])).join(" or ");
 
-/** @param {string} direction */
-const bits = (direction) =>
-  byHost(`8 * ${rate(fabric(`port_${direction}_bytes_total`, ADAPTERS))}`);
+/** @param {string} direction @param {string} ports */
+const bits = (direction, ports) => `8 * ${rate(fabric(`port_${direction}_bytes_total`, ports))}`;
+
+const sent = byHost(bits("transmit", ADAPTERS));
+
+// Compact series count each direction only at the end that sends.
+const received = byHost(
+  `${bits("receive", ADAPTERS)} or on (guid, port) ${fromFarEnd(bits("transmit", SWITCHES))}`);
 
 const hosts = `topk by (host) (1, ${seen(running)})`;
 const adapterCounts = `count by (host) (max by (guid, host) (${seen(hostsOfAdapters)} ` +
@@ -98,14 +104,14 @@ const traffic = [
   graph({
     title: "Traffic of all hosts", width: 8, unit: "bps", empty: NO_JOB,
     about: "What the job's hosts send and receive together, which includes traffic to storage.",
-    lines: { Sent: `sum(${bits("transmit")})`, Received: `sum(${bits("receive")})` },
+    lines: { Sent: `sum(${sent})`, Received: `sum(${received})` },
   }),
   ofEachHost({
-    title: "Sent by each host", unit: "bps", expr: bits("transmit"),
+    title: "Sent by each host", unit: "bps", expr: sent,
     about: "The sum of the host's adapters. Look for a host that differs from the others.",
   }),
   ofEachHost({
-    title: "Received by each host", unit: "bps", expr: bits("receive"),
+    title: "Received by each host", unit: "bps", expr: received,
     about: "The sum of the host's adapters.",
   }),
 ];
@@ -160,19 +166,14 @@ const waiting = [
   }),
 ];
 
-/** GUIDs as a variable, so that the queries read the job's ports and not the whole fabric.
- * @param {string} name @param {string} selector */
-const guids = (name, selector) =>
-  orAll(pick(name, name, seen(selector), "guid")).hide(VariableHide.HideVariable);
-
 export default board({
   uid: "ibwatch-job", title: "Slurm job",
   about: "The traffic, errors and waiting of one job's hosts.",
   variables: [
     oneOf("job_id", "Slurm job", fabric("host_job_info")).sort(VariableSort.NumericalDesc),
     anyOf("job_host", "Hosts", fabric("host_job_info", 'job_id="$job_id"'), "host"),
-    guids("adapters", hostsOfAdapters),
-    guids("switches", farEnds),
+    guids("adapters", seen(hostsOfAdapters)),
+    guids("switches", seen(farEnds)),
   ],
   marks: marksOfSubnets(),
   rows: { "Job ${job_id}": summary, Traffic: traffic, Errors: faults, Waiting: waiting },

@@ -5,7 +5,8 @@ import { insideCable } from "./inside.js";
 import { marksOfCable } from "./marks.js";
 import { each, graph, table, timeline, TO_CABLE } from "./panels.js";
 import {
-  CONDITIONS, fabric, faults, FLAPS, LINK_ERRORS, named, perMinute, rate, relabel, stalled,
+  CONDITIONS, expectedRate, fabric, FABRIC_ERRORS, faults, FLAPS, named, perMinute, rate, relabel,
+  stalled,
 } from "./promql.js";
 
 const NODE = 'guid="$node"';
@@ -49,10 +50,11 @@ function panelsOf(end) {
     graph({
       title: `Rate and traffic, ${side}`, unit: "bps",
       about: "The link's current data rate, its expected rate, and its traffic. The rate has a " +
-        "gap while the link is down.",
+        "gap while the link is down. With compact series, what this end receives is shown only " +
+        "as what the other end sends.",
       lines: {
         [`Rate: ${BOTH}`]: line(`8 * ${of("rate_bytes_per_second")}`),
-        [`Expected: ${BOTH}`]: line(`8 * ${of("expected_rate_bytes_per_second")}`),
+        [`Expected: ${BOTH}`]: line(`8 * ${expectedRate(end)}`),
         [`Sent: ${OUT}`]: bits("transmit"),
         [`Received: ${IN}`]: bits("receive"),
       },
@@ -61,10 +63,11 @@ function panelsOf(end) {
       title: `Errors, ${side}`, unit: "cpm", empty,
       about: "Errors in what this end receives, so the fault lies in the cable or at either " +
         "connector. A saturated counter shows as 0 errors.",
-      lines: each(LINK_ERRORS, IN, events),
+      lines: each(FABRIC_ERRORS, IN, events),
     }),
     graph({
-      title: `FEC, ${side}`, unit: "cpm", empty: "This end gives no FEC counters",
+      title: `FEC, ${side}`, unit: "cpm",
+      empty: "This end gives no FEC counters, or fabric.series is compact",
       about: "Corrected blocks are normal, but a rising rate is an early warning. Uncorrectable " +
         "blocks are lost data, and use the right axis.",
       lines: each({ fec_corrected_blocks: "Corrected", fec_uncorrectable_blocks: "Uncorrectable" },

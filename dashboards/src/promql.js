@@ -48,6 +48,11 @@ export function named(expr, matchers = "", labels = "guid, node, port, peer_node
 export const slow = (scope, matchers = "") => `${scope("port_rate_bytes_per_second", matchers)} ` +
   `< ${scope("port_expected_rate_bytes_per_second", matchers)}`;
 
+/** Compact series have an expected rate only while it differs from the rate. */
+export const expectedRate = (matchers = "") =>
+  `(${fabric("port_expected_rate_bytes_per_second", matchers)} ` +
+  `or ${fabric("port_rate_bytes_per_second", matchers)})`;
+
 /** A port's state, and two more codes for links that are Active but not as they should be.
  * @type {import("./panels.js").Words} */
 export const CONDITIONS = {
@@ -75,6 +80,9 @@ export const LINK_ERRORS = {
   local_link_integrity_errors: "Integrity errors",
   excessive_buffer_overrun_errors: "Buffer overruns",
 };
+
+/** Compact series have one sum in place of the rarer counters. */
+export const FABRIC_ERRORS = { ...LINK_ERRORS, other_errors: "Other errors" };
 
 export const FLAPS = { link_downed: "Went down", link_error_recoveries: "Retrained" };
 

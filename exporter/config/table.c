@@ -126,6 +126,8 @@ static const char *check_sender(const char *value)
     return *value ? smtp_check_mailbox(value) : NULL;
 }
 
+static const char *const fabric_series_names[] = {
+    [SERIES_FULL] = "full", [SERIES_COMPACT] = "compact", NULL};
 static const char *const ipoib_modes[] = {[IPOIB_MODE_ANY] = "any",
                                           [IPOIB_MODE_DATAGRAM] = "datagram",
                                           [IPOIB_MODE_CONNECTED] = "connected",
@@ -241,6 +243,8 @@ const struct setting all_settings[] = {
      .help = "What summaries, top and the page call the subnet behind a local port."},
     {"fabric.counters", LIST(fabric.counters, "*", "PATTERN"), .check = check_counters,
      .help = "The counters to read and export, such as *_bytes,symbol_errors. An empty list reads no counters."},
+    {"fabric.series", CHOICE(fabric.series, "full", fabric_series_names),
+     .help = "With compact, /metrics has ten series for a healthy link end. Nothing but the scrape changes."},
     {"fabric.node-name-map", TEXT(fabric.node_name_map, "", "FILE"),
      .help = "A file of names for nodes, in the format of infiniband-diags."},
     {"fabric.topology", TEXT(fabric.topology, "", "FILE"),

@@ -52,6 +52,7 @@ def break_fabric(fabric):
         'Link "leaf01"[1] "node004"[1]', 'Link "leaf01"[4] "node001"[1]',
         'PerformanceSet "leaf03"[2] PortCounters.SymbolErrorCounter=65535',
         'PerformanceSet "node007"[1] PortCounters.PortXmitWait=9',
+        'PerformanceSet "node007"[1] PortCounters.LocalLinkIntegrityErrors=2',
         *(f'PerformanceSet "leaf02"[3] PortCounters.{name}=9' for name in CABLE_COUNTERS))
 
 
@@ -97,7 +98,8 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
     flags = [f"--fabric.topology={folder}/planned.topo", "--fabric.interval=500ms",
              "--sm.interval=500ms", "--collector.pma=false", "--alerts.hold=0s"]
     first = watch(fabric, *flags, *host_flags(sample), f"--alerts.webhook=http://{nobody}")
-    second = watch(fabric, *flags, f"--path.state={folder}/damaged", node="node003")
+    second = watch(fabric, *flags, f"--path.state={folder}/damaged", "--fabric.series=compact",
+                   node="node003")
     # This one finds no port, and knows the fabric only as it was planned.
     blind = watch(fabric, *flags, f"--path.state={folder}/blind", "--fabric.ports=none")
     prometheus = started(

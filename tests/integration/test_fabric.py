@@ -300,7 +300,7 @@ def test_shards_cover_the_fabric_exactly_once(fabric):
     def series(*flags):
         return [(name, frozenset(sample.labels.items()))
                 for name, samples in dump(fabric, *flags).samples.items() for sample in samples
-                if name.startswith("infiniband_fabric_")]
+                if name.startswith("infiniband_fabric_") and "_fabric_switch_" not in name]
     shards = [series(f"--fabric.shard={number}/3") for number in range(3)]
     whole = series()
     assert sum(map(len, shards)) == len(whole) and set().union(*shards) == set(whole)

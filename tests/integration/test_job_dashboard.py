@@ -20,6 +20,8 @@ COUNTS = [
     (SECOND_RAIL, 1, f"Extended.PortXmitData={WORDS}"),
     ("node009", 1, f"Extended.PortXmitData={WORDS}"),
     ("node010", 1, f"Extended.PortXmitData={4 * WORDS}"),
+    ("node009", 1, f"Extended.PortRcvData={WORDS}"),
+    ("leaf03", 1, f"Extended.PortXmitData={WORDS}"),
     ("node005", 1, ".SymbolErrorCounter=100"), ("node005", 1, ".PortRcvErrors=100"),
     ("leaf04", 2, ".SymbolErrorCounter=100"), ("leaf03", 2, ".SymbolErrorCounter=900"),
     ("leaf02", 5, ".SymbolErrorCounter=900"), ("leaf04", 2, ".LinkDownedCounter=2"),
@@ -43,7 +45,8 @@ def test_a_job_has_its_own_hosts_and_nothing_counts_twice(folder, started, simul
     def agent(name, *flags):
         return watch(fabric, *slurmrestd.flags, f"--path.state={folder}/{name}",
                      "--fabric.interval=300ms", *flags).address
-    shards = [agent(shard, f"--fabric.shard={shard}/2", "--no-jobs.users") for shard in (0, 1)]
+    shards = [agent(shard, f"--fabric.shard={shard}/2", "--no-jobs.users",
+                    "--fabric.series=compact") for shard in (0, 1)]
     prometheus = started(Prometheus(folder, None, "200ms", static_configs=[
         {"targets": targets, "labels": {"cluster": "alpha", "job": name}}
         for name, targets in (("shards", shards), ("whole", [agent("whole")]))]))
@@ -74,13 +77,14 @@ def test_a_job_has_its_own_hosts_and_nothing_counts_twice(folder, started, simul
             expect(lambda: shown.rows(title, "host"),
                    about(("node005", figures[0] * unit), ("node009", figures[1] * unit)))
         expect(lambda: shown.rows("Traffic of all hosts"), about((3 * BITS_A_SECOND,)))
+        expect(lambda: shown.rows("Traffic of all hosts", target=1), about((BITS_A_SECOND,)))
         expect(lambda: cables_with_errors(shown), cables)
         assert shown.numbers("The jobs collector", "Hosts", "Hosts without an adapter") == [2, 3, 1]
         assert shown.rows("Other jobs on these hosts", "host", "job_id") == [("node009", "4712", 1)]
     for agents, user in ("whole", "physics"), ("shards", None):
         assert page(job=agents).rows("The job's hosts", "host", "user") == [
             ("node005", user, 2), ("node009", user, 1), ("node014", user, 0)]
-    assert list(page(job="whole").gaps("jobs")) == []
+    assert list(page().gaps("jobs")) == []
     assert [host for host, _ in page(job_host="node009").rows("Sent by each host", "host")] == [
         "node009"]
     assert cables_with_errors(page(job_id="4712")) == [

@@ -37,9 +37,16 @@ class Page:
                       for mark in DASHBOARDS[uid].get("annotations", {}).get("list", [])}
         self.values = {"__rate_interval": "1m", "__range": "2m", "__interval": "250ms"}
         self.options = {}
-        for variable in DASHBOARDS[uid]["templating"]["list"]:
-            if variable["type"] == "query":
-                self.set(variable, chosen.get(variable["name"]))
+        self.variables = [variable for variable in DASHBOARDS[uid]["templating"]["list"]
+                          if variable["type"] == "query"]
+        for variable in self.variables:
+            self.set(variable, chosen.get(variable["name"]))
+
+    def refresh(self, query):
+        """Grafana asks again for the hidden variables at each refresh."""
+        for variable in self.variables:
+            if variable.get("hide") and f"${variable['name']}" in query:
+                self.set(variable, None)
 
     def set(self, variable, choice):
         options = self.options[variable["name"]] = self.options_of(variable)
@@ -79,15 +86,17 @@ class Page:
         return [(line["metric"], float(line["values"][-1][1])) for line in lines["result"]]
 
     def rows(self, title, *labels, target=0):
+        target = self.panels[title]["targets"][target]
+        self.refresh(target["expr"])
         return sorted((*(row.get(label) for label in labels), value)
-                      for row, value in self.ask(self.panels[title]["targets"][target]))
+                      for row, value in self.ask(target))
 
     def numbers(self, *titles):
         return [value for title in titles for value, in self.rows(title)]
 
     def absent_series(self, place, target):
         """One side of an `or` could hide that the other has a wrong name or matcher."""
-        anywhere = re.sub(r', (guid|port|instance)=~?"\$\w+"', "", target["expr"])
+        anywhere = re.sub(r', (guid|port|instance)=~?"[$\w|]+"', "", target["expr"])
         for selector in set(re.findall(r"\w+{.*?}", self.fill(anywhere))):
             if not self.prometheus.query(selector):
                 yield f"{place}: nothing is {selector}"
@@ -104,8 +113,9 @@ class Page:
         for name, mark in ({} if scene else self.marks).items():
             yield from self.absent_series(name, mark)
         panels = {title: panel for title, panel in self.panels.items() if scene_of(panel) == scene}
+        hidden = {variable["name"] for variable in self.variables if variable.get("hide")}
         for name, options in self.options.items():
-            if panels and not options:
+            if panels and not options and (name not in hidden or f"${name}" in str(panels)):
                 yield f"the variable {name} has no options"
         for title, panel in panels.items():
             for target in panel["targets"]:
