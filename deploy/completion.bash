@@ -39,12 +39,12 @@ _ibwatch() {
         --no-collector.partitions --host.interval= --host.max-age= --host.timeout= --host.include=
         --host.exclude= --host.roles= --mad.timeout= --sm.interval= --ethtool.virtual-functions
         --no-ethtool.virtual-functions --fabric.interval= --fabric.discovery-interval=
-        --fabric.ports= --fabric.subnet-names= --fabric.counters= --fabric.node-name-map=
-        --fabric.topology= --fabric.shard= --fabric.m-key-file= --fabric.reset-saturated
-        --no-fabric.reset-saturated --phy.interval= --phy.per-lane --no-phy.per-lane
-        --routes.interval= --partitions.interval= --partitions.file= --jobs.slurmrestd=
-        --jobs.token-file= --jobs.interval= --jobs.timeout= --jobs.keep-for= --jobs.users
-        --no-jobs.users --jobs.tls-ca-file= --jobs.tls-cert-file= --jobs.tls-key-file=
+        --fabric.ports= --fabric.subnet-names= --fabric.counters= --fabric.series=
+        --fabric.node-name-map= --fabric.topology= --fabric.shard= --fabric.m-key-file=
+        --fabric.reset-saturated --no-fabric.reset-saturated --phy.interval= --phy.per-lane
+        --no-phy.per-lane --routes.interval= --partitions.interval= --partitions.file=
+        --jobs.slurmrestd= --jobs.token-file= --jobs.interval= --jobs.timeout= --jobs.keep-for=
+        --jobs.users --no-jobs.users --jobs.tls-ca-file= --jobs.tls-cert-file= --jobs.tls-key-file=
         --expect.ports= --expect.rate= --expect.link-layer= --expect.ipoib-mode= --expect.ipoib-mtu=
         --expect.tcp-buffer= --baseline.forget-after= --journal.retention= --journal.max-size=
         --alerts.alertmanager= --alerts.webhook= --alerts.alertmanager-credentials-file=
@@ -71,6 +71,7 @@ _ibwatch() {
     choices['report --format']='html markdown json'
     choices['accept --scope']='host fabric'
     choices[--log.level]='error warning info debug'
+    choices[--fabric.series]='full compact'
     choices[--expect.ipoib-mode]='any datagram connected'
 
     # To bash, --flag=value is three words.

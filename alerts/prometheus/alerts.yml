@@ -33,7 +33,8 @@ groups:
             * on (guid, port) group_left (port_guid) topk by (guid, port) (1,
               last_over_time(infiniband_fabric_port_info{port_guid!=""}[10m])))
           * on (port_guid) group_left (job, instance, device, port) topk by (port_guid) (1,
-            last_over_time(infiniband_port_info{port_guid!=""}[10m]) or ibwatch:infiniband_port:silenced{port_guid!=""})
+            last_over_time(infiniband_port_info{port_guid!=""}[10m])
+            or last_over_time(ibwatch:infiniband_port:silenced{port_guid!=""}[10m]))
           or infiniband_port_silenced
 
       - record: ibwatch:infiniband_port:adapter_silenced
@@ -44,7 +45,8 @@ groups:
               last_over_time(infiniband_fabric_port_info{port_guid!=""}[10m]))
             and on (guid, alert) (infiniband_fabric_node_silenced or last_over_time(infiniband_fabric_node_silenced[10m]) and on (job, instance) up == 0))
           * on (port_guid) group_left (job, instance, device, port) topk by (port_guid) (1,
-            last_over_time(infiniband_port_info{port_guid!=""}[10m]) or ibwatch:infiniband_port:adapter_silenced)
+            last_over_time(infiniband_port_info{port_guid!=""}[10m])
+            or last_over_time(ibwatch:infiniband_port:adapter_silenced[10m]))
 
       - alert: InfiniBandPortDown
         expr: |-
@@ -77,7 +79,7 @@ groups:
           cause: &cause_of_port |-
             {{ $ends := printf "({__name__=~%%q, instance=%q, device=%q, port=%q})" $labels.instance $labels.device $labels.port }}{{ range $i, $_ := query (print "max by (guid, node, port, cause) " (printf $ends "infiniband_port_phy_cause_info")) | sortByLabel "guid" }}{{ if $i }} {{ end }}{{ .Labels.cause }}{{ end }}
           jobs: &jobs_of_port |-
-            {{ range $i, $_ := query (printf "max by (job_id, user) (%s)" (printf "infiniband_fabric_host_job_info{host=%q}" (reReplaceAll "[.:].*" "" $labels.instance | toLower))) | sortByLabel "job_id" }}{{ if lt $i 5 }}{{ if $i }}, {{ end }}{{ .Labels.job_id }}{{ with .Labels.user }} ({{ . }}){{ end }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}
+            {{ $jobs := printf "infiniband_fabric_host_job_info{host=%q}" (reReplaceAll "[.:].*" "" $labels.instance | toLower) }}{{ range $i, $_ := query (printf "max by (job_id, user) (%s)" $jobs) | sortByLabel "job_id" }}{{ if lt $i 5 }}{{ if $i }}, {{ end }}{{ .Labels.job_id }}{{ with .Labels.user }} ({{ . }}){{ end }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}
 
       - alert: InfiniBandPortDown
         expr: |-
@@ -253,7 +255,7 @@ groups:
           cause: &cause_of_cable |-
             {{ define "node" }}{{ or .arg0 .arg1 }}{{ if .arg0 }}{{ if or (match "Mellanox Technologies" .arg0) (query (printf "count(count by (guid) (infiniband_fabric_node_info{node=%q})) > 1" .arg0)) }} ({{ .arg1 }}){{ end }}{{ end }}{{ end }}{{ $ends := printf "({__name__=~%%[1]q, guid=%q, port=%q} or {__name__=~%%[1]q, guid=%q, port=%q})" $labels.guid $labels.port $labels.peer_guid $labels.peer_port }}{{ range $i, $_ := query (print "max by (guid, node, port, cause) " (printf $ends "infiniband_fabric_port_phy_cause_info")) | sortByLabel "guid" }}{{ if $i }} {{ end }}At {{ template "node" (args .Labels.node .Labels.guid) }}{{ with .Labels.port }} port {{ . }}{{ end }}: {{ .Labels.cause }}{{ end }}
           jobs: &jobs_of_cable |-
-            {{ range $i, $_ := query (printf "max by (job_id, user) (%s)" (printf "infiniband_fabric_host_job_info and on (host) infiniband_fabric_node_host_info{guid=~`%s|%s`}" $labels.guid $labels.peer_guid)) | sortByLabel "job_id" }}{{ if lt $i 5 }}{{ if $i }}, {{ end }}{{ .Labels.job_id }}{{ with .Labels.user }} ({{ . }}){{ end }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}
+            {{ $jobs := "vector(0) > 0" }}{{ range query (printf "infiniband_fabric_node_host_info{guid=%q} or infiniband_fabric_node_host_info{guid=%q}" $labels.guid (or $labels.peer_guid $labels.guid)) }}{{ $jobs = printf "%s or infiniband_fabric_host_job_info{host=%q}" $jobs .Labels.host }}{{ end }}{{ range $i, $_ := query (printf "max by (job_id, user) (%s)" $jobs) | sortByLabel "job_id" }}{{ if lt $i 5 }}{{ if $i }}, {{ end }}{{ .Labels.job_id }}{{ with .Labels.user }} ({{ . }}){{ end }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}
 
       - alert: InfiniBandPortNoSubnetManager
         expr: |-

@@ -244,7 +244,7 @@ const struct setting all_settings[] = {
     {"fabric.counters", LIST(fabric.counters, "*", "PATTERN"), .check = check_counters,
      .help = "The counters to read and export, such as *_bytes,symbol_errors. An empty list reads no counters."},
     {"fabric.series", CHOICE(fabric.series, "full", fabric_series_names),
-     .help = "With compact, /metrics has ten series for a healthy link end. Nothing but the scrape changes."},
+     .help = "With compact, /metrics has ten series for a healthy link end. The agent still reads and judges every counter."},
     {"fabric.node-name-map", TEXT(fabric.node_name_map, "", "FILE"),
      .help = "A file of names for nodes, in the format of infiniband-diags."},
     {"fabric.topology", TEXT(fabric.topology, "", "FILE"),

@@ -2332,3 +2332,61 @@ ibwatch:
     oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.48.3
     type: gauge
     help: "Hosts of Slurm that should be up, and after which no adapter is named; absent without a complete sweep."
+  - name: ibwFabricSwitchTransmitBytes
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.5
+    type: counter
+    help: "Data sent, on the switch's ports and its adapters' ports, since ibwatch started."
+    indexes: &FabricSwitch
+    - {labelname: guid, type: OctetString, fixed_size: 8}
+    lookups: &FabricSwitchNames
+    - {labels: [guid], labelname: node, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.2, type: DisplayString}
+    - {labels: [guid], labelname: subnet, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.3, type: DisplayString}
+    - {labels: [guid], labelname: shard, oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.4, type: DisplayString}
+  - name: ibwFabricSwitchSymbolErrors
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.6
+    type: counter
+    help: "Symbol errors, on the switch's ports and its adapters' ports, since ibwatch started."
+    indexes: *FabricSwitch
+    lookups: *FabricSwitchNames
+  - name: ibwFabricSwitchReceiveErrors
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.7
+    type: counter
+    help: "Packets received with an error, on the switch's ports and its adapters' ports, since ibwatch started."
+    indexes: *FabricSwitch
+    lookups: *FabricSwitchNames
+  - name: ibwFabricSwitchLinkDowned
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.8
+    type: counter
+    help: "Times a port saw its link go down, on the switch's ports and its adapters' ports, since ibwatch started."
+    indexes: *FabricSwitch
+    lookups: *FabricSwitchNames
+  - name: ibwFabricSwitchTransmitDiscards
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.9
+    type: counter
+    help: "Packets dropped instead of sent, on the switch's ports and its adapters' ports, since ibwatch started."
+    indexes: *FabricSwitch
+    lookups: *FabricSwitchNames
+  - name: ibwFabricSwitchOtherErrors
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.10
+    type: counter
+    help: "Errors of all other kinds, on the switch's ports and its adapters' ports, since ibwatch started."
+    indexes: *FabricSwitch
+    lookups: *FabricSwitchNames
+  - name: ibwFabricSwitchFaultyPorts
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.11
+    type: gauge
+    help: "Ports of the switch and of its adapters that are not Active, are slow, or are cabled elsewhere."
+    indexes: *FabricSwitch
+    lookups: *FabricSwitchNames
+  - name: ibwFabricSwitchPeakSendingShare
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.12
+    type: gauge
+    help: "The highest share of a link's capacity that a port of the switch or of its adapters used between the last two sweeps."
+    indexes: *FabricSwitch
+    lookups: *FabricSwitchNames
+  - name: ibwFabricSwitchPeakStalledShare
+    oid: 1.3.6.1.4.1.8072.9999.9999.4391.1.49.1.13
+    type: gauge
+    help: "The highest stalled share among the switch's ports."
+    indexes: *FabricSwitch
+    lookups: *FabricSwitchNames

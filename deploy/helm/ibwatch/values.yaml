@@ -48,6 +48,7 @@ fabric:
   enabled: false
   shards: 1
   # To read every cable, and each switch's fans and supplies: {collector: {phy: true}}
+  # To give Prometheus ten series for each link end of a large fabric: {fabric: {series: compact}}
   # To know Slurm's jobs: {jobs: {slurmrestd: "https://HOST:6820", token-file: /etc/ibwatch-secret/jwt}}
   settings:
     journal: {max-size: 512MiB}  # half of the volume below
