@@ -17,6 +17,7 @@ VOLATILE = [r"process_\w+", r"\w+_(timestamp|duration)_seconds", r"ibwatch_mad_\
             "ibwatch_http_connections"]
 # MADs are traffic, one may time out on a busy machine, and OpenSM is free to choose LIDs.
 VOLATILE_ON_A_FABRIC = [r"infiniband_(fabric_)?port_(receive|transmit)_(bytes|packets)_total",
+                        r"infiniband_fabric_switch_(transmit_bytes_total|peak_sending_ratio)",
                         r"\w+_sm_activity_total", "ibwatch_fabric_full_walks_total",
                         "ibwatch_collector_read_errors_total", "infiniband_port_sm_lid"]
 
