@@ -4,7 +4,7 @@
 import { VariableHide } from "@grafana/grafana-foundation-sdk/dashboard";
 
 import { orAll, pick } from "./board.js";
-import { fabric } from "./promql.js";
+import { fabric, relabel } from "./promql.js";
 
 /** @typedef {{variables: ReturnType<typeof pick>[], ports: string}} Drill
  *   `ports` is the matcher of the nodes that the variables have found. */
@@ -13,9 +13,18 @@ import { fabric } from "./promql.js";
 export const guids = (name, expr, label = "guid") =>
   orAll(pick(name, name, expr, label)).hide(VariableHide.HideVariable);
 
+/** An empty pattern would have Prometheus go through every GUID, so this list is never empty.
+ * @type {typeof guids} */
+const guidsOrNone = (name, expr, label = "guid") =>
+  guids(name, `${expr} or on () ${relabel("vector(1)", [label, "none", "", ""])}`, label);
+
+/** Without Grafana's parentheses, Prometheus looks the GUIDs up and does not try a pattern on all.
+ * @param {...string} names */
+const matcher = (...names) => `guid=~"${names.map((name) => "${" + name + ":pipe}").join("|")}"`;
+
 /** The ports of the nodes in `expr`. @param {string} name @param {string} expr @returns {Drill} */
 export const nodesOf = (name, expr) =>
-  ({ variables: [guids(name, expr)], ports: `guid=~"$${name}"` });
+  ({ variables: [guidsOrNone(name, expr)], ports: matcher(name) });
 
 /** The ports of the switches with the highest figures, and of their adapters. Shards' figures are
  * merged, but two agents that count the same cables count once.
@@ -26,7 +35,7 @@ export function worstSwitches(name, count, merge, figure) {
     `topk(${count}, ${merge} by (guid) (max by (guid, shard) (${figure})))`);
   const cables = fabric("port_info", `${switches.ports}, peer_kind!="switch"`);
   return {
-    variables: [...switches.variables, guids(`${name}_adapters`, cables, "peer_guid")],
-    ports: `guid=~"$${name}_switches|$${name}_adapters"`,
+    variables: [...switches.variables, guidsOrNone(`${name}_adapters`, cables, "peer_guid")],
+    ports: matcher(`${name}_switches`, `${name}_adapters`),
   };
 }

@@ -13,7 +13,8 @@ from collections import Counter
 from pathlib import Path
 
 from dashboard import Page
-from meter import await_sweep, measure_scrapes, medians, megabytes, scrape_gzip, sweep_figures
+from meter import (await_sweep, cpu_seconds, measure_scrapes, medians, megabytes, scrape_gzip,
+                   sweep_figures)
 from rig import Daemon, wait_until, warnings
 from sample_fabric import fat_tree
 from sample_phy import Hardware
@@ -107,6 +108,8 @@ def with_everything(simulator, hardware):
             report("Everything on: the longest sweep, s", max(seconds), ".1f")
             report("Everything on: the longest time between two sweeps' starts, s",
                    max(later - earlier for earlier, later in zip(starts, starts[1:])), ".1f")
+            report("Everything on: all CPU time for each sweep, s",
+                   cpu_seconds(daemon) / daemon.log.count("fabric: swept"), ".1f")
             report("Everything on: peak memory, MB", megabytes(daemon), ".0f")
             count_series(daemon, "Everything on, full")
             make_compact(simulator, daemon)

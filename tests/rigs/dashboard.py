@@ -45,7 +45,7 @@ class Page:
     def refresh(self, query):
         """Grafana asks again for the hidden variables at each refresh."""
         for variable in self.variables:
-            if variable.get("hide") and f"${variable['name']}" in query:
+            if variable.get("hide") and re.search(rf"\${{?{variable['name']}", query):
                 self.set(variable, None)
 
     def set(self, variable, choice):
@@ -71,6 +71,7 @@ class Page:
         return dict(re.search(pattern, line).group("value", "text") for line in lines)
 
     def fill(self, text):
+        text = re.sub(r"\${(\w+):pipe}", lambda name: self.values[name[1]].strip("()"), text)
         return re.sub(r"\$([a-z_]+)", lambda name: self.values[name[1]], text)
 
     def ask(self, target):
@@ -96,7 +97,7 @@ class Page:
 
     def absent_series(self, place, target):
         """One side of an `or` could hide that the other has a wrong name or matcher."""
-        anywhere = re.sub(r', (guid|port|instance)=~?"[$\w|]+"', "", target["expr"])
+        anywhere = re.sub(r', (guid|port|instance)=~?"\$[^"]+"', "", target["expr"])
         for selector in set(re.findall(r"\w+{.*?}", self.fill(anywhere))):
             if not self.prometheus.query(selector):
                 yield f"{place}: nothing is {selector}"
@@ -113,9 +114,8 @@ class Page:
         for name, mark in ({} if scene else self.marks).items():
             yield from self.absent_series(name, mark)
         panels = {title: panel for title, panel in self.panels.items() if scene_of(panel) == scene}
-        hidden = {variable["name"] for variable in self.variables if variable.get("hide")}
         for name, options in self.options.items():
-            if panels and not options and (name not in hidden or f"${name}" in str(panels)):
+            if panels and not options:
                 yield f"the variable {name} has no options"
         for title, panel in panels.items():
             for target in panel["targets"]:
