@@ -156,3 +156,22 @@ def test_prometheus_shows_the_same_from_compact_series(folder, started, simulate
     expect(lambda: firing("full") ^ firing("compact"), set())
     assert {name.removeprefix("InfiniBand") for name, _ in firing("compact")} >= {
         "LinkDown", "LinkDegraded", "SwitchLost", "CounterSaturated"}
+
+
+@pytest.mark.release_only
+def test_the_overview_finds_the_worst_ports_without_reading_every_switch(folder, started, simulate,
+                                                                         watch):
+    fabric = simulate(fat_tree(leaves=4, spines=4, ports=8, pods=8, cores=16))
+    watcher = watch(fabric, "--fabric.interval=300ms")
+    prometheus = started(Prometheus(folder, watcher.address, "300ms"))
+    prometheus.wait_for("infiniband_fabric_switch_peak_sending_ratio")
+    host = max(name for name in fabric.nodes if name.startswith("node"))
+    plant(fabric, host, 1, SymbolErrorCounter=7)
+    plant(fabric, "leaf19", 2, SymbolErrorCounter=5)
+    plant(fabric, "spine13", 1, SymbolErrorCounter=3)
+
+    page = Page(prometheus, "ibwatch-fabric")
+    expect(lambda: [node for node, _ in page.rows("Worst by bit error ratio, last 15 minutes",
+                                                  "node")], ["leaf19", described(host), "spine13"])
+    assert len(page.options["symbol_errors_switches"]) <= sum(
+        node.is_switch for node in fabric.nodes.values()) / 2
