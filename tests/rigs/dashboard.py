@@ -37,9 +37,16 @@ class Page:
                       for mark in DASHBOARDS[uid].get("annotations", {}).get("list", [])}
         self.values = {"__rate_interval": "1m", "__range": "2m", "__interval": "250ms"}
         self.options = {}
-        for variable in DASHBOARDS[uid]["templating"]["list"]:
-            if variable["type"] == "query":
-                self.set(variable, chosen.get(variable["name"]))
+        self.variables = [variable for variable in DASHBOARDS[uid]["templating"]["list"]
+                          if variable["type"] == "query"]
+        for variable in self.variables:
+            self.set(variable, chosen.get(variable["name"]))
+
+    def refresh(self, query):
+        """Grafana asks again for the hidden variables at each refresh."""
+        for variable in self.variables:
+            if variable.get("hide") and re.search(rf"\${{?{variable['name']}", query):
+                self.set(variable, None)
 
     def set(self, variable, choice):
         options = self.options[variable["name"]] = self.options_of(variable)
@@ -64,6 +71,7 @@ class Page:
         return dict(re.search(pattern, line).group("value", "text") for line in lines)
 
     def fill(self, text):
+        text = re.sub(r"\${(\w+):pipe}", lambda name: self.values[name[1]].strip("()"), text)
         return re.sub(r"\$([a-z_]+)", lambda name: self.values[name[1]], text)
 
     def ask(self, target):
@@ -79,15 +87,17 @@ class Page:
         return [(line["metric"], float(line["values"][-1][1])) for line in lines["result"]]
 
     def rows(self, title, *labels, target=0):
+        target = self.panels[title]["targets"][target]
+        self.refresh(target["expr"])
         return sorted((*(row.get(label) for label in labels), value)
-                      for row, value in self.ask(self.panels[title]["targets"][target]))
+                      for row, value in self.ask(target))
 
     def numbers(self, *titles):
         return [value for title in titles for value, in self.rows(title)]
 
     def absent_series(self, place, target):
         """One side of an `or` could hide that the other has a wrong name or matcher."""
-        anywhere = re.sub(r', (guid|port|instance)=~?"\$\w+"', "", target["expr"])
+        anywhere = re.sub(r', (guid|port|instance)=~?"\$[^"]+"', "", target["expr"])
         for selector in set(re.findall(r"\w+{.*?}", self.fill(anywhere))):
             if not self.prometheus.query(selector):
                 yield f"{place}: nothing is {selector}"
