@@ -18,24 +18,30 @@ export const guids = (name, expr, label = "guid") =>
 const guidsOrNone = (name, expr, label = "guid") =>
   guids(name, `${expr} or on () ${relabel("vector(1)", [label, "none", "", ""])}`, label);
 
+/** A pattern for every GUID if an agent has no sums, as its faults would otherwise never show. */
+export const unsummed = guidsOrNone("unsummed", relabel(
+  `${fabric("links_up")} unless on (job, instance) ${fabric("switch_faulty_ports")}`,
+  ["guid", ".+", "", ""]));
+
 /** Without Grafana's parentheses, Prometheus looks the GUIDs up and does not try a pattern on all.
  * @param {...string} names */
 const matcher = (...names) => `guid=~"${names.map((name) => "${" + name + ":pipe}").join("|")}"`;
 
 /** The ports of the nodes in `expr`. @param {string} name @param {string} expr @returns {Drill} */
 export const nodesOf = (name, expr) =>
-  ({ variables: [guidsOrNone(name, expr)], ports: matcher(name) });
+  ({ variables: [guidsOrNone(name, expr)], ports: matcher(name, "unsummed") });
 
 /** The ports of the switches with the highest figures, and of their adapters. Shards' figures are
  * merged, but two agents that count the same cables count once.
  * @param {string} name @param {number} count @param {"sum" | "max"} merge @param {string} figure
  * @returns {Drill} */
 export function worstSwitches(name, count, merge, figure) {
-  const switches = nodesOf(`${name}_switches`,
+  const [switches, adapters] = [`${name}_switches`, `${name}_adapters`];
+  const worst = guidsOrNone(switches,
     `topk(${count}, ${merge} by (guid) (max by (guid, shard) (${figure})))`);
-  const cables = fabric("port_info", `${switches.ports}, peer_kind!="switch"`);
+  const cables = fabric("port_info", `${matcher(switches)}, peer_kind!="switch"`);
   return {
-    variables: [...switches.variables, guidsOrNone(`${name}_adapters`, cables, "peer_guid")],
-    ports: matcher(`${name}_switches`, `${name}_adapters`),
+    variables: [worst, guidsOrNone(adapters, cables, "peer_guid")],
+    ports: matcher(switches, adapters, "unsummed"),
   };
 }

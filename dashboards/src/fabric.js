@@ -1,5 +1,5 @@
 import { board } from "./board.js";
-import { nodesOf, worstSwitches } from "./drill.js";
+import { nodesOf, unsummed, worstSwitches } from "./drill.js";
 import { marksOfEveryPort, marksOfSubnets } from "./marks.js";
 import {
   graph, nodeGraph, ORANGE, RED, stat, table, TO_CABLE, TO_HOST, TO_NODE,
@@ -290,7 +290,7 @@ const topology = nodeGraph({
 export default board({
   uid: "ibwatch-fabric", title: "Fabric overview",
   about: "The health of the InfiniBand fabric, its worst links and its topology.",
-  variables: Object.values(drills).flatMap((drill) => drill.variables),
+  variables: [unsummed, ...Object.values(drills).flatMap((drill) => drill.variables)],
   marks: [...marksOfSubnets(), ...marksOfEveryPort()],
   rows: { Health: health, Errors: errors, Load: load, Topology: [topology] },
 });

@@ -175,3 +175,21 @@ def test_the_overview_finds_the_worst_ports_without_reading_every_switch(folder,
                                                   "node")], ["leaf19", described(host), "spine13"])
     assert len(page.options["symbol_errors_switches"]) <= sum(
         node.is_switch for node in fabric.nodes.values()) / 2
+    assert list(page.options["unsummed"]) == ["none"]
+
+
+@pytest.mark.release_only
+def test_the_overview_shows_the_faults_of_an_agent_without_sums(folder, started, simulate, watch):
+    plan = build_sample()
+    (folder / "planned.topo").write_text(str(plan).replace("1xHDR", "4xHDR"))
+    fabric = simulate(plan)
+    watcher = watch(fabric, f"--fabric.topology={folder}/planned.topo", "--fabric.interval=300ms")
+    prometheus = started(Prometheus(folder, watcher.address, "300ms", metric_relabel_configs=[
+        {"action": "drop", "source_labels": ["__name__"], "regex": "infiniband_fabric_switch_.+"}]))
+    prometheus.wait_for("infiniband_fabric_links_up")
+    plant(fabric, "leaf02", 3, SymbolErrorCounter=5)
+
+    page = Page(prometheus, "ibwatch-fabric")
+    assert page.numbers("Links degraded") == [1]
+    expect(lambda: [node for node, _ in page.rows("Worst by bit error ratio, last 15 minutes",
+                                                  "node")], ["leaf02"])
