@@ -1,7 +1,9 @@
 """The rule table, played to the engine and to promtool."""
 
+import copy
 import json
 import re
+from collections import defaultdict
 
 import pytest
 
@@ -14,6 +16,12 @@ from world import World
 RULES = ROOT / "alerts/prometheus/alerts.yml"
 ADVICE = dict(re.findall(r"alert: (\w+).*?description: \|-\s+(.*?)\n", RULES.read_text(), re.S))
 ERRORS = {("leaf02", 3): 7, ("node003", 1): 11}  # symbol errors at a node's port
+END = "infiniband_fabric_port_"
+COMPACT_COUNTERS = ("(symbol_errors|receive_errors|link_downed|transmit_(bytes|discards)|"
+                    "counter_accumulated)_total")
+COMPACT_SCENARIOS = """the_budget_scales_with_the_rate errors_between_two_resets link_underused
+    errors_count_across_a_missed_reading_but_not_into_a_wider_counter_on_cable congestion_on_cable
+    link_dropped_on_cable counter_saturated_on_cable link_degraded_on_cable""".split()
 
 
 def fleet_alert(words, labels):
@@ -42,10 +50,7 @@ def test_in_the_engine(name):
     assert list(expectations(SCENARIOS[name]))
 
 
-@pytest.mark.release_only
-@pytest.mark.parametrize("name", SCENARIOS)
-def test_in_promtool(folder, name):
-    world = SCENARIOS[name]
+def play_to_promtool(folder, world, input_series):
     run(PROGRAM, "rules", "--output", folder / "rules.yml", *world.flags)
     tests = [{"eval_time": f"{minute}m", "alertname": rule, "exp_alerts": [
         {"exp_labels": {"job": "ibwatch", **alert["labels"]},
@@ -53,8 +58,41 @@ def test_in_promtool(folder, name):
         for alert in alerts if alert["labels"]["alertname"] == rule]}
         for minute, alerts in expectations(world) for rule in ADVICE]
     (folder / "test.yml").write_text(json.dumps({"rule_files": ["rules.yml"], "tests": [
-        {"interval": "1m", "input_series": world.input_series(), "alert_rule_test": tests}]}))
+        {"interval": "1m", "input_series": input_series, "alert_rule_test": tests}]}))
     run(tool("promtool"), "test", "rules", "test.yml", cwd=folder)
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_in_promtool(folder, name):
+    play_to_promtool(folder, SCENARIOS[name], SCENARIOS[name].input_series())
+
+
+def compacted(frame):
+    """Without the series that docs/large-fabrics.md says a link end loses."""
+    ends = defaultdict(dict)
+    for instance, name, labels, value in frame:
+        if name.startswith(END):
+            ends[instance, labels["guid"], labels["port"]][name.removeprefix(END)] = value
+
+    def is_left_out(end, name):
+        is_as_expected = (end.get("rate_bytes_per_second") ==
+                          end.get("expected_rate_bytes_per_second"))
+        return {"expected_rate_bytes_per_second": is_as_expected,
+                "lanes": is_as_expected and "underused" not in end,
+                "transmit_wait_ticks_total": "stalled_ratio" in end,
+                }.get(name, name.endswith("_total") and not re.fullmatch(COMPACT_COUNTERS, name))
+    return [(instance, name, labels, value) for instance, name, labels, value in frame
+            if not (name.startswith(END) and is_left_out(
+                ends[instance, labels["guid"], labels["port"]], name.removeprefix(END)))]
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("name", COMPACT_SCENARIOS)
+def test_in_promtool_with_compact_series(folder, name):
+    compact = copy.copy(SCENARIOS[name])
+    compact.frames = list(map(compacted, compact.frames))
+    play_to_promtool(folder, SCENARIOS[name], compact.input_series())
 
 
 def test_every_condition_fires_and_resolves_in_some_scenario():
