@@ -28,8 +28,8 @@ export const unsummed = guidsOrNone("unsummed", relabel(
 const matcher = (...names) => `guid=~"${names.map((name) => "${" + name + ":pipe}").join("|")}"`;
 
 /** The ports of the nodes in `expr`. @param {string} name @param {string} expr @returns {Drill} */
-export const nodesOf = (name, expr) =>
-  ({ variables: [guidsOrNone(name, expr)], ports: matcher(name, "unsummed") });
+export const nodesOf = (name, expr, label = "guid") =>
+  ({ variables: [guidsOrNone(name, expr, label)], ports: matcher(name, "unsummed") });
 
 /** The ports of the switches with the highest figures, and of their adapters. Shards' figures are
  * merged, but two agents that count the same cables count once.

@@ -45,12 +45,21 @@ const highest = (name, peak) => worstSwitches(name, 16, "max",
 const saturated = (ports) => `topk(50, count without (counter) (${fabric("port_counter_saturated",
   `${ports}${ports && ", "}counter!~".*_(bytes|packets|ticks)"`)}))`;
 
+/** @param {string} counter @param {string} ports */
+const risen = (counter, ports) => `(${lately(fabric(`port_${counter}_total`, ports))} > 0)`;
+
+const PORT = "job, instance, guid, port";
+const damaged = mostCounted("receive_errors");
+const senders = `${fabric("port_info", damaged.ports)} ` +
+  `and on (${PORT}) ${risen("receive_errors", damaged.ports)}`;
+
 const drills = {
   faulty: nodesOf("faulty", `${fabric("switch_faulty_ports")} > 0`),
   saturated: nodesOf("saturated", saturated("")),
   roots: nodesOf("roots", fabric("congestion_root_victims")),
   symbols: mostCounted("symbol_errors"),
-  damaged: mostCounted("receive_errors"),
+  damaged,
+  senders: nodesOf("senders", senders, "peer_guid"),
   others: mostCounted("other_errors"),
   downs: mostCounted("link_downed"),
   discards: mostCounted("transmit_discards"),
@@ -154,11 +163,16 @@ const ranking = ({ among: { ports }, expr, ...spec }) => table({
   columns: "node, port, peer_node, peer_port, Value, guid",
 });
 
-/** @param {string} counter @param {string} ports */
-const risen = (counter, ports) => `(${lately(fabric(`port_${counter}_total`, ports))} > 0)`;
-
 /** @param {string} counter */
 const timesRisen = (counter) => (/** @type {string} */ ports) => `round(${risen(counter, ports)})`;
+
+const LARGEST_PACKET = 4096;
+
+/** Compact series count no packets, but the far end's bytes took at least this many. */
+const fewestPackets = relabel(
+  named(`${lately(fabric("port_transmit_bytes_total", drills.senders.ports))} / ${LARGEST_PACKET}`,
+    drills.senders.ports, "job, instance, peer_guid, peer_port"),
+  ["guid", "$1", "peer_guid", "(.+)"], ["port", "$1", "peer_port", "(.+)"]);
 
 const errors = [
   ranking({
@@ -170,10 +184,12 @@ const errors = [
   }),
   ranking({
     title: "Worst by packet error ratio, last 15 minutes", value: "Error ratio", unit: "sci",
-    about: "The share of packets from the far end that reached the node damaged.",
-    among: drills.damaged, empty: "None, or fabric.series is compact",
-    expr: (ports) => `1 / (1 + ${lately(fabric("port_receive_packets_total", ports))} ` +
-      `/ ${risen("receive_errors", ports)})`,
+    about: "The share of packets from the far end that reached the node damaged. With compact " +
+      "series, each packet is taken to be 4 KB, so the ratio is too high if packets are smaller.",
+    among: drills.damaged,
+    expr: (ports) => `1 / (1 + max by (${PORT}) (` +
+      `${lately(fabric("port_receive_packets_total", ports))} or on (${PORT}) ${fewestPackets}) ` +
+      `/ max by (${PORT}) (${risen("receive_errors", ports)}))`,
   }),
   ranking({
     title: "Most damaged packets, last 15 minutes", value: "Packets", unit: "short",
@@ -201,7 +217,6 @@ const errors = [
   }),
 ];
 
-const PORT = "job, instance, guid, port";
 const WAITING = drills.waiting.ports;
 const NO_ROOT = "No root is known, or no fabric is swept";
 

@@ -69,7 +69,8 @@ function panelsOf(end) {
       title: `FEC, ${side}`, unit: "cpm",
       empty: "This end gives no FEC counters, or fabric.series is compact",
       about: "Corrected blocks are normal, but a rising rate is an early warning. Uncorrectable " +
-        "blocks are lost data, and use the right axis.",
+        "blocks are lost data, and use the right axis. With compact series, they are among the " +
+        "other errors above, and the ratios under Inside the cable give the early warning.",
       lines: each({ fec_corrected_blocks: "Corrected", fec_uncorrectable_blocks: "Uncorrectable" },
         IN, events),
     }).overrideByQuery("B", [{ id: "custom.axisPlacement", value: "right" }]),

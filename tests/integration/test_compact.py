@@ -146,8 +146,14 @@ def test_prometheus_shows_the_same_from_compact_series(folder, started, simulate
         return (full - compact, compact - full,
                 {"Most congested", "Busiest", "Saturated counters", "Flapping, last 15 minutes",
                  "Most waiting, where the share is unknown", "Errors, far end"} - compact)
-    expect(differences, ({"Worst by packet error ratio, last 15 minutes"},
-                         {"Most other errors, last 15 minutes"}, set()))
+    expect(differences, (set(), {"Most other errors, last 15 minutes"}, set()))
+
+    # The far end sends 990,000 packets of 4 KB, and 10,000 more arrive damaged.
+    fabric.console('PerformanceSet "leaf02"[3] PortCounters.PortRcvErrors=10000',
+                   f'PerformanceSet "node007"[1] PortCountersExtended.PortXmitData={990000 * 1024}')
+    page = Page(prometheus, "ibwatch-fabric", job="compact")
+    expect(lambda: [row for row in page.rows("Worst by packet error ratio, last 15 minutes", "node")
+                    if row[0] == "leaf02"], [("leaf02", pytest.approx(0.01, rel=0.05))])
 
     def firing(job):
         return {(alert["labels"]["alertname"], alert["annotations"]["summary"])
