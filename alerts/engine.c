@@ -167,7 +167,8 @@ static void judge_rows(struct step *step, const struct condition *condition)
     if (TAILQ_EMPTY(&step->alerts->entries))
         least = IS_TRUE;
     for (size_t rows = table_row_count(at.table); at.row < rows; at.row++) {
-        enum truth truth = place_is_secondary(&at) ? IS_FALSE : condition->judge(&at);
+        bool is_secondary = subject->scope == SCOPE_HOST && place_is_secondary(&at);
+        enum truth truth = is_secondary ? IS_FALSE : condition->judge(&at);
 
         if (truth >= least)
             record(step, condition, &at, truth);
