@@ -14,6 +14,7 @@ struct topology *topology_new(size_t nodes, size_t ports, size_t subnets, size_t
     topology->ports = mem_alloc(ports, sizeof(*topology->ports));
     topology->subnets = mem_alloc(subnets, sizeof(*topology->subnets));
     topology->managers = mem_alloc(managers, sizeof(*topology->managers));
+    topology->outline_references = 1;
     return topology;
 }
 
@@ -56,12 +57,26 @@ void topology_release(const struct topology *topology)
 {
     if (!topology || --((struct topology *)topology)->references > 0)
         return;
-    routes_release(topology->routes);
-    for (size_t i = 0; i < topology->node_count; i++)
-        free(topology->nodes[i].name);
     for (size_t i = 0; i < topology->port_count; i++)
         counter_reading_release(topology->ports[i].counters);
     snapshot_release(topology->tables);
+    topology_release_outline(topology);
+}
+
+const struct topology *topology_acquire_outline(const struct topology *topology)
+{
+    if (topology)
+        ((struct topology *)topology)->outline_references++;
+    return topology;
+}
+
+void topology_release_outline(const struct topology *topology)
+{
+    if (!topology || --((struct topology *)topology)->outline_references > 0)
+        return;
+    routes_release(topology->routes);
+    for (size_t i = 0; i < topology->node_count; i++)
+        free(topology->nodes[i].name);
     free(topology->nodes);
     free(topology->ports);
     free(topology->subnets);

@@ -138,6 +138,8 @@ struct topology {
     const struct topology_port **port_of_row;
     const struct topology_node **node_of_row;
     const struct topology_node **by_name;
+
+    atomic_uint outline_references; /* all who hold the whole count as one */
 };
 
 /* With room for so many of each. */
@@ -149,6 +151,11 @@ const struct topology *topology_seal(struct topology *topology, const struct sna
 /* Both take NULL. */
 const struct topology *topology_acquire(const struct topology *topology);
 void topology_release(const struct topology *topology);
+
+/* For a holder that may outlast the next sweep. It must not touch `tables` or a port's `counters`:
+ * they are most of the memory, and go with the last ordinary reference. Both take NULL. */
+const struct topology *topology_acquire_outline(const struct topology *topology);
+void topology_release_outline(const struct topology *topology);
 
 /* Whether every far end that was due to be asked was asked. */
 static inline bool topology_is_complete(const struct topology *topology)

@@ -39,7 +39,7 @@ void roster_fini(struct roster *roster)
 {
     listing_end(&(struct listing){.roster = roster});
     roster->group->close(roster);
-    topology_release(roster->topology);
+    topology_release_outline(roster->topology);
     pthread_mutex_destroy(&roster->lock);
 }
 

@@ -19,7 +19,7 @@ struct roster {
     /* Held while anything here changes. Only the thread that runs the readers may read without. */
     pthread_mutex_t lock;
     uint64_t now_ms;                 /* against which ages are judged */
-    const struct topology *topology; /* that the nodes are from, if the group needs it */
+    const struct topology *topology; /* only its outline, and only if the group needs it */
     uint64_t sweeps;                 /* how many such topologies it has followed */
     bool is_for_command;             /* so no further sweep can be waited for */
     bool awaits_change;         /* the last conclusion found what may be a change in progress */

@@ -119,8 +119,8 @@ bool roster_follow_fabric(struct roster *roster, const struct topology *topology
         roster->sweeps++;
         listing.has_news = roster->group->reads_all_switches;
     }
-    topology_release(roster->topology);
-    roster->topology = roster->group->needs_topology ? topology_acquire(topology) : NULL;
+    topology_release_outline(roster->topology);
+    roster->topology = roster->group->needs_topology ? topology_acquire_outline(topology) : NULL;
     for (size_t i = 0; topology && i < topology->node_count; i++) {
         const struct topology_node *node = &topology->nodes[i];
 

@@ -25,6 +25,21 @@ TEST(a_topology_does_not_change_with_later_sweeps)
     topology_release(held);
 }
 
+TEST(an_outline_keeps_the_cabling_and_lets_the_figures_go)
+{
+    rig_build(2, 1, 3);
+    sweep();
+
+    const struct topology *held = topology_acquire_outline(rig.topology);
+    const struct topology_port *port = port_of(rig.hosts[4], 1);
+    scripted_unlink(rig.hosts[4], 1);
+    sweep();
+    ck_assert_uint_eq(held->references, 0);
+    ck_assert_uint_eq(port->state, LINK_ACTIVE);
+    ck_assert_uint_eq(port->peer->node->info.guid, rig.leaves[1]->guid);
+    topology_release_outline(held);
+}
+
 TEST(each_port_says_how_it_is_known)
 {
     rig_build(2, 1, 3);
