@@ -60,7 +60,54 @@ static void read_driver_traffic(const struct device_port *port, struct row row)
     }
 }
 
-bool counters_read(const struct device_port *port, struct row row, uint64_t *ever_wide)
+/* From the folders that are given. The higher value is the later one. */
+static bool read_counter(const struct counter_file *file, struct sysfs_folder *extended,
+                         struct sysfs_folder *counters, uint64_t *count)
+{
+    uint64_t wide = 0;
+    uint64_t plain = 0;
+    bool found = extended && sysfs_number(extended, file->extended_name, SYSFS_COUNTER, &wide);
+
+    found |= counters && sysfs_number(counters, file->name, SYSFS_COUNTER, &plain);
+    *count = MAX(wide, plain);
+    return found;
+}
+
+/* A PMA that has counted no traffic may be one that counts nothing. */
+static bool pma_stands_in(const struct pma_counters *pma, const struct counter_history *history,
+                          enum port_column column)
+{
+    bool is_still_zero = (history->both_zero & BIT(column)) && pma->values[column] == 0 &&
+                         pma->values[PORT_RECEIVE_BYTES] > 0;
+
+    return (pma->present & BIT(column)) && ((history->twins & BIT(column)) || is_still_zero);
+}
+
+static void compare_with_pma(const struct pma_counters *pma, struct counter_history *history,
+                             enum port_column column, uint64_t count)
+{
+    if (!(pma->present & BIT(column)) || pma->values[column] != count)
+        return;
+    if (count)
+        history->twins |= BIT(column);
+    else
+        history->both_zero |= BIT(column);
+}
+
+/* mlx5 has the function's own traffic in sysfs, and the PMA may have the whole port's. Their counts
+ * of some packets can be equal for a while, but not their bytes. */
+static void doubt_traffic(struct counter_history *history)
+{
+    uint64_t bytes = BIT(PORT_RECEIVE_BYTES) | BIT(PORT_TRANSMIT_BYTES);
+
+    if ((history->twins & bytes) == bytes)
+        return;
+    history->twins &= ~TRAFFIC_COLUMNS;
+    history->both_zero &= ~TRAFFIC_COLUMNS;
+}
+
+bool counters_read(const struct device_port *port, const struct pma_counters *pma,
+                   struct counter_history *history, struct row row)
 {
     struct sysfs_folder *counters = sysfs_child(port->folder, "counters");
     struct sysfs_folder *extended = sysfs_child(port->folder, "counters_ext");
@@ -76,23 +123,26 @@ bool counters_read(const struct device_port *port, struct row row, uint64_t *eve
         bool has_extended =
             file->extended_name && names_contain(sysfs_list(extended), file->extended_name);
         bool wide = file->extended_name && (wide_traffic || has_extended);
-        uint64_t plain = 0;
-        uint64_t count = 0;
-        bool found =
-            has_extended && sysfs_number(extended, file->extended_name, SYSFS_COUNTER, &count);
+        uint64_t count = pma->values[file->column];
+        bool found = pma_stands_in(pma, history, file->column);
 
-        /* Where both folders show the 64-bit register, the higher value is the later one. */
-        if (!has_extended || wide_traffic)
-            found |= sysfs_number(counters, file->name, SYSFS_COUNTER, &plain);
-        count = MAX(count, plain);
+        if (!found) {
+            history->both_zero &= ~BIT(file->column);
+            /* Where both folders show the 64-bit register, both are read. */
+            found = read_counter(file, has_extended ? extended : NULL,
+                                 !has_extended || wide_traffic ? counters : NULL, &count);
+            if (found)
+                compare_with_pma(pma, history, file->column, count);
+        }
 
         if (found && (wide || count > UINT32_MAX))
-            *ever_wide |= BIT(file->column);
+            history->ever_wide |= BIT(file->column);
         if (found)
             row_set_register(row, file->column, count, wide || count > UINT32_MAX);
-        else if (*ever_wide & BIT(file->column))
+        else if (history->ever_wide & BIT(file->column))
             row_claim(row, file->column);
     }
+    doubt_traffic(history);
     return true;
 }
 

@@ -2,8 +2,10 @@
  * fold into those of `ports`, where the wider register wins. */
 #include "collectors/mad/pma.h"
 #include "collectors/base/backoff.h"
+#include "collectors/base/link.h"
 #include "collectors/base/log.h"
 #include "collectors/host/local_ports.h"
+#include "collectors/host/shared_ports.h"
 
 #include <errno.h>
 
@@ -100,10 +102,35 @@ static void publish(struct agent *agent, struct row row)
             row_claim(row, i);
 }
 
-static int read_port(const struct reading *reading, const struct local_port *port)
+/* The transport's look costs three calls into the driver. It also finds the default P_Key, which
+ * has stayed in its place for as long as the queries are answered. */
+static struct mad_local look_at_port(const struct reading *reading, const struct local_port *port)
 {
     struct mad_transport *transport = mad_engine_transport(port->engine);
-    struct mad_local local = transport->local(transport);
+    const struct agent *agent = port->state;
+    struct port_status status;
+
+    if (agent->narrow.present && shared_port_status(reading, port->number, &status) &&
+        status.state == LINK_ACTIVE && status.lid == agent->lid)
+        return (struct mad_local){.lid = agent->lid, .active = true};
+    return transport->local(transport);
+}
+
+/* As the kernel does, this takes traffic from the wide attribute and errors from the narrow one. */
+static void share(const struct reading *reading, const struct local_port *port)
+{
+    const struct agent *agent = port->state;
+    struct pma_counters counters = agent->narrow;
+
+    memcpy(counters.values, agent->wide.values, PORT_SYMBOL_ERRORS * sizeof(counters.values[0]));
+    counters.present =
+        (counters.present & ~TRAFFIC_COLUMNS) | (agent->wide.present & TRAFFIC_COLUMNS);
+    shared_port_post_counters(reading, port->number, &counters);
+}
+
+static int read_port(const struct reading *reading, const struct local_port *port)
+{
+    struct mad_local local = look_at_port(reading, port);
     struct agent *agent = port->state;
 
     agent->narrow = agent->wide = (struct pma_counters){0};
@@ -118,6 +145,7 @@ static int read_port(const struct reading *reading, const struct local_port *por
                      agent->error && (agent->error == -EINVAL || !agent->has_answered),
                      reading->now_ms);
     }
+    share(reading, port);
     if (agent->has_answered)
         publish(agent,
                 snapshot_add_row(reading->out, &port_schema, KEY(reading->name, port->label.text)));

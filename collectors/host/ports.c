@@ -12,12 +12,18 @@
 
 #include <errno.h>
 
+struct port_history {
+    unsigned number;
+    struct counter_history counters;
+};
+
 struct device_state {
     struct device_hardware hardware;
     struct device_traits traits;
     bool has_mute_port; /* in this pass: one that tells neither of its states */
     bool muteness_logged;
-    uint64_t ever_wide; /* a device's ports all have the same counter files */
+    struct port_history *histories;
+    size_t history_count;
 };
 
 static bool ports_open(const struct reading *reading, void **state)
@@ -34,6 +40,7 @@ static void ports_close(void *state)
     struct device_state *device = state;
 
     device_hardware_fini(&device->hardware);
+    free(device->histories);
     free(device);
 }
 
@@ -90,13 +97,24 @@ static void read_identity(const struct reading *reading, struct sysfs_folder *fo
     row_set_label(row, DEVICE_LABEL_FIRST_DEVICE, device->traits.card.first_device.text);
 }
 
+/* From the port's status if it has one, and otherwise from the file. */
+static bool read_status(const struct device_port *port, const char *file, const uint32_t *known,
+                        uint64_t *value)
+{
+    if (known)
+        *value = *known;
+    return known || sysfs_number(port->folder, file, SYSFS_PLAIN, value);
+}
+
 /* Returns false if the link is known to be down. */
-static bool read_states(const struct device_port *port, struct row row, struct device_state *device)
+static bool read_states(const struct device_port *port, const struct port_status *status,
+                        struct row row, struct device_state *device)
 {
     uint64_t state;
     uint64_t physical;
-    bool has_state = sysfs_number(port->folder, "state", SYSFS_PLAIN, &state);
-    bool has_physical = sysfs_number(port->folder, "phys_state", SYSFS_PLAIN, &physical);
+    bool has_state = read_status(port, "state", status ? &status->state : NULL, &state);
+    bool has_physical =
+        read_status(port, "phys_state", status ? &status->physical_state : NULL, &physical);
 
     device->has_mute_port |= !has_state && !has_physical;
     if (has_state)
@@ -157,13 +175,14 @@ static void set_rate(struct port_rate rate, struct row row)
     row_set_label(row, PORT_LABEL_SPEED, rate.speed);
 }
 
-static void read_lids(const struct device_port *port, struct row row)
+static void read_lids(const struct device_port *port, const struct port_status *status,
+                      struct row row)
 {
     uint64_t lid;
 
-    if (sysfs_number(port->folder, "lid", SYSFS_PLAIN, &lid) && lid_is_unicast(lid))
+    if (read_status(port, "lid", status ? &status->lid : NULL, &lid) && lid_is_unicast(lid))
         row_set_label(row, PORT_LABEL_LID, text_of_number(lid).text);
-    if (sysfs_number(port->folder, "sm_lid", SYSFS_PLAIN, &lid) && lid_is_unicast(lid))
+    if (read_status(port, "sm_lid", status ? &status->sm_lid : NULL, &lid) && lid_is_unicast(lid))
         row_set(row, PORT_SM_LID, lid);
 }
 
@@ -174,6 +193,20 @@ static void set_interface(const struct reading *reading, const char *netdev, str
     row_set_label(row, PORT_LABEL_NETDEV, netdev);
     if (*netdev && netdev_index(netdev_folder(reading->sysfs, netdev), &index))
         row_set(row, PORT_IF_INDEX, index);
+}
+
+static struct counter_history *history_of(struct device_state *device, unsigned number)
+{
+    size_t at = 0;
+
+    while (at < device->history_count && device->histories[at].number != number)
+        at++;
+    if (at == device->history_count) {
+        device->histories =
+            mem_resize(device->histories, ++device->history_count, sizeof(struct port_history));
+        device->histories[at] = (struct port_history){.number = number};
+    }
+    return &device->histories[at].counters;
 }
 
 /* Returns whether the port has counters of any kind. */
@@ -198,16 +231,21 @@ static bool read_port(const struct reading *reading, struct sysfs_folder *folder
     if (infiniband)
         set_guid_label(row, PORT_LABEL_GUID, port_guid(port));
 
+    struct port_status shared;
+    const struct port_status *status =
+        shared_port_status(reading, port->number, &shared) ? &shared : NULL;
+
     /* A port that is down goes on showing its last rate and LID, or made-up ones. */
-    if (read_states(port, row, device)) {
+    if (read_states(port, status, row, device)) {
         set_rate(infiniband ? read_rate(port, true)
                             : read_ethernet_rate(reading, port, netdev.text, device),
                  row);
         if (infiniband)
-            read_lids(port, row);
+            read_lids(port, status, row);
     }
 
-    bool has_counters = counters_read(port, row, &device->ever_wide);
+    struct pma_counters pma = shared_port_counters(reading, port->number);
+    bool has_counters = counters_read(port, &pma, history_of(device, port->number), row);
     return hw_counters_read(reading, port) || has_counters;
 }
 

@@ -6,6 +6,7 @@
 #include "collectors/base/link.h"
 #include "collectors/base/log.h"
 #include "collectors/host/local_ports.h"
+#include "collectors/host/shared_ports.h"
 #include "collectors/mad/smp.h"
 #include "collectors/schema/port.h"
 
@@ -101,20 +102,37 @@ static void on_self(struct mad_batch *batch, void *context, const struct mad_rep
     watch->port = now;
 }
 
+static bool count_link_downs(const struct reading *reading, unsigned port, uint64_t *count)
+{
+    struct pma_counters counters = shared_port_counters(reading, port);
+
+    *count = counters.values[PORT_LINK_DOWNED];
+    return (counters.present & BIT(PORT_LINK_DOWNED)) ||
+           sysfs_number(sysfs_folder(reading->sysfs, "class/infiniband/%s/ports/%u/counters",
+                                     reading->name, port),
+                        "link_downed", SYSFS_COUNTER | SYSFS_QUIET, count);
+}
+
 static void look_at_self(const struct reading *reading, const struct local_port *port,
                          struct watch *watch)
 {
-    struct sysfs_folder *counters = sysfs_folder(
-        reading->sysfs, "class/infiniband/%s/ports/%u/counters", reading->name, port->number);
+    struct port_status status;
+    bool is_as_before = watch->self_answered &&
+                        shared_port_status(reading, port->number, &status) &&
+                        status.state == watch->port.state && status.lid == watch->port.lid &&
+                        status.sm_lid == watch->port.sm_lid;
     uint64_t link_downs;
     struct mad_batch batch;
 
     /* A cable that was moved between two turns leaves no other trace. */
-    if (sysfs_number(counters, "link_downed", SYSFS_COUNTER | SYSFS_QUIET, &link_downs)) {
+    if (count_link_downs(reading, port->number, &link_downs)) {
         if (link_downs > watch->link_downs)
             forget_far_side(watch, true);
         watch->link_downs = link_downs;
     }
+    /* Before the far side is asked, the port has to show that it still takes our queries. */
+    if (is_as_before && reading->now_ms < watch->ask_at_ms)
+        return;
     watch->self.destination = mad_by_path(&(struct mad_path){0});
     mad_batch_init(&batch);
     mad_batch_ask(&batch, &watch->self, QUESTION(SMP_PORT_INFO, port->number), on_self, watch);

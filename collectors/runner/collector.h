@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 struct mad_ports;
+struct shared_ports;
 
 enum ipoib_mode { IPOIB_MODE_ANY, IPOIB_MODE_DATAGRAM, IPOIB_MODE_CONNECTED };
 
@@ -24,10 +25,26 @@ struct collector_config {
     uint64_t expected_tcp_buffer; /* 0 is any */
 };
 
+/* In order of precedence, where two give the same value equally well. */
+enum collector_id {
+    COLLECTOR_PORTS,
+    COLLECTOR_PMA,
+    COLLECTOR_SM,
+    COLLECTOR_PCIE,
+    COLLECTOR_HWMON,
+    COLLECTOR_ETHTOOL,
+    COLLECTOR_IPOIB,
+    COLLECTOR_BOND,
+    COLLECTOR_COUNT,
+};
+
 /* What all parts share. */
 struct collector_context {
     struct collector_config config;
     struct mad_ports *mad_ports;
+    struct shared_ports *shared_ports;
+    _Atomic uint64_t run_ns[COLLECTOR_COUNT]; /* when each collector's last run was asked for */
+    uint64_t patience_ns;                     /* how far into a run one part may wait for another */
     atomic_bool explained_missing_counters;
     atomic_bool explained_missing_smi;
 };
@@ -39,6 +56,7 @@ struct reading {
     uint64_t now_ms;
     struct sysfs *sysfs;
     struct snapshot *out;
+    uint64_t run_ns; /* nothing that was read before this will do */
 };
 
 struct collector {
@@ -59,19 +77,6 @@ struct collector {
 
     /* Returns 0, or -errno after logging why. -ESTALE is no failure: it asks for close and open. */
     int (*read)(const struct reading *reading, void *state);
-};
-
-/* In order of precedence, where two give the same value equally well. */
-enum collector_id {
-    COLLECTOR_PORTS,
-    COLLECTOR_PMA,
-    COLLECTOR_SM,
-    COLLECTOR_PCIE,
-    COLLECTOR_HWMON,
-    COLLECTOR_ETHTOOL,
-    COLLECTOR_IPOIB,
-    COLLECTOR_BOND,
-    COLLECTOR_COUNT,
 };
 
 extern const struct collector ports_collector, pma_collector, sm_collector, pcie_collector,

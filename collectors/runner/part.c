@@ -2,6 +2,7 @@
 
 #include "collectors/base/clock.h"
 #include "collectors/base/mem.h"
+#include "collectors/host/shared_ports.h"
 
 #include <errno.h>
 
@@ -29,6 +30,7 @@ struct collector_context *context_new(const struct collector_config *config,
 
     collector_config_copy(&shared->context.config, config);
     shared->context.mad_ports = mad_ports;
+    shared->context.shared_ports = shared_ports_new();
     shared->references = 1;
     return &shared->context;
 }
@@ -46,6 +48,7 @@ void context_release(struct collector_context *context)
     if (!shared || --shared->references > 0)
         return;
     collector_config_fini(&context->config);
+    shared_ports_free(context->shared_ports);
     free(shared);
 }
 
@@ -103,9 +106,18 @@ static uint64_t go_dormant(struct part *part, uint64_t now_ms)
     return now_ms + MIN(now_ms - part->declined_since_ms, LONGEST_DORMANCY_MS);
 }
 
+static uint64_t run_time_ns(const struct part *part)
+{
+    for (unsigned id = 0; id < COLLECTOR_COUNT; id++)
+        if (all_collectors[id] == part->collector)
+            return part->context->run_ns[id];
+    return 0;
+}
+
 struct part_result part_read(struct part *part, uint64_t now_ms)
 {
-    struct reading reading = {part->context, part->name, now_ms, part->sysfs, snapshot_new()};
+    struct reading reading = {part->context, part->name,     now_ms,
+                              part->sysfs,   snapshot_new(), run_time_ns(part)};
     struct part_result result = {0};
 
     sysfs_begin_pass(part->sysfs, now_ms);

@@ -36,6 +36,7 @@ static void apply_config(struct runner *runner, const struct runner_config *conf
 {
     context_release(runner->workplace.context);
     runner->workplace.context = context_new(&config->collectors, mad_ports);
+    runner->workplace.context->patience_ns = config->timeout_ms * NS_PER_MS / 10;
     runner->workplace.discard_after_ms = config->interval_ms + config->timeout_ms;
     runner->interval_ns = config->interval_ms * NS_PER_MS;
     runner->max_age_ns = config->max_age_ms * NS_PER_MS;
@@ -81,10 +82,12 @@ static void start_runs(struct runner *runner, uint64_t sources, uint64_t since_n
     const struct collector *listed_for = NULL;
     struct names parts = {0};
 
-    FOR_EACH_SOURCE(sources) {
+    for (unsigned turn = 0; turn < COLLECTOR_COUNT; turn++) {
+        /* `pma` changes places with `ports`, which waits for its counters. */
+        unsigned id = turn <= COLLECTOR_PMA ? COLLECTOR_PMA - turn : turn;
         const struct collector *collector = runner->collectors[id];
 
-        if (source_run_time_ns(runner->sources[id]) >= since_ns)
+        if (!(sources & BIT(id)) || source_run_time_ns(runner->sources[id]) >= since_ns)
             continue;
         if (!listed_for || listed_for->list != collector->list) {
             names_fini(&parts);

@@ -238,6 +238,7 @@ void source_start_run(struct source *source, const struct names *parts, uint64_t
     struct task *task = TAILQ_FIRST(&source->tasks);
 
     source->run_time_ns = now_ns;
+    source->workplace->context->run_ns[source->id] = now_ns;
     source->runs++;
     for (size_t i = 0; i < parts->count; i++) {
         const struct name *name = &parts->items[i];

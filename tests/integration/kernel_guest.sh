@@ -127,9 +127,35 @@ sweep() {
     look healthy --collector.fabric
     sminfo >sminfo-after
 
-    cat $parameters/driver_requests >requests-before
+    cat $parameters/calls >requests-before
     cat /sys/class/infiniband/mlx5_0/ports/1/counters/port_rcv_errors >port_rcv_errors
-    cat $parameters/driver_requests >requests-after
+    cat $parameters/calls >requests-after
+}
+
+# busy_scrape NAME NUMBER: after traffic and errors, with the driver's calls and the files' values.
+busy_scrape() {
+    set_parameter traffic "$2"
+    set_parameter error_counter "11 1 PortRcvErrors $2"
+    cat $parameters/calls >"$1.before"
+    scrape "$1"
+    cat $parameters/calls >"$1.after"
+    grep -r . /sys/class/infiniband/mlx5_0/ports/1/{counters,state,phys_state,lid,sm_lid} >"$1.files"
+}
+
+few_calls() {
+    plug_in
+    start_daemon ibwatch --host.interval=1h --sm.interval=1h --mad.timeout=100ms
+    busy_scrape first 1
+    busy_scrape steady 2
+    set_parameter ignores_queries 1
+    busy_scrape ignored 3
+    set_parameter ignores_queries 0
+    busy_scrape answered 4
+    stop_daemon
+
+    start_daemon "${as_nobody[@]}" ibwatch --host.interval=1h
+    busy_scrape denied 5
+    stop_daemon
 }
 
 # registered NAME COMMAND...: saves what the command prints, and the MAD agents that it registers.
@@ -391,6 +417,7 @@ ip link set lo up
 busybox dmesg -c >/mnt/boot.log
 
 play sweep
+play few_calls
 play rare_classes
 play moved_pkey
 play virtual_function

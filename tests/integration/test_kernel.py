@@ -168,7 +168,32 @@ def test_partitions_and_the_sa_s_groups_are_read(scene):
 def test_a_counter_in_sysfs_costs_the_driver_one_request(scene):
     out = scene("sweep")
     assert out.number("port_rcv_errors") == 300
-    assert out.number("requests-after") - out.number("requests-before") == 1
+    assert guest.driver_calls(out.path / "requests-before", out.path / "requests-after") == {
+        "process_mad": 1}
+
+
+@pytest.mark.parametrize("name, expected", [
+    ("steady", {"process_mad": 2, "query_port": 2, "get_hw_stats": 1}),
+    ("denied", {"process_mad": 21, "query_port": 2, "get_hw_stats": 1})])
+def test_a_scrape_costs_the_driver_few_calls(scene, name, expected):
+    path = scene("few_calls").path
+    assert guest.driver_calls(path / f"{name}.before", path / f"{name}.after") == expected
+
+
+@pytest.mark.parametrize("name", ["steady", "ignored", "answered", "denied"])
+def test_values_equal_the_files_whether_or_not_the_pma_answers(scene, name):
+    out = scene("few_calls")
+    metrics = out.scrape(name)
+    files = {file: int(value, 0)
+             for file, value in re.findall(r"/(\w+):(\w+)", out.text(f"{name}.files"))}
+    assert metrics.get("infiniband_port_receive_bytes_total") == files["port_rcv_data"] * 4
+    assert metrics.get("infiniband_port_info", lid=files["lid"]) == 1
+    for ending, file in {"receive_errors_total": "port_rcv_errors", "state": "state",
+                         "multicast_transmit_packets_total": "multicast_xmit_packets",
+                         "link_downed_total": "link_downed", "physical_state": "phys_state",
+                         "sm_lid": "sm_lid"}.items():
+        assert metrics.get(f"infiniband_port_{ending}") == files[file], ending
+    assert metrics.get("ibwatch_collector_success", collector="pma") == (name != "ignored")
 
 
 def test_the_default_pkey_is_found_at_another_index(scene):

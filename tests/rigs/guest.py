@@ -1,6 +1,7 @@
 """Debian's kernel in QEMU, running this machine's programs from a read-only share of its root."""
 
 import shutil
+from collections import Counter
 from pathlib import Path
 
 from rig import ENVIRONMENT, ROOT, TOOL_PATH, TOOLS, run, tool
@@ -50,6 +51,14 @@ def build_canned_hca(folder):
     # The Makefile of the configured headers would look for the common ones under /usr/src.
     run("make", "-j2", "-C", common, f"O={configured}", f"M={sources}", "modules", timeout=SLOW)
     return sources / "canned_hca.ko"
+
+
+def driver_calls(before, after):
+    """Between two copies of canned_hca's parameter `calls`."""
+    earlier, later = (Counter({verb: int(count) for verb, count in
+                               map(str.split, path.read_text().splitlines())})
+                      for path in (before, after))
+    return later - earlier
 
 
 def module_files(names, available):

@@ -6,6 +6,7 @@
 #include <linux/kfifo.h>
 #include <linux/module.h>
 #include <linux/platform_device.h>
+#include <rdma/ib_pma.h>
 #include <rdma/ib_verbs.h>
 
 /* The MAD layer posts 512 receives and 128 sends on each queue pair. */
@@ -63,9 +64,31 @@ static unsigned int default_pkey_index;
 module_param(default_pkey_index, uint, 0444);
 MODULE_PARM_DESC(default_pkey_index, "If not 0, another partition takes index 0");
 
-static atomic_t driver_requests;
-module_param_named(driver_requests, driver_requests.counter, int, 0444);
-MODULE_PARM_DESC(driver_requests, "Requests that process_mad has seen, from sysfs or as MADs");
+static bool counts_own_traffic;
+module_param(counts_own_traffic, bool, 0444);
+MODULE_PARM_DESC(counts_own_traffic, "sysfs shows other traffic than the PMA, as mlx5 may");
+
+static bool ignores_queries;
+module_param(ignores_queries, bool, 0644);
+MODULE_PARM_DESC(ignores_queries, "The PMA gives no reply to a MAD, while sysfs still works");
+
+/* The verbs that cost a real adapter at least one firmware command. */
+enum { PROCESS_MAD, QUERY_PORT, QUERY_PKEY, QUERY_GID, QUERY_DEVICE, GET_HW_STATS, COSTLY_VERBS };
+static atomic_t calls[COSTLY_VERBS];
+
+static int show_calls(char *text, const struct kernel_param *parameter)
+{
+    static const char *const names[] = {"process_mad", "query_port",   "query_pkey",
+                                        "query_gid",   "query_device", "get_hw_stats"};
+    int length = 0;
+
+    for (int verb = 0; verb < COSTLY_VERBS; verb++)
+        length += sprintf(text + length, "%s %d\n", names[verb], atomic_read(&calls[verb]));
+    return length;
+}
+
+module_param_call(calls, NULL, show_calls, NULL, 0444);
+MODULE_PARM_DESC(calls, "How often each costly verb has been called");
 
 static int set_membership(const char *text, const struct kernel_param *parameter)
 {
@@ -93,6 +116,7 @@ static u16 pkey_at(u16 index)
 static int query_device(struct ib_device *device, struct ib_device_attr *attributes,
                         struct ib_udata *user)
 {
+    atomic_inc(&calls[QUERY_DEVICE]);
     attributes->kernel_cap_flags = IBK_LOCAL_DMA_LKEY;
     attributes->max_cqe = MAX_COMPLETIONS;
     attributes->max_pkeys = PKEY_TABLE_SIZE;
@@ -102,6 +126,7 @@ static int query_device(struct ib_device *device, struct ib_device_attr *attribu
 
 static int query_port(struct ib_device *device, u32 port, struct ib_port_attr *attributes)
 {
+    atomic_inc(&calls[QUERY_PORT]);
     *attributes = (struct ib_port_attr){
         .state = IB_PORT_ACTIVE,
         .phys_state = IB_PORT_PHYS_STATE_LINK_UP,
@@ -131,15 +156,47 @@ static int get_port_immutable(struct ib_device *device, u32 port,
 
 static int query_pkey(struct ib_device *device, u32 port, u16 index, u16 *pkey)
 {
+    atomic_inc(&calls[QUERY_PKEY]);
     *pkey = pkey_at(index);
     return 0;
 }
 
 static int query_gid(struct ib_device *device, u32 port, int index, union ib_gid *gid)
 {
+    atomic_inc(&calls[QUERY_GID]);
     gid->global.subnet_prefix = cpu_to_be64(SUBNET_PREFIX);
     gid->global.interface_id = cpu_to_be64(OWN_GUID);
     return 0;
+}
+
+static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *device, u32 port)
+{
+    static const struct rdma_stat_desc names[] = {{"out_of_buffer"}};
+
+    /* Without a lifespan, the kernel's cache does not hide a reading that soon follows another. */
+    return rdma_alloc_hw_stats_struct(names, ARRAY_SIZE(names), 0);
+}
+
+static int get_hw_stats(struct ib_device *device, struct rdma_hw_stats *stats, u32 port, int index)
+{
+    atomic_inc(&calls[GET_HW_STATS]);
+    return stats->num_counters;
+}
+
+/* node_exporter takes no device without it. */
+static ssize_t board_id_show(struct device *device, struct device_attribute *attribute, char *text)
+{
+    return sysfs_emit(text, "CANNED\n");
+}
+
+static DEVICE_ATTR_RO(board_id);
+static struct attribute *identity_files[] = {&dev_attr_board_id.attr, NULL};
+static const struct attribute_group identity = {.attrs = identity_files};
+
+static void halve_bytes(struct ib_pma_portcounters_ext *counters)
+{
+    counters->port_xmit_data = cpu_to_be64(be64_to_cpu(counters->port_xmit_data) / 2);
+    counters->port_rcv_data = cpu_to_be64(be64_to_cpu(counters->port_rcv_data) / 2);
 }
 
 /* The kernel offers the driver every MAD that arrives, replies included. */
@@ -149,11 +206,16 @@ static int process_mad(struct ib_device *device, int flags, u32 port, const stru
 {
     if (request->mad_hdr.method != IB_MGMT_METHOD_GET)
         return IB_MAD_RESULT_SUCCESS;
-    atomic_inc(&driver_requests);
+    atomic_inc(&calls[PROCESS_MAD]);
+    /* Only a request from sysfs comes without a completion. */
+    if (ignores_queries && wc && request->mad_hdr.mgmt_class == IB_MGMT_CLASS_PERF_MGMT)
+        return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
     if (virtual_function && request->mad_hdr.mgmt_class != IB_MGMT_CLASS_PERF_MGMT)
         return IB_MAD_RESULT_FAILURE;
     *reply = *request;
     subnet_answer_locally(reply);
+    if (counts_own_traffic && !wc && reply->mad_hdr.attr_id == IB_PMA_PORT_COUNTERS_EXT)
+        halve_bytes((struct ib_pma_portcounters_ext *)((struct ib_pma_mad *)reply)->data);
     return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
 
@@ -406,6 +468,9 @@ static const struct ib_device_ops verbs = {
     .query_pkey = query_pkey,
     .query_gid = query_gid,
     .process_mad = process_mad,
+    .alloc_hw_port_stats = alloc_hw_port_stats,
+    .get_hw_stats = get_hw_stats,
+    .device_group = &identity,
     .alloc_pd = keep_no_pd_state,
     .dealloc_pd = keep_no_pd_state,
     .create_cq = create_cq,

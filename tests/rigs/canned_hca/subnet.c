@@ -67,6 +67,10 @@ static unsigned int pma_delay_ms;
 module_param(pma_delay_ms, uint, 0644);
 MODULE_PARM_DESC(pma_delay_ms, "How long node003's performance management agent takes");
 
+static unsigned int traffic;
+module_param(traffic, uint, 0644);
+MODULE_PARM_DESC(traffic, "Is added to every traffic counter");
+
 static atomic_t pkey_violations;
 module_param_named(pkey_violations, pkey_violations.counter, int, 0444);
 MODULE_PARM_DESC(pkey_violations, "Packets that any node has dropped for their P_Key");
@@ -234,13 +238,14 @@ static u16 put_subnet_attribute(u8 *data, const struct node *node, const struct 
     return 0;
 }
 
-/* No two counters of the subnet are equal, and none moves, so that readers compare exactly. */
+/* No two counters of the subnet are equal, and none moves by itself, so readers compare exactly. */
 static void put_traffic(u8 *data, const struct node *node, u8 port)
 {
     enum { TRAFFIC_COUNTERS = 8 };
 
     for (unsigned int i = 0; i < TRAFFIC_COUNTERS; i++)
-        put(data, FIELD(64 + 64 * i, 64), BIT_ULL(40) + node->lid * 1000 + port * 100 + i);
+        put(data, FIELD(64 + 64 * i, 64),
+            BIT_ULL(40) + node->lid * 1000 + port * 100 + i + traffic);
 }
 
 static void put_errors(u8 *data, const struct node *node, u8 port)
