@@ -32,6 +32,7 @@ struct file {
 
 struct stamp {
     uint64_t inode; /* 0 if there is no such folder */
+    uint64_t device;
     uint64_t changed_ns;
     uint64_t links;
 };
@@ -190,7 +191,12 @@ static bool look_at(const struct sysfs_folder *folder, struct stat *status)
     if (parent && parent->fd >= 0)
         return fstatat(parent->fd, folder->name, status, 0) == 0;
 
-    /* A path is always resolved by open(), as for its files: ibsim does not redirect stat(). */
+    /* ibsim redirects open() but not stat(), which is therefore believed only where it finds the
+     * folder that open() has found. */
+    if (sysfs_exists(folder) && stat(folder->path, status) == 0 &&
+        status->st_ino == folder->stamp.inode && status->st_dev == folder->stamp.device)
+        return true;
+
     int fd = open(folder->path, O_PATH | O_CLOEXEC);
     bool found = fd >= 0 && fstat(fd, status) == 0;
     if (fd >= 0)
@@ -206,6 +212,7 @@ static struct stamp stamp_of(const struct sysfs_folder *folder)
         return (struct stamp){0};
     return (struct stamp){
         .inode = MAX(status.st_ino, 1),
+        .device = status.st_dev,
         .changed_ns = (uint64_t)status.st_ctim.tv_sec * SECOND_MS * NS_PER_MS +
                       (uint64_t)status.st_ctim.tv_nsec,
         .links = status.st_nlink,

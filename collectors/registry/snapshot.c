@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 struct entry {
+    const struct table_schema *schema;
     const struct table *table;
     struct table *unsealed; /* the same table, while it is ours to change */
 };
@@ -45,16 +46,17 @@ void snapshot_release(const struct snapshot *snapshot)
 static struct entry *find_entry(const struct snapshot *snapshot, const struct table_schema *schema)
 {
     for (size_t i = 0; i < snapshot->count; i++)
-        if (table_schema(snapshot->entries[i].table) == schema)
+        if (snapshot->entries[i].schema == schema)
             return &snapshot->entries[i];
     return NULL;
 }
 
-static struct entry *add_entry(struct snapshot *snapshot, const struct table *table)
+static struct entry *add_entry(struct snapshot *snapshot, const struct table_schema *schema,
+                               const struct table *table)
 {
     snapshot->entries =
         mem_grow(snapshot->entries, &snapshot->capacity, snapshot->count + 1, sizeof(struct entry));
-    snapshot->entries[snapshot->count] = (struct entry){.table = table};
+    snapshot->entries[snapshot->count] = (struct entry){.schema = schema, .table = table};
     return &snapshot->entries[snapshot->count++];
 }
 
@@ -64,7 +66,7 @@ static struct table *unsealed_table(struct snapshot *snapshot, const struct tabl
     struct entry *entry = find_entry(snapshot, schema);
 
     if (!entry)
-        entry = add_entry(snapshot, NULL);
+        entry = add_entry(snapshot, schema, NULL);
     if (!entry->unsealed) {
         entry->unsealed = table_new(schema);
         if (entry->table)
@@ -86,7 +88,7 @@ void snapshot_add_table(struct snapshot *snapshot, const struct table *table)
     if (find_entry(snapshot, table_schema(table)))
         table_add_rows(unsealed_table(snapshot, table_schema(table)), table);
     else
-        add_entry(snapshot, table_acquire(table));
+        add_entry(snapshot, table_schema(table), table_acquire(table));
 }
 
 void snapshot_seal(struct snapshot *snapshot)

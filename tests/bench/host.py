@@ -13,6 +13,8 @@ from sample_host import Host
 ROUNDS, SCRAPES = 7, 300
 # Like sysfs, the trees must never make a reader wait for a disk.
 IN_MEMORY = "/dev/shm"
+MEMORY = {"Peak memory": "VmHWM", "Private memory at the end": "RssAnon",
+          "Pages of the program and its libraries at the end": "RssFile"}
 
 
 def build_host(folder, adapters):
@@ -60,11 +62,17 @@ def main(folder):
     host, large = build_host(folder / "8", 8), build_host(folder / "80", 80)
     with Daemon(folder, *host_flags(host), "--host.max-age=0s") as ours, \
             start_node_exporter(folder, host) as theirs, \
+            Daemon(folder, *host_flags(host), f"--path.state={folder}/state") as usual, \
             Daemon(folder, *host_flags(large), "--host.max-age=0s") as grown:
         scrapers = Scraper(ours), Scraper(theirs), Scraper(grown)
+        prometheus = Scraper(usual)
         for _ in range(ROUNDS):
             for scraper in scrapers:
                 scraper.measure()
+                prometheus.scrape()
+        assert (folder / "state/journal.db").exists()
+        memory = {title: (megabytes(usual, field), megabytes(theirs, field))
+                  for title, field in MEMORY.items()}
         own, peer, many = (scraper.figures() for scraper in scrapers)
 
     print(f"Fresh gzip scrapes, median of {ROUNDS} rounds of {SCRAPES}\n")
@@ -75,6 +83,10 @@ def main(folder):
                              ("Series", "series", "d"), ("Peak memory, MB", "memory", ".1f")):
         print(f"| {title} | {own[key]:{form}} | {peer[key]:{form}} | {own[key] / peer[key]:.2f} "
               f"| {many[key]:{form}} | {many[key] / own[key] / 10:.2f} |")
+    print("\nWith the default settings, which keep a state folder and a journal\n")
+    print("| | ibwatch | node_exporter | Ratio |\n|---|---|---|---|")
+    for title, (used, by_peer) in memory.items():
+        print(f"| {title}, MB | {used:.1f} | {by_peer:.1f} | {used / by_peer:.2f} |")
     print()
 
 
