@@ -144,7 +144,7 @@ busy_scrape() {
 
 few_calls() {
     plug_in
-    start_daemon ibwatch --host.interval=1h --sm.interval=1h --mad.timeout=100ms
+    start_daemon ibwatch --host.interval=1h --sm.interval=1h
     busy_scrape first 1
     busy_scrape steady 2
     set_parameter ignores_queries 1

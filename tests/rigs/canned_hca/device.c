@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* An InfiniBand adapter with one port and only QP0 and QP1, which is all that the kernel's MAD
  * layer and ib_umad need. Loading the module plugs it in, and unloading pulls it out. */
+#include "firmware.h"
 #include "subnet.h"
 
 #include <linux/kfifo.h>
@@ -72,24 +73,6 @@ static bool ignores_queries;
 module_param(ignores_queries, bool, 0644);
 MODULE_PARM_DESC(ignores_queries, "The PMA gives no reply to a MAD, while sysfs still works");
 
-/* The verbs that cost a real adapter at least one firmware command. */
-enum { PROCESS_MAD, QUERY_PORT, QUERY_PKEY, QUERY_GID, QUERY_DEVICE, GET_HW_STATS, COSTLY_VERBS };
-static atomic_t calls[COSTLY_VERBS];
-
-static int show_calls(char *text, const struct kernel_param *parameter)
-{
-    static const char *const names[] = {"process_mad", "query_port",   "query_pkey",
-                                        "query_gid",   "query_device", "get_hw_stats"};
-    int length = 0;
-
-    for (int verb = 0; verb < COSTLY_VERBS; verb++)
-        length += sprintf(text + length, "%s %d\n", names[verb], atomic_read(&calls[verb]));
-    return length;
-}
-
-module_param_call(calls, NULL, show_calls, NULL, 0444);
-MODULE_PARM_DESC(calls, "How often each costly verb has been called");
-
 static int set_membership(const char *text, const struct kernel_param *parameter)
 {
     struct ib_event event = {.event = IB_EVENT_PKEY_CHANGE, .element.port_num = OWN_PORT};
@@ -116,7 +99,7 @@ static u16 pkey_at(u16 index)
 static int query_device(struct ib_device *device, struct ib_device_attr *attributes,
                         struct ib_udata *user)
 {
-    atomic_inc(&calls[QUERY_DEVICE]);
+    firmware_count(QUERY_DEVICE);
     attributes->kernel_cap_flags = IBK_LOCAL_DMA_LKEY;
     attributes->max_cqe = MAX_COMPLETIONS;
     attributes->max_pkeys = PKEY_TABLE_SIZE;
@@ -126,7 +109,7 @@ static int query_device(struct ib_device *device, struct ib_device_attr *attribu
 
 static int query_port(struct ib_device *device, u32 port, struct ib_port_attr *attributes)
 {
-    atomic_inc(&calls[QUERY_PORT]);
+    firmware_count(QUERY_PORT);
     *attributes = (struct ib_port_attr){
         .state = IB_PORT_ACTIVE,
         .phys_state = IB_PORT_PHYS_STATE_LINK_UP,
@@ -156,42 +139,18 @@ static int get_port_immutable(struct ib_device *device, u32 port,
 
 static int query_pkey(struct ib_device *device, u32 port, u16 index, u16 *pkey)
 {
-    atomic_inc(&calls[QUERY_PKEY]);
+    firmware_count(QUERY_PKEY);
     *pkey = pkey_at(index);
     return 0;
 }
 
 static int query_gid(struct ib_device *device, u32 port, int index, union ib_gid *gid)
 {
-    atomic_inc(&calls[QUERY_GID]);
+    firmware_count(QUERY_GID);
     gid->global.subnet_prefix = cpu_to_be64(SUBNET_PREFIX);
     gid->global.interface_id = cpu_to_be64(OWN_GUID);
     return 0;
 }
-
-static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *device, u32 port)
-{
-    static const struct rdma_stat_desc names[] = {{"out_of_buffer"}};
-
-    /* Without a lifespan, the kernel's cache does not hide a reading that soon follows another. */
-    return rdma_alloc_hw_stats_struct(names, ARRAY_SIZE(names), 0);
-}
-
-static int get_hw_stats(struct ib_device *device, struct rdma_hw_stats *stats, u32 port, int index)
-{
-    atomic_inc(&calls[GET_HW_STATS]);
-    return stats->num_counters;
-}
-
-/* node_exporter takes no device without it. */
-static ssize_t board_id_show(struct device *device, struct device_attribute *attribute, char *text)
-{
-    return sysfs_emit(text, "CANNED\n");
-}
-
-static DEVICE_ATTR_RO(board_id);
-static struct attribute *identity_files[] = {&dev_attr_board_id.attr, NULL};
-static const struct attribute_group identity = {.attrs = identity_files};
 
 static void halve_bytes(struct ib_pma_portcounters_ext *counters)
 {
@@ -206,7 +165,7 @@ static int process_mad(struct ib_device *device, int flags, u32 port, const stru
 {
     if (request->mad_hdr.method != IB_MGMT_METHOD_GET)
         return IB_MAD_RESULT_SUCCESS;
-    atomic_inc(&calls[PROCESS_MAD]);
+    firmware_count(PROCESS_MAD);
     /* Only a request from sysfs comes without a completion. */
     if (ignores_queries && wc && request->mad_hdr.mgmt_class == IB_MGMT_CLASS_PERF_MGMT)
         return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
@@ -468,9 +427,6 @@ static const struct ib_device_ops verbs = {
     .query_pkey = query_pkey,
     .query_gid = query_gid,
     .process_mad = process_mad,
-    .alloc_hw_port_stats = alloc_hw_port_stats,
-    .get_hw_stats = get_hw_stats,
-    .device_group = &identity,
     .alloc_pd = keep_no_pd_state,
     .dealloc_pd = keep_no_pd_state,
     .create_cq = create_cq,
@@ -515,6 +471,7 @@ static int register_adapter(void)
     fresh->base.dev.parent = &slot->dev;
     strscpy(fresh->base.node_desc, OWN_DESCRIPTION, sizeof(fresh->base.node_desc));
     ib_set_device_ops(&fresh->base, &verbs);
+    ib_set_device_ops(&fresh->base, &firmware_files);
     err = ib_register_device(&fresh->base, "mlx5_0", NULL);
     if (err)
         ib_dealloc_device(&fresh->base);
