@@ -71,7 +71,7 @@ def test_the_sample_settings_are_the_defaults_with_or_without_their_marks(folder
     ("dump --sa", []),
     ("--no-collector.f", ["--no-collector.fabric"]),
     ("top --sort = c", ["congestion"]),
-    ("topology --format =", ["ibnetdiscover", "json", "dot", "csv"]),
+    ("topology --format =", ["ibnetdiscover", "json", "dot", "csv", "slurm"]),
 ])
 def test_bash_completes(words, offered):
     script = f""". deploy/completion.bash; COMP_WORDS=(ibwatch {words})
