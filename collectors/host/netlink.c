@@ -45,35 +45,45 @@ static bool is_about(const struct nlmsghdr *message, const char *device)
     return name && RTA_PAYLOAD(name) == size && memcmp(RTA_DATA(name), device, size) == 0;
 }
 
-union replies {
-    struct nlmsghdr first;
-    char bytes[8192];
-};
-
-/* The kernel replies within our own calls, so there is never anything to wait for. */
-static const struct nlmsghdr *receive_about(int fd, const char *device, union replies *replies)
+bool netlink_decode(const struct nlmsghdr *first, size_t length, const char *device,
+                    struct netlink_reply *reply)
 {
-    for (int left; (left = (int)recv(fd, replies, sizeof(*replies), MSG_DONTWAIT)) > 0;)
-        for (const struct nlmsghdr *at = &replies->first; NLMSG_OK(at, left);
-             at = NLMSG_NEXT(at, left))
-            if (at->nlmsg_type >= NLMSG_MIN_TYPE && is_about(at, device))
-                return at;
-    return NULL;
+    struct port_status *status = &reply->status;
+    int left = (int)length;
+
+    for (const struct nlmsghdr *at = first; NLMSG_OK(at, left); at = NLMSG_NEXT(at, left)) {
+        if (at->nlmsg_type < NLMSG_MIN_TYPE || !is_about(at, device))
+            continue;
+        read_number(at, RDMA_NLDEV_ATTR_LID, &status->lid);
+        read_number(at, RDMA_NLDEV_ATTR_SM_LID, &status->sm_lid);
+        reply->has_status =
+            read_number(at, RDMA_NLDEV_ATTR_PORT_STATE, &status->state) &&
+            read_number(at, RDMA_NLDEV_ATTR_PORT_PHYS_STATE, &status->physical_state);
+        return read_number(at, RDMA_NLDEV_ATTR_DEV_INDEX, &reply->device_index);
+    }
+    return false;
 }
 
-/* Returns the reply that is about the device, or NULL. */
-static const struct nlmsghdr *ask(const struct request *request, const char *device,
-                                  union replies *replies)
+/* The kernel replies within our own calls, so there is never anything to wait for. */
+static bool ask(const struct request *request, const char *device, struct netlink_reply *reply)
 {
     int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_RDMA);
-    const struct nlmsghdr *reply = NULL;
+    union {
+        struct nlmsghdr first;
+        char bytes[8192];
+    } datagram;
+    bool found = false;
 
     if (fd < 0)
-        return NULL;
-    if (send(fd, request, request->header.nlmsg_len, 0) > 0)
-        reply = receive_about(fd, device, replies);
+        return false;
+
+    ssize_t length = send(fd, request, request->header.nlmsg_len, 0);
+    while (!found && length > 0) {
+        length = recv(fd, &datagram, sizeof(datagram), MSG_DONTWAIT);
+        found = length > 0 && netlink_decode(&datagram.first, (size_t)length, device, reply);
+    }
     close(fd);
-    return reply;
+    return found;
 }
 
 bool netlink_find_device(const char *device, uint32_t *index)
@@ -82,10 +92,12 @@ bool netlink_find_device(const char *device, uint32_t *index)
         .header = {NLMSG_HDRLEN, RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_GET),
                    NLM_F_REQUEST | NLM_F_DUMP, 0, 0},
     };
-    union replies replies;
-    const struct nlmsghdr *reply = ask(&request, device, &replies);
+    struct netlink_reply reply;
 
-    return reply && read_number(reply, RDMA_NLDEV_ATTR_DEV_INDEX, index);
+    if (!ask(&request, device, &reply))
+        return false;
+    *index = reply.device_index;
+    return true;
 }
 
 bool netlink_port_status(const char *device, uint32_t index, uint32_t port,
@@ -97,13 +109,10 @@ bool netlink_port_status(const char *device, uint32_t index, uint32_t port,
         {{{RTA_LENGTH(sizeof(index)), RDMA_NLDEV_ATTR_DEV_INDEX}, index},
          {{RTA_LENGTH(sizeof(port)), RDMA_NLDEV_ATTR_PORT_INDEX}, port}},
     };
-    union replies replies;
-    const struct nlmsghdr *reply = ask(&request, device, &replies);
+    struct netlink_reply reply;
 
-    if (!reply)
+    if (!ask(&request, device, &reply) || !reply.has_status)
         return false;
-    read_number(reply, RDMA_NLDEV_ATTR_LID, &status->lid);
-    read_number(reply, RDMA_NLDEV_ATTR_SM_LID, &status->sm_lid);
-    return read_number(reply, RDMA_NLDEV_ATTR_PORT_STATE, &status->state) &&
-           read_number(reply, RDMA_NLDEV_ATTR_PORT_PHYS_STATE, &status->physical_state);
+    *status = reply.status;
+    return true;
 }
