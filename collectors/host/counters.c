@@ -1,5 +1,6 @@
 #include "collectors/host/counters.h"
 
+#include "collectors/base/clock.h"
 #include "collectors/base/text.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
@@ -73,41 +74,57 @@ static bool read_counter(const struct counter_file *file, struct sysfs_folder *e
     return found;
 }
 
-/* A PMA that has counted no traffic may be one that counts nothing. */
-static bool pma_stands_in(const struct pma_counters *pma, const struct counter_history *history,
-                          enum port_column column)
-{
-    bool is_still_zero = (history->both_zero & BIT(column)) && pma->values[column] == 0 &&
-                         pma->values[PORT_RECEIVE_BYTES] > 0;
+/* mlx5 has the function's own traffic in sysfs, and the PMA may have the whole port's. The two can
+ * be equal until another function starts, so the traffic columns stand and fall together, and this
+ * one's file is always read. It is the first in counter_files. */
+#define TRAFFIC_WITNESS PORT_RECEIVE_BYTES
+#define RECHECK_ERRORS_MS (10 * MINUTE_MS)
 
-    return (pma->present & BIT(column)) && ((history->twins & BIT(column)) || is_still_zero);
+static void distrust(struct counter_history *history, enum port_column column)
+{
+    history->agreed &= ~(BIT(column) & TRAFFIC_COLUMNS ? TRAFFIC_COLUMNS : BIT(column));
+}
+
+static bool take_from_pma(const struct pma_counters *pma, struct counter_history *history,
+                          enum port_column column, uint64_t *count)
+{
+    if (!(pma->present & BIT(column)))
+        return false;
+    *count = pma->values[column];
+    /* A clear need not reach the file. */
+    if (*count < history->counts[column])
+        distrust(history, column);
+
+    /* Two zeros prove little, and nothing if the PMA has not even counted traffic. */
+    bool is_proven =
+        history->counts[column] > 0 || (*count == 0 && pma->values[PORT_RECEIVE_BYTES] > 0);
+    return (history->agreed & BIT(column)) && is_proven && column != TRAFFIC_WITNESS;
 }
 
 static void compare_with_pma(const struct pma_counters *pma, struct counter_history *history,
                              enum port_column column, uint64_t count)
 {
-    if (!(pma->present & BIT(column)) || pma->values[column] != count)
-        return;
-    if (count)
-        history->twins |= BIT(column);
-    else
-        history->both_zero |= BIT(column);
+    bool has_pma = pma->present & BIT(column);
+    /* The file is read after the PMA, so its traffic may be ahead, until the PMA is next read. */
+    bool may_be_ahead =
+        (BIT(column) & TRAFFIC_COLUMNS) && (!has_pma || count > pma->values[column]);
+
+    if (has_pma && count == pma->values[column])
+        history->agreed |= BIT(column);
+    else if (!may_be_ahead)
+        distrust(history, column);
 }
 
-/* mlx5 has the function's own traffic in sysfs, and the PMA may have the whole port's. Their counts
- * of some packets can be equal for a while, but not their bytes. */
-static void doubt_traffic(struct counter_history *history)
+/* Counts of packets can be equal by chance, but not those of bytes. */
+static void require_equal_bytes(struct counter_history *history)
 {
-    uint64_t bytes = BIT(PORT_RECEIVE_BYTES) | BIT(PORT_TRANSMIT_BYTES);
-
-    if ((history->twins & bytes) == bytes)
-        return;
-    history->twins &= ~TRAFFIC_COLUMNS;
-    history->both_zero &= ~TRAFFIC_COLUMNS;
+    for (enum port_column column = PORT_RECEIVE_BYTES; column <= PORT_TRANSMIT_BYTES; column++)
+        if (!(history->agreed & BIT(column)) || history->counts[column] == 0)
+            distrust(history, column);
 }
 
 bool counters_read(const struct device_port *port, const struct pma_counters *pma,
-                   struct counter_history *history, struct row row)
+                   struct counter_history *history, uint64_t now_ms, struct row row)
 {
     struct sysfs_folder *counters = sysfs_child(port->folder, "counters");
     struct sysfs_folder *extended = sysfs_child(port->folder, "counters_ext");
@@ -118,16 +135,19 @@ bool counters_read(const struct device_port *port, const struct pma_counters *pm
         read_driver_traffic(port, row);
         return false;
     }
+    if (now_ms >= history->recheck_ms) {
+        history->agreed &= TRAFFIC_COLUMNS;
+        history->recheck_ms = now_ms + RECHECK_ERRORS_MS;
+    }
     for (size_t i = 0; i < COUNT_OF(counter_files); i++) {
         const struct counter_file *file = &counter_files[i];
         bool has_extended =
             file->extended_name && names_contain(sysfs_list(extended), file->extended_name);
         bool wide = file->extended_name && (wide_traffic || has_extended);
-        uint64_t count = pma->values[file->column];
-        bool found = pma_stands_in(pma, history, file->column);
+        uint64_t count;
+        bool found = take_from_pma(pma, history, file->column, &count);
 
         if (!found) {
-            history->both_zero &= ~BIT(file->column);
             /* Where both folders show the 64-bit register, both are read. */
             found = read_counter(file, has_extended ? extended : NULL,
                                  !has_extended || wide_traffic ? counters : NULL, &count);
@@ -137,12 +157,14 @@ bool counters_read(const struct device_port *port, const struct pma_counters *pm
 
         if (found && (wide || count > UINT32_MAX))
             history->ever_wide |= BIT(file->column);
-        if (found)
+        if (found) {
+            history->counts[file->column] = count;
             row_set_register(row, file->column, count, wide || count > UINT32_MAX);
-        else if (history->ever_wide & BIT(file->column))
+        } else if (history->ever_wide & BIT(file->column)) {
             row_claim(row, file->column);
+        }
     }
-    doubt_traffic(history);
+    require_equal_bytes(history);
     return true;
 }
 

@@ -245,7 +245,8 @@ static bool read_port(const struct reading *reading, struct sysfs_folder *folder
     }
 
     struct pma_counters pma = shared_port_counters(reading, port->number);
-    bool has_counters = counters_read(port, &pma, history_of(device, port->number), row);
+    bool has_counters =
+        counters_read(port, &pma, history_of(device, port->number), reading->now_ms, row);
     return hw_counters_read(reading, port) || has_counters;
 }
 

@@ -21,6 +21,6 @@ MUST_CHECK bool shared_port_status(const struct reading *reading, unsigned numbe
 void shared_port_post_counters(const struct reading *reading, unsigned number,
                                const struct pma_counters *counters);
 
-/* Waits briefly for those of this run, if the PMA answered in time in the last. None are present
+/* Waits briefly for those of this run, if the PMA answered in the last. None are present
  * otherwise, nor for a port that has no status. */
 struct pma_counters shared_port_counters(const struct reading *reading, unsigned number);

@@ -173,7 +173,7 @@ def test_a_counter_in_sysfs_costs_the_driver_one_request(scene):
 
 
 @pytest.mark.parametrize("name, expected", [
-    ("steady", {"process_mad": 2, "query_port": 2, "get_hw_stats": 1}),
+    ("steady", {"process_mad": 3, "query_port": 2, "get_hw_stats": 1}),
     ("denied", {"process_mad": 21, "query_port": 2, "get_hw_stats": 1})])
 def test_a_scrape_costs_the_driver_few_calls(scene, name, expected):
     path = scene("few_calls").path
