@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* How long a listing, a constant or a file's absence is believed. */
+/* How long a listing or a file's absence is believed. */
 #define LISTING_LIFE_MS (10 * SECOND_MS)
 /* File times are coarse: a folder changed this recently may change again and keep its time. */
 #define SETTLE_MS 20
@@ -48,6 +48,7 @@ struct sysfs_folder {
     bool settled;
     bool listed;
     uint64_t believed_until_ms;
+    struct slow_look constants; /* a device that was ill may have given wrong ones */
     struct names entries;
     struct file *files;
     size_t file_count;
@@ -231,11 +232,16 @@ static void revalidate(struct sysfs_folder *folder)
     folder->settled = clock_wall_ms() - stamp.changed_ns / NS_PER_MS > SETTLE_MS;
     folder->believed_until_ms = folder->sysfs->now_ms + LISTING_LIFE_MS;
     folder->listed = false;
-    if (changed)
+    if (changed) {
         close_kept(&folder->fd);
+        folder->constants = (struct slow_look){0};
+    }
+
+    bool doubts_constants = slow_look_take(&folder->constants, folder->sysfs->now_ms);
     for (size_t i = 0; i < folder->file_count; i++) {
         folder->files[i].missing = false;
-        forget_constant(&folder->files[i]);
+        if (doubts_constants)
+            forget_constant(&folder->files[i]);
         if (changed)
             close_kept(&folder->files[i].fd);
     }

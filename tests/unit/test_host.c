@@ -69,6 +69,17 @@ static void make_count_fail(void)
     ck_assert(unlink(path) == 0 && symlink("/sys/class/net/lo/speed", path) == 0);
 }
 
+TEST(a_constant_is_read_again_only_each_minute)
+{
+    scratch_write("counters/count", "1\n");
+    usleep(30 * 1000); /* a folder is believed once its time has settled */
+    read_count(1, SYSFS_CONSTANT);
+    read_count(HOUR_MS, SYSFS_CONSTANT);
+    scratch_write("counters/count", "2\n");
+    ck_assert_int_eq(read_count(HOUR_MS + 15 * SECOND_MS, SYSFS_CONSTANT), 1);
+    ck_assert_int_eq(read_count(HOUR_MS + MINUTE_MS, SYSFS_CONSTANT), 2);
+}
+
 TEST(a_counter_that_gives_einval_is_retried_rarely)
 {
     make_count_fail();
