@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* How long a listing, a constant or a file's absence is believed. */
+/* How long a listing or a file's absence is believed. */
 #define LISTING_LIFE_MS (10 * SECOND_MS)
 /* File times are coarse: a folder changed this recently may change again and keep its time. */
 #define SETTLE_MS 20
@@ -32,6 +32,7 @@ struct file {
 
 struct stamp {
     uint64_t inode; /* 0 if there is no such folder */
+    uint64_t device;
     uint64_t changed_ns;
     uint64_t links;
 };
@@ -47,6 +48,7 @@ struct sysfs_folder {
     bool settled;
     bool listed;
     uint64_t believed_until_ms;
+    struct slow_look constants; /* a device that was ill may have given wrong ones */
     struct names entries;
     struct file *files;
     size_t file_count;
@@ -190,7 +192,12 @@ static bool look_at(const struct sysfs_folder *folder, struct stat *status)
     if (parent && parent->fd >= 0)
         return fstatat(parent->fd, folder->name, status, 0) == 0;
 
-    /* A path is always resolved by open(), as for its files: ibsim does not redirect stat(). */
+    /* ibsim redirects open() but not stat(), which is therefore believed only where it finds the
+     * folder that open() has found. */
+    if (sysfs_exists(folder) && stat(folder->path, status) == 0 &&
+        status->st_ino == folder->stamp.inode && status->st_dev == folder->stamp.device)
+        return true;
+
     int fd = open(folder->path, O_PATH | O_CLOEXEC);
     bool found = fd >= 0 && fstat(fd, status) == 0;
     if (fd >= 0)
@@ -206,6 +213,7 @@ static struct stamp stamp_of(const struct sysfs_folder *folder)
         return (struct stamp){0};
     return (struct stamp){
         .inode = MAX(status.st_ino, 1),
+        .device = status.st_dev,
         .changed_ns = (uint64_t)status.st_ctim.tv_sec * SECOND_MS * NS_PER_MS +
                       (uint64_t)status.st_ctim.tv_nsec,
         .links = status.st_nlink,
@@ -224,11 +232,16 @@ static void revalidate(struct sysfs_folder *folder)
     folder->settled = clock_wall_ms() - stamp.changed_ns / NS_PER_MS > SETTLE_MS;
     folder->believed_until_ms = folder->sysfs->now_ms + LISTING_LIFE_MS;
     folder->listed = false;
-    if (changed)
+    if (changed) {
         close_kept(&folder->fd);
+        folder->constants = (struct slow_look){0};
+    }
+
+    bool doubts_constants = slow_look_take(&folder->constants, folder->sysfs->now_ms);
     for (size_t i = 0; i < folder->file_count; i++) {
         folder->files[i].missing = false;
-        forget_constant(&folder->files[i]);
+        if (doubts_constants)
+            forget_constant(&folder->files[i]);
         if (changed)
             close_kept(&folder->files[i].fd);
     }

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* An InfiniBand adapter with one port and only QP0 and QP1, which is all that the kernel's MAD
  * layer and ib_umad need. Loading the module plugs it in, and unloading pulls it out. */
+#include "firmware.h"
 #include "subnet.h"
 
 #include <linux/kfifo.h>
 #include <linux/module.h>
 #include <linux/platform_device.h>
+#include <rdma/ib_pma.h>
 #include <rdma/ib_verbs.h>
 
 /* The MAD layer posts 512 receives and 128 sends on each queue pair. */
@@ -63,9 +65,13 @@ static unsigned int default_pkey_index;
 module_param(default_pkey_index, uint, 0444);
 MODULE_PARM_DESC(default_pkey_index, "If not 0, another partition takes index 0");
 
-static atomic_t driver_requests;
-module_param_named(driver_requests, driver_requests.counter, int, 0444);
-MODULE_PARM_DESC(driver_requests, "Requests that process_mad has seen, from sysfs or as MADs");
+static bool counts_own_traffic;
+module_param(counts_own_traffic, bool, 0444);
+MODULE_PARM_DESC(counts_own_traffic, "sysfs shows other traffic than the PMA, as mlx5 may");
+
+static bool ignores_queries;
+module_param(ignores_queries, bool, 0644);
+MODULE_PARM_DESC(ignores_queries, "The PMA gives no reply to a MAD, while sysfs still works");
 
 static int set_membership(const char *text, const struct kernel_param *parameter)
 {
@@ -93,6 +99,7 @@ static u16 pkey_at(u16 index)
 static int query_device(struct ib_device *device, struct ib_device_attr *attributes,
                         struct ib_udata *user)
 {
+    firmware_count(QUERY_DEVICE);
     attributes->kernel_cap_flags = IBK_LOCAL_DMA_LKEY;
     attributes->max_cqe = MAX_COMPLETIONS;
     attributes->max_pkeys = PKEY_TABLE_SIZE;
@@ -102,6 +109,7 @@ static int query_device(struct ib_device *device, struct ib_device_attr *attribu
 
 static int query_port(struct ib_device *device, u32 port, struct ib_port_attr *attributes)
 {
+    firmware_count(QUERY_PORT);
     *attributes = (struct ib_port_attr){
         .state = IB_PORT_ACTIVE,
         .phys_state = IB_PORT_PHYS_STATE_LINK_UP,
@@ -131,15 +139,23 @@ static int get_port_immutable(struct ib_device *device, u32 port,
 
 static int query_pkey(struct ib_device *device, u32 port, u16 index, u16 *pkey)
 {
+    firmware_count(QUERY_PKEY);
     *pkey = pkey_at(index);
     return 0;
 }
 
 static int query_gid(struct ib_device *device, u32 port, int index, union ib_gid *gid)
 {
+    firmware_count(QUERY_GID);
     gid->global.subnet_prefix = cpu_to_be64(SUBNET_PREFIX);
     gid->global.interface_id = cpu_to_be64(OWN_GUID);
     return 0;
+}
+
+static void halve_bytes(struct ib_pma_portcounters_ext *counters)
+{
+    counters->port_xmit_data = cpu_to_be64(be64_to_cpu(counters->port_xmit_data) / 2);
+    counters->port_rcv_data = cpu_to_be64(be64_to_cpu(counters->port_rcv_data) / 2);
 }
 
 /* The kernel offers the driver every MAD that arrives, replies included. */
@@ -149,11 +165,16 @@ static int process_mad(struct ib_device *device, int flags, u32 port, const stru
 {
     if (request->mad_hdr.method != IB_MGMT_METHOD_GET)
         return IB_MAD_RESULT_SUCCESS;
-    atomic_inc(&driver_requests);
+    firmware_count(PROCESS_MAD);
+    /* Only a request from sysfs comes without a completion. */
+    if (ignores_queries && wc && request->mad_hdr.mgmt_class == IB_MGMT_CLASS_PERF_MGMT)
+        return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
     if (virtual_function && request->mad_hdr.mgmt_class != IB_MGMT_CLASS_PERF_MGMT)
         return IB_MAD_RESULT_FAILURE;
     *reply = *request;
     subnet_answer_locally(reply);
+    if (counts_own_traffic && !wc && reply->mad_hdr.attr_id == IB_PMA_PORT_COUNTERS_EXT)
+        halve_bytes((struct ib_pma_portcounters_ext *)((struct ib_pma_mad *)reply)->data);
     return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
 
@@ -450,6 +471,7 @@ static int register_adapter(void)
     fresh->base.dev.parent = &slot->dev;
     strscpy(fresh->base.node_desc, OWN_DESCRIPTION, sizeof(fresh->base.node_desc));
     ib_set_device_ops(&fresh->base, &verbs);
+    ib_set_device_ops(&fresh->base, &firmware_files);
     err = ib_register_device(&fresh->base, "mlx5_0", NULL);
     if (err)
         ib_dealloc_device(&fresh->base);
