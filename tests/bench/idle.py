@@ -1,4 +1,4 @@
-"""What an 8-adapter host's agent costs with the default settings, while nobody asks."""
+"""What an 8-adapter host's agent costs with the default settings: unasked, and scraped as usual."""
 
 import re
 import tempfile
@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from host import IN_MEMORY, build_host
+from host import IN_MEMORY, Scraper, build_host, start_node_exporter
 from meter import cpu_seconds
 from rig import Daemon, host_flags
 
@@ -23,20 +23,34 @@ def wake_ups(daemon):
     return counts
 
 
+def scrape_and_rest(scrapers):
+    for scraper in scrapers:
+        scraper.scrape()
+    time.sleep(INTERVAL)
+
+
 def main(folder):
-    with Daemon(folder, *host_flags(build_host(folder, 8)), f"--path.state={folder}") as daemon:
+    host = build_host(folder, 8)
+    with Daemon(folder, *host_flags(host), f"--path.state={folder}/idle") as daemon, \
+            Daemon(folder, *host_flags(host), f"--path.state={folder}/asked") as ours, \
+            start_node_exporter(folder, host) as theirs:
+        servers, scrapers = (daemon, ours, theirs), (Scraper(ours), Scraper(theirs))
         # From the middle between two readings, and after those that open the files.
-        time.sleep(INTERVAL * 1.5)
-        before, started = wake_ups(daemon), cpu_seconds(daemon)
-        time.sleep(INTERVAL * READINGS)
-        after, used = wake_ups(daemon), cpu_seconds(daemon) - started
+        time.sleep(INTERVAL * 0.5)
+        scrape_and_rest(scrapers)
+        before, started = wake_ups(daemon), [cpu_seconds(server) for server in servers]
+        for _ in range(READINGS):
+            scrape_and_rest(scrapers)
+        after = wake_ups(daemon)
+        used, own, peer = (cpu_seconds(server) - then for server, then in zip(servers, started))
 
     print(f"Idle for {READINGS} readings, one every {INTERVAL} s\n\n| | Measured |\n|---|---|")
     print(f"| CPU seconds a day | {used / (INTERVAL * READINGS) * 86400:.1f} |")
     for name in sorted(after):
         print(f"| Wake-ups of `{name}` for each reading | "
               f"{(after[name] - before[name]) / READINGS:.2f} |")
-    print()
+    print(f"| CPU for each {INTERVAL} s with one scrape: ibwatch; node_exporter; ratio | "
+          f"{own / READINGS * 1000:.1f} ms; {peer / READINGS * 1000:.1f} ms; {own / peer:.2f} |\n")
 
 
 if __name__ == "__main__":
