@@ -248,7 +248,6 @@ void agent_configure(struct agent *agent, const struct settings *settings,
     }
     fabric_service_plan(agent->fabric, inputs.plan);
     configure_readers(agent, settings, inputs.purpose);
-    agent->keeps_job_names = settings->jobs.keeps_names;
     jobs_service_configure(agent->jobs, inputs.slurmrestd);
     if (host_changed) {
         check_paths(&host);

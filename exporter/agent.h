@@ -18,7 +18,6 @@ struct agent {
     struct host_rates *host_rates;
     struct alert_service *alerts; /* only a daemon has it */
     atomic_bool host_is_judged;   /* the baseline has seen a whole reading */
-    atomic_bool keeps_job_names;  /* jobs.users, even if the collector is off */
     bool is_in_use;               /* by a thread that could not be stopped */
 };
 

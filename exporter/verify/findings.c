@@ -90,7 +90,7 @@ static bool is_fault(const struct finding *finding)
     return problems[finding->problem].verdict != PLAN_UNKNOWN;
 }
 
-void findings_put_summary(const struct findings *findings, struct buf *out)
+static void put_summary(const struct findings *findings, struct buf *out)
 {
     size_t counts[PROBLEM_COUNT] = {0};
     const char *separator = " Found: ";
@@ -142,7 +142,7 @@ void findings_put_table(const struct findings *findings, struct buf *out)
     for (size_t i = 0; i < findings->count; i++)
         if (is_fault(&findings->items[i]) || unchecked++ < MOST_UNCHECKED_IN_TABLE)
             json_array_append_new(rows, row_of(&findings->items[i]));
-    findings_put_summary(findings, out);
+    put_summary(findings, out);
     buf_put_char(out, '\n');
     if (findings->count)
         sheet_put_table(rows, headings, out);

@@ -50,9 +50,6 @@ void findings_fini(struct findings *findings);
 
 enum plan_verdict findings_verdict(const struct findings *findings);
 
-/* "CRITICAL: 2 missing and 1 slow. 29 of the 32 planned cables are correct." */
-void findings_put_summary(const struct findings *findings, struct buf *out);
-
 void findings_put_table(const struct findings *findings, struct buf *out);
 void findings_put_csv(const struct findings *findings, struct buf *out);
 void findings_put_json(const struct findings *findings, struct buf *out);
