@@ -2,6 +2,14 @@
 set(CPACK_INSTALL_CMAKE_PROJECTS "${CPACK_IBWATCH_BUILD};ibwatch;ALL;/"
                                  "${CPACK_IBWATCH_BUILD};ibwatch;${CPACK_GENERATOR};/")
 
+# Without it, cpack would make a package that installs and cannot start.
+if(CPACK_GENERATOR STREQUAL DEB)
+    find_program(SHLIBDEPS_EXECUTABLE dpkg-shlibdeps)
+    if(NOT SHLIBDEPS_EXECUTABLE)
+        message(FATAL_ERROR "dpkg-shlibdeps lists the package's libraries: install dpkg-dev.")
+    endif()
+endif()
+
 # Neither format's own search finds the libraries that are loaded on demand.
 foreach(library ${CPACK_IBWATCH_LOADED_LIBRARIES})
     if(CPACK_GENERATOR STREQUAL DEB)
