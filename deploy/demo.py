@@ -33,8 +33,9 @@ SYMBOL_ERRORS_PER_SECOND = 4
 SLOW_HOST, SENDERS = "node010", ("node009", "node011")
 SLOW_LINK_BYTES = 1e9
 
+# The first job has all hosts of leaf02, so its routes take every uplink of leaf03, the bad one too.
 # The second job has one leaf to itself, so none of its routes has a fault.
-JOBS = {4711: ("node[007-010]", "physics", "train"), 4712: ("node[002-004]", "chemistry", "solve")}
+JOBS = {4711: ("node[005-010]", "physics", "train"), 4712: ("node[002-004]", "chemistry", "solve")}
 JOBS_AGE = 2 * 3600  # seconds
 
 FAULTS = """The simulated fabric has 6 switches, 16 hosts and these faults:
