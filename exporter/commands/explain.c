@@ -97,7 +97,7 @@ static int ask_agent(const struct invocation *invocation, const struct explain_r
     return err;
 }
 
-/* "4711 (train, ada)". */
+/* "4711 (ada, train)", as in an alert. */
 static void put_job(json_t *job, struct buf *out)
 {
     const char *name = json_text(job, "name");
@@ -105,7 +105,7 @@ static void put_job(json_t *job, struct buf *out)
 
     buf_put_str(out, job_json_name(job).text);
     if (*name || *user)
-        buf_printf(out, " (%s%s%s)", name, *name && *user ? ", " : "", user);
+        buf_printf(out, " (%s%s%s)", user, *name && *user ? ", " : "", name);
 }
 
 static void put_heading(json_t *explanation, struct buf *out)
