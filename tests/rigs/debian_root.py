@@ -17,9 +17,9 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0 or not BASE.exists(),
                                 reason="needs root, and the base that `tests/run slow` makes")
 
 
-def pack(folder, generator, *flags):
+def pack(folder, generator, *flags, build=ROOT / "build"):
     folder.mkdir(exist_ok=True)
-    run("cpack", "--config", ROOT / "build/CPackConfig.cmake", "-G", generator, *flags, cwd=folder,
+    run("cpack", "--config", build / "CPackConfig.cmake", "-G", generator, *flags, cwd=folder,
         timeout=SLOW)
     (package,) = folder.glob(f"*.{generator.lower()}")
     return package
@@ -43,7 +43,7 @@ class DebianRoot:
         return run("chroot", self.path, *command, env=INSIDE, timeout=SLOW, **options)
 
     def install(self, *packages):
-        """Takes names and files, and adds only what they depend on."""
+        """Takes names, files and apt's flags, and adds only what they depend on."""
         names = [name if isinstance(name, str) else f"/tmp/{name.name}" for name in packages]
         for file in packages:
             if not isinstance(file, str):

@@ -38,7 +38,8 @@ def test_the_deb_passes_lintian(folder):
     assert CONTENTS | {"/usr/share/man/man8/ibwatch.8.gz"} <= listed
     assert not [path for path in listed if "udev" in path]
     needs = run("dpkg-deb", "-f", deb, "Depends").stdout
-    assert all(library in needs for library in ("libibumad3", "libibverbs1", "libcurl", "libsnmp"))
+    assert all(library in needs for library in (
+        "libibumad3", "libibverbs1", "libcurl", "libsnmp", "libsqlite3", "libcsv"))
 
 
 def test_the_rpm_holds_the_same_and_keeps_an_edited_configuration(folder):
@@ -48,8 +49,8 @@ def test_the_rpm_holds_the_same_and_keeps_an_edited_configuration(folder):
     assert CONTENTS <= set(flags)
     assert flags["/etc/ibwatch/ibwatch.conf"] == ["cn"]  # config, noreplace
     needs = run("rpm", "-qp", "--requires", rpm).stdout
-    assert all(library in needs
-               for library in ("libibumad.so.3", "libibverbs.so.1", "libcurl", "libnetsnmpagent"))
+    assert all(library in needs for library in (
+        "libibumad.so.3", "libibverbs.so.1", "libcurl", "libnetsnmpagent", "libsqlite3", "libcsv"))
     assert "useradd" in run("rpm", "-qp", "--scripts", rpm).stdout
 
 
