@@ -21,6 +21,10 @@ scrape() {
     busybox wget -q -O "/mnt/$1" http://127.0.0.1:10315/metrics
 }
 
+has_kept_the_job() {
+    busybox wget -q -O - 'http://127.0.0.1:10315/api/v1/jobs' | grep -q 4711
+}
+
 walk() {
     snmpbulkwalk -v2c -c test 127.0.0.1 .1.3.6.1.4.1.8072.9999.9999.4391 >/mnt/walk &&
         grep -q rxe0 /mnt/walk
@@ -82,6 +86,31 @@ udevadm control --reload
 udevadm trigger --settle --subsystem-match=infiniband_mad
 systemctl restart ibwatch
 scrape with-rule
+
+# The sandbox lets it read a token, reach slurmrestd's unix socket, and keep the job in its journal.
+cat >/run/slurmrestd <<'END'
+sed '/^\r$/q' >>/mnt/slurm-request
+printf 'HTTP/1.0 200 OK\r\n\r\n'
+echo '{"nodes": [{"name": "n1", "hostname": "n1", "state": ["ALLOCATED"]}], "jobs": [{"job_id": 4711,
+    "job_state": ["RUNNING"], "nodes": "n1", "start_time": 1000000000, "end_time": 0}]}'
+END
+systemd-run systemd-socket-activate --accept --inetd --listen=/run/slurmrestd.socket sh /run/slurmrestd
+wait_for chown ibwatch /run/slurmrestd.socket
+echo SLURM_JWT=made.up.token | install -o ibwatch -m 400 /dev/stdin /etc/ibwatch/slurm.token
+echo 'jobs = { slurmrestd = "unix:/run/slurmrestd.socket"; token-file = "/etc/ibwatch/slurm.token"; };' \
+    >>$settings
+systemctl reload ibwatch
+wait_for has_kept_the_job
+grep -q made.up.token /mnt/slurm-request
+
+# The guide's own commands start a second agent, with a state folder of its own.
+echo 'web = { listen-address = ["127.0.0.1:10316"]; }; path = { state = "/var/lib/ibwatch-storage"; };' \
+    >/etc/ibwatch/ibwatch-storage.conf
+# shellcheck disable=SC2016  # the backticks are Markdown's
+sed -n '/^```sh/,/^```$/{/^```/!p}' /usr/share/doc/ibwatch/docs/guides/two-fabrics.md | sh -e
+wait_for test -s /var/lib/ibwatch-storage/host.json
+systemctl reload ibwatch-storage
+systemctl stop ibwatch-storage
 
 # It feeds the watchdog, and is replaced when it stops doing so.
 mkdir /etc/systemd/system/ibwatch.service.d
