@@ -112,11 +112,15 @@ zabbix_export:
               # A problem that was open before its silence stays open, as a lost resource.
               - {macro: '{#SILENCED}', operator: NOT_MATCHES_REGEX, value: '^1$', formulaid: C}
           # Most alerts lack some of these notes, and Zabbix would print the name of a missing macro.
+          # Anyone can name a job, and Zabbix would take braces in that name for one of its macros.
           preprocessing:
             - type: JAVASCRIPT
               parameters:
                 - |
                   return JSON.stringify(JSON.parse(value).map(function (row) {
+                      Object.keys(row).forEach(function (macro) {
+                          row[macro] = String(row[macro]).replace(/[{]/g, '(').replace(/[}]/g, ')');
+                      });
                       row['{#NOTES}'] = (row['{#CAUSE}'] ? '\nCause: ' + row['{#CAUSE}'] : '') +
                                         (row['{#CABLE}'] ? '\nCable: ' + row['{#CABLE}'] : '') +
                                         (row['{#JOBS}'] ? '\nJobs: ' + row['{#JOBS}'] : '');

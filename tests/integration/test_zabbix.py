@@ -120,6 +120,11 @@ def test_a_problem_names_only_the_notes_that_its_alert_has():
     assert description_of({"{#ADVICE}": "Look.", "{#CAUSE}": "Heat."}) == "Look.\nCause: Heat."
 
 
+def test_the_name_of_a_job_is_no_macro():
+    row = {"{#ADVICE}": "Look.", "{#JOBS}": "7 (ana, {$SNMP_COMMUNITY}), 8 (ana, {HOST.IP})"}
+    assert description_of(row) == "Look.\nJobs: 7 (ana, ($SNMP_COMMUNITY)), 8 (ana, (HOST.IP))"
+
+
 def test_counters_and_nothing_else_become_rates():
     counters = {OIDS[name] for name in
                 re.findall(r"(\w+) OBJECT-TYPE\s+SYNTAX Counter64", MIB.read_text())}
