@@ -44,7 +44,7 @@ def test_errors_on_a_route_name_one_job_even_after_a_restart(folder, fabric, wat
     scene.check(4711, "4700_3", url)
     text = scene.explain("--job=4711", url).stdout
     assert text.startswith("WARNING: A network fault hit job 4711: ")
-    assert '(<b>"x"\\x1b[2J%s, ada) runs on node[005,009]' in text and "\x1b" not in text
+    assert '(ada, <b>"x"\\x1b[2J%s) runs on node[005,009]' in text and "\x1b" not in text
     assert (ids(watcher), ids(watcher, "search=SOL"), ids(watcher, "search=4711")) == (
         [4711, 4712], [4712], [4711])
     assert [ids(watcher, query) for query in ("search=4700", "search=4700_3", "id=4700_3",
