@@ -133,17 +133,51 @@ static int write_in_place(const char *path, file_filler *fill, void *context)
     return err;
 }
 
+/* Not with open(): ibsim's library takes its place, and drops the mode of a file without a name. */
+static int open_folder_of(const char *path, int flags)
+{
+    char *copy = mem_strdup(path);
+    int fd = openat(AT_FDCWD, dirname(copy), flags | O_CLOEXEC, 0666);
+
+    free(copy);
+    return fd;
+}
+
 /* Makes a rename last through a loss of power. */
 static void sync_folder_of(const char *path)
 {
-    char *copy = mem_strdup(path);
-    int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = open_folder_of(path, O_RDONLY | O_DIRECTORY);
 
     if (fd >= 0) {
         fsync(fd);
         close(fd);
     }
-    free(copy);
+}
+
+/* A file without a name vanishes with its process, however that ends. Returns it and its path in
+ * procfs, by which it can be given a name; or -1 where that cannot be done, as on NFS. */
+static int open_unnamed(const char *beside, char **handle)
+{
+    int fd = open_folder_of(beside, O_WRONLY | O_TMPFILE);
+
+    *handle = mem_format("/proc/self/fd/%d", fd);
+    if (fd < 0 || access(*handle, F_OK) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static int fill_in_place_of(const struct stat *old, int fd, file_filler *fill, void *context)
+{
+    int err = fill(fd, context);
+
+    /* Only root can give a file away, and only root's would be closed to the old owner. */
+    if (!err && old && geteuid() == 0 && fchown(fd, old->st_uid, old->st_gid) != 0 &&
+        errno != EPERM)
+        err = -errno;
+    if (!err && old && fchmod(fd, old->st_mode & 0777) != 0)
+        err = -errno;
+    return !err && fsync(fd) != 0 ? -errno : err;
 }
 
 static int write_then_rename(const char *path, const struct stat *old, file_filler *fill,
@@ -155,16 +189,17 @@ static int write_then_rename(const char *path, const struct stat *old, file_fill
         return -errno;
 
     char *temporary = mem_format("%s.%08x.tmp", path, unique);
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    int err = fd < 0 ? -errno : fill(fd, context);
+    char *handle;
+    int unnamed = open_unnamed(path, &handle);
+    int fd =
+        unnamed >= 0 ? unnamed : open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int err = fd < 0 ? -errno : fill_in_place_of(old, fd, fill, context);
 
-    /* Only root can give a file away, and only root's would be closed to the old owner. */
-    if (!err && old && geteuid() == 0 && fchown(fd, old->st_uid, old->st_gid) != 0 &&
-        errno != EPERM)
+    /* Linux cannot link a file over another, so the whole file has the name for a moment. */
+    if (!err && unnamed >= 0 &&
+        linkat(AT_FDCWD, handle, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) != 0)
         err = -errno;
-    if (!err && old && fchmod(fd, old->st_mode & 0777) != 0)
-        err = -errno;
-    if (!err && (fsync(fd) != 0 || rename(temporary, path) != 0))
+    if (!err && rename(temporary, path) != 0)
         err = -errno;
     if (fd >= 0)
         close(fd);
@@ -172,6 +207,7 @@ static int write_then_rename(const char *path, const struct stat *old, file_fill
         sync_folder_of(path);
     else if (fd >= 0)
         unlink(temporary);
+    free(handle);
     free(temporary);
     return err;
 }

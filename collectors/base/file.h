@@ -22,7 +22,7 @@ MUST_CHECK int file_write_all(int fd, const void *data, size_t length);
 
 /* Replaces a file so that a reader, or a crash, meets the old contents or the new and never a
  * mixture. An existing file keeps its mode and owner; a link is followed; a device or pipe is
- * written to. */
+ * written to. Only a kill just before the rename leaves PATH.*.tmp, where O_TMPFILE works. */
 MUST_CHECK int file_replace(const char *path, const void *data, size_t length);
 
 /* The same for contents too large to hold: `fill` writes them, and returns 0 or -errno. */

@@ -11,7 +11,7 @@ from sample_fabric import Fabric, connect
 from simulator import SimulatedFabric
 
 KILLS = 67  # for each of the three files
-STEPS = 6  # for each of the two copies: half written, whole but not in place, and in place
+STEPS = 6  # for each of the two copies: written, named but not in place, and in place
 FIRST_STEP_THAT_STORES = 2
 
 pytestmark = pytest.mark.release_only  # a sanitizer has no say in a kill
@@ -43,8 +43,8 @@ class Kills:
         now = self.read(self.file)
         assert now > self.stored if step >= FIRST_STEP_THAT_STORES else now == self.stored
         assert self.read(f"{self.file}.copy") == (now if step == STEPS - 1 else in_copy)
-        # One that is left shows that the kill fell inside a write; more would be growing litter.
-        assert len(list(self.state.glob(f"{self.file}*.tmp"))) == (step % 3 != 2)
+        # Only a kill between the naming and the renaming leaves one, and the next write removes it.
+        assert len(list(self.state.glob(f"{self.file}*.tmp"))) == (step % 3 == 1)
         self.stored = now
 
 

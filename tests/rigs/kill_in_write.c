@@ -1,5 +1,6 @@
 /* For LD_PRELOAD: SIGKILL at step $KILL_STEP, counted from 0, of writing the files whose paths hold
- * $KILL_FILE. The steps are half way through each write, and before and after each rename(). */
+ * $KILL_FILE. The steps are half way through each write, before each linkat(), and before and after
+ * each rename(). A file without a name has only its folder's path. */
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -46,6 +47,13 @@ ssize_t write(int fd, const void *data, size_t length)
         raise(SIGKILL);
     }
     return syscall(SYS_write, fd, data, length);
+}
+
+int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags)
+{
+    if (is_time(to))
+        raise(SIGKILL);
+    return (int)syscall(SYS_linkat, from_folder, from, to_folder, to, flags);
 }
 
 int rename(const char *from, const char *to)
