@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import itertools
 import json
 import os
 import re
@@ -13,7 +14,7 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families 
 from fabric_view import US
 from load import Load
 from meter import descriptors, is_sanitized, megabytes, threads
-from rig import Daemon, Metrics, host_flags, wait_until, warnings
+from rig import PROGRAM, Daemon, Metrics, host_flags, run, wait_until, warnings
 from sample_fabric import fat_tree
 from sample_host import ACTIVE, DOWN, with_colons, write
 from sample_phy import Hardware
@@ -28,7 +29,8 @@ ROUNDS_PER_SLURMRESTD = 3
 GZIP = {"Accept-Encoding": "gzip"}
 OPENMETRICS = {"Accept": "application/openmetrics-text;version=1.0.0"}
 ROUTES = {"alerts": "alerts", "topology": "links", "status": "ports", "inventory": "cables",
-          "links?scope=host": "links", "links?sort=throughput": "links"}
+          "links?scope=host": "links", "links?sort=throughput": "links",
+          "silences": "silences", "health": "alerts", "events?target=leaf02&limit=100": "events"}
 LASTING_JOB = 1  # on every host, so every fault of a link is its fault
 SLEEPER = "node003", '"leaf01"[3]'  # Slurm powers it down
 
@@ -49,6 +51,7 @@ class Soak:
         self.snmpd = started(Snmpd(folder))
         self.slurm_life = started(contextlib.ExitStack())
         self.jobs = {}
+        self.traced = itertools.cycle(range(4, 17))
         self.start_slurm()
         self.slurm.run(LASTING_JOB, "node[001-016]")
         self.reloads_ended = self.dropped = 0
@@ -83,7 +86,7 @@ class Soak:
             assert self.daemon.reloads > reloads
             self.dropped += 1
             response = self.daemon.request(path, headers=headers)
-        if response.status == 429 and re.match("/api/v1/(jobs|explain)", path):
+        if response.status == 429 and re.match("/api/v1/(jobs|explain|trace)", path):
             return None
         assert response.status == 200, (path, response.body)
         packed = response.getheader("Content-Encoding") == "gzip"
@@ -106,6 +109,12 @@ class Soak:
     def explain(self, question, hosts):
         found = self.get(f"/api/v1/explain?{question}", GZIP)
         assert not found or json.loads(found)["hosts"] == hosts, found
+        return bool(found)
+
+    def trace(self):
+        """From a host whose cable stays to the others in turn, whose cables do not."""
+        found = self.get(f"/api/v1/trace?from=node002&to=node{next(self.traced):03}", GZIP)
+        assert not found or json.loads(found)["outcomes"], found
         return bool(found)
 
     def walk(self):
@@ -164,9 +173,25 @@ class Soak:
         self.fabric.console(f"ReLink {cable}")
         self.slurm.nodes[node].flags = []
 
+    def silence(self, *arguments):
+        return run(PROGRAM, "silence", *arguments, *host_flags(self.host),
+                   f"--path.state={self.folder}/state").stdout
+
+    def silence_for_a_while(self, device):
+        self.silence(device, "--for=1h")
+        silenced = wait_until(lambda: [alert for alert in self.daemon.alerts()
+                                       if "silencedBy" in alert and
+                                       alert["labels"].get("device") == device], "the silence")
+        self.silence(f"--end={silenced[0]['silencedBy']['id']}")
+
+    def wait_for_event(self, kind, since):
+        wait_until(lambda: json.loads(self.get(f"/api/v1/events?kind={kind}&after={since}", {}))
+                   ["events"], f"{kind} in the journal")
+
     def break_and_mend(self, number):
         port = self.host.sysfs / "class/infiniband/mlx5_2/ports/1"
         cable = f'"leaf0{2 + number % 3}"[{1 + number % 8}]'
+        latest = json.loads(self.get("/api/v1/events?limit=1", {}))["latest"]
         self.manager.stop()
         self.fabric.console(f"Unlink {cable}")
         self.power_down()
@@ -175,6 +200,8 @@ class Soak:
         self.reload(number)
         self.manager = self.started(Alertmanager(self.folder, self.manager_port))
         self.wait_for_alerts("AdapterMissing", "LinkDown", "PortDown")
+        self.wait_for_event("link_down", latest)
+        self.silence_for_a_while("mlx5_2")
 
         self.fabric.console(f"ReLink {cable}")
         self.power_up()
@@ -185,6 +212,8 @@ class Soak:
             metrics.get(f"infiniband_fabric_{name}")
             for name in ("host_pairs", "unreachable_pairs", "partition_members")] == [240, 0, 16],
             "every route and every port's P_Keys")
+        self.daemon.scrape_until(lambda metrics: metrics.find("infiniband_fabric_port_module_info"),
+                                 "the modules", "?collect[]=phy")
 
     def plug_in(self):
         self.host.adapters = 3  # so that it is the same card in the same slot
@@ -232,7 +261,7 @@ def test_soak(folder, started, sample, equip):
     began, figures = time.monotonic(), []
     with Load(plain=lambda: soak.scrape({}), gzip=lambda: soak.scrape(GZIP),
               openmetrics=lambda: soak.scrape({**GZIP, **OPENMETRICS}, openmetrics),
-              routes=soak.ask_routes, walks=soak.walk, jobs=soak.ask_jobs,
+              routes=soak.ask_routes, walks=soak.walk, jobs=soak.ask_jobs, traces=soak.trace,
               job=lambda: soak.explain(f"job={LASTING_JOB}", "node[001-016]"),
               hosts=lambda: soak.explain("target=node[003-009]", "node[003-009]")) as load:
         while len(figures) < LEAST_ROUNDS or time.monotonic() - began < SECONDS:
