@@ -112,7 +112,7 @@ json_t *event_json(const struct event *event)
 {
     json_t *object = json_pack("{sI so ss}", "id", (json_int_t)event->id, "time",
                                json_of_time(event->time_ms), "kind", event_kind_names[event->kind]);
-    json_t *details = event->details ? json_loads(event->details, 0, NULL) : NULL;
+    json_t *details = json_parse_stored(event->details);
     json_t *places = json_array();
 
     json_object_set_new(object, "summary", json_of_printable(event->summary));

@@ -139,7 +139,7 @@ void knowns_restore(struct knowns *knowns, const struct buf *checkpoints)
     for (size_t at = 0; at < checkpoints->length;) {
         const char *key = checkpoints->data + at;
         const char *text = key + strlen(key) + 1;
-        json_t *value = json_loads(text, 0, NULL);
+        json_t *value = json_parse_stored(text);
 
         restore(knowns, key, value);
         json_decref(value);

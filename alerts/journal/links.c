@@ -1,6 +1,8 @@
 /* What has happened to each link since it was last seen, in this run or in the one before. */
 #include "alerts/journal/look.h"
+
 #include "alerts/summary.h"
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/moment.h"
 #include "collectors/schema/port.h"
@@ -63,7 +65,7 @@ static bool has_other_far_end(const struct end *end)
 /* What was counted on another cable says nothing about this one. */
 static void restore_windows(const struct look *look, struct end *end)
 {
-    json_t *stored = json_loads(end->known->tallies, 0, NULL);
+    json_t *stored = json_parse_stored(end->known->tallies);
 
     history_forget(&end->at);
     if (!has_other_far_end(end))
@@ -82,7 +84,7 @@ static void take_rises(const struct look *look, struct end *end)
         for (enum tally tally = 0; tally < LINK_TALLIES; tally++)
             end->rises[tally] = history_last_rise(&end->at, tally);
     } else if (history_reading(&end->at)) {
-        json_t *stored = json_loads(known->tallies, 0, NULL);
+        json_t *stored = json_parse_stored(known->tallies);
 
         end->is_dated = known->is_restored && !tallies_are_undated(stored);
         end->is_compared = true;

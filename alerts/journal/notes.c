@@ -1,5 +1,6 @@
 #include "alerts/journal/notes.h"
 
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/moment.h"
 #include "collectors/base/names.h"
@@ -36,7 +37,7 @@ static void put_whereabouts(struct names *names, struct buf *out)
 /* Only what holds for each of them holds for all. */
 static void keep_common(json_t **common, const char *text)
 {
-    json_t *details = json_loads(text ? text : "{}", 0, NULL);
+    json_t *details = json_parse_stored(text ? text : "{}");
     const char *name;
     json_t *value;
     void *next;

@@ -1,5 +1,7 @@
 /* A link end's counters and error windows, as its checkpoint holds them. */
 #include "alerts/journal/look.h"
+
+#include "collectors/base/json.h"
 #include "collectors/schema/port.h"
 
 /* Their order is part of the file's format. */
@@ -58,7 +60,7 @@ static json_t *tallies_of(const struct look *look, const struct place *end)
 void look_save_link(struct look *look, const struct place *end, struct known *known)
 {
     json_t *tallies = tallies_of(look, end);
-    json_t *stored = known->tallies ? json_loads(known->tallies, 0, NULL) : NULL;
+    json_t *stored = json_parse_stored(known->tallies);
 
     /* Until they have been compared, the counters of an earlier run stay, with a mark. */
     if (json_array_set(tallies, 0, json_array_get(stored, 0)) == 0)

@@ -3,6 +3,68 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 
+#include <ctype.h>
+
+/* What jansson allocates for each, with glibc's overhead on a 64-bit machine. */
+enum { OBJECT_BYTES = 224, ARRAY_BYTES = 128, STRING_BYTES = 80, NUMBER_BYTES = 32 };
+enum { MEMBER_BYTES = 32, ITEM_BYTES = 16 };
+
+/* Returns the closing quote, or `end`. */
+static const char *end_of_string(const char *quote, const char *end)
+{
+    const char *at = quote + 1;
+
+    while (at < end && *at != '"')
+        at += *at == '\\' && at + 1 < end ? 2 : 1;
+    return at;
+}
+
+int json_admit(size_t *taken, const char *text, size_t length, struct error *error)
+{
+    static const uint8_t bytes_of_mark[UINT8_MAX + 1] = {['{'] = OBJECT_BYTES,
+                                                         ['['] = ARRAY_BYTES,
+                                                         ['"'] = STRING_BYTES,
+                                                         [':'] = MEMBER_BYTES,
+                                                         [','] = ITEM_BYTES};
+    const size_t limit = (size_t)JSON_MEMORY_MIB << 20;
+
+    for (size_t at = 0; at < length && *taken <= limit; at++) {
+        *taken += bytes_of_mark[(uint8_t)text[at]];
+        if (text[at] == '"') {
+            size_t size = (size_t)(end_of_string(text + at, text + length) - (text + at));
+
+            *taken += size;
+            at += size;
+        } else if (isdigit((uint8_t)text[at]) && !(at && isdigit((uint8_t)text[at - 1]))) {
+            *taken += NUMBER_BYTES;
+        }
+    }
+    return *taken <= limit
+               ? 0
+               : error_set(error, "the JSON would take more than the limit of %d MiB of memory",
+                           JSON_MEMORY_MIB);
+}
+
+json_t *json_parse(const char *text, size_t length, size_t flags, struct error *error)
+{
+    json_error_t problem;
+
+    if (json_admit(&(size_t){0}, text, length, error))
+        return NULL;
+
+    json_t *value = json_loadb(text, length, flags, &problem);
+    if (!value)
+        error_format(error, "line %d: %s", problem.line, problem.text);
+    return value;
+}
+
+json_t *json_parse_stored(const char *text)
+{
+    struct error ignored;
+
+    return text ? json_parse(text, strlen(text), 0, &ignored) : NULL;
+}
+
 static int append_text(const char *text, size_t length, void *out)
 {
     buf_put(out, text, length);

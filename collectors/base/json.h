@@ -2,9 +2,22 @@
 #pragma once
 
 #include "collectors/base/buf.h"
+#include "collectors/base/error.h"
 
 #include <jansson.h>
 #include <stdbool.h>
+
+enum { JSON_MEMORY_MIB = 1024 };
+
+/* Parsed JSON can take 80 times the memory of its text. This adds what the text would take to
+ * `*taken`, without parsing it, and refuses a sum past JSON_MEMORY_MIB. */
+MUST_CHECK int json_admit(size_t *taken, const char *text, size_t length, struct error *error);
+
+/* For all JSON from outside the process: json_loadb() of a text that json_admit() takes. */
+json_t *json_parse(const char *text, size_t length, size_t flags, struct error *error);
+
+/* The same where the cause does not matter. Takes NULL. */
+json_t *json_parse_stored(const char *text);
 
 /* Appends a value on one line, and takes it over. */
 void json_put(struct buf *out, json_t *value);

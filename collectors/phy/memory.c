@@ -12,7 +12,7 @@
 enum {
     READINGS_LEARNED = 12, /* an hour, at the usual interval */
     DAYS_KEPT = 90,
-    MOST_PORTS = 1 << 20,
+    MOST_PORTS = 400000, /* so that the file stays within JSON_MEMORY_MIB */
 };
 
 /* A reading that is this far from the normal so far is a fault, and is not learned. */

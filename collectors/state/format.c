@@ -77,15 +77,14 @@ static json_t *changes_after(uint32_t hash, const struct buf *lines)
 static int read_text(const struct state_format *format, void *context, const struct buf *text,
                      json_t *changes, struct error *error)
 {
-    json_error_t problem;
-    json_t *root = json_loadb(text->data, text->length, JSON_REJECT_DUPLICATES, &problem);
+    json_t *root = json_parse(text->data, text->length, JSON_REJECT_DUPLICATES, error);
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     int err;
 
     if (changes)
         json_object_set_new(root, "changes", changes);
     if (!root)
-        err = error_set(error, "line %d: %s", problem.line, problem.text);
+        err = -EINVAL;
     else if (version > format->version)
         err = error_set(error, "version %lld is from a later ibwatch", version);
     else if (version < 1)
@@ -107,8 +106,14 @@ int state_text_read(const struct state_format *format, void *context, const stru
 int state_text_read_amended(const struct state_format *format, void *context, struct buf *text,
                             const struct buf *changes, struct error *error)
 {
-    return read_text(format, context, text,
-                     changes->length ? changes_after(text_hash(buf_str(text)), changes) : NULL,
+    size_t taken = 0;
+
+    if (!changes->length)
+        return read_text(format, context, text, NULL, error);
+    if (json_admit(&taken, text->data, text->length, error) ||
+        json_admit(&taken, changes->data, changes->length, error))
+        return -EINVAL;
+    return read_text(format, context, text, changes_after(text_hash(buf_str(text)), changes),
                      error);
 }
 

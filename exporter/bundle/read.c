@@ -1,5 +1,7 @@
 /* Reads a bundle, which may come from anyone. */
 #include "collectors/base/file.h"
+
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/moment.h"
 #include "exporter/agent.h"
@@ -41,30 +43,32 @@ static const struct kind {
     const char *name;
     void (*take)(struct loading *loading, json_t *body);
     size_t most_records, most_values, longest_text;
+    bool stays_parsed;
 } kinds[] = {
-    {"ibwatch_bundle", take_head, 1, THOUSAND, NAME},
-    {"note", take_note, 100, THOUSAND, NAME},
-    {"setting", take_setting, THOUSAND, 10 * THOUSAND, (size_t)LONGEST_LINE_MIB << 20},
-    {"row", take_row, MILLION, 20 * MILLION, SENTENCE},
-    {"host_rates", take_host_rates, 10 * THOUSAND, MILLION, NAME},
-    {"node", take_node, 100 * THOUSAND, 10 * MILLION, NAME},
-    {"alert", take_alert, 100 * THOUSAND, 3 * MILLION, SENTENCE},
-    {"concern", take_concern, 200 * THOUSAND, 2 * MILLION, NAME},
-    {"unknown", take_unknown, 1, THOUSAND, SENTENCE},
-    {"unknown_in", take_unknown_in, 1, THOUSAND, SENTENCE},
-    {"silence", take_silence, 2 * THOUSAND, 20 * THOUSAND, SENTENCE},
-    {"cable", take_cable, 100 * THOUSAND, 15 * MILLION, NAME},
-    {"switch", take_switch, 10 * THOUSAND, 2 * MILLION, NAME},
-    {"adapter", take_adapter, 100 * THOUSAND, 2 * MILLION, NAME},
-    {"event", take_event, MOST_BUNDLED_EVENTS, 15 * MILLION, SENTENCE},
-    {"cable_day", take_cable_day, MOST_BUNDLED_DAYS, 10 * MILLION, NAME},
-    {"end", NULL, 10, THOUSAND, NAME},
-    {"other", NULL, MILLION, 10 * MILLION, SENTENCE}, /* of a later release, and skipped */
+    {"ibwatch_bundle", take_head, 1, THOUSAND, NAME, false},
+    {"note", take_note, 100, THOUSAND, NAME, false},
+    {"setting", take_setting, THOUSAND, 10 * THOUSAND, (size_t)LONGEST_LINE_MIB << 20, false},
+    {"row", take_row, MILLION, 20 * MILLION, SENTENCE, false},
+    {"host_rates", take_host_rates, 10 * THOUSAND, MILLION, NAME, true},
+    {"node", take_node, 100 * THOUSAND, 10 * MILLION, NAME, false},
+    {"alert", take_alert, 100 * THOUSAND, 3 * MILLION, SENTENCE, true},
+    {"concern", take_concern, 200 * THOUSAND, 2 * MILLION, NAME, true},
+    {"unknown", take_unknown, 1, THOUSAND, SENTENCE, false},
+    {"unknown_in", take_unknown_in, 1, THOUSAND, SENTENCE, false},
+    {"silence", take_silence, 2 * THOUSAND, 20 * THOUSAND, SENTENCE, true},
+    {"cable", take_cable, 100 * THOUSAND, 15 * MILLION, NAME, false},
+    {"switch", take_switch, 10 * THOUSAND, 2 * MILLION, NAME, false},
+    {"adapter", take_adapter, 100 * THOUSAND, 2 * MILLION, NAME, false},
+    {"event", take_event, MOST_BUNDLED_EVENTS, 15 * MILLION, SENTENCE, false},
+    {"cable_day", take_cable_day, MOST_BUNDLED_DAYS, 10 * MILLION, NAME, false},
+    {"end", NULL, 10, THOUSAND, NAME, false},
+    {"other", NULL, MILLION, 10 * MILLION, SENTENCE, false}, /* of a later release, and skipped */
 };
 
 struct progress {
     struct loading loading;
     size_t line;
+    size_t parsed_bytes; /* of the records that stay so */
     bool is_at_end;
     size_t records[COUNT_OF(kinds)];
     size_t values[COUNT_OF(kinds)];
@@ -112,7 +116,8 @@ static int vet(struct progress *progress, const struct kind *kind, json_t *value
     return 0;
 }
 
-static int take_record(struct progress *progress, json_t *record, struct error *error)
+static int take_record(struct progress *progress, json_t *record, const char *line, size_t length,
+                       struct error *error)
 {
     void *first = json_object_iter(record);
     json_t *body = json_object_iter_value(first);
@@ -126,7 +131,8 @@ static int take_record(struct progress *progress, json_t *record, struct error *
     if (++progress->records[kind - kinds] > kind->most_records)
         return error_set(error, "there are more %s records than the limit of %s", kind->name,
                          text_of_count(kind->most_records).text);
-    if (vet(progress, kind, body, 0, error))
+    if (vet(progress, kind, body, 0, error) ||
+        (kind->stays_parsed && json_admit(&progress->parsed_bytes, line, length, error)))
         return -EINVAL;
     if (kind->take)
         kind->take(&progress->loading, body);
@@ -153,10 +159,10 @@ static int check_version(json_t *record, struct error *error)
 static int take_line(void *context, const char *line, size_t length, struct error *error)
 {
     struct progress *progress = context;
-    json_t *record = json_loadb(line, length, 0, NULL);
+    json_t *record = json_parse(line, length, 0, error);
     int err = ++progress->line == 1 ? check_version(record, error) : 0;
 
-    if (!err && take_record(progress, record, error))
+    if (!err && take_record(progress, record, line, length, error))
         err = error_set(error, "line %zu: %s", progress->line, error->text);
     json_decref(record);
     return err;

@@ -63,23 +63,24 @@ static bool is_selected(void *query, const struct reader_site *site)
 }
 
 /* Takes over the source, which has taken over the query. */
-static json_t *parse_source(struct text_source *source, struct inventory_query *query)
+static int parse_source(struct text_source *source, struct inventory_query *query,
+                        json_t **inventory, struct error *error)
 {
     struct buf text = {0};
 
     *query = (struct inventory_query){0};
     text_source_drain(source, &text);
-
-    json_t *inventory = json_loadb(text.data, text.length, 0, NULL);
+    *inventory = json_parse(text.data, text.length, 0, error);
     buf_fini(&text);
-    return inventory;
+    return *inventory ? 0 : error_set(error, "%s; name fewer targets", error->text);
 }
 
 static int read_bundle(const struct bundle *bundle, struct inventory_query *query,
                        json_t **inventory, struct error *error)
 {
-    *inventory = bundle->part_count ? parse_source(bundle_inventory(bundle, *query), query) : NULL;
-    return *inventory ? 0 : error_set(error, "the bundle has no inventory");
+    return bundle->part_count
+               ? parse_source(bundle_inventory(bundle, *query), query, inventory, error)
+               : error_set(error, "the bundle has no inventory");
 }
 
 static int read_here(const struct invocation *invocation, struct order *order, json_t **inventory,
@@ -104,9 +105,9 @@ static int read_here(const struct invocation *invocation, struct order *order, j
             : 0;
     if (!err) {
         one_shot_read_phy(&agent, (struct site_filter){is_selected, &order->query});
-        *inventory = parse_source(
+        err = parse_source(
             inventory_json_new(reader_service_roster(agent.readers[READERS_PHY]), order->query),
-            &order->query);
+            &order->query, inventory, error);
     }
     agent_fini(&agent);
     return err ? -ENETDOWN : 0;

@@ -102,7 +102,7 @@ static void hear_witness(struct inquiry *inquiry, const struct scanned *alert, s
     if (!outage || outage->use == USE_OWN || !job || job->start_ms > outage->span.since_ms)
         return;
 
-    json_t *details = json_loads(alert->details, 0, NULL);
+    json_t *details = json_parse_stored(alert->details);
     const char *words = json_text(details, "jobs");
     struct job_list named = {0};
     enum use use = USE_NONE;
@@ -224,7 +224,7 @@ static struct span span_of(const struct inquiry *inquiry, const struct scanned *
         span.until_ms = MAX(span.until_ms, MIN(span.until_ms + CONGESTION_PAUSE_MS, now_ms));
     /* It happened at any time during the stop. */
     if (detail_find(event->details, "\"while_stopped\"") && event->kind != EVENT_LINK_UP) {
-        json_t *details = json_loads(event->details, 0, NULL);
+        json_t *details = json_parse_stored(event->details);
         uint64_t stopped_ms = moment_in(details, "since");
 
         span.since_ms = stopped_ms ? MIN(stopped_ms, span.since_ms) : span.since_ms;
@@ -247,7 +247,7 @@ static void take_places(struct inquiry *inquiry, const struct scanned *event, st
             is_between_switches(&inquiry->party, clue.place.ends))
             inquiry->rerouted_ms = MAX(inquiry->rerouted_ms, event->time_ms);
         if (kinds[event->kind].has_details && !details)
-            details = json_loads(event->details, 0, NULL);
+            details = json_parse_stored(event->details);
         take_place(inquiry, event, details, index, clue);
     }
     json_decref(details);

@@ -123,7 +123,7 @@ json_t *finding_json(const struct inquiry *inquiry, const struct case_file *file
                                   ? " is down"
                                   : " runs below its expected rate");
     } else if (scan_next(&inquiry->scan, scan_begin_at(&inquiry->scan, clue->event_id), &event)) {
-        details = json_loads(event.details, 0, NULL);
+        details = json_parse_stored(event.details);
         put_event(file, &event, details, &summary);
     }
     put_afterword(file, &summary);

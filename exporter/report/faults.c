@@ -82,7 +82,7 @@ static json_t *json_of_event(const struct fault *fault, const struct scan *scan)
     if (!scan_next(scan, scan_begin_at(scan, fault->event_id), &event))
         return NULL;
 
-    json_t *details = json_loads(event.details, 0, NULL);
+    json_t *details = json_parse_stored(event.details);
     const char *sentence = strstr(event.summary, " fired: ");
     if (json_object_get(details, "count") && fault->place.ends[0].id)
         spots_put_words(fault->place.ends, &summary);

@@ -144,7 +144,7 @@ static void take_replaced(struct ledger *ledger, const struct spot *ends,
                           const struct scanned *event)
 {
     struct account *account = ledger_connect(ledger, ends, event);
-    json_t *details = json_loads(event->details, 0, NULL);
+    json_t *details = json_parse_stored(event->details);
 
     free(account->serials[0]);
     account->serials[0] = mem_strdup(json_text(details, "from"));

@@ -1,5 +1,6 @@
 #include "exporter/commands/support/past.h"
 
+#include "collectors/base/json.h"
 #include "collectors/state/folder.h"
 #include "exporter/bundle/bundle.h"
 #include "exporter/commands/support/remote.h"
@@ -65,10 +66,9 @@ int past_get_page(const struct past *past, const struct event_request *request, 
         event_request_put(request, &text);
         err = remote_get(&invocation->settings, invocation->options[OPTION_URL],
                          (struct remote_route){"events", "events"}, buf_str(&text), page, error);
-    } else if (events_put_page(past->database, request, &text, error)) {
+    } else if (events_put_page(past->database, request, &text, error) ||
+               !(*page = json_parse(text.data, text.length, 0, error))) {
         err = blame_file(past, error);
-    } else {
-        *page = json_loadb(text.data, text.length, 0, NULL);
     }
     buf_fini(&text);
     return err;

@@ -2,13 +2,18 @@
 
 #include "alerts/alert.h"
 #include "collectors/base/clock.h"
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 
 static int take_reply(struct request *request, const char *list, json_t **reply,
                       struct error *error)
 {
-    *reply = json_loads(buf_str(&request->reply), 0, NULL);
+    const struct buf *text = &request->reply;
+
+    if (json_admit(&(size_t){0}, text->data, text->length, error))
+        return -EINVAL;
+    *reply = json_loadb(text->data, text->length, 0, NULL);
     if (json_is_array(json_object_get(*reply, list)))
         return 0;
     json_decref(*reply);
