@@ -3,6 +3,9 @@
 file(GLOB fuzz_targets CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
 file(GLOB fuzz_rig CONFIGURE_DEPENDS tests/fuzz/rig/*.c tests/unit/scratch.c tests/unit/scripted*.c
      tests/unit/phy_rig.c)
+if(NOT IBWATCH_SNMP)
+    list(FILTER fuzz_targets EXCLUDE REGEX "fuzz_snmp\\.c$")
+endif()
 
 add_library(fuzz-rig OBJECT EXCLUDE_FROM_ALL ${fuzz_rig})
 target_link_libraries(fuzz-rig exporter)
@@ -23,3 +26,9 @@ foreach(source ${fuzz_targets})
         set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
     endif()
 endforeach()
+
+# These stand between the program and the world: the linker sends calls of NAME to __wrap_NAME.
+target_link_options(fuzz_reply PRIVATE LINKER:--wrap=client_get,--wrap=file_write_all)
+target_link_options(fuzz_umad PRIVATE LINKER:--wrap=file_read,--wrap=names_read_folder)
+target_compile_definitions(fuzz_http PRIVATE
+                           SERVED_BUNDLE="${PROJECT_SOURCE_DIR}/tests/fuzz/corpus/bundle/fabric")

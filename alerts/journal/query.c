@@ -237,13 +237,18 @@ static double figure_at(sqlite3_stmt *row, int column)
                                                            : sqlite3_column_double(row, column);
 }
 
+uint64_t query_next_cable_day(struct database *database, uint64_t day)
+{
+    /* To SQLite, a text in a damaged row is above every number, and would come again for ever. */
+    return sql_run(database, "SELECT min(day) FROM cable_days WHERE day BETWEEN ? AND 1e9", "i",
+                   day);
+}
+
 int query_cable_days(struct database *database, const char *serial, uint64_t first_day,
                      uint64_t last_day, struct buf *days, struct error *error)
 {
     /* The table is in the order of its days, so one cable's rows are looked up day by day. */
-    for (uint64_t day = first_day;
-         (day = sql_run(database, "SELECT min(day) FROM cable_days WHERE day >= ?", "i", day)) &&
-         day <= last_day;
+    for (uint64_t day = first_day; (day = query_next_cable_day(database, day)) && day <= last_day;
          day++) {
         sqlite3_stmt *row =
             sql_query(database,

@@ -30,3 +30,6 @@ MUST_CHECK int query_events(struct database *database, const struct event_query 
  * a NULL serial, it does so for all cables. */
 MUST_CHECK int query_cable_days(struct database *database, const char *serial, uint64_t first_day,
                                 uint64_t last_day, struct buf *days, struct error *error);
+
+/* The first day from `day` on that has readings, or 0. */
+uint64_t query_next_cable_day(struct database *database, uint64_t day);

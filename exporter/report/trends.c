@@ -77,9 +77,7 @@ int ledger_take_trends(struct ledger *ledger, struct error *error)
     qsort(trends, count, sizeof(*trends), compare_serials);
     /* A day at a time, as all days of a large fabric would take much memory. */
     for (uint64_t day = ledger->period->span.since_ms / DAY_MS;
-         !err &&
-         (day = sql_run(database, "SELECT min(day) FROM cable_days WHERE day >= ?", "i", day)) &&
-         day <= last_day(ledger->period);
+         !err && (day = query_next_cable_day(database, day)) && day <= last_day(ledger->period);
          day++, days.length = 0) {
         err = query_cable_days(database, NULL, day, day, &days, error);
         for (size_t i = 0; i < days.length / sizeof(struct cable_day); i++) {

@@ -1,10 +1,13 @@
-/* Replies to the routes collector. Each line is one step, and a blank line lets 15 s pass:
+/* Replies to the routes and partitions collectors. Each line is one step, and a
+ * blank line lets 15 s pass:
  *
- *     0 ATTRIBUTE SKIPPED COUNT OFFSET VALUE   sets a byte of some replies, by the attribute's low
- * byte 1 NODE LID PORT                          changes an entry of a table 2 NODE PORT NODE PORT
- * pulls two ports' cables, and joins the ports if they differ 3 NODE LID LMC gives a node another
- * address 4                                        has the subnet manager route again
+ *     0 ATTRIBUTE SKIPPED COUNT OFFSET VALUE   sets a byte of some replies
+ *     1 NODE LID PORT                          changes an entry of a table
+ *     2 NODE PORT NODE PORT                    pulls two ports' cables, and joins the ports
+ *     3 NODE LID LMC                           gives a node another address
+ *     4                                        has the subnet manager route again
  */
+#include "collectors/partitions/collector.h"
 #include "collectors/schema/routes.h"
 #include "tests/fuzz/rig/forger.h"
 #include "tests/fuzz/rig/promises.h"
@@ -77,19 +80,37 @@ static void require_sound_counts(const struct snapshot *series)
                 table_value(pairs, row, PAIRS_ALL));
 }
 
+static void read_partitions(struct roster *roster)
+{
+    struct snapshot *series = snapshot_new();
+
+    roster_follow_fabric(roster, world.topology, world.fabric->now_ms);
+    roster_publish(roster, world.fabric->now_ms, series);
+    snapshot_seal(series);
+    require_valid_scrape(series);
+    snapshot_release(series);
+}
+
 void fuzz(char *input, size_t length)
 {
     static void (*const steps[])(char **line) = {forge, change_entry, recable, readdress, reroute};
     struct roster roster;
+    struct roster partitions;
     unsigned taken = 0;
 
     (void)length;
     world_begin();
-    for (size_t i = 0; i < WORLD_NODES; i++)
+    for (size_t i = 0; i < WORLD_NODES; i++) {
         world.nodes[i]->vendor_id = 0x0002c9;
+        world.nodes[i]->ports[1].pkeys[0] = 0xffff;
+    }
     scripted_route(world.fabric);
     forger_begin(world.fabric);
     scripted_roster_init(&roster, world.mad_ports, world.fabric->now_ms);
+    roster_init(&partitions, &partitions_group, world.mad_ports);
+    partitions.file = "";
+    roster_configure(&partitions, 15 * SECOND_MS, false, world.fabric->now_ms);
+    partitions_group.configure(&partitions, &(struct state_folder){.path = ""});
 
     struct registry_slot *slot = registry_slot_new(world.registry, COLLECTOR_COUNT + 1);
     for (unsigned sweep = 0; input && sweep < MOST_SWEEPS; sweep++) {
@@ -101,8 +122,10 @@ void fuzz(char *input, size_t length)
         require_valid_scrape(series);
         require_sound_counts(series);
         registry_publish(slot, series);
+        read_partitions(&partitions);
     }
     roster_fini(&roster);
+    roster_fini(&partitions);
     registry_slot_free(slot);
     world_end();
 }

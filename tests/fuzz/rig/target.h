@@ -24,3 +24,8 @@ char *take_piece(char **rest, const char *separators);
 /* A decimal number, so that seeds can be read; or else any one byte, so that each mutation counts.
  * Spaces before it are skipped, and at the end it is 0. */
 uint32_t take_number(char **rest);
+
+/* For the linker's --wrap in cmake/fuzz.cmake: the program's calls of NAME go to wrapped_NAME(),
+ * and real_NAME() is the program's own. */
+#define WRAP(name)                                                                                 \
+    __typeof__(name) wrapped_##name __asm__("__wrap_" #name), real_##name __asm__("__real_" #name)
