@@ -6,6 +6,19 @@
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
 
+/* libmicrohttpd keeps a request and a record of each parameter in the agent's 32 KiB, and drops a
+ * request without a word if they leave no room for the answer. */
+enum { QUERY_ROOM = 28 * 1024, PARAMETER_RECORD = 64 };
+
+static bool fits_in_a_request(const char *query)
+{
+    size_t size = strlen(query);
+
+    for (const char *at = query; (at = strchr(at, '&')); at++)
+        size += PARAMETER_RECORD;
+    return size <= QUERY_ROOM;
+}
+
 static int take_reply(struct request *request, const char *list, json_t **reply,
                       struct error *error)
 {
@@ -41,6 +54,9 @@ static int get(const struct settings *settings, const char *base, struct remote_
 
     if (complaint)
         return error_set(error, "--url: expected %s", complaint);
+    if (!fits_in_a_request(query))
+        return error_set(error, "--url: too many targets for one request, which holds about 300; "
+                                "a hostlist such as node[001-512] is one");
     if (client_new(&settings->client, settings->client_credentials_file, &client, error))
         return error_set(error, "client: %s", error->text);
 
