@@ -282,6 +282,11 @@ def test_a_bundle_s_line_is_taken_at_its_limit_however_dense(folder):
     assert "longer than the limit of 8 MiB" in refusal("config", f"--bundle={folder}/past")
 
 
+def test_a_bundle_s_file_past_its_limit(folder):
+    assert "larger than the limit of 256 MiB" in refusal(
+        "config", f"--bundle={sparse(folder / 'large', 256 * MIB + 1)}")
+
+
 @pytest.mark.parametrize("command", [["dump"], ["rules"], ["bundle", "--sample=100ms"]],
                          ids=lambda command: command[0])
 @pytest.mark.parametrize("old", [{}, {"file": "old"}], ids=["new", "replaced"])

@@ -1,5 +1,6 @@
 """Limits that take seconds and a gigabyte to reach, under a cap on memory and CPU time."""
 
+import gzip
 import json
 import time
 
@@ -40,6 +41,12 @@ def test_the_parsed_records_of_a_bundle_share_the_limit(folder):
     (folder / "bundle").write_bytes(bundle_of(
         (json.dumps({"alert": alert}), 2900), (json.dumps({"silence": {"targets": more}}), 20)))
     assert PAST_JSON_LIMIT in within_caps("config", f"--bundle={folder}/bundle").stderr
+
+
+def test_a_bundle_that_unpacks_past_its_limit(folder):
+    (folder / "bundle").write_bytes(gzip.compress(b" " * (MIB - 1) + b"\n") * 1025)
+    assert "more than the limit of 1024 MiB" in within_caps(
+        "config", f"--bundle={folder}/bundle").stderr
 
 
 def guid(number):
