@@ -142,8 +142,8 @@ static void record(struct step *step, const struct condition *condition, const s
         like.active_wall_ms = step->input->wall_ms;
         entry = tracked_add(step->alerts, &like);
         entry->since_ms = step->input->now_ms;
-        entry->first_table =
-            step_may_be_torn(step, condition->subject) ? table_serial(at->table) : 0;
+        entry->first_evidence =
+            step_may_be_torn(step, condition->subject) ? step_evidence(step, at->table) : 0;
         /* As one that has become another, it fires without a hold. */
         if (condition->subject == &cable_subject && fired_before_a_spare(step, port_at(at)))
             entry->alert.state = ALERT_RESOLVED;

@@ -236,7 +236,9 @@ static struct ledger open_ledger(const struct view *view, const struct subject *
                                      : counter_table_next(&last->own, table, view->now_ms)};
 
     next.opened_ms = view->now_ms;
-    next.last_opened_ms = last->opened_ms;
+    next.sweep = subject == &cable_subject && view->topology ? view->topology->sweep : 0;
+    next.counted_ms = next.sweep && next.sweep == last->sweep ? last->counted_ms : view->now_ms;
+    next.last_counted_ms = last->counted_ms;
     if (subject == &port_subject)
         next.ethernet = counter_table_next(
             &last->ethernet, snapshot_table(view->snapshot, &ethernet_schema), view->now_ms);

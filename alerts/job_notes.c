@@ -206,6 +206,7 @@ static void remember_sweep(struct job_memory *memory, const struct topology *top
         routes_release(memory->routes[--memory->sweeps]);
     memmove(memory->routes + 1, memory->routes, memory->sweeps++ * sizeof(void *));
     memory->routes[0] = routes_acquire(topology->routes);
+    memory->sweep = topology->sweep;
 }
 
 static const struct routes *oldest_routes(const struct job_memory *memory)
@@ -219,16 +220,15 @@ static const struct routes *oldest_routes(const struct job_memory *memory)
 void job_memory_follow(struct job_memory *memory, const struct view *view)
 {
     bool has_both = view->jobs && view->topology;
-    uint64_t sweep = has_both ? table_serial(snapshot_table(view->snapshot, &end_schema)) : 0;
+    uint64_t ends = has_both ? table_serial(snapshot_table(view->snapshot, &end_schema)) : 0;
     uint64_t generation = view->jobs ? view->jobs->generation : UINT64_MAX;
 
     if (!has_both)
         job_memory_fini(memory);
-    else if (sweep != memory->sweep)
+    else if (!memory->sweeps || view->topology->sweep != memory->sweep)
         remember_sweep(memory, view->topology);
-    memory->edition +=
-        !memory->edition || sweep != memory->sweep || generation != memory->generation;
-    memory->sweep = sweep;
+    memory->edition += !memory->edition || ends != memory->ends || generation != memory->generation;
+    memory->ends = ends;
     memory->generation = generation;
 }
 

@@ -24,7 +24,12 @@ struct ledger {
     struct counter_table own;
     struct counter_table ethernet;
     uint64_t opened_ms;
-    uint64_t last_opened_ms; /* the ledger before this one */
+    uint64_t sweep; /* of the fabric's ledger; else 0 */
+
+    /* When all counters were last read, as of this ledger and as of the one before. */
+    uint64_t counted_ms;
+    uint64_t last_counted_ms;
+
     struct record **records; /* by row; NULL until one has moved */
 };
 

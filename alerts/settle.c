@@ -101,7 +101,7 @@ static bool confirm(struct step *step, struct tracked *entry)
     alert_reword(alert, entry->condition, &entry->place);
     return alert->state == ALERT_RESOLVED ||
            (alert->state == ALERT_PENDING &&
-            table_serial(entry->place.table) != entry->first_table &&
+            step_evidence(step, entry->place.table) != entry->first_evidence &&
             step->input->now_ms - entry->since_ms >=
                 policy_of(step->view.policy, step->rule)->hold_ms);
 }
@@ -194,8 +194,8 @@ static void withhold(const struct step *step, struct tracked *entry)
     entry->alert.state = ALERT_PENDING;
     entry->alert.is_withheld = true;
     entry->alert.fingerprint = labels_fingerprint(entry->alert.labels);
-    entry->first_table =
-        step_may_be_torn(step, entry->alert.subject) ? table_serial(entry->place.table) : 0;
+    entry->first_evidence =
+        step_may_be_torn(step, entry->alert.subject) ? step_evidence(step, entry->place.table) : 0;
 }
 
 /* Whether its link or its adapter is out, so that the fault cannot show. */

@@ -51,6 +51,15 @@ bool step_may_be_torn(const struct step *step, const struct subject *subject)
            !step->input->is_last;
 }
 
+uint64_t step_evidence(const struct step *step, const struct table *table)
+{
+    const struct topology *topology = step->view.topology;
+
+    return topology && table == snapshot_table(topology->tables, table_schema(table))
+               ? topology->sweep
+               : table_serial(table);
+}
+
 bool step_may_miss_rows(struct step *step, const struct subject *subject)
 {
     return step->input->awaited[subject->scope] ||

@@ -20,7 +20,8 @@ enum { REMEMBERED_SWEEPS = 4 };
 
 struct job_memory {
     uint64_t edition;
-    uint64_t sweep;                                 /* the serial of its table of ends */
+    uint64_t ends;                                  /* the serial of that table */
+    uint64_t sweep;                                 /* of the newest routes */
     uint64_t generation;                            /* of the jobs */
     const struct routes *routes[REMEMBERED_SWEEPS]; /* the newest first; each may be NULL */
     size_t sweeps;
@@ -30,7 +31,7 @@ struct tracked {
     struct alert alert;
     TAILQ_ENTRY(tracked) link;
     uint64_t since_ms;
-    uint64_t first_table; /* the serial of the sweep that showed it, if that needs confirming */
+    uint64_t first_evidence; /* see step_evidence(); 0 if it needs no confirming */
     const struct condition *labelled_by;
     uint64_t labelled_under; /* the serial of a policy */
     bool restored;           /* it fired before the start */
@@ -77,6 +78,10 @@ void tracked_remove(struct alerts_of_rule *alerts, struct tracked *entry);
 /* A sweep takes time, and a cable that is pulled during one looks like a silent node. So a change
  * of state has to show in two, however short the hold. */
 bool step_may_be_torn(const struct step *step, const struct subject *subject);
+
+/* Another number whenever the table has been read anew, which the fabric is only by a whole sweep.
+ */
+uint64_t step_evidence(const struct step *step, const struct table *table);
 
 bool step_may_miss_rows(struct step *step, const struct subject *subject);
 

@@ -164,7 +164,7 @@ void history_excuse(const struct place *at, enum tally tally, uint64_t from_ms, 
     uint64_t least_age_ms = view->wall_ms - until_ms;
     size_t kept = 0;
 
-    if (ledger->last_opened_ms && view->now_ms - ledger->last_opened_ms > least_age_ms)
+    if (ledger->last_counted_ms && view->now_ms - ledger->last_counted_ms > least_age_ms)
         least_age_ms = MIN(least_age_ms, view->now_ms - ledger->opened_ms);
     for (size_t i = 0; i < record->count; i++) {
         const struct movement *movement = &record->movements[i];

@@ -9,8 +9,9 @@
 #define LONGEST_SWEEP_MS (2 * MINUTE_MS)
 #define STOP_TIMEOUT_MS (2 * SECOND_MS)
 
-/* Polls take at most this part of the time, as their SMPs compete with the subnet manager's. */
-enum { SHARE_OF_POLLS = 5 };
+/* Polls, and the walks that follow their changes, take at most these parts of the time, as their
+ * SMPs compete with the subnet manager's. */
+enum { SHARE_OF_POLLS = 5, SHARE_OF_WALKS = 2 };
 
 struct fabric_service {
     struct registry *registry;
@@ -215,6 +216,17 @@ static bool rest_until(struct fabric_service *service, uint64_t due_ns)
     return goes_on;
 }
 
+/* Returns when the next poll may begin. Links that flap must not keep the walk going all the time.
+ */
+static uint64_t follow_change(struct fabric_service *service)
+{
+    uint64_t started_ns = clock_now_ns();
+
+    if (fabric_service_sweep(service, (struct sweep_order){.only_changes = true}) == -ECANCELED)
+        return UINT64_MAX;
+    return started_ns + SHARE_OF_WALKS * (clock_now_ns() - started_ns);
+}
+
 static void watch_until_next_sweep(struct fabric_service *service, uint64_t swept_ns)
 {
     uint64_t due_ns = swept_ns + service->interval_ms * NS_PER_MS;
@@ -223,10 +235,9 @@ static void watch_until_next_sweep(struct fabric_service *service, uint64_t swep
     bool has_changed = sweeper_knock(service->sweeper, &service->stopping);
 
     for (;;) {
-        if (has_changed && clock_now_ns() < due_ns &&
-            fabric_service_sweep(service, (struct sweep_order){.only_changes = true}) == -ECANCELED)
-            return;
-        if (!rest_until(service, MIN(poll_ns, due_ns)) || clock_now_ns() >= due_ns)
+        uint64_t rested_ns = has_changed && clock_now_ns() < due_ns ? follow_change(service) : 0;
+
+        if (!rest_until(service, MIN(MAX(poll_ns, rested_ns), due_ns)) || clock_now_ns() >= due_ns)
             return;
 
         uint64_t started_ns = clock_now_ns();

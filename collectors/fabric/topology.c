@@ -5,11 +5,19 @@
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/port.h"
 
+uint64_t topology_next_sweep(void)
+{
+    static _Atomic uint64_t last;
+
+    return ++last;
+}
+
 struct topology *topology_new(size_t nodes, size_t ports, size_t subnets, size_t managers)
 {
     struct topology *topology = mem_alloc(1, sizeof(*topology));
 
     topology->references = 1;
+    topology->sweep = topology_next_sweep();
     topology->nodes = mem_alloc(nodes, sizeof(*topology->nodes));
     topology->ports = mem_alloc(ports, sizeof(*topology->ports));
     topology->subnets = mem_alloc(subnets, sizeof(*topology->subnets));

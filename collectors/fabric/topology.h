@@ -117,6 +117,11 @@ struct topology_subnet {
 
 struct topology {
     atomic_uint references;
+
+    /* Another for each whole sweep, and never 0. A change that is found between two sweeps makes a
+     * new topology with the same number, since nearly all of it is no new evidence. */
+    uint64_t sweep;
+
     size_t unasked;    /* ports that could not be read, or whose far ends were not asked */
     uint64_t counters; /* the columns that are published */
     struct shard shard;
@@ -140,7 +145,9 @@ struct topology {
     const struct topology_node **by_name;
 };
 
-/* With room for so many of each. */
+uint64_t topology_next_sweep(void);
+
+/* With room for so many of each, and the number of a sweep of its own. */
 struct topology *topology_new(size_t nodes, size_t ports, size_t subnets, size_t managers);
 
 /* Takes over `tables`, which has a row for each node and port that is published. */

@@ -20,7 +20,7 @@ struct roster {
     pthread_mutex_t lock;
     uint64_t now_ms;                 /* against which ages are judged */
     const struct topology *topology; /* that the nodes are from, if the group needs it */
-    uint64_t sweeps;                 /* how many such topologies it has followed */
+    uint64_t sweeps;                 /* how many whole sweeps it has followed */
     bool is_for_command;             /* so no further sweep can be waited for */
     bool awaits_change;         /* the last conclusion found what may be a change in progress */
     struct reader_node **nodes; /* by GUID */

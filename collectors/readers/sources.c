@@ -116,7 +116,8 @@ bool roster_follow_fabric(struct roster *roster, const struct topology *topology
     }
     pthread_mutex_lock(&roster->lock);
     if (roster->group->needs_topology && topology != roster->topology) {
-        roster->sweeps++;
+        roster->sweeps +=
+            !topology || !roster->topology || topology->sweep != roster->topology->sweep;
         listing.has_news = roster->group->reads_all_switches;
     }
     topology_release(roster->topology);

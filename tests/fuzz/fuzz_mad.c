@@ -113,6 +113,22 @@ static void sweep(const uint32_t *is)
     world_sweep(is[0] % 2);
 }
 
+/* NODE KIND, as in enum scripted_table. */
+static void give_table(const uint32_t *is)
+{
+    NODE(is[0])->state_table = is[1] % (TABLE_BLIND_TO_DROPS + 1);
+}
+
+/* Knocks and polls, as the agent does between sweeps. */
+static void watch(const uint32_t *is)
+{
+    (void)is;
+    if (world.sweeper && sweeper_knock(world.sweeper, NULL))
+        world_follow_change();
+    if (world.sweeper && sweeper_poll(world.sweeper, NULL))
+        world_follow_change();
+}
+
 static void read_host(const uint32_t *is)
 {
     world.now += is[0] % 1024;
@@ -159,7 +175,8 @@ static const struct {
     {"node", set_node},       {"port", set_port},       {"counter", set_counter},
     {"forge", forge},         {"sweep", sweep},         {"host", read_host},
     {"restart", restart},     {"accept", accept_state}, {"mode", set_mode},
-    {"deny", deny_attribute}, {"eject", eject},
+    {"deny", deny_attribute}, {"eject", eject},         {"table", give_table},
+    {"watch", watch},
 };
 
 static void take_step(char *line)

@@ -19,12 +19,11 @@ static void note_change(void *context, const struct alert *alert)
 
 static void evaluate(int result)
 {
-    static uint64_t runs;
     struct snapshot *status = snapshot_new();
     struct row row = snapshot_add_row(status, &collector_schema, KEY(FABRIC_NAME));
 
     row_set(row, COLLECTOR_SUCCESS, result == 0);
-    row_set(row, COLLECTOR_RUNS, ++runs);
+    row_set(row, COLLECTOR_RUNS, rig.runs);
     snapshot_seal(status);
 
     struct alert_input input = {

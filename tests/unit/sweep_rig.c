@@ -110,6 +110,7 @@ static void run_sweep(bool full, bool only_changes)
     rig.fabric->sent = 0;
     memset(rig.fabric->by_attribute, 0, sizeof(rig.fabric->by_attribute));
     rig.now += only_changes ? 1 : 15;
+    rig.runs += !only_changes;
 
     struct sweep_order order = rig_order();
     order.full = full;

@@ -26,6 +26,7 @@ struct rig {
     void (*after_sweep)(int result); /* optional */
     bool is_command;                 /* and no daemon */
     uint64_t took_ms;
+    uint64_t runs;       /* whole sweeps, as the daemon counts them */
     int expected_result; /* of the next sweep only; each other sweep has to succeed */
 };
 

@@ -53,7 +53,7 @@ static unsigned count_free_ports(void)
 }
 
 /* A tree of switches with adapters and routers, and then cables anywhere: loops, parallel cables,
- * a switch to itself, and an adapter's second port. */
+ * a switch to itself, and an adapter's second port. A switch's state table may be forged. */
 static void build_random_fabric(void)
 {
     rig_begin();
@@ -62,6 +62,7 @@ static void build_random_fabric(void)
         uint8_t ports = (uint8_t)random_between(3, one_in(8) ? 254 : 16);
 
         nodes[node_count++] = scripted_add(rig.fabric, NODE_SWITCH, ports, "switch");
+        nodes[switch_count]->state_table = random_between(TABLE_NONE, TABLE_BLIND_TO_DROPS);
         plug_in(nodes[switch_count], switch_count);
     }
     plug_in(nodes[node_count++] = rig.fabric->host, switch_count);
@@ -131,6 +132,112 @@ PROPERTY(lost_and_reordered_replies_change_nothing)
     rig.fabric->doors[0].transport.send = send_unreliably;
     rig.fabric->losses = random_between(0, LOSSES_KINDS - 1);
     assert_discovered_exactly(MAD_ATTEMPTS - 1);
+}
+
+/* As the daemon does between sweeps. */
+static void follow_changes(void)
+{
+    if (knock())
+        sweep_changes();
+    for (unsigned polls = 0; sweeper_poll(rig.sweeper, NULL); polls++) {
+        ck_assert_uint_lt(polls, switch_count + 1);
+        sweep_changes();
+    }
+}
+
+/* NULL if there is none. Ours keeps its cables, so that the fabric stays in sight. */
+static struct scripted_node *random_host(void)
+{
+    return node_count > switch_count + 1 ? nodes[random_between(switch_count + 1, node_count - 1)]
+                                         : NULL;
+}
+
+static uint8_t cabled_port(const struct scripted_node *host)
+{
+    return host->ports[1].peer ? 1 : 2;
+}
+
+/* Without errors, which would have every adapter visited. */
+static void carry_traffic(void)
+{
+    for (unsigned i = 0; i < node_count; i++)
+        for (unsigned port = 1; port <= nodes[i]->port_count; port++)
+            nodes[i]->ports[port].counters[PORT_TRANSMIT_PACKETS] += random_between(0, 1000);
+}
+
+/* The upper half of a count of packets says whose it is. */
+static void assert_no_count_is_misplaced(void)
+{
+    for (unsigned i = 0; i < node_count; i++) {
+        for (unsigned port = 1; port <= nodes[i]->port_count; port++) {
+            int64_t count = end_value(nodes[i], port, PORT_TRANSMIT_PACKETS);
+            uint64_t own = nodes[i]->ports[port].counters[PORT_TRANSMIT_PACKETS];
+
+            if (count != ABSENT)
+                ck_assert_uint_eq((uint64_t)count >> 32, own >> 32);
+        }
+    }
+}
+
+static void pull_and_plug(struct scripted_node *host)
+{
+    const struct scripted_port cable = host->ports[cabled_port(host)];
+    uint8_t port = cabled_port(host);
+
+    cable.peer->ports[cable.peer_port].counters[PORT_LINK_DOWNED]++;
+    scripted_unlink(host, port);
+    follow_changes();
+    if (cable.peer->state_table > TABLE_TRUE)
+        sweep();
+    ck_assert_int_eq(end_value(cable.peer, cable.peer_port, PORT_STATE), LINK_DOWN);
+    scripted_link(host, port, cable.peer, cable.peer_port);
+    follow_changes();
+    if (cable.peer->state_table > TABLE_TRUE)
+        full_sweep();
+    ck_assert_int_eq(end_value(host, port, PORT_STATE), LINK_ACTIVE);
+}
+
+static void hang_and_recover(struct scripted_node *host)
+{
+    host->silent = true;
+    sweep();
+    follow_changes();
+    ck_assert_int_eq(node_value(host, NODE_RESPONSIVE), 0);
+    host->silent = false;
+    follow_changes();
+    ck_assert_int_eq(node_value(host, NODE_RESPONSIVE), 1);
+}
+
+static void swap_lids(struct scripted_node *host)
+{
+    struct scripted_node *other = random_host();
+    uint16_t lid = host->ports[cabled_port(host)].lid;
+
+    host->ports[cabled_port(host)].lid = other->ports[cabled_port(other)].lid;
+    other->ports[cabled_port(other)].lid = lid;
+}
+
+PROPERTY(polls_and_knocks_follow_the_fabric_and_no_count_lands_on_another_port)
+{
+    static void (*const incidents[])(struct scripted_node *) = {pull_and_plug, hang_and_recover,
+                                                                swap_lids};
+
+    build_random_fabric();
+    for (uint64_t i = 0; i < node_count; i++)
+        for (unsigned port = 1; port <= nodes[i]->port_count; port++)
+            nodes[i]->ports[port].counters[PORT_TRANSMIT_PACKETS] = (i * UINT8_MAX + port) << 32;
+    full_sweep();
+    for (unsigned round = 0; round < 6 && random_host(); round++) {
+        incidents[random_between(0, COUNT_OF(incidents) - 1)](random_host());
+        assert_no_count_is_misplaced();
+        for (unsigned sweeps = random_between(1, 3); sweeps > 0; sweeps--) {
+            carry_traffic();
+            sweep();
+            assert_no_count_is_misplaced();
+        }
+        assert_all_well();
+    }
+    ck_assert_uint_le(rig.fabric->most_smps_at_a_node, MAD_SMPS_PER_NODE);
 }
 
 struct claims {

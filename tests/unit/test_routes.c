@@ -256,6 +256,16 @@ TEST_TIMES(a_cable_that_nobody_can_route_around_is_no_fault_of_its_switches, 2)
     ck_assert_uint_eq(count_resolved("RouteBroken"), 0);
 }
 
+TEST(changes_between_sweeps_do_not_cut_short_the_time_that_a_rewrite_may_take)
+{
+    build(0);
+    rig.spines[0]->exits[128] = 2;
+    sweep();
+    for (int round = 0; round < 4; round++)
+        sweep_changes();
+    ck_assert_int_eq(pairs_value(PAIRS_UNREACHABLE), ABSENT);
+}
+
 TEST(a_lost_switch_is_one_alert_even_if_nobody_reroutes)
 {
     build_and_read();

@@ -184,7 +184,7 @@ static void follow_totals(struct walk *walk, struct end *end, uint64_t columns)
 {
     /* The link went down and came back between two sweeps, perhaps with another cable. */
     if (have_moved(end, columns & counter_masks(end->counters)->known & BIT(PORT_LINK_DOWNED))) {
-        visit_renew_link(walk, end);
+        link_renew(walk, end);
         end->doubted |= !end->found.verified;
         if (!end->found.verified)
             walk_queue_identify(walk, end);
@@ -366,9 +366,11 @@ unsigned counters_settle(struct model *model)
     FOR_EACH_END(end, model) {
         if (end->candidate.reading)
             cleared += take_candidate(end);
-        if (end->address && pma_is_silent(end->address))
+        if (!end->address || !end->address->found.pma_asked)
+            continue;
+        if (pma_is_silent(end->address))
             count_miss(&end->address->pma.misses);
-        else if (end->address && end->address->found.pma_served)
+        else if (end->address->found.pma_served)
             end->address->pma.misses = 0;
     }
     return cleared;

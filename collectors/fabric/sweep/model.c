@@ -18,6 +18,13 @@ void end_unlink(struct end *end)
     end->peer = NULL;
 }
 
+void end_note_duplicate(struct end *near, struct end *far)
+{
+    end_unlink(near);
+    near->duplicate_of = far;
+    far->node->found.is_duplicate = true;
+}
+
 void end_forget_cable(struct end *end)
 {
     struct cable *cable = end->cable;
@@ -76,6 +83,8 @@ static void begin_pass_at(struct end *end, bool is_full)
     end->before = end->found;
     end->found = (struct end_findings){0};
     end->candidate.walk = 0;
+    if (end->polled_state == end->state)
+        end->polled_state = 0;
     if (!address)
         return;
     address->before = address->found;

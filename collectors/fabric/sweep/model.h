@@ -89,6 +89,7 @@ struct end {
     struct subnet *home_subnet; /* where it was first seen */
     uint8_t number;
     uint8_t state;
+    uint8_t polled_state; /* what the last poll found, until a pass has agreed; else 0 */
     uint8_t physical_state;
     uint8_t fec_mode;
     struct port_link link;
@@ -302,6 +303,9 @@ static inline bool delivers_queries(const struct subnet_findings *subnet)
 
 void end_unlink(struct end *end);
 void end_forget_cable(struct end *end);
+
+/* Notes that the far end of `near` claims to be `far`, which is elsewhere. */
+void end_note_duplicate(struct end *near, struct end *far);
 
 /* Notes that the port's link has retrained, or is another. */
 void end_renew(struct model *model, struct end *end);

@@ -18,11 +18,18 @@ struct poll {
     unsigned timeouts;
 };
 
-static bool differs(const struct node *node, unsigned port, uint8_t state)
+/* The doubt makes the walk read this very port, even if its link is back by then. A difference that
+ * the walk has not removed is not news again. */
+static void take_state(struct poll *poll, const struct node *node, unsigned port, uint8_t state)
 {
-    const struct end *end = port > 0 && port < node->end_slots ? node->ends[port] : NULL;
+    struct end *end = port > 0 && port < node->end_slots ? node->ends[port] : NULL;
 
-    return end && end->found.seen && end->state != MAX(state, LINK_DOWN);
+    if (!end || !end->found.seen)
+        return;
+    state = MAX(state, LINK_DOWN);
+    if (state != end->state && state != end->polled_state)
+        poll->has_found_change = end->doubted = true;
+    end->polled_state = state;
 }
 
 /* Behind a cable that has just been pulled, every question would time out. */
@@ -35,11 +42,11 @@ static void on_states(struct mad_batch *batch, void *context, const struct mad_r
     if (reply->error) {
         poll->timeouts += reply->error == -ETIMEDOUT && reply->waited_ms > 0;
     } else if (reply->question.attribute == SMP_PORT_INFO) {
-        poll->has_found_change |= differs(node, modifier, smp_port_info(reply->data).state);
+        take_state(poll, node, modifier, smp_port_info(reply->data).state);
     } else {
         for (unsigned i = 0; i < STATE_TABLE_PORTS; i++)
-            poll->has_found_change |=
-                differs(node, modifier * STATE_TABLE_PORTS + i, smp_tabled_state(reply->data, i));
+            take_state(poll, node, modifier * STATE_TABLE_PORTS + i,
+                       smp_tabled_state(reply->data, i));
     }
     poll->is_over = poll->has_found_change || poll->timeouts >= FAILED_RETRIES ||
                     (poll->cancelled && *poll->cancelled);
@@ -92,7 +99,7 @@ static int compare_distances(const void *left, const void *right)
            ((const struct stop *)right)->target.destination.path.hops;
 }
 
-bool poll_finds_change(const struct model *model, const struct walk_origin *origin,
+bool poll_finds_change(struct model *model, const struct walk_origin *origin,
                        const atomic_bool *cancelled)
 {
     struct poll poll = {.cancelled = cancelled};

@@ -4,5 +4,5 @@
 #include "collectors/fabric/sweep/walk.h"
 
 /* Whether a link that the origin's last walk saw is now in another state. */
-bool poll_finds_change(const struct model *model, const struct walk_origin *origin,
+bool poll_finds_change(struct model *model, const struct walk_origin *origin,
                        const atomic_bool *cancelled);

@@ -179,7 +179,8 @@ static void join_ports(struct topology *topology, const struct model *model)
     }
 }
 
-const struct topology *survey_model(const struct model *model, const struct fabric_plan *plan)
+const struct topology *survey_model(const struct model *model, const struct fabric_plan *plan,
+                                    uint64_t sweep)
 {
     size_t ports = 0;
     size_t subnets = 0;
@@ -194,6 +195,7 @@ const struct topology *survey_model(const struct model *model, const struct fabr
         subnets++;
 
     struct topology *topology = topology_new(model->node_count, ports, subnets, managers);
+    topology->sweep = sweep;
     topology->counters = plan->counters;
     topology->shard = plan->shard;
     topology->has_subnets = plan->shard.index == 0;

@@ -29,6 +29,8 @@ struct sweeper {
     size_t unmatched_cables; /* of a cabling plan */
     uint64_t names_digest;   /* when those were counted */
     int result;
+    uint64_t sweep;   /* the number of the last whole one, for its topologies */
+    bool has_knocked; /* since then */
     uint64_t ended_wall_ms;
     uint64_t full_walks;
     uint64_t outside_clears;
@@ -236,6 +238,17 @@ static bool seeks_master_beyond_shard(const struct sweeper *sweeper)
     return false;
 }
 
+/* No walk asks a silent adapter, so a caller that does not knock between sweeps pays for it here.
+ */
+static void begin_whole_sweep(struct sweeper *sweeper, const atomic_bool *cancelled)
+{
+    if (!sweeper->has_knocked)
+        sweeper_knock(sweeper, cancelled);
+    sweeper->has_knocked = false;
+    sweeper->sweep = topology_next_sweep();
+    sweeper->model->sweeps++;
+}
+
 int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
 {
     const struct fabric_plan *plan = sweeper->plan;
@@ -253,10 +266,11 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
         .progress_context = order->progress_context,
     };
 
+    if (!order->only_changes)
+        begin_whole_sweep(sweeper, order->cancelled);
     baseline_set_time(model, order->wall_ms, order->monotonic_ms);
     if (state_store_refresh(sweeper->store))
         model->baseline_changed = true;
-    model->sweeps += !order->only_changes;
     origins_update(&sweeper->origins, plan, sweeper->mad_ports);
     while (walk_all(sweeper, &options))
         options.depth = WALK_WARY;
@@ -277,6 +291,7 @@ bool sweeper_knock(struct sweeper *sweeper, const atomic_bool *cancelled)
 {
     bool has_answer = false;
 
+    sweeper->has_knocked = true;
     for (size_t i = 0; i < sweeper->origins.count; i++) {
         const struct walk_origin *origin = &sweeper->origins.items[i].self;
 
@@ -311,7 +326,7 @@ void sweeper_save(struct sweeper *sweeper)
 
 const struct topology *sweeper_topology(const struct sweeper *sweeper)
 {
-    return survey_model(sweeper->model, sweeper->plan);
+    return survey_model(sweeper->model, sweeper->plan, sweeper->sweep);
 }
 
 /* If so, the alert on this host's own cable is the only alert needed. */

@@ -34,10 +34,10 @@ void sweeper_free(struct sweeper *sweeper);
  *     -ECANCELED   nothing may be shown of this sweep; after the others, what is known may be */
 MUST_CHECK int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order);
 
-/* Between sweeps. The first tries the nodes that were silent, and the second polls the states of
- * the links. Each returns whether there is a change for a sweep to find. `cancelled` is optional.
- */
-MUST_CHECK bool sweeper_knock(struct sweeper *sweeper, const atomic_bool *cancelled);
+/* Between sweeps. The first retries the adapters that were silent, which the next sweep otherwise
+ * does before it begins. The second polls the states of the links. Each returns whether there is a
+ * change for a sweep to find. `cancelled` is optional. */
+bool sweeper_knock(struct sweeper *sweeper, const atomic_bool *cancelled);
 MUST_CHECK bool sweeper_poll(struct sweeper *sweeper, const atomic_bool *cancelled);
 
 /* Stores what the last sweep has added to the baseline. */

@@ -87,7 +87,7 @@ void trust_note_reading(struct walk *walk, struct end *end)
     if (has_fallen || (end->state > LINK_DOWN && outruns_link(end, reading)))
         trust_doubt_lids(walk);
     if (!reading || has_fallen || have_risen(reading, PMA_RETRAININGS))
-        visit_read_link_again(walk, end);
+        switch_read_link_again(walk, end);
 }
 
 /* Only wide counts of bytes tell one port from another. Errors raise alerts, so their port is
@@ -98,37 +98,53 @@ bool trust_spares_visit(const struct walk *walk, const struct end *adapter)
     const struct address *address = adapter->address;
 
     return !is_full(walk) && !is_due(walk, adapter) && is_steady(walk, adapter) &&
-           is_steady(walk, adapter->peer) && !adapter->peer->misses && address->before.walk &&
-           !address->is_duplicate && !adapter->node->before.is_duplicate &&
+           is_steady(walk, adapter->peer) && address->before.walk && !address->is_duplicate &&
+           !adapter->node->before.is_duplicate &&
            (counter_masks(reading)->wide & counter_masks(adapter->counters)->present & BYTES) &&
            !have_risen(reading, ERRORS);
 }
 
-static bool are_lids_in_doubt(const struct walk *walk)
+/* A reading that was kept from the last sweep was settled then. */
+static bool is_lid_in_doubt(const struct walk *walk, const struct end *adapter)
 {
     return walk->doubts_lids || !walk->has_master ||
-           (walk->options->depth != WALK_CHANGES &&
-            walk->model->sweeps <= walk->model->lids_in_doubt_until);
+           (walk->model->sweeps <= walk->model->lids_in_doubt_until &&
+            adapter->candidate.reading != adapter->counters);
 }
 
-void trust_settle_adapters(struct walk *walk)
+static bool awaits_trust(const struct end *end)
 {
-    bool is_in_doubt = are_lids_in_doubt(walk);
+    return end->progress.awaits_trust && end->peer && !end->peer->found.tried &&
+           !end->address->found.walk;
+}
+
+bool trust_queue_doubted_adapters(struct walk *walk)
+{
+    bool has_queued = false;
     struct end *end;
 
     FOR_EACH_END(end, walk->model) {
-        struct end *near = end->peer;
+        if (!awaits_trust(end) ||
+            (!is_lid_in_doubt(walk, end) && end->peer->found.seen && is_steady(walk, end->peer)))
+            continue;
+        end->progress.awaits_trust = false;
+        walk_queue_check(walk, end->peer);
+        has_queued = true;
+    }
+    return has_queued;
+}
 
-        if (!end->progress.awaits_trust || !near || near->found.tried || end->address->found.walk)
+void trust_other_adapters(struct walk *walk)
+{
+    struct end *end;
+
+    FOR_EACH_END(end, walk->model) {
+        if (!awaits_trust(end))
             continue;
-        if (is_in_doubt || !near->found.seen || !is_steady(walk, near)) {
-            walk_queue_check(walk, near);
-            continue;
-        }
         end->found.seen = true;
         end->address->found.walk = walk->local->walk;
         if (!end->node->found.way_in)
-            end->node->found.way_in = near;
+            end->node->found.way_in = end->peer;
     }
 }
 
@@ -167,5 +183,5 @@ void trust_judge_table(struct walk *walk, struct end *end, uint8_t state)
         return;
     end->node->trusts_state_table = false;
     FOR_EACH_PORT(other, end->node)
-        visit_read_link_again(walk, other);
+        switch_read_link_again(walk, other);
 }

@@ -1,12 +1,11 @@
-/* What is asked of one node, and what its replies do to the model. */
-#include "collectors/fabric/sweep/walk_state.h"
+/* A visit to one node: who it is, its address, and which taker gets each of its replies. */
+#include "collectors/fabric/sweep/visit.h"
 
 #include <errno.h>
 
 static mad_callback on_reply;
-static void read_switch_port(struct walk *walk, struct end *end);
 
-static void ask(struct walk *walk, struct visit *visit, enum smp_attribute attribute, unsigned port)
+void visit_ask(struct walk *walk, struct visit *visit, enum smp_attribute attribute, unsigned port)
 {
     bool is_optional = attribute == SMP_MELLANOX_PORT_INFO || attribute == SMP_PORT_INFO_EXTENDED ||
                        attribute == SMP_PORT_STATE_TABLE;
@@ -18,9 +17,8 @@ static void ask(struct walk *walk, struct visit *visit, enum smp_attribute attri
                   on_reply, visit);
 }
 
-/* The port of the visited node that a reply is about. */
-static struct end *port_of(struct walk *walk, const struct visit *visit,
-                           const struct mad_reply *reply)
+struct end *visit_port_of(struct walk *walk, const struct visit *visit,
+                          const struct mad_reply *reply)
 {
     return model_end(walk->model, visit->far->node, (uint8_t)reply->question.modifier);
 }
@@ -28,40 +26,19 @@ static struct end *port_of(struct walk *walk, const struct visit *visit,
 void visit_identify(struct walk *walk, struct visit *visit)
 {
     visit->identified = true;
-    ask(walk, visit, SMP_NODE_INFO, 0);
+    visit_ask(walk, visit, SMP_NODE_INFO, 0);
 }
 
 void visit_check(struct walk *walk, struct visit *visit)
 {
     visit->far = visit->near->peer;
-    ask(walk, visit, SMP_PORT_INFO, visit->far->number);
+    visit_ask(walk, visit, SMP_PORT_INFO, visit->far->number);
 }
 
 void visit_confirm_lid(struct walk *walk, struct visit *visit)
 {
     visit->confirming = true;
-    ask(walk, visit, SMP_PORT_INFO, 0);
-}
-
-static void ask_for_state(struct walk *walk, struct end *end)
-{
-    end->progress.asked = true;
-    ask(walk, end->node->progress.visit, SMP_PORT_INFO, end->number);
-}
-
-void visit_read_link_again(struct walk *walk, struct end *end)
-{
-    struct end *ends[] = {end, end->peer};
-
-    for (size_t i = 0; i < COUNT_OF(ends); i++)
-        if (ends[i] && ends[i]->progress.is_tabled && !ends[i]->progress.asked)
-            ask_for_state(walk, ends[i]);
-}
-
-void visit_renew_link(struct walk *walk, struct end *end)
-{
-    end_renew(walk->model, end);
-    visit_read_link_again(walk, end);
+    visit_ask(walk, visit, SMP_PORT_INFO, 0);
 }
 
 /* The port at which a node says we arrived; NULL if what it says cannot be. */
@@ -95,13 +72,13 @@ static void enter(struct walk *walk, struct visit *visit, const struct node_info
         node->found.way_in = visit->near;
         node->progress.visit = visit;
     }
-    ask(walk, visit, SMP_PORT_INFO, end_home(visit->far)->number);
+    visit_ask(walk, visit, SMP_PORT_INFO, end_home(visit->far)->number);
 
     bool is_new_here = !node->is_described || (visit->near && visit->near->doubted);
     if ((is_full(walk) || is_new_here) && !node->found.described) {
-        ask(walk, visit, SMP_NODE_DESCRIPTION, 0);
+        visit_ask(walk, visit, SMP_NODE_DESCRIPTION, 0);
         if (is_switch(node) && !node->is_described)
-            ask(walk, visit, SMP_SWITCH_INFO, 0);
+            visit_ask(walk, visit, SMP_SWITCH_INFO, 0);
         node->is_described = node->found.described = true;
     }
     if (visit->entered)
@@ -116,13 +93,6 @@ void visit_origin(struct walk *walk, struct visit *visit, const struct node_info
         return;
     visit->far->node->found.is_local = true;
     enter(walk, visit, info);
-}
-
-static void note_duplicate(struct end *near, struct end *far)
-{
-    end_unlink(near);
-    near->duplicate_of = far;
-    far->node->found.is_duplicate = true;
 }
 
 /* Whether another port has the better claim to lead to `far`. Between two nodes that are known to
@@ -145,7 +115,7 @@ static void displace(struct walk *walk, struct end *end)
         end->found.seen = end->before.seen = false;
     }
     if (end->progress.awaits_peer)
-        read_switch_port(walk, end);
+        switch_read_port(walk, end);
     else
         walk_queue_identify(walk, end);
 }
@@ -163,11 +133,11 @@ static void link_ends(struct walk *walk, struct end *near, struct end *far)
     near->duplicate_of = far->duplicate_of = NULL;
     if (displaced[0] != far) {
         near->doubted = true;
-        visit_renew_link(walk, near);
+        link_renew(walk, near);
     }
 
     if (far->progress.awaits_peer)
-        read_switch_port(walk, far);
+        switch_read_port(walk, far);
     for (size_t i = 0; i < COUNT_OF(displaced); i++)
         if (displaced[i] && !displaced[i]->peer)
             displace(walk, displaced[i]);
@@ -184,7 +154,7 @@ static void on_node_info(struct walk *walk, struct visit *visit, const struct ma
     if (!far || near->state <= LINK_DOWN)
         return;
     if (is_taken(near, far)) {
-        note_duplicate(near, far);
+        end_note_duplicate(near, far);
         return;
     }
     link_ends(walk, near, far);
@@ -194,7 +164,7 @@ static void on_node_info(struct walk *walk, struct visit *visit, const struct ma
     if (is_switch(far->node) && far->found.seen && far->state <= LINK_DOWN &&
         far->node->progress.visit) {
         visit->target.destination = far->node->progress.visit->target.destination;
-        ask(walk, visit, SMP_PORT_INFO, far->number);
+        visit_ask(walk, visit, SMP_PORT_INFO, far->number);
     }
     /* Only now is it known whose shard the cable is in. */
     if (near->doubted)
@@ -217,143 +187,7 @@ static void take_address(struct walk *walk, struct visit *visit, struct end *hom
     address->lmc = info->lmc;
     address->found.walk = walk->local->walk;
     if ((address->capabilities & PORT_IS_SM) && !walk->options->skips_managers)
-        ask(walk, visit, SMP_SM_INFO, 0);
-}
-
-static void ask_extras(struct walk *walk, struct visit *visit, struct end *end)
-{
-    const struct address *address = end_home(end)->address;
-    enum link_speed speed = end->link.active.speed;
-
-    if (end->extras_known || end->state <= LINK_DOWN)
-        return;
-    end->extras_known = true;
-    if ((speed == SPEED_QDR || speed == SPEED_FDR10) && smp_may_have_fdr10(&end->node->info) &&
-        optional_may_ask(&address->optionals, OPTIONAL_FDR10)) {
-        ask(walk, visit, SMP_MELLANOX_PORT_INFO, end->number);
-    } else if (speed >= SPEED_FDR && (address->capabilities & PORT_HAS_EXTENDED_INFO) &&
-               (walk->options->counters & PMA_FEC_COUNTERS) &&
-               optional_may_ask(&address->optionals, OPTIONAL_FEC_MODE)) {
-        ask(walk, visit, SMP_PORT_INFO_EXTENDED, end->number);
-        end->progress.awaits_fec_mode = true;
-    }
-}
-
-static void take_link_down(struct walk *walk, struct end *end)
-{
-    struct end *peer = end->peer;
-
-    end_unlink(end);
-    end->duplicate_of = NULL;
-    if (peer && end->found.verified && is_switch(end->node)) {
-        /* We have just come in through this port: of another switch with the same GUID, perhaps. */
-        peer->found.verified = end->found.verified = false;
-        walk_queue_identify(walk, peer);
-    } else if (peer && peer->found.seen) {
-        peer->state = LINK_DOWN;
-        peer->misses = 0;
-    }
-}
-
-static void take_state(struct walk *walk, struct end *end, const struct port_info *info,
-                       const uint8_t *data)
-{
-    struct port_link link =
-        smp_with_fdr10(smp_port_link(data, end_home(end)->address->capabilities), end->fdr10);
-    uint8_t state = MAX(info->state, LINK_DOWN);
-    bool has_changed =
-        end->state != state || memcmp(&end->link.active, &link.active, sizeof(link.active)) != 0;
-    bool is_as_before = end_was_seen_lately(end) && !has_changed;
-
-    /* A node that boots changes its link, so a far end that was silent is asked at once. */
-    if (has_changed) {
-        end->misses = 0;
-        visit_renew_link(walk, end);
-    }
-    end->extras_known &= is_as_before && !is_full(walk);
-    end->doubted |= !is_as_before && !end->found.verified;
-    end->found.seen = true;
-    end->state = state;
-    end->physical_state = info->physical_state;
-    end->link = link;
-    if (state == LINK_DOWN)
-        take_link_down(walk, end);
-}
-
-static bool is_steady(const struct end *end)
-{
-    return end->state == LINK_ACTIVE && end->extras_known && !end->doubted &&
-           end_was_seen_lately(end) && !end->found.verified;
-}
-
-static void follow_switch_port(struct walk *walk, struct end *end)
-{
-    if (end->state > LINK_DOWN)
-        walk_follow(walk, end);
-    ask_extras(walk, end->node->progress.visit, end);
-    if (end_is_cabled(end))
-        counters_start(walk, end);
-}
-
-/* One end speaks for a link between two switches, as long as nothing has changed. */
-static void read_switch_port(struct walk *walk, struct end *end)
-{
-    const struct end *peer = end->peer;
-
-    end->progress.awaits_peer = false;
-    if (trust_spares_port_info(walk, end)) {
-        end->found.seen = end->progress.is_tabled = true;
-        follow_switch_port(walk, end);
-    } else if (is_full(walk) || !peer || !peer->progress.asked || !is_steady(end) ||
-               !is_steady(peer) || end->progress.tabled_state) {
-        ask_for_state(walk, end);
-    } else if (peer->found.seen) {
-        end->found.seen = true;
-        counters_start(walk, end);
-    } else {
-        end->progress.awaits_peer = true;
-    }
-}
-
-static void on_switch_port(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
-{
-    struct port_info info = smp_port_info(reply->data);
-    struct end *end = port_of(walk, visit, reply);
-    struct end *peer = end->peer;
-
-    if (end->found.seen && !end->progress.is_tabled && info.state <= LINK_DOWN && peer) {
-        note_duplicate(peer, end);
-        return;
-    }
-    end->progress.is_tabled = false;
-    trust_judge_table(walk, end, MAX(info.state, LINK_DOWN));
-    take_state(walk, end, &info, reply->data);
-    follow_switch_port(walk, end);
-    if (peer && peer->progress.awaits_peer)
-        read_switch_port(walk, peer);
-}
-
-/* The ports of one block of the state table, whether or not that has been read. */
-static void read_switch_ports(struct walk *walk, struct node *node, unsigned block,
-                              const uint8_t *table)
-{
-    unsigned first = block * STATE_TABLE_PORTS;
-
-    for (unsigned i = !first; i < STATE_TABLE_PORTS && first + i <= node->info.port_count; i++) {
-        struct end *end = model_end(walk->model, node, (uint8_t)(first + i));
-
-        end->progress.tabled_state = table ? MAX(smp_tabled_state(table, i), LINK_DOWN) : 0;
-        read_switch_port(walk, end);
-    }
-}
-
-static void on_state_table(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
-{
-    struct node *node = visit->far->node;
-
-    /* A time-out is no refusal, but at a full walk it leaves the table unproven. */
-    node->trusts_state_table &= !reply->error || (reply->error == -ETIMEDOUT && !is_full(walk));
-    read_switch_ports(walk, node, reply->question.modifier, reply->data);
+        visit_ask(walk, visit, SMP_SM_INFO, 0);
 }
 
 static void on_port_zero(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
@@ -368,22 +202,7 @@ static void on_port_zero(struct walk *walk, struct visit *visit, const struct ma
     }
     node->ends[0]->found.seen = true;
     take_address(walk, visit, node->ends[0], &info);
-    if (is_full(walk))
-        node->trusts_state_table = info.capabilities & PORT_HAS_STATE_TABLE;
-    for (unsigned block = 0; block <= node->info.port_count / STATE_TABLE_PORTS; block++) {
-        if (node->trusts_state_table)
-            ask(walk, visit, SMP_PORT_STATE_TABLE, block);
-        else
-            read_switch_ports(walk, node, block, NULL);
-    }
-    /* The baseline may have a cable on a port that the switch lacks, as when a spare is smaller. */
-    for (unsigned port = node->info.port_count + 1U; port < node->end_slots; port++) {
-        if (!node->ends[port])
-            continue;
-        end_unlink(node->ends[port]);
-        node->ends[port]->state = LINK_DOWN;
-        node->ends[port]->found.seen = true;
-    }
+    switch_read_ports(walk, visit);
 }
 
 static void on_adapter_port(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
@@ -399,12 +218,12 @@ static void on_adapter_port(struct walk *walk, struct visit *visit, const struct
     if (!end->node->found.way_in)
         end->node->found.way_in = visit->near;
     take_address(walk, visit, end, &info);
-    take_state(walk, end, &info, reply->data);
+    link_take_state(walk, end, &info, reply->data);
     if (visit->near)
         end->doubted = false;
     else if (end->state > LINK_DOWN)
         walk_follow(walk, end);
-    ask_extras(walk, visit, end);
+    link_ask_extras(walk, visit, end);
     counters_start(walk, end);
 }
 
@@ -415,7 +234,7 @@ static void on_port_info(struct walk *walk, struct visit *visit, const struct ma
     else if (reply->question.modifier == 0)
         on_port_zero(walk, visit, reply);
     else
-        on_switch_port(walk, visit, reply);
+        switch_take_port_info(walk, visit, reply);
 }
 
 static void on_description(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
@@ -443,39 +262,6 @@ static void on_sm_info(struct walk *walk, struct visit *visit, const struct mad_
     address->found.sm_answered = true;
 }
 
-/* Returns the port. After a time-out, the next sweep asks again. */
-static struct end *note_extra(struct walk *walk, struct visit *visit, const struct mad_reply *reply,
-                              enum optional_attribute id)
-{
-    struct end *end = port_of(walk, visit, reply);
-
-    optional_note_reply(&end_home(end)->address->optionals, id, reply->error);
-    end->extras_known &= reply->error != -ETIMEDOUT;
-    return end;
-}
-
-static void on_fdr10(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
-{
-    struct end *end = note_extra(walk, visit, reply, OPTIONAL_FDR10);
-
-    if (reply->error)
-        return;
-    if (end->link.active.speed == SPEED_FDR10)
-        end->link.active.speed = SPEED_QDR;
-    end->fdr10 = smp_fdr10(reply->data);
-    end->link = smp_with_fdr10(end->link, end->fdr10);
-}
-
-/* The port's counters wait for this. */
-static void on_extended_info(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
-{
-    struct end *end = note_extra(walk, visit, reply, OPTIONAL_FEC_MODE);
-
-    end->fec_mode = reply->error ? FEC_OTHER : smp_fec_mode(reply->data);
-    end->progress.awaits_fec_mode = false;
-    counters_start(walk, end);
-}
-
 static void on_no_description(struct walk *walk, struct visit *visit, const struct mad_reply *reply)
 {
     (void)walk;
@@ -497,19 +283,11 @@ static void on_no_port_info(struct walk *walk, struct visit *visit, const struct
     if (visit->confirming && reply->question.modifier == 0) {
         visit->far->node->ends[0]->address->found.walk = 0;
     } else if (is_switch(visit->far->node) && reply->question.modifier > 0) {
-        struct end *end = port_of(walk, visit, reply);
-
-        end->found.seen &= !end->progress.is_tabled;
-        end->progress.asked = end->progress.is_tabled = false;
-        end->progress.is_unread = reply->error == -ETIMEDOUT || reply->error == -ENODEV;
-        if (end->peer && end->peer->progress.awaits_peer)
-            read_switch_port(walk, end->peer);
+        switch_miss_port_info(walk, visit, reply);
     } else {
         on_no_answer(walk, visit, reply);
     }
 }
-
-typedef void reply_taker(struct walk *walk, struct visit *visit, const struct mad_reply *reply);
 
 static void on_reply(struct mad_batch *batch, void *context, const struct mad_reply *reply)
 {
@@ -520,12 +298,12 @@ static void on_reply(struct mad_batch *batch, void *context, const struct mad_re
     } takers[] = {
         {SMP_PORT_INFO, on_port_info, on_no_port_info},
         {SMP_NODE_INFO, on_node_info, on_no_answer},
-        {SMP_PORT_STATE_TABLE, on_state_table, on_state_table},
+        {SMP_PORT_STATE_TABLE, switch_take_state_table, switch_take_state_table},
         {SMP_NODE_DESCRIPTION, on_description, on_no_description},
         {SMP_SWITCH_INFO, on_switch_info, NULL},
         {SMP_SM_INFO, on_sm_info, NULL},
-        {SMP_MELLANOX_PORT_INFO, on_fdr10, on_fdr10},
-        {SMP_PORT_INFO_EXTENDED, on_extended_info, on_extended_info},
+        {SMP_MELLANOX_PORT_INFO, link_take_fdr10, link_take_fdr10},
+        {SMP_PORT_INFO_EXTENDED, link_take_extended_info, link_take_extended_info},
     };
     struct walk *walk = (struct walk *)batch;
     struct visit *visit = context;

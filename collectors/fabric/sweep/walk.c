@@ -351,19 +351,17 @@ void walk_counters_done(struct walk *walk, struct end *end)
     const struct address *address = end->address;
     struct end *near = end->peer;
 
-    if (is_switch(end->node) || end == walk->origin || !near || address->found.walk)
+    if (is_switch(end->node) || end == walk->origin || !near || near->misses || address->found.walk)
         return;
 
-    /* Its PMA has answered and it is not known to be silent, or its PMA alone is at fault. */
-    bool will_answer = pma_is_silent(address) ? address->pma.misses && address->before.walk
-                                              : address->pma.misses || !near->misses;
-    bool only_a_visit_tells =
-        !near->misses && end->subnet && !delivers_queries(&end->subnet->before);
+    /* Its PMA has answered, or its PMA alone was at fault before. */
+    bool will_answer = !pma_is_silent(address) || (address->pma.misses && address->before.walk);
+    bool only_a_visit_tells = end->subnet && !delivers_queries(&end->subnet->before);
     if (!hosts_sm(end) && !address->manager.known && trust_spares_visit(walk, end))
         end->progress.awaits_trust = true;
     else if (will_answer || only_a_visit_tells || hosts_sm(end))
         walk_queue_check(walk, near);
-    else if (!near->misses)
+    else
         queue_retry(walk, near);
 }
 
@@ -470,9 +468,11 @@ enum walk_result walk_subnet(struct model *model, const struct walk_origin *orig
     mad_batch_init(&walk.batch);
     walk.batch.cancelled = options->cancelled;
     visit_origin(&walk, new_visit(&walk, NULL), &origin->node);
-    run_to_the_end(&walk);
-    trust_settle_adapters(&walk);
-    run_to_the_end(&walk);
+    /* Each visit may bring a sign against the adapters that are still unvisited. */
+    do
+        run_to_the_end(&walk);
+    while (trust_queue_doubted_adapters(&walk));
+    trust_other_adapters(&walk);
 
     wind_up(&walk);
     *subnet = claim_for_subnet(model, walk.origin && got_beyond(&walk));

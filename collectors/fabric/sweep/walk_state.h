@@ -1,6 +1,6 @@
 /* Inside a walk, which is one state machine: walk.c decides whom to visit, visit.c talks to one
- * node, counters.c reads the PMAs, and trust.c says what need not be asked. docs/architecture.md
- * has its states and invariants. */
+ * node with the help of switch_ports.c and link_state.c, counters.c reads the PMAs, and trust.c
+ * says what need not be asked. docs/architecture.md has its states and invariants. */
 #pragma once
 
 #include "collectors/fabric/sweep/patience.h"
@@ -71,8 +71,12 @@ void visit_identify(struct walk *walk, struct visit *visit);
 void visit_check(struct walk *walk, struct visit *visit);
 void visit_origin(struct walk *walk, struct visit *visit, const struct node_info *info);
 void visit_confirm_lid(struct walk *walk, struct visit *visit);
-void visit_read_link_again(struct walk *walk, struct end *end); /* where only a table spoke */
-void visit_renew_link(struct walk *walk, struct end *end);
+
+/* switch_ports.c: asks for PortInfo at each end of the link for which only a table has spoken. */
+void switch_read_link_again(struct walk *walk, struct end *end);
+
+/* link_state.c: the link has retrained, or is another. */
+void link_renew(struct walk *walk, struct end *end);
 
 /* walk.c */
 void walk_follow(struct walk *walk, struct end *near);
@@ -96,6 +100,7 @@ void trust_note_manager(struct walk *walk, const struct address *address,
                         const struct sm_info *info);
 void trust_note_reading(struct walk *walk, struct end *end);
 bool trust_spares_visit(const struct walk *walk, const struct end *adapter);
-void trust_settle_adapters(struct walk *walk); /* takes them on trust, or queues their visits */
+bool trust_queue_doubted_adapters(struct walk *walk); /* false if there are none */
+void trust_other_adapters(struct walk *walk);
 bool trust_spares_port_info(const struct walk *walk, const struct end *end);
 void trust_judge_table(struct walk *walk, struct end *end, uint8_t state);

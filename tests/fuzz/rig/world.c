@@ -127,11 +127,9 @@ static void start_sweeper(void)
     world.sweeper = sweeper_new(plan, world.mad_ports);
 }
 
-void world_sweep(bool full)
+static void sweep(struct sweep_order order)
 {
-    struct sweep_order order = {full, .wall_ms = world.now * SECOND_MS,
-                                .monotonic_ms = world.now * SECOND_MS};
-
+    order.wall_ms = order.monotonic_ms = world.now * SECOND_MS;
     if (!world.sweeper)
         start_sweeper();
     REQUIRE(sweeper_sweep(world.sweeper, &order) != -ECANCELED);
@@ -139,8 +137,19 @@ void world_sweep(bool full)
     topology_release(world.topology);
     world.topology = sweeper_topology(world.sweeper);
     registry_publish(world.fabric_slot, sweeper_describe(world.sweeper, world.topology));
-    sweeper_reset_counters(world.sweeper);
+    if (!order.only_changes)
+        sweeper_reset_counters(world.sweeper);
     evaluate_alerts();
+}
+
+void world_sweep(bool full)
+{
+    sweep((struct sweep_order){.full = full});
+}
+
+void world_follow_change(void)
+{
+    sweep((struct sweep_order){.only_changes = true});
 }
 
 /* Without ethtool, which would ask the real kernel about made-up interfaces. */

@@ -47,4 +47,5 @@ void world_restart(void);
 
 /* Each also evaluates the alerts. */
 void world_sweep(bool full);
+void world_follow_change(void);
 void world_read_host(void);
