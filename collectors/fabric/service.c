@@ -216,8 +216,7 @@ static bool rest_until(struct fabric_service *service, uint64_t due_ns)
     return goes_on;
 }
 
-/* Returns when the next poll may begin. Links that flap must not keep the walk going all the time.
- */
+/* Returns when the next poll may begin. A link that flaps must not keep the walk going. */
 static uint64_t follow_change(struct fabric_service *service)
 {
     uint64_t started_ns = clock_now_ns();
