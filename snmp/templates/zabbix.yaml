@@ -657,6 +657,17 @@ zabbix_export:
             {#PORT},1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.2,
             {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.12]
           key: ibwatch.fabric.port.discovery
+          # A node chooses its own name, and Zabbix would take braces in it for one of its macros.
+          preprocessing: &plain_names
+            - type: JAVASCRIPT
+              parameters:
+                - |
+                  return JSON.stringify(JSON.parse(value).map(function (row) {
+                      Object.keys(row).forEach(function (macro) {
+                          row[macro] = String(row[macro]).replace(/[{]/g, '(').replace(/[}]/g, ')');
+                      });
+                      return row;
+                  }));
           delay: 1h
           lifetime: 7d
           status: DISABLED
@@ -744,6 +755,7 @@ zabbix_export:
             {#SENSOR},1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.2,
             {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.3]
           key: ibwatch.fabric.sensor.discovery
+          preprocessing: *plain_names
           delay: 1h
           lifetime: 7d
           status: DISABLED
@@ -775,6 +787,7 @@ zabbix_export:
             {#FAN},1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.2,
             {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.3]
           key: ibwatch.fabric.fan.discovery
+          preprocessing: *plain_names
           delay: 1h
           lifetime: 7d
           status: DISABLED
@@ -812,6 +825,7 @@ zabbix_export:
             {#SUPPLY},1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.2,
             {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.3]
           key: ibwatch.fabric.supply.discovery
+          preprocessing: *plain_names
           delay: 1h
           lifetime: 7d
           status: DISABLED

@@ -41,12 +41,17 @@ def expand(text, row):
     return re.sub(r"\{#\w+\}", lambda macro: row[macro[0]], text)
 
 
-def description_of(row):
+def preprocess(rule, row):
     """Node stands in for Zabbix's JavaScript."""
-    (step,), (item,) = RULES["Alerts"]["preprocessing"], RULES["Alerts"]["item_prototypes"]
+    (step,) = rule["preprocessing"]
     script = f"console.log((function (value) {{ {step['parameters'][0]} }})(process.argv[1]))"
     (row,) = json.loads(run(tool("node"), "-e", script, json.dumps([row])).stdout)
-    return expand(item["trigger_prototypes"][0]["description"], row)
+    return row
+
+
+def description_of(row):
+    (item,) = RULES["Alerts"]["item_prototypes"]
+    return expand(item["trigger_prototypes"][0]["description"], preprocess(RULES["Alerts"], row))
 
 
 def assert_served(walk, rule_names):
@@ -123,6 +128,12 @@ def test_a_problem_names_only_the_notes_that_its_alert_has():
 def test_the_name_of_a_job_is_no_macro():
     row = {"{#ADVICE}": "Look.", "{#JOBS}": "7 (ana, {$SNMP_COMMUNITY}), 8 (ana, {HOST.IP})"}
     assert description_of(row) == "Look.\nJobs: 7 (ana, ($SNMP_COMMUNITY)), 8 (ana, (HOST.IP))"
+
+
+def test_the_name_of_a_node_is_no_macro():
+    names = [preprocess(rule, {"{#NODE}": "{$SNMP_COMMUNITY}"})["{#NODE}"]
+             for rule in RULES.values() if "{#NODE}" in macros_of(rule)]
+    assert set(names) == {"($SNMP_COMMUNITY)"}
 
 
 def test_counters_and_nothing_else_become_rates():
