@@ -49,6 +49,18 @@ static void put_own_words(const struct case_file *file, struct buf *out)
                                                                         : "had gone down");
 }
 
+static bool begins_with_place(const char *summary, const struct clue *clue)
+{
+    struct buf words = {0};
+
+    spots_put_words(clue->place.ends, &words);
+    buf_put_str(&words, " ");
+
+    bool begins = strncmp(summary, words.data, words.length) == 0;
+    buf_fini(&words);
+    return begins;
+}
+
 static void put_event(const struct case_file *file, const struct scanned *event, json_t *details,
                       struct buf *out)
 {
@@ -66,7 +78,7 @@ static void put_event(const struct case_file *file, const struct scanned *event,
         put_own_words(file, out);
         return;
     }
-    if (json_object_get(details, "stalls") &&
+    if (json_object_get(details, "stalls") && !begins_with_place(event->summary, clue) &&
         (file->next || json_array_size(json_object_get(details, "stalls")) > 1)) {
         put_places(file, out);
         buf_put_str(out, file->next ? " were in a jam: " : " was in a jam: ");

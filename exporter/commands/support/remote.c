@@ -75,7 +75,9 @@ static int get(const struct settings *settings, const char *base, struct remote_
     else if (!err)
         buf_put(body, request.reply.data, request.reply.length);
     if (err)
-        error_format(error, "cannot ask %s: %s", shown, error->text);
+        error_format(error,
+                     status == 400 || status == 404 ? "%s answers with %s" : "cannot ask %s: %s",
+                     shown, error->text);
     request_fini(&request);
     client_free(client);
     free(shown);
