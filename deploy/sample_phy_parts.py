@@ -215,9 +215,6 @@ class Port:
         self.status, self.message = ((0, "No issue was observed") if self.is_up else
                                      (16, "Cable compliance code mismatch"))
 
-    def clear_counters(self) -> None:
-        self.counters, self.rates = {}, {}
-
 
 @dataclass
 class Sensor:

@@ -95,19 +95,6 @@ const struct topology_node *topology_find_node(const struct topology *topology, 
                     : NULL;
 }
 
-const struct topology_node *topology_find_lid(const struct topology *topology,
-                                              const struct topology_subnet *subnet, uint16_t lid)
-{
-    for (size_t i = 0; topology && i < topology->port_count; i++) {
-        const struct topology_port *port = &topology->ports[i];
-
-        if (port->subnet == subnet && port->lid && lid >= port->lid &&
-            lid - port->lid < 1 << port->lmc)
-            return port->node;
-    }
-    return NULL;
-}
-
 const struct topology_port *topology_find_port(const struct topology *topology, uint64_t port_guid)
 {
     for (size_t i = 0; topology && port_guid && i < topology->port_count; i++)

@@ -165,8 +165,6 @@ static inline bool topology_is_complete(const struct topology *topology)
 
 /* Each takes a NULL topology, and returns NULL if there is no such thing. */
 const struct topology_node *topology_find_node(const struct topology *topology, uint64_t guid);
-const struct topology_node *topology_find_lid(const struct topology *topology,
-                                              const struct topology_subnet *subnet, uint16_t lid);
 const struct topology_port *topology_find_port(const struct topology *topology, uint64_t port_guid);
 
 /* The node may be NULL too. */

@@ -56,14 +56,12 @@ TEST(rows_and_ports_correspond_in_a_shard)
     }
 }
 
-TEST(a_node_is_found_by_guid_lid_and_name_and_its_route_leads_to_it)
+TEST(a_node_is_found_by_guid_and_name_and_its_route_leads_to_it)
 {
     bool is_shared;
 
     rig_build(3, 2, 3);
     COPY_TEXT(rig.hosts[7]->description, "wanted");
-    rig.hosts[7]->ports[1].lid = 64;
-    rig.hosts[7]->ports[1].lmc = 2;
     sweep();
     sweep();
 
@@ -71,8 +69,6 @@ TEST(a_node_is_found_by_guid_lid_and_name_and_its_route_leads_to_it)
     ck_assert_ptr_eq(topology_find_name(rig.topology, "wanted", &is_shared), wanted);
     ck_assert(!is_shared);
     ck_assert(topology_find_name(rig.topology, "leaf", &is_shared) && is_shared);
-    ck_assert_ptr_eq(topology_find_lid(rig.topology, wanted->subnet, 67), wanted);
-    ck_assert_ptr_null(topology_find_lid(rig.topology, wanted->subnet, 68));
 
     for (const struct scripted_node *node = rig.fabric->nodes; node; node = node->next) {
         const struct scripted_node *at = rig.fabric->host;
