@@ -5,11 +5,19 @@
 #include "collectors/schema/fabric.h"
 #include "collectors/schema/port.h"
 
+uint64_t topology_next_sweep(void)
+{
+    static _Atomic uint64_t last;
+
+    return ++last;
+}
+
 struct topology *topology_new(size_t nodes, size_t ports, size_t subnets, size_t managers)
 {
     struct topology *topology = mem_alloc(1, sizeof(*topology));
 
     topology->references = 1;
+    topology->sweep = topology_next_sweep();
     topology->nodes = mem_alloc(nodes, sizeof(*topology->nodes));
     topology->ports = mem_alloc(ports, sizeof(*topology->ports));
     topology->subnets = mem_alloc(subnets, sizeof(*topology->subnets));
@@ -100,19 +108,6 @@ const struct topology_node *topology_find_node(const struct topology *topology, 
     return topology ? bsearch(&guid, topology->nodes, topology->node_count,
                               sizeof(*topology->nodes), compare_guid)
                     : NULL;
-}
-
-const struct topology_node *topology_find_lid(const struct topology *topology,
-                                              const struct topology_subnet *subnet, uint16_t lid)
-{
-    for (size_t i = 0; topology && i < topology->port_count; i++) {
-        const struct topology_port *port = &topology->ports[i];
-
-        if (port->subnet == subnet && port->lid && lid >= port->lid &&
-            lid - port->lid < 1 << port->lmc)
-            return port->node;
-    }
-    return NULL;
 }
 
 const struct topology_port *topology_find_port(const struct topology *topology, uint64_t port_guid)

@@ -117,6 +117,11 @@ struct topology_subnet {
 
 struct topology {
     atomic_uint references;
+
+    /* Another for each whole sweep, and never 0. A change that is found between two sweeps makes a
+     * new topology with the same number, since nearly all of it is no new evidence. */
+    uint64_t sweep;
+
     size_t unasked;    /* ports that could not be read, or whose far ends were not asked */
     uint64_t counters; /* the columns that are published */
     struct shard shard;
@@ -142,7 +147,9 @@ struct topology {
     atomic_uint outline_references; /* all who hold the whole count as one */
 };
 
-/* With room for so many of each. */
+uint64_t topology_next_sweep(void);
+
+/* With room for so many of each, and the number of a sweep of its own. */
 struct topology *topology_new(size_t nodes, size_t ports, size_t subnets, size_t managers);
 
 /* Takes over `tables`, which has a row for each node and port that is published. */
@@ -165,8 +172,6 @@ static inline bool topology_is_complete(const struct topology *topology)
 
 /* Each takes a NULL topology, and returns NULL if there is no such thing. */
 const struct topology_node *topology_find_node(const struct topology *topology, uint64_t guid);
-const struct topology_node *topology_find_lid(const struct topology *topology,
-                                              const struct topology_subnet *subnet, uint16_t lid);
 const struct topology_port *topology_find_port(const struct topology *topology, uint64_t port_guid);
 
 /* The node may be NULL too. */

@@ -1,5 +1,6 @@
 #include "collectors/host/counters.h"
 
+#include "collectors/base/clock.h"
 #include "collectors/base/text.h"
 #include "collectors/schema/adapter.h"
 #include "collectors/schema/port.h"
@@ -60,7 +61,70 @@ static void read_driver_traffic(const struct device_port *port, struct row row)
     }
 }
 
-bool counters_read(const struct device_port *port, struct row row, uint64_t *ever_wide)
+/* From the folders that are given. The higher value is the later one. */
+static bool read_counter(const struct counter_file *file, struct sysfs_folder *extended,
+                         struct sysfs_folder *counters, uint64_t *count)
+{
+    uint64_t wide = 0;
+    uint64_t plain = 0;
+    bool found = extended && sysfs_number(extended, file->extended_name, SYSFS_COUNTER, &wide);
+
+    found |= counters && sysfs_number(counters, file->name, SYSFS_COUNTER, &plain);
+    *count = MAX(wide, plain);
+    return found;
+}
+
+/* mlx5 has the function's own traffic in sysfs, and the PMA may have the whole port's. The two can
+ * be equal until another function starts, so the traffic columns stand and fall together, and this
+ * one's file is always read. It is the first in counter_files. */
+#define TRAFFIC_WITNESS PORT_RECEIVE_BYTES
+#define RECHECK_ERRORS_MS (10 * MINUTE_MS)
+
+static void distrust(struct counter_history *history, enum port_column column)
+{
+    history->agreed &= ~(BIT(column) & TRAFFIC_COLUMNS ? TRAFFIC_COLUMNS : BIT(column));
+}
+
+static bool take_from_pma(const struct pma_counters *pma, struct counter_history *history,
+                          enum port_column column, uint64_t *count)
+{
+    if (!(pma->present & BIT(column)))
+        return false;
+    *count = pma->values[column];
+    /* A clear need not reach the file. */
+    if (*count < history->counts[column])
+        distrust(history, column);
+
+    /* Two zeros prove little, and nothing if the PMA has not even counted traffic. */
+    bool is_proven =
+        history->counts[column] > 0 || (*count == 0 && pma->values[PORT_RECEIVE_BYTES] > 0);
+    return (history->agreed & BIT(column)) && is_proven && column != TRAFFIC_WITNESS;
+}
+
+static void compare_with_pma(const struct pma_counters *pma, struct counter_history *history,
+                             enum port_column column, uint64_t count)
+{
+    bool has_pma = pma->present & BIT(column);
+    /* The file is read after the PMA, so its traffic may be ahead, until the PMA is next read. */
+    bool may_be_ahead =
+        (BIT(column) & TRAFFIC_COLUMNS) && (!has_pma || count > pma->values[column]);
+
+    if (has_pma && count == pma->values[column])
+        history->agreed |= BIT(column);
+    else if (!may_be_ahead)
+        distrust(history, column);
+}
+
+/* Counts of packets can be equal by chance, but not those of bytes. */
+static void require_equal_bytes(struct counter_history *history)
+{
+    for (enum port_column column = PORT_RECEIVE_BYTES; column <= PORT_TRANSMIT_BYTES; column++)
+        if (!(history->agreed & BIT(column)) || history->counts[column] == 0)
+            distrust(history, column);
+}
+
+bool counters_read(const struct device_port *port, const struct pma_counters *pma,
+                   struct counter_history *history, uint64_t now_ms, struct row row)
 {
     struct sysfs_folder *counters = sysfs_child(port->folder, "counters");
     struct sysfs_folder *extended = sysfs_child(port->folder, "counters_ext");
@@ -71,28 +135,36 @@ bool counters_read(const struct device_port *port, struct row row, uint64_t *eve
         read_driver_traffic(port, row);
         return false;
     }
+    if (now_ms >= history->recheck_ms) {
+        history->agreed &= TRAFFIC_COLUMNS;
+        history->recheck_ms = now_ms + RECHECK_ERRORS_MS;
+    }
     for (size_t i = 0; i < COUNT_OF(counter_files); i++) {
         const struct counter_file *file = &counter_files[i];
         bool has_extended =
             file->extended_name && names_contain(sysfs_list(extended), file->extended_name);
         bool wide = file->extended_name && (wide_traffic || has_extended);
-        uint64_t plain = 0;
-        uint64_t count = 0;
-        bool found =
-            has_extended && sysfs_number(extended, file->extended_name, SYSFS_COUNTER, &count);
+        uint64_t count;
+        bool found = take_from_pma(pma, history, file->column, &count);
 
-        /* Where both folders show the 64-bit register, the higher value is the later one. */
-        if (!has_extended || wide_traffic)
-            found |= sysfs_number(counters, file->name, SYSFS_COUNTER, &plain);
-        count = MAX(count, plain);
+        if (!found) {
+            /* Where both folders show the 64-bit register, both are read. */
+            found = read_counter(file, has_extended ? extended : NULL,
+                                 !has_extended || wide_traffic ? counters : NULL, &count);
+            if (found)
+                compare_with_pma(pma, history, file->column, count);
+        }
 
         if (found && (wide || count > UINT32_MAX))
-            *ever_wide |= BIT(file->column);
-        if (found)
+            history->ever_wide |= BIT(file->column);
+        if (found) {
+            history->counts[file->column] = count;
             row_set_register(row, file->column, count, wide || count > UINT32_MAX);
-        else if (*ever_wide & BIT(file->column))
+        } else if (history->ever_wide & BIT(file->column)) {
             row_claim(row, file->column);
+        }
     }
+    require_equal_bytes(history);
     return true;
 }
 

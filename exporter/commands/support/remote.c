@@ -2,13 +2,31 @@
 
 #include "alerts/alert.h"
 #include "collectors/base/clock.h"
+#include "collectors/base/json.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/text.h"
+
+/* libmicrohttpd keeps a request and a record of each parameter in the agent's 32 KiB, and drops a
+ * request without a word if they leave no room for the answer. */
+enum { QUERY_ROOM = 28 * 1024, PARAMETER_RECORD = 64 };
+
+static bool fits_in_a_request(const char *query)
+{
+    size_t size = strlen(query);
+
+    for (const char *at = query; (at = strchr(at, '&')); at++)
+        size += PARAMETER_RECORD;
+    return size <= QUERY_ROOM;
+}
 
 static int take_reply(struct request *request, const char *list, json_t **reply,
                       struct error *error)
 {
-    *reply = json_loads(buf_str(&request->reply), 0, NULL);
+    const struct buf *text = &request->reply;
+
+    if (json_admit(&(size_t){0}, text->data, text->length, error))
+        return -EINVAL;
+    *reply = json_loadb(text->data, text->length, 0, NULL);
     if (json_is_array(json_object_get(*reply, list)))
         return 0;
     json_decref(*reply);
@@ -36,6 +54,9 @@ static int get(const struct settings *settings, const char *base, struct remote_
 
     if (complaint)
         return error_set(error, "--url: expected %s", complaint);
+    if (!fits_in_a_request(query))
+        return error_set(error, "--url: too many targets for one request, which holds about 300; "
+                                "a hostlist such as node[001-512] is one");
     if (client_new(&settings->client, settings->client_credentials_file, &client, error))
         return error_set(error, "client: %s", error->text);
 
@@ -54,7 +75,9 @@ static int get(const struct settings *settings, const char *base, struct remote_
     else if (!err)
         buf_put(body, request.reply.data, request.reply.length);
     if (err)
-        error_format(error, "cannot ask %s: %s", shown, error->text);
+        error_format(error,
+                     status == 400 || status == 404 ? "%s answers with %s" : "cannot ask %s: %s",
+                     shown, error->text);
     request_fini(&request);
     client_free(client);
     free(shown);
