@@ -163,8 +163,9 @@ def test_every_query_returns_data_and_nothing_counts_twice(folder, started, simu
     assert [what for what, _ in lines] == ["Stalled", "Waiting, without a scale"]
     assert list(cable.marked()) == ["Link-downs"]
     assert "Link states" in Page(prometheus, "ibwatch-link", **{**chosen, "port": "7"}).marked()
-    moved = Page(prometheus, "ibwatch-link", node=fabric.guid("leaf01"), port="1")
-    assert list(moved.options["peer_guid"]) == [fabric.guid("node004")]
+    moved = {"node": fabric.guid("leaf01"), "port": "1"}
+    expect(lambda: list(Page(prometheus, "ibwatch-link", **moved).options["peer_guid"]),
+           [fabric.guid("node004")])
 
     assert Page(prometheus, "ibwatch-hosts").numbers(
         "Ports down", "Ports degraded", "Adapters missing", "PCIe links degraded",
