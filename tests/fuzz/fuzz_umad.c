@@ -42,7 +42,9 @@ WRAP(names_read_folder);
 
 int wrapped_file_read(const char *path, size_t limit, struct buf *out)
 {
-    return real_file_read(scratch_path(path + 1), limit, out);
+    /* The replay of a corpus reads its inputs through here too. */
+    return real_file_read(strncmp(path, "/sys/", 5) == 0 ? scratch_path(path + 1) : path, limit,
+                          out);
 }
 
 int wrapped_names_read_folder(struct names *names, const char *path)

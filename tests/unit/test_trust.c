@@ -98,6 +98,11 @@ static void restart_the_master(void)
     rig.hosts[1]->ports[1].sm.activity = 0;
 }
 
+static void let_the_master_ask_every_port(void)
+{
+    rig.hosts[1]->ports[1].sm.activity += 4 * HOSTS;
+}
+
 static void stop_the_master(void)
 {
     rig.hosts[1]->ports[1].has_sm = false;
@@ -124,9 +129,9 @@ static void give_a_switch_another_lid(void)
     rig.spines[1]->ports[0].lid = rig.fabric->next_lid;
 }
 
-static void (*const signs[])(void) = {restart_the_master, stop_the_master,
-                                      move_the_master,    clear_a_switch_port,
-                                      outrun_a_link,      give_a_switch_another_lid};
+static void (*const signs[])(void) = {
+    let_the_master_ask_every_port, restart_the_master, stop_the_master,          move_the_master,
+    clear_a_switch_port,           outrun_a_link,      give_a_switch_another_lid};
 
 /* The swapped counters both rise by a little, so only the sign can give the swap away. */
 TEST_TIMES(each_sign_that_lids_may_have_moved_has_all_confirmed, COUNT_OF(signs))
@@ -176,6 +181,22 @@ TEST(errors_are_never_put_down_to_a_port_on_trust)
         sweep();
         assert_all_well();
         settle();
+    }
+}
+
+TEST(a_swap_of_cables_is_found_at_once_where_the_count_of_downs_is_full)
+{
+    build(TABLE_NONE);
+    for (unsigned leaf = 1; leaf < LEAVES; leaf++) {
+        struct scripted_node **hosts = &rig.hosts[(size_t)leaf * HOSTS_PER_LEAF];
+
+        rig.leaves[leaf]->ports[1].counters[PORT_LINK_DOWNED] = 255;
+        rig.leaves[leaf]->ports[2].counters[PORT_LINK_DOWNED] = 255;
+        settle();
+        scripted_link(rig.leaves[leaf], 1, hosts[1], 1);
+        scripted_link(rig.leaves[leaf], 2, hosts[0], 1);
+        sweep();
+        ck_assert_int_eq(end_value(rig.leaves[leaf], 1, PORT_CABLING_CHANGED), 1);
     }
 }
 
@@ -275,7 +296,7 @@ TEST_TIMES(the_poll_finds_every_pulled_cable_without_waiting_for_what_lies_behin
 {
     build(_i ? TABLE_TRUE : TABLE_NONE);
     for (unsigned leaf = 0; leaf < LEAVES; leaf++) {
-        for (uint8_t port = 2; port <= HOSTS_PER_LEAF + SPINES; port++) {
+        for (uint8_t port = HOSTS_PER_LEAF + SPINES; port >= 2; port--) {
             struct scripted_port cable = rig.leaves[leaf]->ports[port];
 
             ck_assert(!sweeper_poll(rig.sweeper, NULL));

@@ -31,6 +31,17 @@ static bool is_steady(const struct walk *walk, const struct end *end)
     return end->state == LINK_ACTIVE && end->extras_known && link_is_unchanged(walk, end);
 }
 
+static bool counts_retrainings(const struct end *end)
+{
+    const struct counter_masks *masks = counter_masks(end->counters);
+
+    for (unsigned column = 0; column < PORT_PMA_COUNTERS; column++)
+        if ((BIT(column) & PMA_RETRAININGS & ~masks->wide) &&
+            counter_value(end->counters, column) == end_schema.columns[column].ceiling)
+            return false;
+    return end->before.counted;
+}
+
 /* The LIDs of adapters. */
 
 /* A subnet manager may still be giving out LIDs when the next sweep comes. */
@@ -47,7 +58,8 @@ void trust_note_address(struct walk *walk, const struct address *address,
         trust_doubt_lids(walk);
 }
 
-/* The activity count starts afresh when a subnet manager does. */
+/* The activity count starts afresh when a subnet manager does. It leaps when the manager asks every
+ * port, as it does before it gives out LIDs. */
 void trust_note_manager(struct walk *walk, const struct address *address,
                         const struct sm_info *info)
 {
@@ -56,7 +68,8 @@ void trust_note_manager(struct walk *walk, const struct address *address,
     if (info->state != SM_MASTER)
         return;
     walk->has_master = true;
-    if (!address->before.sm_answered || last->state != SM_MASTER || info->activity < last->activity)
+    if (!address->before.sm_answered || last->state != SM_MASTER ||
+        info->activity < last->activity || info->activity - last->activity > walk->model->end_count)
         trust_doubt_lids(walk);
 }
 
@@ -98,8 +111,8 @@ bool trust_spares_visit(const struct walk *walk, const struct end *adapter)
     const struct address *address = adapter->address;
 
     return !is_full(walk) && !is_due(walk, adapter) && is_steady(walk, adapter) &&
-           is_steady(walk, adapter->peer) && address->before.walk && !address->is_duplicate &&
-           !adapter->node->before.is_duplicate &&
+           is_steady(walk, adapter->peer) && counts_retrainings(adapter->peer) &&
+           address->before.walk && !address->is_duplicate && !adapter->node->before.is_duplicate &&
            (counter_masks(reading)->wide & counter_masks(adapter->counters)->present & BYTES) &&
            !have_risen(reading, ERRORS);
 }
@@ -149,17 +162,6 @@ void trust_other_adapters(struct walk *walk)
 }
 
 /* The state tables of switches. */
-
-static bool counts_retrainings(const struct end *end)
-{
-    const struct counter_masks *masks = counter_masks(end->counters);
-
-    for (unsigned column = 0; column < PORT_PMA_COUNTERS; column++)
-        if ((BIT(column) & PMA_RETRAININGS & ~masks->wide) &&
-            counter_value(end->counters, column) == end_schema.columns[column].ceiling)
-            return false;
-    return end->before.counted;
-}
 
 bool trust_spares_port_info(const struct walk *walk, const struct end *end)
 {
