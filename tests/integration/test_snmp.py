@@ -134,7 +134,7 @@ def test_a_walk_of_a_fabric_equals_the_scrape(snmpd, fabric, watch, ports):
 
 @pytest.mark.parametrize("flags, tables", [
     (["--collector.fabric", "--fabric.interval=1h", "--snmp.fabric-ports"],
-     {26, 28, 30, 32, 33, 34, 35}),
+     {26, 28, 30, 32, 33, 34, 35, 49}),
     ([], {25, 27, 31})], ids=["fabric", "host"])
 def test_a_walk_of_the_phy_tables_equals_the_scrape(folder, started, snmpd, scene, flags, tables):
     daemon = started(Daemon(folder, f"--snmp.agentx={snmpd.agentx}", "--collector.phy", *flags,
