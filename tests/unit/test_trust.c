@@ -338,6 +338,16 @@ TEST(the_poll_asks_each_switch_once_and_a_change_reads_only_its_own_counters)
     ck_assert_int_eq(end_value(rig.hosts[5], 1, PORT_TRANSMIT_PACKETS), 9);
 }
 
+TEST(hosts_that_fall_silent_cost_no_more_time_beside_a_state_table)
+{
+    build(TABLE_TRUE);
+    for (unsigned host = 4; host < HOSTS; host++)
+        rig.hosts[host]->silent = true;
+    sweep();
+    ck_assert_uint_lt(rig.took_ms, 2 * MAD_USUAL_TIMEOUT_MS);
+    ck_assert_uint_eq(count_rows(&node_schema, NODE_RESPONSIVE, 0), HOSTS - 4);
+}
+
 TEST(a_sweep_does_not_wait_for_hosts_that_are_known_to_be_silent)
 {
     build(TABLE_NONE);

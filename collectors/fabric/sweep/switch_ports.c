@@ -59,15 +59,17 @@ void switch_take_port_info(struct walk *walk, struct visit *visit, const struct 
     struct port_info info = smp_port_info(reply->data);
     struct end *end = visit_port_of(walk, visit, reply);
     struct end *peer = end->peer;
+    bool was_followed = end->progress.is_tabled;
 
-    if (end->found.seen && !end->progress.is_tabled && info.state <= LINK_DOWN && peer) {
+    if (end->found.seen && !was_followed && info.state <= LINK_DOWN && peer) {
         end_note_duplicate(peer, end);
         return;
     }
     end->progress.is_tabled = false;
     trust_judge_table(walk, end, MAX(info.state, LINK_DOWN));
     link_take_state(walk, end, &info, reply->data);
-    follow_port(walk, end);
+    if (!was_followed || !link_is_unchanged(walk, end))
+        follow_port(walk, end);
     if (peer && peer->progress.awaits_peer)
         switch_read_port(walk, peer);
 }
