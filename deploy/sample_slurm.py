@@ -17,7 +17,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Dict, Iterable, Iterator, List, Optional, Tuple
+from typing import Any, Dict, Iterable, Iterator, List, Optional, Tuple, Union
 
 # The versions of the API that each release serves. From 40 on, states are lists and times wrapped.
 RELEASES = {"22.05": range(36, 39), "23.02": range(37, 40), "24.11": range(40, 43),
@@ -60,7 +60,7 @@ def make_token(user: str = "ibwatch", lifetime: int = 3600) -> str:
 
 
 def claims_of(token: str) -> Dict[str, Any]:
-    return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+    return dict(json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "==")))
 
 
 def number(version: int, value: Optional[int]) -> Any:
@@ -85,7 +85,7 @@ def node_record(version: int, name: str, node: Node) -> Dict[str, Any]:
     return {"name": name, "hostname": node.hostname, "reason": node.reason, **state}
 
 
-class Slurm(contextlib.AbstractContextManager):
+class Slurm:
     """Its attributes may be changed while it serves.
 
     `failure` is None, or one of "controller down", "private", "slow", "cut", "jobs cut", "html",
@@ -102,15 +102,21 @@ class Slurm(contextlib.AbstractContextManager):
         self.padding = 0  # bytes in each job; a real job has 4,000 to 10,000
         self.requests: List[str] = []  # the latest paths
         self.ending = threading.Event()
-        self.server = (socketserver.ThreadingUnixStreamServer(str(socket), Handler) if socket else
-                       socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler))
+        handler = type("Handler", (Handler,), {"slurm": self})
+        self.server: Union[socketserver.ThreadingUnixStreamServer, socketserver.ThreadingTCPServer]
+        if socket:
+            self.server = socketserver.ThreadingUnixStreamServer(str(socket), handler)
+        else:
+            self.server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler)
         self.server.daemon_threads = True
-        self.server.slurm = self
         if tls:
             self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
         self.address = (f"unix:{socket}" if socket else
-                        f"http{'s' if tls else ''}://127.0.0.1:{self.server.server_address[1]}")
+                        f"http{'s' if tls else ''}://127.0.0.1:{self.server.socket.getsockname()[1]}")
         threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
+
+    def __enter__(self) -> "Slurm":
+        return self
 
     def __exit__(self, *exception: Any) -> None:
         self.ending.set()
@@ -144,6 +150,7 @@ class Slurm(contextlib.AbstractContextManager):
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
+    slurm: Slurm
     wbufsize = 65536
 
     def log_message(self, *arguments: Any) -> None:
@@ -165,7 +172,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.write(text.encode())
 
     def do_GET(self) -> None:
-        slurm: Slurm = self.server.slurm
+        slurm = self.slurm
         slurm.requests = [*slurm.requests[-999:], self.path]
         asked = re.fullmatch(r"/slurm/v0\.0\.(\d+)/(jobs|nodes)", self.path)
         status, complaint = slurm.refusal(self.headers) or (200, "")
