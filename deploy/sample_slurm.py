@@ -111,8 +111,8 @@ class Slurm:
         self.server.daemon_threads = True
         if tls:
             self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
-        self.address = (f"unix:{socket}" if socket else
-                        f"http{'s' if tls else ''}://127.0.0.1:{self.server.socket.getsockname()[1]}")
+        self.address = (f"unix:{socket}" if socket else f"http{'s' if tls else ''}://127.0.0.1:"
+                        f"{self.server.socket.getsockname()[1]}")
         threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
 
     def __enter__(self) -> "Slurm":

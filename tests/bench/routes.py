@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import routing
-from meter import await_sweep, cpu_seconds, megabytes, scrape_gzip
+from meter import await_sweep, cpu_seconds, kernel_share, megabytes, scrape_gzip
 from rig import Daemon, run, wait_until
 from sample_fabric import fat_tree
 from simulator import SimulatedFabric
@@ -83,16 +83,20 @@ def beside_sweeps(simulator):
         for interval in INTERVALS}}
 
 
+def cpu_and_kernel_seconds(agent):
+    return cpu_seconds(agent), cpu_seconds(agent) * kernel_share(agent)
+
+
 def cost(simulator, interval):
-    """The CPU time from a reload until the verdict, the peak memory, and the time of a judging."""
+    """The CPU times from a reload until the verdict, the peak memory, and a judging's time."""
     with Agent(simulator, "1h") as agent:
         agent.alerts()
-        before = cpu_seconds(agent)
+        before = cpu_and_kernel_seconds(agent)
         agent.switch(interval)
         if interval:
             agent.await_verdict()
         agent.alerts()
-        seconds = cpu_seconds(agent) - before
+        seconds = [now - then for now, then in zip(cpu_and_kernel_seconds(agent), before)]
         for _ in range(2):
             agent.switch(interval)
             scrape_gzip(agent)
@@ -103,7 +107,8 @@ def at_scale(simulator):
     (base_seconds, base_memory, _), (seconds, memory, judging) = (
         cost(simulator, interval) for interval in (None, "30m"))
     return {"10,240 hosts: judging every pair": f"{judging:.2f} s",
-            "10,240 hosts: CPU time to read and judge": f"{seconds - base_seconds:.2f} s",
+            "10,240 hosts: CPU time to read and judge": f"{seconds[0] - base_seconds[0]:.2f} s",
+            "Of that in the kernel": f"{seconds[1] - base_seconds[1]:.2f} s",
             "10,240 hosts: more peak memory while scraped": f"{memory - base_memory:.1f} MB"}
 
 

@@ -9,7 +9,8 @@ from host import build_host
 from journal_view import page
 from meter import await_sweep
 from rig import ROOT, Daemon, host_flags, wait_until
-from scale import watched
+from scale import tree_of, watched
+from simulator import SimulatedFabric
 
 QUIET_SECONDS, DAY, HOST_HEARTBEAT = 130, 86400, 1800
 
@@ -26,8 +27,9 @@ def once_known(daemon, target):
     return written(daemon)
 
 
-def measure_fabric():
-    with watched(10, "15s") as (simulator, daemon):
+def measure_fabric(simulator):
+    simulator.start_sm("node002", "--sweep", "0").stop()
+    with watched(simulator, 15) as daemon:
         once_known(daemon, "node001")
         await_sweep(daemon)
         first = written(daemon)
@@ -64,7 +66,11 @@ def measure_host(folder):
 
 def main(folder):
     print("| | Measured |\n|---|---|")
-    for title, text in {**measure_host(folder), **measure_fabric()}.items():
+    figures = measure_host(folder)
+    with tempfile.TemporaryDirectory() as scratch, \
+            SimulatedFabric(Path(scratch), tree_of(10)) as simulator:
+        figures |= measure_fabric(simulator)
+    for title, text in figures.items():
         print(f"| {title} | {text} |")
     print()
 
