@@ -61,6 +61,7 @@ class Soak:
             f"--path.state={folder}/state", "--fabric.interval=200ms", "--host.max-age=0s",
             "--host.timeout=30s", "--alerts.hold=0s", "--alerts.resend-interval=1s",
             f"--alerts.alertmanager={self.manager.url}", f"--snmp.agentx={self.snmpd.agentx}",
+            "--fabric.state-interval=20ms",
             "--snmp.fabric-ports", "--collector.phy", "--phy.interval=1s", "--collector.routes",
             "--routes.interval=500ms", "--collector.partitions", "--partitions.interval=1s",
             f"--jobs.slurmrestd=unix:{folder}/slurmrestd", "--jobs.interval=100ms",
