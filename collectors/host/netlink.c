@@ -49,7 +49,7 @@ bool netlink_decode(const struct nlmsghdr *first, size_t length, const char *dev
                     struct netlink_reply *reply)
 {
     struct port_status *status = &reply->status;
-    int left = (int)length;
+    int64_t left = (int64_t)length;
 
     for (const struct nlmsghdr *at = first; NLMSG_OK(at, left); at = NLMSG_NEXT(at, left)) {
         if (at->nlmsg_type < NLMSG_MIN_TYPE || !is_about(at, device))
