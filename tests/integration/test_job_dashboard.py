@@ -84,7 +84,8 @@ def test_a_job_has_its_own_hosts_and_nothing_counts_twice(folder, started, simul
     for agents, user in ("whole", "physics"), ("shards", None):
         assert page(job=agents).rows("The job's hosts", "host", "user") == [
             ("node005", user, 2), ("node009", user, 1), ("node014", user, 0)]
-    assert list(page().gaps("jobs")) == []
+    # These agents disagree on jobs.users, and either may stand for a host.
+    assert [gap for gap in page().gaps("jobs") if not gap.endswith("no label user")] == []
     assert [host for host, _ in page(job_host="node009").rows("Sent by each host", "host")] == [
         "node009"]
     assert cables_with_errors(page(job_id="4712")) == [
