@@ -22,7 +22,8 @@ struct journal {
     pthread_mutex_t memory_lock;
 
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    pthread_cond_t changed;    /* for the thread */
+    pthread_cond_t turn_ended; /* for readers */
     void (*on_change)(void *context);
     void *context;
     struct journal_config config;
@@ -74,6 +75,7 @@ static uint64_t take_turn(struct journal *journal, bool is_last)
     }
     journal->status = writer->status;
     journal->busy_since_ms = 0;
+    pthread_cond_broadcast(&journal->turn_ended);
     journal->held_bytes = writer->backlog.bytes + journal->waiting.bytes;
     if (is_news && !journal->is_stopping)
         journal->on_change(journal->context);
@@ -110,6 +112,7 @@ static void free_journal(struct journal *journal)
     buf_fini(&journal->past.checkpoints);
     state_folder_fini(&journal->config.folder);
     pthread_cond_destroy(&journal->changed);
+    pthread_cond_destroy(&journal->turn_ended);
     pthread_mutex_destroy(&journal->lock);
     pthread_mutex_destroy(&journal->memory_lock);
     free(journal);
@@ -127,6 +130,7 @@ int journal_start(const struct journal_config *config, void (*on_change)(void *c
     pthread_mutex_init(&made->lock, NULL);
     pthread_mutex_init(&made->memory_lock, NULL);
     thread_cond_init(&made->changed);
+    thread_cond_init(&made->turn_ended);
     journal_configure(made, config);
 
     int err = thread_start(&made->thread, "ibwatch-journal", run, made);
@@ -238,7 +242,12 @@ static int open_for_reader(struct journal *journal, char *folder, struct databas
 
 int journal_borrow(struct journal *journal, struct database **database, struct error *error)
 {
+    uint64_t first_look_due_ms = journal->started_ms + READER_PATIENCE_MS;
+
     pthread_mutex_lock(&journal->lock);
+    while (!journal->status.has_looked && clock_now_ms() < first_look_due_ms)
+        thread_cond_wait_until(&journal->turn_ended, &journal->lock, first_look_due_ms * NS_PER_MS);
+
     bool is_unready = hangs(journal) || !journal->status.has_looked ||
                       (journal->stuck_opening && !errand_wait(journal->stuck_opening, 0));
     char *folder =

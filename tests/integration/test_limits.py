@@ -3,7 +3,6 @@
 import bisect
 import contextlib
 import fcntl
-import json
 import os
 import re
 import resource
@@ -15,6 +14,7 @@ import threading
 import pytest
 
 from caps import CAPS, KIB, MIB, PAST_JSON_LIMIT, bundle_of, capped, empty_objects
+from journal_view import await_event
 from rig import PATIENCE, PROGRAM, ROOT, Metrics, dump, host_flags, preload, run, wait_until
 from sample_fabric import fat_tree
 from sample_host import write
@@ -265,7 +265,7 @@ def test_the_changes_to_a_state_file_count_towards_its_limit(folder, host, port,
 
 def test_an_event_s_details_past_the_limit_are_left_out(folder, host, serve):
     daemon = serve(host, f"--path.state={folder}")
-    wait_until(lambda: json.loads(daemon.request("/api/v1/events").body).get("events"), "an event")
+    await_event(daemon, "started")
     daemon.stop()
     with contextlib.closing(sqlite3.connect(folder / "journal.db")) as journal, journal:
         journal.execute("UPDATE events SET details = ?", [f'{{"more": {empty_objects()}}}'])
