@@ -81,10 +81,11 @@ def test_a_job_has_its_own_hosts_and_nothing_counts_twice(folder, started, simul
         expect(lambda: cables_with_errors(shown), cables)
         assert shown.numbers("The jobs collector", "Hosts", "Hosts without an adapter") == [2, 3, 1]
         assert shown.rows("Other jobs on these hosts", "host", "job_id") == [("node009", "4712", 1)]
-    for agents, user in ("whole", "physics"), ("shards", None):
+    # These agents disagree on jobs.users, so the users are asked of each kind by itself.
+    for agents, user, other in ("whole", "physics", "chemistry"), ("shards", None, None):
         assert page(job=agents).rows("The job's hosts", "host", "user") == [
             ("node005", user, 2), ("node009", user, 1), ("node014", user, 0)]
-    # These agents disagree on jobs.users, and either may stand for a host.
+        assert page(job=agents).rows("Other jobs on these hosts", "user") == [(other, 1)]
     assert [gap for gap in page().gaps("jobs") if not gap.endswith("no label user")] == []
     assert [host for host, _ in page(job_host="node009").rows("Sent by each host", "host")] == [
         "node009"]
