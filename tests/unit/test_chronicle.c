@@ -1,38 +1,17 @@
 /* What takes hours, and hardware that ibsim does not imitate, as the journal tells of it. */
-#include "alerts/journal/chronicle.h"
 #include "alerts/journal/query.h"
 #include "collectors/base/moment.h"
 #include "collectors/schema/port.h"
-#include "tests/unit/alert_rig.h"
+#include "tests/unit/journal_rig.h"
 
 #include <math.h>
 #include <stdio.h>
 
 enum { SWEEP_S = 15, QUANTUM = 0xd2f0, SWITCH_IB_2 = 0xcf08 };
 
-static struct chronicle *chronicle;
-static struct database *database;
-static void (*evaluate)(int result);
-static size_t written; /* events and bytes of checkpoints */
-
-static void evaluate_and_store(int result)
-{
-    struct journal_batch batch;
-    struct error error;
-
-    evaluate(result);
-    chronicle_deliver(chronicle, rig.now * SECOND_MS, &batch);
-    written += batch.event_count + batch.checkpoints.length + batch.nodes.length;
-    store_batch(database, &batch);
-    ck_assert_msg(database_result(database, &error) == 0, "%s", error.text);
-    batch_fini(&batch);
-}
-
 /* Two leaves, with hosts on ports 1 to 3 and spines on 4 and 5. */
 static void build(uint16_t device_id)
 {
-    struct error error;
-
     rig_build(2, 2, 3);
     for (unsigned i = 0; i < 2; i++) {
         snprintf(rig.leaves[i]->description, sizeof(rig.leaves[i]->description), "leaf%u", i);
@@ -41,13 +20,7 @@ static void build(uint16_t device_id)
     }
     for (unsigned i = 0; i < 6; i++)
         snprintf(rig.hosts[i]->description, sizeof(rig.hosts[i]->description), "node%u", i);
-    ck_assert_int_eq(database_open("", DATABASE_WRITTEN, &database, &error), 0);
-    chronicle = chronicle_new();
-    chronicle_take_past(chronicle, &(struct journal_past){0});
-    alerts_begin();
-    alerts_set_witness((struct engine_witness){chronicle_look, chronicle});
-    evaluate = rig.after_sweep;
-    rig.after_sweep = evaluate_and_store;
+    journal_begin();
     settle();
 }
 
@@ -64,7 +37,7 @@ static const char *told(void)
     struct error error;
 
     text.length = 0;
-    ck_assert_int_eq(query_events(database, &(struct event_query){0},
+    ck_assert_int_eq(query_events(journal.database, &(struct event_query){0},
                                   (struct event_visitor){put_line, &text}, NULL, &error),
                      0);
     return buf_str(&text);
@@ -81,11 +54,11 @@ static void pass_sweeps(unsigned count, enum port_column column, uint64_t rise)
 TEST(a_quiet_fabric_writes_nothing)
 {
     build(QUANTUM);
-    written = 0;
+    journal.written = 0;
     pass_sweeps(10, PORT_TRANSMIT_WAIT, 1000);
     pass_sweeps(10, PORT_TRANSMIT_BYTES, 1000000);
     full_sweep();
-    ck_assert_uint_eq(written, 0);
+    ck_assert_uint_eq(journal.written, 0);
     ck_assert_str_eq(told(), "");
 }
 

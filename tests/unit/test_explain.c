@@ -1,17 +1,9 @@
 /* Explanations from the journal that the chronicle writes of a scripted fabric. */
-#include "alerts/journal/chronicle.h"
-#include "collectors/base/json.h"
-#include "collectors/fabric/routes.h"
 #include "collectors/schema/port.h"
-#include "exporter/explain/explain.h"
-#include "tests/unit/alert_rig.h"
+#include "tests/unit/explain_rig.h"
 
 #include <stdio.h>
 
-enum { LEAVES = 3, HOSTS_ON_LEAF = 12, USED = 13, SPARE = 14, QUANTUM = 0xd2f0, JOB = 4711 };
-
-#define NOW_MS (rig.now * SECOND_MS)
-#define JOB_HOSTS "node[00-01,12]"
 #define EIGHT_TIMES(text) text text text text text text text text
 #define HOST_FELL                                                                                  \
     "notes: A host's link also goes down when the host crashes or restarts, so read the host's "   \
@@ -20,238 +12,34 @@ enum { LEAVES = 3, HOSTS_ON_LEAF = 12, USED = 13, SPARE = 14, QUANTUM = 0xd2f0, 
     "notes: With only one host, no routes were checked. To check those to a storage server, name " \
     "both as targets.\n"
 
-static struct chronicle *chronicle;
-static struct database *database;
-static void (*evaluate)(int result);
-static struct explain_sources sources;
-static enum { TABLES, ADAPTIVE_TABLES, NO_TABLES, NO_SWEEP } routing;
-static struct job job;
-static json_t *answer;
-static struct error error;
-
-static void store(void)
-{
-    struct journal_batch batch;
-
-    chronicle_deliver(chronicle, NOW_MS, &batch);
-    store_batch(database, &batch);
-    sql_run(database, "UPDATE run SET is_running = 1, alive = ?", "i", NOW_MS);
-    ck_assert_msg(database_result(database, &error) == 0, "%s", error.text);
-    batch_fini(&batch);
-}
-
-static void evaluate_and_store(int result)
-{
-    evaluate(result);
-    store();
-}
-
-static void pass(unsigned minutes)
-{
-    rig.now += 60 * minutes - 15;
-    sweep();
-}
-
-static void tell(enum event_kind kind, uint64_t since_ms, uint64_t until_ms, const char *details)
-{
-    store_event(database, &(struct event){.kind = kind,
-                                          .time_ms = since_ms,
-                                          .end_ms = until_ms,
-                                          .summary = event_kind_names[kind],
-                                          .details = details});
-}
-
-/* Each leaf sends all to spine0 by port USED, and nothing to spine1 by port SPARE. */
-static void build(void)
-{
-    rig_build(LEAVES, 2, HOSTS_ON_LEAF);
-    for (unsigned i = 0; i < LEAVES; i++) {
-        snprintf(rig.leaves[i]->description, sizeof(rig.leaves[i]->description), "leaf%u", i);
-        rig.leaves[i]->device_id = QUANTUM;
-    }
-    for (unsigned i = 0; i < 2; i++)
-        snprintf(rig.spines[i]->description, sizeof(rig.spines[i]->description), "spine%u", i);
-    for (unsigned i = 0; i < LEAVES * HOSTS_ON_LEAF; i++)
-        snprintf(rig.hosts[i]->description, sizeof(rig.hosts[i]->description), "node%02u hca", i);
-    ck_assert_int_eq(database_open("", DATABASE_WRITTEN, &database, &error), 0);
-    tell(EVENT_STARTED, NOW_MS, 0, NULL);
-    sources =
-        (struct explain_sources){{90 * DAY_MS, 15 * SECOND_MS, 5 * MINUTE_MS, 30 * SECOND_MS, true},
-                                 database,
-                                 .alerts = json_array()};
-    chronicle = chronicle_new();
-    chronicle_take_past(chronicle, &(struct journal_past){0});
-    alerts_begin();
-    alerts_set_witness((struct engine_witness){chronicle_look, chronicle});
-    evaluate = rig.after_sweep;
-    rig.after_sweep = evaluate_and_store;
-    settle();
-}
-
-static const struct routes *lay_routes(void)
-{
-    struct forwarding_table *tables[LEAVES + 1];
-
-    for (unsigned i = 0; i <= LEAVES; i++) {
-        tables[i] = forwarding_table_new((i < LEAVES ? rig.leaves[i] : rig.spines[0])->guid, 255);
-        tables[i]->is_adaptive = routing == ADAPTIVE_TABLES;
-        for (unsigned host = 0; host < LEAVES * HOSTS_ON_LEAF; host++)
-            tables[i]->exits[rig.hosts[host]->ports[1].lid] =
-                (uint8_t)(i == LEAVES                 ? host / HOSTS_ON_LEAF + 1
-                          : host / HOSTS_ON_LEAF == i ? host % HOSTS_ON_LEAF + 1
-                                                      : USED);
-    }
-
-    const struct routes *routes = routes_new((const struct forwarding_table **)tables, LEAVES + 1);
-    for (unsigned i = 0; i <= LEAVES; i++)
-        forwarding_table_release(tables[i]);
-    return routes;
-}
-
-/* Takes parameters as in a URL. */
-static int try_asking(const char *parameters)
-{
-    struct explain_request request = {0};
-    struct names pairs = {0};
-    struct topology topology;
-    int err = 0;
-
-    memcpy(&topology, rig.topology, sizeof(topology));
-    topology.routes = routing == NO_TABLES ? NULL : lay_routes();
-    sources.topology = routing == NO_SWEEP ? NULL : &topology;
-    sources.now_ms = NOW_MS + SECOND_MS;
-    names_split(&pairs, parameters, "&");
-    for (size_t i = 0; !err && i < pairs.count; i++) {
-        char *value = strchr(pairs.items[i].text, '=');
-
-        *value++ = '\0';
-        err = explain_request_take(&request, pairs.items[i].text, value, NOW_MS, &error);
-    }
-    json_decref(answer);
-    answer = NULL;
-    err = err ? err : explain_request_check(&request, NOW_MS, &error);
-    err = err ? err : explain(&request, &sources, &answer, &error);
-    routes_release(topology.routes);
-    sources.topology = NULL;
-    event_request_fini(&request.events);
-    names_fini(&pairs);
-    return err;
-}
-
-/* The verdict, and a line for each finding and each remark. */
-static const char *ask(const char *parameters)
-{
-    static const char *const lists[] = {"unknowns", "notes"};
-    static struct buf text;
-    json_t *item;
-    size_t i;
-
-    ck_assert_msg(try_asking(parameters) == 0, "%s", error.text);
-    text.length = 0;
-    buf_printf(&text, "%s\n", json_text(answer, "verdict"));
-    json_array_foreach(json_object_get(answer, "findings"), i, item)
-        buf_printf(&text, "%s %s: %s\n", json_text(item, "severity"), json_text(item, "use"),
-                   json_text(item, "summary"));
-    for (size_t list = 0; list < COUNT_OF(lists); list++)
-        json_array_foreach(json_object_get(answer, lists[list]), i, item)
-            buf_printf(&text, "%s: %s\n", lists[list], json_string_value(item));
-    return buf_str(&text);
-}
-
-static json_t *of_worst(const char *member)
-{
-    return json_object_get(json_array_get(json_object_get(answer, "findings"), 0), member);
-}
-
-static void start_job(void)
-{
-    pass(1);
-    job = (struct job){JOB, NOW_MS, .user = "ada", .name = "train", .hosts = JOB_HOSTS};
-    store_job(database, &job);
-    pass(1);
-}
-
-static void end_job(void)
-{
-    pass(1);
-    job.end_ms = NOW_MS;
-    store_job(database, &job);
-    pass(1);
-}
-
-static void damage(struct scripted_node *node, unsigned port)
-{
-    node->ports[port].counters[PORT_RECEIVE_ERRORS] += 40;
-    sweep();
-}
-
-static json_t *labels_at(const char *rule, const struct scripted_node *node, unsigned port)
-{
-    return json_pack("{so ss ss ss ss}", "alertname", json_sprintf(RULE_PREFIX "%s", rule),
-                     "severity", "warning", "guid", text_of_guid(node->guid).text, "node",
-                     node->description, "port", text_of_number(port).text);
-}
-
-/* Takes over the labels. All of the alert's texts are `words`. */
-static void note(json_t *labels, enum alert_state state, const char *words)
-{
-    struct alert alert = {rule_find(json_text(labels, "alertname")), .state = state,
-                          .labels = labels};
-
-    for (enum alert_text text = 0; text < ALERT_TEXTS; text++)
-        alert.texts[text] = (char *)words;
-    chronicle_note_alert(chronicle, &alert, NOW_MS);
-    json_decref(alert.labels);
-    store();
-}
-
-static void note_alert(const char *rule, const struct scripted_node *node, unsigned port,
-                       enum alert_state state)
-{
-    note(labels_at(rule, node, port), state, rule);
-}
-
-static void note_subnet_alert(const char *rule, const char *summary)
-{
-    note(json_pack("{ss+ ss}", "alertname", RULE_PREFIX, rule, "severity", "critical"),
-         ALERT_FIRING, summary);
-}
-
-static void add_present_alert(const char *rule, const struct scripted_node *node, unsigned port)
-{
-    json_array_append_new(sources.alerts,
-                          json_pack("{so ss sI}", "labels", labels_at(rule, node, port), "summary",
-                                    rule, "active_ms", (json_int_t)NOW_MS));
-}
-
 TEST(faults_at_other_places_and_times_are_left_out)
 {
-    build();
-    damage(rig.leaves[0], 1);
+    build_two_tiers();
+    damage_packets(rig.leaves[0], 1);
     note_alert("LinkErrors", rig.leaves[0], 3, ALERT_FIRING);
     start_job();
-    damage(rig.leaves[0], 3);
-    damage(rig.leaves[0], SPARE);
-    damage(rig.leaves[2], USED);
+    damage_packets(rig.leaves[0], 3);
+    damage_packets(rig.leaves[0], SPARE);
+    damage_packets(rig.leaves[2], USED);
     scripted_unlink_all(rig.hosts[13]);
-    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    ck_assert_str_eq(ask_why("job=4711"), "ok\n");
     end_job();
-    damage(rig.leaves[1], USED);
+    damage_packets(rig.leaves[1], USED);
     add_present_alert("LinkDegraded", rig.leaves[0], 2);
-    ck_assert_str_eq(ask("job=4711"), "ok\n");
-    ck_assert_str_eq(json_text(answer, "summary"),
+    ck_assert_str_eq(ask_why("job=4711"), "ok\n");
+    ck_assert_str_eq(json_text(explained.answer, "summary"),
                      "No network fault found for job 4711 in the 2 min 45 s that ibwatch watched.");
-    ck_assert_uint_eq(json_array_size(json_object_get(answer, "adapters")), 3);
-    ck_assert_uint_eq(json_array_size(json_object_get(answer, "links")), 5);
+    ck_assert_uint_eq(json_array_size(json_object_get(explained.answer, "adapters")), 3);
+    ck_assert_uint_eq(json_array_size(json_object_get(explained.answer, "links")), 5);
 }
 
 TEST(the_worst_comes_first_and_a_link_s_events_are_folded)
 {
-    build();
+    build_two_tiers();
     start_job();
     for (int i = 0; i < 3; i++) {
-        damage(rig.leaves[1], USED);
-        pass(20);
+        damage_packets(rig.leaves[1], USED);
+        pass_minutes(20);
     }
     rig.leaves[0]->ports[2].counters[PORT_SYMBOL_ERRORS] += 3;
     scripted_unlink_all(rig.hosts[12]);
@@ -259,14 +47,14 @@ TEST(the_worst_comes_first_and_a_link_s_events_are_folded)
     scripted_link(rig.leaves[1], 1, rig.hosts[12], 1);
     end_job();
     ck_assert_str_eq(
-        ask("job=4711"),
+        ask_why("job=4711"),
         "critical\n"
         "critical own: leaf1 port 1 to node12 hca port 1 went down\n"
         "warning routed: spine0 port 2 to leaf1 port 13 had 40 damaged packets (one of "
         "3 such events)\n"
         "info own: leaf0 port 2 to node01 hca port 1 had 3 symbol errors\n" HOST_FELL);
     ck_assert_str_eq(
-        json_text(answer, "summary"),
+        json_text(explained.answer, "summary"),
         "A network fault hit job 4711, the worst of 2: leaf1 port 1 to node12 hca port "
         "1 went down.");
     ck_assert(of_worst("end") && !of_worst("ongoing"));
@@ -274,36 +62,36 @@ TEST(the_worst_comes_first_and_a_link_s_events_are_folded)
 
 TEST(a_drop_that_shows_just_after_the_job_s_end_counts)
 {
-    build();
+    build_two_tiers();
     start_job();
-    job.end_ms = NOW_MS + SECOND_MS;
-    store_job(database, &job);
+    explained.job.end_ms = NOW_MS + SECOND_MS;
+    store_job(journal.database, &explained.job);
     scripted_unlink_all(rig.hosts[12]);
     settle();
     ck_assert_str_eq(
-        ask("job=4711"),
+        ask_why("job=4711"),
         "warning\nwarning own: leaf1 port 1 to node12 hca port 1 went down\n" HOST_FELL);
-    assert_contains(json_text(answer, "summary"), "may have hit");
+    assert_contains(json_text(explained.answer, "summary"), "may have hit");
 }
 
 TEST(faults_from_long_before_count_whether_they_have_ended_or_not)
 {
-    build();
+    build_two_tiers();
     note_alert("LinkDegraded", rig.leaves[0], USED, ALERT_FIRING);
     note_alert("LinkMarginal", rig.leaves[0], 1, ALERT_FIRING);
     add_present_alert("OpticsFailing", rig.leaves[0], 2);
     scripted_unlink_all(rig.hosts[12]);
     settle();
     note_alert("LinkMarginal", rig.leaves[0], 1, ALERT_RESOLVED);
-    pass(3 * 24 * 60);
+    pass_minutes(3 * 24 * 60);
     start_job();
     end_job();
     note_alert("LinkDegraded", rig.leaves[0], USED, ALERT_RESOLVED);
     scripted_link(rig.leaves[1], 1, rig.hosts[12], 1);
     note_alert("ModuleHot", rig.leaves[0], 1, ALERT_FIRING);
-    pass(1);
+    pass_minutes(1);
     note_alert("ModuleHot", rig.leaves[0], 1, ALERT_RESOLVED);
-    ck_assert_str_eq(ask("job=4711"),
+    ck_assert_str_eq(ask_why("job=4711"),
                      "warning\n"
                      "warning own: leaf1 port 1 to node12 hca port 1 had gone down\n"
                      "warning own: OpticsFailing\n"
@@ -313,35 +101,36 @@ TEST(faults_from_long_before_count_whether_they_have_ended_or_not)
 
 TEST(an_alert_that_only_remembers_earlier_errors_is_no_fault)
 {
-    build();
+    build_two_tiers();
     note_alert("SymbolErrors", rig.leaves[0], 2, ALERT_FIRING);
     start_job();
-    ck_assert_str_eq(ask("job=4711"), "ok\ninfo own: SymbolErrors, but not within the period\n");
+    ck_assert_str_eq(ask_why("job=4711"),
+                     "ok\ninfo own: SymbolErrors, but not within the period\n");
     rig.leaves[0]->ports[2].counters[PORT_SYMBOL_ERRORS] += 3;
     sweep();
     ck_assert_str_eq(
-        ask("job=4711"),
+        ask_why("job=4711"),
         "warning\nwarning own: leaf0 port 2 to node01 hca port 1 had 3 symbol errors\n");
 }
 
 TEST(a_link_off_the_present_routes_counts_once_they_may_have_changed)
 {
-    build();
+    build_two_tiers();
     start_job();
-    damage(rig.leaves[0], SPARE);
+    damage_packets(rig.leaves[0], SPARE);
     end_job();
-    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    ck_assert_str_eq(ask_why("job=4711"), "ok\n");
     scripted_unlink(rig.leaves[0], SPARE);
     settle();
     ck_assert_str_eq(
-        ask("job=4711"),
+        ask_why("job=4711"),
         "warning\n"
         "warning conceivable: spine1 port 1 to leaf0 port 14 had 40 damaged packets\n"
         "notes: The routes may have changed since the period began, so every link that "
         "could have carried the traffic counts.\n");
-    assert_contains(json_text(answer, "summary"), "may have hit");
-    pass(20);
-    ck_assert_str_eq(ask("target=" JOB_HOSTS "&since=2m"),
+    assert_contains(json_text(explained.answer, "summary"), "may have hit");
+    pass_minutes(20);
+    ck_assert_str_eq(ask_why("target=" JOB_HOSTS "&since=2m"),
                      "ok\ninfo conceivable: spine1 port 1 to leaf0 port 14 went down\n");
 }
 
@@ -361,32 +150,33 @@ static const struct {
 
 TEST_EACH(an_alert_tells_who_used_a_link_that_is_now_routed_around, witnesses)
 {
-    build();
+    build_two_tiers();
     start_job();
-    job.start_ms = NOW_MS - witnesses[_i].minutes_run * MINUTE_MS;
-    store_job(database, &job);
+    explained.job.start_ms = NOW_MS - witnesses[_i].minutes_run * MINUTE_MS;
+    store_job(journal.database, &explained.job);
     scripted_unlink(rig.leaves[0], SPARE);
     sweep();
     if (witnesses[_i].ends_first)
         end_job();
-    note(labels_at("LinkDown", rig.spines[1], 1), ALERT_FIRING, witnesses[_i].jobs);
-    assert_contains(ask("job=4711"), witnesses[_i].told);
+    note_words(labels_at("LinkDown", rig.spines[1], 1), ALERT_FIRING, witnesses[_i].jobs);
+    assert_contains(ask_why("job=4711"), witnesses[_i].told);
 }
 
 TEST(a_link_that_was_down_before_the_job_and_is_back_was_routed_around)
 {
-    build();
+    build_two_tiers();
     scripted_unlink(rig.leaves[0], USED);
     sweep();
     start_job();
     note_alert("LinkDown", rig.spines[0], 1, ALERT_FIRING);
-    assert_contains(ask("job=4711"), "warning\nwarning routed: spine0 port 1 to leaf0 port 13");
+    assert_contains(ask_why("job=4711"), "warning\nwarning routed: spine0 port 1 to leaf0 port 13");
     scripted_link(rig.leaves[0], USED, rig.spines[0], 1);
     sweep();
     note_alert("LinkDown", rig.spines[0], 1, ALERT_RESOLVED);
     note_alert("PortNoSubnetManager", rig.spines[0], 1, ALERT_FIRING);
     note_alert("PortNoSubnetManager", rig.spines[0], 1, ALERT_RESOLVED);
-    assert_contains(ask("job=4711"), "ok\ninfo routed: spine0 port 1 to leaf0 port 13 went down");
+    assert_contains(ask_why("job=4711"),
+                    "ok\ninfo routed: spine0 port 1 to leaf0 port 13 went down");
 }
 
 static void set_first_host_s_lanes(unsigned lanes)
@@ -398,41 +188,43 @@ static void set_first_host_s_lanes(unsigned lanes)
 
 TEST(a_link_that_is_slow_or_down_counts_though_its_alert_is_held_back)
 {
-    build();
+    build_two_tiers();
     start_job();
     end_job();
     set_first_host_s_lanes(1);
-    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    ck_assert_str_eq(ask_why("job=4711"), "ok\n");
     start_job();
-    assert_contains(ask("job=4711"), "warning own: leaf0 port 1 to node00 hca port 1 changed from");
+    assert_contains(ask_why("job=4711"),
+                    "warning own: leaf0 port 1 to node00 hca port 1 changed from");
     scripted_unlink_all(rig.hosts[12]);
-    pass(1);
-    pass(7 * 24 * 60);
+    pass_minutes(1);
+    pass_minutes(7 * 24 * 60);
     start_job();
     end_job();
     ck_assert_str_eq(
-        ask("job=4711"),
+        ask_why("job=4711"),
         "warning\n"
         "warning own: leaf1 port 1 to node12 hca port 1 is down\n"
         "warning own: leaf0 port 1 to node00 hca port 1 runs below its expected rate\n" HOST_FELL);
     set_first_host_s_lanes(4);
-    assert_contains(ask("job=4711"), "warning own: leaf0 port 1 to node00 hca port 1 ran at 1X");
+    assert_contains(ask_why("job=4711"),
+                    "warning own: leaf0 port 1 to node00 hca port 1 ran at 1X");
 }
 
 TEST(a_fault_that_the_journal_has_yet_to_hear_of_is_not_put_on_an_earlier_job)
 {
-    build();
+    build_two_tiers();
     start_job();
     end_job();
-    rig.after_sweep = evaluate;
+    journal.is_behind = true;
     scripted_unlink_all(rig.hosts[12]);
     set_first_host_s_lanes(1);
-    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    ck_assert_str_eq(ask_why("job=4711"), "ok\n");
 }
 
 TEST(a_switch_s_restart_hits_the_job_of_its_outage_and_not_the_next)
 {
-    build();
+    build_two_tiers();
 
     const struct short_text guid = text_of_guid(rig.spines[0]->guid);
     struct event restart = {.kind = EVENT_SWITCH_RESTARTED,
@@ -447,19 +239,20 @@ TEST(a_switch_s_restart_hits_the_job_of_its_outage_and_not_the_next)
     sweep();
     start_job();
     restart.time_ms = NOW_MS;
-    store_event(database, &restart);
-    assert_contains(ask("job=4711"), "ok\nnotes");
-    assert_contains(ask("job=4711&until=2m"), "critical\ncritical routed: switch spine0 was lost");
-    assert_contains(ask("job=4711&until=2m"), "warning routed: spine0 restarted\n");
-    pass(60);
+    store_event(journal.database, &restart);
+    assert_contains(ask_why("job=4711"), "ok\nnotes");
+    assert_contains(ask_why("job=4711&until=2m"),
+                    "critical\ncritical routed: switch spine0 was lost");
+    assert_contains(ask_why("job=4711&until=2m"), "warning routed: spine0 restarted\n");
+    pass_minutes(60);
     restart.time_ms = NOW_MS;
-    store_event(database, &restart);
-    assert_contains(ask("job=4711"), "warning\nwarning routed: spine0 restarted\n");
+    store_event(journal.database, &restart);
+    assert_contains(ask_why("job=4711"), "warning\nwarning routed: spine0 restarted\n");
 }
 
 TEST(an_alert_of_a_subnet_counts_only_for_that_subnet_s_hosts)
 {
-    build();
+    build_two_tiers();
     start_job();
 
     struct topology *topology = (struct topology *)rig.topology;
@@ -471,115 +264,118 @@ TEST(an_alert_of_a_subnet_counts_only_for_that_subnet_s_hosts)
         topology->ports[i].subnet = both;
     text_copy(both->name, sizeof(both->name), "storage2");
     note_subnet_alert("NoMasterSM", "subnet storage has no master");
-    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    ck_assert_str_eq(ask_why("job=4711"), "ok\n");
     note_subnet_alert("DuplicateAddress", "subnet storage2 has a LID twice");
-    ck_assert_str_eq(ask("job=4711"), "warning\nwarning subnet: subnet storage2 has a LID twice\n");
+    ck_assert_str_eq(ask_why("job=4711"),
+                     "warning\nwarning subnet: subnet storage2 has a LID twice\n");
     topology->subnets = own;
 }
 
 TEST(a_job_is_cleared_only_once_a_whole_sweep_has_followed_its_end)
 {
-    build();
+    build_two_tiers();
     start_job();
-    job.end_ms = NOW_MS - SECOND_MS;
-    job.start_ms++;
-    job.in_array = (struct job_key){4700, true, 3};
-    job.is_end_estimated = true;
-    store_job(database, &job);
-    assert_contains(ask("job=4700_3"), "unknown\nunknowns: ibwatch did not watch 13 s");
+    explained.job.end_ms = NOW_MS - SECOND_MS;
+    explained.job.start_ms++;
+    explained.job.in_array = (struct job_key){4700, true, 3};
+    explained.job.is_end_estimated = true;
+    store_job(journal.database, &explained.job);
+    assert_contains(ask_why("job=4700_3"), "unknown\nunknowns: ibwatch did not watch 13 s");
     sweep();
-    assert_contains(ask("job=4711+1"), "ok\nnotes: ibwatch did not see the job end");
-    assert_contains(json_text(answer, "summary"), "for job 4700_3 in");
+    assert_contains(ask_why("job=4711+1"), "ok\nnotes: ibwatch did not see the job end");
+    assert_contains(json_text(explained.answer, "summary"), "for job 4700_3 in");
 }
 
 TEST(a_fault_in_the_second_that_slurm_rounds_off_counts)
 {
-    build();
-    sources.config.sweep_interval_ms = 100;
+    build_two_tiers();
+    explained.sources.config.sweep_interval_ms = 100;
     start_job();
-    damage(rig.leaves[0], 1);
-    job.end_ms = NOW_MS - 900;
-    store_job(database, &job);
-    assert_contains(ask("job=4711"), "warning\n");
+    damage_packets(rig.leaves[0], 1);
+    explained.job.end_ms = NOW_MS - 900;
+    store_job(journal.database, &explained.job);
+    assert_contains(ask_why("job=4711"), "warning\n");
 }
 
 TEST(a_period_of_too_many_events_is_refused)
 {
-    build();
+    build_two_tiers();
     start_job();
-    store_event(database, &(struct event){2 * MOST_EVENTS_IN_PERIOD, EVENT_ACCEPTED,
-                                          NOW_MS - MINUTE_MS, .summary = ""});
+    store_event(journal.database, &(struct event){2 * MOST_EVENTS_IN_PERIOD, EVENT_ACCEPTED,
+                                                  NOW_MS - MINUTE_MS, .summary = ""});
     ck_assert_int_eq(try_asking("job=4711"), -EINVAL);
-    assert_contains(error.text, "limit of 1,000,000 events");
+    assert_contains(explained.error.text, "limit of 1,000,000 events");
 }
 
 TEST(without_certain_routes_every_link_that_could_carry_the_traffic_counts)
 {
-    build();
+    build_two_tiers();
     start_job();
-    damage(rig.leaves[2], SPARE);
-    routing = NO_TABLES;
-    ck_assert_str_eq(ask("job=4711"), "ok\n");
-    damage(rig.leaves[0], SPARE);
-    assert_contains(ask("job=4711"), "warning\nwarning possible: spine1 port 1 to leaf0 port 14");
-    assert_contains(ask("job=4711"), "notes: collector.routes is off");
-    routing = ADAPTIVE_TABLES;
-    assert_contains(ask("job=4711"), "warning\nwarning possible: spine1 port 1 to leaf0 port 14");
-    assert_contains(ask("job=4711"), "notes: Routing is adaptive");
-    routing = TABLES;
+    damage_packets(rig.leaves[2], SPARE);
+    explained.routing = NO_TABLES;
+    ck_assert_str_eq(ask_why("job=4711"), "ok\n");
+    damage_packets(rig.leaves[0], SPARE);
+    assert_contains(ask_why("job=4711"),
+                    "warning\nwarning possible: spine1 port 1 to leaf0 port 14");
+    assert_contains(ask_why("job=4711"), "notes: collector.routes is off");
+    explained.routing = ADAPTIVE_TABLES;
+    assert_contains(ask_why("job=4711"),
+                    "warning\nwarning possible: spine1 port 1 to leaf0 port 14");
+    assert_contains(ask_why("job=4711"), "notes: Routing is adaptive");
+    explained.routing = TABLES;
 }
 
 TEST(of_a_crowd_only_the_job_s_links_are_named)
 {
-    build();
+    build_two_tiers();
     start_job();
     for (unsigned i = 12; i < 24; i++)
         scripted_unlink_all(rig.hosts[i]);
     settle();
     ck_assert_str_eq(
-        ask("job=4711"),
+        ask_why("job=4711"),
         "critical\ncritical own: leaf1 port 1 to node12 hca port 1 went down\n" HOST_FELL);
     ck_assert(of_worst("ongoing"));
-    ck_assert_str_eq(ask("target=node[14-16]"),
+    ck_assert_str_eq(ask_why("target=node[14-16]"),
                      "critical\ncritical own: leaf1 port 3 to node14 hca "
                      "port 1 and 2 more went down\n" HOST_FELL);
 }
 
 TEST(a_broken_route_at_the_hosts_switch_may_be_another_host_s)
 {
-    build();
+    build_two_tiers();
     start_job();
 
     json_t *labels = labels_at("RouteBroken", rig.leaves[0], 0);
     json_object_set_new(labels, "severity", json_string("critical"));
-    note(labels, ALERT_FIRING, "no route");
-    ck_assert_str_eq(ask("job=4711"), "warning\nwarning own: no route\n");
-    assert_contains(json_text(answer, "summary"), "may have hit");
+    note_words(labels, ALERT_FIRING, "no route");
+    ck_assert_str_eq(ask_why("job=4711"), "warning\nwarning own: no route\n");
+    assert_contains(json_text(explained.answer, "summary"), "may have hit");
 }
 
 TEST(a_lost_switch_is_one_finding)
 {
-    build();
+    build_two_tiers();
     start_job();
     scripted_unlink_all(rig.leaves[1]);
     settle();
-    assert_contains(ask("job=4711"), "critical\ncritical own: switch leaf1 was lost");
-    ck_assert_uint_eq(json_array_size(json_object_get(answer, "findings")), 1);
-    ck_assert_str_eq(ask("target=node00,node24"), "ok\n");
+    assert_contains(ask_why("job=4711"), "critical\ncritical own: switch leaf1 was lost");
+    ck_assert_uint_eq(json_array_size(json_object_get(explained.answer, "findings")), 1);
+    ck_assert_str_eq(ask_why("target=node00,node24"), "ok\n");
 }
 
 TEST(a_new_master_and_new_routes_are_findings)
 {
-    build();
+    build_two_tiers();
     start_job();
-    tell(EVENT_ROUTES_CHANGED, NOW_MS, 0, "{\"switches\":3}");
-    assert_contains(ask("job=4711"), "ok\ninfo subnet: routes_changed\n");
-    ck_assert_str_eq(ask("target=node[00-01]"), "ok\n");
-    tell(EVENT_SM_CHANGED, NOW_MS, 0, NULL);
-    ck_assert_str_eq(ask("target=node[00-01]"), "warning\nwarning subnet: sm_changed\n");
+    tell_event(EVENT_ROUTES_CHANGED, NOW_MS, 0, "{\"switches\":3}");
+    assert_contains(ask_why("job=4711"), "ok\ninfo subnet: routes_changed\n");
+    ck_assert_str_eq(ask_why("target=node[00-01]"), "ok\n");
+    tell_event(EVENT_SM_CHANGED, NOW_MS, 0, NULL);
+    ck_assert_str_eq(ask_why("target=node[00-01]"), "warning\nwarning subnet: sm_changed\n");
     note_subnet_alert("NoMasterSM", "subnet gone has no master");
-    ck_assert_str_eq(ask("target=node[00-01]"), "warning\nwarning subnet: sm_changed\n");
-    assert_contains(json_text(answer, "summary"), "may have hit");
+    ck_assert_str_eq(ask_why("target=node[00-01]"), "warning\nwarning subnet: sm_changed\n");
+    assert_contains(json_text(explained.answer, "summary"), "may have hit");
 }
 
 TEST(congestion_names_its_root_and_the_jobs_that_shared_it)
@@ -591,11 +387,11 @@ TEST(congestion_names_its_root_and_the_jobs_that_shared_it)
     };
     char details[256];
 
-    build();
+    build_two_tiers();
     start_job();
-    pass(9);
+    pass_minutes(9);
     for (size_t i = 0; i < COUNT_OF(others); i++)
-        store_job(database, &others[i]);
+        store_job(journal.database, &others[i]);
 
     const struct short_text guids[] = {text_of_guid(rig.leaves[1]->guid),
                                        text_of_guid(rig.leaves[0]->guid)};
@@ -606,25 +402,26 @@ TEST(congestion_names_its_root_and_the_jobs_that_shared_it)
                  "{\"root\":{\"kind\":\"full_link\",\"guid\":\"%s\",\"port\":2},"
                  "\"stalls\":[[99,1,0,99],[%d,0.5,0,100]]}",
                  guids[0].text, seconds);
-        store_event(database, &(struct event){0, EVENT_CONGESTION, job.start_ms,
-                                              job.start_ms + 100 * SECOND_MS, "leaf1 was full",
-                                              details, places, 2, "jam", true});
-        assert_contains(ask("job=4711"), seconds == 5 ? "ok\ninfo" : "warning\nwarning");
+        store_event(journal.database,
+                    &(struct event){0, EVENT_CONGESTION, explained.job.start_ms,
+                                    explained.job.start_ms + 100 * SECOND_MS, "leaf1 was full",
+                                    details, places, 2, "jam", true});
+        assert_contains(ask_why("job=4711"), seconds == 5 ? "ok\ninfo" : "warning\nwarning");
     }
-    assert_contains(ask("job=4711"), " routed: leaf0 port 13 was in a jam: leaf1 was full\n");
+    assert_contains(ask_why("job=4711"), " routed: leaf0 port 13 was in a jam: leaf1 was full\n");
     ck_assert_str_eq(json_text(of_worst("root"), "kind"), "full_link");
     ck_assert_uint_eq(json_array_size(of_worst("shared_with")), 1);
     ck_assert_str_eq(json_text(json_array_get(of_worst("shared_with"), 0), "user"), "bo");
 
-    job.start_ms += 101 * SECOND_MS;
-    store_job(database, &job);
-    ck_assert_str_eq(ask("job=4711"), "ok\n");
+    explained.job.start_ms += 101 * SECOND_MS;
+    store_job(journal.database, &explained.job);
+    ck_assert_str_eq(ask_why("job=4711"), "ok\n");
 
-    sources.config.shows_users = false;
-    ask("job=4711&until=9m");
+    explained.sources.config.shows_users = false;
+    ask_why("job=4711&until=9m");
     ck_assert(of_worst("shared_with"));
 
-    char *all = json_dumps(answer, 0);
+    char *all = json_dumps(explained.answer, 0);
     assert_lacks(all, "\"user\"");
     assert_lacks(all, "\"name\"");
     free(all);
@@ -632,81 +429,87 @@ TEST(congestion_names_its_root_and_the_jobs_that_shared_it)
 
 TEST(a_short_stop_is_a_note_and_any_other_lapse_forbids_ok)
 {
-    build();
+    build_two_tiers();
     start_job();
-    pass(600);
-    tell(EVENT_STOPPED, NOW_MS - HOUR_MS, NOW_MS - HOUR_MS + 20 * SECOND_MS, NULL);
-    assert_contains(ask("job=4711"), "ok\nnotes: ibwatch did not watch 20 s of the period");
-    assert_contains(ask("job=4711&since=61m&until=59m"),
+    pass_minutes(600);
+    tell_event(EVENT_STOPPED, NOW_MS - HOUR_MS, NOW_MS - HOUR_MS + 20 * SECOND_MS, NULL);
+    assert_contains(ask_why("job=4711"), "ok\nnotes: ibwatch did not watch 20 s of the period");
+    assert_contains(ask_why("job=4711&since=61m&until=59m"),
                     "unknown\nunknowns: ibwatch did not watch");
-    assert_contains(ask("target=node00&since=11h"), "the journal does not reach back so far");
-    ck_assert_str_eq(ask("target=node[00-01]&since=10m"), "ok\n");
-    tell(EVENT_GAP, NOW_MS - 9 * MINUTE_MS, NOW_MS - 8 * MINUTE_MS, "{\"blind\":true}");
-    ck_assert_str_eq(ask("target=node[00-01]&since=10m"),
+    assert_contains(ask_why("target=node00&since=11h"), "the journal does not reach back so far");
+    ck_assert_str_eq(ask_why("target=node[00-01]&since=10m"), "ok\n");
+    tell_event(EVENT_GAP, NOW_MS - 9 * MINUTE_MS, NOW_MS - 8 * MINUTE_MS, "{\"blind\":true}");
+    ck_assert_str_eq(ask_why("target=node[00-01]&since=10m"),
                      "unknown\nunknowns: ibwatch did not watch 1 min of the period, as the fabric "
                      "could not be seen.\n");
-    assert_lacks(json_text(answer, "summary"), "No network fault found");
+    assert_lacks(json_text(explained.answer, "summary"), "No network fault found");
 
     rig.now += 240;
-    assert_contains(ask("job=4711&since=9h&until=2m"), "unknown\n");
-    ck_assert_str_eq(ask("target=node[00-01]&since=1m"),
+    assert_contains(ask_why("job=4711&since=9h&until=2m"), "unknown\n");
+    ck_assert_str_eq(ask_why("target=node[00-01]&since=1m"),
                      "unknown\nunknowns: ibwatch watched none of the period, as the agent has not "
                      "recorded that time yet, or has died.\n");
-    sql_run(database, "DELETE FROM checkpoints", "");
-    assert_contains(ask("job=4711&until=2h"), "none of the period, as the agent did not sweep");
+    sql_run(journal.database, "DELETE FROM checkpoints", "");
+    assert_contains(ask_why("job=4711&until=2h"), "none of the period, as the agent did not sweep");
 }
 
 TEST(what_cannot_be_seen_forbids_ok)
 {
-    build();
+    build_two_tiers();
     start_job();
-    assert_contains(ask("target=node[00,99]"), "unknown\nunknowns: ibwatch finds no adapter on the "
-                                               "fabric for node99");
-    assert_contains(ask("target=node00&target=.org"), "no adapter on the fabric for .org,");
+    assert_contains(ask_why("target=node[00,99]"),
+                    "unknown\nunknowns: ibwatch finds no adapter on the "
+                    "fabric for node99");
+    assert_contains(ask_why("target=node00&target=.org"), "no adapter on the fabric for .org,");
     add_present_alert("CounterSaturated", rig.leaves[1], USED);
-    ck_assert_str_eq(ask("job=4711"),
+    ck_assert_str_eq(ask_why("job=4711"),
                      "unknown\nunknowns: ibwatch could not see everything: CounterSaturated.\n");
-    json_array_clear(sources.alerts);
+    json_array_clear(explained.sources.alerts);
     rig.config.shard = "1/2";
     alerts_restart();
     settle();
-    assert_contains(ask("target=node*"), "unknown\nunknowns: ibwatch watches only one shard");
+    assert_contains(ask_why("target=node*"), "unknown\nunknowns: ibwatch watches only one shard");
 }
 
 TEST(a_host_that_is_gone_is_known_by_its_name)
 {
-    build();
+    build_two_tiers();
     start_job();
-    damage(rig.leaves[1], 1);
+    damage_packets(rig.leaves[1], 1);
     end_job();
-    routing = NO_SWEEP;
-    assert_contains(ask("job=4711"), "warning\nwarning own: leaf1 port 1 to node12 hca port 1 had");
-    assert_contains(ask("target=node13"), "unknown\nunknowns: ibwatch cannot see the fabric now");
-    routing = TABLES;
+    explained.routing = NO_SWEEP;
+    assert_contains(ask_why("job=4711"),
+                    "warning\nwarning own: leaf1 port 1 to node12 hca port 1 had");
+    assert_contains(ask_why("target=node13"),
+                    "unknown\nunknowns: ibwatch cannot see the fabric now");
+    explained.routing = TABLES;
     scripted_unlink_all(rig.hosts[12]);
     for (unsigned day = 0; day < 32 * 24; day++)
-        pass(60);
-    assert_contains(ask("job=4711"), "warning\nwarning own: leaf1 port 1 to node12 hca port 1 had");
-    ck_assert_str_eq(json_text(answer, "unmatched"), "node12");
+        pass_minutes(60);
+    assert_contains(ask_why("job=4711"),
+                    "warning\nwarning own: leaf1 port 1 to node12 hca port 1 had");
+    ck_assert_str_eq(json_text(explained.answer, "unmatched"), "node12");
 }
 
 TEST(the_latest_run_of_an_id_is_explained_and_the_list_is_limited)
 {
-    build();
+    build_two_tiers();
     start_job();
     for (unsigned i = 0; i < LEAVES * HOSTS_ON_LEAF; i++) {
         add_present_alert("ModuleHot", rig.hosts[i], 1);
         add_present_alert("LinkMarginal", rig.hosts[i], 1);
     }
-    ask("target=leaf*");
-    ck_assert_uint_eq(json_array_size(json_object_get(answer, "findings")), MOST_FINDINGS);
-    ck_assert_int_eq(json_integer_value(json_object_get(answer, "omitted")), 72 - MOST_FINDINGS);
-    json_array_clear(sources.alerts);
-    damage(rig.leaves[0], 2);
+    ask_why("target=leaf*");
+    ck_assert_uint_eq(json_array_size(json_object_get(explained.answer, "findings")),
+                      MOST_FINDINGS);
+    ck_assert_int_eq(json_integer_value(json_object_get(explained.answer, "omitted")),
+                     72 - MOST_FINDINGS);
+    json_array_clear(explained.sources.alerts);
+    damage_packets(rig.leaves[0], 2);
     end_job();
     start_job();
-    ck_assert_str_eq(ask("job=4711"), "ok\n");
-    assert_contains(ask("job=4711&until=3m"), "warning\n");
+    ck_assert_str_eq(ask_why("job=4711"), "ok\n");
+    assert_contains(ask_why("job=4711&until=3m"), "warning\n");
 }
 
 static const struct {
@@ -729,8 +532,8 @@ static const struct {
 
 TEST_EACH(a_wrong_request_is_refused_with_its_cause, refusals)
 {
-    build();
+    build_two_tiers();
     ck_assert_int_eq(try_asking(refusals[_i].parameters), refusals[_i].err);
-    assert_contains(error.text, refusals[_i].complaint);
-    ck_assert_str_eq(ask("target=NODE03.example.org"), "ok\n" ONE_HOST);
+    assert_contains(explained.error.text, refusals[_i].complaint);
+    ck_assert_str_eq(ask_why("target=NODE03.example.org"), "ok\n" ONE_HOST);
 }
