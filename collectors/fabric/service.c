@@ -4,16 +4,13 @@
 #include "collectors/base/log.h"
 #include "collectors/base/mem.h"
 #include "collectors/base/thread.h"
+#include "collectors/fabric/pace.h"
 #include "collectors/fabric/publish.h"
 #include "collectors/fabric/sums.h"
 #include "collectors/schema/agent.h"
 
 #define LONGEST_SWEEP_MS (2 * MINUTE_MS)
 #define STOP_TIMEOUT_MS (2 * SECOND_MS)
-
-/* Polls, and the walks that follow their changes, take at most these parts of the time, as their
- * SMPs compete with the subnet manager's. */
-enum { SHARE_OF_POLLS = 5, SHARE_OF_WALKS = 2 };
 
 struct fabric_service {
     struct registry *registry;
@@ -29,10 +26,7 @@ struct fabric_service {
     struct sweeper *sweeper;
     struct sums sums;
     enum fabric_series series;
-    uint64_t interval_ms;
-    uint64_t discovery_interval_ms;
-    uint64_t state_interval_ms;
-    uint64_t full_due_ms;
+    struct pace pace;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -103,10 +97,7 @@ static void take_next_plan(struct fabric_service *service)
         sums_fini(&service->sums);
     } else if (plan) {
         service->series = plan->series;
-        service->interval_ms = plan->interval_ms;
-        service->discovery_interval_ms = plan->discovery_interval_ms;
-        service->state_interval_ms = plan->state_interval_ms;
-        service->full_due_ms = 0;
+        service->pace = pace_of_plan(plan);
         if (service->sweeper)
             sweeper_replan(service->sweeper, plan);
         else
@@ -152,17 +143,13 @@ static const struct snapshot *describe(struct fabric_service *service,
     sums_publish(&service->sums, topology, own);
     if (service->series == SERIES_COMPACT)
         publish_compact(topology, own);
-    snapshot_seal(own);
-
-    const struct snapshot *parts[] = {sweeper_describe(service->sweeper, topology), own};
-    const struct snapshot *all = snapshot_merge(parts, COUNT_OF(parts));
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        snapshot_release(parts[i]);
-    return all;
+    return sweeper_describe(service->sweeper, topology, own);
 }
 
-static void publish(struct fabric_service *service, int err, uint64_t started_ns, bool is_a_run)
+static void publish(struct fabric_service *service, enum walk_depth depth, int err,
+                    uint64_t started_ns)
 {
+    bool is_a_run = depth != WALK_CHANGES;
     const struct topology *topology = sweeper_topology(service->sweeper);
     const struct snapshot *snapshot = describe(service, topology);
     uint64_t took_ns = clock_now_ns() - started_ns;
@@ -188,14 +175,10 @@ static void publish(struct fabric_service *service, int err, uint64_t started_ns
               (unsigned)(took_ns / NS_PER_MS));
 }
 
-int fabric_service_sweep(struct fabric_service *service, struct sweep_order order)
+static int walk_and_publish(struct fabric_service *service, struct sweep_order order)
 {
-    if (!order.only_changes)
-        take_next_plan(service);
-    if (!service->sweeper)
-        return 0;
-
     uint64_t started_ns = clock_now_ns();
+
     pthread_mutex_lock(&service->lock);
     service->sweep_started_ms = started_ns / NS_PER_MS;
     pthread_mutex_unlock(&service->lock);
@@ -203,18 +186,24 @@ int fabric_service_sweep(struct fabric_service *service, struct sweep_order orde
     order.wall_ms = clock_wall_ms();
     order.monotonic_ms = clock_now_ms();
     order.cancelled = &service->stopping;
-    order.full = !order.only_changes && started_ns / NS_PER_MS >= service->full_due_ms;
-    if (order.full)
-        service->full_due_ms = started_ns / NS_PER_MS + service->discovery_interval_ms;
 
     int err = sweeper_sweep(service->sweeper, &order);
     if (err == -ECANCELED)
         return err;
     /* Stored first: whatever a scrape has shown must survive a kill. */
     sweeper_save(service->sweeper);
-    publish(service, err, started_ns, !order.only_changes);
+    publish(service, order.depth, err, started_ns);
     service->observer.on_reading(service->observer.context);
     return err;
+}
+
+int fabric_service_sweep(struct fabric_service *service, struct sweep_order order)
+{
+    take_next_plan(service);
+    if (!service->sweeper)
+        return 0;
+    order.depth = pace_begin_sweep(&service->pace, clock_now_ns());
+    return walk_and_publish(service, order);
 }
 
 void fabric_service_judge_again(struct fabric_service *service)
@@ -239,32 +228,30 @@ static bool rest_until(struct fabric_service *service, uint64_t due_ns)
     return goes_on;
 }
 
-/* Returns when the next poll may begin. A link that flaps must not keep the walk going. */
-static uint64_t follow_change(struct fabric_service *service)
+static void follow_change(struct fabric_service *service)
 {
-    uint64_t started_ns = clock_now_ns();
+    uint64_t began_ns = clock_now_ns();
 
-    if (fabric_service_sweep(service, (struct sweep_order){.only_changes = true}) == -ECANCELED)
-        return UINT64_MAX;
-    return started_ns + SHARE_OF_WALKS * (clock_now_ns() - started_ns);
+    if (began_ns >= service->pace.sweep_due_ns)
+        return;
+    walk_and_publish(service, (struct sweep_order){.depth = WALK_CHANGES});
+    pace_note_walk(&service->pace, began_ns, clock_now_ns());
 }
 
-static void watch_until_next_sweep(struct fabric_service *service, uint64_t swept_ns)
+static void watch_until_next_sweep(struct fabric_service *service)
 {
-    uint64_t due_ns = swept_ns + service->interval_ms * NS_PER_MS;
-    uint64_t period_ns = service->state_interval_ms * NS_PER_MS;
-    uint64_t poll_ns = period_ns ? swept_ns + period_ns : UINT64_MAX;
-    bool has_changed = sweeper_knock(service->sweeper, &service->stopping);
+    struct pace *pace = &service->pace;
 
-    for (;;) {
-        uint64_t rested_ns = has_changed && clock_now_ns() < due_ns ? follow_change(service) : 0;
+    if (sweeper_knock(service->sweeper, &service->stopping))
+        follow_change(service);
+    while (rest_until(service, MIN(pace->poll_due_ns, pace->sweep_due_ns)) &&
+           clock_now_ns() < pace->sweep_due_ns) {
+        uint64_t began_ns = clock_now_ns();
+        bool has_changed = sweeper_poll(service->sweeper, &service->stopping);
 
-        if (!rest_until(service, MIN(MAX(poll_ns, rested_ns), due_ns)) || clock_now_ns() >= due_ns)
-            return;
-
-        uint64_t started_ns = clock_now_ns();
-        has_changed = sweeper_poll(service->sweeper, &service->stopping);
-        poll_ns = started_ns + MAX(period_ns, SHARE_OF_POLLS * (clock_now_ns() - started_ns));
+        pace_note_poll(pace, began_ns, clock_now_ns());
+        if (has_changed)
+            follow_change(service);
     }
 }
 
@@ -273,16 +260,15 @@ static void *run(void *argument)
     struct fabric_service *service = argument;
 
     while (!service->stopping) {
-        uint64_t started_ns = clock_now_ns();
         int err = fabric_service_sweep(service, (struct sweep_order){0});
 
         if (!service->sweeper) {
-            rest_until(service, started_ns + DAY_MS * NS_PER_MS);
+            rest_until(service, clock_now_ns() + DAY_MS * NS_PER_MS);
             continue;
         }
         if (err == 0 || err == -ETIME)
             sweeper_reset_counters(service->sweeper);
-        watch_until_next_sweep(service, started_ns);
+        watch_until_next_sweep(service);
     }
     return NULL;
 }

@@ -144,17 +144,10 @@ const struct topology_node *topology_find_name(const struct topology *topology, 
 
 bool topology_route(const struct topology_node *node, struct mad_path *path)
 {
-    uint8_t backwards[MAD_MAX_HOPS];
-    uint8_t hops = 0;
-
-    for (; !node->is_local; node = node->way_in->node) {
-        if (!node->way_in || hops == MAD_MAX_HOPS)
+    *path = (struct mad_path){0};
+    for (; !node->is_local; node = node->way_in->node)
+        if (!node->way_in || !mad_path_prepend(path, node->way_in->number))
             return false;
-        backwards[hops++] = node->way_in->number;
-    }
-    *path = (struct mad_path){.hops = hops};
-    for (uint8_t hop = 0; hop < hops; hop++)
-        path->ports[hop] = backwards[hops - 1 - hop];
     return true;
 }
 

@@ -78,6 +78,15 @@ uint64_t packet_field64(const uint8_t *data, int field)
     return mad_get_field64((void *)data, 0, (enum MAD_FIELDS)field);
 }
 
+bool mad_path_prepend(struct mad_path *path, uint8_t port)
+{
+    if (path->hops == MAD_MAX_HOPS)
+        return false;
+    memmove(path->ports + 1, path->ports, path->hops++);
+    path->ports[0] = port;
+    return true;
+}
+
 struct mad_destination mad_by_path(const struct mad_path *path)
 {
     return (struct mad_destination){CLASS_DIRECTED, {.lid = PERMISSIVE_LID}, *path};

@@ -65,6 +65,9 @@ struct mad_question {
 #define QUESTION(what, which, ...)                                                                 \
     ((struct mad_question){.attribute = (what), .modifier = (which), __VA_ARGS__})
 
+/* Puts a hop in front of the others. False if the path is full. */
+MUST_CHECK bool mad_path_prepend(struct mad_path *path, uint8_t port);
+
 struct mad_destination mad_by_path(const struct mad_path *path);
 struct mad_destination mad_by_lid(enum mad_class class, uint16_t lid);
 

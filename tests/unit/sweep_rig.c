@@ -101,8 +101,9 @@ struct sweep_order rig_order(void)
                                 .monotonic_ms = rig.now * SECOND_MS};
 }
 
-static void run_sweep(bool full, bool only_changes)
+static void run_sweep(enum walk_depth depth)
 {
+    bool only_changes = depth == WALK_CHANGES;
     uint64_t started_ms = rig.fabric->now_ms;
 
     if (!rig.sweeper)
@@ -113,15 +114,14 @@ static void run_sweep(bool full, bool only_changes)
     rig.runs += !only_changes;
 
     struct sweep_order order = rig_order();
-    order.full = full;
-    order.only_changes = only_changes;
+    order.depth = depth;
     ck_assert_int_eq(sweeper_sweep(rig.sweeper, &order), rig.expected_result);
     rig.took_ms = rig.fabric->now_ms - started_ms;
     sweeper_save(rig.sweeper);
     topology_release(rig.topology);
     rig.topology = sweeper_topology(rig.sweeper);
     snapshot_release(rig.view);
-    rig.view = sweeper_describe(rig.sweeper, rig.topology);
+    rig.view = sweeper_describe(rig.sweeper, rig.topology, snapshot_new());
     if (rig.after_sweep)
         rig.after_sweep(rig.expected_result);
     rig.expected_result = 0;
@@ -139,18 +139,18 @@ bool knock(void)
 void sweep(void)
 {
     knock();
-    run_sweep(false, false);
+    run_sweep(WALK_STEADY);
 }
 
 void full_sweep(void)
 {
     knock();
-    run_sweep(true, false);
+    run_sweep(WALK_FULL);
 }
 
 void sweep_changes(void)
 {
-    run_sweep(false, true);
+    run_sweep(WALK_CHANGES);
 }
 
 static int64_t value_in(const struct table_schema *schema, size_t row, unsigned column)

@@ -83,7 +83,7 @@ static bool find_door(struct end *near, const struct walk_origin *origin, struct
     path.ports[path.hops++] = near->number;
     *door = (struct door){near,
                           {.destination = mad_by_path(&path),
-                           .node = end_far(near) ? end_far(near)->node->info.guid : 0,
+                           .node = end_far_guid(near),
                            .silent = true,
                            .is_waited_for_briefly = waits_briefly(near->misses, near->number)}};
     return true;

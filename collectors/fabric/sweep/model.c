@@ -270,14 +270,10 @@ void model_tidy(struct model *model)
 
 bool node_route(const struct node *node, struct mad_path *path)
 {
-    unsigned hops = 0;
-
-    for (const struct node *at = node; !at->found.is_local; at = at->found.way_in->node)
-        if (!at->found.way_in || ++hops > MAD_MAX_HOPS)
+    *path = (struct mad_path){0};
+    for (; !node->found.is_local; node = node->found.way_in->node)
+        if (!node->found.way_in || !mad_path_prepend(path, node->found.way_in->number))
             return false;
-    *path = (struct mad_path){.hops = (uint8_t)hops};
-    for (; hops > 0; node = node->found.way_in->node)
-        path->ports[--hops] = node->found.way_in->number;
     return true;
 }
 

@@ -284,6 +284,12 @@ static inline struct end *end_far(const struct end *end)
     return cable_other_end(end);
 }
 
+/* For a MAD's target: 0 if the far end is unknown. */
+static inline uint64_t end_far_guid(const struct end *end)
+{
+    return end_far(end) ? end_far(end)->node->info.guid : 0;
+}
+
 /* In this pass or the one before. */
 static inline bool end_was_seen_lately(const struct end *end)
 {

@@ -254,9 +254,7 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
     const struct fabric_plan *plan = sweeper->plan;
     struct model *model = sweeper->model;
     struct walk_options options = {
-        .depth = order->full || seeks_master_beyond_shard(sweeper) ? WALK_FULL
-                 : order->only_changes                             ? WALK_CHANGES
-                                                                   : WALK_STEADY,
+        .depth = seeks_master_beyond_shard(sweeper) ? WALK_FULL : order->depth,
         .is_only_sweep = order->is_only_sweep,
         .counters = plan->counters,
         .skips_managers = plan->skips_managers,
@@ -266,7 +264,7 @@ int sweeper_sweep(struct sweeper *sweeper, const struct sweep_order *order)
         .progress_context = order->progress_context,
     };
 
-    if (!order->only_changes)
+    if (order->depth != WALK_CHANGES)
         begin_whole_sweep(sweeper, order->cancelled);
     baseline_set_time(model, order->wall_ms, order->monotonic_ms);
     if (state_store_refresh(sweeper->store))
@@ -368,10 +366,9 @@ static size_t count_trusted_tables(const struct model *model)
 }
 
 const struct snapshot *sweeper_describe(const struct sweeper *sweeper,
-                                        const struct topology *topology)
+                                        const struct topology *topology, struct snapshot *own)
 {
     const struct names *devices = &sweeper->origins.devices;
-    struct snapshot *own = snapshot_new();
     struct row row = snapshot_add_row(own, &sweep_schema, NULL);
 
     row_set(row, SWEEP_TIME, sweeper->ended_wall_ms);

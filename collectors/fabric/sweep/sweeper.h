@@ -3,6 +3,7 @@
 
 #include "collectors/baseline/acceptance.h"
 #include "collectors/fabric/plan.h"
+#include "collectors/fabric/sweep/depth.h"
 #include "collectors/fabric/topology.h"
 #include "collectors/mad/ports.h"
 
@@ -11,9 +12,8 @@
 struct sweeper;
 
 struct sweep_order {
-    bool full;
-    bool only_changes;  /* between sweeps: links that have not changed keep their last counters */
-    bool is_only_sweep; /* of a command, so it waits much longer for far ends that are silent */
+    enum walk_depth depth; /* of its first pass */
+    bool is_only_sweep;    /* of a command, so it waits much longer for far ends that are silent */
     uint64_t wall_ms;
     uint64_t monotonic_ms;
     const atomic_bool *cancelled;                                  /* optional */
@@ -46,9 +46,10 @@ void sweeper_save(struct sweeper *sweeper);
 /* What the last sweep found. The caller releases it. */
 const struct topology *sweeper_topology(const struct sweeper *sweeper);
 
-/* The tables of that topology, and the sweeper's own figures. The caller releases the result. */
+/* The tables of that topology, with the sweeper's figures added to `own`, which it takes over. The
+ * caller releases the result. */
 const struct snapshot *sweeper_describe(const struct sweeper *sweeper,
-                                        const struct topology *topology);
+                                        const struct topology *topology, struct snapshot *own);
 
 /* With fabric.reset-saturated, clears the nearly full counters of the last sweep. Call it once
  * they have been published. */

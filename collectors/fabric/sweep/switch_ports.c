@@ -19,7 +19,7 @@ void switch_read_link_again(struct walk *walk, struct end *end)
             ask_for_state(walk, ends[i]);
 }
 
-static bool is_steady(const struct end *end)
+static bool may_share_state(const struct end *end)
 {
     return end->state == LINK_ACTIVE && end->extras_known && !end->doubted &&
            end_was_seen_lately(end) && !end->found.verified;
@@ -43,8 +43,8 @@ void switch_read_port(struct walk *walk, struct end *end)
     if (trust_spares_port_info(walk, end)) {
         end->found.seen = end->progress.is_tabled = true;
         follow_port(walk, end);
-    } else if (is_full(walk) || !peer || !peer->progress.asked || !is_steady(end) ||
-               !is_steady(peer) || end->progress.tabled_state) {
+    } else if (is_full(walk) || !peer || !peer->progress.asked || !may_share_state(end) ||
+               !may_share_state(peer) || end->progress.tabled_state) {
         ask_for_state(walk, end);
     } else if (peer->found.seen) {
         end->found.seen = true;

@@ -45,7 +45,7 @@ static bool counts_retrainings(const struct end *end)
 /* The LIDs of adapters. */
 
 /* A subnet manager may still be giving out LIDs when the next sweep comes. */
-void trust_doubt_lids(struct walk *walk)
+static void doubt_lids(struct walk *walk)
 {
     walk->doubts_lids = true;
     walk->model->lids_in_doubt_until = walk->model->sweeps + 1;
@@ -55,7 +55,7 @@ void trust_note_address(struct walk *walk, const struct address *address,
                         const struct port_info *info)
 {
     if (info->lid != address->lid || info->lmc != address->lmc || info->sm_lid != address->sm_lid)
-        trust_doubt_lids(walk);
+        doubt_lids(walk);
 }
 
 /* The activity count starts afresh when a subnet manager does. It leaps when the manager asks every
@@ -70,7 +70,7 @@ void trust_note_manager(struct walk *walk, const struct address *address,
     walk->has_master = true;
     if (!address->before.sm_answered || last->state != SM_MASTER ||
         info->activity < last->activity || info->activity - last->activity > walk->model->end_count)
-        trust_doubt_lids(walk);
+        doubt_lids(walk);
 }
 
 static bool outruns_link(const struct end *end, const struct counter_reading *reading)
@@ -98,7 +98,7 @@ void trust_note_reading(struct walk *walk, struct end *end)
     bool has_fallen = counter_masks(reading)->fallen & PMA_TOTALS;
 
     if (has_fallen || (end->state > LINK_DOWN && outruns_link(end, reading)))
-        trust_doubt_lids(walk);
+        doubt_lids(walk);
     if (!reading || has_fallen || have_risen(reading, PMA_RETRAININGS))
         switch_read_link_again(walk, end);
 }

@@ -60,9 +60,7 @@ static void aim(const struct walk *walk, struct visit *visit, struct end *near)
         near->found.unasked = false;
     }
     visit->target.destination = mad_by_path(&path);
-    visit->target.node = !near           ? walk->local->node.guid
-                         : end_far(near) ? end_far(near)->node->info.guid
-                                         : 0;
+    visit->target.node = near ? end_far_guid(near) : walk->local->node.guid;
     visit->target.silent = near && near->misses;
     visit->target.is_waited_for_briefly =
         near && waits_briefly(near->misses, near->number) && !hosts_sm(end_far(near));

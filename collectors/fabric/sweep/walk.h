@@ -2,14 +2,8 @@
  * and the counters of each link as soon as it is known to be there. */
 #pragma once
 
+#include "collectors/fabric/sweep/depth.h"
 #include "collectors/fabric/sweep/model.h"
-
-enum walk_depth {
-    WALK_CHANGES, /* between sweeps: links that have not changed keep their last counters */
-    WALK_STEADY,  /* far ends are asked who they are only where something has changed */
-    WALK_FULL,    /* every far end is asked, unless it is known to be silent */
-    WALK_WARY,    /* after a surprise: even silent adapters are asked by route */
-};
 
 struct walk_options {
     enum walk_depth depth;

@@ -93,7 +93,6 @@ bool counters_start(struct walk *walk, struct end *end);
 
 /* trust.c. Each note comes before the model takes the news. */
 bool link_is_unchanged(const struct walk *walk, const struct end *end);
-void trust_doubt_lids(struct walk *walk);
 void trust_note_address(struct walk *walk, const struct address *address,
                         const struct port_info *info);
 void trust_note_manager(struct walk *walk, const struct address *address,

@@ -136,20 +136,21 @@ static void sweep(struct sweep_order order)
     sweeper_save(world.sweeper);
     topology_release(world.topology);
     world.topology = sweeper_topology(world.sweeper);
-    registry_publish(world.fabric_slot, sweeper_describe(world.sweeper, world.topology));
-    if (!order.only_changes)
+    registry_publish(world.fabric_slot,
+                     sweeper_describe(world.sweeper, world.topology, snapshot_new()));
+    if (order.depth != WALK_CHANGES)
         sweeper_reset_counters(world.sweeper);
     evaluate_alerts();
 }
 
 void world_sweep(bool full)
 {
-    sweep((struct sweep_order){.full = full});
+    sweep((struct sweep_order){.depth = full ? WALK_FULL : WALK_STEADY});
 }
 
 void world_follow_change(void)
 {
-    sweep((struct sweep_order){.only_changes = true});
+    sweep((struct sweep_order){.depth = WALK_CHANGES});
 }
 
 /* Without ethtool, which would ask the real kernel about made-up interfaces. */
