@@ -111,16 +111,23 @@ zabbix_export:
               - {macro: '{#ID}', operator: EXISTS, formulaid: B}
               # A problem that was open before its silence stays open, as a lost resource.
               - {macro: '{#SILENCED}', operator: NOT_MATCHES_REGEX, value: '^1$', formulaid: C}
-          # Most alerts lack some of these notes, and Zabbix would print the name of a missing macro.
-          # Anyone can name a job, and Zabbix would take braces in that name for one of its macros.
           preprocessing:
-            - type: JAVASCRIPT
+            # Anyone can name a job or a node, and Zabbix would take braces for one of its macros.
+            - &without_braces
+              type: JAVASCRIPT
               parameters:
                 - |
                   return JSON.stringify(JSON.parse(value).map(function (row) {
                       Object.keys(row).forEach(function (macro) {
                           row[macro] = String(row[macro]).replace(/[{]/g, '(').replace(/[}]/g, ')');
                       });
+                      return row;
+                  }));
+            # Most alerts lack some of these notes, and Zabbix would print a missing macro's name.
+            - type: JAVASCRIPT
+              parameters:
+                - |
+                  return JSON.stringify(JSON.parse(value).map(function (row) {
                       row['{#NOTES}'] = (row['{#CAUSE}'] ? '\nCause: ' + row['{#CAUSE}'] : '') +
                                         (row['{#CABLE}'] ? '\nCable: ' + row['{#CABLE}'] : '') +
                                         (row['{#JOBS}'] ? '\nJobs: ' + row['{#JOBS}'] : '');
@@ -657,17 +664,7 @@ zabbix_export:
             {#PORT},1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.2,
             {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.17.1.12]
           key: ibwatch.fabric.port.discovery
-          # A node chooses its own name, and Zabbix would take braces in it for one of its macros.
-          preprocessing: &plain_names
-            - type: JAVASCRIPT
-              parameters:
-                - |
-                  return JSON.stringify(JSON.parse(value).map(function (row) {
-                      Object.keys(row).forEach(function (macro) {
-                          row[macro] = String(row[macro]).replace(/[{]/g, '(').replace(/[}]/g, ')');
-                      });
-                      return row;
-                  }));
+          preprocessing: [*without_braces]
           delay: 1h
           lifetime: 7d
           status: DISABLED
@@ -755,7 +752,7 @@ zabbix_export:
             {#SENSOR},1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.2,
             {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.33.1.3]
           key: ibwatch.fabric.sensor.discovery
-          preprocessing: *plain_names
+          preprocessing: [*without_braces]
           delay: 1h
           lifetime: 7d
           status: DISABLED
@@ -787,7 +784,7 @@ zabbix_export:
             {#FAN},1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.2,
             {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.34.1.3]
           key: ibwatch.fabric.fan.discovery
-          preprocessing: *plain_names
+          preprocessing: [*without_braces]
           delay: 1h
           lifetime: 7d
           status: DISABLED
@@ -825,7 +822,7 @@ zabbix_export:
             {#SUPPLY},1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.2,
             {#NODE},1.3.6.1.4.1.8072.9999.9999.4391.1.35.1.3]
           key: ibwatch.fabric.supply.discovery
-          preprocessing: *plain_names
+          preprocessing: [*without_braces]
           delay: 1h
           lifetime: 7d
           status: DISABLED

@@ -43,9 +43,9 @@ def expand(text, row):
 
 def preprocess(rule, row):
     """Node stands in for Zabbix's JavaScript."""
-    (step,) = rule["preprocessing"]
-    script = f"console.log((function (value) {{ {step['parameters'][0]} }})(process.argv[1]))"
-    (row,) = json.loads(run(tool("node"), "-e", script, json.dumps([row])).stdout)
+    for step in rule["preprocessing"]:
+        script = f"console.log((function (value) {{ {step['parameters'][0]} }})(process.argv[1]))"
+        (row,) = json.loads(run(tool("node"), "-e", script, json.dumps([row])).stdout)
     return row
 
 
