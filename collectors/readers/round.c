@@ -146,7 +146,10 @@ static bool ask_node(struct mad_batch *batch, struct slot *slot, uint64_t now_ms
         slot->target.destination = request.class == CLASS_DIRECTED
                                        ? mad_by_path(&node->path)
                                        : mad_by_lid(request.class, node->lid);
-        request.question.priority = PRIORITY_BACKGROUND;
+        slot->target.node = node->info.guid;
+        /* A command has no sweep to leave the window to. */
+        request.question.priority =
+            round->roster->is_for_command ? PRIORITY_SWEEP : PRIORITY_BACKGROUND;
         request.question.is_sent_once = !node->visit->step->is_light;
         request.question.is_optional |= node->visit->step->is_optional;
         slot->target.is_waited_for_briefly = node->visit->step->is_optional;

@@ -1,4 +1,5 @@
 /* The routes collector over time, and with switches that ibsim does not imitate. */
+#include "collectors/readers/round.h"
 #include "collectors/routes/orders.h"
 #include "exporter/api/blindness.h"
 #include "tests/unit/routes_rig.h"
@@ -56,6 +57,24 @@ TEST(a_quiet_fabric_is_read_once_in_an_interval_and_not_at_one_time)
     ck_assert_uint_le(most_at_once, 2UL * BLOCKS);
     ck_assert_int_eq(pairs_value(PAIRS_ALL), 240);
     ck_assert_uint_eq(routes_rig.reroute_count + routes_rig.most_faults, 0);
+}
+
+TEST(a_command_reads_the_tables_with_the_whole_window_and_an_agent_with_one_smp)
+{
+    struct roster *roster = &routes_rig.roster;
+
+    build_and_read();
+    rig.fabric->now_ms += roster->interval_ms;
+    rig.fabric->most_smps_in_flight = 0;
+    round_run(roster, &(struct round_order){.due_by_ms = rig.fabric->now_ms});
+    ck_assert_uint_eq(rig.fabric->most_smps_in_flight, 1);
+
+    snapshot_release(scripted_read_routes(rig.fabric, roster, rig.topology));
+    rig.fabric->now_ms += roster->interval_ms;
+    round_hurry(roster, (struct site_filter){0}, rig.fabric->now_ms);
+    round_run(roster, &(struct round_order){.due_by_ms = rig.fabric->now_ms});
+    ck_assert_uint_eq(rig.fabric->most_smps_in_flight, MAD_SMP_WINDOW);
+    ck_assert_uint_le(rig.fabric->most_smps_at_a_node, MAD_SMPS_PER_NODE);
 }
 
 TEST(a_silent_change_is_found_and_so_is_its_repair)
