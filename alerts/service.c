@@ -279,13 +279,12 @@ static void evaluate(struct alert_service *service)
     service->evaluated_ms = clock_now_ms();
 }
 
-/* Only the first look is worth a long wait: before it, no silence is known. */
+/* Each request for the alerts waits for this look. */
 static bool follow_operations(struct alert_service *service)
 {
     struct state_folder folder = service->folder;
 
-    if (service->evaluations)
-        folder.patience = PATIENCE_OF_SCRAPE;
+    folder.patience = PATIENCE_OF_SCRAPE;
     return operations_follow(service->operations, &folder);
 }
 

@@ -242,14 +242,23 @@ static bool finish_visit(struct state_store *store, uint64_t deadline_ms)
     return !store->visit.is_under_way;
 }
 
+/* Even a scrape waits long for the first look, since the file counts as lost until then. */
+static uint64_t patience_for(const struct state_store *store, enum disk_task task)
+{
+    uint64_t wait_ms = patience_ms[store->folder.patience];
+
+    if (store->folder.patience != PATIENCE_OF_SCRAPE)
+        return wait_ms;
+    if (task != DISK_LOOK)
+        return wait_ms - MIN(wait_ms, store->look_took_ms);
+    return store->found.has_looked ? wait_ms : patience_ms[PATIENCE_OF_THREAD];
+}
+
 /* Returns whether the visit has ended. The disk must be free. */
 static bool visit(struct state_store *store, enum disk_task task)
 {
-    uint64_t wait_ms = patience_ms[store->folder.patience];
     uint64_t now_ms = clock_now_ms();
 
-    if (store->folder.patience == PATIENCE_OF_SCRAPE && task != DISK_LOOK)
-        wait_ms -= MIN(wait_ms, store->look_took_ms);
     store->disk->task = task;
     store->disk->creates_folder = store->folder.create;
     store->visit = (struct visit){
@@ -258,7 +267,7 @@ static bool visit(struct state_store *store, enum disk_task task)
         .started_ms = now_ms,
     };
     errand_start(store->errand);
-    return finish_visit(store, now_ms + wait_ms);
+    return finish_visit(store, now_ms + patience_for(store, task));
 }
 
 bool state_store_refresh(struct state_store *store)

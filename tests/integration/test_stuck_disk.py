@@ -87,6 +87,15 @@ def test_a_daemon_starts_and_exits_while_the_disk_hangs(host, adapter, disk, ser
     assert daemon.stop() == 0
 
 
+def test_a_disk_that_is_slow_to_start_is_no_fault(folder, host, adapter, disk, serve):
+    dump(host, *disk.flags)
+    (folder / "cold").touch()
+    daemon = serve(host, *disk.flags, env=disk.env)
+    assert daemon.request("/api/v1/events").status == 200
+    assert not daemon.scrape().find(LOST)
+    assert daemon.alerts() == [] and "StateFileUnusable" not in daemon.log
+
+
 def test_what_was_not_read_is_not_overwritten(host, adapter, disk, serve):
     daemon = serve(host, *disk.flags)
     wait_until_stored(daemon)

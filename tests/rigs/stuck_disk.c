@@ -1,9 +1,11 @@
 /* For LD_PRELOAD: a disk that hangs. While the file $STUCK_DISK/CALL exists, that call blocks on
  * any path with "/state/" in it, and leaves the file $STUCK_DISK/CALL.blocked as a sign. While
- * $STUCK_DISK/full exists, SQLite's writes there find no space. */
+ * $STUCK_DISK/full exists, SQLite's writes there find no space. While $STUCK_DISK/cold exists, each
+ * thread's first call there is slow. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +13,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { POLL_US = 5000 };
+enum { POLL_US = 5000, SPIN_UP_US = 300000 };
+
+static void spin_up(const char *folder)
+{
+    static _Thread_local bool is_warm;
+    char cold[PATH_MAX];
+
+    snprintf(cold, sizeof(cold), "%s/cold", folder);
+    if (!is_warm && faccessat(AT_FDCWD, cold, F_OK, 0) == 0)
+        usleep(SPIN_UP_US);
+    is_warm = true;
+}
 
 static void block(const char *call, const char *path)
 {
@@ -21,6 +34,7 @@ static void block(const char *call, const char *path)
 
     if (!folder || !strstr(path, "/state/"))
         return;
+    spin_up(folder);
     snprintf(gate, sizeof(gate), "%s/%s", folder, call);
     snprintf(sign, sizeof(sign), "%s/%s.blocked", folder, call);
     while (faccessat(AT_FDCWD, gate, F_OK, 0) == 0) {
