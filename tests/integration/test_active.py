@@ -4,7 +4,7 @@ import json
 
 from fabric_view import US
 from meter import loaded_libraries
-from rig import PROGRAM, Process, host_flags, run, tool, wait_until
+from rig import PROGRAM, host_flags, run
 from sample_fabric import fat_tree
 from sample_host import link, write
 
@@ -28,11 +28,7 @@ def test_ping_against_ibping(folder, simulate, started):
     fabric.run(US, PROGRAM, "dump", "--collector.fabric", f"--path.state={folder}/state")
     lid = fabric.lid("node004")
     for node in "node004", "node005":
-        # ibsim hands requests only to a client that claims to be a subnet manager.
-        started(Process(folder, tool("ibping"), "-S",
-                        env={**fabric.env(node), "SIM_SET_ISSM": "1"}))
-    wait_until(lambda: ping(fabric, "node00[4-5]", "--count=1", "--mad.timeout=1s")[0] == 0,
-               "the servers")
+        started(fabric.serve_pings(node))
     theirs = fabric.run(US, "ibping", "-c", "1", lid).stdout
 
     code, rows = ping(fabric, "NODE004", "leaf02:2")

@@ -13,7 +13,7 @@ from golden import IS_UPDATING
 from machines import HDR, MACHINES, Machine
 from phy_view import wait_for_rounds
 from plans import cables_of, plan_text
-from rig import PATIENCE, PROGRAM, TOOLBOX, Daemon, Process, run, tool, wait_until
+from rig import PATIENCE, PROGRAM, TOOLBOX, Daemon, run, wait_until
 from routing import file_engine, lids, read_tables
 from sample_fabric import Fabric, connect, fat_tree
 from sample_host import ACTIVE, DOWN, with_colons, write
@@ -278,15 +278,9 @@ class Site:
             job.finish()
 
     def answer_pings(self):
-        """ibsim has no kernel to reply, and hands pings only to a client that claims to be a subnet
-        manager. That client crashes at a query for SMInfo, so end_pings must precede a sweep."""
+        """end_pings must precede a sweep, which would crash the server."""
         self.stop_sm()
-        lid = self.fabric.lid("node014")
-        self.ping_server = self.started(Process(
-            self.folder, tool("ibping"), "-S", env={**self.fabric.env("node014"),
-                                                    "SIM_SET_ISSM": "1"}))
-        wait_until(lambda: "Pong" in self.fabric.run(
-            "node005", "ibping", "-t", "200", "-c", "1", lid, check=False).stdout, "the server")
+        self.ping_server = self.started(self.fabric.serve_pings("node014"))
 
     def end_pings(self):
         self.ping_server.stop()

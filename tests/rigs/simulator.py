@@ -98,6 +98,14 @@ class Simulator(Process):
         wait_until(lambda: log.exists() and wait_for in log.read_text(), wait_for, 300)
         return manager
 
+    def serve_pings(self, node):
+        """ibsim has no kernel to reply, and hands pings only to a client that claims to be a subnet
+        manager. That client crashes at a query for SMInfo, and at a ping that comes too early."""
+        server = Process(self.folder, "stdbuf", "-oL", tool("ibping"), "-S", "-d",
+                         env={**self.bare_env(node), "SIM_SET_ISSM": "1"})
+        server.wait_for_log("starting to serve")
+        return server
+
     def __exit__(self, *exception):
         for manager in self.managers:
             manager.stop()
