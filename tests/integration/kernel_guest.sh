@@ -197,7 +197,7 @@ virtual_function() {
 
 removal() {
     plug_in
-    start_daemon ibwatch --collector.fabric --fabric.interval=200ms
+    start_daemon ibwatch --collector.fabric --fabric.interval=200ms --mad.timeout=10s
     record before
 
     # The adapter goes while a request waits for its reply.

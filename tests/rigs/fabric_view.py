@@ -54,6 +54,9 @@ class Watcher(Daemon):
                          f"--path.state={folder}/state", *flags,
                          "--alerts.hold=CollectorFailing=1h", env=simulator.env(node))
         wait_until(lambda: self.request("/-/ready").status == 200, "the first sweep")
+        # These two wait for the journal and for the alerts, which would else miss that sweep.
+        self.request("/api/v1/events")
+        self.alerts()
 
     def expect_alerts(self, *expected):
         super().expect_alerts(*expected)
