@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from fabric_view import US, Watcher
-from rig import PATIENCE, PROGRAM, Process, host_flags, preload, unplug
+from rig import PATIENCE, PROGRAM, Process, host_flags, preload, unplug, wait_until
 from sample_fabric import Fabric, connect
 from simulator import SimulatedFabric
 
@@ -48,27 +48,47 @@ class Kills:
         self.stored = now
 
 
-@pytest.mark.parametrize("file, items", [
-    ("host.json", lambda state: {(port["device"], port["link"]) for port in state["ports"]}),
-    ("alerts.json", lambda state: {(alert["identity"].split("/")[0], alert["fired_ms"])
-                                   for alert in state["firing"]})], ids=["host", "alerts"])
-def test_no_adapter_and_no_alert_is_lost(folder, host, serve, file, items):
-    kills = Kills(folder, file, items)
+def missing_at_last(kills, daemon):
+    missing = {alert["labels"]["device"] for alert in daemon.alerts()}
+    assert daemon.stop() == 0 and not list(kills.state.glob("*.tmp"))
+    assert len(kills.stored) > KILLS / 2
+    return missing
+
+
+def test_no_adapter_is_lost(folder, host, serve):
+    kills = Kills(folder, "host.json",
+                  lambda state: {(port["device"], port["link"]) for port in state["ports"]})
     adapter = host.add_adapter("first")
-    daemon = serve(host, *kills.flags, "--expect.ports=never")
-    daemon.expect_alerts("critical AdapterMissing: here has no adapter never")
+    daemon = serve(host, *kills.flags)
+    wait_until((kills.state / "host.json.copy").exists, "the baseline")
     daemon.stop()
     for number in range(KILLS):
         unplug(host, adapter)
         adapter = host.add_adapter(f"mlx5_{number}")
-        kills.start_and_kill(number, *host_flags(host), "--expect.ports=never")
+        kills.start_and_kill(number, *host_flags(host))
 
     unplug(host, adapter)
     host.add_adapter("last")
-    daemon = serve(host, *kills.flags, "--expect.ports=never")
-    missing = {alert["labels"]["device"] for alert in daemon.alerts()}
-    assert len(kills.stored) > KILLS / 2 and {device for device, _ in kills.stored} <= missing
-    assert daemon.stop() == 0 and not list(kills.state.glob("*.tmp"))
+    missing = missing_at_last(kills, serve(host, *kills.flags))
+    assert {device for device, _ in kills.stored} <= missing
+
+
+def test_no_alert_is_lost(folder, host, serve):
+    """The new alerts come from a setting, because a kill may come before host.json is written."""
+    kills = Kills(folder, "alerts.json", lambda state: {
+        (alert["labels"]["device"], alert["fired_ms"]) for alert in state["firing"]})
+    host.add_adapter("mlx5_0")
+    expected = "--expect.ports=never"
+    daemon = serve(host, *kills.flags, expected)
+    daemon.expect_alerts("critical AdapterMissing: here has no adapter never")
+    daemon.stop()
+    for number in range(KILLS):
+        expected += f",never{number}"
+        kills.start_and_kill(number, *host_flags(host), expected)
+
+    missing = missing_at_last(kills, serve(host, *kills.flags, expected))
+    assert {device for device, _ in kills.stored} <= missing
+    assert kills.stored <= kills.read("alerts.json")
 
 
 def switch_with_a_host_on(port):
