@@ -84,7 +84,7 @@ struct command {
     const char *name;
     enum exit_status (*run)(const struct invocation *invocation);
     uint64_t options;    /* a bit for each option that it takes, besides --help and --version */
-    const char *operand; /* what the word after the command may be; NULL if it takes none */
+    const char *operand; /* as the synopsis shows it, in brackets if optional; NULL if none */
     bool repeats_operand;
 
     const char *summary; /* one line */

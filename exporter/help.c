@@ -21,7 +21,7 @@ void command_synopsis(const struct command *command, struct buf *out)
         }
     }
     if (command->operand)
-        buf_printf(out, " [%s]", command->operand);
+        buf_printf(out, " %s", command->operand);
 }
 
 /* A long synopsis is wrapped before an opening bracket. */

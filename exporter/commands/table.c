@@ -129,10 +129,10 @@ const struct command all_commands[] = {
          {"Save the cabling as a plan for a spreadsheet:", "topology --format csv --output plan.csv"}}},
 
     {"trace", .run = command_trace, .refuse = verdict_refuse, .lists = {"forward", "back"},
-     .operand = "TARGET", .repeats_operand = true,
+     .operand = "FROM TO", .repeats_operand = true,
      .options = BIT(OPTION_VERDICT_JSON) | BIT(OPTION_URL),
      .summary = "Show the route from one host to another and back, with each link's health.",
-     .details = "trace takes two targets. It reads from each switch on the way only the block of the forwarding "
+     .details = "FROM and TO are targets. trace reads from each switch on the way only the block of the forwarding "
                 "table that it needs, so it works without collector.routes.",
      .settings = {"fabric.ports", "fabric.node-name-map", "fabric.m-key-file"},
      .exit_codes = "0 if both routes arrive and are healthy, 1 if a link on the way has a warning, 2 if a route is "
@@ -142,7 +142,7 @@ const struct command all_commands[] = {
          {"Ask a running agent, which also knows each link's recent errors:", "trace node007 node130 --url http://localhost:10315"}}},
 
     {"explain", .run = command_explain, .refuse = verdict_refuse, .lists = {"findings"},
-     .operand = "TARGET...", .repeats_operand = true,
+     .operand = "[TARGET...]", .repeats_operand = true,
      .options = BIT(OPTION_JOB) | BIT(OPTION_SINCE) | BIT(OPTION_UNTIL) | BIT(OPTION_VERDICT_JSON) | BIT(OPTION_URL),
      .summary = "Say whether a network fault hit a job, or some hosts in a period.",
      .details = "explain lists what the journal has on the hosts' cables and on the routes between the hosts, and "
@@ -172,7 +172,7 @@ const struct command all_commands[] = {
          {"Ping every host of the fabric once:", "ping '*' --count 1"},
          {"Look for rare loss to the hosts on one switch:", "ping leaf02 --count 500 --json"}}},
 
-    {"bandwidth", .run = command_bandwidth, .refuse = results_refuse, .operand = "DEVICE [DEVICE]",
+    {"bandwidth", .run = command_bandwidth, .refuse = results_refuse, .operand = "[DEVICE [DEVICE]]",
      .repeats_operand = true, .options = BIT(OPTION_DURATION) | BIT(OPTION_MIN_RATE) | BIT(OPTION_RESULTS_JSON),
      .summary = "Measure this host's adapters with RDMA writes. This loads them fully.",
      .details = "Each adapter writes to itself, which tests PCIe and the adapter, but not the cable. With two "
@@ -204,7 +204,7 @@ const struct command all_commands[] = {
          {"Write the list for the contractor:", "verify plan.csv --format csv --output faults.csv"},
          {"Use the last sweep of a running agent:", "verify plan.csv --url http://localhost:10315"}}},
 
-    {"inventory", .run = command_inventory, .operand = "TARGET...", .repeats_operand = true,
+    {"inventory", .run = command_inventory, .operand = "[TARGET...]", .repeats_operand = true,
      .options = BIT(OPTION_INVENTORY_FORMAT) | BIT(OPTION_INVENTORY_JSON) | BIT(OPTION_INVENTORY_SCOPE) |
                 BIT(OPTION_URL) | BIT(OPTION_BUNDLE) | BIT(OPTION_OUTPUT),
      .summary = "List cables, switches and adapters, with part and serial numbers and firmware.",
@@ -219,7 +219,7 @@ const struct command all_commands[] = {
          {"Save the whole fabric's parts for a spreadsheet:", "inventory --format csv --output parts.csv"},
          {"Ask a running agent for a switch's readings:", "inventory leaf01 --json --url http://localhost:10315"}}},
 
-    {"events", .run = command_events, .operand = "TARGET...", .repeats_operand = true,
+    {"events", .run = command_events, .operand = "[TARGET...]", .repeats_operand = true,
      .options = (BIT(OPTION_EVENTS_JSON + 1) - BIT(OPTION_SINCE)) | BIT(OPTION_URL) | BIT(OPTION_BUNDLE),
      .summary = "List what has happened, from the journal, oldest first.",
      .details = "Without --url, events reads journal.db in path.state, whether or not an agent is running. "
@@ -246,7 +246,7 @@ const struct command all_commands[] = {
          {"Sum up the last day for a ticket:", "report --since 24h --format markdown"},
          {"Get the figures of the week before last:", "report --since 14d --until 7d --format json"}}},
 
-    {"silence", .run = command_silence, .operand = "TARGET...", .repeats_operand = true,
+    {"silence", .run = command_silence, .operand = "[TARGET...]", .repeats_operand = true,
      .options = (BIT(OPTION_SILENCES_JSON + 1) - BIT(OPTION_FOR)) | BIT(OPTION_URL),
      .summary = "Hold back the alerts of planned work, or acknowledge an alert.",
      .details = "A target is a host, a switch, a description, a GUID or a device, with or without a port, and "
@@ -271,7 +271,7 @@ const struct command all_commands[] = {
          {"Start afresh on one cable of a switch:", "repaired leaf02:3"},
          {"Start afresh on a cable of this host:", "repaired mlx5_0:1"}}},
 
-    {"accept", .run = command_accept, .operand = "TARGET...", .repeats_operand = true,
+    {"accept", .run = command_accept, .operand = "[TARGET...]", .repeats_operand = true,
      .options = BIT(OPTION_DRY_RUN) | BIT(OPTION_ACCEPT_SCOPE),
      .summary = "Record the current state as normal, after a planned change.",
      .details = "A link that is up enters the baseline with its current rate and peer, and a link that is "

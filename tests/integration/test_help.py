@@ -36,6 +36,13 @@ def test_a_commands_help_is_short_and_explains_each_option():
             assert f"\n  {option}\n      " in text
 
 
+@pytest.mark.parametrize("command, operands", [
+    ("trace", "FROM TO"), ("ping", "TARGET..."), ("repaired", "TARGET..."), ("verify", "PLAN"),
+    ("explain", "[TARGET...]"), ("bandwidth", "[DEVICE [DEVICE]]")])
+def test_only_an_optional_operand_is_in_brackets(command, operands):
+    assert help_of(command).split("\n\n")[0].endswith(f" {operands}")
+
+
 def test_a_commands_help_has_its_own_settings_and_exit_codes():
     text = run(PROGRAM, "-h", "check").stdout
     assert text == help_of("check")
