@@ -141,6 +141,9 @@ static int refuse_unmatched(const struct topology *topology, const char *text, s
     struct names near = {0};
     struct buf advice = {0};
 
+    /* The descriptions of most adapters lack their host's domain. */
+    if (!strchr(target.name, ' '))
+        target.name[strcspn(target.name, ".")] = '\0';
     find_near_names(topology, target.name, &near);
     for (size_t i = 0; i < near.count; i++)
         buf_printf(&advice, "%s%.64s%s", i ? " or " : "; did you mean ", near.items[i].text,

@@ -206,6 +206,7 @@ def test_targets_rails_and_several_lids(simulate, watch):
 
     for target, status, words in (
             ("ndoe002", 404, "did you mean node002?"), ("leaf02:77", 404, "matches no host"),
+            ("node003.example.org", 404, "did you mean node003?"), (".org", 404, "matches no host"),
             ("twin", 400, fabric.guid("node008")), ("node00[2-3]", 400, "more than one host"),
             ("leaf*", 400, "more than one host or switch"), (US, 400, "the same place"),
             ("x" * 256, 400, "limit of 255 bytes"), ("", 400, "expected from=TARGET")):
