@@ -229,7 +229,11 @@ def test_two_shards_cover_the_fabric_exactly_once(cluster, folder, started, fabr
     whole = View(fabric.run(US, PROGRAM, "dump", "--collector.fabric").stdout)
     assert len(whole.find("infiniband_fabric_port_info")) == 64
     expected = {found for found in series(whole) if found[0].startswith("infiniband_fabric_")}
-    assert set().union(*shards) == expected and sum(map(len, shards)) == len(expected)
+    together = set().union(*shards)
+    assert sum(map(len, shards)) == len(together)
+    # Each shard has its own part of a switch's sums.
+    assert {(name, labels - {("shard", "0/2"), ("shard", "1/2")})
+            for name, labels in together} == expected
     assert all(len(shard) > len(expected) / 4 for shard in shards)
 
 
