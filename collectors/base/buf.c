@@ -15,7 +15,7 @@ void buf_fini(struct buf *buf)
 
 void buf_grow(struct buf *buf, size_t extra)
 {
-    size_t needed = MAX(buf->length + extra, SMALLEST_CAPACITY);
+    size_t needed = MAX(buf->length + extra + 1, SMALLEST_CAPACITY);
 
     buf->data = mem_grow(buf->data, &buf->capacity, needed, 1);
 }
@@ -64,13 +64,13 @@ void buf_printf(struct buf *buf, const char *format, ...)
         return;
 
     va_start(arguments, format);
-    vsnprintf(buf_reserve(buf, (size_t)length + 1), (size_t)length + 1, format, arguments);
+    vsnprintf(buf_reserve(buf, (size_t)length), (size_t)length + 1, format, arguments);
     va_end(arguments);
     buf->length += (size_t)length;
 }
 
 char *buf_str(struct buf *buf)
 {
-    *buf_reserve(buf, 1) = '\0';
+    *buf_reserve(buf, 0) = '\0';
     return buf->data;
 }

@@ -15,10 +15,11 @@ struct buf {
 void buf_fini(struct buf *buf);
 void buf_grow(struct buf *buf, size_t extra);
 
-/* Room for `extra` bytes at the end; the caller adds what it wrote to `length`. */
+/* Room for `extra` bytes at the end, and for a terminator after them. The caller adds what it wrote
+ * to `length`. */
 static inline char *buf_reserve(struct buf *buf, size_t extra)
 {
-    if (!buf->data || buf->capacity - buf->length < extra)
+    if (!buf->data || buf->capacity - buf->length <= extra)
         buf_grow(buf, extra);
     return buf->data + buf->length;
 }
@@ -49,5 +50,5 @@ void buf_put_decimal(struct buf *buf, int64_t value, unsigned decimals);
 
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The contents as a C string, valid until the next change. */
+/* The contents as a C string, valid until the next change. It never moves the contents. */
 char *buf_str(struct buf *buf);
