@@ -65,9 +65,16 @@ json_t *json_parse_stored(const char *text)
     return text ? json_parse(text, strlen(text), 0, &ignored) : NULL;
 }
 
+/* DEL is the only control character that jansson does not escape. */
 static int append_text(const char *text, size_t length, void *out)
 {
-    buf_put(out, text, length);
+    const char *end = text + length;
+
+    for (const char *del; (del = memchr(text, 0x7f, (size_t)(end - text))); text = del + 1) {
+        buf_put(out, text, (size_t)(del - text));
+        buf_put_str(out, "\\u007F");
+    }
+    buf_put(out, text, (size_t)(end - text));
     return 0;
 }
 

@@ -1,4 +1,5 @@
 #include "collectors/base/file.h"
+#include "collectors/base/json.h"
 #include "collectors/base/parse.h"
 #include "collectors/base/text.h"
 #include "tests/unit/unit.h"
@@ -56,6 +57,23 @@ TEST_EACH(numbers_are_strict, not_numbers)
     uint64_t value;
 
     ck_assert(!parse_u64(not_numbers[_i], &value));
+}
+
+TEST(a_buffer_s_contents_stay_in_place_when_they_become_a_string)
+{
+    for (size_t length = 1; length < 5000; length++) {
+        buf_put_char(&out, 'x');
+
+        size_t capacity = out.capacity;
+        ck_assert_uint_eq(strlen(buf_str(&out)), length);
+        ck_assert_uint_eq(out.capacity, capacity);
+    }
+}
+
+TEST(json_has_no_control_character)
+{
+    json_put(&out, json_pack("{ss}", "\x7f", "a\x7f\x7f\x1b\xc2\x9bz"));
+    ck_assert_str_eq(buf_str(&out), "{\"\\u007F\": \"a\\u007F\\u007F\\u001B\\u009Bz\"}");
 }
 
 TEST(numbers_reach_64_bits)
