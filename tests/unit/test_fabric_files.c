@@ -104,6 +104,15 @@ TEST(a_warning_at_the_end_of_a_line_does_not_swallow_the_next)
                       expected);
 }
 
+TEST(a_description_does_not_make_the_file_a_plan)
+{
+    ck_assert_uint_eq(hash_of("#\nSwitch 8 \"S-01\" # \"a,node,port,peer_node,peer_port,z\"\n"
+                              "[1] \"H-02\"[1]\n"),
+                      hash_of(LEAF));
+    ck_assert_uint_eq(hash_of("Switch 8 \"S-01\"\n[1] \"H-02\"[1] # \"a;node;port;z\"\n"),
+                      hash_of(LEAF));
+}
+
 static const char *const bad_topologies[][2] = {
     {"# nothing\n", "lists no cable"},
     {"\n[1] \"S-01\"[1]", "f:2: a port before any Switch"},

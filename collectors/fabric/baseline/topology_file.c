@@ -194,13 +194,21 @@ static int parse_discovery(const char *path, struct buf *text, struct model **de
     return 0;
 }
 
+/* A node's description in ibnetdiscover's output can look like a plan's header. */
+static bool is_plan(const char *text)
+{
+    unsigned header_line = plan_rows_header_line(text);
+
+    return header_line && !topology_lines_have_record(text, header_line);
+}
+
 int topology_file_load(const char *path, struct topology_file *file, struct error *error)
 {
     struct buf text = {0};
     int err = file_read_text(path, PLAN_FILE_LIMIT, &text, error);
 
     *file = (struct topology_file){0};
-    if (!err && plan_rows_have_header(buf_str(&text)))
+    if (!err && is_plan(buf_str(&text)))
         err = cabling_plan_parse(path, buf_str(&text), &file->cabling, error);
     else if (!err)
         err = parse_discovery(path, &text, &file->declared, error);

@@ -259,6 +259,17 @@ int topology_lines_check_format(struct topology_lines *lines, struct error *erro
     return !lines->has_records && lines->stray_line ? refuse_stray(lines, error) : 0;
 }
 
+bool topology_lines_have_record(const char *text, unsigned count)
+{
+    for (; *text && count; count--) {
+        if (starts_record(text + strspn(text, BLANKS)))
+            return true;
+        text = strchrnul(text, '\n');
+        text += *text == '\n';
+    }
+    return false;
+}
+
 void topology_lines_fini(struct topology_lines *lines)
 {
     buf_fini(&lines->line);

@@ -34,4 +34,7 @@ MUST_CHECK int topology_lines_next(struct topology_lines *lines, struct topology
 /* For a file without cables: an error if it has foreign lines and no record. */
 MUST_CHECK int topology_lines_check_format(struct topology_lines *lines, struct error *error);
 
+/* Whether a record starts on one of the first `count` lines. */
+bool topology_lines_have_record(const char *text, unsigned count);
+
 void topology_lines_fini(struct topology_lines *lines);

@@ -141,11 +141,11 @@ static struct header find_header(const char *text)
     return best;
 }
 
-bool plan_rows_have_header(const char *text)
+unsigned plan_rows_header_line(const char *text)
 {
     struct header header = find_header(text);
 
-    return merit_of(&header) >= 2;
+    return merit_of(&header) >= 2 ? header.line : 0;
 }
 
 static int check_header(const struct header *header, struct error *error)

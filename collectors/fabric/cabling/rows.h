@@ -19,8 +19,8 @@ typedef int plan_row_taker(void *context, const struct plan_row *row, struct err
 
 /* Both take a text as file_read_text() gives it. */
 
-/* Whether the text has a plan's header, or much of one. */
-bool plan_rows_have_header(const char *text);
+/* The line that has a plan's header, or much of a header. 0 if there is none. */
+unsigned plan_rows_header_line(const char *text);
 
 /* Hands over each row below the header that is not empty. An error starts with the line. */
 MUST_CHECK int plan_rows_read(const char *text, plan_row_taker *take, void *context,
