@@ -232,7 +232,8 @@ def test_two_shards_cover_the_fabric_exactly_once(cluster, folder, started, fabr
     together = set().union(*shards)
     assert sum(map(len, shards)) == len(together)
     # Each shard has its own part of a switch's sums.
-    assert {(name, labels - {("shard", "0/2"), ("shard", "1/2")})
+    of_shards = {("shard", "0/2"), ("shard", "1/2")}
+    assert {(name, labels - of_shards if "_fabric_switch_" in name else labels)
             for name, labels in together} == expected
     assert all(len(shard) > len(expected) / 4 for shard in shards)
 
